@@ -1,0 +1,158 @@
+import type { TObject } from '@sinclair/typebox';
+import type { Random } from './random.js';
+import type { SampleBuilder } from './samples/builder.js';
+import type { LogLayout } from './samples/layout.js';
+import type { Samples } from './samples/table.js';
+
+/** The settings that every format may read. A format adds its own through `settingsSchema`. */
+export interface BaseSettings {
+  format: string;
+  floor: number;
+}
+
+export interface BaseRequest {
+  id: string;
+  expiresAt?: string;
+  bids: { bidder: string }[];
+}
+
+export interface BaseWinner {
+  bidder: string;
+  payment: number;
+}
+
+/** A model as it is stored. It never changes, and every later release must load it. */
+export interface ModelArtifact {
+  /** Plain JSON: no typed arrays, NaN or infinities. */
+  parameters: unknown;
+  /** An ONNX file. */
+  network?: Uint8Array;
+}
+
+export interface ClearingContext<Settings, Model, Inference> {
+  settings: Settings;
+  /** Null before the first promotion, and in the holdout. */
+  model: Model | null;
+  /** What the format's `infer` returned for this auction. */
+  inference?: Inference;
+  /** The market's own secret, from which any draw is derived, so that callers cannot foresee it. */
+  secret: string;
+  nowMs: number;
+}
+
+export interface Clearing<Trace = unknown> {
+  /** The answer, less `id`, `model` and `holdout`. */
+  outcome: { winners: BaseWinner[] };
+  /** Plain JSON, stored with every auction and so kept small: what `explain` and `addSamples` need. */
+  trace: Trace;
+  /** The sum of the payments. */
+  revenueMicros: bigint;
+  /** What a model tries to raise, and lift is measured in: profit to a seller, minus total cost to a buyer. */
+  gainMicros: number;
+  /** The auction's signal as given, which places it in a report's band. */
+  signal?: number;
+}
+
+/** A stored auction, as its format reads it back. */
+export interface PastAuction<Settings, Request, Trace> {
+  request: Request;
+  trace: Trace;
+  /** The settings that were in force. */
+  settings: Settings;
+  holdout: boolean;
+  /** The reserve quoted for this auction, under which bidders may have stayed silent. */
+  quotedReserveMicros: number | null;
+}
+
+/** Why each bid won or lost, in the order of the request, beside whatever else the format can say. */
+export interface Explanation {
+  bids: { bidder: string; won: boolean; reason: string }[];
+}
+
+export interface FitContext<Settings, Model> {
+  settings: Settings;
+  /** Checked against the learner's `optionsSchema`. */
+  options: Record<string, unknown>;
+  random: Random;
+  /** The model in service. */
+  incumbent: Model | null;
+  reportProgress(share: number, stage: string): void;
+  /** What an interrupted run of this refit last saved. */
+  checkpoint?: Uint8Array;
+  saveCheckpoint(state: Uint8Array): Promise<void>;
+}
+
+/** The gate's finding. Gains are means per held-out auction, in the market's currency. */
+export interface Verdict {
+  passed: boolean;
+  reason: string;
+  heldOutAuctions: number;
+  candidateGain: number;
+  incumbentGain: number;
+  /** Of the difference between the two gains. */
+  standardError: number;
+}
+
+export interface Fit {
+  artifact: ModelArtifact;
+  /** Plain JSON for people: what was chosen, and what was left out. */
+  notes?: Record<string, unknown>;
+  /** Given by a learner whose own folds or experiment already compared it with the incumbent on unseen auctions. */
+  verdict?: Verdict;
+}
+
+export interface Learner<Settings = BaseSettings, Model = unknown> {
+  description: string;
+  optionsSchema?: TObject;
+  /** The same samples and seed give the same fit. Throws a `too-few-samples` problem that says how many it needs. */
+  fit(samples: Samples, context: FitContext<Settings, Model>): Promise<Fit>;
+}
+
+export interface QuoteRequest {
+  id: string;
+  signal?: number;
+  features?: Record<string, string | number>;
+}
+
+/** All that the service knows of a kind of auction. Input that cannot be cleared throws a `Problem`. */
+export interface Format<
+  Settings extends BaseSettings = BaseSettings,
+  Request extends BaseRequest = BaseRequest,
+  Model = unknown,
+  Trace = unknown,
+  Inference = unknown,
+> {
+  /** The values of the `format` setting that it serves. */
+  names: readonly string[];
+  /** Its own settings, with their defaults. They stand beside the common ones in a market. */
+  settingsSchema: TObject;
+  /** Rules among settings that a schema cannot state. */
+  checkSettings?(settings: Settings): void;
+  /** The settings that samples and models depend on, which cannot change once there is data. */
+  fixedSettings?: readonly string[];
+  /** Includes `AUCTION_FIELDS`. */
+  requestSchema: TObject;
+  outcomeSchema: TObject;
+
+  /** Runs the model's network for many auctions at once. Called only for an artifact that has one. */
+  infer?(requests: Request[], model: Model, settings: Settings): Promise<Inference[]>;
+  clear(request: Request, context: ClearingContext<Settings, Model, Inference>): Clearing<Trace>;
+  quoteMicros?(request: QuoteRequest, context: ClearingContext<Settings, Model, Inference>): Promise<number>;
+  explain(auction: PastAuction<Settings, Request, Trace>): Explanation;
+
+  logLayout(settings: Settings): LogLayout;
+  /** Turns a live auction into rows. `addRow` starts one and fills the auction, time and bidder columns. */
+  addSamples(
+    auction: PastAuction<Settings, Request, Trace>,
+    builder: SampleBuilder,
+    addRow: (bidder: string | undefined) => void,
+  ): void;
+
+  /** By name. A format without learners has no refits. */
+  learners: Record<string, Learner<Settings, Model>>;
+  defaultLearner(settings: Settings): string | undefined;
+  /** Throws an `invalid-model` problem for an artifact that it cannot serve. */
+  loadModel(artifact: ModelArtifact): Promise<Model>;
+  /** The `gainMicros` of each sampled auction, had this model cleared it. */
+  replay(samples: Samples, settings: Settings, model: Model | null): Promise<Float64Array>;
+}

@@ -1,0 +1,12 @@
+import type { Format } from './format.js';
+import { Problem } from './problem.js';
+
+export const FORMATS: readonly Format[] = [];
+
+export const FORMAT_NAMES: readonly string[] = FORMATS.flatMap((format) => format.names);
+
+export function formatNamed(name: string): Format {
+  const format = FORMATS.find(({ names }) => names.includes(name));
+  if (!format) throw new Problem('invalid-input', `format must be one of ${FORMAT_NAMES.join(', ')}`);
+  return format;
+}

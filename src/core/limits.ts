@@ -1,0 +1,36 @@
+/** Every limit on input. `docs/limits.md` lists each one, and a test keeps the two in step. */
+export const LIMITS = {
+  // Everywhere
+  /** In millionths this is still a safe integer, with room to add two amounts. */
+  amountMax: 4_000_000_000,
+  idLengthMax: 256,
+  nameLengthMax: 64,
+  jsonBodyBytesMax: 16 * 1024 * 1024,
+  jsonDepthMax: 32,
+  /** A JSON body that takes longer holds a connection that others need. */
+  bodyArrivalSecondsMax: 10,
+
+  // Auctions
+  bidsPerAuctionMax: 10_000,
+  auctionsPerBatchMax: 1_000,
+  /** Keeps one auction's revenue within a 64-bit column. */
+  slotsMax: 1_000,
+  featuresPerBidMax: 100,
+  featureLengthMax: 2_048,
+
+  // Samples and learning
+  /** A refit reads the newest samples up to this many, which bounds its memory. */
+  samplesPerRefitMax: 2_000_000,
+
+  // Signal models
+
+  // OpenRTB
+
+  // First-price floors and Prebid
+
+  // Multi-unit auctions and autobidders
+
+  // Bundles and audits
+
+  // Procurement
+} as const;

@@ -1,0 +1,20 @@
+import { LIMITS } from './limits.js';
+
+export const MICROS_PER_UNIT = 1_000_000;
+export const AMOUNT_MAX_MICROS = LIMITS.amountMax * MICROS_PER_UNIT;
+
+/** The one way in for money. It rounds because `2.01 * 1e6` is 2009999.9999999998. */
+export function toMicros(amount: number): number {
+  return Math.round(amount * MICROS_PER_UNIT);
+}
+
+export function fromMicros(micros: number): number {
+  return micros / MICROS_PER_UNIT;
+}
+
+/** Writes a total in full, since totals outgrow doubles. `decimals` is 6 for micros and 9 for nanos. */
+export function toDecimalString(total: bigint, decimals = 6): string {
+  const digits = (total < 0n ? -total : total).toString().padStart(decimals + 1, '0');
+  const fraction = digits.slice(-decimals).replace(/0+$/, '');
+  return `${total < 0n ? '-' : ''}${digits.slice(0, -decimals)}${fraction && `.${fraction}`}`;
+}

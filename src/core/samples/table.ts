@@ -1,0 +1,112 @@
+/** A column of text. Code 0 is a missing value, and code k is `values[k - 1]`. */
+export interface LabelColumn {
+  codes: Uint32Array;
+  values: string[];
+}
+
+/** Bids by column, one row a bid. A missing number is NaN, and a column that no row has is absent. */
+export interface SampleRows {
+  rowCount: number;
+  numbers: Map<string, Float64Array>;
+  labels: Map<string, LabelColumn>;
+}
+
+/** Rows whose auctions sit together, oldest first. Auction k has the rows from `starts[k]` to `starts[k + 1]`. */
+export interface Samples extends SampleRows {
+  auctionCount: number;
+  starts: Uint32Array;
+}
+
+/** The columns that every format shares. Columns of money hold micros. */
+export const COLUMN = {
+  /** A number: `wideHash` of the auction's id. */
+  auction: 'auction_id',
+  /** A number: milliseconds since 1970. */
+  time: 'timestamp',
+  bidder: 'bidder_id',
+  /** A label: the name of the format whose rule the bid was made under. */
+  pricing: 'pricing',
+} as const;
+
+/** A feature's numeric values are in `numbers` and its others in `labels`, both under this prefix. */
+export const FEATURE_PREFIX = 'feature:';
+
+/** Headers and feature names ignore case, spaces and underscores. */
+export function normalName(name: string): string {
+  return name.toLowerCase().replace(/[\s_]/g, '');
+}
+
+const PLAIN_NUMBER = /^[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?$/i;
+
+/** Makes 30 and "30" one value. Digits that a double would round, such as a long id, stay text. */
+export function normalFeature(value: string | number): string | number {
+  if (typeof value === 'number' || !PLAIN_NUMBER.test(value)) return value;
+  const number = Number(value);
+  return Math.abs(number) <= Number.MAX_SAFE_INTEGER || String(number) === value ? number : value;
+}
+
+export function labelAt(column: LabelColumn | undefined, row: number): string | undefined {
+  return column?.values[column.codes[row] - 1];
+}
+
+/** The given rows, in the given order. */
+export function pickRows(source: SampleRows, rows: Uint32Array): SampleRows {
+  const pick = <Values extends Float64Array | Uint32Array>(from: Values, into: Values): Values => {
+    for (let at = 0; at < rows.length; at++) into[at] = from[rows[at]];
+    return into;
+  };
+  return {
+    rowCount: rows.length,
+    numbers: mapValues(source.numbers, (column) => pick(column, new Float64Array(rows.length))),
+    labels: mapValues(source.labels, ({ codes, values }) => ({
+      codes: pick(codes, new Uint32Array(rows.length)),
+      values,
+    })),
+  };
+}
+
+/** The auctions from `from` up to `to`, sharing the source's memory. */
+export function sliceAuctions(source: Samples, from: number, to = source.auctionCount): Samples {
+  const [first, end] = [source.starts[from], source.starts[to]];
+  return {
+    rowCount: end - first,
+    auctionCount: to - from,
+    starts: source.starts.subarray(from, to + 1).map((start) => start - first),
+    numbers: mapValues(source.numbers, (column) => column.subarray(first, end)),
+    labels: mapValues(source.labels, ({ codes, values }) => ({ codes: codes.subarray(first, end), values })),
+  };
+}
+
+/** The auctions that pass a test, which is given each one's first row and its index. */
+export function filterAuctions(source: Samples, keeps: (row: number, auction: number) => boolean): Samples {
+  const rows = new Uint32Array(source.rowCount);
+  const starts = new Uint32Array(source.auctionCount + 1);
+  let [rowCount, auctionCount] = [0, 0];
+  for (let auction = 0; auction < source.auctionCount; auction++) {
+    if (!keeps(source.starts[auction], auction)) continue;
+    for (let row = source.starts[auction]; row < source.starts[auction + 1]; row++) rows[rowCount++] = row;
+    starts[++auctionCount] = rowCount;
+  }
+  if (auctionCount === source.auctionCount) return source;
+  return {
+    ...pickRows(source, rows.subarray(0, rowCount)),
+    auctionCount,
+    starts: starts.subarray(0, auctionCount + 1),
+  };
+}
+
+/** Starts a new auction wherever the auction column changes. Without that column, each row is one. */
+export function splitIntoAuctions(rows: SampleRows): Samples {
+  const keys = rows.numbers.get(COLUMN.auction);
+  const starts = new Uint32Array(rows.rowCount + 1);
+  let auctionCount = 0;
+  for (let row = 0; row < rows.rowCount; row++) {
+    if (row === 0 || !keys || keys[row] !== keys[row - 1]) starts[auctionCount++] = row;
+  }
+  starts[auctionCount] = rows.rowCount;
+  return { ...rows, auctionCount, starts: starts.subarray(0, auctionCount + 1) };
+}
+
+function mapValues<From, To>(source: Map<string, From>, change: (value: From) => To): Map<string, To> {
+  return new Map([...source].map(([name, value]) => [name, change(value)]));
+}

@@ -1,0 +1,40 @@
+/** A mean with its uncertainty. */
+export interface Estimate {
+  mean: number;
+  standardError: number;
+}
+
+/** Standard errors on each side of a 95% interval. */
+export const Z_95 = 1.959964;
+
+export function sum(values: ArrayLike<number>): number {
+  let total = 0;
+  for (let at = 0; at < values.length; at++) total += values[at];
+  return total;
+}
+
+export function mean(values: ArrayLike<number>): number {
+  return values.length === 0 ? 0 : sum(values) / values.length;
+}
+
+export function estimateMean(values: ArrayLike<number>): Estimate {
+  const centre = mean(values);
+  let squares = 0;
+  for (let at = 0; at < values.length; at++) squares += (values[at] - centre) ** 2;
+  return {
+    mean: centre,
+    standardError: Math.sqrt(squares / Math.max(1, values.length * (values.length - 1))),
+  };
+}
+
+/** How many of the ascending values are at most `limit`. */
+export function countAtMost(ascending: ArrayLike<number>, limit: number): number {
+  let low = 0;
+  let high = ascending.length;
+  while (low < high) {
+    const middle = (low + high) >>> 1;
+    if (ascending[middle] <= limit) low = middle + 1;
+    else high = middle;
+  }
+  return low;
+}
