@@ -1,0 +1,35 @@
+import { add, divide, matmul, multiply, sqrt, square, sum, tanh } from './operators.js';
+import { type Tensor, weight } from './tensor.js';
+
+export interface DenseOptions {
+  /** What every bias starts at. */
+  bias?: number;
+  /** Scales the starting weights. */
+  gain?: number;
+  /** Learns each unit's length apart from its direction (Salimans and Kingma, "Weight Normalization"). */
+  normalised?: boolean;
+}
+
+/** An affine map of the last axis. */
+export function dense(name: string, x: Tensor, width: number, options: DenseOptions = {}): Tensor {
+  const { bias = 0, gain = 1, normalised = false } = options;
+  const inputs = Number(x.shape.at(-1));
+  let matrix = weight(`${name}.matrix`, [inputs, width], {
+    deviation: (normalised ? 1 : gain) / Math.sqrt(inputs),
+  });
+  if (normalised) {
+    const length = weight(`${name}.length`, [1, width], { mean: gain });
+    matrix = multiply(matrix, divide(length, sqrt(add(sum(square(matrix), 0), 1e-12))));
+  }
+  return add(matmul(x, matrix), weight(`${name}.bias`, [width], { mean: bias }));
+}
+
+/** Dense layers of the given widths, each followed by tanh. */
+export function perceptron(
+  name: string,
+  x: Tensor,
+  widths: readonly number[],
+  options?: DenseOptions,
+): Tensor {
+  return widths.reduce((hidden, width, layer) => tanh(dense(`${name}.${layer}`, hidden, width, options)), x);
+}
