@@ -1,0 +1,140 @@
+import { type Static, type TSchema, Type } from '@sinclair/typebox';
+import type { ModelArtifact } from '../format.js';
+import { AMOUNT_MAX_MICROS } from '../money.js';
+import { Problem } from '../problem.js';
+import { checkerFor } from '../schema.js';
+import { countAtMost } from '../statistics.js';
+import type { PriceRule, Ranking } from './ranking.js';
+import { type Curve, CurveRule, ReserveRule } from './rules.js';
+
+/** Keeps a signal far outside those seen from giving a scale of zero or infinity. */
+const SCALE_MIN = 1e-9;
+const SCALE_MAX = 1e9;
+
+/** A rule for each range of signals. */
+export interface Bands<Rule> {
+  /** Band k starts at `signals[k]`, and the first band also serves all lower signals. */
+  signals: number[];
+  rules: Rule[];
+  /** Inside band k, money is multiplied by `1 + growths[k] * (signal - signals[k])`. */
+  growths: number[];
+  /** For a bid without a signal. */
+  unsignalled: Rule;
+}
+
+/** What is stored. Money is in micros. */
+export interface ModelParameters {
+  /** For second price. */
+  reserves: Bands<number>;
+  /** For `myerson`. Without it, that format runs second price above the reserves. */
+  ranking?: Bands<Curve>;
+  /** Curves that take the place of the ranking for named bidders. */
+  bidders?: { bidder: string; curve: Curve }[];
+}
+
+export interface SingleParameterModel {
+  parameters: ModelParameters;
+  /** For `myerson`. */
+  ranking: Ranking;
+  /** For second price: the score is the price itself. */
+  reserves: Ranking;
+}
+
+const Micros = Type.Number({ minimum: 0 });
+const CurveSchema = Type.Object({
+  prices: Type.Array(Micros, { minItems: 1 }),
+  scores: Type.Array(Type.Number({ exclusiveMinimum: 0 })),
+  slopes: Type.Array(Type.Number({ minimum: 0 })),
+});
+
+function BandsSchema<Rule extends TSchema>(rule: Rule): ReturnType<typeof Type.Unsafe<Bands<Static<Rule>>>> {
+  const numbers = Type.Array(Type.Number(), { minItems: 1 });
+  return Type.Unsafe(
+    Type.Object({ signals: numbers, rules: Type.Array(rule), growths: numbers, unsignalled: rule }),
+  );
+}
+
+const checkParameters = checkerFor(
+  Type.Object({
+    reserves: BandsSchema(Micros),
+    ranking: Type.Optional(BandsSchema(CurveSchema)),
+    bidders: Type.Optional(Type.Array(Type.Object({ bidder: Type.String(), curve: CurveSchema }))),
+  }),
+);
+
+class BandedRanking<Rule> implements Ranking {
+  private readonly unscaled: PriceRule[];
+  private readonly unsignalled: PriceRule;
+
+  constructor(
+    private readonly bands: Bands<Rule>,
+    private readonly build: (rule: Rule, scale: number) => PriceRule,
+  ) {
+    this.unscaled = bands.rules.map((rule) => build(rule, 1));
+    this.unsignalled = build(bands.unsignalled, 1);
+  }
+
+  ruleFor(signal: number): PriceRule {
+    if (Number.isNaN(signal)) return this.unsignalled;
+    const { signals, rules, growths } = this.bands;
+    const band = Math.max(0, countAtMost(signals, signal) - 1);
+    if (growths[band] === 0) return this.unscaled[band];
+    const scale = 1 + growths[band] * (signal - signals[band]);
+    return this.build(rules[band], Math.max(SCALE_MIN, Math.min(scale, SCALE_MAX)));
+  }
+}
+
+export function reserveRanking(bands: Bands<number>): Ranking {
+  return new BandedRanking(
+    bands,
+    (reserve, scale) => new ReserveRule(Math.min(Math.round(reserve * scale), AMOUNT_MAX_MICROS)),
+  );
+}
+
+/** One rule, whatever the signal. */
+export function singleBand<Rule>(rule: Rule): Bands<Rule> {
+  return { signals: [0], rules: [rule], growths: [0], unsignalled: rule };
+}
+
+export function modelOf(parameters: ModelParameters): SingleParameterModel {
+  const reserves = reserveRanking(parameters.reserves);
+  const bySignal: Ranking = parameters.ranking
+    ? new BandedRanking(parameters.ranking, (curve, scale) => new CurveRule(curve, scale))
+    : reserves;
+  if (!parameters.bidders) return { parameters, reserves, ranking: bySignal };
+  const named = new Map(parameters.bidders.map(({ bidder, curve }) => [bidder, new CurveRule(curve, 1)]));
+  const ruleFor = (signal: number, bidder: string): PriceRule =>
+    named.get(bidder) ?? bySignal.ruleFor(signal, bidder);
+  return { parameters, reserves, ranking: { ruleFor } };
+}
+
+export async function loadModel(artifact: ModelArtifact): Promise<SingleParameterModel> {
+  let parameters: ModelParameters;
+  try {
+    parameters = checkParameters(artifact.parameters);
+  } catch (cause) {
+    throw new Problem('invalid-model', `the model cannot be read: ${(cause as Error).message}`, { cause });
+  }
+  const { reserves, ranking, bidders = [] } = parameters;
+  const curves = [
+    ...(ranking ? [...ranking.rules, ranking.unsignalled] : []),
+    ...bidders.map(({ curve }) => curve),
+  ];
+  if (!areSoundBands(reserves) || (ranking && !areSoundBands(ranking)) || !curves.every(isSoundCurve))
+    throw new Problem('invalid-model', "the model's lists must ascend and match in length");
+  return modelOf(parameters);
+}
+
+function ascends(values: number[]): boolean {
+  return values.every((value, at) => at === 0 || value >= values[at - 1]);
+}
+
+function areSoundBands({ signals, rules, growths }: Bands<unknown>): boolean {
+  return ascends(signals) && rules.length === signals.length && growths.length === signals.length;
+}
+
+function isSoundCurve({ prices, scores, slopes }: Curve): boolean {
+  return (
+    ascends(prices) && ascends(scores) && scores.length === prices.length && slopes.length === prices.length
+  );
+}
