@@ -1,7 +1,8 @@
 import type { Format } from './format.js';
 import { Problem } from './problem.js';
+import { singleParameterFormat } from './single-parameter/format.js';
 
-export const FORMATS: readonly Format[] = [];
+export const FORMATS: readonly Format[] = [singleParameterFormat];
 
 export const FORMAT_NAMES: readonly string[] = FORMATS.flatMap((format) => format.names);
 

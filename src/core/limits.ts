@@ -17,6 +17,9 @@ export const LIMITS = {
   slotsMax: 1_000,
   featuresPerBidMax: 100,
   featureLengthMax: 2_048,
+  qualityMax: 1_000,
+  conflictsMax: 10_000,
+  bestSetBidsMax: 128,
 
   // Samples and learning
   /** A refit reads the newest samples up to this many, which bounds its memory. */

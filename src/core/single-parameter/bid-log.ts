@@ -1,0 +1,46 @@
+import type { PastAuction } from '../format.js';
+import { LIMITS } from '../limits.js';
+import { toMicros } from '../money.js';
+import type { SampleBuilder } from '../samples/builder.js';
+import type { LogLayout } from '../samples/layout.js';
+import { COLUMN } from '../samples/table.js';
+import type { Trace } from './clear.js';
+import { BID_COLUMN } from './columns.js';
+import { needsBestSet, slotsOf } from './constraints.js';
+import { type Auction, type Bid, pricingOf, type Settings } from './request.js';
+
+export const BID_LOG: LogLayout = {
+  columns: [
+    { name: BID_COLUMN.price, kind: 'amount', required: true },
+    { name: BID_COLUMN.signal, kind: 'number' },
+    { name: BID_COLUMN.quality, kind: 'number', minimum: 0, maximum: LIMITS.qualityMax },
+    { name: BID_COLUMN.floorInForce, kind: 'amount' },
+    { name: BID_COLUMN.bidCount, kind: 'integer', minimum: 0 },
+  ],
+  otherColumns: 'features',
+};
+
+/** Deal bids are left out, since no model prices them. An auction without other bids is one row with no price. */
+export function addBidSamples(
+  { request, trace, settings, quotedReserveMicros }: PastAuction<Settings, Auction, Trace>,
+  builder: SampleBuilder,
+  addRow: (bidder: string | undefined) => void,
+): void {
+  const toldMicros =
+    request.toldFloor === undefined ? (quotedReserveMicros ?? 0) : toMicros(request.toldFloor);
+  const openBids: Partial<Bid>[] = request.bids.filter(({ pricing }) => pricing === undefined);
+  const slots = needsBestSet(request) ? Math.max(1, trace.won.length) : slotsOf(request);
+  for (const bid of openBids.length > 0 ? openBids : [{}]) {
+    const sellerFloor = bid.floor ?? request.floor ?? 0;
+    addRow(bid.bidder);
+    builder.setLabel(COLUMN.pricing, pricingOf(request, settings));
+    builder.setNumber(BID_COLUMN.price, bid.price === undefined ? undefined : toMicros(bid.price));
+    builder.setNumber(BID_COLUMN.signal, bid.signal ?? request.signal);
+    builder.setNumber(BID_COLUMN.quality, bid.quality);
+    builder.setNumber(BID_COLUMN.floorInForce, toldMicros > 0 ? toldMicros : undefined);
+    builder.setNumber(BID_COLUMN.sellerFloor, sellerFloor > 0 ? toMicros(sellerFloor) : undefined);
+    builder.setNumber(BID_COLUMN.cost, request.cost === undefined ? undefined : toMicros(request.cost));
+    builder.setNumber(BID_COLUMN.slots, slots === 1 ? undefined : slots);
+    builder.setFeatures(bid.features ? { ...request.features, ...bid.features } : request.features);
+  }
+}

@@ -1,0 +1,46 @@
+import type { ClearingContext, Format } from '../format.js';
+import { addBidSamples, BID_LOG } from './bid-log.js';
+import { clearAuction, type Learned, reserveToTellMicros, type Trace } from './clear.js';
+import { explainAuction } from './explain.js';
+import { DEFAULT_LEARNER, LEARNERS } from './learners.js';
+import { loadModel, type SingleParameterModel } from './model.js';
+import { replay } from './replay.js';
+import {
+  type Auction,
+  AuctionSchema,
+  OutcomeSchema,
+  PRICING_RULES,
+  pricingOf,
+  type Settings,
+  SettingsSchema,
+} from './request.js';
+
+type Context = ClearingContext<Settings, SingleParameterModel, Float64Array>;
+
+function learnedFor(auction: Omit<Auction, 'bids'>, { model, settings, inference }: Context): Learned | null {
+  const pricing = pricingOf(auction, settings);
+  if (!model || pricing === 'first-price') return null;
+  return { ranking: pricing === 'myerson' ? model.ranking : model.reserves, signals: inference };
+}
+
+/** The floor that `clear` will hold a bidder to. The context's inference is that of the auction with one bid. */
+export function floorToTellMicros(auction: Omit<Auction, 'bids'>, bidder: string, context: Context): number {
+  return reserveToTellMicros(auction, bidder, context.settings, learnedFor(auction, context));
+}
+
+/** Auctions in which each bid is one price. */
+export const singleParameterFormat: Format<Settings, Auction, SingleParameterModel, Trace, Float64Array> = {
+  names: PRICING_RULES,
+  settingsSchema: SettingsSchema,
+  requestSchema: AuctionSchema,
+  outcomeSchema: OutcomeSchema,
+  clear: (auction, context) => clearAuction(auction, context.settings, learnedFor(auction, context)),
+  quoteMicros: async (request, context) => floorToTellMicros(request, '', context),
+  explain: explainAuction,
+  logLayout: () => BID_LOG,
+  addSamples: addBidSamples,
+  learners: LEARNERS,
+  defaultLearner: () => DEFAULT_LEARNER,
+  loadModel,
+  replay,
+};
