@@ -24,6 +24,12 @@ export const LIMITS = {
   // Samples and learning
   /** A refit reads the newest samples up to this many, which bounds its memory. */
   samplesPerRefitMax: 2_000_000,
+  csvRowsMax: 10_000_000,
+  csvBytesMax: 4 * 1024 ** 3,
+  /** Also ends the search for a quote that is never closed. */
+  csvRowLengthMax: 256 * 1024,
+  csvColumnsMax: 2_000,
+  csvTitleLinesMax: 100,
 
   // Signal models
 

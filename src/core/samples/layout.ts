@@ -2,9 +2,14 @@
 export interface ColumnSpec {
   /** Its header, which is also its name in the samples. */
   name: string;
+  /** Other headers that mean the same. */
+  aliases?: readonly string[];
   /** An `amount` is checked against the money limits and stored in micros. */
   kind: 'amount' | 'number' | 'integer' | 'label';
+  /** The column must be there, and no row may leave it empty. */
   required?: boolean;
+  /** Whether 5% means 0.05. Elsewhere it could mean 5, and is refused. */
+  share?: boolean;
   minimum?: number;
   maximum?: number;
 }
