@@ -100,7 +100,6 @@ function toSvg(title: string, options: Plot.PlotOptions): string {
     marginBottom: 44,
     marginTop: 30,
     marginRight: 36,
-    style: 'font-size:12px',
   };
   return Plot.plot({ ...shared, ariaLabel: title, ...options }).outerHTML;
 }

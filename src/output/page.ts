@@ -15,6 +15,7 @@ th, td { padding: .35rem .6rem; border-bottom: 1px solid var(--rule); text-align
 .figure { text-align: right; white-space: nowrap }
 .warning { border-left: 4px solid #e69f00; background: #e69f0018; padding: .6rem 1rem }
 figure { margin: 2rem 0; break-inside: avoid }
+figure svg { font-size: 12px }
 figcaption { font-weight: 600 }
 .key { margin-right: 1.2rem; font-size: .9rem; white-space: nowrap }`;
 
