@@ -1,6 +1,6 @@
 import type { Clearing } from '../format.js';
 import { AMOUNT_MAX_MICROS, fromMicros, toMicros } from '../money.js';
-import { Problem } from '../problem.js';
+import { awardBestSet } from './best-set/award.js';
 import { checkConstraints, groupLimitOf, needsBestSet } from './constraints.js';
 import {
   type Award,
@@ -56,8 +56,8 @@ export function reserveToTellMicros(
 export function clearAuction(auction: Auction, settings: Settings, learned: Learned | null): Clearing<Trace> {
   checkConstraints(auction);
   const { entries, reserve } = admit(auction, settings, learned);
-  if (needsBestSet(auction)) throw new Problem('invalid-input', 'capacity and conflicts are not served');
-  const clearing = settle(awardByRank(entries, auction), auction, settings);
+  const award = needsBestSet(auction) ? awardBestSet : awardByRank;
+  const clearing = settle(award(entries, auction), auction, settings);
   clearing.trace.reserve = reserve;
   return clearing;
 }

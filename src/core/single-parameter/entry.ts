@@ -4,10 +4,10 @@ import type { PriceRule } from './ranking.js';
 import { type Bid, competitorOf, type Settings } from './request.js';
 
 /** Weights are multiples of 1/65,536 of a micro, so that sums are exact and 0.1 × 3 ties with 0.3 × 1. */
-const WEIGHT_STEPS = 65_536;
+export const WEIGHT_STEP = 1 / 65_536;
 
 export function roundWeight(weight: number): number {
-  return Math.floor(weight * WEIGHT_STEPS + 0.5) / WEIGHT_STEPS;
+  return Math.floor(weight / WEIGHT_STEP + 0.5) * WEIGHT_STEP;
 }
 
 /** A bid that takes part in the ranking. */

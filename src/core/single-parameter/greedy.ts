@@ -17,9 +17,9 @@ interface Ranked {
 export function awardByRank(entries: Entry[], auction: Auction): Award[] {
   if (slotsOf(auction) === 1) return awardOneSlot(entries, auction);
   const order = new RankOrder(entries, auction);
-  const tally = new Tally(auction, entries.length);
+  const tally = new Tally(auction, order.length);
   const winners: number[] = [];
-  for (let rank = 0; rank < entries.length && !tally.isFull(); rank++) {
+  for (let rank = 0; rank < order.length && !tally.isFull(); rank++) {
     if (!tally.admits(order.at(rank))) continue;
     tally.add(order.at(rank), 1);
     winners.push(rank);
