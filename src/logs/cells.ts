@@ -29,6 +29,8 @@ export interface ColumnReport {
 const NO_VALUE = /^(|-+|–|—|n\/?a|#n\/a|nan|null|none|\\N)$/i;
 const MULTIPLIER =
   /^(k|m|mm|mn|mio|b|bn|c|ct|p|¢|tsd|'?000s?|x)\.?$|cent\b|cents|pence|micro|thousands|illion/i;
+/** No letters, and something that plain digits lack. */
+const MAY_BE_SPELLED = /^(?=[^a-z]{1,40}$).*[.,'’%− ０-９\p{Sc}]/iu;
 const FEATURES_REMEMBERED_MAX = 20_000;
 
 /** Turns the cells of one column into samples. */
@@ -154,7 +156,8 @@ export class CellReader {
     const text = cleanText(cell);
     if (text.length > LIMITS.idLengthMax)
       throw new BadCell(`is longer than ${LIMITS.idLengthMax} characters`);
-    if (text !== '') return text;
+    // A table of floats writes the id 12 as 12.0.
+    if (text !== '') return text.endsWith('.0') && /^\d+\.0$/.test(text) ? text.slice(0, -2) : text;
     this.noteEmpty();
     return undefined;
   }
@@ -190,9 +193,7 @@ export class CellReader {
     const { numbers } = this.style;
     let value = normalFeature(text);
     const isSpelled =
-      typeof value === 'string'
-        ? /^[^a-z]*[.,'’%−\p{Sc}][^a-z]*$/iu.test(text.slice(0, 40))
-        : !numbers.readsPoints && text.includes('.');
+      typeof value === 'string' ? MAY_BE_SPELLED.test(text) : !numbers.readsPoints && text.includes('.');
     const spelled = isSpelled ? numbers.readFeature(text) : NaN;
     if (Number.isFinite(spelled)) value = spelled;
     if (typeof value === 'number') this.hasNumbers = true;

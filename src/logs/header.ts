@@ -45,7 +45,7 @@ export function findHeader(lines: string[], layout: LogLayout, options: ReadOpti
 }
 
 /** Every required column, two known ones and a row below: no title looks like that. */
-const SURE_SCORE = 1000 + 2 * 10 + 5;
+const SURE_SCORE = 1000 + 2 * 10 + 15;
 
 function scoreOf(columns: Column[], matcher: ColumnMatcher, nextWidth: number): number {
   const names = new Set(columns.filter(isKnown).map(({ name }) => name));
@@ -54,7 +54,7 @@ function scoreOf(columns: Column[], matcher: ColumnMatcher, nextWidth: number): 
   const isWords = columns.every(({ header }) => !/^[\d.,+-]+$/.test(header));
   // Among equals the widest wins, since a title has fewer cells than the table below it.
   const width = isWords ? 1 - 1 / (1 + columns.filter(({ header }) => header !== '').length) : 0;
-  return (isComplete ? 1000 : 0) + Math.min(names.size, 50) * 10 + (isTable ? 5 : 0) + width;
+  return (isComplete ? 1000 : 0) + Math.min(names.size, 50) * 10 + (isTable ? 15 : 0) + width;
 }
 
 function isKnown({ kind }: Column): boolean {

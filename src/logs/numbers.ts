@@ -51,8 +51,8 @@ export class NumberReader {
   readFeature(text: string): number {
     const spelling = spell(text);
     if (!spelling || (spelling.unit !== '' && !/^(%|\p{Sc})$/u.test(spelling.unit))) return NaN;
-    // Spaces, brackets and a closing dash are as likely to be part of a code.
-    if (/\d \d|[(]|-$/.test(text)) return NaN;
+    // Brackets and a closing dash are as likely to be part of a code.
+    if (/[(]|-$/.test(text)) return NaN;
     const only = onlyMark(spelling);
     if (only === 'comma' && (this.mark.current ?? (this.isCommaSeparated ? 'point' : only)) !== only)
       return NaN;

@@ -42,7 +42,7 @@ function isUtf16(piece: Buffer): boolean {
 }
 
 function encodingOf(piece: Buffer): string {
-  if (isUtf16(piece)) return 'utf16';
+  if (isUtf16(piece)) return piece[0] === 0xfe || piece[0] === 0 ? 'utf16be' : 'utf16le';
   // A full piece can end inside a character.
   const cuts = piece.length === PIECE_BYTES ? [0, 1, 2, 3] : [0];
   return cuts.some((cut) => isUtf8(piece.subarray(0, piece.length - cut))) ? 'utf8' : 'windows1252';

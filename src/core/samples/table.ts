@@ -40,7 +40,9 @@ const PLAIN_NUMBER = /^[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?$/i;
 
 /** Makes 30 and "30" one value. Digits that a double would round, such as a long id, stay text. */
 export function normalFeature(value: string | number): string | number {
-  if (typeof value === 'number' || !PLAIN_NUMBER.test(value)) return value;
+  if (typeof value === 'number') return value;
+  // A spreadsheet rewrites true as TRUE.
+  if (!PLAIN_NUMBER.test(value)) return /^(true|false)$/i.test(value) ? value.toLowerCase() : value;
   const number = Number(value);
   return Math.abs(number) <= Number.MAX_SAFE_INTEGER || String(number) === value ? number : value;
 }
@@ -63,6 +65,19 @@ export function pickRows(source: SampleRows, rows: Uint32Array): SampleRows {
       values,
     })),
   };
+}
+
+/** The rows that pass a test, which is asked once for each, in order. */
+export function filterRows(source: SampleRows, keeps: (row: number) => boolean): SampleRows {
+  const rows = new Uint32Array(source.rowCount);
+  let rowCount = 0;
+  for (let row = 0; row < source.rowCount; row++) if (keeps(row)) rows[rowCount++] = row;
+  return rowCount === source.rowCount ? source : pickRows(source, rows.subarray(0, rowCount));
+}
+
+/** Gives every row the same label. */
+export function fillLabel(rows: SampleRows, name: string, value: string): void {
+  rows.labels.set(name, { codes: new Uint32Array(rows.rowCount).fill(1), values: [value] });
 }
 
 /** The auctions from `from` up to `to`, sharing the source's memory. */

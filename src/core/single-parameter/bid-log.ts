@@ -13,7 +13,7 @@ export const BID_LOG: LogLayout = {
   columns: [
     { name: BID_COLUMN.price, kind: 'amount', required: true },
     { name: BID_COLUMN.signal, kind: 'number' },
-    { name: BID_COLUMN.quality, kind: 'number', minimum: 0, maximum: LIMITS.qualityMax },
+    { name: BID_COLUMN.quality, kind: 'number', share: true, minimum: 0, maximum: LIMITS.qualityMax },
     { name: BID_COLUMN.floorInForce, kind: 'amount' },
     { name: BID_COLUMN.bidCount, kind: 'integer', minimum: 0 },
   ],
