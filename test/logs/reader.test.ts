@@ -218,7 +218,7 @@ describe('a refusal names the line, the value and the fix', () => {
 
 describe('fuzzing', () => {
   const label = fc
-    .string({ unit: fc.constantFrom(...'ab,;"\n é中😀\t'), maxLength: 12 })
+    .string({ unit: fc.constantFrom(...Array.from('ab,;"\n é中😀\t')), maxLength: 12 })
     .map((text) => `x${text}y`);
 
   it('reads back any table, however its bytes are cut', async () => {
@@ -255,7 +255,7 @@ describe('fuzzing', () => {
 
   it('reads a damaged file into sound values, or refuses it as a problem', async () => {
     const junk = fc.oneof(
-      fc.constantFrom(...'",;\n\r\0\t-.e%$( 9', '__proto__', 'Total', '\ud800'),
+      fc.constantFrom(...Array.from('",;\n\r\0\t-.e%$( 9'), '__proto__', 'Total', '\ud800'),
       fc.string({ unit: 'binary', maxLength: 3 }),
     );
     const edits = fc.array(fc.tuple(fc.nat(170), fc.nat(4), junk), { minLength: 1, maxLength: 4 });
@@ -268,7 +268,10 @@ describe('fuzzing', () => {
           file,
         );
         const result = await read(damaged).catch((error) => error);
-        if (result instanceof Error) return void expect(result).toBeInstanceOf(Problem);
+        if (result instanceof Error) {
+          expect(result).toBeInstanceOf(Problem);
+          return;
+        }
         expect(result.numbers.get('price').every((price) => Number.isSafeInteger(price) && price >= 0)).toBe(
           true,
         );
