@@ -1,4 +1,5 @@
 import type { TObject } from '@sinclair/typebox';
+import type { Game } from './audit/game.js';
 import type { Random } from './random.js';
 import type { SampleBuilder } from './samples/builder.js';
 import type { LogLayout } from './samples/layout.js';
@@ -155,4 +156,6 @@ export interface Format<
   loadModel(artifact: ModelArtifact): Promise<Model>;
   /** The `gainMicros` of each sampled auction, had this model cleared it. */
   replay(samples: Samples, settings: Settings, model: Model | null): Promise<Float64Array>;
+  /** The sampled auctions under this model, for an audit to search for misreports. */
+  game?(samples: Samples, settings: Settings, model: Model | null): Game | Promise<Game>;
 }

@@ -1,8 +1,9 @@
+import { bundlesFormat } from './bundles/format.js';
 import type { Format } from './format.js';
 import { Problem } from './problem.js';
 import { singleParameterFormat } from './single-parameter/format.js';
 
-export const FORMATS: readonly Format[] = [singleParameterFormat];
+export const FORMATS: readonly Format[] = [singleParameterFormat, bundlesFormat];
 
 export const FORMAT_NAMES: readonly string[] = FORMATS.flatMap((format) => format.names);
 

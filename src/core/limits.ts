@@ -42,6 +42,16 @@ export const LIMITS = {
   // Multi-unit auctions and autobidders
 
   // Bundles and audits
+  bundleItemsMax: 100,
+  bundleBiddersMax: 100,
+  /** Every bundle of ten items. */
+  bundlesMax: 1_023,
+  /** Unit-demand and combinatorial auctions are solved exactly, once and then again for each winner. */
+  bundleSearchStepsMax: 1_000_000,
+  /** A year. */
+  periodSecondsMax: 31_536_000,
+  auditAuctionsMax: 20_000,
+  auditEffortMax: 100,
 
   // Procurement
 } as const;

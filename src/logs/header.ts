@@ -117,7 +117,7 @@ class ColumnMatcher {
       this.renamed.set(spec.name, header);
     }
     this.required = this.known
-      .filter((spec) => spec.required || this.renamed.has(spec.name))
+      .filter((spec) => spec.required || spec.expected || this.renamed.has(spec.name))
       .map(({ name }) => name);
   }
 

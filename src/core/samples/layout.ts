@@ -8,6 +8,8 @@ export interface ColumnSpec {
   kind: 'amount' | 'number' | 'integer' | 'label';
   /** The column must be there, and no row may leave it empty. */
   required?: boolean;
+  /** The column must be there, but a row may leave it empty. */
+  expected?: boolean;
   /** Whether 5% means 0.05. Elsewhere it could mean 5, and is refused. */
   share?: boolean;
   minimum?: number;

@@ -41,7 +41,7 @@ export interface SingleParameterModel {
 }
 
 const Micros = Type.Number({ minimum: 0 });
-const CurveSchema = Type.Object({
+export const CurveSchema = Type.Object({
   prices: Type.Array(Micros, { minItems: 1 }),
   scores: Type.Array(Type.Number({ exclusiveMinimum: 0 })),
   slopes: Type.Array(Type.Number({ minimum: 0 })),
@@ -133,7 +133,7 @@ function areSoundBands({ signals, rules, growths }: Bands<unknown>): boolean {
   return ascends(signals) && rules.length === signals.length && growths.length === signals.length;
 }
 
-function isSoundCurve({ prices, scores, slopes }: Curve): boolean {
+export function isSoundCurve({ prices, scores, slopes }: Curve): boolean {
   return (
     ascends(prices) && ascends(scores) && scores.length === prices.length && slopes.length === prices.length
   );

@@ -1,0 +1,154 @@
+// Revenue of the truthful learners, fitted to samples and measured on fresh ones, and the cost of clearing.
+// Usage: npx tsx bench/bundles.ts [standard | large | hard | speed] [auctions to learn from]
+import { bundlesFormat } from '../dist/core/bundles/format.js';
+import { languageOf } from '../dist/core/bundles/language.js';
+import { formatNamed } from '../dist/core/formats.js';
+import { toMicros } from '../dist/core/money.js';
+import { type Random, randomNormal, seededRandom } from '../dist/core/random.js';
+import { SampleBuilder } from '../dist/core/samples/builder.js';
+import { splitIntoAuctions } from '../dist/core/samples/table.js';
+import { estimateMean } from '../dist/core/statistics.js';
+
+type Draw = (random: Random, seat: number, common: number) => number[];
+type Case = [name: string, bidders: number, items: number, draw: Draw, more?: object];
+
+const [part = 'standard', auctions = '20000'] = process.argv.slice(2);
+const FRESH_AUCTIONS = part === 'hard' ? 50_000 : 300_000;
+
+const each =
+  (count: number, value: (random: Random, seat: number, item: number) => number): Draw =>
+  (random, seat) =>
+    Array.from({ length: count }, (_, item) => value(random, seat, item));
+const uniform = (bidders: number, items: number): Case => [
+  `${bidders}×${items}`,
+  bidders,
+  items,
+  each(items, (random) => random()),
+];
+const complements = (name: string, secondHigh: number): Case => [
+  name,
+  2,
+  2,
+  (random, seat) => {
+    const [a, b] = [0, 1].map(() => 1 + random() * (seat === 0 ? 1 : secondHigh - 1));
+    return [a, b, a + b + 2 * random() - 1];
+  },
+  { valuation: 'combinatorial' },
+];
+
+const CASES: Record<string, Case[]> = {
+  standard: [
+    uniform(1, 2),
+    uniform(2, 2),
+    uniform(2, 3),
+    uniform(2, 5),
+    complements('2×2 complements, both U[1,2]', 2),
+    complements('2×2 complements, U[1,2] and U[1,5]', 5),
+  ],
+  large: [uniform(3, 10)],
+  hard: [
+    ['2×3 in thousands', 2, 3, each(3, (random) => 5000 * random())],
+    ['2×3 items of 1, 3 and 100', 2, 3, each(3, (random, _, item) => [1, 3, 100][item] * random())],
+    ['2×3 one bidder 3 times richer', 2, 3, each(3, (random, seat) => (1 + 2 * seat) * random())],
+    ['2×3 log-normal', 2, 3, each(3, (random) => Math.exp(randomNormal(random)))],
+    ['2×3 values of 1 or 3', 2, 3, each(3, (random) => (random() < 0.5 ? 1 : 3))],
+    ['2×3 half not bid for', 2, 3, each(3, (random) => (random() < 0.5 ? 0 : random()))],
+    ['2×2 opposed tastes', 2, 2, (random) => [random()].flatMap((taste) => [taste, 1 - taste])],
+    ['2×3 correlated bidders', 2, 3, (random, _, common) => [0, 1, 2].map(() => common + random())],
+    ['2×3 floor of 0.6', 2, 3, each(3, (random) => random()), { floor: 0.6 }],
+    ['1×2 unit demand U[2,3]', 1, 2, each(2, (random) => 2 + random()), { valuation: 'unit-demand' }],
+    ['3×4 unit demand', 3, 4, each(4, (random) => random()), { valuation: 'unit-demand' }],
+  ],
+};
+
+function settingsOf([, bidders, itemCount, , more]: Case) {
+  const items = Array.from({ length: itemCount }, (_, item) => String.fromCharCode(97 + item));
+  const common = { format: 'bundles', floor: 0, lotteries: true, drawPeriodSeconds: 3600 };
+  return { ...common, items, bidders, valuation: 'additive' as const, ...more };
+}
+
+function samplesOf(example: Case, count: number, seed: number) {
+  const [random, builder] = [seededRandom(seed), new SampleBuilder()];
+  const { entries } = languageOf(settingsOf(example));
+  for (let auction = 0; auction < count; auction++) {
+    const common = random();
+    for (let seat = 0; seat < example[1]; seat++) {
+      builder.addRow();
+      builder.setNumber('auction_id', auction);
+      builder.setLabel('bidder_id', `bidder-${seat}`);
+      example[3](random, seat, common).forEach((value, at) =>
+        builder.setNumber(entries[at].name, toMicros(value)),
+      );
+    }
+  }
+  return splitIntoAuctions(builder.finish());
+}
+
+async function learn(example: Case, learner: string) {
+  const quiet = { reportProgress() {}, async saveCheckpoint() {} };
+  const context = {
+    settings: settingsOf(example),
+    options: {},
+    random: seededRandom(3),
+    incumbent: null,
+    ...quiet,
+  };
+  const fit = await bundlesFormat.learners[learner].fit(samplesOf(example, Number(auctions), 1), context);
+  return bundlesFormat.loadModel(fit.artifact);
+}
+
+const cpuSeconds = (): number => (process.cpuUsage().user + process.cpuUsage().system) / 1e6;
+
+async function revenues(example: Case) {
+  const fresh = samplesOf(example, FRESH_AUCTIONS, 2);
+  const row: Record<string, string> = { market: example[0] };
+  for (const learner of ['vcg', 'item-myerson', 'bundle-myerson', 'truthful']) {
+    const before = cpuSeconds();
+    const model = learner === 'vcg' ? null : await learn(example, learner);
+    const fitSeconds = cpuSeconds() - before;
+    const { mean, standardError } = estimateMean(
+      await bundlesFormat.replay(fresh, settingsOf(example), model),
+    );
+    row[learner] = (mean / 1e6).toPrecision(5);
+    if (learner === 'truthful')
+      Object.assign(row, { '±': (standardError / 1e6).toPrecision(1), 'fit s': fitSeconds.toFixed(1) });
+  }
+  return row;
+}
+
+/** Parsing the request, clearing it and writing the answer: the part of serving that depends on the format. */
+async function speeds() {
+  const random = seededRandom(4);
+  const price = (): number => Number(random().toFixed(4));
+  const time = (name: string, settings: any, model: unknown, bid: () => object, bidders: number) => {
+    const bodies = Array.from({ length: 1000 }, (_, id) =>
+      JSON.stringify({
+        id: `a-${id}`,
+        bids: Array.from({ length: bidders }, (__, at) => ({ bidder: `b${at}`, ...bid() })),
+      }),
+    );
+    const [format, context] = [formatNamed(settings.format), { settings, model, secret: 's', nowMs: 0 }];
+    const end = cpuSeconds() + 1;
+    let best = Infinity;
+    while (cpuSeconds() < end) {
+      const before = performance.now();
+      for (const body of bodies) JSON.stringify(format.clear(JSON.parse(body), context).outcome);
+      best = Math.min(best, performance.now() - before);
+    }
+    return { auction: name, microseconds: Number(best.toFixed(1)) };
+  };
+  const rows = [
+    time('one item, 2 bids', { format: 'myerson', floor: 0 }, null, () => ({ price: price() }), 2),
+  ];
+  for (const example of [uniform(2, 3), uniform(3, 10)]) {
+    const settings = settingsOf(example);
+    const bid = () => ({ values: Object.fromEntries(settings.items.map((item) => [item, price()])) });
+    rows.push(time(`${example[0]} VCG`, settings, null, bid, example[1]));
+    rows.push(time(`${example[0]} learned`, settings, await learn(example, 'truthful'), bid, example[1]));
+  }
+  return rows.map((row) => ({ ...row, ratio: Number((row.microseconds / rows[0].microseconds).toFixed(1)) }));
+}
+
+const rows: object[] = part === 'speed' ? await speeds() : [];
+for (const example of CASES[part] ?? []) rows.push(await revenues(example));
+console.table(rows);

@@ -1,0 +1,184 @@
+import { type Static, Type } from '@sinclair/typebox';
+import type { BaseSettings, FitContext, Format, ModelArtifact, Verdict } from '../format.js';
+import { LIMITS } from '../limits.js';
+import { Problem } from '../problem.js';
+import type { Random } from '../random.js';
+import { judge } from '../refit/refit.js';
+import { type Samples, sliceAuctions } from '../samples/table.js';
+import { Closed } from '../schema.js';
+import { blackBoxOracle } from './black-box.js';
+import type { Game } from './game.js';
+import { gradientOracle } from './gradient.js';
+import { languageModelOracle, type Proposer } from './language-model.js';
+import { policyOracle } from './policy.js';
+import { type Cases, casesOf, highBidsOf, type Oracle, Search } from './search.js';
+import type { AuditSettings } from './settings.js';
+import { bestMisreports, estimateInCurrency, inCurrency, regretOf, type Sheet } from './sheet.js';
+import { shiftedValues, shiftsOf } from './shifts.js';
+
+/** The regret budget of a market that sets none, as a share of a high bid. */
+const DEFAULT_BUDGET_SHARE = 0.001;
+const AUCTIONS = { least: 20, most: 1_000 };
+/** By default, larger markets are audited on fewer auctions: about this many values in all. */
+const VALUES_AUDITED = 8_000;
+
+export const AuditOptions = Closed({
+  auctions: Type.Optional(
+    Type.Integer({
+      minimum: 1,
+      maximum: LIMITS.auditAuctionsMax,
+      description: 'How many of the newest to audit.',
+    }),
+  ),
+  effort: Type.Optional(
+    Type.Number({
+      minimum: 0.1,
+      maximum: LIMITS.auditEffortMax,
+      description: "Multiplies the oracles' budgets.",
+    }),
+  ),
+  shifts: Type.Optional(Type.Boolean({ description: 'With false, shifted distributions are left out.' })),
+});
+export type AuditOptions = Static<typeof AuditOptions>;
+
+export interface AuditContext<Settings, Model> {
+  settings: Settings & AuditSettings;
+  /** Null audits what serves without one. */
+  model: Model | null;
+  options: AuditOptions;
+  random: Random;
+  proposer?: Proposer;
+  /** May wait, which lets a long audit be cancelled. */
+  reportProgress(share: number, stage: string): void | Promise<void>;
+}
+
+type Auditable<Settings extends BaseSettings, Model> = Pick<Format<Settings, never, Model>, 'game'>;
+
+/** Takes the newest sampled bids as true values, and looks for what each bidder could gain by reporting otherwise. */
+export async function audit<Settings extends BaseSettings, Model>(
+  format: Auditable<Settings, Model>,
+  samples: Samples,
+  context: AuditContext<Settings, Model>,
+): Promise<Sheet> {
+  const { options, settings, model } = context;
+  if (!format.game) throw new Problem('wrong-state', `the ${settings.format} format cannot be audited`);
+  const newest = async (count: number): Promise<Game> =>
+    format.game!(sliceAuctions(samples, Math.max(0, samples.auctionCount - count)), settings, model);
+  const { seatCount, entryNames } = await newest(AUCTIONS.least);
+  const affordable = Math.floor(VALUES_AUDITED / Math.max(1, seatCount * entryNames.length));
+  return auditGame(
+    await newest(options.auctions ?? Math.max(AUCTIONS.least, Math.min(AUCTIONS.most, affordable))),
+    context,
+  );
+}
+
+async function auditGame(game: Game, context: Omit<AuditContext<unknown, unknown>, 'model'>): Promise<Sheet> {
+  const { options, random, proposer } = context;
+  const cases = casesOf(game, Array(game.auctionCount).keys(), random);
+  if (cases.auctions.length === 0)
+    throw new Problem('too-few-samples', 'an audit needs at least one sampled bid');
+  const highs = highBidsOf(game);
+  const scaled = (budget: number): number => Math.ceil(budget * (options.effort ?? 1));
+  const trainedAgainst = [gradientOracle(25, 1), policyOracle(scaled(200), 16)];
+  const heldOut = [gradientOracle(40, scaled(6)), blackBoxOracle(scaled(60)), blackBoxOracle(scaled(600))];
+  if (proposer) heldOut.push(languageModelOracle(proposer, scaled(6)));
+  const oracles = [...trainedAgainst, ...heldOut];
+  const shifts = options.shifts === false ? [] : shiftsOf(game, highs);
+  const stages = oracles.length + shifts.length;
+
+  const searches = oracles.map(() => new Search(game, cases, game.values, highs));
+  const rows: Sheet['oracles'] = [];
+  for (const [at, oracle] of oracles.entries()) {
+    const { family, budget } = oracle;
+    await context.reportProgress(at / stages, `auditing: ${family}, ${budget}`);
+    const remark = await oracle.attack(searches[at], random);
+    const found = { evaluationsPerCase: searches[at].evaluations, regret: regretOf([searches[at]]) };
+    rows.push({ family, budget, heldOut: heldOut.includes(oracle), ...found, ...(remark && { remark }) });
+  }
+  const shifted: Sheet['shifts'] = [];
+  for (const [at, shift] of shifts.entries()) {
+    await context.reportProgress((oracles.length + at) / stages, `auditing: ${shift.name}`);
+    const attackers = [gradientOracle(25, 1), blackBoxOracle(scaled(120))];
+    shifted.push({
+      name: shift.name,
+      ...(await underValues(game, cases, shiftedValues(game, shift), attackers, random)),
+    });
+  }
+
+  const regret = regretOf(searches);
+  const regretBudget = context.settings.regretBudget ?? defaultRegretBudget(highs);
+  const [seen, unseen] = [
+    searches.slice(0, trainedAgainst.length),
+    searches.slice(trainedAgainst.length),
+  ].map(regretOf);
+  return {
+    description: game.description,
+    entries: game.entryNames,
+    auctions: game.auctionCount,
+    cases: cases.auctions.length,
+    gain: estimateInCurrency(await game.gains(game.values)),
+    regret,
+    regretBudget,
+    withinBudget: regret.worstBidder <= regretBudget,
+    oracles: rows,
+    transferGap: Number((unseen.worstBidder - seen.worstBidder).toPrecision(6)),
+    shifts: shifted,
+    misreports: bestMisreports(searches, oracles),
+  };
+}
+
+async function underValues(
+  game: Game,
+  cases: Cases,
+  values: Float64Array,
+  oracles: Oracle[],
+  random: Random,
+): Promise<Omit<Sheet['shifts'][number], 'name'>> {
+  const search = new Search(game, cases, values);
+  for (const oracle of oracles) await oracle.attack(search, random);
+  return {
+    oracles: oracles.map(({ family, budget }) => `${family}, ${budget}`).join('; '),
+    gain: estimateInCurrency(await game.gains(values)),
+    regret: regretOf([search]),
+  };
+}
+
+/** In the market's currency, from `highBidsOf`. */
+export function defaultRegretBudget(highsMicros: number[]): number {
+  return inCurrency(
+    (DEFAULT_BUDGET_SHARE * highsMicros.reduce((total, high) => total + high)) / highsMicros.length,
+  );
+}
+
+/**
+ * The gate for a network, on auctions that training never saw. It passes if the network earns more than what is in
+ * service and its audited regret is within the market's budget. A learner returns both in its `Fit`.
+ */
+export async function judgeNetwork<Settings extends BaseSettings, Model>(
+  format: Pick<Format<Settings, never, Model>, 'game' | 'replay' | 'loadModel'>,
+  artifact: ModelArtifact,
+  heldOut: Samples,
+  context: Pick<
+    FitContext<Settings & AuditSettings, Model>,
+    'settings' | 'incumbent' | 'random' | 'reportProgress'
+  >,
+  options: AuditOptions = {},
+): Promise<{ verdict: Verdict; sheet: Sheet }> {
+  const { settings, incumbent, random } = context;
+  const model = await format.loadModel(artifact);
+  const verdict = judge(
+    await format.replay(heldOut, settings, model),
+    await format.replay(heldOut, settings, incumbent),
+  );
+  const reportProgress = (_: number, stage: string): void => context.reportProgress(1, stage);
+  const sheet = await audit(format, heldOut, { settings, model, options, random, reportProgress });
+  const regret = `its audited regret of ${sheet.regret.worstBidder} is ${sheet.withinBudget ? 'within' : 'above'} the budget of ${sheet.regretBudget}`;
+  return {
+    sheet,
+    verdict: {
+      ...verdict,
+      passed: verdict.passed && sheet.withinBudget,
+      reason: `${verdict.reason}; ${regret}`,
+    },
+  };
+}

@@ -1,0 +1,43 @@
+/** Misreports to try. In trial k, seat `seats[k]` of auction `auctions[k]` reports row k, and the others the truth. */
+export interface Trials {
+  /** The true values, in the shape of `Game.values`. A shifted distribution has its own. */
+  values: Float64Array;
+  count: number;
+  auctions: Uint32Array;
+  seats: Uint32Array;
+  /** Whole micros: trials × entries. */
+  reports: Float64Array;
+}
+
+/** A change to the distribution of values. It alters one bidder's row in place. */
+export interface Shift {
+  name: string;
+  apply(row: Float64Array, seat: number): void;
+}
+
+/** A mechanism with sampled auctions, as an audit sees it. A bidder's report is a row of amounts. */
+export interface Game {
+  /** The rules and the bidding language in a few sentences, for the sheet and for a language model. */
+  description: string;
+  /** What each number of a report stands for. */
+  entryNames: string[];
+  auctionCount: number;
+  seatCount: number;
+  /** Sampled bids, taken as true values (or costs), in whole micros: auctions × seats × entries. */
+  values: Float64Array;
+  /** Auctions × seats. Undefined is an empty seat, and '' a bidder without a name. */
+  bidders: (string | undefined)[];
+  /** The highest amount that may be reported, where the rules set one. */
+  highestMicros?: number;
+  /** Moves a row that is within bounds onto any further rule of the language, in place. */
+  legalise?(row: Float64Array): void;
+  /** Shifts that only this format has. */
+  shifts?: Shift[];
+
+  /** Each trial's expected utility to its bidder at its true values, in micros, under the mechanism as it is served. */
+  utilities(trials: Trials): Promise<Float64Array>;
+  /** The slope of that utility in each entry of the report: trials × entries. Without it, differences are taken. */
+  slopes?(trials: Trials): Promise<Float64Array>;
+  /** Each auction's `gainMicros` when everyone reports these values. */
+  gains(values: Float64Array): Promise<Float64Array>;
+}
