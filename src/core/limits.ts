@@ -9,6 +9,8 @@ export const LIMITS = {
   jsonDepthMax: 32,
   /** A JSON body that takes longer holds a connection that others need. */
   bodyArrivalSecondsMax: 10,
+  listLengthMax: 1_000,
+  unfinishedJobsMax: 20,
 
   // Auctions
   bidsPerAuctionMax: 10_000,
@@ -17,6 +19,7 @@ export const LIMITS = {
   slotsMax: 1_000,
   featuresPerBidMax: 100,
   featureLengthMax: 2_048,
+  eventsPerAuctionMax: 5_000,
   qualityMax: 1_000,
   conflictsMax: 10_000,
   bestSetBidsMax: 128,

@@ -1,0 +1,35 @@
+import { type DynamicModule, Module } from '@nestjs/common';
+import { AuctionsModule } from './auctions/auctions.module.js';
+import { AuthModule } from './auth/auth.module.js';
+import { Config } from './config/config.js';
+import { Database } from './database/database.js';
+import { HealthController } from './health/health.controller.js';
+import { JobsModule } from './jobs/jobs.module.js';
+import { MarketsModule } from './markets/markets.module.js';
+import { ModelsModule } from './models/models.module.js';
+import { RefitsModule } from './refits/refits.module.js';
+import { Background } from './runtime/background.js';
+
+@Module({
+  imports: [
+    // The path that every format shares. These are global.
+    MarketsModule,
+    AuctionsModule,
+    JobsModule,
+    ModelsModule,
+    // What is built on it.
+    AuthModule,
+    RefitsModule,
+  ],
+  controllers: [HealthController],
+})
+export class AppModule {
+  static over(config: Config, database: Database): DynamicModule {
+    const providers = [
+      { provide: Config, useValue: config },
+      { provide: Database, useValue: database },
+      Background,
+    ];
+    return { module: AppModule, global: true, providers, exports: providers };
+  }
+}

@@ -1,0 +1,84 @@
+import { Injectable } from '@nestjs/common';
+import { Counter, Histogram } from 'prom-client';
+import { Config } from '../config/config.js';
+import { float8Array, int4Array, int8Array, textArray } from '../database/binary-arrays.js';
+import { Database } from '../database/database.js';
+import type { Auction } from '../database/generated/client.js';
+import type { Queries } from '../database/sql.js';
+import { signalBandOf } from '../reports/signal-bands.js';
+import { Batcher } from '../runtime/batcher.js';
+import type { ClearedAuction } from './clear.js';
+
+const storedAuctions = new Counter({
+  name: 'outcry_auctions_total',
+  help: 'Auctions stored by this process',
+});
+const commitSeconds = new Histogram({
+  name: 'outcry_commit_seconds',
+  help: 'The time to commit one batch of auctions',
+  buckets: [0.001, 0.002, 0.005, 0.01, 0.025, 0.1, 0.5, 2],
+});
+
+const STORE = 'SELECT store_auctions($1,$2,$3,$4,$5,$6,$7,$8,$9,$10,$11,$12,$13,$14,$15,$16,$17) AS keys';
+
+function byKey(a: ClearedAuction, b: ClearedAuction): number {
+  return a.market.id - b.market.id || (a.id < b.id ? -1 : a.id > b.id ? 1 : 0);
+}
+
+/** The one way that auctions reach the database. */
+@Injectable()
+export class AuctionStore {
+  private readonly commits = new Batcher((auctions: ClearedAuction[]) =>
+    this.insert(this.database, auctions),
+  );
+
+  constructor(
+    private readonly database: Database,
+    private readonly config: Config,
+  ) {}
+
+  /** Commits the auctions together, with others that are waiting. False marks one that `insert` passed over. */
+  commit(auctions: ClearedAuction[]): Promise<boolean[]> {
+    let bytes = 0;
+    for (const auction of auctions) bytes += auction.requestJson.length;
+    return this.commits.submit(auctions, bytes);
+  }
+
+  /** One statement. It passes over an auction whose id is taken, or was quoted under other terms. */
+  async insert(queries: Queries, auctions: ClearedAuction[]): Promise<boolean[]> {
+    const rows = auctions
+      .toSorted(byKey)
+      .filter((row, at, sorted) => at === 0 || byKey(row, sorted[at - 1]) !== 0);
+    const stopTimer = commitSeconds.startTimer();
+    const [{ keys }] = await queries.query<{ keys: string[] | null }>(STORE, [
+      int4Array(rows, (row) => row.market.id),
+      textArray(rows, (row) => row.id),
+      int4Array(rows, (row) => row.market.settingsVersion),
+      int4Array(rows, (row) => row.terms.version),
+      int4Array(rows, (row) => row.terms.arm),
+      int4Array(rows, (row) => signalBandOf(row.clearing.signal)),
+      int4Array(rows, (row) => row.bidCount),
+      int4Array(rows, (row) => row.clearing.outcome.winners.length),
+      int4Array(rows, (row) => Number(row.test)),
+      int8Array(rows, (row) => row.clearing.revenueMicros),
+      float8Array(rows, (row) => row.clearing.gainMicros),
+      float8Array(rows, (row) => row.shadowLiftMicros),
+      textArray(rows, (row) => row.requestJson),
+      textArray(rows, (row) => row.answerJson),
+      textArray(rows, (row) => JSON.stringify(row.clearing.trace)),
+      textArray(rows, (row) => row.attachmentJson),
+      this.config.KAFKA_BROKERS !== undefined,
+    ]);
+    stopTimer();
+    storedAuctions.inc(keys?.length ?? rows.length);
+    if (!keys && rows.length === auctions.length) return auctions.map(() => true);
+    // Of two with one id, the sort kept the first in front, and that is the one stored.
+    const unclaimed = new Set(keys ?? rows.map((row) => `${row.market.id}/${row.id}`));
+    return auctions.map((auction) => unclaimed.delete(`${auction.market.id}/${auction.id}`));
+  }
+
+  async find(marketId: number, ids: string[]): Promise<Map<string, Auction>> {
+    const auctions = await this.database.prisma.auction.findMany({ where: { marketId, id: { in: ids } } });
+    return new Map(auctions.map((auction) => [auction.id, auction]));
+  }
+}

@@ -1,0 +1,124 @@
+import { Body, Controller, Param, Post, Req, Res } from '@nestjs/common';
+import { ApiParam, ApiQuery } from '@nestjs/swagger';
+import { type Static, Type } from '@sinclair/typebox';
+import type { FastifyReply, FastifyRequest } from 'fastify';
+import { AuctionEvent } from '../core/billing.js';
+import { LIMITS } from '../core/limits.js';
+import { Problem } from '../core/problem.js';
+import { checkerFor, Closed } from '../core/schema.js';
+import { Endpoint } from '../http/endpoint.js';
+import type { Market } from '../markets/market.js';
+import { MarketCache } from '../markets/market-cache.js';
+import { validatedFromText } from '../runtime/validated.js';
+import {
+  AuctionAnswer,
+  AuctionQuery,
+  AuctionRequest,
+  BatchAnswer,
+  BatchRequest,
+  EventAnswer,
+} from './auctions.dto.js';
+import { asRefusal, type AuctionResult, AuctionsService } from './auctions.service.js';
+import { checkedRequest, type Submission } from './clear.js';
+import { checkEvent, EventsService } from './events.service.js';
+import { QuoteAnswer, QuoteRequest, QuotesService } from './quotes.service.js';
+
+type MarketRequest = FastifyRequest<{ Params: { market: string } }>;
+
+const JSON_TYPE = 'application/json; charset=utf-8';
+
+const checkBatch = checkerFor(
+  Closed({ auctions: Type.Array(Type.Unknown(), { maxItems: LIMITS.auctionsPerBatchMax }) }),
+);
+
+/** The bid path. Its routes take the bare request, since pipes would cost more than the auction. */
+@Controller('v1/markets/:market')
+export class AuctionsController {
+  constructor(
+    private readonly markets: MarketCache,
+    private readonly auctions: AuctionsService,
+    private readonly quotes: QuotesService,
+    private readonly events: EventsService,
+  ) {}
+
+  @Post('auctions')
+  @Endpoint({
+    right: 'auction',
+    summary: 'Clear and store an auction',
+    body: AuctionRequest,
+    answer: AuctionAnswer,
+  })
+  @ApiParam({ name: 'market', type: String })
+  @ApiQuery({ type: AuctionQuery })
+  async single(@Req() http: MarketRequest, @Res() reply: FastifyReply): Promise<void> {
+    const market = this.markets.peek(http.params.market) ?? (await this.markets.get(http.params.market));
+    const request = checkedRequest(market.format, http.body);
+    const [result] = await this.run(http, market, [{ request, requestJson: http.json!.bytes }]);
+    if (result instanceof Problem) throw result;
+    reply.header('content-type', JSON_TYPE).send(result);
+  }
+
+  @Post('auctions/batch')
+  @Endpoint({
+    right: 'auction',
+    summary: 'Clear and store many auctions',
+    body: BatchRequest,
+    answer: BatchAnswer,
+  })
+  @ApiParam({ name: 'market', type: String })
+  @ApiQuery({ type: AuctionQuery })
+  async batch(@Req() http: MarketRequest, @Res() reply: FastifyReply): Promise<void> {
+    const market = await this.markets.get(http.params.market);
+    const { auctions } = checkBatch(http.body);
+    const { bytes, entryBounds } = http.json!;
+    const submissions: Submission[] = [];
+    const refusals = auctions.map((body, index) => {
+      try {
+        const requestJson = bytes.subarray(entryBounds[index] + 1, entryBounds[index + 1]);
+        return void submissions.push({ request: checkedRequest(market.format, body), requestJson });
+      } catch (error) {
+        return asRefusal(error);
+      }
+    });
+    const results = await this.run(http, market, submissions);
+    let next = 0;
+    const entries = refusals.map((refusal, index) => batchEntry(auctions[index], refusal ?? results[next++]));
+    reply.header('content-type', JSON_TYPE).send(`{"results":[${entries.join(',')}]}`);
+  }
+
+  @Post('reserves')
+  @Endpoint({
+    right: 'auction',
+    summary: 'Quote a reserve before bidding',
+    body: QuoteRequest,
+    answer: QuoteAnswer,
+  })
+  async quote(@Param('market') name: string, @Body() body: unknown): Promise<Static<typeof QuoteAnswer>> {
+    return this.quotes.quote(await this.markets.get(name), body);
+  }
+
+  @Post('events')
+  @Endpoint({
+    right: 'auction',
+    summary: 'Record an impression, click or void',
+    body: AuctionEvent,
+    answer: EventAnswer,
+  })
+  async event(@Param('market') name: string, @Body() body: unknown): Promise<Static<typeof EventAnswer>> {
+    const [market, event] = [await this.markets.get(name), checkEvent(body)];
+    const [result] = await this.events.record([{ market, event }]);
+    if (result instanceof Problem) throw result;
+    return { id: event.id, duplicate: result === null };
+  }
+
+  private run(http: MarketRequest, market: Market, submissions: Submission[]): Promise<AuctionResult[]> {
+    const isDryRun = http.url.includes('?') && validatedFromText(AuctionQuery, http.query as object).dryRun;
+    return isDryRun ? this.auctions.dryRun(market, submissions) : this.auctions.run(market, submissions);
+  }
+}
+
+function batchEntry(body: unknown, result: AuctionResult): string {
+  if (typeof result === 'string') return result;
+  const id = (body as { id?: unknown } | null)?.id;
+  return JSON.stringify({ id: typeof id === 'string' ? id : null, error: result });
+}

@@ -1,0 +1,105 @@
+import { Injectable } from '@nestjs/common';
+import { Problem } from '../core/problem.js';
+import type { Market, Terms } from '../markets/market.js';
+import { AuctionStore } from './auction-store.js';
+import { clear, type ClearedAuction, type Submission } from './clear.js';
+import { QuotesService } from './quotes.service.js';
+import { idReused, parseStoredRequest, sameContent } from './same-content.js';
+
+/** An auction's answer as JSON, or why it was refused. */
+export type AuctionResult = string | Problem;
+
+type Attempt = ClearedAuction | Problem;
+
+/** A refusal of one auction, as a value. A 503 concerns the whole request, and is thrown on. */
+export function asRefusal(error: unknown): Problem {
+  if (error instanceof Problem && error.status < 500) return error;
+  throw error;
+}
+
+/** The one path from a checked request to a committed answer. */
+@Injectable()
+export class AuctionsService {
+  constructor(
+    private readonly store: AuctionStore,
+    private readonly quotes: QuotesService,
+  ) {}
+
+  async dryRun(market: Market, submissions: Submission[]): Promise<AuctionResult[]> {
+    const attempts = await clearEach(market, submissions, () => market.dryRunTerms(), true);
+    return attempts.map((attempt) => (attempt instanceof Problem ? attempt : attempt.answerJson));
+  }
+
+  /** Retries and quoted auctions are rare, so it clears and writes first, and reads only where that fails. */
+  async run(
+    market: Market,
+    submissions: Submission[],
+    quotedTerms?: Map<string, Terms>,
+  ): Promise<AuctionResult[]> {
+    const clearing = clearEach(
+      market,
+      submissions,
+      (id) => quotedTerms?.get(id) ?? market.termsFor(id),
+      false,
+    );
+    const attempts = clearing instanceof Promise ? await clearing : clearing;
+    const cleared = attempts.filter((attempt): attempt is ClearedAuction => !(attempt instanceof Problem));
+    const isStored = cleared.length > 0 ? await this.store.commit(cleared) : [];
+    let next = 0;
+    const results = attempts.map((attempt) => {
+      if (attempt instanceof Problem) return attempt;
+      return isStored[next++] ? attempt.answerJson : undefined;
+    });
+    if (results.every((result) => typeof result === 'string')) return results;
+    return this.settleUnstored(market, submissions, results);
+  }
+
+  /** A stored answer stands, even if the auction has since expired or would now be refused. */
+  private async settleUnstored(
+    market: Market,
+    submissions: Submission[],
+    results: (AuctionResult | undefined)[],
+  ): Promise<AuctionResult[]> {
+    const idsAt = (indexes: number[]): string[] => indexes.map((index) => submissions[index].request.id);
+    const unstored = [...results.keys()].filter((index) => typeof results[index] !== 'string');
+    const earlier = await this.store.find(market.id, idsAt(unstored));
+    for (const index of unstored) {
+      const { request } = submissions[index];
+      const first = earlier.get(request.id);
+      if (!first) continue;
+      const isRetry = sameContent(parseStoredRequest(first.request), request);
+      results[index] = isRetry ? first.answer : idReused('an auction', request.id);
+    }
+    const quoted = unstored.filter((index) => results[index] === undefined);
+    if (quoted.length > 0) {
+      const terms = await this.quotes.termsOf(market, idsAt(quoted));
+      const again = await this.run(
+        market,
+        quoted.map((index) => submissions[index]),
+        terms,
+      );
+      quoted.forEach((index, at) => (results[index] = again[at]));
+    }
+    return results as AuctionResult[];
+  }
+}
+
+function clearEach(
+  market: Market,
+  submissions: Submission[],
+  termsFor: (id: string) => Terms,
+  dryRun: boolean,
+): Attempt[] | Promise<Attempt[]> {
+  let isWaiting = false;
+  const attempts = submissions.map((submission) => {
+    try {
+      const cleared = clear(market, submission, termsFor(submission.request.id), dryRun);
+      if (!(cleared instanceof Promise)) return cleared;
+      isWaiting = true;
+      return cleared.catch(asRefusal);
+    } catch (error) {
+      return asRefusal(error);
+    }
+  });
+  return isWaiting ? Promise.all(attempts as Promise<Attempt>[]) : (attempts as Attempt[]);
+}

@@ -1,0 +1,63 @@
+import { Problem } from '../core/problem.js';
+
+export const RIGHTS = ['auction', 'observe', 'read', 'admin'] as const;
+export type Right = (typeof RIGHTS)[number];
+
+/** Who may call a route. */
+export interface Access {
+  right: Right | 'public';
+  /** For a route with no market in its path that itself keeps a key to its markets. Others refuse such keys. */
+  checksMarkets?: boolean;
+}
+
+declare module 'fastify' {
+  interface FastifyRequest {
+    caller: Caller;
+  }
+  interface FastifyContextConfig {
+    access?: Access;
+  }
+}
+
+/** The holder of a valid token. */
+export class Caller {
+  private allowance: number;
+  private countedAtMs = performance.now();
+
+  constructor(
+    /** How the history of changes names it. */
+    readonly actor: string,
+    readonly rights: readonly string[],
+    /** Empty for every market. */
+    readonly markets: readonly string[] = [],
+    private readonly requestsPerSecond: number | null = null,
+  ) {
+    this.allowance = requestsPerSecond ?? 0;
+  }
+
+  /** `undefined` stands for the whole service. */
+  reaches(market: string | undefined): boolean {
+    return this.markets.length === 0 || (market !== undefined && this.markets.includes(market));
+  }
+
+  /** Throws unless the call is allowed. */
+  admit({ right, checksMarkets }: Access, market: string | undefined): void {
+    if (!this.rights.includes('admin') && !this.rights.includes(right)) {
+      throw new Problem('forbidden', `this key lacks the ${right} right`);
+    }
+    if (!checksMarkets && !this.reaches(market)) {
+      throw new Problem('forbidden', `this key is limited to ${this.markets.join(', ')}`);
+    }
+    if (this.requestsPerSecond !== null) this.spendAllowance(this.requestsPerSecond);
+  }
+
+  private spendAllowance(requestsPerSecond: number): void {
+    const nowMs = performance.now();
+    const earned = ((nowMs - this.countedAtMs) / 1000) * requestsPerSecond;
+    this.allowance = Math.min(requestsPerSecond, this.allowance + earned);
+    this.countedAtMs = nowMs;
+    if (this.allowance < 1)
+      throw new Problem('rate-limited', `this key may send ${requestsPerSecond} requests a second`);
+    this.allowance--;
+  }
+}

@@ -1,0 +1,43 @@
+import { ApiProperty, ApiPropertyOptional } from '@nestjs/swagger';
+import { Type } from '@sinclair/typebox';
+import { ArrayNotEmpty, IsIn, IsInt, IsOptional, Length, Matches, Max, Min } from 'class-validator';
+import { LIMITS } from '../core/limits.js';
+import { Nullable, Time } from '../http/endpoint.js';
+import { NAME_PATTERN, NAME_RULE } from '../markets/settings.js';
+import { type Right, RIGHTS } from './caller.js';
+
+export class NewKey {
+  @ApiProperty({ description: 'Who or what holds it.' })
+  @Length(1, LIMITS.nameLengthMax)
+  @Matches(/^[^\p{Cc}\p{Cs}]*$/u, { message: 'name must be printable text' })
+  name!: string;
+
+  @ApiProperty({ enum: RIGHTS, isArray: true })
+  @ArrayNotEmpty()
+  @IsIn(RIGHTS, { each: true })
+  rights!: Right[];
+
+  @ApiPropertyOptional({ type: [String], description: 'Without it, every market.' })
+  @IsOptional()
+  @ArrayNotEmpty()
+  @Matches(NAME_PATTERN, { each: true, message: `each of markets ${NAME_RULE}` })
+  markets?: string[];
+
+  @ApiPropertyOptional({ description: 'Counted on each replica.' })
+  @IsOptional()
+  @IsInt()
+  @Min(1)
+  @Max(10_000_000)
+  requestsPerSecond?: number;
+}
+
+export const KeyView = Type.Object({
+  id: Type.String(),
+  name: Type.String(),
+  rights: Type.Array(Type.String()),
+  markets: Nullable(Type.Array(Type.String())),
+  requestsPerSecond: Nullable(Type.Integer()),
+  createdAt: Time,
+  revokedAt: Nullable(Time),
+  token: Type.Optional(Type.String({ description: 'Shown once, when the key is made.' })),
+});

@@ -1,0 +1,55 @@
+import { IsBoolean, IsIn, IsInt, IsNotEmpty, IsOptional, Matches, Max, Min } from 'class-validator';
+import { validatedFromText } from '../runtime/validated.js';
+
+export type Role = 'api' | 'streams' | 'refits';
+
+/** The environment variables. `docs/settings.md` describes each. */
+export class Config {
+  @IsInt() @Min(0) @Max(65_535) PORT: number = 3000;
+  @IsNotEmpty() HOST: string = '127.0.0.1';
+  @IsNotEmpty() DATA_DIR: string = './.outcry';
+
+  @IsOptional()
+  @Matches(/^[\x21-\x7e]+$/, { message: 'ADMIN_TOKEN must be printable ASCII without spaces' })
+  ADMIN_TOKEN?: string;
+
+  @IsOptional()
+  @Matches(/^postgres(ql)?:\/\//, { message: 'DATABASE_URL must start with postgres://' })
+  DATABASE_URL?: string;
+
+  @IsInt() @Min(2) @Max(200) DATABASE_CONNECTIONS: number = 10;
+  @IsInt() @Min(100) DATABASE_TIMEOUT_MS: number = 10_000;
+
+  @IsOptional()
+  @Matches(/^\s*[^\s,]+:\d+\s*(,\s*[^\s,]+:\d+\s*)*$/, {
+    message: 'KAFKA_BROKERS must be like host:9092,host2:9092',
+  })
+  KAFKA_BROKERS?: string;
+
+  @Matches(/^[\w.-]+$/) KAFKA_TOPIC_PREFIX: string = 'outcry.';
+  @IsNotEmpty() KAFKA_GROUP: string = 'outcry';
+  @IsInt() @Min(1000) KAFKA_SESSION_TIMEOUT_MS: number = 15_000;
+  @IsBoolean() KAFKA_TLS: boolean = false;
+  @IsIn(['plain', 'scram-sha-256', 'scram-sha-512']) KAFKA_SASL_MECHANISM: string = 'plain';
+  @IsOptional() KAFKA_USERNAME?: string;
+  @IsOptional() KAFKA_PASSWORD?: string;
+
+  @Matches(/^(api|streams|refits)(,\s*(api|streams|refits))*$/, {
+    message: 'ROLES must list some of api, streams and refits, with commas between',
+  })
+  ROLES: string = 'api,streams,refits';
+
+  @IsInt() @Min(1) @Max(64) JOB_WORKERS: number = 2;
+  @IsInt() @Min(1000) JOB_LEASE_MS: number = 15_000;
+  @IsIn(['debug', 'info', 'warn', 'error', 'silent']) LOG_LEVEL: string = 'info';
+
+  hasRole(role: Role): boolean {
+    return this.ROLES.includes(role);
+  }
+}
+
+/** An empty variable counts as unset. */
+export function readConfig(environment: NodeJS.ProcessEnv): Config {
+  const names = Object.keys(new Config()).filter((name) => environment[name]);
+  return validatedFromText(Config, Object.fromEntries(names.map((name) => [name, environment[name]])));
+}

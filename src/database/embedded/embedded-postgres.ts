@@ -1,0 +1,53 @@
+import { type ChildProcess, fork } from 'node:child_process';
+import { once } from 'node:events';
+import { mkdirSync, mkdtempSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join, resolve } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { log } from '../../runtime/log.js';
+
+const RESTART_PAUSE_MS = 500;
+
+/** Keeps the embedded database's process running. It listens in a folder that only this user can enter. */
+export class EmbeddedPostgres {
+  readonly socketDir = mkdtempSync(join(tmpdir(), 'outcry-'));
+  private host?: ChildProcess;
+  private stopping = false;
+
+  constructor(private readonly dataDir: string) {}
+
+  async start(): Promise<void> {
+    mkdirSync(this.dataDir, { recursive: true, mode: 0o700 });
+    const socketPath = join(this.socketDir, '.s.PGSQL.5432');
+    const host = fork(new URL('host.js', import.meta.url), [resolve(this.dataDir), socketPath], {
+      execArgv: [],
+    });
+    this.host = host;
+    const [news] = await Promise.race([once(host, 'message'), once(host, 'exit')]);
+    if (news === 'locked') {
+      host.disconnect();
+      throw new Error(`another process is using ${this.dataDir}: stop it, or set DATA_DIR to another folder`);
+    }
+    if (news !== 'ready') throw new Error(`the embedded database in ${this.dataDir} could not be opened`);
+    host.once('exit', () => void this.restart());
+  }
+
+  async stop(): Promise<void> {
+    this.stopping = true;
+    if (!this.host?.connected) return;
+    this.host.send('stop');
+    await once(this.host, 'exit');
+  }
+
+  private async restart(): Promise<void> {
+    while (!this.stopping) {
+      log.error('the embedded database stopped, and is being started again');
+      try {
+        return await this.start();
+      } catch (err) {
+        log.error({ err }, 'the embedded database did not start');
+        await sleep(RESTART_PAUSE_MS);
+      }
+    }
+  }
+}

@@ -1,0 +1,43 @@
+import { Catch, type ArgumentsHost, type ExceptionFilter, HttpException } from '@nestjs/common';
+import type { FastifyReply } from 'fastify';
+import { Counter } from 'prom-client';
+import { Problem, type ProblemCode } from '../core/problem.js';
+import { log } from '../runtime/log.js';
+
+const refusals = new Counter({
+  name: 'outcry_refusals_total',
+  help: 'Refused requests',
+  labelNames: ['code'],
+});
+
+const FRAMEWORK_CODES: Record<number, ProblemCode> = {
+  404: 'not-found',
+  413: 'too-large',
+  415: 'unsupported-media-type',
+};
+
+/** Anything but a known refusal is a fault of ours: it is logged, and the caller learns nothing of it. */
+export function asProblem(error: unknown): Problem {
+  if (error instanceof Problem) return error;
+  const status =
+    error instanceof HttpException ? error.getStatus() : (error as { statusCode?: number }).statusCode;
+  if (status && status < 500)
+    return new Problem(FRAMEWORK_CODES[status] ?? 'invalid-input', (error as Error).message);
+  log.error({ err: error }, 'a request failed');
+  return new Problem('internal', 'the service failed; its log has the cause');
+}
+
+export function sendProblem(reply: FastifyReply, error: unknown): void {
+  const problem = asProblem(error);
+  refusals.inc({ code: problem.code });
+  if (problem.status === 503 || problem.status === 429) reply.header('retry-after', '1');
+  if (problem.status === 401) reply.header('www-authenticate', 'Bearer');
+  reply.code(problem.status).type('application/problem+json').send(JSON.stringify(problem));
+}
+
+@Catch()
+export class ProblemFilter implements ExceptionFilter {
+  catch(error: unknown, host: ArgumentsHost): void {
+    sendProblem(host.switchToHttp().getResponse(), error);
+  }
+}

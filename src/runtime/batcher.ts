@@ -1,0 +1,79 @@
+import { Problem } from '../core/problem.js';
+
+/** Bounds on one flush, which keep a statement quick, and on the queue behind it, which keep memory flat. */
+const FLUSH_ITEMS_MAX = 4_000;
+const FLUSH_BYTES_MAX = 4 * 1024 * 1024;
+const QUEUE_ITEMS_MAX = 32_000;
+const QUEUE_BYTES_MAX = 48 * 1024 * 1024;
+
+interface Submission<Item, Result> {
+  items: Item[];
+  bytes: number;
+  resolve(results: Result[]): void;
+  reject(error: unknown): void;
+}
+
+/**
+ * Gathers work while one flush is in flight, so that many callers share a commit or a run of a network.
+ * A submission is never split.
+ */
+export class Batcher<Item, Result> {
+  private readonly queue: Submission<Item, Result>[] = [];
+  private queuedBytes = 0;
+  private flushing = false;
+  queuedItems = 0;
+
+  /** `flush` gives a result for each item, in order. */
+  constructor(private readonly flush: (items: Item[]) => Promise<Result[]>) {}
+
+  submit(items: Item[], bytes = 0): Promise<Result[]> {
+    if (this.queuedItems >= QUEUE_ITEMS_MAX || this.queuedBytes >= QUEUE_BYTES_MAX) {
+      return Promise.reject(new Problem('overloaded', 'too many requests are waiting'));
+    }
+    this.queuedItems += items.length;
+    this.queuedBytes += bytes;
+    if (!this.flushing) {
+      this.flushing = true;
+      // After this turn of the event loop, so that everything read in it joins.
+      setImmediate(() => void this.drain());
+    }
+    return new Promise((resolve, reject) => this.queue.push({ items, bytes, resolve, reject }));
+  }
+
+  private async drain(): Promise<void> {
+    while (this.queue.length > 0) await this.settle(this.take(FLUSH_ITEMS_MAX, FLUSH_BYTES_MAX));
+    this.flushing = false;
+  }
+
+  private async settle(submissions: Submission<Item, Result>[]): Promise<void> {
+    const items: Item[] = [];
+    for (const submission of submissions) for (const item of submission.items) items.push(item);
+    try {
+      const results = await this.flush(items);
+      let at = 0;
+      for (const submission of submissions)
+        submission.resolve(results.slice(at, (at += submission.items.length)));
+    } catch (error) {
+      if (error instanceof Problem && error.status === 503) {
+        // The database is away, so those still queued would only wait out the same time-out.
+        for (const submission of [...submissions, ...this.take(Infinity, Infinity)]) submission.reject(error);
+      } else if (submissions.length === 1) {
+        submissions[0].reject(error);
+      } else {
+        // One caller's fault must not fail its neighbours.
+        for (const submission of submissions) await this.settle([submission]);
+      }
+    }
+  }
+
+  private take(itemsMax: number, bytesMax: number): Submission<Item, Result>[] {
+    let [count, items, bytes] = [0, 0, 0];
+    for (; count < this.queue.length && items < itemsMax && bytes < bytesMax; count++) {
+      items += this.queue[count].items.length;
+      bytes += this.queue[count].bytes;
+    }
+    this.queuedItems -= items;
+    this.queuedBytes -= bytes;
+    return this.queue.splice(0, count);
+  }
+}

@@ -1,0 +1,63 @@
+import { NestFactory } from '@nestjs/core';
+import { FastifyAdapter, type NestFastifyApplication } from '@nestjs/platform-fastify';
+import type { FastifyReply } from 'fastify';
+import { AppModule } from './app.module.js';
+import { guardRoutes } from './auth/guard-routes.js';
+import { KeysService } from './auth/keys.service.js';
+import type { Config } from './config/config.js';
+import { LIMITS } from './core/limits.js';
+import { Database } from './database/database.js';
+import { migrate } from './database/migrate.js';
+import type { Connection } from './database/sql.js';
+import { readBodies } from './http/bodies.js';
+import { serveApiDocs } from './http/openapi.js';
+import { ProblemFilter, sendProblem } from './http/problems.js';
+import { ValidationPipe } from './http/validation.pipe.js';
+import { log } from './runtime/log.js';
+
+/** A character of an id may take twelve in a path. */
+const PATH_PART_LENGTH_MAX = 12 * LIMITS.idLengthMax;
+/** How long a stop waits for requests in progress. */
+const DRAIN_MS = 10_000;
+
+export interface Service {
+  url: string;
+  /** Finishes the requests in progress, hands back jobs and closes the database. */
+  stop(): Promise<void>;
+}
+
+export async function createApp(config: Config, database: Database): Promise<NestFastifyApplication> {
+  const adapter = new FastifyAdapter({
+    skipMiddie: true,
+    return503OnClosing: false,
+    routerOptions: { maxParamLength: PATH_PART_LENGTH_MAX },
+    frameworkErrors: (error: Error, _request: unknown, reply: FastifyReply) => sendProblem(reply, error),
+  });
+  const app = await NestFactory.create<NestFastifyApplication>(AppModule.over(config, database), adapter, {
+    bodyParser: false,
+    abortOnError: false,
+    logger: false,
+  });
+  readBodies(adapter.getInstance());
+  guardRoutes(adapter.getInstance(), app.get(KeysService), config.hasRole('api'));
+  app.useGlobalFilters(new ProblemFilter()).useGlobalPipes(new ValidationPipe());
+  serveApiDocs(app);
+  return app;
+}
+
+/** Migrates the database and listens. `config.ADMIN_TOKEN` must be set. */
+export async function startService(config: Config, connection: Connection): Promise<Service> {
+  log.level = config.LOG_LEVEL;
+  const database = new Database(connection);
+  await migrate(database);
+  const app = await createApp(config, database);
+  await app.listen(config.PORT, config.HOST);
+  return {
+    url: await app.getUrl(),
+    async stop() {
+      setTimeout(() => app.getHttpServer().closeAllConnections(), DRAIN_MS).unref();
+      await app.close();
+      await database.close();
+    },
+  };
+}
