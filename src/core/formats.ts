@@ -1,9 +1,10 @@
 import { bundlesFormat } from './bundles/format.js';
 import type { Format } from './format.js';
+import { multiUnitFormat } from './multi-unit/format.js';
 import { Problem } from './problem.js';
 import { singleParameterFormat } from './single-parameter/format.js';
 
-export const FORMATS: readonly Format[] = [singleParameterFormat, bundlesFormat];
+export const FORMATS: readonly Format[] = [singleParameterFormat, multiUnitFormat, bundlesFormat];
 
 export const FORMAT_NAMES: readonly string[] = FORMATS.flatMap((format) => format.names);
 

@@ -43,6 +43,16 @@ export const LIMITS = {
   // First-price floors and Prebid
 
   // Multi-unit auctions and autobidders
+  unitsMax: 1_000_000_000,
+  stepsPerBidMax: 100_000,
+  autobidderUnitsMax: 100,
+  /** Units times price steps. A solve's time and memory grow with its square: here about 50 MB. */
+  autobidderSizeMax: 5_000,
+  autobidderContextsMax: 1_000,
+  /** Nodes of the bid graph visited for one bid, over all known contexts. */
+  autobidderNodesMax: 20_000_000,
+  autobidderRoundsMax: 1_000_000_000,
+  autobiddersPerAuctionMax: 100,
 
   // Bundles and audits
   bundleItemsMax: 100,

@@ -41,6 +41,10 @@ export function Closed<Fields extends TProperties>(fields: Fields, description?:
   return Type.Object(fields, { additionalProperties: false, ...(description && { description }) });
 }
 
+export function Described<Schema extends TSchema>(schema: Schema, description: string): Schema {
+  return { ...schema, description };
+}
+
 export function OneOf<const Value extends string>(values: readonly Value[], options = {}): TUnsafe<Value> {
   return Type.Unsafe<Value>({ type: 'string', enum: values, ...options });
 }

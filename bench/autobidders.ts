@@ -1,0 +1,144 @@
+/**
+ * npx tsx bench/autobidders.ts [speed | targets | steady | changing | paper] [seeds]
+ * The default is speed. The others measure what the learners earn, and take a minute or so each.
+ */
+import { chooseBid, newAccount, openRound, settleRound } from '../dist/core/autobidder/account.js';
+import { gainScores, legalBids } from '../dist/core/autobidder/learner.js';
+import { planOf } from '../dist/core/autobidder/settings.js';
+import { weighBids } from '../dist/core/autobidder/solver.js';
+import { toMicros } from '../dist/core/money.js';
+import { seededRandom } from '../dist/core/random.js';
+import { mean } from '../dist/core/statistics.js';
+import { ExplicitGraph, perEdgeBanditRegret } from './autobidders/explicit-edges.js';
+import {
+  BENCHMARK,
+  boundOf,
+  fallingValues,
+  pricesToBeatMicros,
+  regretMeter,
+  run,
+} from './autobidders/market.js';
+import { CHANGING, STEADY } from './autobidders/scenarios.js';
+
+type Learner = Parameters<typeof run>[1];
+
+const [part = 'speed', seedCount = part === 'paper' ? '2' : '20'] = process.argv.slice(2);
+const overSeeds = (measure: (seed: number) => number) =>
+  mean(Array.from({ length: Number(seedCount) }, (_, seed) => measure(seed + 101)));
+const rounded = (value: number, digits = 1) => Number(value.toFixed(digits));
+const tableOf = <Row>(rows: Record<string, Row>, measure: (row: Row) => object) =>
+  console.table(Object.fromEntries(Object.entries(rows).map(([name, row]) => [name, measure(row)])));
+
+const PAPER_FULL: Learner = { feedback: 'full', learner: 'exponential-weights', rate: 1, pacing: 'plain' };
+const PAPER_BANDIT: Learner = { feedback: 'bandit', learner: 'unknown-contexts', rate: 1, pacing: 'plain' };
+
+function onBenchmark(learner: Learner): object {
+  const regretOf = regretMeter(BENCHMARK);
+  const regret = overSeeds((seed) => {
+    let total = 0;
+    run(BENCHMARK, learner, seed, (context, levels) => (total += regretOf(context, levels)));
+    return total;
+  });
+  const utility = overSeeds((seed) => run(BENCHMARK, { ...learner, budget: 2500 }, seed));
+  return { regret: rounded(regret), 'utility, budget 2,500': rounded(utility, 0) };
+}
+
+function cpuMs(repeats: number, work: () => void): number {
+  for (let repeat = 0; repeat < repeats; repeat++) work();
+  const start = process.cpuUsage();
+  for (let repeat = 0; repeat < repeats; repeat++) work();
+  const { user, system } = process.cpuUsage(start);
+  return (user + system) / 1000 / repeats;
+}
+
+/** A whole round of ours, against only the solve and draw on a graph that is already built. */
+function speed([units, steps]: number[]): object {
+  const plan = planOf({ ...BENCHMARK.settings, ...PAPER_FULL, maxUnits: units, priceStep: 1 / steps });
+  const [account, random] = [newAccount(), seededRandom(1)];
+  const valuesMicros = fallingValues(units, [1], [0.25 / units])[0].map(toMicros);
+  const repeats = Math.ceil(3e8 / (units ** 2 * steps ** 3));
+  const roundMs = cpuMs(10 * repeats, () => {
+    const bid = chooseBid(plan, account, valuesMicros);
+    const prices = pricesToBeatMicros(valuesMicros.map(random), units);
+    const unitsWon = bid.levels.filter((level, unit) => level * plan.stepMicros >= prices[unit]).length;
+    openRound(plan, account, bid);
+    settleRound(plan, account, bid, { unitsWon, pricesToBeatMicros: prices });
+  });
+  const space = legalBids(plan, valuesMicros, Infinity);
+  const [graph, scores] = [
+    new ExplicitGraph(space),
+    gainScores(plan, valuesMicros, plan.alpha, account.tables.wins),
+  ];
+  if (Math.abs(graph.weigh(scores, graph.cells) - weighBids(space, scores, random).logTotal) > 1e-6)
+    throw new Error('the two solvers disagree');
+  const explicitMs = cpuMs(repeats, () => {
+    graph.weigh(scores, graph.cells);
+    graph.draw(scores, graph.cells, random);
+  });
+  return {
+    'round, ms': rounded(roundMs, 3),
+    'explicit edges, ms': rounded(explicitMs, 3),
+    ratio: rounded(explicitMs / roundMs),
+  };
+}
+
+const PARTS: Record<string, () => void> = {
+  speed: () =>
+    tableOf(
+      { '10 units, 50 steps': [10, 50], '5 units, 20 steps': [5, 20], '20 units, 100 steps': [20, 100] },
+      speed,
+    ),
+  targets: () =>
+    tableOf<Learner>(
+      {
+        'tracking-leader': { feedback: 'full' },
+        leader: { feedback: 'full', learner: 'leader' },
+        'exponential-weights': { feedback: 'full', learner: 'exponential-weights' },
+        'exponential-weights, rate 1, plain': PAPER_FULL,
+        'tracking-optimistic': { feedback: 'bandit' },
+        optimistic: { feedback: 'bandit', learner: 'optimistic' },
+        residual: { feedback: 'bandit', learner: 'residual' },
+      },
+      onBenchmark,
+    ),
+  paper() {
+    const contexts = BENCHMARK.contexts.map((values) => ({ values, weight: 1 }));
+    tableOf<Learner>(
+      {
+        'known-contexts': { feedback: 'bandit', learner: 'known-contexts', contexts, pacing: 'plain' },
+        'unknown-contexts': { feedback: 'bandit', learner: 'unknown-contexts', pacing: 'plain' },
+      },
+      onBenchmark,
+    );
+    console.log(
+      `Regret with an estimate for each edge, one seed: ${rounded(perEdgeBanditRegret(BENCHMARK, 101))}`,
+    );
+  },
+  steady: () =>
+    tableOf(STEADY, (market) => {
+      const share = (learner: Learner) =>
+        rounded(
+          (100 * overSeeds((seed) => run(market, learner, seed))) / boundOf(market, market.settings.budget),
+        );
+      return {
+        'full, % of bound': share({ feedback: 'full' }),
+        'bandit, % of bound': share({ feedback: 'bandit' }),
+      };
+    }),
+  changing: () =>
+    tableOf(CHANGING, (market) => {
+      const utility = (learner: Learner) =>
+        rounded(
+          overSeeds((seed) => run(market, learner, seed)),
+          0,
+        );
+      return {
+        full: utility({ feedback: 'full' }),
+        "paper's full": utility(PAPER_FULL),
+        bandit: utility({ feedback: 'bandit' }),
+        "paper's bandit": utility(PAPER_BANDIT),
+      };
+    }),
+};
+
+PARTS[part]();
