@@ -70,11 +70,11 @@ export function hindsightUtilityMicros(plan: Plan, tables: Tables, budgetMicros:
     rates[cell] = Math.max(rate, cell % plan.levelCount === 0 ? 0 : rates[cell - 1]);
   }
   const contexts: Context[] = [];
-  const slots = tables.contexts ?? [];
+  const slots = tables.contexts ?? new Float64Array();
   for (let slot = 0; slot < slots.length && slots[slot] > 0; slot += plan.unitCount + 1)
     contexts.push({
       weight: slots[slot],
-      valuesMicros: [...slots.slice(slot + 1, slot + 1 + plan.unitCount)],
+      valuesMicros: Array.from(slots.subarray(slot + 1, slot + 1 + plan.unitCount)),
     });
   return Math.round(utilityBoundMicros(plan, contexts, rates, budgetMicros));
 }
