@@ -7,6 +7,7 @@ import { HealthController } from './health/health.controller.js';
 import { JobsModule } from './jobs/jobs.module.js';
 import { MarketsModule } from './markets/markets.module.js';
 import { ModelsModule } from './models/models.module.js';
+import { OpenRtbModule } from './openrtb/openrtb.module.js';
 import { RefitsModule } from './refits/refits.module.js';
 import { Background } from './runtime/background.js';
 
@@ -19,6 +20,7 @@ import { Background } from './runtime/background.js';
     ModelsModule,
     // What is built on it.
     AuthModule,
+    OpenRtbModule,
     RefitsModule,
   ],
   controllers: [HealthController],

@@ -25,12 +25,20 @@ function byKey(a: ClearedAuction, b: ClearedAuction): number {
   return a.market.id - b.market.id || (a.id < b.id ? -1 : a.id > b.id ? 1 : 0);
 }
 
+function bytesOf(auctions: ClearedAuction[]): number {
+  let bytes = 0;
+  for (const { requestJson, attachmentJson } of auctions)
+    bytes += requestJson.length + (attachmentJson?.length ?? 0);
+  return bytes;
+}
+
 /** The one way that auctions reach the database. */
 @Injectable()
 export class AuctionStore {
   private readonly commits = new Batcher((auctions: ClearedAuction[]) =>
     this.insert(this.database, auctions),
   );
+  private readonly wholeCommits = new Batcher((sets: ClearedAuction[][]) => this.insertWhole(sets));
 
   constructor(
     private readonly database: Database,
@@ -39,9 +47,32 @@ export class AuctionStore {
 
   /** Commits the auctions together, with others that are waiting. False marks one that `insert` passed over. */
   commit(auctions: ClearedAuction[]): Promise<boolean[]> {
-    let bytes = 0;
-    for (const auction of auctions) bytes += auction.requestJson.length;
-    return this.commits.submit(auctions, bytes);
+    return this.commits.submit(auctions, bytesOf(auctions));
+  }
+
+  /** Commits all of the auctions, or none if `insert` would pass one over. */
+  async commitWhole(auctions: ClearedAuction[]): Promise<boolean> {
+    const [isStored] = await (auctions.length === 1
+      ? this.commit(auctions)
+      : this.wholeCommits.submit([auctions], bytesOf(auctions)));
+    return isStored;
+  }
+
+  /** A set that went in only in part undoes the batch, which is then tried without it. */
+  private async insertWhole(sets: ClearedAuction[][]): Promise<boolean[]> {
+    let torn = -1;
+    try {
+      return await this.database.transaction(async (transaction) => {
+        const isStored = await this.insert(transaction, sets.flat());
+        const bySet = sets.map((set) => isStored.splice(0, set.length));
+        torn = bySet.findIndex((set) => set.includes(true) && set.includes(false));
+        if (torn >= 0) throw new Error('a set was stored in part');
+        return bySet.map(([first]) => first);
+      });
+    } catch (error) {
+      if (torn < 0) throw error;
+      return (await this.insertWhole(sets.toSpliced(torn, 1))).toSpliced(torn, 0, false);
+    }
   }
 
   /** One statement. It passes over an auction whose id is taken, or was quoted under other terms. */

@@ -22,7 +22,7 @@ const BILLED_BY: Record<string, AuctionEvent['type'] | undefined> = {
   thousand: 'impression',
 };
 
-export function concerns(event: AuctionEvent, winner: BilledWinner): boolean {
+export function concerns(event: AuctionEvent, winner: Omit<BilledWinner, 'payment'>): boolean {
   return event.bidder === winner.bidder && (event.bid === undefined || event.bid === winner.bid);
 }
 

@@ -39,6 +39,20 @@ export const LIMITS = {
   // Signal models
 
   // OpenRTB
+  biddersPerMarketMax: 100,
+  noticeOriginsMax: 100,
+  impsPerRequestMax: 100,
+  openRtbListEntriesMax: 10_000,
+  impListEntriesMax: 1_000,
+  tmaxMsMax: 10_000,
+  bidResponseBytesMax: 2 * 1024 * 1024,
+  bidsPerResponseMax: 500,
+  bidListEntriesMax: 100,
+  /** A long id in many macros would otherwise swell a small answer into a huge one. */
+  macroCharactersMax: 16_384,
+  noticeUrlLengthMax: 16_384,
+  openRequestsPerBidderMax: 2_048,
+  openNoticesPerBidderMax: 20_000,
 
   // First-price floors and Prebid
 

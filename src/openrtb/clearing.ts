@@ -1,0 +1,53 @@
+import { clear, type ClearedAuction } from '../auctions/clear.js';
+import { Problem } from '../core/problem.js';
+import type { Trace } from '../core/single-parameter/clear.js';
+import { floorToTellMicros, singleParameterFormat } from '../core/single-parameter/format.js';
+import { ARM, type Market, type Terms } from '../markets/market.js';
+import type { Lot } from './sale/lots.js';
+import type { Clearer } from './sale/settle.js';
+
+type Context = Parameters<typeof floorToTellMicros>[2];
+
+export function checkSellsByOpenRtb({ format, settings }: Market): void {
+  if (format.names !== singleParameterFormat.names) {
+    throw new Problem(
+      'wrong-state',
+      `OpenRTB needs a market of format ${singleParameterFormat.names.join(', ')}, not ${settings.format}`,
+    );
+  }
+}
+
+/** The floor that a lot's auction will hold each bidder to, in the order of the names. */
+export async function floorsToTellMicros(
+  market: Market,
+  { auction }: Lot,
+  terms: Terms,
+  bidders: string[],
+): Promise<number[]> {
+  const isServed = terms.arm === ARM.model;
+  const inferences =
+    isServed && terms.inferences
+      ? await terms.inferences.submit(bidders.map((bidder) => ({ ...auction, bids: [{ bidder, price: 0 }] })))
+      : [];
+  const { settings, secret } = market;
+  const [model, nowMs] = [isServed ? terms.model : null, Date.now()];
+  return bidders.map((bidder, at) =>
+    floorToTellMicros(auction, bidder, {
+      settings,
+      model,
+      inference: inferences[at],
+      secret,
+      nowMs,
+    } as Context),
+  );
+}
+
+/** Clears a request's lots, each under its own terms, as the REST and Kafka doors clear theirs. */
+export function clearerOf(market: Market, terms: Terms[]): Clearer<ClearedAuction> {
+  return {
+    settings: market.settings,
+    clear: async (request, lotIndex) =>
+      clear(market, { request, requestJson: JSON.stringify(request) }, terms[lotIndex]),
+    traceOf: ({ clearing }) => clearing.trace as Trace,
+  };
+}

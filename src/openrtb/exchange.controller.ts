@@ -1,0 +1,83 @@
+import { Controller, Post, Req, Res } from '@nestjs/common';
+import { ApiParam, ApiResponse } from '@nestjs/swagger';
+import { Type } from '@sinclair/typebox';
+import type { FastifyReply, FastifyRequest } from 'fastify';
+import { LIMITS } from '../core/limits.js';
+import { Amount, checkerFor, Closed, Label } from '../core/schema.js';
+import { Endpoint } from '../http/endpoint.js';
+import { MarketCache } from '../markets/market-cache.js';
+import { ExchangeService } from './exchange.service.js';
+import { BidRequest, readBidRequest } from './protocol/bid-request.js';
+import type { BidResponse } from './sale/answer.js';
+
+type MarketRequest = FastifyRequest<{ Params: { market: string } }>;
+
+const Collected = Closed({
+  request: BidRequest,
+  responses: Type.Array(
+    Closed({
+      bidder: Label,
+      response: Type.Optional(Type.Unknown({ description: "The bidder's bid response." })),
+    }),
+    {
+      maxItems: LIMITS.biddersPerMarketMax,
+    },
+  ),
+});
+const checkCollected = checkerFor(Collected);
+
+const Text = Type.String();
+const WinningBid = Type.Object({
+  id: Text,
+  impid: Text,
+  price: { ...Amount, description: 'What it pays.' },
+  ext: Type.Object({ bidder: Text, origbidcpm: Amount, origbidcur: Text, auction: Text, bid: Text }),
+});
+const Answer = Type.Object(
+  { id: Text, cur: Text, seatbid: Type.Array(Type.Object({ seat: Text, bid: Type.Array(WinningBid) })) },
+  { description: 'An OpenRTB 2.6 bid response that holds the winners.' },
+);
+
+@Controller('v1/markets/:market/openrtb')
+@ApiParam({ name: 'market', type: String })
+@ApiResponse({ status: 204, description: 'Nothing was sold' })
+export class ExchangeController {
+  constructor(
+    private readonly markets: MarketCache,
+    private readonly exchange: ExchangeService,
+  ) {}
+
+  @Post()
+  @Endpoint({
+    right: 'auction',
+    summary: 'Sell an OpenRTB bid request to the registered bidders',
+    body: BidRequest,
+    answer: Answer,
+  })
+  async ask(@Req() http: MarketRequest, @Res() reply: FastifyReply): Promise<void> {
+    const arrivedMs = performance.now();
+    const market = await this.markets.get(http.params.market);
+    send(reply, await this.exchange.sell(market, readBidRequest(http.body), arrivedMs));
+  }
+
+  @Post('clear')
+  @Endpoint({
+    right: 'auction',
+    summary: 'Sell an OpenRTB bid request to responses already collected',
+    body: Collected,
+    answer: Answer,
+  })
+  async clear(@Req() http: MarketRequest, @Res() reply: FastifyReply): Promise<void> {
+    const arrivedMs = performance.now();
+    const market = await this.markets.get(http.params.market);
+    const { request, responses } = checkCollected(http.body);
+    send(reply, await this.exchange.sell(market, readBidRequest(request), arrivedMs, responses));
+  }
+}
+
+function send(reply: FastifyReply, answer: BidResponse | null): void {
+  reply
+    .header('x-openrtb-version', '2.6')
+    .status(answer ? 200 : 204)
+    .send(answer ?? undefined);
+}

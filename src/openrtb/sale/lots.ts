@@ -1,0 +1,53 @@
+import { wideHash } from '../../core/hash.js';
+import { LIMITS } from '../../core/limits.js';
+import { fromMicros } from '../../core/money.js';
+import type { Auction, Bid, PricingRule } from '../../core/single-parameter/request.js';
+import { AUCTION_TYPE, type BidRequest, type Imp } from '../protocol/bid-request.js';
+import type { Converter } from './currency.js';
+import { featuresOf } from './features.js';
+import { impFloor, inMarketCurrency } from './floors.js';
+import { asPod, dynamicPodOf } from './pods.js';
+import type { Entry } from './screening.js';
+
+/** An imp, and the ordinary auction that sells it. */
+export interface Lot {
+  imp: Imp;
+  auction: Omit<Auction, 'bids'>;
+}
+
+/** Second price is OpenRTB's default, and an unknown value is never an error. */
+export function pricingRuleOf({ at }: BidRequest): PricingRule {
+  if (at === AUCTION_TYPE.firstPrice) return 'first-price';
+  return at === AUCTION_TYPE.learnedRanking ? 'myerson' : 'second-price';
+}
+
+export function lotsOf(request: BidRequest, converter: Converter, nowMs: number): Lot[] {
+  return request.imp.map((imp, at) => ({
+    imp,
+    auction: {
+      id: auctionIdOf(request.id, imp, at),
+      pricing: pricingRuleOf(request),
+      floor: fromMicros(inMarketCurrency(impFloor(imp), converter) ?? 0),
+      features: featuresOf(request, imp, nowMs),
+    },
+  }));
+}
+
+function auctionIdOf(requestId: string, imp: Imp, at: number): string {
+  if (at === 0) return requestId;
+  const id = `${requestId}:${imp.id}`;
+  return id.length <= LIMITS.idLengthMax ? id : `${wideHash(requestId)}:${at}`;
+}
+
+/** The auction's bids are the entries, in order. They are numbered afresh, as two bidders may choose one id. */
+export function auctionOf({ imp, auction }: Lot, entries: Entry[]): Auction {
+  const bids = entries.map(({ offer, priceMicros, floorMicros, pricing }, at) => {
+    const bid: Bid = { id: `#${at + 1}`, bidder: offer.bidder, price: fromMicros(priceMicros) };
+    if (offer.seat !== undefined) bid.seat = offer.seat;
+    if (fromMicros(floorMicros) !== auction.floor) bid.floor = fromMicros(floorMicros);
+    if (pricing) bid.pricing = pricing;
+    return bid;
+  });
+  const pod = dynamicPodOf(imp);
+  return pod ? asPod({ ...auction, bids }, entries, pod) : { ...auction, bids };
+}
