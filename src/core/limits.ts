@@ -81,4 +81,11 @@ export const LIMITS = {
   auditEffortMax: 100,
 
   // Procurement
+  lotsMax: 10_000,
+  attributesMax: 100,
+  attributeSizeMax: 1_000_000_000_000,
+  costPointsMax: 10_000,
+  /** Training pads every lot to the largest one. */
+  networkSuppliersMax: 100,
+  procurementStepsMax: 100_000,
 } as const;

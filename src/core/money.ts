@@ -1,4 +1,5 @@
 import { LIMITS } from './limits.js';
+import { Problem } from './problem.js';
 
 export const MICROS_PER_UNIT = 1_000_000;
 export const AMOUNT_MAX_MICROS = LIMITS.amountMax * MICROS_PER_UNIT;
@@ -10,6 +11,20 @@ export function toMicros(amount: number): number {
 
 export function fromMicros(micros: number): number {
   return micros / MICROS_PER_UNIT;
+}
+
+/** An auction's revenue, where quantities could take a payment past an amount, or their sum past a 64-bit column. */
+export function totalOfPayments(paymentsMicros: readonly number[]): bigint {
+  let total = 0;
+  for (const paymentMicros of paymentsMicros) {
+    total += paymentMicros;
+    if (paymentMicros > AMOUNT_MAX_MICROS || total > LIMITS.slotsMax * AMOUNT_MAX_MICROS) {
+      const detail = `a payment above ${LIMITS.amountMax}, or a total above ${LIMITS.slotsMax} times that`;
+      throw new Problem('invalid-input', `bids would lead to ${detail}`);
+    }
+  }
+  if (Number.isSafeInteger(total)) return BigInt(total);
+  return paymentsMicros.reduce((exact, paymentMicros) => exact + BigInt(paymentMicros), 0n);
 }
 
 /** Writes a total in full, since totals outgrow doubles. `decimals` is 6 for micros and 9 for nanos. */

@@ -106,7 +106,7 @@ async function auditGame(game: Game, context: Omit<AuditContext<unknown, unknown
   }
 
   const regret = regretOf(searches);
-  const regretBudget = context.settings.regretBudget ?? defaultRegretBudget(highs);
+  const regretBudget = context.settings.regretBudget ?? defaultRegretBudget(highs, game.unitsPerBidder);
   const [seen, unseen] = [
     searches.slice(0, trainedAgainst.length),
     searches.slice(trainedAgainst.length),
@@ -144,9 +144,10 @@ async function underValues(
 }
 
 /** In the market's currency, from `highBidsOf`. */
-export function defaultRegretBudget(highsMicros: number[]): number {
+export function defaultRegretBudget(highsMicros: number[], unitsPerBidder = 1): number {
   return inCurrency(
-    (DEFAULT_BUDGET_SHARE * highsMicros.reduce((total, high) => total + high)) / highsMicros.length,
+    (DEFAULT_BUDGET_SHARE * unitsPerBidder * highsMicros.reduce((total, high) => total + high)) /
+      highsMicros.length,
   );
 }
 

@@ -29,6 +29,8 @@ export interface Game {
   bidders: (string | undefined)[];
   /** The highest amount that may be reported, where the rules set one. */
   highestMicros?: number;
+  /** Where a report is a price for each of many units: how many a bidder gets on average. */
+  unitsPerBidder?: number;
   /** Moves a row that is within bounds onto any further rule of the language, in place. */
   legalise?(row: Float64Array): void;
   /** Shifts that only this format has. */

@@ -1,6 +1,6 @@
 import type { Format } from '../format.js';
 import { LIMITS } from '../limits.js';
-import { AMOUNT_MAX_MICROS, fromMicros, toMicros } from '../money.js';
+import { AMOUNT_MAX_MICROS, fromMicros, toMicros, totalOfPayments } from '../money.js';
 import { Problem } from '../problem.js';
 import { sum } from '../statistics.js';
 import { allocate, type Allocation } from './clear.js';
@@ -76,15 +76,7 @@ export const multiUnitFormat: Format<MultiUnitSettings, MultiUnitRequest, never,
 
   clear(request, { settings }) {
     const allocation = allocate(request, settings);
-    const revenueMicros = allocation.paymentsMicros.reduce(
-      (total, payment) => (payment ? total + BigInt(payment) : total),
-      0n,
-    );
-    if (revenueMicros > LIMITS.slotsMax * AMOUNT_MAX_MICROS)
-      throw new Problem(
-        'invalid-input',
-        `bids would pay more than ${LIMITS.slotsMax * LIMITS.amountMax} in all`,
-      );
+    const revenueMicros = totalOfPayments(allocation.paymentsMicros);
     const outcome: MultiUnitOutcome = { winners: winnersOf(request, allocation) };
     if (allocation.unitPriceMicros !== undefined && outcome.winners.length > 0)
       outcome.clearingPrice = fromMicros(allocation.unitPriceMicros);
