@@ -121,13 +121,14 @@ async function learning(): Promise<void> {
 
 /** The mean, over carriers, of the best gain from 61 reported costs. */
 async function regretOf(samples: Samples, settings: ProcurementSettings, model: Mechanism): Promise<number> {
-  const { values, seatCount, utilities } = procurementGame(samples, settings, model);
+  const game = procurementGame(samples, settings, model);
+  const { values, seatCount } = game;
   const [auctions, seats] = [
     Uint32Array.from(values, (_, at) => at / seatCount),
     Uint32Array.from(values, (_, at) => at % seatCount),
   ];
   const utilitiesAt = (reports: Float64Array) =>
-    utilities({ values, count: values.length, auctions, seats, reports });
+    game.utilities({ values, count: values.length, auctions, seats, reports });
   const truthful = await utilitiesAt(values);
   const gains = truthful.map(() => 0);
   for (let step = 0; step <= 60; step++)
@@ -173,4 +174,5 @@ async function networks(): Promise<void> {
 }
 
 await { speed, learning, networks }[part]!();
+[part]!();
 [part]!();
