@@ -10,6 +10,7 @@ import { ModelsModule } from './models/models.module.js';
 import { OpenRtbModule } from './openrtb/openrtb.module.js';
 import { RefitsModule } from './refits/refits.module.js';
 import { Background } from './runtime/background.js';
+import { SamplesModule } from './samples/samples.module.js';
 
 @Module({
   imports: [
@@ -22,6 +23,7 @@ import { Background } from './runtime/background.js';
     AuthModule,
     OpenRtbModule,
     RefitsModule,
+    SamplesModule,
   ],
   controllers: [HealthController],
 })

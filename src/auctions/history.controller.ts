@@ -1,6 +1,5 @@
 import { Controller, Get, Param, Query } from '@nestjs/common';
 import type { Static } from '@sinclair/typebox';
-import type { BaseRequest } from '../core/format.js';
 import { fromMicros, toDecimalString } from '../core/money.js';
 import { Problem } from '../core/problem.js';
 import { Database } from '../database/database.js';
@@ -10,7 +9,7 @@ import { MarketCache } from '../markets/market-cache.js';
 import { MarketsService } from '../markets/markets.service.js';
 import { AuctionStore } from './auction-store.js';
 import { AuctionList, RecentAuctionsQuery, StoredAuction } from './auctions.dto.js';
-import { parseStoredRequest } from './same-content.js';
+import { pastAuctionOf } from './past-auction.js';
 
 @Controller('v1/markets/:market/auctions')
 export class HistoryController {
@@ -62,16 +61,9 @@ export class HistoryController {
       where: { marketId: market.id, auctionId: id },
       orderBy: { createdAt: 'asc' },
     });
-    const request = parseStoredRequest<BaseRequest>(row.request);
-    const quotedReserveMicros = row.quotedReserveMicros === null ? null : Number(row.quotedReserveMicros);
-    const holdout = row.arm === ARM.holdout;
-    const explanation = market.format.explain({
-      request,
-      trace: JSON.parse(row.trace),
-      settings,
-      holdout,
-      quotedReserveMicros,
-    });
+    const past = pastAuctionOf(row, settings);
+    const { request, quotedReserveMicros } = past;
+    const explanation = market.format.explain(past);
     return {
       ...explanation,
       ...JSON.parse(row.answer),

@@ -1,6 +1,7 @@
 import { Readable } from 'node:stream';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { type Dispatcher, request } from 'undici';
+import type { BaseSettings } from '../core/format.js';
 import { Problem, PROBLEM_STATUS, type ProblemBody } from '../core/problem.js';
 import type { ServerFlags } from './flags.js';
 import { showProgress } from './output.js';
@@ -10,6 +11,11 @@ export interface JobStatus {
   status: 'queued' | 'running' | 'succeeded' | 'failed';
   progress?: number;
   stage?: string | null;
+}
+
+export interface MarketView extends BaseSettings {
+  samples: number;
+  activeModel: number | null;
 }
 
 const BUSY_RETRIES_MAX = 5;
@@ -47,6 +53,19 @@ export class ServerClient {
 
   async uploadCsv<Answer>(path: string, bytes: AsyncIterable<Uint8Array>): Promise<Answer> {
     return this.answerOf(await this.send('POST', path, { type: 'text/csv', body: Readable.from(bytes) }));
+  }
+
+  async download(path: string): Promise<Uint8Array> {
+    const response = await this.send('GET', path);
+    return response.statusCode === 200 ? response.body.bytes() : this.answerOf(response);
+  }
+
+  /** Reads a market, creating it with these settings if there is none. */
+  ensureMarket(market: string, settings: object): Promise<MarketView> {
+    return this.call<MarketView>('GET', marketPath(market)).catch((error: unknown) => {
+      if (!(error instanceof Problem) || error.code !== 'not-found') throw error;
+      return this.call<MarketView>('PUT', marketPath(market), settings);
+    });
   }
 
   /** Follows a job, showing its progress, until it has succeeded or failed. */

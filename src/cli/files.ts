@@ -38,12 +38,15 @@ export async function readLogFile(
   layout: LogLayout,
   options: ReaderOptions,
 ): ReturnType<typeof readLog> {
-  try {
-    return await readLog(await openInput(path), layout, options);
-  } catch (error) {
+  return readLog(await openInput(path), layout, options).catch(namingFile(path));
+}
+
+/** Adds the file's name to a problem with its content. */
+export function namingFile(path: string): (error: unknown) => never {
+  return (error) => {
     if (!(error instanceof Problem) || error.code !== 'invalid-file') throw error;
     throw new Problem(error.code, `${path}: ${error.message}`);
-  }
+  };
 }
 
 /** The byte-order mark tells a spreadsheet that the file is UTF-8. */

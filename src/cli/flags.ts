@@ -1,8 +1,19 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
+import { LIMITS } from '../core/limits.js';
 
 export interface ServerFlags {
   url: string;
   token?: string;
+}
+
+export interface MarketFlags extends ServerFlags {
+  market: string;
+  json?: boolean;
+}
+
+export interface LearnerFlags {
+  learner?: string;
+  option?: Record<string, unknown>;
 }
 
 /** Every command that prints a result has this. */
@@ -15,6 +26,39 @@ export function withServerOptions(command: Command): Command {
   return command
     .addOption(new Option('--url <url>', "the server's address").env('OUTCRY_URL').default(url))
     .addOption(new Option('--token <token>', 'the admin token or an API key').env('OUTCRY_TOKEN'));
+}
+
+export function withMarketOptions(command: Command): Command {
+  return withServerOptions(command.requiredOption('-m, --market <name>', "the market's name"));
+}
+
+export function withLearnerOptions(command: Command): Command {
+  return command
+    .option('--learner <name>', "a learner other than the format's default")
+    .option('--option <name=value>', 'an option of that learner (repeatable)', collectOption);
+}
+
+function collectOption(pair: string, earlier: object = {}): object {
+  const [, name, value] = /^([^=]+)=(.+)$/.exec(pair) ?? [];
+  if (!name) throw new InvalidArgumentError('It must be NAME=VALUE.');
+  return {
+    ...earlier,
+    [name]: /^(true|false)$/.test(value) ? value === 'true' : Number.isNaN(+value) ? value : +value,
+  };
+}
+
+export function pricingOption(): Option {
+  return new Option('--pricing <rule>', "the rule that the log's bids were made under").choices([
+    'second-price',
+    'first-price',
+    'myerson',
+  ]);
+}
+
+export function floorOption(): Option {
+  return new Option('--floor <amount>', "the seller's own minimum")
+    .argParser(numberBetween(0, LIMITS.amountMax))
+    .default(0);
 }
 
 /** The flags that make up `ReadOptions`. */

@@ -1,13 +1,23 @@
 #!/usr/bin/env node
 import { Command } from 'commander';
 import { VERSION } from '../runtime/version.js';
+import { addImport } from './import.js';
+import { addModels } from './models.js';
+import { addRefit } from './refit.js';
+import { addReserves } from './reserves.js';
 import { addServe } from './serve.js';
+import { addSimulate } from './simulate.js';
 
 const program = new Command('outcry')
   .description('Auctions with learned reserves and rankings')
   .version(VERSION);
 
 addServe(program);
+addImport(program);
+addRefit(program);
+addModels(program);
+addReserves(program);
+addSimulate(program);
 
 try {
   await program.parseAsync();

@@ -9,6 +9,12 @@ export function printResult({ json }: { json?: boolean }, result: unknown, block
   process.stdout.write(`${text}\n`);
 }
 
+/** For a command whose standard output is a file. */
+export function printNotes(notes: string[]): void {
+  clearProgress();
+  for (const note of notes) process.stderr.write(`Note: ${printable(note)}\n`);
+}
+
 function blockText(block: Block): string[] {
   if (typeof block === 'string') return [printable(block)];
   if ('heading' in block) return [printable(block.heading)];

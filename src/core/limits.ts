@@ -35,6 +35,9 @@ export const LIMITS = {
   csvRowLengthMax: 256 * 1024,
   csvColumnsMax: 2_000,
   csvTitleLinesMax: 100,
+  csvPauseSecondsMax: 60,
+  /** On one replica. Each holds the auction keys of its file in memory. */
+  importsAtOnceMax: 32,
 
   // Signal models
 

@@ -6,7 +6,9 @@ import { log } from '../runtime/log.js';
 import type { JobContext, JobMessage, JobOrder } from './job.js';
 
 /** The work of each kind of job. What follows it in the service is a `JobHandler`. */
-const WORK: Record<string, () => Promise<{ work(context: JobContext): Promise<unknown> }>> = {};
+const WORK: Record<string, () => Promise<{ work(context: JobContext): Promise<unknown> }>> = {
+  refit: () => import('../refits/refit.work.js'),
+};
 
 const PROGRESS_INTERVAL_MS = 200;
 /** Reading samples may wait behind auctions on the embedded database. */

@@ -69,6 +69,10 @@ export class NumberReader {
     else if (only && spelling.unit === '') this.hint = only;
   }
 
+  get knownMark(): DecimalMark | undefined {
+    return this.mark.current ?? this.hint;
+  }
+
   /** Whether `1.234` means here what it means in JSON. */
   get readsPoints(): boolean {
     return (this.mark.current ?? (this.isCommaSeparated ? 'point' : undefined)) === 'point';

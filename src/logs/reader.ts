@@ -15,6 +15,8 @@ export interface LogReport {
   columns: ColumnReport[];
   /** The first lines that were passed over as totals or repeated headers. */
   skippedLines: number[];
+  delimiter: string;
+  hasDecimalCommas: boolean;
 }
 
 export type ReaderOptions = ReadOptions & { keepCells?: boolean };
@@ -39,7 +41,14 @@ export async function streamLog(
     const reader = new RowReader(header, options, options.keepCells ?? false);
     await readRows(recordsOf(lines.slice(header.line).join('\n'), text, splitter), reader, onChunk);
     if (reader.rowCount === 0) throw problemAt(header.line, 'there are no rows below the header');
-    return { rowCount: reader.rowCount, columns: reader.report(), skippedLines: reader.skippedLines };
+    const { rowCount, skippedLines, hasDecimalCommas } = reader;
+    return {
+      rowCount,
+      columns: reader.report(),
+      skippedLines,
+      delimiter: header.delimiter,
+      hasDecimalCommas,
+    };
   } finally {
     await text.return(undefined);
   }

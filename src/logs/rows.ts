@@ -72,6 +72,11 @@ export class RowReader {
     return this.builder.rowCount * this.usedColumns.length;
   }
 
+  /** Where no number shows it, semicolons do: spreadsheets use them where the comma is taken. */
+  get hasDecimalCommas(): boolean {
+    return (this.style.numbers.knownMark ?? (this.header.delimiter === ';' ? 'comma' : 'point')) === 'comma';
+  }
+
   survey({ rows }: Records): void {
     for (const cells of rows) {
       if (cells.length < this.readers.length) continue;

@@ -1,0 +1,47 @@
+import { basename } from 'node:path';
+import type { ColumnReport } from '../../logs/cells.js';
+import type { ReadOptions } from '../../logs/options.js';
+import { formatCell, type Table } from '../../output/table.js';
+import type { ImportView } from '../../samples/imports.dto.js';
+import { marketPath, ServerClient } from '../client.js';
+import { namingFile, openInput } from '../files.js';
+import type { MarketFlags } from '../flags.js';
+import { printable, printResult } from '../output.js';
+
+type ImportFlags = MarketFlags & ReadOptions & { pricing?: string; create?: boolean };
+
+export async function importLog(file: string, flags: ImportFlags): Promise<void> {
+  const { market, pricing, column, ignore, decimal, dates, encoding } = flags;
+  const client = new ServerClient(flags);
+  const bytes = await openInput(file);
+  // Asking first turns a wrong name or token away before a large file is sent.
+  await (flags.create ? client.ensureMarket(market, {}) : client.call('GET', marketPath(market)));
+  const name = file === '-' ? undefined : printable(basename(file));
+  const query = new URLSearchParams(
+    Object.entries({ name, pricing, column, ignore, decimal, dates, encoding }).flatMap(([key, values]) =>
+      [values ?? []].flat().map((value): [string, string] => [key, value]),
+    ),
+  );
+  const result = await client
+    .uploadCsv<ImportView>(`${marketPath(market)}/samples?${query.toString()}`, bytes)
+    .catch(namingFile(file));
+  printResult(flags, result, [
+    columnTable(result.columns as ColumnReport[]),
+    ...(result.skippedLines.length > 0
+      ? [`Passed over as totals or headers: line ${result.skippedLines.join(', ')}.`]
+      : []),
+    `Import ${result.id}: ${formatCell(result.accepted)} rows stored as ${result.pricing} bids, ${formatCell(result.duplicates)} skipped as duplicates.`,
+  ]);
+}
+
+export function columnTable(columns: ColumnReport[]): Table {
+  return {
+    columns: ['Column', 'Read as', 'Type', 'Empty'],
+    rows: columns.map(({ header, readAs, type, unit, empty }) => [
+      header,
+      readAs,
+      unit ? `${type} (${unit})` : (type ?? null),
+      empty ?? null,
+    ]),
+  };
+}
