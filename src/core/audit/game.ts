@@ -43,3 +43,38 @@ export interface Game {
   /** Each auction's `gainMicros` when everyone reports these values. */
   gains(values: Float64Array): Promise<Float64Array>;
 }
+
+/** What one auction came to. `utilityOf` is given a seat and that seat's true values. */
+export interface Played {
+  gainMicros: number;
+  utilityOf(seat: number, truth: Float64Array): number;
+}
+
+/** `utilities` and `gains` for a mechanism that clears one auction at a time, from every seat's report. */
+export function playedOneByOne(
+  seatCount: number,
+  width: number,
+  play: (auction: number, reports: Float64Array) => Played,
+): Pick<Game, 'utilities' | 'gains'> {
+  const size = seatCount * width;
+  const [profile, truth] = [new Float64Array(size), new Float64Array(width)];
+  const load = (values: Float64Array, auction: number): Float64Array => {
+    for (let at = 0; at < size; at++) profile[at] = values[auction * size + at];
+    return profile;
+  };
+  return {
+    utilities: async ({ values, count, auctions, seats, reports }) =>
+      new Float64Array(count).map((_, trial) => {
+        load(values, auctions[trial]);
+        for (let entry = 0; entry < width; entry++) {
+          truth[entry] = profile[seats[trial] * width + entry];
+          profile[seats[trial] * width + entry] = reports[trial * width + entry];
+        }
+        return play(auctions[trial], profile).utilityOf(seats[trial], truth);
+      }),
+    gains: async (values) =>
+      new Float64Array(values.length / size).map(
+        (_, auction) => play(auction, load(values, auction)).gainMicros,
+      ),
+  };
+}

@@ -2,6 +2,7 @@ import type { ClearingContext, Format } from '../format.js';
 import { addBidSamples, BID_LOG } from './bid-log.js';
 import { clearAuction, type Learned, reserveToTellMicros, type Trace } from './clear.js';
 import { explainAuction } from './explain.js';
+import { singleParameterGame } from './game.js';
 import { DEFAULT_LEARNER, LEARNERS } from './learners.js';
 import { loadModel, type SingleParameterModel } from './model.js';
 import { replay } from './replay.js';
@@ -43,4 +44,10 @@ export const singleParameterFormat: Format<Settings, Auction, SingleParameterMod
   defaultLearner: () => DEFAULT_LEARNER,
   loadModel,
   replay,
+  game(samples, settings, model) {
+    const context = { settings, model, secret: '', nowMs: 0 };
+    return singleParameterGame(samples, settings.format, (auction) =>
+      singleParameterFormat.clear(auction, context),
+    );
+  },
 };

@@ -1,0 +1,127 @@
+import { describe, expect, it } from 'vitest';
+import { sheetBlocks } from '../../src/audits/sheet-blocks.js';
+import { audit, judgeNetwork } from '../../src/core/audit/audit.js';
+import { bundlesFormat } from '../../src/core/bundles/format.js';
+import { languageOf } from '../../src/core/bundles/language.js';
+import { formatNamed } from '../../src/core/formats.js';
+import { seededRandom } from '../../src/core/random.js';
+import { renderPage } from '../../src/output/page.js';
+import { fitContext, learn, market, samplesOf } from '../bundles/support.js';
+
+const run = (settings, samples, model = null, options = {}) =>
+  audit(formatNamed(settings.format), samples, {
+    settings,
+    model,
+    options,
+    random: seededRandom(1),
+    reportProgress() {},
+  });
+
+/** Two bids an auction, uniform on [0, 1]. */
+const prices = (auctions) => samplesOf(market(2, 1, { items: ['price'] }), auctions, 5);
+
+/** Sells each item with a chance equal to its bid, for that share of the bid. The best report is value ÷ (2 × share). */
+function linearNetwork(settings, share, shareOfHugeBids = share) {
+  const run = async (surpluses, count) => ({
+    chances: Float32Array.from(surpluses, (micros) => micros / 1e6),
+    paidShares: Float32Array.from({ length: count }, (_, at) =>
+      surpluses[at * settings.items.length] > 50e6 ? shareOfHugeBids : share,
+    ),
+  });
+  return { name: 'linear', language: languageOf(settings), network: { namedSeats: [], run } };
+}
+
+describe('known answers', () => {
+  it.each(['additive', 'unit-demand', 'combinatorial'])(
+    'no regret in VCG or the learned auction: %s',
+    async (valuation) => {
+      const settings = market(2, 2, { valuation, floor: 0.1 });
+      const samples = samplesOf(settings, 40, 1);
+      for (const model of [
+        null,
+        (await learn(settings, samples, 'truthful', { options: { steps: 50 } })).model,
+      ]) {
+        const sheet = await run(settings, samples, model, { effort: 0.2 });
+        expect(sheet).toMatchObject({
+          regret: { max: 0 },
+          transferGap: 0,
+          withinBudget: true,
+          misreports: [],
+        });
+        expect(sheet.shifts.map(({ regret }) => regret.max)).toEqual(
+          Array(valuation === 'combinatorial' ? 6 : 4).fill(0),
+        );
+      }
+    },
+  );
+
+  it('no regret in second price', async () => {
+    const sheet = await run({ format: 'second-price', floor: 0.2 }, prices(100), null, { effort: 0.2 });
+    expect(sheet.regret.max).toBe(0);
+    expect(sheet.gain.mean).toBeGreaterThan(0.3);
+  });
+
+  it("in first price, a winner's regret is its lead: 1/6 a bidder", async () => {
+    const samples = prices(400);
+    const bids = samples.numbers.get('price')!;
+    const exact =
+      bids.reduce((total, bid, row) => total + Math.max(0, bid - bids[row ^ 1]), 0) / bids.length / 1e6;
+    const sheet = await run({ format: 'first-price', floor: 0 }, samples);
+    expect(Math.abs(exact - 1 / 6)).toBeLessThan(0.015);
+    expect(sheet.regret.mean).toBeLessThanOrEqual(exact + 1e-6);
+    expect(sheet.regret.mean).toBeGreaterThan(0.999 * exact);
+    for (const { regret } of sheet.oracles) expect(regret.mean).toBeGreaterThan(0.85 * exact);
+    expect(sheet.shifts[0].regret.mean / exact).toBeCloseTo(0.7, 1);
+    expect(sheet.withinBudget).toBe(false);
+    const [{ gain, changes }] = sheet.misreports;
+    expect(gain).toBeCloseTo(changes[0].value - changes[0].report, 5);
+  });
+
+  it('every oracle finds the best response to a smooth lottery', async () => {
+    const settings = market(1, 3);
+    const samples = samplesOf(settings, 150, 2);
+    const squares = [...'abc'].flatMap((item) =>
+      [...samples.numbers.get(item)!].map((micros) => (micros / 1e6) ** 2),
+    );
+    const exact = squares.reduce((total, square) => total + square / 4, 0) / 150;
+    const sheet = await run(settings, samples, linearNetwork(settings, 1), { shifts: false });
+    expect(sheet.regret.mean).toBeCloseTo(exact, 3);
+    for (const { regret } of sheet.oracles) expect(regret.mean).toBeGreaterThan(0.95 * exact);
+  });
+});
+
+describe('the gate for networks', () => {
+  const settings = market(1, 1);
+  const judged = async (model, more = {}) => {
+    const format = { ...bundlesFormat, loadModel: async () => model };
+    const context = fitContext({ ...settings, ...more });
+    return judgeNetwork(format, { parameters: {} }, samplesOf(settings, 100, 3), context, {
+      effort: 0.2,
+      shifts: false,
+    });
+  };
+
+  it('passes a truthful one, and another only within the budget', async () => {
+    expect((await judged(linearNetwork(settings, 0.5))).verdict.passed).toBe(true);
+    const { verdict } = await judged(linearNetwork(settings, 0.7));
+    expect(verdict).toMatchObject({ passed: false, reason: expect.stringContaining('above the budget') });
+    expect((await judged(linearNetwork(settings, 0.7), { regretBudget: 0.02 })).verdict.passed).toBe(true);
+  });
+
+  it('shows a hole far outside the samples as a transfer gap', async () => {
+    const { verdict, sheet } = await judged(linearNetwork(settings, 0.5, 0));
+    expect(verdict.passed).toBe(false);
+    expect(sheet.transferGap).toBeGreaterThan(0.1);
+  });
+});
+
+it("keeps bidders' names as text in the page", async () => {
+  const samples = prices(30);
+  samples.labels.get('bidder_id')!.values[0] = '<script>';
+  const page = renderPage(
+    'Sheet',
+    sheetBlocks(await run({ format: 'first-price', floor: 0 }, samples, null, { effort: 0.1 })),
+  );
+  expect(page).toContain('&#60;script&#62;');
+  expect(page).not.toContain('<script');
+});
