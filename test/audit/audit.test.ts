@@ -80,7 +80,7 @@ describe('known answers', () => {
   it('every oracle finds the best response to a smooth lottery', async () => {
     const settings = market(1, 3);
     const samples = samplesOf(settings, 150, 2);
-    const squares = [...'abc'].flatMap((item) =>
+    const squares = settings.items.flatMap((item) =>
       [...samples.numbers.get(item)!].map((micros) => (micros / 1e6) ** 2),
     );
     const exact = squares.reduce((total, square) => total + square / 4, 0) / 150;

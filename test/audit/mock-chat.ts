@@ -9,13 +9,14 @@ export const proposing = (...edits) =>
 /** A chat endpoint on a local port that gives the replies in turn, and the last one from then on. */
 export async function mockChat(replies) {
   const requests: any[] = [];
-  const server = createServer(async (request, response) => {
+  const answer = async (request, response) => {
     const body = JSON.parse(Buffer.concat(await request.toArray()).toString());
     const reply = replies[Math.min(requests.length, replies.length - 1)];
     requests.push({ path: request.url, authorization: request.headers.authorization, body });
     response.writeHead(reply.status ?? 200, reply.headers).end(reply.body);
-  }).listen(0, '127.0.0.1');
+  };
+  const server = createServer((request, response) => void answer(request, response)).listen(0, '127.0.0.1');
   await once(server, 'listening');
-  const close = () => void server.close().closeAllConnections();
+  const close = () => server.close().closeAllConnections();
   return { url: `http://127.0.0.1:${(server.address() as AddressInfo).port}/v1/`, requests, close };
 }

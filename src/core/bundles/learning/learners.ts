@@ -15,7 +15,7 @@ import type { BundleSettings } from '../settings.js';
 import { groupsOf } from './groups.js';
 import { myersonByItem, myersonOnWholeBundle } from './myerson.js';
 import { type Population, populationOf } from './population.js';
-import { GroupTraining, type TrainingState } from './training.js';
+import { GroupTraining, STARTS, type TrainingState } from './training.js';
 
 type Context = FitContext<BundleSettings, BundleModel>;
 
@@ -28,6 +28,8 @@ const BATCH = { least: 8, most: 384 };
 const TRAINING_EDGES = 8e9;
 const COMPARING_EDGES = 5e8;
 const CHECKPOINTS = 10;
+const RESTARTED_EDGES_MAX = 1_000;
+const AUCTIONS_COMPARED = 20_000;
 
 const Options = Closed({ steps: Type.Optional(Type.Integer({ minimum: 1, maximum: 100_000 })) });
 
@@ -69,13 +71,20 @@ async function fitTruthful(samples: Samples, context: Context): Promise<Fit> {
   const population = survey(samples, context.settings);
   const { language, kinds } = population;
   const floorMicros = toMicros(context.settings.floor);
-  const trainings = groupsOf(population).map((group) => new GroupTraining(population, group, floorMicros));
-  const edges = trainings.reduce(
-    (total, { group }) =>
-      total + group.trellis.from.length * (1 + Math.min(language.bidders, group.entries.length)),
-    0,
+  const rivals = groupsOf(population).map((group) =>
+    STARTS.slice(0, group.trellis.from.length <= RESTARTED_EDGES_MAX ? undefined : 1).map(
+      (start) => new GroupTraining(population, group, floorMicros, start),
+    ),
   );
-  await train(trainings, samples.auctionCount, edges, context);
+  const edges = rivals
+    .flat()
+    .reduce(
+      (total, { group }) =>
+        total + group.trellis.from.length * (1 + Math.min(language.bidders, group.entries.length)),
+      0,
+    );
+  await train(rivals.flat(), samples.auctionCount, edges, context);
+  const trainings = rivals.map(bestOf);
   const groups = trainings.map((training) => training.result());
   const candidates: Record<string, TruthfulParameters> = {
     'affine-maximiser': { mechanism: 'affine-maximiser', market: language.shape, kinds, groups },
@@ -101,6 +110,13 @@ async function fitTruthful(samples: Samples, context: Context): Promise<Fit> {
       })),
     },
   };
+}
+
+/** Each is tried on the same drawn auctions. */
+function bestOf(trainings: GroupTraining[]): GroupTraining {
+  if (trainings.length === 1) return trainings[0];
+  const revenues = trainings.map((training) => training.earn(seededRandom(0), AUCTIONS_COMPARED));
+  return trainings[revenues.indexOf(Math.max(...revenues))];
 }
 
 interface Checkpoint {
@@ -139,7 +155,7 @@ async function train(
   }
 }
 
-/** The first candidate stays unless another beats it by two standard errors, since all have seen these auctions. */
+/** The first candidate stays unless another beats it by a standard error, since all have seen these auctions. */
 async function choose(
   candidates: Record<string, TruthfulParameters>,
   { profiles }: Population,
@@ -149,11 +165,11 @@ async function choose(
   const revenues: Record<string, number> = {};
   let leader: { name: string; gains: Float64Array } | undefined;
   for (const [name, parameters] of Object.entries(candidates)) {
-    const compared = { ...profiles, count: Math.min(profiles.count, auctionsMax, 50_000) };
+    const compared = { ...profiles, count: Math.min(profiles.count, auctionsMax, AUCTIONS_COMPARED) };
     const gains = await gameOf(compared, truthfulModel(parameters), floorMicros).gains(profiles.values);
     revenues[name] = fromMicros(Math.round(mean(gains)));
     const lead = leader && estimateMean(gains.map((gain, auction) => gain - leader!.gains[auction]));
-    if (!lead || lead.mean > 2 * lead.standardError) leader = { name, gains };
+    if (!lead || lead.mean > lead.standardError) leader = { name, gains };
   }
   return { chosen: leader!.name, revenues };
 }

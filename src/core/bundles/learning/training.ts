@@ -4,7 +4,7 @@ import type { AffineGroup } from '../affine.js';
 import { entryFloorMicros } from '../mechanism.js';
 import { monopolyPriceMicros } from './myerson.js';
 import type { Group } from './groups.js';
-import type { Population } from './population.js';
+import { type Population, valuesOf } from './population.js';
 import { Resampler } from './resampling.js';
 import { type AffineTerms, RevenueSlopes } from './revenue-slopes.js';
 import { type SharedTerms, sharedTermsOf } from './shared-terms.js';
@@ -14,7 +14,21 @@ const WEIGHT_UNIT = 256;
 const LOG_WEIGHT_MAX = 4;
 /** Step sizes and temperatures are in spreads of the bids. */
 const RATE = { first: 0.03, last: 0.0007 };
-const TEMPERATURE = { first: 0.2, least: 0.02 };
+const TEMPERATURE = { least: 0.02, onRoundValues: 0.002 };
+/** Bids with fewer different values than this are round numbers, at which a price should sit exactly. */
+const ROUND_VALUES_MAX = 100;
+
+/** Revenue has several peaks when values are lumpy, so small groups are climbed from more than one start. */
+export interface Start {
+  temperature: number;
+  /** Reserves start at this quantile of the bids, where that is above the monopoly price. */
+  quantile: number;
+}
+
+export const STARTS: Start[] = [
+  { temperature: 0.2, quantile: 0 },
+  { temperature: 0.04, quantile: 0.85 },
+];
 
 export interface TrainingState {
   parameters: Float64Array;
@@ -39,8 +53,9 @@ export class GroupTraining {
     private readonly population: Population,
     readonly group: Group,
     floorMicros: number,
+    private readonly from: Start,
   ) {
-    const { language, profiles, rows, classes } = population;
+    const { language, profiles, rows } = population;
     const { entries, spreads, trellis } = group;
     this.unitMicros = spreads.toSorted((left, right) => left - right)[spreads.length >> 1];
     this.resampler = new Resampler(population, entries);
@@ -49,21 +64,16 @@ export class GroupTraining {
       profiles.count * (shufflesBidders ? language.bidders : 1) * (shufflesEntries ? entries.length ** 2 : 1);
     const paces = spreads.map((spread) => spread / this.unitMicros);
     this.shared = sharedTermsOf(population, group, paces, auctions);
-    // The softmax is a kernel over the samples, so it stays as wide as their number calls for.
-    this.lastTemperature = Math.max(TEMPERATURE.least, 0.6 * auctions ** (-1 / 3));
+    this.lastTemperature = lastTemperatureOf(population, entries, auctions);
     const size = this.shared.names.length;
     this.state = { parameters: new Float64Array(size), adam: adamState(size) };
 
     const floors = entries.map((entry) => entryFloorMicros(language, entry, floorMicros) / this.unitMicros);
-    const reserves = rows.flatMap((_, kind) => {
-      const byClass = new Map(
-        [...new Set(entries.map((entry) => classes[entry]))].map((entry) => [
-          entry,
-          monopolyPriceMicros(population, kind, entry),
-        ]),
-      );
-      return entries.map((entry, at) => Math.max(floors[at], byClass.get(classes[entry])! / this.unitMicros));
-    });
+    const reserves = rows.flatMap((_, kind) =>
+      startingReservesMicros(population, kind, entries, from).map((micros, at) =>
+        Math.max(floors[at], micros / this.unitMicros),
+      ),
+    );
     this.start = Float64Array.from([...rows.map(() => 0), ...reserves, ...trellis.patterns.map(() => 0)]);
     this.lowest = this.start.map(() => -Infinity).fill(-LOG_WEIGHT_MAX, 0, rows.length);
     if (floorMicros > 0)
@@ -76,19 +86,29 @@ export class GroupTraining {
     this.revenue = new RevenueSlopes(trellis, floors, this.split(this.terms), this.split(this.slopes));
   }
 
-  /** `share` is how much of training is done. */
-  step(random: Random, batch: number, share: number): void {
+  /** The mean revenue of a batch of drawn auctions. It leaves their slopes behind. */
+  earn(random: Random, batch: number, temperature = this.lastTemperature): number {
     const { bidders } = this.population.language;
-    const { terms, slopes, lowest, unitMicros } = this;
     const [kinds, values] = [new Int8Array(bidders), new Float64Array(bidders * this.group.entries.length)];
-    const temperature = geometricSchedule(TEMPERATURE.first, this.lastTemperature, share);
     this.updateTerms();
-    slopes.fill(0);
+    this.slopes.fill(0);
+    let revenue = 0;
     for (let drawn = 0; drawn < batch; drawn++) {
       this.resampler.draw(random, kinds, values);
-      for (let slot = 0; slot < values.length; slot++) values[slot] /= unitMicros;
-      this.revenue.add(kinds, values, temperature);
+      for (let slot = 0; slot < values.length; slot++) values[slot] /= this.unitMicros;
+      revenue += this.revenue.add(kinds, values, temperature);
     }
+    return revenue / batch;
+  }
+
+  /** `share` is how much of training is done. */
+  step(random: Random, batch: number, share: number): void {
+    const { terms, slopes, lowest, lastTemperature } = this;
+    this.earn(
+      random,
+      batch,
+      geometricSchedule(Math.max(this.from.temperature, lastTemperature), lastTemperature, share),
+    );
     for (let term = 0; term < terms.length; term++)
       if (terms[term] <= lowest[term] && slopes[term] < 0) slopes[term] = 0;
     const rate = geometricSchedule(RATE.first, RATE.last, share);
@@ -135,4 +155,29 @@ export class GroupTraining {
       boosts: all.subarray(boostsAt),
     };
   }
+}
+
+function startingReservesMicros(
+  population: Population,
+  kind: number,
+  entries: number[],
+  from: Start,
+): number[] {
+  const { classes, rows } = population;
+  const byClass = new Map<number, number>();
+  for (const entry of new Set(entries.map((other) => classes[other]))) {
+    const bids = valuesOf(population, rows[kind], [entry], 2_000);
+    byClass.set(
+      entry,
+      Math.max(monopolyPriceMicros(population, kind, entry), bids[Math.floor(from.quantile * bids.length)]),
+    );
+  }
+  return entries.map((entry) => byClass.get(classes[entry])!);
+}
+
+/** The softmax is a kernel over the samples, so it stays as wide as their number calls for. */
+function lastTemperatureOf(population: Population, entries: number[], auctions: number): number {
+  const bids = valuesOf(population, population.rows.flat(), entries, 5_000).filter((value) => value > 0);
+  if (new Set(bids).size <= Math.min(ROUND_VALUES_MAX, bids.length / 10)) return TEMPERATURE.onRoundValues;
+  return Math.max(TEMPERATURE.least, 0.6 * auctions ** (-1 / 3));
 }
