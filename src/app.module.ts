@@ -9,6 +9,7 @@ import { MarketsModule } from './markets/markets.module.js';
 import { ModelsModule } from './models/models.module.js';
 import { OpenRtbModule } from './openrtb/openrtb.module.js';
 import { RefitsModule } from './refits/refits.module.js';
+import { ReportsModule } from './reports/reports.module.js';
 import { Background } from './runtime/background.js';
 import { SamplesModule } from './samples/samples.module.js';
 
@@ -23,6 +24,7 @@ import { SamplesModule } from './samples/samples.module.js';
     AuthModule,
     OpenRtbModule,
     RefitsModule,
+    ReportsModule,
     SamplesModule,
   ],
   controllers: [HealthController],

@@ -1,9 +1,10 @@
 import { ApiPropertyOptional } from '@nestjs/swagger';
 import { Type } from '@sinclair/typebox';
-import { IsBoolean, IsInt, IsOptional, IsRFC3339, Max, Min } from 'class-validator';
+import { IsBoolean, IsInt, IsOptional, Max, Min } from 'class-validator';
 import { FORMATS } from '../core/formats.js';
 import { LIMITS } from '../core/limits.js';
 import { Nullable, ProblemDocument, Time } from '../http/endpoint.js';
+import { IsTime } from '../runtime/validated.js';
 
 export class AuctionQuery {
   @ApiPropertyOptional({ description: 'Clear with the active model, and store nothing.' })
@@ -20,7 +21,7 @@ export class RecentAuctionsQuery {
 
   @ApiPropertyOptional({ format: 'date-time', description: 'Only auctions stored before this time.' })
   @IsOptional()
-  @IsRFC3339()
+  @IsTime()
   before?: string;
 }
 

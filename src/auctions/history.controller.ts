@@ -27,7 +27,7 @@ export class HistoryController {
     @Query() { limit, before }: RecentAuctionsQuery,
   ): Promise<Static<typeof AuctionList>> {
     const rows = await this.database.prisma.auction.findMany({
-      where: { marketId: (await this.cache.get(name)).id, createdAt: { lt: before } },
+      where: { marketId: (await this.cache.get(name)).id, createdAt: { lt: before && new Date(before) } },
       omit: { request: true, answer: true, trace: true, attachment: true },
       orderBy: { createdAt: 'desc' },
       take: limit,

@@ -53,7 +53,7 @@ export class ModelsService {
       });
     }
     await this.database.adminTransaction(async (transaction) =>
-      this.putInService(transaction, await this.markets.lock(transaction, market.name), version, actor),
+      this.putInService(transaction, await this.markets.lock(transaction, market.name), version, { actor }),
     );
     return this.cache.getFresh(market.name);
   }
@@ -63,8 +63,7 @@ export class ModelsService {
     transaction: AdminTransaction,
     market: LockedMarket,
     version: number | null,
-    actor: string,
-    reason?: string,
+    { actor, reason, keepPromoting = false }: { actor: string; reason?: string; keepPromoting?: boolean },
   ): Promise<void> {
     if (version === market.activeModel) return;
     const action = (version ?? 0) < (market.activeModel ?? 0) ? 'rollback' : 'promotion';
@@ -74,7 +73,7 @@ export class ModelsService {
       data: { activeModel: version, revision: { increment: 1 } },
     });
     await transaction.marketChange.create({ data: { marketId: market.id, actor, action, detail } });
-    if (action === 'rollback') {
+    if (action === 'rollback' && !keepPromoting) {
       await this.markets.writeSettings(transaction, market, { ...market.settings, promote: 'manual' }, actor);
     }
     await this.announce(transaction, market.name, { type: action, actor, ...detail });

@@ -59,7 +59,10 @@ export class RefitsService implements OnModuleInit, JobHandler<NewModel> {
       ...result,
     });
     if (!obstacle)
-      await this.models.putInService(transaction, market, model, `refit by ${job.requestedBy}`, reason);
+      await this.models.putInService(transaction, market, model, {
+        actor: `refit by ${job.requestedBy}`,
+        reason,
+      });
     return { ...result, notes: fit.notes };
   }
 
