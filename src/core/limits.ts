@@ -58,6 +58,10 @@ export const LIMITS = {
   openNoticesPerBidderMax: 20_000,
 
   // First-price floors and Prebid
+  senderAuctionsPerRefitMax: 10,
+  /** Prebid Server drops a larger model group, and refuses a larger file. */
+  prebidRulesMax: 100,
+  prebidFileBytesMax: 102_400,
 
   // Multi-unit auctions and autobidders
   unitsMax: 1_000_000_000,

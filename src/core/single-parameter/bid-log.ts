@@ -1,3 +1,4 @@
+import { HOLDOUT, TRIAL_COLUMN } from '../first-price/trials.js';
 import type { PastAuction } from '../format.js';
 import { LIMITS } from '../limits.js';
 import { toMicros } from '../money.js';
@@ -22,25 +23,31 @@ export const BID_LOG: LogLayout = {
 
 /** Deal bids are left out, since no model prices them. An auction without other bids is one row with no price. */
 export function addBidSamples(
-  { request, trace, settings, quotedReserveMicros }: PastAuction<Settings, Auction, Trace>,
+  { request, trace, settings, holdout, quotedReserveMicros }: PastAuction<Settings, Auction, Trace>,
   builder: SampleBuilder,
   addRow: (bidder: string | undefined) => void,
 ): void {
   const toldMicros =
     request.toldFloor === undefined ? (quotedReserveMicros ?? 0) : toMicros(request.toldFloor);
-  const openBids: Partial<Bid>[] = request.bids.filter(({ pricing }) => pricing === undefined);
+  const openBids: Partial<Bid>[] = request.bids.filter((bid) => bid.pricing === undefined);
   const slots = needsBestSet(request) ? Math.max(1, trace.won.length) : slotsOf(request);
+  const pricing = pricingOf(request, settings);
   for (const bid of openBids.length > 0 ? openBids : [{}]) {
     const sellerFloor = bid.floor ?? request.floor ?? 0;
     addRow(bid.bidder);
-    builder.setLabel(COLUMN.pricing, pricingOf(request, settings));
+    builder.setLabel(COLUMN.pricing, pricing);
     builder.setNumber(BID_COLUMN.price, bid.price === undefined ? undefined : toMicros(bid.price));
-    builder.setNumber(BID_COLUMN.signal, bid.signal ?? request.signal);
     builder.setNumber(BID_COLUMN.quality, bid.quality);
     builder.setNumber(BID_COLUMN.floorInForce, toldMicros > 0 ? toldMicros : undefined);
     builder.setNumber(BID_COLUMN.sellerFloor, sellerFloor > 0 ? toMicros(sellerFloor) : undefined);
     builder.setNumber(BID_COLUMN.cost, request.cost === undefined ? undefined : toMicros(request.cost));
     builder.setNumber(BID_COLUMN.slots, slots === 1 ? undefined : slots);
-    builder.setFeatures(bid.features ? { ...request.features, ...bid.features } : request.features);
+    // A first-price floor is set before there are bids, so it can depend only on the auction's own context.
+    const { signal = request.signal, features } = pricing === 'first-price' ? {} : bid;
+    builder.setNumber(BID_COLUMN.signal, signal);
+    builder.setFeatures(features ? { ...request.features, ...features } : request.features);
+    if (pricing !== 'first-price') continue;
+    builder.setNumber(TRIAL_COLUMN.lottery, holdout ? HOLDOUT : trace.lottery);
+    builder.setNumber(TRIAL_COLUMN.drawnFloor, trace.reserve as number | undefined);
   }
 }

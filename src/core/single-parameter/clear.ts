@@ -23,6 +23,8 @@ export interface Trace {
   thresholds?: number[];
   /** The learned reserve, of each bid if they differ. */
   reserve?: number | number[];
+  /** The lottery of the floor experiment that drew the reserve. */
+  lottery?: number;
 }
 
 /** The model's part in one auction. */
@@ -30,6 +32,7 @@ export interface Learned {
   ranking: Ranking;
   /** One a bid, in place of those in the request. */
   signals?: Float64Array;
+  lottery?: number;
 }
 
 function learnedReserveMicros(rule: PriceRule, breakEven: number, { maxReserve }: Settings): number {
@@ -59,6 +62,11 @@ export function clearAuction(auction: Auction, settings: Settings, learned: Lear
   const award = needsBestSet(auction) ? awardBestSet : awardByRank;
   const clearing = settle(award(entries, auction), auction, settings);
   clearing.trace.reserve = reserve;
+  if (learned?.lottery !== undefined) {
+    // The experiment needs the floor even if nobody bid.
+    clearing.trace.reserve = learnedReserveMicros(learned.ranking.ruleFor(NaN, ''), 0, settings);
+    clearing.trace.lottery = learned.lottery;
+  }
   return clearing;
 }
 

@@ -1,3 +1,4 @@
+import { type WithFloors, withFloors } from '../first-price/learners.js';
 import type { ClearingContext, Format } from '../format.js';
 import { addBidSamples, BID_LOG } from './bid-log.js';
 import { clearAuction, type Learned, reserveToTellMicros, type Trace } from './clear.js';
@@ -15,13 +16,22 @@ import {
   type Settings,
   SettingsSchema,
 } from './request.js';
+import { ReserveRule } from './rules.js';
 
-type Context = ClearingContext<Settings, SingleParameterModel, Float64Array>;
+type Model = SingleParameterModel & WithFloors;
+type Context = ClearingContext<Settings, Model, Float64Array>;
 
-function learnedFor(auction: Omit<Auction, 'bids'>, { model, settings, inference }: Context): Learned | null {
+function learnedFor(auction: Omit<Auction, 'bids'>, context: Context): Learned | null {
+  const { model, settings, inference } = context;
   const pricing = pricingOf(auction, settings);
-  if (!model || pricing === 'first-price') return null;
-  return { ranking: pricing === 'myerson' ? model.ranking : model.reserves, signals: inference };
+  if (!model) return null;
+  if (pricing !== 'first-price') {
+    return { ranking: pricing === 'myerson' ? model.ranking : model.reserves, signals: inference };
+  }
+  if (!model.floors) return null;
+  const { floorMicros, lottery } = model.floors.draw(auction, context.secret);
+  const rule = new ReserveRule(floorMicros);
+  return { ranking: { ruleFor: () => rule }, lottery };
 }
 
 /** The floor that `clear` will hold a bidder to. The context's inference is that of the auction with one bid. */
@@ -29,8 +39,7 @@ export function floorToTellMicros(auction: Omit<Auction, 'bids'>, bidder: string
   return reserveToTellMicros(auction, bidder, context.settings, learnedFor(auction, context));
 }
 
-/** Auctions in which each bid is one price. */
-export const singleParameterFormat: Format<Settings, Auction, SingleParameterModel, Trace, Float64Array> = {
+const learningFromValues: Format<Settings, Auction, Model, Trace, Float64Array> = {
   names: PRICING_RULES,
   settingsSchema: SettingsSchema,
   requestSchema: AuctionSchema,
@@ -51,3 +60,6 @@ export const singleParameterFormat: Format<Settings, Auction, SingleParameterMod
     );
   },
 };
+
+/** Auctions in which each bid is one price. */
+export const singleParameterFormat = withFloors(learningFromValues, DEFAULT_LEARNER);

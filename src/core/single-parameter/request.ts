@@ -75,6 +75,7 @@ export const OutcomeSchema = Closed({
 
 export const SettingsSchema = Closed({
   maxReserve: Optional(described(Amount, 'No learned reserve is above this.')),
+  publicFloors: Optional(Type.Boolean({ description: 'Serves prebid-floors.json without a token.' })),
   minSellThrough: Optional(
     Type.Number({
       minimum: 0,

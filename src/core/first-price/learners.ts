@@ -1,0 +1,101 @@
+import type { Fit, FitContext, Format, Learner, ModelArtifact } from '../format.js';
+import { Problem } from '../problem.js';
+import { refit } from '../refit/refit.js';
+import { COLUMN, type Samples } from '../samples/table.js';
+import { truthfulAuctions } from '../single-parameter/columns.js';
+import { singleBand } from '../single-parameter/model.js';
+import type { Settings } from '../single-parameter/request.js';
+import { fitFloors, type FloorFit } from './fit.js';
+import { FloorModel, type FloorParameters } from './model.js';
+
+/** What a model gains beside its reserves and ranking. */
+export interface WithFloors {
+  floors?: FloorModel;
+  /** As stored, so that a refit of one part can keep the other. */
+  artifact?: ModelArtifact;
+}
+
+type Context = FitContext<Settings, WithFloors>;
+
+const NO_RESERVES: ModelArtifact = { parameters: { reserves: singleBand(0) } };
+
+/**
+ * Extends a format that learns from values, so that one model also holds first-price floors. The two parts
+ * learn from different auctions and pass their own gates, and a refit of one keeps the other.
+ */
+export function withFloors<Base extends Format>(base: Base, defaultName: string): Base {
+  const learners = Object.entries(base.learners).map(([name, learner]): [string, Learner] => [
+    name,
+    {
+      ...learner,
+      fit: (samples, context) =>
+        name === defaultName && samples.labels.get(COLUMN.pricing)?.values.includes('first-price')
+          ? fitBoth(base, learner, samples, context as Context)
+          : fitValues(learner, samples, context as Context),
+    },
+  ]);
+  const floors: Learner<Settings, WithFloors> = {
+    description: 'First-price floors alone, from the experiment on the floor.',
+    fit: async (samples, { settings, incumbent }) =>
+      joined(incumbent?.artifact, fitFloors(samples, settings, incumbent?.floors?.parameters)),
+  };
+  return {
+    ...base,
+    learners: { ...Object.fromEntries(learners), floors },
+    async loadModel(artifact) {
+      const model = (await base.loadModel(artifact)) as object;
+      const { firstPrice } = artifact.parameters as { firstPrice?: unknown };
+      return {
+        ...model,
+        artifact,
+        floors: firstPrice === undefined ? undefined : new FloorModel(firstPrice),
+      };
+    },
+  };
+}
+
+async function fitValues(learner: Learner, samples: Samples, context: Context): Promise<Fit> {
+  return keepingFloors(await learner.fit(samples, context), context);
+}
+
+async function fitBoth(base: Format, learner: Learner, samples: Samples, context: Context): Promise<Fit> {
+  const { settings, incumbent } = context;
+  const truthful = truthfulAuctions(samples);
+  const floors = await orShortage(async () => fitFloors(samples, settings, incumbent?.floors?.parameters));
+  const values =
+    truthful.auctionCount === 0 ? undefined : await orShortage(() => refit(base, learner, truthful, context));
+  if (!values || values instanceof Problem) {
+    if (floors instanceof Problem) throw settings.format === 'first-price' ? floors : (values ?? floors);
+    return joined(incumbent?.artifact, floors);
+  }
+  if (floors instanceof Problem) return keepingFloors(values, context);
+  const { passed, reason } = values.verdict;
+  const fit = joined(passed ? values.artifact : incumbent?.artifact, floors);
+  return {
+    artifact: fit.artifact,
+    notes: { ...values.notes, ...fit.notes, reservesVerdict: values.verdict },
+    verdict: { ...floors.verdict, reason: `first price: ${floors.verdict.reason}; other rules: ${reason}` },
+  };
+}
+
+/** Too few samples of one kind must not stop the other part from learning. */
+async function orShortage<Result>(fit: () => Promise<Result>): Promise<Result | Problem> {
+  try {
+    return await fit();
+  } catch (error) {
+    if (error instanceof Problem && error.code === 'too-few-samples') return error;
+    throw error;
+  }
+}
+
+function keepingFloors(fit: Fit, { incumbent }: Context): Fit {
+  return incumbent?.floors ? { ...fit, artifact: including(fit.artifact, incumbent.floors.parameters) } : fit;
+}
+
+function joined(values: ModelArtifact | undefined, { parameters, verdict, notes }: FloorFit): Fit {
+  return { artifact: including(values ?? NO_RESERVES, parameters), verdict, notes: { firstPrice: notes } };
+}
+
+function including(artifact: ModelArtifact, firstPrice: FloorParameters): ModelArtifact {
+  return { ...artifact, parameters: { ...(artifact.parameters as object), firstPrice } };
+}
