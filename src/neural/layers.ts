@@ -1,4 +1,4 @@
-import { add, divide, matmul, multiply, sqrt, square, sum, tanh } from './operators.js';
+import { add, divide, matmul, multiply, softmax, sqrt, square, sum, tanh, transpose } from './operators.js';
 import { type Tensor, weight } from './tensor.js';
 
 export interface DenseOptions {
@@ -32,4 +32,12 @@ export function perceptron(
   options?: DenseOptions,
 ): Tensor {
   return widths.reduce((hidden, width, layer) => tanh(dense(`${name}.${layer}`, hidden, width, options)), x);
+}
+
+/** Self-attention with one head, among the tokens along the last axis but one. */
+export function attention(name: string, tokens: Tensor): Tensor {
+  const width = Number(tokens.shape.at(-1));
+  // With one head, the query and key maps are one map, and so are the value and output maps.
+  const queries = dense(`${name}.query`, tokens, width, { gain: 1 / Math.sqrt(width) });
+  return dense(`${name}.value`, matmul(softmax(matmul(queries, transpose(tokens))), tokens), width);
 }

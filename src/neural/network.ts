@@ -32,6 +32,14 @@ export async function exportNetwork(
   return encodeGraph(results, weights, metadata);
 }
 
+/** What `exportNetwork` put into a file. */
+export async function readNetwork(
+  file: Uint8Array,
+): Promise<{ weights: Weights; metadata: Map<string, string> }> {
+  const { decodeContents } = await import('./onnx.js');
+  return decodeContents(file);
+}
+
 /** An ONNX Runtime session. The runtime is loaded on first use, and a session is freed with its last reference. */
 export class Network<Output extends string = string> {
   readonly inputs: Port[];

@@ -1,4 +1,4 @@
-import { create, type MessageInitShape, toBinary } from '@bufbuild/protobuf';
+import { create, fromBinary, type MessageInitShape, toBinary } from '@bufbuild/protobuf';
 import {
   AttributeProto_AttributeType as AttributeType,
   type AttributeProtoSchema,
@@ -60,6 +60,17 @@ export function encodeGraph(
     },
   });
   return toBinary(ModelProtoSchema, model);
+}
+
+export function decodeContents(file: Uint8Array): { weights: Weights; metadata: Map<string, string> } {
+  const { graph, metadataProps } = fromBinary(ModelProtoSchema, file);
+  const floats = (graph?.initializer ?? []).filter(({ dataType }) => dataType === DataType.FLOAT);
+  return {
+    weights: Object.fromEntries(
+      floats.map(({ name, rawData }) => [name, new Float32Array(new Uint8Array(rawData).buffer)]),
+    ),
+    metadata: new Map(metadataProps.map(({ key, value }) => [key, value])),
+  };
 }
 
 function attribute([name, value]: [string, number | readonly number[] | string]): MessageInitShape<

@@ -225,8 +225,11 @@ export function concat(parts: readonly Tensor[], givenAxis = -1): Tensor {
 
 // Matrices
 
+/** A name that no caller's dimension has, since `reshape` would take the two for one. */
+const FLATTENED = '(flattened)';
+
 function asRows(x: Tensor): Tensor {
-  return x.shape.length === 2 ? x : reshape(x, ['rows', x.shape.at(-1)!]);
+  return x.shape.length === 2 ? x : reshape(x, [FLATTENED, x.shape.at(-1)!]);
 }
 
 /** Multiplies over the last two axes, and broadcasts the others. */
@@ -246,8 +249,8 @@ export function matmul(a: Tensor, b: Tensor): Tensor {
 /** The rows of a matrix that an `int32` input names. */
 export function lookUp(table: Tensor, indices: Tensor): Tensor {
   return operation('Gather', [table, indices], [...indices.shape, table.shape[1]], (g) => {
-    const rows = operation('Cast', [reshape(indices, ['rows', 1])], ['rows', 1], undefined, AS_INT64);
-    const operands = [broadcastLike(0, table), rows, reshape(g, ['rows', table.shape[1]])];
+    const rows = operation('Cast', [reshape(indices, [FLATTENED, 1])], [FLATTENED, 1], undefined, AS_INT64);
+    const operands = [broadcastLike(0, table), rows, reshape(g, [FLATTENED, table.shape[1]])];
     return operation('ScatterND', operands, table.shape, undefined, { reduction: 'add' });
   });
 }

@@ -1,15 +1,15 @@
 import { describe, expect, it } from 'vitest';
 import { randomNormal, seededRandom } from '../../src/core/random.js';
 import { gradients, weightGradients } from '../../src/neural/gradient.js';
-import { dense, perceptron } from '../../src/neural/layers.js';
+import { attention, dense, perceptron } from '../../src/neural/layers.js';
 import { Network } from '../../src/neural/network.js';
 import * as op from '../../src/neural/operators.js';
 import { fixedSize, initialWeights, input, weight } from '../../src/neural/tensor.js';
 
-const sizes = { batch: 2, bidders: 3 };
-const x = input('x', ['batch', 'bidders', 4]);
-const y = input('y', ['batch', 1, 4]);
-const rows = input('rows', ['batch', 'bidders'], 'int32');
+const sizes = { rows: 2, bidders: 3 };
+const x = input('x', ['rows', 'bidders', 4]);
+const y = input('y', ['rows', 1, 4]);
+const picks = input('picks', ['rows', 'bidders'], 'int32');
 const positive = (tensor) => op.add(op.square(tensor), 0.5);
 
 const CASES = {
@@ -38,7 +38,8 @@ const CASES = {
   slice: op.slice(x, 1, 3),
   concat: op.concat([x, op.square(x)]),
   'matmul of stacks': op.matmul(x, op.transpose(y)),
-  lookUp: op.lookUp(weight('table', [5, 2], { deviation: 1 }), rows),
+  lookUp: op.lookUp(weight('table', [5, 2], { deviation: 1 }), picks),
+  attention: attention('attention', x),
   'normalised layer': dense('layer', x, 3, { normalised: true }),
   'shared weights': op.add(perceptron('net', x, [3, 2]), perceptron('net', y, [3, 2])),
 };
@@ -49,7 +50,7 @@ describe('gradients agree with finite differences', () => {
     const draw = ({ shape }) =>
       new Float32Array(fixedSize(shape.map((size) => sizes[size] ?? size))).map(() => randomNormal(random));
     const weights = initialWeights({ result }, random);
-    const feeds = { ...weights, x: draw(x), y: draw(y), rows: Int32Array.of(0, 3, 3, 1, 4, 3) };
+    const feeds = { ...weights, x: draw(x), y: draw(y), picks: Int32Array.of(0, 3, 3, 1, 4, 3) };
     // An uneven function of the result, so that a gradient sent to the wrong element shows.
     const loss = op.sum(op.tanh(op.add(op.multiply(result, 0.5), 0.3)));
     const [byX, byY] = gradients(loss, [x, y]);
@@ -80,6 +81,6 @@ it('stops a gradient where told to', async () => {
 });
 
 it('refuses shapes that do not fit when the graph is written', () => {
-  expect(() => op.add(x, input('z', ['batch', 2, 4]))).toThrow('do not broadcast');
+  expect(() => op.add(x, input('z', ['rows', 2, 4]))).toThrow('do not broadcast');
   expect(() => op.matmul(x, y)).toThrow('cannot multiply');
 });
