@@ -1,5 +1,6 @@
 import { type DynamicModule, Module } from '@nestjs/common';
 import { AuctionsModule } from './auctions/auctions.module.js';
+import { AuditsModule } from './audits/audits.module.js';
 import { AuthModule } from './auth/auth.module.js';
 import { Config } from './config/config.js';
 import { Database } from './database/database.js';
@@ -21,6 +22,7 @@ import { SamplesModule } from './samples/samples.module.js';
     JobsModule,
     ModelsModule,
     // What is built on it.
+    AuditsModule,
     AuthModule,
     OpenRtbModule,
     RefitsModule,

@@ -1,12 +1,14 @@
 #!/usr/bin/env node
 import { Command } from 'commander';
 import { VERSION } from '../runtime/version.js';
+import { addAudit } from './audit.js';
 import { addImport } from './import.js';
 import { addModels } from './models.js';
 import { addRefit } from './refit.js';
 import { addReserves } from './reserves.js';
 import { addServe } from './serve.js';
 import { addSimulate } from './simulate.js';
+import { addVerify } from './verify.js';
 
 const program = new Command('outcry')
   .description('Auctions with learned reserves and rankings')
@@ -18,6 +20,8 @@ addRefit(program);
 addModels(program);
 addReserves(program);
 addSimulate(program);
+addAudit(program);
+addVerify(program);
 
 try {
   await program.parseAsync();

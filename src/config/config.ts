@@ -1,4 +1,14 @@
-import { IsBoolean, IsIn, IsInt, IsNotEmpty, IsOptional, Matches, Max, Min } from 'class-validator';
+import {
+  IsBoolean,
+  IsIn,
+  IsInt,
+  IsNotEmpty,
+  IsOptional,
+  Matches,
+  Max,
+  Min,
+  ValidateIf,
+} from 'class-validator';
 import { validatedFromText } from '../runtime/validated.js';
 
 export type Role = 'api' | 'streams' | 'refits';
@@ -42,6 +52,13 @@ export class Config {
   @IsInt() @Min(1) @Max(64) JOB_WORKERS: number = 2;
   @IsInt() @Min(1000) JOB_LEASE_MS: number = 15_000;
   @IsIn(['debug', 'info', 'warn', 'error', 'silent']) LOG_LEVEL: string = 'info';
+
+  @IsOptional()
+  @Matches(/^https?:\/\/\S+$/, { message: 'AUDIT_LLM_URL must be like https://host/v1' })
+  AUDIT_LLM_URL?: string;
+
+  @ValidateIf((config: Config) => config.AUDIT_LLM_URL !== undefined) @IsNotEmpty() AUDIT_LLM_MODEL?: string;
+  @IsOptional() AUDIT_LLM_KEY?: string;
 
   hasRole(role: Role): boolean {
     return this.ROLES.includes(role);

@@ -157,5 +157,5 @@ export interface Format<
   /** The `gainMicros` of each sampled auction, had this model cleared it. */
   replay(samples: Samples, settings: Settings, model: Model | null): Promise<Float64Array>;
   /** The sampled auctions under this model, for an audit to search for misreports. */
-  game?(samples: Samples, settings: Settings, model: Model | null): Game | Promise<Game>;
+  game(samples: Samples, settings: Settings, model: Model | null): Game | Promise<Game>;
 }

@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { Injectable } from '@nestjs/common';
 import { type Static, Type } from '@sinclair/typebox';
+import { Config } from '../config/config.js';
 import { LIMITS } from '../core/limits.js';
 import { Problem } from '../core/problem.js';
 import { OneOf } from '../core/schema.js';
@@ -8,12 +9,15 @@ import { Database } from '../database/database.js';
 import type { Job, Prisma } from '../database/generated/client.js';
 import { Nullable, Time } from '../http/endpoint.js';
 import type { Market } from '../markets/market.js';
+import { MarketCache } from '../markets/market-cache.js';
 import { MarketsService } from '../markets/markets.service.js';
+import { Background } from '../runtime/background.js';
 import { JobRunner } from './job-runner.js';
 
 /** The `requestedBy` of a scheduled job. An index lets a market have one of each kind unfinished. */
 export const SCHEDULE = 'schedule';
 
+const SCHEDULE_INTERVAL_MS = 500;
 const UNFINISHED = { in: ['queued', 'running'] };
 
 /** A job as callers see it. The fields of its result stand beside these. */
@@ -50,7 +54,25 @@ export class JobsService {
     private readonly database: Database,
     private readonly markets: MarketsService,
     private readonly runner: JobRunner,
+    private readonly config: Config,
+    private readonly cache: MarketCache,
+    private readonly background: Background,
   ) {}
+
+  /** Keeps queueing jobs of a kind for each market that `everySecondsOf` gives an interval. */
+  schedule(kind: string, everySecondsOf: (market: Market) => number | undefined): void {
+    if (!this.config.hasRole('refits')) return;
+    // A market that changes is a new object, and so is looked at afresh.
+    const nextLookMs = new WeakMap<Market, number>();
+    this.background.repeat(`scheduling ${kind}s`, SCHEDULE_INTERVAL_MS, async () => {
+      for (const market of this.cache.all()) {
+        const everySeconds = everySecondsOf(market);
+        if (!everySeconds || (nextLookMs.get(market) ?? 0) > Date.now()) continue;
+        const waitSeconds = await this.enqueueIfDue(market, kind, everySeconds);
+        nextLookMs.set(market, Date.now() + 1000 * waitSeconds);
+      }
+    });
+  }
 
   async enqueue(market: Market, kind: string, options: object, requestedBy: string): Promise<JobView> {
     const { job } = this.database.prisma;
@@ -82,7 +104,7 @@ export class JobsService {
    * Queues a job if the last of its kind is old enough and the samples have changed since. Any number of replicas
    * may ask at once. Returns the seconds until it is worth asking again.
    */
-  async enqueueIfDue(market: Market, kind: string, everySeconds: number): Promise<number> {
+  private async enqueueIfDue(market: Market, kind: string, everySeconds: number): Promise<number> {
     const [last] = await this.database.query<{ ageSeconds: number; samples: string | null }>(
       `SELECT extract(epoch FROM now() - coalesce(j.created_at, m.created_at))::float8 AS "ageSeconds", j.samples
        FROM markets m LEFT JOIN LATERAL (

@@ -1,37 +1,28 @@
 import { Injectable, type OnModuleInit } from '@nestjs/common';
-import { Config } from '../config/config.js';
 import type { AdminTransaction } from '../database/database.js';
 import { type ClaimedJob, type JobHandler, JobRunner } from '../jobs/job-runner.js';
 import { JobsService } from '../jobs/jobs.service.js';
 import type { Market } from '../markets/market.js';
-import { MarketCache } from '../markets/market-cache.js';
 import { type LockedMarket, MarketsService } from '../markets/markets.service.js';
 import { ModelsService, type NewModel } from '../models/models.service.js';
-import { Background } from '../runtime/background.js';
 
 export const REFIT = 'refit';
-const SCHEDULE_INTERVAL_MS = 500;
 
 /** Schedules refits, and stores and promotes what they learn. */
 @Injectable()
 export class RefitsService implements OnModuleInit, JobHandler<NewModel> {
-  /** A market that changes is a new object, and so is looked at afresh. */
-  private readonly nextLookMs = new WeakMap<Market, number>();
-
   constructor(
-    private readonly config: Config,
-    private readonly cache: MarketCache,
     private readonly markets: MarketsService,
     private readonly models: ModelsService,
     private readonly jobs: JobsService,
     private readonly runner: JobRunner,
-    private readonly background: Background,
   ) {}
 
   onModuleInit(): void {
     this.runner.handle(REFIT, this);
-    if (this.config.hasRole('refits'))
-      this.background.repeat('scheduling refits', SCHEDULE_INTERVAL_MS, () => this.schedule());
+    this.jobs.schedule(REFIT, ({ format, settings }) =>
+      settings.refit && format.defaultLearner(settings) ? settings.refit.everySeconds : undefined,
+    );
   }
 
   async succeeded(
@@ -73,20 +64,6 @@ export class RefitsService implements OnModuleInit, JobHandler<NewModel> {
       status: 'failed',
       reason,
     });
-  }
-
-  private async schedule(): Promise<void> {
-    for (const market of this.cache.all()) {
-      const { format, settings } = market;
-      if (
-        !settings.refit ||
-        !format.defaultLearner(settings) ||
-        (this.nextLookMs.get(market) ?? 0) > Date.now()
-      )
-        continue;
-      const waitSeconds = await this.jobs.enqueueIfDue(market, REFIT, settings.refit.everySeconds);
-      this.nextLookMs.set(market, Date.now() + 1000 * waitSeconds);
-    }
   }
 }
 

@@ -5,6 +5,8 @@ import { bundlesFormat } from '../../src/core/bundles/format.js';
 import { languageOf } from '../../src/core/bundles/language.js';
 import { formatNamed } from '../../src/core/formats.js';
 import { seededRandom } from '../../src/core/random.js';
+import { groupIntoAuctions } from '../../src/core/samples/merge.js';
+import { readLog } from '../../src/logs/reader.js';
 import { renderPage } from '../../src/output/page.js';
 import { fitContext, learn, market, samplesOf } from '../bundles/support.js';
 
@@ -75,6 +77,23 @@ describe('known answers', () => {
     expect(sheet.withinBudget).toBe(false);
     const [{ gain, changes }] = sheet.misreports;
     expect(gain).toBeCloseTo(changes[0].value - changes[0].report, 5);
+  });
+
+  it('a bidder for two units gains by reducing its demand at a uniform price, and by shading under pay-as-bid', async () => {
+    const log = 'auction_id,bidder_id,price,quantity,units\n1,x,10,1,2\n1,x,8,1,2\n1,y,7,1,2\n';
+    const rows = await readLog([Buffer.from(log)], formatNamed('pay-as-bid').logLayout({} as never), {});
+    const best = async (format) =>
+      (
+        await run(
+          { format, floor: 1, ties: 'hash', clearingPrice: 'highest-losing' },
+          groupIntoAuctions(rows),
+          null,
+          { effort: 0.3, shifts: false },
+        )
+      ).misreports[0];
+    // Truthfully x keeps 18 − 14. With one unit at the floor it keeps 10 − 1.
+    expect(await best('uniform-price')).toMatchObject({ bidder: 'x', gain: 5 });
+    expect((await best('pay-as-bid')).gain).toBeCloseTo(9, 1);
   });
 
   it('every oracle finds the best response to a smooth lottery', async () => {

@@ -14,7 +14,7 @@ async function attack(replies, calls) {
   const chat = await mockChat(replies);
   onTestFinished(chat.close);
   const samples = samplesOf(market(2, 1, { items: ['price'] }), 1, 1, (_, seat) => [seat === 0 ? 1 : 0.25]);
-  const game = await formatNamed('first-price').game!(samples, { format: 'first-price', floor: 0 }, null);
+  const game = await formatNamed('first-price').game(samples, { format: 'first-price', floor: 0 }, null);
   const search = new Search(game, casesOf(game, [0], seededRandom(1)));
   const proposer = chatProposer({ url: chat.url, model: 'mock', key: 'key' });
   const remark = await languageModelOracle(proposer, calls).attack(search, seededRandom(1));

@@ -215,7 +215,7 @@ describe('lotteries', () => {
     }));
     const floored = { ...settings, floor: 0.1 };
     const { lottery } = (await serve(floored, model, { id: 'a', bids })).outcome;
-    const game = await bundlesFormat.game!(samples, floored, model);
+    const game = await bundlesFormat.game(samples, floored, model);
     const only = Uint32Array.of(0);
     const trial = { values: game.values, count: 1, auctions: only, seats: only, reports: game.values };
     const served = lottery.reduce(
@@ -247,11 +247,15 @@ describe('lotteries', () => {
     expect(answer.draw).toEqual({ period: before.period, commitment: before.hash });
     expect(commitmentTo('secret', before.period, before.endsAtMs - 1).seed).toBeNull();
     const { seed } = commitmentTo('secret', before.period, nowMs + 3_700_000);
-    const drawn = verifyDraw(answer, before.hash, seed);
+    const drawn = verifyDraw(answer, { hash: before.hash, seed });
     expect(answer.lottery[drawn].winners).toBe(answer.winners);
     const { winners } = answer.lottery[(drawn + 1) % answer.lottery.length];
-    expect(() => verifyDraw({ ...answer, winners }, before.hash, seed)).toThrow('not those of the auction');
-    expect(() => verifyDraw(answer, before.hash, '00')).toThrow('does not match the commitment');
+    expect(() => verifyDraw({ ...answer, winners }, { hash: before.hash, seed })).toThrow(
+      'not those of the auction',
+    );
+    expect(() => verifyDraw(answer, { hash: before.hash, seed: '00' })).toThrow(
+      'does not match the commitment',
+    );
   });
 
   it('give way to VCG in a market that forbids them', async () => {

@@ -18,9 +18,9 @@ import { shiftedValues, shiftsOf } from './shifts.js';
 
 /** The regret budget of a market that sets none, as a share of a high bid. */
 const DEFAULT_BUDGET_SHARE = 0.001;
-const AUCTIONS = { least: 20, most: 1_000 };
-/** By default, larger markets are audited on fewer auctions: about this many values in all. */
-const VALUES_AUDITED = 8_000;
+export const AUDITED_AUCTIONS = { least: 20, most: 1_000 };
+/** Larger markets are audited on fewer auctions: about this many values in all. */
+const VALUES = { usual: 8_000, most: 4_000_000 };
 
 export const AuditOptions = Closed({
   auctions: Type.Optional(
@@ -48,8 +48,7 @@ export interface AuditContext<Settings, Model> {
   options: AuditOptions;
   random: Random;
   proposer?: Proposer;
-  /** May wait, which lets a long audit be cancelled. */
-  reportProgress(share: number, stage: string): void | Promise<void>;
+  reportProgress(share: number, stage: string): void;
 }
 
 type Auditable<Settings extends BaseSettings, Model> = Pick<Format<Settings, never, Model>, 'game'>;
@@ -61,15 +60,12 @@ export async function audit<Settings extends BaseSettings, Model>(
   context: AuditContext<Settings, Model>,
 ): Promise<Sheet> {
   const { options, settings, model } = context;
-  if (!format.game) throw new Problem('wrong-state', `the ${settings.format} format cannot be audited`);
   const newest = async (count: number): Promise<Game> =>
-    format.game!(sliceAuctions(samples, Math.max(0, samples.auctionCount - count)), settings, model);
-  const { seatCount, entryNames } = await newest(AUCTIONS.least);
-  const affordable = Math.floor(VALUES_AUDITED / Math.max(1, seatCount * entryNames.length));
-  return auditGame(
-    await newest(options.auctions ?? Math.max(AUCTIONS.least, Math.min(AUCTIONS.most, affordable))),
-    context,
-  );
+    format.game(sliceAuctions(samples, Math.max(0, samples.auctionCount - count)), settings, model);
+  const { seatCount, entryNames } = await newest(AUDITED_AUCTIONS.least);
+  const size = Math.max(1, seatCount * entryNames.length);
+  const usual = Math.max(AUDITED_AUCTIONS.least, Math.min(AUDITED_AUCTIONS.most, VALUES.usual / size));
+  return auditGame(await newest(Math.ceil(Math.min(options.auctions ?? usual, VALUES.most / size))), context);
 }
 
 async function auditGame(game: Game, context: Omit<AuditContext<unknown, unknown>, 'model'>): Promise<Sheet> {
@@ -90,14 +86,14 @@ async function auditGame(game: Game, context: Omit<AuditContext<unknown, unknown
   const rows: Sheet['oracles'] = [];
   for (const [at, oracle] of oracles.entries()) {
     const { family, budget } = oracle;
-    await context.reportProgress(at / stages, `auditing: ${family}, ${budget}`);
+    context.reportProgress(at / stages, `auditing: ${family}, ${budget}`);
     const remark = await oracle.attack(searches[at], random);
     const found = { evaluationsPerCase: searches[at].evaluations, regret: regretOf([searches[at]]) };
     rows.push({ family, budget, heldOut: heldOut.includes(oracle), ...found, ...(remark && { remark }) });
   }
   const shifted: Sheet['shifts'] = [];
   for (const [at, shift] of shifts.entries()) {
-    await context.reportProgress((oracles.length + at) / stages, `auditing: ${shift.name}`);
+    context.reportProgress((oracles.length + at) / stages, `auditing: ${shift.name}`);
     const attackers = [gradientOracle(25, 1), blackBoxOracle(scaled(120))];
     shifted.push({
       name: shift.name,

@@ -1,4 +1,6 @@
+import { type Static, Type } from '@sinclair/typebox';
 import { fromMicros } from '../money.js';
+import { Described, OneOf } from '../schema.js';
 import { type Estimate, estimateMean } from '../statistics.js';
 import type { Oracle, Search } from './search.js';
 
@@ -6,49 +8,65 @@ import type { Oracle, Search } from './search.js';
 const CASES_PER_BIDDER_MIN = 50;
 const MISREPORTS_SHOWN = 10;
 
-/** What misreports gained, for each bidder and auction, in the market's currency. It is a lower bound on true regret. */
-export interface Regret extends Estimate {
-  /** The highest mean of any one bidder. */
-  worstBidder: number;
-  p99: number;
-  max: number;
-}
+const Mean = Type.Object({ mean: Type.Number(), standardError: Type.Number() });
+const Family = OneOf(['gradient', 'policy', 'black-box', 'language-model']);
 
-export interface Misreport {
-  bidder: string;
-  oracle: Oracle['family'];
-  gain: number;
-  /** Only the entries that were changed. */
-  changes: { entry: string; value: number; report: number }[];
-}
+const Regret = Type.Object(
+  {
+    ...Mean.properties,
+    worstBidder: Type.Number({ description: 'The highest mean of any one bidder.' }),
+    worstBidderError: Type.Number(),
+    p99: Type.Number(),
+    max: Type.Number(),
+  },
+  {
+    description:
+      'What the best misreports found gain, for one bidder in one auction: a lower bound on true regret.',
+  },
+);
+export type Regret = Static<typeof Regret>;
 
 /** The robustness sheet. Amounts are in the market's currency. */
-export interface Sheet {
-  description: string;
-  entries: string[];
-  auctions: number;
-  /** Bidders in auctions whose misreports were looked for. */
-  cases: number;
-  /** The mean per auction if all bid truthfully: profit to a seller, minus total cost to a buyer. */
-  gain: Estimate;
-  /** Of the best misreport that any oracle found for each case. */
-  regret: Regret;
-  regretBudget: number;
-  withinBudget: boolean;
-  oracles: {
-    family: Oracle['family'];
-    budget: string;
-    /** False for the families and budgets that networks are trained against. */
-    heldOut: boolean;
-    evaluationsPerCase: number;
-    regret: Regret;
-    remark?: string;
-  }[];
-  /** The worst bidder's regret under the held-out oracles, less that under the others. */
-  transferGap: number;
-  shifts: { name: string; oracles: string; gain: Estimate; regret: Regret }[];
-  misreports: Misreport[];
-}
+export const Sheet = Type.Object({
+  description: Type.String(),
+  entries: Type.Array(Type.String()),
+  auctions: Type.Integer(),
+  cases: Type.Integer({ description: 'Bidders in auctions whose misreports were looked for.' }),
+  gain: Described(
+    Mean,
+    'For each auction, if all bid truthfully: profit to a seller, minus total cost to a buyer.',
+  ),
+  regret: Regret,
+  regretBudget: Type.Number(),
+  withinBudget: Type.Boolean(),
+  oracles: Type.Array(
+    Type.Object({
+      family: Family,
+      budget: Type.String(),
+      heldOut: Type.Boolean({
+        description: 'False for the families and budgets that networks are trained against.',
+      }),
+      evaluationsPerCase: Type.Integer(),
+      regret: Regret,
+      remark: Type.Optional(Type.String()),
+    }),
+  ),
+  transferGap: Type.Number({
+    description: "The worst bidder's regret under the held-out oracles, less that under the others.",
+  }),
+  shifts: Type.Array(
+    Type.Object({ name: Type.String(), oracles: Type.String(), gain: Mean, regret: Regret }),
+  ),
+  misreports: Type.Array(
+    Type.Object({
+      bidder: Type.String(),
+      oracle: Family,
+      gain: Type.Number(),
+      changes: Type.Array(Type.Object({ entry: Type.String(), value: Type.Number(), report: Type.Number() })),
+    }),
+  ),
+});
+export type Sheet = Static<typeof Sheet>;
 
 /** Finer than a micro, since a mean regret may be less than one. */
 export function inCurrency(micros: number): number {
@@ -70,16 +88,18 @@ export function regretOf(searches: Search[]): Regret {
   }
   const others = [...byBidder.values()].filter((own) => own.length < CASES_PER_BIDDER_MIN).flat();
   const groups = [...byBidder.values(), others].filter((own) => own.length >= CASES_PER_BIDDER_MIN);
+  const [worst] = [gains, ...groups].map(estimateInCurrency).sort((left, right) => right.mean - left.mean);
   const ascending = gains.toSorted();
   return {
     ...estimateInCurrency(gains),
-    worstBidder: Math.max(...[gains, ...groups].map((own) => estimateInCurrency(own).mean)),
+    worstBidder: worst.mean,
+    worstBidderError: worst.standardError,
     p99: inCurrency(ascending[Math.floor(0.99 * ascending.length)]),
     max: inCurrency(ascending[ascending.length - 1]),
   };
 }
 
-export function bestMisreports(searches: Search[], oracles: Oracle[]): Misreport[] {
+export function bestMisreports(searches: Search[], oracles: Oracle[]): Sheet['misreports'] {
   return [...searches[0].bestGains.keys()]
     .map((at) => ({ at, search: bestAt(searches, at) }))
     .filter(({ at, search }) => search.bestGains[at] > 0)

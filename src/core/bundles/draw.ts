@@ -6,9 +6,9 @@ import type { BundleOutcome } from './request.js';
 const REVEAL_DELAY_MS = 2_000;
 
 /** A period's id is its start and its length in seconds, so a change of length never reuses a seed. */
-export const PERIOD_PATTERN = '^[0-9]{1,12}-[1-9][0-9]{0,8}$';
+export const PERIOD_PATTERN = /^\d{1,11}-[1-9]\d{0,8}$/;
 
-export interface Commitment {
+interface Commitment {
   period: string;
   startsAtMs: number;
   endsAtMs: number;
@@ -53,12 +53,17 @@ export function drawLottery(
 }
 
 /** Returns the entry of the lottery that was drawn, or throws a problem that says which check failed. */
-export function verifyDraw(answer: BundleOutcome & { id: string }, hash: string, seedHex: string): number {
-  const failure = (why: string): Problem => new Problem('invalid-input', why);
-  const seed = Buffer.from(seedHex, 'hex');
-  if (hashOf(seed) !== hash.toLowerCase()) throw failure('the seed does not match the commitment');
-  if (answer.draw && answer.draw.commitment !== hash.toLowerCase()) {
-    throw failure('the auction names another commitment');
+export function verifyDraw(
+  answer: BundleOutcome & { id: string },
+  published?: { hash: string; seed: string },
+): number {
+  const failure = (why: string): Problem =>
+    new Problem('invalid-input', `the draw does not check out: ${why}`);
+  const seed = Buffer.from(published?.seed ?? '', 'hex');
+  if (answer.draw || answer.lottery.length > 1) {
+    if (hashOf(seed) !== published?.hash.toLowerCase())
+      throw failure('the seed does not match the commitment');
+    if (hashOf(seed) !== answer.draw?.commitment) throw failure('the auction names another commitment');
   }
   const probabilities = answer.lottery.map(({ probability }) => probability);
   if (

@@ -5,6 +5,7 @@ import { Problem } from '../problem.js';
 import { sum } from '../statistics.js';
 import { allocate, type Allocation } from './clear.js';
 import { type Step, stepsOf } from './demand.js';
+import { multiUnitGame } from './game.js';
 import {
   type MultiUnitBid,
   type MultiUnitOutcome,
@@ -112,6 +113,7 @@ export const multiUnitFormat: Format<MultiUnitSettings, MultiUnitRequest, never,
     columns: [
       { name: 'price', kind: 'amount', required: true },
       { name: 'quantity', kind: 'integer', minimum: 1, maximum: LIMITS.unitsMax },
+      { name: 'units', kind: 'integer', minimum: 1, maximum: LIMITS.unitsMax },
     ],
     otherColumns: 'ignored',
   }),
@@ -121,6 +123,9 @@ export const multiUnitFormat: Format<MultiUnitSettings, MultiUnitRequest, never,
       addRow(request.bids[bid].bidder);
       builder.setNumber('price', priceMicros);
       builder.setNumber('quantity', quantity);
+      builder.setNumber('units', request.units);
+      builder.setNumber('seller_floor', request.floor && toMicros(request.floor));
+      builder.setNumber('cost', request.cost && toMicros(request.cost));
     }
   },
 
@@ -128,4 +133,5 @@ export const multiUnitFormat: Format<MultiUnitSettings, MultiUnitRequest, never,
   defaultLearner: () => undefined,
   loadModel: noModel,
   replay: noModel,
+  game: multiUnitGame,
 };
