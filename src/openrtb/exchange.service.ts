@@ -92,12 +92,11 @@ export class ExchangeService implements OnModuleInit {
       sellerTerms.answerCurrency ?? converter.marketCurrency,
     );
     receipts[0].fingerprint = fingerprint;
-    const auctions = cleared.map((auction, at) => ({
-      ...auction,
-      test: Boolean(request.test),
-      attachmentJson: attachmentOf(receipts[at]),
-    }));
-    if (!(await this.store.commitWhole(auctions))) return this.concludeUnstored(sale, bidding, fingerprint);
+    cleared.forEach((auction, at) => {
+      auction.test = Boolean(request.test);
+      auction.attachmentJson = attachmentOf(receipts[at]);
+    });
+    if (!(await this.store.commitWhole(cleared))) return this.concludeUnstored(sale, bidding, fingerprint);
     this.pacer.finished(biddingEndedMs);
 
     const markupCalls = notifyWinners(sale, wins);

@@ -41,7 +41,7 @@ const FAIR_WAIT_MS = 30;
 /** A registered bidder: the only way to call it, with bid requests and with notices. */
 export class Bidder {
   private readonly rest = new Rest();
-  private readonly target: Dispatcher.DispatchOptions;
+  private readonly target: { origin: string; path: string; headers: string[] };
   private readonly origins: Set<string>;
   private openRequestCount = 0;
   private openNoticeCount = 0;
@@ -59,7 +59,7 @@ export class Bidder {
       ...(registration.gzip && { 'content-encoding': 'gzip' }),
       ...(username && { authorization: `Basic ${credentials}` }),
     };
-    this.target = { origin, path: pathname + search, method: 'POST', headers };
+    this.target = { origin, path: pathname + search, headers: Object.entries(headers).flat() };
     this.origins = new Set([origin, ...registration.noticeOrigins]);
     this.reportRest(false);
   }
@@ -72,10 +72,9 @@ export class Bidder {
       return undefined;
     }
     this.openRequestCount++;
-    const asked = call(this.agents.bids, {
-      ...this.target,
-      body: this.registration.gzip ? gzipSync(body, { level: 1 }) : body,
-    });
+    const { origin, path, headers } = this.target;
+    const sent = this.registration.gzip ? gzipSync(body, { level: 1 }) : body;
+    const asked = call(this.agents.bids, { origin, path, method: 'POST', headers, body: sent });
     let isAnswered = false;
     let lateTimer: NodeJS.Timeout | undefined;
     const offers = asked.answer.then((answer) => {

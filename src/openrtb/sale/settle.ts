@@ -110,15 +110,23 @@ function shortlist(entries: Entry[], count: number): Entry[] {
     .map(({ entry }) => entry);
 }
 
-function resultOf({ offer, deal }: Entry, fate: BidFate, { auction, winners }: ClearedLot<unknown>): Result {
-  const result = { offer, bidId: fate.bid, minToWinMicros: toMicros(fate.minToWin) };
-  if (fate.won) return { ...result, code: LOSS.won, paymentMicros: toMicros(fate.payment!) };
-  // Under a learned ranking or in a pod, no one price would have won, and a guess would mislead.
+function resultOf(entry: Entry, fate: BidFate, { auction, winners }: ClearedLot<unknown>): Result {
+  // Under a learned ranking or in a pod, no one price would have won for a loser, and a guess would mislead.
   const isByPrice = auction.pricing !== 'myerson' && auction.capacity === undefined;
-  const lost = isByPrice || winners.length === 0 ? result : { offer, bidId: fate.bid };
-  if (fate.reason === 'below-floor' || fate.reason === 'below-reserve') {
-    return { ...lost, code: deal ? LOSS.belowDealFloor : LOSS.belowAuctionFloor };
-  }
-  const isBeatenByDeal = !deal && winners.length > 0 && winners.every((winner) => winner.deal);
-  return { ...lost, code: isBeatenByDeal ? LOSS.lostToDeal : LOSS.outbid };
+  return {
+    offer: entry.offer,
+    code: codeOf(entry, fate, winners),
+    bidId: fate.bid,
+    paymentMicros: fate.payment && toMicros(fate.payment),
+    minToWinMicros: fate.won || isByPrice || winners.length === 0 ? toMicros(fate.minToWin) : undefined,
+  };
+}
+
+function codeOf({ deal }: Entry, { reason }: BidFate, winners: Entry[]): LossCode {
+  if (reason === 'won') return LOSS.won;
+  if (reason === 'below-floor' || reason === 'below-reserve')
+    return deal ? LOSS.belowDealFloor : LOSS.belowAuctionFloor;
+  return !deal && winners.length > 0 && winners.every((winner) => winner.deal)
+    ? LOSS.lostToDeal
+    : LOSS.outbid;
 }
