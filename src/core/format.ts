@@ -77,6 +77,8 @@ export interface FitContext<Settings, Model> {
   random: Random;
   /** The model in service. */
   incumbent: Model | null;
+  /** The notes stored with it, which say how far its samples went. */
+  incumbentNotes?: Record<string, unknown>;
   reportProgress(share: number, stage: string): void;
   /** What an interrupted run of this refit last saved. */
   checkpoint?: Uint8Array;

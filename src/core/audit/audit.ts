@@ -3,7 +3,7 @@ import type { BaseSettings, FitContext, Format, ModelArtifact, Verdict } from '.
 import { LIMITS } from '../limits.js';
 import { Problem } from '../problem.js';
 import type { Random } from '../random.js';
-import { judge } from '../refit/refit.js';
+import { judge } from '../refit/gate.js';
 import { type Samples, sliceAuctions } from '../samples/table.js';
 import { Closed } from '../schema.js';
 import { blackBoxOracle } from './black-box.js';

@@ -1,10 +1,19 @@
 import type { BaseSettings, Fit, FitContext, Format, Learner, Verdict } from '../format.js';
-import { fromMicros } from '../money.js';
 import { Problem } from '../problem.js';
 import { type Samples, sliceAuctions } from '../samples/table.js';
-import { estimateMean, mean } from '../statistics.js';
+import {
+  joinGains,
+  judge,
+  judgeSuccessor,
+  newestAuctionOf,
+  rollingFolds,
+  unseenAuctionCount,
+} from './gate.js';
 
-const HELD_OUT_SHARE = 0.25;
+const HELD_OUT_SHARE = 0.5;
+const HELD_OUT_AUCTIONS_MAX = 50_000;
+
+type Context = FitContext<BaseSettings, unknown>;
 
 export function learnerNamed(format: Format, name: string): Learner {
   if (Object.hasOwn(format.learners, name)) return format.learners[name];
@@ -15,33 +24,65 @@ export function learnerNamed(format: Format, name: string): Learner {
   );
 }
 
-/** Fits a model and judges it against the one in service. */
+/** Fits a model to all the samples, and judges it against the one in service unless its learner already has. */
 export async function refit(
   format: Format,
   learner: Learner,
   samples: Samples,
-  context: FitContext<BaseSettings, unknown>,
+  context: Context,
 ): Promise<Fit & { verdict: Verdict }> {
   const fit = await learner.fit(samples, context);
-  if (fit.verdict) return { ...fit, verdict: fit.verdict };
-  const split = Math.floor(samples.auctionCount * (1 - HELD_OUT_SHARE));
-  const trial = await learner.fit(sliceAuctions(samples, 0, split), context);
-  const later = sliceAuctions(samples, split);
-  const candidateGains = await format.replay(later, context.settings, await format.loadModel(trial.artifact));
-  const incumbentGains = await format.replay(later, context.settings, context.incumbent);
-  return { ...fit, verdict: judge(candidateGains, incumbentGains) };
+  return {
+    ...fit,
+    notes: { ...fit.notes, newestAuction: newestAuctionOf(samples) },
+    verdict: fit.verdict ?? (await judgeLearner(format, learner, samples, context)),
+  };
 }
 
-/** Compares two models by their gains, in micros, on the same held-out auctions. */
-export function judge(candidateGains: Float64Array, incumbentGains: Float64Array): Verdict {
-  const difference = estimateMean(candidateGains.map((gain, auction) => gain - incumbentGains[auction]));
-  const passed = difference.mean > difference.standardError;
-  return {
-    passed,
-    reason: `it ${passed ? 'beat' : 'did not clearly beat'} what is in service on held-out auctions`,
-    heldOutAuctions: candidateGains.length,
-    candidateGain: fromMicros(mean(candidateGains)),
-    incumbentGain: fromMicros(mean(incumbentGains)),
-    standardError: fromMicros(difference.standardError),
+/** Fits the learner to earlier auctions and replays later ones, twice over. */
+async function judgeLearner(
+  format: Format,
+  learner: Learner,
+  samples: Samples,
+  context: Context,
+): Promise<Verdict> {
+  const { settings, incumbent } = context;
+  const { auctionCount } = samples;
+  const heldOut = Math.min(Math.ceil(auctionCount * HELD_OUT_SHARE), HELD_OUT_AUCTIONS_MAX);
+  // A trial must not resume from the real fit's checkpoint, nor write over it.
+  const trialContext: Context = {
+    ...context,
+    checkpoint: undefined,
+    saveCheckpoint: async () => {},
+    reportProgress: () => context.reportProgress(1, 'judging on held-out auctions'),
   };
+  const [candidate, plain, serving]: Float64Array[][] = [[], [], []];
+  for (const { from, to } of rollingFolds(auctionCount - heldOut, auctionCount, [0, 0.5])) {
+    const trial = await orShortage(() => learner.fit(sliceAuctions(samples, 0, from), trialContext));
+    if (trial instanceof Problem) continue;
+    const later = sliceAuctions(samples, from, to);
+    candidate.push(await format.replay(later, settings, await format.loadModel(trial.artifact)));
+    plain.push(await format.replay(later, settings, null));
+    if (incumbent) serving.push(await format.replay(later, settings, incumbent));
+  }
+  const gains = joinGains(candidate);
+  const overPlain = judge(gains, joinGains(plain));
+  if (!incumbent) return overPlain;
+  // A learner that has proved itself need only be ahead, since its final fit has the newest samples as well.
+  return judgeSuccessor(
+    gains,
+    joinGains(serving),
+    unseenAuctionCount(samples, context),
+    overPlain.passed ? 0 : 1,
+  );
+}
+
+/** Returns a shortage of samples rather than throwing it, for a caller that can go on without the fit. */
+export async function orShortage<Result>(fit: () => Promise<Result>): Promise<Result | Problem> {
+  try {
+    return await fit();
+  } catch (error) {
+    if (error instanceof Problem && error.code === 'too-few-samples') return error;
+    throw error;
+  }
 }

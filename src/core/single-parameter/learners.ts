@@ -1,33 +1,21 @@
-import type { BaseSettings, Learner } from '../format.js';
-import { toMicros } from '../money.js';
-import { Problem } from '../problem.js';
-import { sliceAuctions } from '../samples/table.js';
-import { sum } from '../statistics.js';
-import { truthfulAuctions } from './columns.js';
-import { rankedBy } from './learning/curves.js';
-import { windowedCurves } from './learning/signal-windows.js';
-import { modelOf, type SingleParameterModel } from './model.js';
-import { rankingInForce, replayRanking } from './replay.js';
+import type { Learner } from '../format.js';
+import { fitAuto, judgeAuto } from './learning/auto.js';
+import type { SingleParameterModel } from './model.js';
+import { replay } from './replay.js';
+import type { Settings } from './request.js';
 
 export const DEFAULT_LEARNER = 'auto';
 
 /** The learners of `myerson` and `second-price`, by name. */
-export const LEARNERS: Record<string, Learner<BaseSettings, SingleParameterModel>> = {
+export const LEARNERS: Record<string, Learner<Settings, SingleParameterModel>> = {
   auto: {
-    description: 'Empirical Myerson over the samples whose signals lie just below the bid’s.',
-    async fit(all, { settings }) {
-      const samples = truthfulAuctions(all);
-      if (samples.auctionCount < 20)
-        throw new Problem('too-few-samples', `a refit needs 20 auctions, and has ${samples.auctionCount}`);
-      const split = Math.floor(samples.auctionCount * 0.7);
-      const shares = [1, 1 / 2, 1 / 4, 1 / 8, 1 / 16];
-      const gains = shares.map((share) => {
-        const model = modelOf(rankedBy(windowedCurves(sliceAuctions(samples, 0, split), share, 0.03)));
-        const ranking = rankingInForce(settings, model);
-        return sum(replayRanking(sliceAuctions(samples, split), ranking, toMicros(settings.floor)).gains);
-      });
-      const share = shares[gains.indexOf(Math.max(...gains))];
-      return { artifact: { parameters: rankedBy(windowedCurves(samples, share, 0.03)) } };
+    description:
+      'The optimal auction for smooth models of the values, or a simpler floor where that earns more.',
+    async fit(samples, context) {
+      const fit = fitAuto(samples, context.settings);
+      const incumbentGains = await replay(fit.heldOut.samples, context.settings, context.incumbent);
+      const verdict = judgeAuto(fit, incumbentGains, samples, context);
+      return { artifact: { parameters: fit.parameters }, notes: fit.notes, verdict };
     },
   },
 };

@@ -1,5 +1,6 @@
 import { type Static, type TSchema, Type } from '@sinclair/typebox';
 import type { ModelArtifact } from '../format.js';
+import { hashText } from '../hash.js';
 import { AMOUNT_MAX_MICROS } from '../money.js';
 import { Problem } from '../problem.js';
 import { checkerFor } from '../schema.js';
@@ -30,6 +31,8 @@ export interface ModelParameters {
   ranking?: Bands<Curve>;
   /** Curves that take the place of the ranking for named bidders. */
   bidders?: { bidder: string; curve: Curve }[];
+  /** Where bids stand from one auction to the next, a bidder is served by the part that never saw its own. */
+  blindParts?: Pick<ModelParameters, 'reserves' | 'ranking'>[];
 }
 
 export interface SingleParameterModel {
@@ -54,10 +57,12 @@ function BandsSchema<Rule extends TSchema>(rule: Rule): ReturnType<typeof Type.U
   );
 }
 
+const PART_FIELDS = { reserves: BandsSchema(Micros), ranking: Type.Optional(BandsSchema(CurveSchema)) };
+
 const checkParameters = checkerFor(
   Type.Object({
-    reserves: BandsSchema(Micros),
-    ranking: Type.Optional(BandsSchema(CurveSchema)),
+    ...PART_FIELDS,
+    blindParts: Type.Optional(Type.Array(Type.Object(PART_FIELDS), { minItems: 1 })),
     bidders: Type.Optional(Type.Array(Type.Object({ bidder: Type.String(), curve: CurveSchema }))),
   }),
 );
@@ -96,7 +101,22 @@ export function singleBand<Rule>(rule: Rule): Bands<Rule> {
   return { signals: [0], rules: [rule], growths: [0], unsignalled: rule };
 }
 
+export function mapBands<From, To>(bands: Bands<From>, change: (rule: From) => To): Bands<To> {
+  return { ...bands, rules: bands.rules.map((rule) => change(rule)), unsignalled: change(bands.unsignalled) };
+}
+
+export function blindPartOf(bidder: string, partCount: number): number {
+  return hashText(bidder) % partCount;
+}
+
 export function modelOf(parameters: ModelParameters): SingleParameterModel {
+  if (parameters.blindParts) {
+    const parts = parameters.blindParts.map(modelOf);
+    const blind = (kind: 'ranking' | 'reserves'): Ranking => ({
+      ruleFor: (signal, bidder) => parts[blindPartOf(bidder, parts.length)][kind].ruleFor(signal, bidder),
+    });
+    return { parameters, ranking: blind('ranking'), reserves: blind('reserves') };
+  }
   const reserves = reserveRanking(parameters.reserves);
   const bySignal: Ranking = parameters.ranking
     ? new BandedRanking(parameters.ranking, (curve, scale) => new CurveRule(curve, scale))
@@ -115,14 +135,17 @@ export async function loadModel(artifact: ModelArtifact): Promise<SingleParamete
   } catch (cause) {
     throw new Problem('invalid-model', `the model cannot be read: ${(cause as Error).message}`, { cause });
   }
-  const { reserves, ranking, bidders = [] } = parameters;
+  if (![parameters, ...(parameters.blindParts ?? [])].every(isSound))
+    throw new Problem('invalid-model', "the model's lists must ascend and match in length");
+  return modelOf(parameters);
+}
+
+function isSound({ reserves, ranking, bidders = [] }: ModelParameters): boolean {
   const curves = [
     ...(ranking ? [...ranking.rules, ranking.unsignalled] : []),
     ...bidders.map(({ curve }) => curve),
   ];
-  if (!areSoundBands(reserves) || (ranking && !areSoundBands(ranking)) || !curves.every(isSoundCurve))
-    throw new Problem('invalid-model', "the model's lists must ascend and match in length");
-  return modelOf(parameters);
+  return areSoundBands(reserves) && (!ranking || areSoundBands(ranking)) && curves.every(isSoundCurve);
 }
 
 function ascends(values: number[]): boolean {

@@ -1,7 +1,7 @@
 import type { Learner } from '../../format.js';
 import { Problem } from '../../problem.js';
 import type { Random } from '../../random.js';
-import { judge } from '../../refit/refit.js';
+import { judge } from '../../refit/gate.js';
 import { type Samples, sliceAuctions } from '../../samples/table.js';
 import { countAtMost, mean } from '../../statistics.js';
 import { gainsOf, sampledLots } from '../bid-log.js';

@@ -1,0 +1,98 @@
+import type { FitContext, Verdict } from '../../format.js';
+import { HELD_OUT_AUCTIONS_MIN, judge, judgeSuccessor, unseenAuctionCount } from '../../refit/gate.js';
+import { type Samples, sliceAuctions } from '../../samples/table.js';
+import { BID_COLUMN, truthfulAuctions } from '../columns.js';
+import type { ModelParameters } from '../model.js';
+import type { Settings } from '../request.js';
+import { bidsOf, gather } from './bids.js';
+import { candidatesFor } from './candidates.js';
+import { fairAuctions, underFloorsInForce, valueSamples } from './evidence.js';
+import { correlationOf, lastChange, residualsOf } from './residuals.js';
+import { hasStandingBids } from './standing-bids.js';
+import { Trials } from './trials.js';
+import { fitValues, type Values } from './values.js';
+
+export interface AutoFit {
+  parameters: ModelParameters;
+  notes: Record<string, unknown>;
+  /** Against plain second price. */
+  verdict: Verdict;
+  /** The newest auctions, and what the chosen candidate gained on each when fitted only to earlier ones. */
+  heldOut: { samples: Samples; gains: Float64Array };
+}
+
+interface Survey {
+  /** The auctions since prices last changed. */
+  current: Samples;
+  values?: Values;
+  correlation: number;
+  areBidsIndependent: boolean;
+}
+
+/** Fits the values, and checks them against the two things that the theory assumes: one era, and independence. */
+function survey(samples: Samples): Survey {
+  let current = samples;
+  let values = fitValues(bidsOf(current));
+  let residuals = values && residualsOf(current, values);
+  const change = residuals ? lastChange(current, residuals) : 0;
+  if (change > 0) {
+    current = sliceAuctions(samples, change);
+    values = fitValues(bidsOf(current));
+    residuals = values && residualsOf(current, values);
+  }
+  const { correlation, isClear } = residuals
+    ? correlationOf(current, residuals)
+    : { correlation: 0, isClear: false };
+  return { current, values, correlation, areBidsIndependent: !isClear };
+}
+
+/** The default learner. It chooses among candidates on later auctions, and fits the winner to all current ones. */
+export function fitAuto(given: Samples, settings: Settings): AutoFit {
+  const samples = valueSamples(given);
+  const standing = hasStandingBids(samples);
+  const { current, values, correlation, areBidsIndependent }: Survey = standing
+    ? { current: samples, correlation: 0, areBidsIndependent: false }
+    : survey(samples);
+  const trials = new Trials(current, settings, standing);
+  const { name, verdict } = trials.choose(areBidsIndependent);
+  const shapes = values?.signalled.accounts.map(({ account, weight }) => [
+    account.alignment.shape,
+    round(weight),
+  ]);
+  return {
+    parameters: candidatesFor(current, settings, { hasStandingBids: standing, values })(name),
+    verdict,
+    heldOut: { samples: underFloorsInForce(trials.heldOut), gains: trials.gainsUnderFloors(name) },
+    notes: {
+      chosen: name,
+      heldOutGains: trials.meanGains(),
+      auctionsUsed: current.auctionCount,
+      auctionsBeforePricesChanged: samples.auctionCount - current.auctionCount,
+      standingBids: standing,
+      losingBidsInferred: given.numbers.has(BID_COLUMN.bidCount) && !samples.numbers.has(BID_COLUMN.bidCount),
+      ...(shapes && { bidCorrelation: round(correlation), shapes: Object.fromEntries(shapes) }),
+    },
+  };
+}
+
+function round(share: number): number {
+  return Number(share.toFixed(2));
+}
+
+/** The verdict against whatever is in service. `incumbentGains` are the model's on `fit.heldOut.samples`. */
+export function judgeAuto(
+  { verdict, heldOut }: AutoFit,
+  incumbentGains: Float64Array,
+  samples: Samples,
+  context: Pick<FitContext<Settings, unknown>, 'incumbent' | 'incumbentNotes'>,
+): Verdict {
+  if (!context.incumbent) return verdict;
+  // A candidate that has proved itself need only be ahead, since its final fit has the newest samples as well.
+  const standardErrors = verdict.passed ? 0 : 1;
+  const unseen = unseenAuctionCount(truthfulAuctions(samples), context);
+  if (unseen < HELD_OUT_AUCTIONS_MIN)
+    return judgeSuccessor(heldOut.gains, incumbentGains, unseen, standardErrors);
+  const fair = fairAuctions(heldOut.samples, heldOut.samples.auctionCount - unseen);
+  const pick = (gains: Float64Array): Float64Array => gather(fair, (auction) => gains[auction]);
+  return judge(pick(heldOut.gains), pick(incumbentGains), standardErrors);
+}

@@ -1,0 +1,63 @@
+import type { Samples } from '../../samples/table.js';
+import { mapBands, type ModelParameters } from '../model.js';
+import { auctionsOf } from '../replay.js';
+import type { Settings } from '../request.js';
+import { bestMultiple, bucketFloors, oneFloor, proportionalFloor, salesOf } from './auction-floors.js';
+import { bidsOf } from './bids.js';
+import { lowerReserves, SECOND_PRICE } from './curves.js';
+import { fairSamples, newestAuctions, sellThroughGuard } from './evidence.js';
+import { blindAuction } from './standing-bids.js';
+import { fitValues, optimalAuction, type Values } from './values.js';
+
+const SALE_BIDS_MAX = 30_000;
+/** In standard errors. */
+const CAUTION = 1;
+
+/** The first is right for independent bids. Those after it rest less and less on that, and the last not at all. */
+export const CANDIDATES = [
+  'optimal auction',
+  'optimal ranking, lower reserves',
+  'multiple of the optimal reserves',
+  'floor by signal bucket',
+  'one floor',
+  'multiple of the signal',
+  'second price',
+] as const;
+export type CandidateName = (typeof CANDIDATES)[number];
+
+/** Floors fitted to whole auctions would learn from a standing bidder's own bid. */
+export const STANDING_CANDIDATES: readonly CandidateName[] = ['optimal auction', 'second price'];
+
+export interface CandidateOptions {
+  hasStandingBids: boolean;
+  /** Already fitted to these samples. */
+  values?: Values;
+}
+
+/** Does the work that the candidates share, and returns a function that finishes any one of them. */
+export function candidatesFor(
+  samples: Samples,
+  settings: Settings,
+  { hasStandingBids, values }: CandidateOptions,
+): (name: CandidateName) => ModelParameters {
+  const optimal = hasStandingBids
+    ? blindAuction(samples)
+    : optimalAuction(values ?? fitValues(bidsOf(samples)));
+  const sales = salesOf(auctionsOf(fairSamples(newestAuctions(samples, SALE_BIDS_MAX))), settings.floor);
+  const multiple = bestMultiple(sales, optimal.reserves, CAUTION);
+  const builders: Record<CandidateName, () => ModelParameters> = {
+    'optimal auction': () => optimal,
+    'optimal ranking, lower reserves': () => lowerReserves(optimal, multiple),
+    'multiple of the optimal reserves': () => ({
+      reserves: mapBands(optimal.reserves, (reserve) => reserve * multiple),
+    }),
+    'floor by signal bucket': () => ({
+      reserves: bucketFloors(sales, Math.ceil(Math.cbrt(sales.length) / 2), CAUTION),
+    }),
+    'one floor': () => ({ reserves: oneFloor(sales, CAUTION) }),
+    'multiple of the signal': () => ({ reserves: proportionalFloor(sales, CAUTION) }),
+    'second price': () => SECOND_PRICE,
+  };
+  const guard = sellThroughGuard(samples, settings);
+  return (name) => guard(builders[name]());
+}

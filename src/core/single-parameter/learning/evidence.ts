@@ -1,0 +1,110 @@
+import { Problem } from '../../problem.js';
+import { filterAuctions, type Samples, sliceAuctions } from '../../samples/table.js';
+import { countAtMost } from '../../statistics.js';
+import { BID_COLUMN, cell, truthfulAuctions } from '../columns.js';
+import { type ModelParameters, modelOf } from '../model.js';
+import { auctionsOf, NO_MODEL, rankingInForce, replayAuctions } from '../replay.js';
+import type { Auction, Settings } from '../request.js';
+import { censoringFloor, indicesWhere } from './bids.js';
+import { lowerReserves, SECOND_PRICE } from './curves.js';
+import { withLosingBids } from './winners-only.js';
+
+const AUCTIONS_MIN = 20;
+const UNCENSORED_AUCTIONS_MIN = 30;
+const SELL_THROUGH_BIDS_MAX = 15_000;
+
+/** The auctions that values can be learned from. Throws if there are too few. */
+export function valueSamples(samples: Samples): Samples {
+  const truthful = truthfulAuctions(samples);
+  const prices = truthful.numbers.get(BID_COLUMN.price);
+  const count = prices
+    ? indicesWhere(truthful.auctionCount, (auction) => prices[truthful.starts[auction]] >= 0).length
+    : 0;
+  if (count >= AUCTIONS_MIN) return withLosingBids(truthful);
+  const shaded = truthful === samples ? '' : '. First-price bids are not values, and do not count';
+  throw new Problem(
+    'too-few-samples',
+    `a refit needs ${AUCTIONS_MIN} auctions with bids, and has ${count}${shaded}`,
+  );
+}
+
+/** The first of the newest auctions before `end` that hold about `rowCount` rows. */
+export function firstOfNewest(
+  { starts, auctionCount }: Samples,
+  rowCount: number,
+  end = auctionCount,
+): number {
+  return Math.max(0, countAtMost(starts, starts[end] - rowCount) - 1);
+}
+
+export function newestAuctions(samples: Samples, rowCount: number, end = samples.auctionCount): Samples {
+  return sliceAuctions(samples, firstOfNewest(samples, rowCount, end), end);
+}
+
+/**
+ * The auctions from `from` on that can judge a model. A replay cannot see the bidders whom a floor silenced, and so
+ * flatters high floors: auctions without a floor in force are used alone if there are enough.
+ */
+export function fairAuctions(samples: Samples, from = 0): Uint32Array {
+  const [floors, prices] = [
+    samples.numbers.get(BID_COLUMN.floorInForce),
+    samples.numbers.get(BID_COLUMN.price)!,
+  ];
+  const isOpen = (row: number): boolean =>
+    cell(floors, row, 0) <= cell(samples.numbers.get(BID_COLUMN.sellerFloor), row, 0) ||
+    cell(floors, row, 0) > prices[row];
+  const open = indicesWhere(
+    samples.auctionCount,
+    (auction) => auction >= from && isOpen(samples.starts[auction]),
+  );
+  return open.length >= UNCENSORED_AUCTIONS_MIN
+    ? open
+    : indicesWhere(samples.auctionCount, (auction) => auction >= from);
+}
+
+export function fairSamples(samples: Samples): Samples {
+  const fair = new Set(fairAuctions(samples));
+  return filterAuctions(samples, (_, auction) => fair.has(auction));
+}
+
+/** Holds each bid to its floor in force, so that a replay neither credits nor blames a model for going lower. */
+export function underFloorsInForce(samples: Samples): Samples {
+  const { numbers } = samples;
+  const [floors, prices] = [numbers.get(BID_COLUMN.floorInForce), numbers.get(BID_COLUMN.price)!];
+  if (!floors) return samples;
+  const sellerFloors = numbers.get(BID_COLUMN.sellerFloor);
+  const raised = floors.map((_, row) =>
+    Math.max(censoringFloor(floors, prices, row), cell(sellerFloors, row, 0)),
+  );
+  return { ...samples, numbers: new Map(numbers).set(BID_COLUMN.sellerFloor, raised) };
+}
+
+export function gainsOf(
+  auctions: Iterable<Auction>,
+  parameters: ModelParameters,
+  settings: Settings,
+): Float64Array {
+  return replayAuctions(auctions, rankingInForce(settings, modelOf(parameters)), settings).gains;
+}
+
+/** Returns a function that lowers a model's reserves until it sells `minSellThrough` of the newest auctions. */
+export function sellThroughGuard(
+  samples: Samples,
+  settings: Settings,
+): (parameters: ModelParameters) => ModelParameters {
+  const share = settings.minSellThrough;
+  if (!share) return (parameters) => parameters;
+  const auctions = [...auctionsOf(fairSamples(newestAuctions(samples, SELL_THROUGH_BIDS_MAX)))];
+  // One standard error over, so that later auctions meet it too.
+  const wanted = share * auctions.length + Math.sqrt(share * (1 - share) * auctions.length);
+  if (replayAuctions(auctions, NO_MODEL, settings).sold < wanted) return () => SECOND_PRICE;
+  return (parameters) => {
+    const sellsEnough = (factor: number): boolean =>
+      replayAuctions(auctions, rankingInForce(settings, modelOf(lowerReserves(parameters, factor))), settings)
+        .sold >= wanted;
+    if (sellsEnough(1)) return parameters;
+    let factor = 0;
+    for (let step = 1 / 2; step > 0.005; step /= 2) if (sellsEnough(factor + step)) factor += step;
+    return lowerReserves(parameters, factor);
+  };
+}

@@ -1,0 +1,59 @@
+export interface Split {
+  at: number;
+  gain: number;
+}
+
+/** How well one level describes the items from `from` up to `to`, as a log likelihood. */
+export type SegmentFit = (from: number, to: number) => number;
+
+export function bestSplit(fit: SegmentFit, from: number, to: number): Split {
+  const whole = fit(from, to);
+  const best = { at: from, gain: -Infinity };
+  for (let at = from + 1; at < to; at++) {
+    const gain = fit(from, at) + fit(at, to) - whole;
+    if (gain > best.gain) [best.at, best.gain] = [at, gain];
+  }
+  return best;
+}
+
+/** Cuts a sequence where its level changes, the clearest change first. The cuts ascend. */
+export function findSplits(fit: SegmentFit, count: number, gainMin: number, most: number): number[] {
+  const bounds = [0, count];
+  const offers = [bestSplit(fit, 0, count)];
+  while (bounds.length - 2 < most) {
+    const part = offers.reduce((best, offer, index) => (offer.gain > offers[best].gain ? index : best), 0);
+    const { at, gain } = offers[part];
+    if (!(gain > gainMin)) break;
+    offers.splice(part, 1, bestSplit(fit, bounds[part], at), bestSplit(fit, at, bounds[part + 1]));
+    bounds.splice(part + 1, 0, at);
+  }
+  // A cut made early had other changes on both sides of it, which pulled it off its place.
+  for (let cut = 1; cut < bounds.length - 1; cut++) {
+    const { at, gain } = bestSplit(fit, bounds[cut - 1], bounds[cut + 1]);
+    if (gain > 0) bounds[cut] = at;
+  }
+  return bounds.slice(1, -1);
+}
+
+/** Entry k is the sum of the first k values. */
+export function runningTotals(values: ArrayLike<number>): Float64Array {
+  const totals = new Float64Array(values.length + 1);
+  for (let at = 0; at < values.length; at++) totals[at + 1] = totals[at] + values[at];
+  return totals;
+}
+
+/** The distinct values of an ascending list. Value k fills it from `starts[k]` to `starts[k + 1]`. */
+export function runsOf(ascending: Float64Array): { values: number[]; starts: number[] } {
+  const [values, starts]: number[][] = [[], []];
+  for (let at = 0; at < ascending.length; at++) {
+    if (at > 0 && ascending[at] === ascending[at - 1]) continue;
+    values.push(ascending[at]);
+    starts.push(at);
+  }
+  starts.push(ascending.length);
+  return { values, starts };
+}
+
+export function quantile(ascending: ArrayLike<number>, share: number): number {
+  return ascending[Math.min(ascending.length - 1, Math.floor(share * ascending.length))];
+}

@@ -1,0 +1,135 @@
+import { AMOUNT_MAX_MICROS } from '../../money.js';
+import { iron } from '../ironing.js';
+import type { Bands } from '../model.js';
+import type { Curve } from '../rules.js';
+import { PLAIN_CURVE } from './curves.js';
+import { placeOf, valueAt } from './signal-grid.js';
+import { chanceOfReaching, type ValueModel } from './value-model.js';
+
+const BAND_SHARE = 1 / 64;
+const OUTER_SHARE = 0.25;
+/** With more of the bids than this at round prices, reserves stay on them. */
+const ROUND_SHARE_MAX = 0.2;
+
+/** Ironed virtual values, from the reserve up. */
+function virtualValues(model: ValueModel, place: number): Curve {
+  const prices = new Set(model.roundPrices.prices);
+  model.accounts.forEach(({ account }, rank) => {
+    const { edges, breaks } = account.bins;
+    for (const bin of rank === 0 ? edges.keys() : [0, ...breaks]) prices.add(account.priceAt(bin, place));
+  });
+  // A price that only a handful of bids reached may be a typing error, and is never worth posting.
+  const guard = Math.min(0.05, 3 / model.bidCount);
+  const all = Float64Array.from(prices)
+    .sort()
+    .filter((price) => price <= AMOUNT_MAX_MICROS);
+  const sold = all.map((price) => chanceOfReaching(model, price, place)).filter((chance) => chance >= guard);
+  const steps = iron(all.subarray(0, sold.length), sold);
+  if (steps.length === 0) return PLAIN_CURVE;
+
+  // A step that is neither ironed nor at a round price stands for a slope through its middle.
+  const last = steps.length - 1;
+  const widths = steps.map(({ price }, at) => (at < last ? steps[at + 1].price - price : 0));
+  const climb = (at: number): number =>
+    at < 0 ? Infinity : (2 * (steps[at + 1].score - steps[at].score)) / (widths[at] + widths[at + 1]);
+  const slopes = steps.map(({ price, index }, at) => {
+    if (at === last) return 1;
+    const isFlat = steps[at + 1].index > index + 1 || model.roundPrices.prices.includes(price);
+    return isFlat ? 0 : Math.min(climb(at - 1), climb(at));
+  });
+  return sellingPart({
+    prices: steps.map(({ price }) => price),
+    scores: steps.map(({ score }, at) => score - (slopes[at] * widths[at]) / 2),
+    slopes,
+  });
+}
+
+function scaled({ prices, scores, slopes }: Curve, factor: number): Curve {
+  return {
+    prices: prices.map((price) => Math.floor(price * factor)),
+    scores: scores.map((score) => Math.ceil(score * factor)),
+    slopes,
+  };
+}
+
+/** How fast prices like the reserve rise with the signal, as a share of their level at `middle`. */
+function growthOf(model: ValueModel, curve: Curve, from: number, middle: number, to: number): number {
+  const [{ account }] = model.accounts;
+  const { alignment } = account;
+  if (alignment.shape === 'fixed' || model.roundPrices.share > ROUND_SHARE_MAX || !(to > from)) return 0;
+  const reserve = Math.max(1, curve.prices[0]);
+  const aligned = alignment.align(reserve, placeOf(model.grid.nodes, middle));
+  const [low, high] = [from, to].map((signal) =>
+    alignment.restore(aligned, placeOf(model.grid.nodes, signal)),
+  );
+  const growth = (high - low) / reserve / (to - from);
+  return Math.abs(high - low) < reserve && Number.isFinite(growth) ? growth : 0;
+}
+
+/** How fast prices rise with the signal over the lowest or the highest signals, as a share of their level at the end. */
+function outerGrowth({ grid: { nodes, ranks }, levels }: ValueModel, end: number): number {
+  const inner =
+    end === 0
+      ? ranks.findIndex((rank, node) => node > 0 && rank > OUTER_SHARE)
+      : ranks.findLastIndex((rank, node) => node < end && rank < 1 - OUTER_SHARE);
+  const growth = (levels[inner] / levels[end] - 1) / (nodes[inner] - nodes[end]);
+  return growth > 0 && growth < Infinity ? growth : 0;
+}
+
+/**
+ * Virtual values for every signal. Within a band they grow with the trend, so that no edge is blurred. Below the
+ * signals seen they go on falling. Above, where a mistake loses the sale, they rise only for as far again.
+ */
+export function virtualValueBands(model: ValueModel, unsignalled: ValueModel): Bands<Curve> {
+  const { nodes, ranks, jumps, isShared } = model.grid;
+  const last = nodes.length - 1;
+  const bands: Bands<Curve> = {
+    signals: [],
+    rules: [],
+    growths: [],
+    unsignalled: virtualValues(unsignalled, 0),
+  };
+  const add = (from: number, curve: Curve, growth = 0): void => {
+    bands.signals.push(from);
+    bands.rules.push(curve);
+    bands.growths.push(growth);
+  };
+  add(nodes[0], virtualValues(model, 0), outerGrowth(model, 0));
+  for (let node = 0; node < last; node++) {
+    // A signal that many bids share gets a band to itself, whose prices no rounding can move.
+    if (isShared[node] || jumps.includes(node + 1)) add(nodes[node], virtualValues(model, node));
+    if (jumps.includes(node + 1)) continue;
+    const parts = Math.ceil((ranks[node + 1] - ranks[node]) / BAND_SHARE - 0.1) || 1;
+    const at = (part: number): number =>
+      valueAt(nodes, node + Math.max(part / parts, isShared[node] ? 1e-6 : 0));
+    for (let part = 0; part < parts; part++) {
+      const [from, middle] = [at(part), at(part + 0.5)];
+      if (isShared[node] && from === nodes[node]) continue;
+      const curve = virtualValues(model, placeOf(nodes, middle));
+      const growth = growthOf(model, curve, from, middle, at(part + 1));
+      const atStart = growth === 0 ? 1 : 1 + growth * (from - middle);
+      add(from, scaled(curve, atStart), growth / atStart);
+    }
+  }
+  const highest = virtualValues(model, last);
+  const range = nodes[last] - nodes[0];
+  const canRise = model.roundPrices.share <= ROUND_SHARE_MAX && Number.isFinite(nodes[last] + range);
+  const growth = canRise ? Math.min(outerGrowth(model, last), 1 / range) : 0;
+  add(nodes[last], highest, growth);
+  if (growth > 0) add(nodes[last] + range, scaled(highest, 1 + growth * range));
+  return bands;
+}
+
+/** The part of a curve that is worth selling to. */
+function sellingPart({ prices, scores, slopes }: Curve): Curve {
+  const curve: Curve = { prices: [], scores: [], slopes: [] };
+  prices.forEach((price, piece) => {
+    const shortfall = Math.max(0, 1 - scores[piece]);
+    const start = shortfall > 0 ? price + shortfall / slopes[piece] : price;
+    if (start >= (prices[piece + 1] ?? Infinity)) return;
+    curve.prices.push(Math.round(start));
+    curve.scores.push(Math.max(curve.scores.at(-1) ?? 1, Math.round(scores[piece])));
+    curve.slopes.push(Number(slopes[piece].toPrecision(4)));
+  });
+  return curve.prices.length > 0 ? curve : PLAIN_CURVE;
+}
