@@ -88,7 +88,7 @@ for (let round = 1; round <= ROUNDS; round++) {
   const meanPrice = await sendTraffic(round);
   const { total } = await api('GET', '/report');
   console.log(`Round ${round}: CPM ${meanPrice.toFixed(2)}, ${describeLift(total.lift)}`);
-  if (round === 1) console.log(await refit());
+  if (round < ROUNDS) console.log(await refit());
 }
 console.log(`The full report is at ${OUTCRY_URL}${MARKET}/report`);
 for (const bidder of bidders) bidder.close().closeAllConnections();

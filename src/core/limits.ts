@@ -50,6 +50,8 @@ export const LIMITS = {
   tmaxMsMax: 10_000,
   bidResponseBytesMax: 2 * 1024 * 1024,
   bidsPerResponseMax: 500,
+  /** Keeps one bidder from making a pod slow to fill. */
+  podBidsPerBidderMax: 32,
   bidListEntriesMax: 100,
   /** A long id in many macros would otherwise swell a small answer into a huge one. */
   macroCharactersMax: 16_384,

@@ -1,4 +1,5 @@
 import { describe, expect, it } from 'vitest';
+import { randomIndex, seededRandom } from '../../src/core/random.js';
 import { readBidRequest } from '../../src/openrtb/protocol/bid-request.js';
 import { Converter } from '../../src/openrtb/sale/currency.js';
 import { withFloorsRaised } from '../../src/openrtb/sale/floors.js';
@@ -272,6 +273,23 @@ describe('pods', () => {
       b: 1,
     });
     expect(sale.codes).toEqual([102, 0, 0]);
+  });
+
+  it('fills a pod that is too hard to fill exactly from fewer bids', async () => {
+    const random = seededRandom(1);
+    const tangled = () => ({
+      price: 1 + random() / 100,
+      dur: 1,
+      cat: [1, 2, 3].map(() => `c${randomIndex(random, 70)}`),
+    });
+    const responses = Object.fromEntries(
+      ['a', 'b', 'c', 'd'].map((bidder) => [bidder, Array.from({ length: 32 }, tangled)]),
+    );
+    const { bids, results } = await sell(pod(), responses);
+    const categories = bids.flatMap(({ cat }) => [...new Set(cat as string[])]);
+    expect(results.filter(({ bidId }) => bidId).length).toBeLessThan(128);
+    expect(bids.length).toBeGreaterThan(10);
+    expect(new Set(categories).size).toBe(categories.length);
   });
 
   it("leaves room for others beside one bidder's flood", async () => {

@@ -51,6 +51,7 @@ export async function sell(fields, responses, marketFloor = 0) {
   return {
     codes: results.map(({ code }) => code),
     paid: bids.map((bid) => [bid.ext.bidder, bid.price]),
+    results,
     macros,
     bids,
     cur: terms.answerCurrency,

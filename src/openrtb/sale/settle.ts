@@ -1,5 +1,6 @@
 import { LIMITS } from '../../core/limits.js';
 import { toMicros } from '../../core/money.js';
+import { Problem } from '../../core/problem.js';
 import type { Trace } from '../../core/single-parameter/clear.js';
 import { type BidFate, explainAuction } from '../../core/single-parameter/explain.js';
 import type { Auction, Settings } from '../../core/single-parameter/request.js';
@@ -20,10 +21,11 @@ export interface Result {
   minToWinMicros?: number;
 }
 
-/** The last clearing of a lot, which is the one to store. */
+/** A lot as last cleared, which is how it is stored. */
 interface ClearedLot<Cleared> extends Standing {
   auction: Auction;
   cleared: Cleared;
+  fates: BidFate[];
 }
 
 /** The one clearing path, as the service offers it. */
@@ -54,49 +56,70 @@ export async function settle<Cleared>(
   }
 
   const standings = new Map<string | undefined, ClearedLot<Cleared>>();
-  for (
-    let withdrawn: Offer[] | undefined = [];
-    withdrawn;
-    withdrawn = nextWithdrawal(standings, [...groups.values()])
-  ) {
-    const gone = new Set(withdrawn);
-    const changed = new Set(withdrawn.map(({ impId }) => impId));
-    // A withdrawn bid that had lost on its own account keeps that reason.
-    for (const offer of gone) results.set(offer, { offer, code: results.get(offer)!.code || LOSS.outbid });
-    const clearLot = async (lot: Lot, lotIndex: number): Promise<void> => {
-      if (standings.has(lot.imp.id) && !changed.has(lot.imp.id)) return;
-      const place = admitted.get(lot.imp.id)!;
-      place.entries = place.entries.filter(({ offer }) => !gone.has(offer));
-      const entries = contenders(lot, place.entries, clearer.settings, results);
-      const auction = auctionOf(lot, entries);
-      const cleared = await clearer.clear(auction, lotIndex);
-      const trace = clearer.traceOf(cleared);
-      const standing = { entries, winners: trace.won.map((at) => entries[at]), auction, cleared };
-      standings.set(lot.imp.id, standing);
-      explainAuction({ request: auction, trace, settings: clearer.settings }).bids.forEach((fate, at) => {
-        results.set(entries[at].offer, resultOf(entries[at], fate, standing));
-      });
-    };
-    await Promise.all(lots.map(clearLot));
+  const withdrawn = new Set<Offer>();
+  const update = async (lot: Lot): Promise<void> => {
+    const entries = admitted.get(lot.imp.id)!.entries.filter(({ offer }) => !withdrawn.has(offer));
+    const guaranteed = dynamicPodOf(lot.imp)
+      ? []
+      : entries.filter((entry) => isGuaranteed(entry, clearer.settings));
+    const standing = await clearLot(
+      lot,
+      lots.indexOf(lot),
+      guaranteed.length > 0 ? guaranteed : entries,
+      clearer,
+    );
+    standings.set(lot.imp.id, standing);
+    if (standing.entries.length < entries.length) {
+      const code = guaranteed.length > 0 ? LOSS.lostToDeal : LOSS.outbid;
+      for (const { offer } of entries) results.set(offer, { offer, code });
+    }
+    standing.entries.forEach((entry, at) =>
+      results.set(entry.offer, resultOf(entry, standing.fates[at], standing)),
+    );
+  };
+  for (let stale = lots; stale.length > 0;) {
+    await Promise.all(stale.map(update));
+    const leaving = nextWithdrawal(standings, [...groups.values()]) ?? [];
+    for (const offer of leaving) {
+      withdrawn.add(offer);
+      // A bid that had lost on its own account keeps that reason.
+      results.set(offer, { offer, code: results.get(offer)!.code || LOSS.outbid });
+    }
+    stale = lots.filter(({ imp }) => leaving.some(({ impId }) => impId === imp.id));
   }
   return { cleared: lots.map(({ imp }) => standings.get(imp.id)!.cleared), results: [...results.values()] };
 }
 
-/** Bids compete on price, except that a guaranteed deal which meets its floor shuts the others out of a single slot. */
-function contenders(lot: Lot, entries: Entry[], settings: Settings, results: Map<Offer, Result>): Entry[] {
-  if (dynamicPodOf(lot.imp)) return shortlist(entries, LIMITS.bestSetBidsMax);
-  const guaranteed = entries.filter(
-    ({ deal, priceMicros, floorMicros }) =>
-      deal?.guar && priceMicros >= floorMicros && priceMicros >= toMicros(settings.floor),
-  );
-  if (guaranteed.length === 0) return shortlist(entries, LIMITS.bidsPerAuctionMax);
-  for (const { offer } of entries) results.set(offer, { offer, code: LOSS.lostToDeal });
-  return shortlist(guaranteed, LIMITS.bidsPerAuctionMax);
+/** A guaranteed deal that meets its floor shuts the other bids out of a single slot. */
+function isGuaranteed({ deal, priceMicros, floorMicros }: Entry, { floor }: Settings): boolean {
+  return Boolean(deal?.guar) && priceMicros >= Math.max(floorMicros, toMicros(floor));
 }
 
-/** As many as an auction can weigh. Bidders take turns, best bid first, so that none can crowd out the rest. */
-function shortlist(entries: Entry[], count: number): Entry[] {
-  if (entries.length <= count) return entries;
+/** Bidders choose the bids, so a pod too hard to fill exactly is tried with half of them, and never fails the request. */
+async function clearLot<Cleared>(
+  lot: Lot,
+  lotIndex: number,
+  contenders: Entry[],
+  clearer: Clearer<Cleared>,
+): Promise<ClearedLot<Cleared>> {
+  const entries = dynamicPodOf(lot.imp)
+    ? shortlist(contenders, LIMITS.bestSetBidsMax, LIMITS.podBidsPerBidderMax)
+    : shortlist(contenders, LIMITS.bidsPerAuctionMax);
+  const auction = auctionOf(lot, entries);
+  try {
+    const cleared = await clearer.clear(auction, lotIndex);
+    const trace = clearer.traceOf(cleared);
+    const { bids: fates } = explainAuction({ request: auction, trace, settings: clearer.settings });
+    return { entries, winners: trace.won.map((at) => entries[at]), auction, cleared, fates };
+  } catch (error) {
+    if (!(error instanceof Problem && error.code === 'too-large' && entries.length > 1)) throw error;
+    return clearLot(lot, lotIndex, shortlist(entries, entries.length >> 1), clearer);
+  }
+}
+
+/** Bidders take turns, best bid first, so that none can crowd out the rest. */
+function shortlist(entries: Entry[], count: number, countPerBidder = count): Entry[] {
+  if (entries.length <= countPerBidder) return entries;
   const turns = new Map<string, number>();
   return entries
     .toSorted((first, second) => second.priceMicros - first.priceMicros)
@@ -105,6 +128,7 @@ function shortlist(entries: Entry[], count: number): Entry[] {
       turns.set(entry.offer.bidder, turn + 1);
       return { entry, turn };
     })
+    .filter(({ turn }) => turn < countPerBidder)
     .sort((first, second) => first.turn - second.turn)
     .slice(0, count)
     .map(({ entry }) => entry);
