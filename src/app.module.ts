@@ -9,6 +9,7 @@ import { JobsModule } from './jobs/jobs.module.js';
 import { MarketsModule } from './markets/markets.module.js';
 import { ModelsModule } from './models/models.module.js';
 import { OpenRtbModule } from './openrtb/openrtb.module.js';
+import { PrebidModule } from './prebid/prebid.module.js';
 import { RefitsModule } from './refits/refits.module.js';
 import { ReportsModule } from './reports/reports.module.js';
 import { Background } from './runtime/background.js';
@@ -25,6 +26,7 @@ import { SamplesModule } from './samples/samples.module.js';
     AuditsModule,
     AuthModule,
     OpenRtbModule,
+    PrebidModule,
     RefitsModule,
     ReportsModule,
     SamplesModule,

@@ -29,6 +29,7 @@ export interface Service {
 export async function createApp(config: Config, database: Database): Promise<NestFastifyApplication> {
   const adapter = new FastifyAdapter({
     skipMiddie: true,
+    trustProxy: config.PROXY_HOPS > 0 && ((_address: string, hop: number) => hop < config.PROXY_HOPS),
     return503OnClosing: false,
     routerOptions: { maxParamLength: PATH_PART_LENGTH_MAX },
     frameworkErrors: (error: Error, _request: unknown, reply: FastifyReply) => sendProblem(reply, error),

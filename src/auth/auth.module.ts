@@ -2,5 +2,5 @@ import { Module } from '@nestjs/common';
 import { KeysController } from './keys.controller.js';
 import { KeysService } from './keys.service.js';
 
-@Module({ controllers: [KeysController], providers: [KeysService] })
+@Module({ controllers: [KeysController], providers: [KeysService], exports: [KeysService] })
 export class AuthModule {}

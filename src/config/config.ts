@@ -17,6 +17,7 @@ export type Role = 'api' | 'streams' | 'refits';
 export class Config {
   @IsInt() @Min(0) @Max(65_535) PORT: number = 3000;
   @IsNotEmpty() HOST: string = '127.0.0.1';
+  @IsInt() @Min(0) @Max(10) PROXY_HOPS: number = 0;
   @IsNotEmpty() DATA_DIR: string = './.outcry';
 
   @IsOptional()

@@ -60,6 +60,9 @@ export const LIMITS = {
   openNoticesPerBidderMax: 20_000,
 
   // First-price floors and Prebid
+  observationRowsMax: 100_000,
+  observedBidsMax: 20,
+  senderObservationsPerDayMax: 256,
   senderAuctionsPerRefitMax: 10,
   /** Prebid Server drops a larger model group, and refuses a larger file. */
   prebidRulesMax: 100,

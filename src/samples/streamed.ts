@@ -10,25 +10,25 @@ export interface StreamedSample {
   rows: StreamedRow[];
 }
 
-/** Stores those whose id is new to the market, in one statement, and says how many they were. */
+/** Stores those whose id is new to the market, in one statement, and returns their ids. */
 export async function storeStreamedSamples(
   database: Queries,
   marketId: number,
   samples: readonly StreamedSample[],
-): Promise<number> {
-  if (samples.length === 0) return 0;
+): Promise<string[]> {
+  if (samples.length === 0) return [];
   // Sorted ids keep two replicas from deadlocking; `place` keeps the order of arrival.
-  const [{ stored }] = await database.query<{ stored: number }>(
+  const stored = await database.query<{ id: string }>(
     `WITH added AS (
        INSERT INTO streamed_samples (market_id, id, place, row_count, rows)
        SELECT $1::int, id, place, row_count, rows
        FROM unnest($2::text[], $3::int[], $4::text[]) WITH ORDINALITY AS sample (id, row_count, rows, place)
        ORDER BY id, place
-       ON CONFLICT DO NOTHING RETURNING row_count
+       ON CONFLICT DO NOTHING RETURNING id, row_count
      ), counted AS (
        INSERT INTO tally_deltas (market_id, samples) SELECT $1, sum(row_count) FROM added HAVING count(*) > 0
      )
-     SELECT count(*)::int AS stored FROM added`,
+     SELECT id FROM added`,
     [
       marketId,
       textArray(samples, ({ id }) => id),
@@ -36,5 +36,5 @@ export async function storeStreamedSamples(
       textArray(samples, ({ rows }) => JSON.stringify(rows)),
     ],
   );
-  return stored;
+  return stored.map(({ id }) => id);
 }

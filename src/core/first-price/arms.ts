@@ -10,6 +10,8 @@ import type { RevenueCurve } from './response.js';
 export const ARM_WEIGHTS = [100, 3, 1, 2, 4, 8, 16, 26, 40, 50];
 export const ARM_SHARES = ARM_WEIGHTS.map((weight) => weight / sum(ARM_WEIGHTS));
 const FIRST_TRIAL_ARM = 2;
+/** A floor that the curve prefers and the gate has not yet passed runs in this arm. */
+const CONTENDER_SHARE = ARM_SHARES.at(-2);
 
 /** What trial arms may cost at worst: this share of revenue, and this share of what floors seem to add. */
 const BUDGET = { ofRevenue: 0.0042, ofLift: 0.05 };
@@ -59,7 +61,7 @@ export function chooseFloor(curve: RevenueCurve, ceiling: Ceiling): number {
 }
 
 /** A floor for each arm. Small arms take the boldest floors that might beat the chosen one, as the budget allows. */
-export function planArms(curve: RevenueCurve, chosen: number, ceiling: Ceiling): number[] {
+export function planArms(curve: RevenueCurve, chosen: number, contender: number, ceiling: Ceiling): number[] {
   const { baseline } = curve;
   const lift = curve.lift(chosen);
   const floors = floorsUpTo(
@@ -87,7 +89,8 @@ export function planArms(curve: RevenueCurve, chosen: number, ceiling: Ceiling):
         hope,
         HOPE.share * revenue,
       );
-    const floor = within(budget / 2) ?? within(budget) ?? chosen;
+    const isContenders = share === CONTENDER_SHARE && contender !== chosen;
+    const floor = isContenders ? contender : (within(budget / 2) ?? within(budget) ?? chosen);
     budget -= share * risk(floor);
     arms.push(floor);
   }

@@ -1,3 +1,4 @@
+import { LIMITS } from '../limits.js';
 import { countAtMost, estimateMean, mean } from '../statistics.js';
 import { HOLDOUT, type Trial } from './trials.js';
 
@@ -24,7 +25,9 @@ export class Baseline {
 
   constructor(trials: Trial[]) {
     const revenues = salesOf(trials);
-    const capMicros = revenues[Math.floor(CAP_QUANTILE * (revenues.length - 1))];
+    // The cap must stand below the highest reports, which could all come from one sender.
+    const doubted = trials.some(({ trusted }) => !trusted) ? LIMITS.senderAuctionsPerRefitMax : 0;
+    const capMicros = revenues[Math.floor(CAP_QUANTILE * (revenues.length - 1 - doubted))];
     const unfloored = trials.filter(({ floor }) => floor === 0);
     const oldest = unfloored.filter(({ revenue }) => revenue > 0).at(-BASELINE_TRIALS_MAX);
     const recent = unfloored.slice(oldest ? unfloored.indexOf(oldest) : 0);

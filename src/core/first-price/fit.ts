@@ -9,6 +9,7 @@ import { ARM_SHARES, ARM_WEIGHTS, type Ceiling, chooseFloor, planArms } from './
 import { type Evidence, evidenceOf, restateAtCurrentPrices } from './evidence.js';
 import { floorInService, liftOnArms, lotteriesStillTrue } from './gate.js';
 import type { FloorParameters } from './model.js';
+import { PREBID_STEP_MICROS } from './prebid-file.js';
 import { compress } from './prebid-rules.js';
 import { type RevenueCurve, revenueCurves } from './response.js';
 import { learnSegments } from './segment-tree.js';
@@ -16,8 +17,6 @@ import { type Trial, trialsOf } from './trials.js';
 
 const SALES_MIN = 100;
 const GATE_ERRORS = 1.645;
-/** Prebid keeps four decimals, and every door should enforce the same floor. */
-const FLOOR_STEP_MICROS = 100;
 /** A share of revenue that stands for the evidence lost when a segment runs another's arms. */
 const MISMATCH_COST = 0.002;
 const BELIEVED_REVENUE_CAPS = 3;
@@ -49,7 +48,7 @@ export function fitFloors(samples: Samples, settings: Settings, incumbent?: Floo
   }
   const { served, verdict } = gate(evidence, curves, chosen);
   const floors = curves.map((curve, at) =>
-    planArms(curve, served[at], ceilingOf(curve, settings)).map((floor) =>
+    planArms(curve, served[at], chosen[at], ceilingOf(curve, settings)).map((floor) =>
       roundFloor(floor * curve.baseline.scaleMicros),
     ),
   );
@@ -91,9 +90,10 @@ function ceilingOf(curve: RevenueCurve, { maxReserve, minSellThrough = 0 }: Sett
   return { floor: micros / curve.baseline.scaleMicros, sellRate: minSellThrough };
 }
 
+/** Every door enforces the same floor, so all keep to the digits that Prebid does. */
 function roundFloor(micros: number): number {
   return Math.min(
-    Math.round(Number(micros.toPrecision(3)) / FLOOR_STEP_MICROS) * FLOOR_STEP_MICROS,
+    Math.round(Number(micros.toPrecision(3)) / PREBID_STEP_MICROS) * PREBID_STEP_MICROS,
     AMOUNT_MAX_MICROS,
   );
 }
