@@ -2,6 +2,7 @@
 import { Command } from 'commander';
 import { VERSION } from '../runtime/version.js';
 import { addAudit } from './audit.js';
+import { addBacktest } from './backtest.js';
 import { addImport } from './import.js';
 import { addModels } from './models.js';
 import { addRefit } from './refit.js';
@@ -18,6 +19,7 @@ addServe(program);
 addImport(program);
 addRefit(program);
 addModels(program);
+addBacktest(program);
 addReserves(program);
 addSimulate(program);
 addAudit(program);

@@ -1,4 +1,5 @@
 import TextTable from 'cli-table3';
+import type { ColumnReport } from '../logs/cells.js';
 import type { Block } from '../output/page.js';
 import { formatCell, holdsFigures, type Table } from '../output/table.js';
 
@@ -47,6 +48,19 @@ function tableText(table: Table): string {
   return (
     text.toString().replace(/ +$/gm, '') + (hidden > 0 ? `\n… and ${hidden} more rows; --json gives all` : '')
   );
+}
+
+/** How each column of a file was read. */
+export function columnTable(columns: ColumnReport[]): Table {
+  return {
+    columns: ['Column', 'Read as', 'Type', 'Empty'],
+    rows: columns.map(({ header, readAs, type, unit, empty }) => [
+      header,
+      readAs,
+      unit ? `${type} (${unit})` : (type ?? null),
+      empty ?? null,
+    ]),
+  };
 }
 
 let shownAtMs = 0;

@@ -40,7 +40,8 @@ export class CellReader {
   /** The id last read, in the auction column. */
   auctionId = '';
   private auctionKey = NaN;
-  private unit = '';
+  /** Each spelling of the column's one unit. */
+  private readonly units = new Set<string>();
   private emptyCount = 0;
   private hasNumbers = false;
   private hasText = false;
@@ -55,6 +56,10 @@ export class CellReader {
     const isAmount = column.kind === 'amount';
     this.minimum = column.minimum ?? (isAmount ? 0 : -Number.MAX_VALUE);
     this.maximum = column.maximum ?? (isAmount ? LIMITS.amountMax : Number.MAX_VALUE);
+  }
+
+  private get unit(): string {
+    return this.units.values().next().value ?? '';
   }
 
   get isNumeric(): boolean {
@@ -125,8 +130,8 @@ export class CellReader {
       this.noteEmpty();
       return NaN;
     }
-    if (numbers.unit !== '' && numbers.unit !== this.unit) this.acceptUnit(numbers.unit);
-    if (this.unit === '%' && (numbers.unit === '%' || this.column.headerUnit === '%'))
+    if (numbers.unit !== '' && !this.units.has(numbers.unit)) this.acceptUnit(numbers.unit);
+    if (numbers.unit === '%' || (this.column.share && this.column.headerUnit === '%'))
       value = Number((value / 100).toPrecision(15));
     if (value < this.minimum) throw new BadCell(`is below ${this.minimum}`);
     if (value > this.maximum) throw new BadCell(`is above ${this.maximum}`);
@@ -149,7 +154,7 @@ export class CellReader {
     } else if (this.unit !== '' && !isSameUnit(unit, this.unit)) {
       throw new BadCell(`has another unit than the ${this.unit} above it. Use one unit`);
     }
-    this.unit = unit;
+    this.units.add(unit);
   }
 
   private readLabel(cell: string): string | undefined {

@@ -15,6 +15,8 @@ export interface Column extends Omit<ColumnSpec, 'kind'> {
 
 export interface Header {
   line: number;
+  /** Later than `line` if a heading wraps. */
+  lastLine: number;
   delimiter: string;
   columns: Column[];
 }
@@ -28,20 +30,35 @@ const BRACKETED = /^(.+?)\s*[([]([^()[\]]*)[)\]]$/;
 export function findHeader(lines: string[], layout: LogLayout, options: ReadOptions): Header {
   const matcher = new ColumnMatcher(layout, options);
   let best: (Header & { score: number }) | undefined;
-  for (const [index, text] of lines.entries()) {
+  for (let index = 0; index < lines.length; index++) {
+    const lastLine = endOfRow(lines, index);
+    const text = lines.slice(index, lastLine).join(' ');
     if (/^sep=.$/i.test(text.trim()) || text.trim() === '') continue;
     for (const delimiter of DELIMITERS) {
       const headers = headerCells(text, delimiter);
       if (headers.length === 0 || (delimiter !== ',' && !text.includes(delimiter))) continue;
       const columns = matcher.match(headers.slice(0, LIMITS.csvColumnsMax + 1));
-      const score = scoreOf(columns, matcher, headerCells(lines[index + 1] ?? '', delimiter).length);
-      if (!best || score > best.score) best = { line: index + 1, delimiter, columns, score };
+      const score = scoreOf(columns, matcher, headerCells(lines[lastLine] ?? '', delimiter).length);
+      if (!best || score > best.score) best = { line: index + 1, lastLine, delimiter, columns, score };
     }
     if (best && best.score >= SURE_SCORE) break;
   }
   if (!best) throw new Problem('invalid-file', 'the file is empty');
   matcher.check(best);
   return best;
+}
+
+const HEADER_LINES_MAX = 20;
+
+/** A spreadsheet saves a wrapped heading as a quoted cell with a line end in it. */
+function endOfRow(lines: string[], index: number): number {
+  if (!/(^|[,;\t|])"[^",;\t|][^"]*$/.test(lines[index])) return index + 1;
+  let quoteCount = 0;
+  for (const [more, line] of lines.slice(index, index + HEADER_LINES_MAX).entries()) {
+    quoteCount += line.split('"').length - 1;
+    if (quoteCount % 2 === 0) return index + more + 1;
+  }
+  return index + 1;
 }
 
 /** Every required column, two known ones and a row below: no title looks like that. */
@@ -69,7 +86,8 @@ function headerCells(line: string, delimiter: string): string[] {
 
 /** Makes text that looks the same be the same. */
 export function cleanText(cell: string): string {
-  if (!/[^ -~]/.test(cell)) return cell.trim();
+  // Sorting a run of accents takes time in its square, and text this long is refused anyway.
+  if (cell.length > LIMITS.featureLengthMax || !/[^ -~]/.test(cell)) return cell.trim();
   return cell
     .replaceAll('\0', '')
     .replace(/[\u200b\ufeff]/g, '')
@@ -79,7 +97,7 @@ export function cleanText(cell: string): string {
 }
 
 function looseName(header: string): string {
-  return normalName(header.normalize('NFKC')).replace(/^#|[-.]|[:*]$/g, '');
+  return normalName(header.slice(0, LIMITS.idLengthMax).normalize('NFKC')).replace(/^#|[-.]|[:*]$/g, '');
 }
 
 class ColumnMatcher {
@@ -95,8 +113,8 @@ class ColumnMatcher {
   ) {
     const own = (name: string): ColumnSpec | undefined => layout.columns.find((spec) => spec.name === name);
     const common: KnownColumn[] = [
-      { ...own(COLUMN.auction), name: COLUMN.auction, kind: 'auction' },
-      { ...own(COLUMN.bidder), name: COLUMN.bidder, kind: 'label' },
+      { aliases: ['auction'], ...own(COLUMN.auction), name: COLUMN.auction, kind: 'auction' },
+      { aliases: ['bidder'], ...own(COLUMN.bidder), name: COLUMN.bidder, kind: 'label' },
       { ...own(COLUMN.time), name: COLUMN.time, kind: 'time' },
     ];
     this.known = [

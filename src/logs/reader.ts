@@ -37,9 +37,13 @@ export async function streamLog(
   try {
     const lines = await readOpening(text);
     const header = findHeader(lines.slice(0, LIMITS.csvTitleLinesMax + 1), layout, options);
-    const splitter = new RecordSplitter(header.delimiter, header.line + 1, options.encoding === undefined);
+    const splitter = new RecordSplitter(
+      header.delimiter,
+      header.lastLine + 1,
+      options.encoding === undefined,
+    );
     const reader = new RowReader(header, options, options.keepCells ?? false);
-    await readRows(recordsOf(lines.slice(header.line).join('\n'), text, splitter), reader, onChunk);
+    await readRows(recordsOf(lines.slice(header.lastLine).join('\n'), text, splitter), reader, onChunk);
     if (reader.rowCount === 0) throw problemAt(header.line, 'there are no rows below the header');
     const { rowCount, skippedLines, hasDecimalCommas } = reader;
     return {

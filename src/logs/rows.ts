@@ -34,6 +34,8 @@ export class RowReader {
   /** The lines of totals and repeated headers. */
   readonly skippedLines: number[] = [];
   rowCount = 0;
+  /** Empty rows too, since they also take time. */
+  private splitRowCount = 0;
   private builder = new SampleBuilder();
   private extras: Omit<LogChunk, keyof SampleRows> = { lines: [], auctionIds: [], cells: [] };
   private readonly style: FileStyle;
@@ -98,7 +100,8 @@ export class RowReader {
       const problem = this.readRow(cells, lines[row]);
       if (problem) return { row, problem };
     }
-    if (this.rowCount > LIMITS.csvRowsMax) {
+    this.splitRowCount += rows.length;
+    if (this.splitRowCount > LIMITS.csvRowsMax) {
       throw new Problem('too-large', `the file has more than ${LIMITS.csvRowsMax} rows: split it`);
     }
     return undefined;

@@ -1,5 +1,5 @@
 import { type Static, Type } from '@sinclair/typebox';
-import { Closed, Id } from '../core/schema.js';
+import { Closed, Id, OneOf } from '../core/schema.js';
 import type { Import } from '../database/generated/client.js';
 import { Nullable, Time } from '../http/endpoint.js';
 import { READ_OPTION_FIELDS } from '../logs/options.js';
@@ -24,7 +24,7 @@ export const ImportView = Type.Object({
     Type.Object({
       header: Type.String(),
       readAs: Type.String({ description: 'The name of a known column, `feature` or `ignored`.' }),
-      type: Type.Optional(Type.String()),
+      type: Type.Optional(OneOf(['amount', 'number', 'text', 'time', 'mixed'])),
       unit: Type.Optional(Type.String()),
       empty: Type.Optional(Type.Integer({ description: 'Rows that leave it empty.' })),
     }),

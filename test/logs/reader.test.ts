@@ -62,6 +62,7 @@ describe('a log as people save it', () => {
       'titles and empty rows': `Bids; March\nPrice,all\n\n${CLEAN.replace('a2', ',,,,\n  \na2')}\n\n`,
       'a line for Excel': `sep=;\n${GERMAN}`,
       'other spellings of headers': CLEAN.replace(/.*/, 'Auction ID,bidder-id,Price (EUR), SIGNAL ,Area'),
+      'wrapped headings': CLEAN.replace(/.*/, '"Auction\nID",Bidder,"Price\n(EUR)",signal,area'),
       'spaces after commas': CLEAN.replace(/,(?! Inc)/g, ', '),
       'a last empty column': CLEAN.replaceAll('\n', ',\n'),
       'an index column': CLEAN.replace(/^a(?=\d)/gm, '7,a').replace(/^/, ','),

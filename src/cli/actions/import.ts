@@ -1,12 +1,11 @@
 import { basename } from 'node:path';
-import type { ColumnReport } from '../../logs/cells.js';
 import type { ReadOptions } from '../../logs/options.js';
-import { formatCell, type Table } from '../../output/table.js';
+import { formatCell } from '../../output/table.js';
 import type { ImportView } from '../../samples/imports.dto.js';
 import { marketPath, ServerClient } from '../client.js';
 import { namingFile, openInput } from '../files.js';
 import type { MarketFlags } from '../flags.js';
-import { printable, printResult } from '../output.js';
+import { columnTable, printable, printResult } from '../output.js';
 
 type ImportFlags = MarketFlags & ReadOptions & { pricing?: string; create?: boolean };
 
@@ -26,22 +25,10 @@ export async function importLog(file: string, flags: ImportFlags): Promise<void>
     .uploadCsv<ImportView>(`${marketPath(market)}/samples?${query.toString()}`, bytes)
     .catch(namingFile(file));
   printResult(flags, result, [
-    columnTable(result.columns as ColumnReport[]),
+    columnTable(result.columns),
     ...(result.skippedLines.length > 0
       ? [`Passed over as totals or headers: line ${result.skippedLines.join(', ')}.`]
       : []),
     `Import ${result.id}: ${formatCell(result.accepted)} rows stored as ${result.pricing} bids, ${formatCell(result.duplicates)} skipped as duplicates.`,
   ]);
-}
-
-export function columnTable(columns: ColumnReport[]): Table {
-  return {
-    columns: ['Column', 'Read as', 'Type', 'Empty'],
-    rows: columns.map(({ header, readAs, type, unit, empty }) => [
-      header,
-      readAs,
-      unit ? `${type} (${unit})` : (type ?? null),
-      empty ?? null,
-    ]),
-  };
 }

@@ -8,7 +8,7 @@ export async function quoteRows(
   settings: BaseSettings,
   model: unknown,
   { rowCount, numbers, labels }: SampleRows,
-  reportProgress: (share: number, stage: string) => void,
+  reportProgress?: (share: number, stage: string) => void,
 ): Promise<Float64Array> {
   if (!format.quoteMicros)
     throw new Problem('wrong-state', `a ${settings.format} market has no reserve to quote`);
@@ -31,7 +31,7 @@ export async function quoteRows(
       features: Object.fromEntries(features),
     };
     reserves[row] = await format.quoteMicros(request, { settings, model, secret: '', nowMs: 0 });
-    reportProgress(row / rowCount, 'pricing');
+    reportProgress?.(row / rowCount, 'pricing');
   }
   return reserves;
 }

@@ -36,7 +36,7 @@ export function normalName(name: string): string {
   return name.toLowerCase().replace(/[\s_]/g, '');
 }
 
-const PLAIN_NUMBER = /^[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?$/i;
+const PLAIN_NUMBER = /^[+-]?(\d+(\.\d*)?|\.\d+)(e[+-]?\d+)?$/i;
 
 /** Makes 30 and "30" one value. Digits that a double would round, such as a long id, stay text. */
 export function normalFeature(value: string | number): string | number {

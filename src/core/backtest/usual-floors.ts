@@ -1,0 +1,32 @@
+import { fromMicros } from '../money.js';
+import type { Samples } from '../samples/table.js';
+import { BID_COLUMN } from '../single-parameter/columns.js';
+import {
+  bucketFloors,
+  oneFloor,
+  proportionalFloor,
+  salesOf,
+} from '../single-parameter/learning/auction-floors.js';
+import { newestAuctions } from '../single-parameter/learning/evidence.js';
+import { reserveRanking } from '../single-parameter/model.js';
+import type { Ranking } from '../single-parameter/ranking.js';
+import { auctionsOf } from '../single-parameter/replay.js';
+
+export type UsualFloor = 'one-floor' | 'scaled-floor' | 'bucket-floors';
+
+const BIDS_MAX = 200_000;
+const BUCKETS_MAX = 10;
+const SALES_PER_BUCKET_MIN = 50;
+
+/** What a seller could set without Outcry, each at the level that earned most on the training auctions. */
+export function usualFloors(training: Samples, floorMicros: number): [UsualFloor, Ranking][] {
+  const sales = salesOf(auctionsOf(newestAuctions(training, BIDS_MAX)), fromMicros(floorMicros));
+  const floors: [UsualFloor, Ranking][] = [['one-floor', reserveRanking(oneFloor(sales))]];
+  if (!training.numbers.has(BID_COLUMN.signal)) return floors;
+  const bucketCount = Math.max(2, Math.min(BUCKETS_MAX, Math.floor(sales.length / SALES_PER_BUCKET_MIN)));
+  return [
+    ...floors,
+    ['scaled-floor', reserveRanking(proportionalFloor(sales))],
+    ['bucket-floors', reserveRanking(bucketFloors(sales, bucketCount))],
+  ];
+}
