@@ -109,7 +109,7 @@ async function learning(): Promise<void> {
       }
       rows[`${name}, ${label}`] = {
         'capped VCG': rounded(vcg),
-        optimum: rounded(best),
+        gap: rounded(vcg - best, 2),
         '% of gap closed': rounded(mean(closed)),
         worst: rounded(Math.min(...closed)),
         promoted: `${mean(passed) * 3} of 3`,
@@ -173,6 +173,5 @@ async function networks(): Promise<void> {
   }
 }
 
-await { speed, learning, networks }[part]!();
-[part]!();
-[part]!();
+const PARTS: Record<string, () => Promise<void>> = { speed, learning, networks };
+await PARTS[part]();

@@ -2,6 +2,7 @@ import { type DynamicModule, Module } from '@nestjs/common';
 import { AuctionsModule } from './auctions/auctions.module.js';
 import { AuditsModule } from './audits/audits.module.js';
 import { AuthModule } from './auth/auth.module.js';
+import { AutobiddersModule } from './autobidders/autobidders.module.js';
 import { Config } from './config/config.js';
 import { Database } from './database/database.js';
 import { HealthController } from './health/health.controller.js';
@@ -25,6 +26,7 @@ import { SamplesModule } from './samples/samples.module.js';
     // What is built on it.
     AuditsModule,
     AuthModule,
+    AutobiddersModule,
     OpenRtbModule,
     PrebidModule,
     RefitsModule,

@@ -5,7 +5,7 @@ import {
   newAccount,
   openRound,
   settleRound,
-  utilityMicros,
+  standingOf,
 } from '../../dist/core/autobidder/account.js';
 import { gainScores } from '../../dist/core/autobidder/learner.js';
 import { utilityBoundMicros } from '../../dist/core/autobidder/regret.js';
@@ -124,5 +124,5 @@ export function run(
     onBid?.(context, bid.levels);
   }
   if (account.spentMicros > plan.budgetMicros) throw new Error('the budget was overspent');
-  return utilityMicros(plan, account) / 1e6;
+  return standingOf(plan, account).utilityMicros / 1e6;
 }

@@ -53,7 +53,9 @@ export class AuctionsController {
   async single(@Req() http: MarketRequest, @Res() reply: FastifyReply): Promise<void> {
     const market = this.markets.peek(http.params.market) ?? (await this.markets.get(http.params.market));
     const request = checkedRequest(market.format, http.body);
-    const [result] = await this.run(http, market, [{ request, requestJson: http.json!.bytes }]);
+    const [result] = await this.run(http, market, [
+      { request, requestJson: http.json!.bytes, caller: http.caller },
+    ]);
     if (result instanceof Problem) throw result;
     reply.header('content-type', JSON_TYPE).send(result);
   }
@@ -75,7 +77,11 @@ export class AuctionsController {
     const refusals = auctions.map((body, index) => {
       try {
         const requestJson = bytes.subarray(entryBounds[index] + 1, entryBounds[index + 1]);
-        return void submissions.push({ request: checkedRequest(market.format, body), requestJson });
+        return void submissions.push({
+          request: checkedRequest(market.format, body),
+          requestJson,
+          caller: http.caller,
+        });
       } catch (error) {
         return asRefusal(error);
       }

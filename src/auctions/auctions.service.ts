@@ -11,6 +11,14 @@ export type AuctionResult = string | Problem;
 
 type Attempt = ClearedAuction | Problem;
 
+/** Makes bids for others from state of its own, and so commits the auctions that name it, along with that state. */
+export interface Agent {
+  isNamedIn(market: Market, submissions: Submission[]): boolean;
+  /** Undefined marks an auction whose id was taken. */
+  commit(market: Market, submissions: Submission[]): Promise<(AuctionResult | undefined)[]>;
+  dryRun(market: Market, submissions: Submission[]): Promise<AuctionResult[]>;
+}
+
 /** A refusal of one auction, as a value. A 503 concerns the whole request, and is thrown on. */
 export function asRefusal(error: unknown): Problem {
   if (error instanceof Problem && error.status < 500) return error;
@@ -20,12 +28,15 @@ export function asRefusal(error: unknown): Problem {
 /** The one path from a checked request to a committed answer. */
 @Injectable()
 export class AuctionsService {
+  agent?: Agent;
+
   constructor(
     private readonly store: AuctionStore,
     private readonly quotes: QuotesService,
   ) {}
 
   async dryRun(market: Market, submissions: Submission[]): Promise<AuctionResult[]> {
+    if (this.agent?.isNamedIn(market, submissions)) return this.agent.dryRun(market, submissions);
     const attempts = await clearEach(market, submissions, () => market.dryRunTerms(), true);
     return attempts.map((attempt) => (attempt instanceof Problem ? attempt : attempt.answerJson));
   }
@@ -36,6 +47,8 @@ export class AuctionsService {
     submissions: Submission[],
     quotedTerms?: Map<string, Terms>,
   ): Promise<AuctionResult[]> {
+    if (this.agent?.isNamedIn(market, submissions))
+      return this.settleUnstored(market, submissions, await this.agent.commit(market, submissions));
     const clearing = clearEach(
       market,
       submissions,
@@ -62,6 +75,7 @@ export class AuctionsService {
   ): Promise<AuctionResult[]> {
     const idsAt = (indexes: number[]): string[] => indexes.map((index) => submissions[index].request.id);
     const unstored = [...results.keys()].filter((index) => typeof results[index] !== 'string');
+    if (unstored.length === 0) return results as string[];
     const earlier = await this.store.find(market.id, idsAt(unstored));
     for (const index of unstored) {
       const { request } = submissions[index];

@@ -1,4 +1,5 @@
 import { randomBytes } from 'node:crypto';
+import type { Caller } from '../auth/caller.js';
 import type { BaseRequest, Clearing, Format } from '../core/format.js';
 import { FORMATS } from '../core/formats.js';
 import { Problem } from '../core/problem.js';
@@ -10,6 +11,8 @@ export interface Submission {
   request: BaseRequest;
   /** The request, as it is stored. */
   requestJson: string | Uint8Array;
+  /** Absent for one that came without a key, from Kafka. */
+  caller?: Caller;
 }
 
 /** An auction that is cleared and ready to store. */

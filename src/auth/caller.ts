@@ -1,6 +1,6 @@
 import { Problem } from '../core/problem.js';
 
-export const RIGHTS = ['auction', 'observe', 'read', 'admin'] as const;
+export const RIGHTS = ['auction', 'observe', 'bid', 'read', 'admin'] as const;
 export type Right = (typeof RIGHTS)[number];
 
 /** Who may call a route. */
@@ -28,27 +28,44 @@ export class Caller {
     /** How the history of changes names it. */
     readonly actor: string,
     readonly rights: readonly string[],
-    /** Empty for every market. */
+    /** A key that lists neither markets nor autobidders reaches all of both. */
     readonly markets: readonly string[] = [],
     private readonly requestsPerSecond: number | null = null,
+    readonly autobidders: readonly string[] = [],
   ) {
     this.allowance = requestsPerSecond ?? 0;
   }
 
   /** `undefined` stands for the whole service. */
   reaches(market: string | undefined): boolean {
-    return this.markets.length === 0 || (market !== undefined && this.markets.includes(market));
+    const isUnlimited = this.markets.length === 0 && this.autobidders.length === 0;
+    return isUnlimited || (market !== undefined && this.markets.includes(market));
+  }
+
+  reachesAutobidder(name: string): boolean {
+    return this.reaches(undefined) || this.autobidders.includes(name);
+  }
+
+  maySpend(autobidder: string): boolean {
+    return this.has('bid') && this.reachesAutobidder(autobidder);
   }
 
   /** Throws unless the call is allowed. */
   admit({ right, checksMarkets }: Access, market: string | undefined): void {
-    if (!this.rights.includes('admin') && !this.rights.includes(right)) {
+    if (!this.has(right)) {
       throw new Problem('forbidden', `this key lacks the ${right} right`);
     }
     if (!checksMarkets && !this.reaches(market)) {
-      throw new Problem('forbidden', `this key is limited to ${this.markets.join(', ')}`);
+      throw new Problem(
+        'forbidden',
+        `this key is limited to ${[...this.markets, ...this.autobidders].join(', ')}`,
+      );
     }
     if (this.requestsPerSecond !== null) this.spendAllowance(this.requestsPerSecond);
+  }
+
+  private has(right: string): boolean {
+    return this.rights.includes('admin') || this.rights.includes(right);
   }
 
   private spendAllowance(requestsPerSecond: number): void {

@@ -17,11 +17,17 @@ export class NewKey {
   @IsIn(RIGHTS, { each: true })
   rights!: Right[];
 
-  @ApiPropertyOptional({ type: [String], description: 'Without it, every market.' })
+  @ApiPropertyOptional({ type: [String], description: 'Without this and autobidders, all of both.' })
   @IsOptional()
   @ArrayNotEmpty()
   @Matches(NAME_PATTERN, { each: true, message: `each of markets ${NAME_RULE}` })
   markets?: string[];
+
+  @ApiPropertyOptional({ type: [String], description: 'Without this and markets, all of both.' })
+  @IsOptional()
+  @ArrayNotEmpty()
+  @Matches(NAME_PATTERN, { each: true, message: `each of autobidders ${NAME_RULE}` })
+  autobidders?: string[];
 
   @ApiPropertyOptional({ description: 'Counted on each replica.' })
   @IsOptional()
@@ -36,6 +42,7 @@ export const KeyView = Type.Object({
   name: Type.String(),
   rights: Type.Array(Type.String()),
   markets: Nullable(Type.Array(Type.String())),
+  autobidders: Type.Array(Type.String()),
   requestsPerSecond: Nullable(Type.Integer()),
   createdAt: Time,
   revokedAt: Nullable(Time),

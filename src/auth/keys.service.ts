@@ -56,11 +56,20 @@ export class KeysService implements OnModuleInit {
     name,
     rights,
     markets = [],
+    autobidders = [],
     requestsPerSecond,
   }: NewKey): Promise<ApiKey & { token: string }> {
     const token = KEY_PREFIX + randomBytes(24).toString('hex');
     const key = await this.database.prisma.apiKey.create({
-      data: { id: randomUUID(), name, rights, markets, requestsPerSecond, tokenHash: hashOf(token) },
+      data: {
+        id: randomUUID(),
+        name,
+        rights,
+        markets,
+        autobidders,
+        requestsPerSecond,
+        tokenHash: hashOf(token),
+      },
     });
     return { ...key, token };
   }
@@ -87,7 +96,10 @@ export class KeysService implements OnModuleInit {
       // A caller that is kept keeps its count of requests.
       const kept = this.callersByHash.get(key.tokenHash);
       const actor = `key ${key.name} (${key.id})`;
-      callers.set(key.tokenHash, kept ?? new Caller(actor, key.rights, key.markets, key.requestsPerSecond));
+      callers.set(
+        key.tokenHash,
+        kept ?? new Caller(actor, key.rights, key.markets, key.requestsPerSecond, key.autobidders),
+      );
     }
     this.callersByHash = callers;
     this.callersByHeader.clear();

@@ -3,6 +3,7 @@ import { Command } from 'commander';
 import { VERSION } from '../runtime/version.js';
 import { addAudit } from './audit.js';
 import { addBacktest } from './backtest.js';
+import { addAward } from './award.js';
 import { addImport } from './import.js';
 import { addModels } from './models.js';
 import { addRefit } from './refit.js';
@@ -24,6 +25,7 @@ addReserves(program);
 addSimulate(program);
 addAudit(program);
 addVerify(program);
+addAward(program);
 
 try {
   await program.parseAsync();

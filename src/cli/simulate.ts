@@ -1,6 +1,14 @@
 import { type Command, Option } from 'commander';
+import { LIMITS } from '../core/limits.js';
 import { VALUE_SHAPES } from '../core/simulation/shapes.js';
-import { numberBetween, withJsonOption, withLearnerOptions, withServerOptions } from './flags.js';
+import {
+  collect,
+  numberBetween,
+  withReadOptions,
+  withJsonOption,
+  withLearnerOptions,
+  withServerOptions,
+} from './flags.js';
 
 export function addSimulate(program: Command): void {
   const simulate = program.command('simulate').description('run simulated bidders');
@@ -28,5 +36,35 @@ export function addSimulate(program: Command): void {
     .option('--report <file>', 'write an HTML report with plots');
   withJsonOption(withServerOptions(withLearnerOptions(market))).action(async (flags) =>
     (await import('./actions/simulate.js')).simulateMarket(flags),
+  );
+  addAutobidders(simulate);
+}
+
+function addAutobidders(simulate: Command): void {
+  const [whole, amount] = [{ whole: true }, numberBetween(0, LIMITS.amountMax)];
+  const autobidders = simulate
+    .command('autobidders')
+    .description('run autobidders in pay-as-bid auctions, against each other or past bids')
+    .option('-b, --bidder <learner>', 'add an autobidder with this learner (repeatable)', collect)
+    .option('--against <file>', 'past bids: auction_id, price, and optionally quantity and units')
+    .option(
+      '--values <list>',
+      'what each unit is worth, as in 9,7,4; if repeated, a round draws one',
+      collect,
+    )
+    .option('--units <count>', 'units on sale in each round', numberBetween(1, LIMITS.unitsMax, whole), 3)
+    .option(
+      '--rounds <count>',
+      '2,000, or the auctions in the file',
+      numberBetween(1, LIMITS.autobidderRoundsMax, whole),
+    )
+    .option('--budget <amount>', "each autobidder's budget", amount)
+    .option('--alpha <weight>', 'utility is value less alpha times payment', numberBetween(0, 1), 1)
+    .option('--price-step <amount>', 'by default, a twentieth of the highest value', amount)
+    .option('--floor <amount>', 'the lowest price accepted', amount, 0)
+    .option('--seed <number>', 'the same seed gives the same run', numberBetween(0, 2 ** 31, whole), 1)
+    .option('--report <file>', 'write an HTML report with plots');
+  withJsonOption(withReadOptions(autobidders)).action(async (flags) =>
+    (await import('./actions/simulate-autobidders.js')).simulateAutobidders(flags),
   );
 }

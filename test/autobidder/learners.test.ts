@@ -6,7 +6,7 @@ import {
   newAccount,
   openRound,
   settleRound,
-  utilityMicros,
+  standingOf,
 } from '../../src/core/autobidder/account.js';
 import { hindsightUtilityMicros, utilityBoundMicros } from '../../src/core/autobidder/regret.js';
 import { LEARNER_NAMES, planOf } from '../../src/core/autobidder/settings.js';
@@ -44,7 +44,7 @@ function play(settings, { scale = 1, delay = 0, rivalScale = () => 0.8, onBid = 
     const unitsWon = ladderMicros(plan, bid).filter((price, unit) => price >= prices[unit]).length;
     settleRound(plan, account, bid, { unitsWon, pricesToBeatMicros: prices });
   }
-  return { plan, account, utility: utilityMicros(plan, account) / 1e6 };
+  return { plan, account, utility: standingOf(plan, account).utilityMicros / 1e6 };
 }
 
 describe.each(LEARNERS)('$learner', (settings) => {

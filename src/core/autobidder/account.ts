@@ -1,8 +1,10 @@
 import { hashText } from '../hash.js';
+import { toDecimalString } from '../money.js';
 import { Problem } from '../problem.js';
 import { seededRandom } from '../random.js';
 import { sum } from '../statistics.js';
 import { exponentialWeights, knownContexts, residual, unknownContexts } from './exponential-weights.js';
+import { type HistoryPoint, recordHistory } from './history.js';
 import { leader, optimistic, trackingLeader, trackingOptimistic } from './leaders.js';
 import { type BidLearner, type Choice, count, type Feedback, table, type Tables } from './learner.js';
 import { rememberContext } from './regret.js';
@@ -89,10 +91,6 @@ export function chooseBid(plan: Plan, account: Account, valuesMicros: number[]):
   return { ...choice, valuesMicros };
 }
 
-export function canAfford(plan: Plan, account: Account, bid: Bid): boolean {
-  return sum(ladderMicros(plan, bid)) <= availableMicros(plan, account);
-}
-
 /** Counts the whole ladder against the budget until its outcome is known. */
 export function openRound(plan: Plan, account: Account, bid: Bid): void {
   account.roundsBid++;
@@ -141,6 +139,7 @@ export function settleRound(plan: Plan, account: Account, bid: Bid, outcome: Out
   account.unitsWon += unitsWon;
   account.spentMicros += BigInt(paymentMicros);
   account.valueWonMicros += BigInt(sum(bid.valuesMicros.slice(0, unitsWon)));
+  recordHistory(plan, tables, standingOf(plan, account));
   return paymentMicros;
 }
 
@@ -179,11 +178,21 @@ function adjustMultiplier(plan: Plan, account: Account, paymentMicros: number): 
   account.multiplier = Math.min(ceiling, Math.max(0, multiplier + step));
 }
 
-export function utilityMicros(plan: Plan, account: Account): number {
-  return Math.round(Number(account.valueWonMicros) - plan.alpha * Number(account.spentMicros));
+export function standingOf(plan: Plan, account: Account): HistoryPoint {
+  const spentMicros = Number(account.spentMicros);
+  const utilityMicros = Math.round(Number(account.valueWonMicros) - plan.alpha * spentMicros);
+  return { rounds: account.roundsSettled, spentMicros, utilityMicros };
 }
 
-/** What an even pace would have spent by now. */
-export function plannedSpendMicros(plan: Plan, roundsSettled: number): number {
-  return Math.round(plan.budgetMicros * Math.min(1, roundsSettled / plan.rounds));
+/** The account under new settings. Once it has bid, what it learned must still mean the same. */
+export function replan(before: Plan, after: Plan, account: Account): Account {
+  if (account.roundsBid === 0) return account;
+  const learned = (plan: Plan): string => JSON.stringify({ ...plan, budgetMicros: 0, rounds: 0 });
+  if (learned(before) !== learned(after))
+    throw new Problem('wrong-state', 'only budget, rounds and kafka can change once an autobidder has bid');
+  if (availableMicros(after, account) < 0) {
+    const committed = toDecimalString(account.spentMicros + account.heldMicros);
+    throw new Problem('wrong-state', `budget is below the ${committed} already spent or held for open bids`);
+  }
+  return after.budgetMicros === Infinity ? { ...account, multiplier: 0 } : account;
 }

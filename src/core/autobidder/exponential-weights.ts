@@ -3,7 +3,6 @@
  * Discriminatory Auctions with Budget Constraints". Scores are linear in the values, so tables of estimated wins
  * by cell serve every context, seen or not.
  */
-import { Problem } from '../problem.js';
 import { randomIndex } from '../random.js';
 import { sum } from '../statistics.js';
 import { type BidLearner, gainScores, legalBids, type Lesson, type Situation, table } from './learner.js';
@@ -95,8 +94,6 @@ export const exponentialWeights: BidLearner = {
 export const knownContexts: BidLearner = {
   choose(situation) {
     const { plan, valuesMicros } = situation;
-    if (!plan.contexts.some((context) => context.valuesMicros.join() === valuesMicros.join()))
-      throw new Problem('invalid-input', 'values must be those of one of the contexts');
     const { levels } = weigh(situation, cellCount(plan), valuesMicros);
     const totalWeight = sum(plan.contexts.map(({ weight }) => weight));
     const chances = levels.map(() => 0);

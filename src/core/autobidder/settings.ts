@@ -35,6 +35,9 @@ export const AutobidderSettingsSchema = Closed({
   feedback: OneOf(['full', 'bandit']),
   seed: Type.Optional(Type.Integer()),
   currency: Type.Optional(Type.String({ pattern: '^[A-Z]{3}$', description: 'USD unless given.' })),
+  kafka: Type.Optional(
+    Type.Boolean({ description: 'Lets auctions from Kafka, which carry no key, name it.' }),
+  ),
   learner: Type.Optional(OneOf([...LEARNER_NAMES.full, ...LEARNER_NAMES.bandit])),
   pacing: Type.Optional(OneOf(['paced', 'plain'])),
   rate: Type.Optional(
@@ -67,6 +70,7 @@ export interface Plan {
   pacing: 'paced' | 'plain';
   rate: number | undefined;
   seed: number;
+  currency: string;
   contexts: Context[];
 }
 
@@ -90,6 +94,7 @@ export function planOf(settings: AutobidderSettings): Plan {
     pacing: settings.pacing ?? 'paced',
     rate: settings.rate,
     seed: settings.seed ?? 0,
+    currency: settings.currency ?? 'USD',
     contexts: [],
   };
   plan.contexts = (settings.contexts ?? []).map(({ values, weight }, at) => ({
@@ -123,7 +128,18 @@ export function nodesPerRound(plan: Plan): number {
   return nodeCountMax(plan.unitCount, plan.levelCount) * (1 + plan.contexts.length);
 }
 
-export function valuesMicrosOf(plan: Plan, values: readonly number[], field = 'values'): number[] {
+/** Checks the values that a round brings. */
+export function roundValuesMicros(plan: Plan, values: readonly number[], field = 'values'): number[] {
+  const valuesMicros = valuesMicrosOf(plan, values, field);
+  if (
+    plan.contexts.length > 0 &&
+    !plan.contexts.some((known) => known.valuesMicros.join() === valuesMicros.join())
+  )
+    throw new Problem('invalid-input', `${field} must be those of one of the contexts`);
+  return valuesMicros;
+}
+
+function valuesMicrosOf(plan: Plan, values: readonly number[], field: string): number[] {
   if (values.length < 1 || values.length > plan.unitCount)
     throw new Problem('invalid-input', `${field} must have from 1 to ${plan.unitCount} (maxUnits) entries`);
   const valuesMicros = values.map(toMicros);

@@ -1,0 +1,157 @@
+/** Turns a buyer's spreadsheet and flags into a procurement market and its auction. */
+import { text } from 'node:stream/consumers';
+import { fromMicros } from '../../core/money.js';
+import { Problem } from '../../core/problem.js';
+import { logLayout } from '../../core/procurement/bid-log.js';
+import { procurementFormat } from '../../core/procurement/format.js';
+import { attributesOf } from '../../core/procurement/lots.js';
+import {
+  type ProcurementRequest,
+  ProcurementRequestSchema,
+  type ProcurementSettings,
+  ProcurementSettingsSchema,
+} from '../../core/procurement/request.js';
+import { COLUMN, labelAt } from '../../core/samples/table.js';
+import { checkerFor } from '../../core/schema.js';
+import { problemAt, type ReadOptions, shown } from '../../logs/options.js';
+import { openInput, readLogFile } from '../files.js';
+
+export interface TenderFlags extends ReadOptions {
+  quantity?: string[];
+  maxUnitPrice?: number;
+  attribute?: string[];
+  mechanism?: string;
+  settings?: string;
+  id: string;
+}
+
+export interface Tender {
+  settings: ProcurementSettings;
+  request: ProcurementRequest;
+  /** Of each bid. */
+  lines: number[];
+  ignoredHeaders: string[];
+}
+
+type Sheet = Awaited<ReturnType<typeof readLogFile>>;
+
+const ONLY_LOT = 'all';
+
+const invalid = (detail: string): Problem => new Problem('invalid-input', detail);
+
+function parseAttribute(flag: string): [string, object] {
+  const [, name, rules] = /^(.+):([^:]+)$/.exec(flag) ?? [];
+  const pairs = rules?.split(',').map((pair) => pair.split('=').map((part) => part.trim()));
+  if (!pairs?.every((pair) => pair.length === 2 && pair[1] !== ''))
+    throw invalid(`--attribute ${shown(flag)} must look like days:target=5,weight=0.2, with decimal points`);
+  return [
+    name.trim(),
+    Object.fromEntries(pairs.map(([key, value]) => [key, key === 'curve' ? value : Number(value)])),
+  ];
+}
+
+async function readSettings(path: string): Promise<Partial<ProcurementSettings>> {
+  const json = await text(await openInput(path));
+  try {
+    return { ...JSON.parse(json) };
+  } catch (error) {
+    throw invalid(`${path} is not JSON: ${(error as Error).message}`);
+  }
+}
+
+async function settingsOf(flags: TenderFlags): Promise<ProcurementSettings> {
+  const file = flags.settings ? await readSettings(flags.settings) : {};
+  const maxUnitPrice = flags.maxUnitPrice ?? file.maxUnitPrice;
+  if (maxUnitPrice === undefined)
+    throw invalid('give --max-unit-price: the most that you would pay for a unit');
+  const own = checkerFor(ProcurementSettingsSchema)({
+    maxUnitPrice,
+    attributes: { ...file.attributes, ...Object.fromEntries(flags.attribute?.map(parseAttribute) ?? []) },
+    mechanism: flags.mechanism ?? file.mechanism,
+    costs: file.costs,
+  });
+  const settings = { ...own, format: 'procurement', floor: 0 };
+  procurementFormat.checkSettings!(settings);
+  return settings;
+}
+
+function numberAt(sheet: Sheet, column: string, row: number): number | undefined {
+  const value = sheet.numbers.get(column)?.[row];
+  return Number.isNaN(value) ? undefined : value;
+}
+
+/** What the rows of one lot say in a column that belongs to the lot. Any of them may leave it empty. */
+function lotValue(sheet: Sheet, rows: number[], column: string, advice = ''): number | undefined {
+  const [first, ...others] = rows.filter((row) => numberAt(sheet, column, row) !== undefined);
+  const other = others.find((row) => numberAt(sheet, column, row) !== numberAt(sheet, column, first));
+  if (other === undefined) return numberAt(sheet, column, first);
+  throw problemAt(
+    sheet.lines[other],
+    `the lot's ${column} differs from that on line ${sheet.lines[first]}${advice}`,
+  );
+}
+
+function lotsOf(sheet: Sheet, lotIds: string[], quantityFlags: string[]): ProcurementRequest['lots'] {
+  const rowsByLot = new Map<string, number[]>(lotIds.map((id) => [id, []]));
+  lotIds.forEach((id, row) => rowsByLot.get(id)!.push(row));
+  const quantities = new Map<string | undefined, number>();
+  for (const flag of quantityFlags) {
+    const [, id, count] = /^(?:(.+)=)?([1-9]\d*)$/.exec(flag) ?? [];
+    if (!count) throw invalid(`--quantity ${shown(flag)} must be a whole number, or LOT=NUMBER`);
+    if (id !== undefined && !rowsByLot.has(id))
+      throw invalid(`--quantity names ${shown(id)}, for which there is no bid`);
+    quantities.set(id, Number(count));
+  }
+  return [...rowsByLot].map(([id, rows]) => {
+    const written = lotValue(
+      sheet,
+      rows,
+      'quantity',
+      '; if it is what each supplier offers, add --column capacity=quantity',
+    );
+    const quantity = quantities.get(id) ?? quantities.get(undefined) ?? written;
+    if (quantity === undefined)
+      throw invalid(`say how many units of ${shown(id)} to buy, with --quantity or a quantity column`);
+    const capMicros = lotValue(sheet, rows, 'max_unit_price');
+    return { id, quantity, ...(capMicros !== undefined && { maxUnitPrice: fromMicros(capMicros) }) };
+  });
+}
+
+export async function readTender(path: string, flags: TenderFlags): Promise<Tender> {
+  const settings = await settingsOf(flags);
+  const required: Record<string, boolean | undefined> = { [COLUMN.bidder]: true, quantity: false };
+  const columns = logLayout(settings).columns.map((column) =>
+    Object.hasOwn(required, column.name) ? { ...column, required: required[column.name] } : column,
+  );
+  const sheet = await readLogFile(path, { columns, otherColumns: 'ignored' }, flags);
+  const { lines, labels, auctionIds } = sheet;
+  const second = auctionIds.findIndex((id) => id !== auctionIds[0]);
+  if (second >= 0) throw problemAt(lines[second], 'a second tender starts here, and a file holds one');
+  const bids = lines.map((line, row) => {
+    const lot = labels.has('lot') ? labelAt(labels.get('lot'), row) : ONLY_LOT;
+    if (lot === undefined)
+      throw problemAt(line, 'lot is empty: write it on every row, also where cells were merged');
+    return {
+      bidder: labelAt(labels.get(COLUMN.bidder), row),
+      lot,
+      price: fromMicros(numberAt(sheet, 'price', row)!),
+      capacity: numberAt(sheet, 'capacity', row),
+      attributes: Object.fromEntries(
+        attributesOf(settings).map(({ name }) => [name, numberAt(sheet, name, row)]),
+      ),
+    };
+  });
+  const lots = lotsOf(
+    sheet,
+    bids.map(({ lot }) => lot),
+    flags.quantity ?? [],
+  );
+  return {
+    settings,
+    request: checkerFor(ProcurementRequestSchema)({ id: auctionIds[0] ?? flags.id, lots, bids }),
+    lines,
+    ignoredHeaders: sheet.columns
+      .filter(({ readAs, header }) => readAs === 'ignored' && header)
+      .map(({ header }) => header),
+  };
+}
