@@ -1,6 +1,6 @@
 import { deserialize, serialize } from 'node:v8';
 import { Type } from '@sinclair/typebox';
-import { defaultRegretBudget, judgeNetwork } from '../../audit/audit.js';
+import { AuditOptions, defaultRegretBudget, judgeNetwork } from '../../audit/audit.js';
 import { highBidsOf } from '../../audit/search.js';
 import type { Learner } from '../../format.js';
 import { LIMITS } from '../../limits.js';
@@ -21,7 +21,7 @@ import { offersWithinCap, recentAuctions } from './virtual-costs.js';
 
 const AUCTIONS_MIN = 200;
 const HELD_OUT_SHARE = 0.2;
-const AUDITED_AUCTIONS = 100;
+const GATE_AUDIT: AuditOptions = { auctions: 100, shifts: false };
 const DEFAULT_STEPS = 3000;
 /** Training's coarse search finds less than an audit does, so it aims at this share of the regret budget. */
 const BUDGET_SHARE = 0.5;
@@ -73,6 +73,7 @@ function networkLearner(
     description,
     optionsSchema: Closed({
       steps: Type.Optional(Type.Integer({ minimum: 1, maximum: LIMITS.procurementStepsMax })),
+      audit: Type.Optional(AuditOptions),
     }),
     async fit(samples, context) {
       const { settings, random, checkpoint } = context;
@@ -112,7 +113,7 @@ function networkLearner(
         artifact,
         heldOut,
         context,
-        { auctions: AUDITED_AUCTIONS },
+        { ...GATE_AUDIT, ...(context.options.audit as AuditOptions | undefined) },
       );
       return { artifact, verdict, notes: { steps, audit: sheet } };
     },
