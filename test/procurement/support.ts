@@ -75,5 +75,5 @@ export async function learn(learner, requests, settings, more = {}) {
   return { ...fit, model: await procurementFormat.loadModel({ ...fit.artifact, parameters }) };
 }
 
-export const clear = (request, settings, model = null, inference = undefined) =>
+export const clear = (request, settings, model = null, inference?) =>
   procurementFormat.clear(request, { settings, model, inference, secret: 'secret' });
