@@ -51,8 +51,8 @@ test('awards a spreadsheet as a European buyer saves it, and keeps names as text
   );
 });
 
-test('takes each lot and its quantity from the file', async () => {
-  const sheet = 'lot,quantity,vendor,price,time,damage\nmilk,10,a,7,5,5\nmilk,,b,8,5,5\ncream,4,b,11,5,5\n';
+test('takes each lot and its quantity from the file, however its name is typed', async () => {
+  const sheet = 'lot,quantity,vendor,price,time,damage\nmilk,10,a,7,5,5\nMILK.,,b,8,5,5\ncream,4,b,11,5,5\n';
   expect(JSON.parse((await award(sheet, '--json')).stdout)).toMatchObject({
     winners: [{ bidder: 'a', lot: 'milk', quantity: 10, payment: 80 }],
     unfilled: { milk: 0, cream: 4 },

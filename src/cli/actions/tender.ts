@@ -11,7 +11,7 @@ import {
   type ProcurementSettings,
   ProcurementSettingsSchema,
 } from '../../core/procurement/request.js';
-import { COLUMN, labelAt } from '../../core/samples/table.js';
+import { COLUMN, labelAt, type LabelColumn } from '../../core/samples/table.js';
 import { checkerFor } from '../../core/schema.js';
 import { problemAt, type ReadOptions, shown } from '../../logs/options.js';
 import { openInput, readLogFile } from '../files.js';
@@ -75,6 +75,17 @@ async function settingsOf(flags: TenderFlags): Promise<ProcurementSettings> {
   return settings;
 }
 
+/** Reads "MILK" and "milk." as the first spelling of milk, or one lot would be bought twice and a supplier outbid itself. */
+function firstSpellings(column: LabelColumn | undefined): LabelColumn | undefined {
+  const first = new Map<string, string>();
+  const values = column?.values.map((value) => {
+    const key = value.normalize('NFKC').toLowerCase().replace(/\s+/g, ' ').replace(/\.$/, '');
+    if (!first.has(key)) first.set(key, value);
+    return first.get(key)!;
+  });
+  return column && { codes: column.codes, values: values! };
+}
+
 function numberAt(sheet: Sheet, column: string, row: number): number | undefined {
   const value = sheet.numbers.get(column)?.[row];
   return Number.isNaN(value) ? undefined : value;
@@ -127,12 +138,13 @@ export async function readTender(path: string, flags: TenderFlags): Promise<Tend
   const { lines, labels, auctionIds } = sheet;
   const second = auctionIds.findIndex((id) => id !== auctionIds[0]);
   if (second >= 0) throw problemAt(lines[second], 'a second tender starts here, and a file holds one');
+  const [lotNames, suppliers] = ['lot', COLUMN.bidder].map((name) => firstSpellings(labels.get(name)));
   const bids = lines.map((line, row) => {
-    const lot = labels.has('lot') ? labelAt(labels.get('lot'), row) : ONLY_LOT;
+    const lot = lotNames ? labelAt(lotNames, row) : ONLY_LOT;
     if (lot === undefined)
       throw problemAt(line, 'lot is empty: write it on every row, also where cells were merged');
     return {
-      bidder: labelAt(labels.get(COLUMN.bidder), row),
+      bidder: labelAt(suppliers, row),
       lot,
       price: fromMicros(numberAt(sheet, 'price', row)!),
       capacity: numberAt(sheet, 'capacity', row),

@@ -24,7 +24,7 @@ const HELD_OUT_SHARE = 0.2;
 const GATE_AUDIT: AuditOptions = { auctions: 100, shifts: false };
 const DEFAULT_STEPS = 3000;
 /** Training's coarse search finds less than an audit does, so it aims at this share of the regret budget. */
-const BUDGET_SHARE = 0.5;
+const BUDGET_SHARE = 0.4;
 /** In the network's money and as shares of a lot. With no tolerance, cost is almost never trained. */
 const TOLERATED = { deficit: 1e-4, overflow: 0.02 };
 const MULTIPLIER_RATE = 0.01;
