@@ -1,5 +1,6 @@
 // Revenue of the truthful learners, fitted to samples and measured on fresh ones, and the cost of clearing.
-// Usage: npx tsx bench/bundles.ts [standard | large | hard | speed] [auctions to learn from]
+// Usage: npx tsx bench/bundles.ts [standard | large | hard | speed | served] [auctions to learn from]
+import { Pool } from 'undici';
 import { bundlesFormat } from '../dist/core/bundles/format.js';
 import { languageOf } from '../dist/core/bundles/language.js';
 import { formatNamed } from '../dist/core/formats.js';
@@ -8,6 +9,7 @@ import { type Random, randomNormal, seededRandom } from '../dist/core/random.js'
 import { SampleBuilder } from '../dist/core/samples/builder.js';
 import { splitIntoAuctions } from '../dist/core/samples/table.js';
 import { estimateMean } from '../dist/core/statistics.js';
+import { startServer } from '../test/support/server.js';
 
 type Draw = (random: Random, seat: number, common: number) => number[];
 type Case = [name: string, bidders: number, items: number, draw: Draw, more?: object];
@@ -111,7 +113,10 @@ async function revenues(example: Case) {
     );
     row[learner] = (mean / 1e6).toPrecision(5);
     if (learner === 'truthful')
-      Object.assign(row, { '±': (standardError / 1e6).toPrecision(1), 'fit s': fitSeconds.toFixed(1) });
+      Object.assign(row, {
+        '±': String(Number((standardError / 1e6).toPrecision(1))),
+        'fit s': fitSeconds.toFixed(1),
+      });
   }
   return row;
 }
@@ -149,6 +154,58 @@ async function speeds() {
   return rows.map((row) => ({ ...row, ratio: Number((row.microseconds / rows[0].microseconds).toFixed(1)) }));
 }
 
-const rows: object[] = part === 'speed' ? await speeds() : [];
+/** Auctions a second through the service, stored, on DATABASE_URL or the embedded database. The kinds take turns. */
+async function served() {
+  const server = await startServer(
+    process.env.DATABASE_URL ? { DATABASE_URL: process.env.DATABASE_URL } : {},
+  );
+  const [pool, random] = [new Pool(server.url, { connections: 64 }), seededRandom(5)];
+  const price = (): number => Number(random().toFixed(4));
+  const bundles = await server.createMarket({ format: 'bundles', items: ['a', 'b', 'c'], bidders: 2 });
+  const log = Array.from({ length: 4000 }, (_, row) => [row >> 1, row % 2, price(), price(), price()].join());
+  await server.importCsv(bundles, ['auction_id,bidder_id,a,b,c', ...log].join('\n'));
+  if (!(await server.runJob(`${bundles}/refits`)).promoted) throw new Error('no model was promoted');
+  const kinds = [
+    {
+      auction: 'one item, 2 bids',
+      path: await server.createMarket(),
+      bid: () => ({ price: price() }),
+      best: 0,
+    },
+    {
+      auction: '2×3 learned',
+      path: bundles,
+      bid: () => ({ values: { a: price(), b: price(), c: price() } }),
+      best: 0,
+    },
+  ];
+  const headers = { authorization: `Bearer ${server.token}`, 'content-type': 'application/json' };
+  let sent = 0;
+  for (const kind of [...kinds, ...kinds, ...kinds]) {
+    const [sentBefore, startMs] = [sent, performance.now()];
+    const send = async (): Promise<void> => {
+      while (performance.now() - startMs < 2000) {
+        const body = JSON.stringify({
+          id: `a-${sent++}`,
+          bids: ['0', '1'].map((bidder) => ({ bidder, ...kind.bid() })),
+        });
+        const answer = await pool.request({ method: 'POST', path: `${kind.path}/auctions`, headers, body });
+        const text = await answer.body.text();
+        if (answer.statusCode !== 200) throw new Error(text);
+      }
+    };
+    await Promise.all(Array.from({ length: 64 }, send));
+    kind.best = Math.max(kind.best, (1000 * (sent - sentBefore)) / (performance.now() - startMs));
+  }
+  await pool.close();
+  await server.stop();
+  return kinds.map(({ auction, best }) => ({
+    auction,
+    'a second': Math.round(best),
+    ratio: (best / kinds[0].best).toFixed(2),
+  }));
+}
+
+const rows: object[] = part === 'speed' ? await speeds() : part === 'served' ? await served() : [];
 for (const example of CASES[part] ?? []) rows.push(await revenues(example));
 console.table(rows);

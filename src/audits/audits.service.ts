@@ -39,7 +39,7 @@ export class AuditsService implements OnModuleInit, JobHandler<AuditResult> {
     const { model, sheet } = result;
     const { regret, regretBudget, withinBudget } = sheet;
     const market = await this.markets.lock(transaction, seen.name);
-    const isWatched = job.requestedBy === SCHEDULE && model === market.activeModel;
+    const isWatched = job.requestedBy === SCHEDULE && servesBidNetwork(seen) && model === market.activeModel;
     // A network near its budget would otherwise be withdrawn, sooner or later, by the luck of the sample.
     const isClearlyOver = regret.worstBidder - Z_95 * regret.worstBidderError > regretBudget;
     const withdrawn = isWatched && isClearlyOver && market.settings.promote !== 'manual';
@@ -58,11 +58,18 @@ export class AuditsService implements OnModuleInit, JobHandler<AuditResult> {
   }
 }
 
-/** A format has a regret budget only if its networks see the bids. All else is truthful, or not, by its rules. */
-function auditEverySeconds({ format, settings, loaded }: Market): number | undefined {
-  const servesNetwork = !(loaded instanceof Problem) && loaded?.hasNetwork;
-  if (!servesNetwork || !('regretBudget' in format.settingsSchema.properties)) return undefined;
-  return (settings as AuditSettings).auditEverySeconds ?? DAY_SECONDS;
+/** A format has a regret budget only if its networks see the bids. Any other model is truthful, or not, by its rules. */
+function servesBidNetwork({ format, loaded }: Market): boolean {
+  return (
+    !(loaded instanceof Problem) && !!loaded?.hasNetwork && 'regretBudget' in format.settingsSchema.properties
+  );
+}
+
+function auditEverySeconds(market: Market): number | undefined {
+  return (
+    (market.settings as AuditSettings).auditEverySeconds ??
+    (servesBidNetwork(market) ? DAY_SECONDS : undefined)
+  );
 }
 
 /** Of those that passed the gate. */

@@ -82,6 +82,8 @@ export const LIMITS = {
 
   // Bundles and audits
   bundleItemsMax: 100,
+  /** A set of them fits in one small integer. */
+  combinatorialItemsMax: 30,
   bundleBiddersMax: 100,
   /** Every bundle of ten items. */
   bundlesMax: 1_023,

@@ -158,6 +158,18 @@ describe('exactly truthful mechanisms', () => {
     expect(winners.map(({ payment }) => payment)).toEqual([0.000002, 0, 0]);
   });
 
+  it('clears thirty items when the bundles on offer are few', async () => {
+    const items = Array.from({ length: 30 }, (_, at) => `lot ${at}`);
+    const [west, east, all] = [items.slice(0, 15), items.slice(15), items].map((part) => part.join('+'));
+    const settings = market(50, 1, { items, valuation: 'combinatorial', bundles: [west, east, all] });
+    const bids = [{ [west]: 5 }, { [east]: 6 }, { [all]: 9 }].map((values, at) => ({
+      bidder: `${at}`,
+      values,
+    }));
+    const { winners } = (await serve(settings, null, { id: 'a', bids })).outcome;
+    expect(winners.map(({ payment }) => payment)).toEqual([3, 4]);
+  });
+
   it('sells to a bid that equals the floor, and shares ties out by the auction id', async () => {
     const bids = ['x', 'y'].map((bidder) => ({ bidder, values: { a: 0.5, b: 0.49 } }));
     let winsOfX = 0;
@@ -284,6 +296,7 @@ describe('refusals', () => {
     [{ valuation: 'combinatorial', bundles: ['a+z'] }, 'bundles[0] must be items'],
     [{ valuation: 'combinatorial', bundles: ['a+b', 'b+a'] }, 'twice'],
     [market(2, 11, { valuation: 'combinatorial' }), 'more than 1023 bundles'],
+    [market(30, 10, { valuation: 'combinatorial' }), 'steps to clear exactly'],
     [market(20, 20, { valuation: 'unit-demand' }), 'steps to clear exactly'],
   ])('name what is wrong with the settings %#', (more, message) =>
     expect(() => bundlesFormat.checkSettings!(market(2, 2, more))).toThrow(message),

@@ -15,7 +15,8 @@ export const AUDIT_SETTINGS = {
     Type.Integer({
       minimum: 1,
       maximum: LIMITS.periodSecondsMax,
-      description: 'How often a network in service is audited again, on recent bids. By default, daily.',
+      description:
+        'How often what is in service is audited, on recent bids. By default daily, and only a network.',
     }),
   ),
 };

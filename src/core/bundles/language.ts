@@ -22,6 +22,8 @@ export interface Language {
 }
 
 const LANGUAGES_KEPT = 256;
+/** Ruling out this many bundles takes as long as following one. */
+const CLASHES_PER_STEP = 32;
 const RESERVED_NAMES = new Set(Object.values(COLUMN).map(normalName));
 const bySettings = new WeakMap<MarketShape, Language>();
 /** Settings are read again and again, and what hangs on a language is costly to build. */
@@ -90,6 +92,12 @@ function checkItems(items: string[]): void {
 function entriesOf(shape: MarketShape): Entry[] {
   const all = shape.items.map((_, item) => item);
   if (shape.valuation !== 'combinatorial') return all.map((item) => entryOf(shape, [item]));
+  if (all.length > LIMITS.combinatorialItemsMax) {
+    throw new Problem(
+      'too-large',
+      `items has more than ${LIMITS.combinatorialItemsMax} entries, the most for combinatorial values`,
+    );
+  }
   if (shape.bundles) {
     return shape.bundles.map((name, at) => {
       const items = itemsNamed(shape, name);
@@ -129,6 +137,16 @@ function searchSteps({ valuation, bidders, items }: MarketShape, entries: Entry[
     const [fewer, more] = [Math.min(bidders, items.length), Math.max(bidders, items.length)];
     return more * 2 ** fewer * (1 + fewer / 2);
   }
-  const sets = 2 ** items.length;
-  return bidders * entries.reduce((steps, entry) => steps + sets / 2 ** entry.items.length, sets);
+  const masks = entries.map((entry) => maskOf(entry.items));
+  const taken = new Set([0]);
+  let steps = 0;
+  for (let seat = 0; seat < bidders; seat++) {
+    for (const before of Array.from(taken)) {
+      const free = masks.filter((mask) => (before & mask) === 0);
+      for (const mask of free) taken.add(before | mask);
+      steps += 1 + Math.max(free.length, masks.length / CLASHES_PER_STEP);
+      if (steps > LIMITS.bundleSearchStepsMax) return steps;
+    }
+  }
+  return steps;
 }

@@ -1,7 +1,7 @@
 import { type Game, playedOneByOne } from '../audit/game.js';
 import type { Clearing } from '../format.js';
 import { fromMicros } from '../money.js';
-import { COLUMN, labelAt, type Samples } from '../samples/table.js';
+import { COLUMN, FEATURE_PREFIX, labelAt, type Samples } from '../samples/table.js';
 import type { Trace } from './clear.js';
 import { BID_COLUMN, cell } from './columns.js';
 import type { Auction, Bid } from './request.js';
@@ -49,12 +49,14 @@ function auctionAt({ numbers, labels, starts }: Samples, auction: number): Aucti
     cell(numbers.get(name), row, fallback);
   const bids: Bid[] = [];
   for (let row = first; row < starts[auction + 1]; row++) {
+    const signal = read(BID_COLUMN.signal, row, NaN);
     bids.push({
       bidder: labelAt(labels.get(COLUMN.bidder), row) ?? '',
       seat: String(row - first),
       price: read(BID_COLUMN.price, row, NaN),
       quality: read(BID_COLUMN.quality, row, 1),
-      signal: read(BID_COLUMN.signal, row, NaN),
+      signal: Number.isNaN(signal) ? undefined : signal,
+      features: featuresAt({ numbers, labels }, row),
       floor: fromMicros(read(BID_COLUMN.sellerFloor, row, 0)),
     });
   }
@@ -63,7 +65,20 @@ function auctionAt({ numbers, labels, starts }: Samples, auction: number): Aucti
   return {
     id: String(auction),
     bids: bids.filter((bid) => kept.has(bid)),
+    features: bids[0]?.features,
     slots: read(BID_COLUMN.slots, first, 1),
     cost: fromMicros(read(BID_COLUMN.cost, first, 0)),
   };
+}
+
+function featuresAt({ numbers, labels }: Pick<Samples, 'numbers' | 'labels'>, row: number): Bid['features'] {
+  const cells = [
+    ...[...numbers].map(([name, column]) => [name, column[row]] as const),
+    ...[...labels].map(([name, column]) => [name, labelAt(column, row) ?? NaN] as const),
+  ];
+  return Object.fromEntries(
+    cells
+      .filter(([name, value]) => name.startsWith(FEATURE_PREFIX) && !Number.isNaN(value))
+      .map(([name, value]) => [name.slice(FEATURE_PREFIX.length), value]),
+  );
 }

@@ -102,6 +102,9 @@ async function fitTruthful(samples: Samples, context: Context): Promise<Fit> {
     notes: {
       chosen,
       revenueOnSamples: revenues,
+      auctionsWithTooManyBidders: samples.starts
+        .slice(1)
+        .filter((end, at) => end - samples.starts[at] > language.bidders).length,
       kindsOfBidder: kinds,
       groups: trainings.map(({ group, resampler }) => ({
         entries: language.additive ? group.entries.map((entry) => language.entries[entry].name) : 'all',
@@ -155,7 +158,7 @@ async function train(
   }
 }
 
-/** The first candidate stays unless another beats it by a standard error, since all have seen these auctions. */
+/** The first candidate stays unless another beats it by two standard errors, since all have seen these auctions. */
 async function choose(
   candidates: Record<string, TruthfulParameters>,
   { profiles }: Population,
@@ -169,7 +172,7 @@ async function choose(
     const gains = await gameOf(compared, truthfulModel(parameters), floorMicros).gains(profiles.values);
     revenues[name] = fromMicros(Math.round(mean(gains)));
     const lead = leader && estimateMean(gains.map((gain, auction) => gain - leader!.gains[auction]));
-    if (!lead || lead.mean > lead.standardError) leader = { name, gains };
+    if (!lead || lead.mean > 2 * lead.standardError) leader = { name, gains };
   }
   return { chosen: leader!.name, revenues };
 }
