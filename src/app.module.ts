@@ -5,16 +5,17 @@ import { AuthModule } from './auth/auth.module.js';
 import { AutobiddersModule } from './autobidders/autobidders.module.js';
 import { Config } from './config/config.js';
 import { Database } from './database/database.js';
-import { HealthController } from './health/health.controller.js';
 import { JobsModule } from './jobs/jobs.module.js';
 import { MarketsModule } from './markets/markets.module.js';
 import { ModelsModule } from './models/models.module.js';
 import { OpenRtbModule } from './openrtb/openrtb.module.js';
 import { PrebidModule } from './prebid/prebid.module.js';
+import { OperationsModule } from './operations/operations.module.js';
 import { RefitsModule } from './refits/refits.module.js';
 import { ReportsModule } from './reports/reports.module.js';
 import { Background } from './runtime/background.js';
 import { SamplesModule } from './samples/samples.module.js';
+import { StreamsModule } from './streams/streams.module.js';
 
 @Module({
   imports: [
@@ -31,9 +32,10 @@ import { SamplesModule } from './samples/samples.module.js';
     PrebidModule,
     RefitsModule,
     ReportsModule,
+    StreamsModule,
+    OperationsModule,
     SamplesModule,
   ],
-  controllers: [HealthController],
 })
 export class AppModule {
   static over(config: Config, database: Database): DynamicModule {

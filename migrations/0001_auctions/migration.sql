@@ -112,6 +112,7 @@ CREATE TABLE outbox (
   id bigserial PRIMARY KEY,
   topic text NOT NULL,
   messages text NOT NULL,
+  claimed_until timestamptz,
   created_at timestamptz NOT NULL DEFAULT now()
 ) WITH (vacuum_truncate = false);
 -- A row lives for a moment, so compressing it is wasted work.

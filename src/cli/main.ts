@@ -4,6 +4,7 @@ import { VERSION } from '../runtime/version.js';
 import { addAudit } from './audit.js';
 import { addBacktest } from './backtest.js';
 import { addAward } from './award.js';
+import { addArchiveCommands } from './archive.js';
 import { addImport } from './import.js';
 import { addModels } from './models.js';
 import { addRefit } from './refit.js';
@@ -26,6 +27,7 @@ addSimulate(program);
 addAudit(program);
 addVerify(program);
 addAward(program);
+addArchiveCommands(program);
 
 try {
   await program.parseAsync();

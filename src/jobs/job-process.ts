@@ -15,8 +15,8 @@ export class JobProcess {
   });
 
   constructor(order: JobOrder) {
-    // Auctions come first when cores are short.
-    if (this.child.pid) setPriority(this.child.pid, constants.priority.PRIORITY_LOW);
+    // Auctions come first when cores are short. The lowest priority would starve it on a busy machine.
+    if (this.child.pid) setPriority(this.child.pid, constants.priority.PRIORITY_BELOW_NORMAL);
     this.ending = new Promise<JobEnding>((resolve) => {
       this.child.on('message', (message: JobMessage) => {
         if (message.type === 'progress') this.progress = message;

@@ -43,6 +43,10 @@ export class MarketCache implements OnModuleInit {
 
   async getFresh(name: string): Promise<Market> {
     await this.refresh();
+    return this.known(name);
+  }
+
+  known(name: string): Market {
     const market = this.markets.get(name);
     if (!market) throw new Problem('not-found', `there is no market ${name.slice(0, 100)}`);
     return market;

@@ -4,6 +4,7 @@ import { collectDefaultMetrics, register } from 'prom-client';
 import { Database } from '../database/database.js';
 import { Endpoint } from '../http/endpoint.js';
 import { coalesced } from '../runtime/background.js';
+import { StorageMetrics } from './storage-metrics.js';
 
 const Healthy = Type.Object({ status: Type.Literal('ok') });
 
@@ -14,7 +15,10 @@ export class HealthController {
   /** Shared, since anyone may ask. */
   private readonly reachDatabase = coalesced(() => this.database.query('SELECT 1'));
 
-  constructor(private readonly database: Database) {}
+  constructor(
+    private readonly database: Database,
+    private readonly storage: StorageMetrics,
+  ) {}
 
   @Get('health/live')
   @Endpoint({ right: 'public', summary: 'The process is running', answer: Healthy })
@@ -32,7 +36,8 @@ export class HealthController {
   @Get('metrics')
   @Endpoint({ right: 'read', summary: 'Prometheus metrics' })
   @Header('content-type', register.contentType)
-  metrics(): Promise<string> {
+  async metrics(): Promise<string> {
+    await this.storage.update();
     return register.metrics();
   }
 }

@@ -1,0 +1,62 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { Injectable, type OnApplicationBootstrap } from '@nestjs/common';
+import { Config } from '../config/config.js';
+import { Database } from '../database/database.js';
+import type { Market } from '../markets/market.js';
+import { MarketCache } from '../markets/market-cache.js';
+import { Background } from '../runtime/background.js';
+
+const ROUND_INTERVAL_MS = 1_000;
+const MARKET_INTERVAL_MS = 60_000;
+const BATCH_ROWS = 2_000;
+
+function deleteOldest(table: string, returning: string): string {
+  return `DELETE FROM ${table} WHERE ctid = ANY (ARRAY(
+    SELECT ctid FROM ${table} WHERE market_id = $1 AND created_at < now() - $2 * interval '1 day'
+    ORDER BY created_at LIMIT ${BATCH_ROWS} FOR UPDATE SKIP LOCKED)) RETURNING ${returning}`;
+}
+
+/** Revenue totals stay as they are. Only the count of samples falls. */
+const DELETE_BATCH = `
+  WITH auctions_gone AS (${deleteOldest('auctions', 'id, CASE WHEN test THEN 0 ELSE bid_count END AS samples')}),
+  streamed_gone AS (${deleteOldest('streamed_samples', 'row_count AS samples')}),
+  quotes_gone AS (${deleteOldest('quotes', '0 AS samples')}),
+  events_gone AS (DELETE FROM events WHERE market_id = $1 AND auction_id = ANY (ARRAY(SELECT id FROM auctions_gone))),
+  gone AS (SELECT samples FROM auctions_gone UNION ALL TABLE streamed_gone UNION ALL TABLE quotes_gone),
+  counted AS (INSERT INTO tally_deltas (market_id, samples) SELECT $1, -sum(samples) FROM gone HAVING sum(samples) > 0)
+  SELECT count(*)::int AS rows FROM gone`;
+
+/** Deletes what is older than a market's `retentionDays`, in batches that leave the database time for auctions. */
+@Injectable()
+export class Retention implements OnApplicationBootstrap {
+  private readonly nextLookMs = new WeakMap<Market, number>();
+
+  constructor(
+    private readonly config: Config,
+    private readonly database: Database,
+    private readonly markets: MarketCache,
+    private readonly background: Background,
+  ) {}
+
+  onApplicationBootstrap(): void {
+    if (this.config.hasRole('refits'))
+      this.background.repeat('deleting old history', ROUND_INTERVAL_MS, () => this.round());
+  }
+
+  private async round(): Promise<boolean> {
+    let hasMore = false;
+    for (const market of this.markets.all()) {
+      const { retentionDays } = market.settings;
+      const startMs = Date.now();
+      if (!retentionDays || (this.nextLookMs.get(market) ?? 0) > startMs) continue;
+      const [{ rows }] = await this.database.query<{ rows: number }>(DELETE_BATCH, [
+        market.id,
+        retentionDays,
+      ]);
+      if (rows >= BATCH_ROWS) hasMore = true;
+      else this.nextLookMs.set(market, startMs + MARKET_INTERVAL_MS);
+      await sleep(Date.now() - startMs);
+    }
+    return hasMore;
+  }
+}

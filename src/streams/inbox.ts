@@ -1,0 +1,203 @@
+import { Injectable } from '@nestjs/common';
+import { Type } from '@sinclair/typebox';
+import { Counter } from 'prom-client';
+import { AuctionsService } from '../auctions/auctions.service.js';
+import { checkedRequest, type Submission } from '../auctions/clear.js';
+import { checkEvent, EventsService, type MarketEvent } from '../auctions/events.service.js';
+import { toMicros } from '../core/money.js';
+import { Problem } from '../core/problem.js';
+import { COLUMN } from '../core/samples/table.js';
+import { Amount, checkerFor, Closed, Id, Label } from '../core/schema.js';
+import { singleParameterFormat } from '../core/single-parameter/format.js';
+import { Database } from '../database/database.js';
+import { parseJson } from '../http/json.js';
+import { asProblem } from '../http/problems.js';
+import type { Market } from '../markets/market.js';
+import { MarketCache } from '../markets/market-cache.js';
+import { log } from '../runtime/log.js';
+import { asObject } from '../runtime/validated.js';
+import { storeStreamedSamples, type StreamedSample } from '../samples/streamed.js';
+import type { IncomingBatch, IncomingMessage } from './kafka.js';
+
+export const INCOMING_TOPICS = ['auction-requests', 'samples', 'events'];
+
+/** Topics are read at their own pace, so an event may be read before its auction. It waits this long for it. */
+const EVENT_GRACE_MS = 10_000;
+const DEAD_VALUE_BYTES_MAX = 100_000;
+
+const consumed = new Counter({
+  name: 'outcry_consumed_total',
+  help: 'Kafka messages dealt with',
+  labelNames: ['topic', 'outcome'],
+});
+
+const checkSample = checkerFor(
+  Closed({ id: Id, price: Amount, signal: Type.Optional(Type.Number()), bidder: Type.Optional(Label) }),
+);
+
+/** How a topic's messages are checked, and stored a market at a time. Storing a message again changes nothing. */
+interface Door<Item> {
+  check(market: Market, body: object, bytes: Buffer): Item;
+  /** The result for an item that was refused is a problem. */
+  store(market: Market, items: Item[]): Promise<unknown[]>;
+}
+
+interface Entry<Item> {
+  message: IncomingMessage;
+  item: Item;
+}
+
+type Refusals = Map<IncomingMessage, Problem>;
+
+/** Whether trying again later could go better. A broken model must not hold up other markets. */
+function mayPass(error: unknown): boolean {
+  return error instanceof Problem && error.status === 503 && error.code !== 'model-unavailable';
+}
+
+/** Takes messages from Kafka to the same services that REST calls. */
+@Injectable()
+export class Inbox {
+  private steadySinceMs = Date.now();
+
+  constructor(
+    private readonly markets: MarketCache,
+    private readonly auctions: AuctionsService,
+    private readonly events: EventsService,
+    private readonly database: Database,
+  ) {}
+
+  /** Notes that reading has just begun again, perhaps on a backlog. */
+  resume(): void {
+    this.steadySinceMs = Date.now();
+  }
+
+  /** True once each message is stored, or is waiting in the outbox as a dead letter. */
+  async take(batch: IncomingBatch): Promise<boolean> {
+    try {
+      const refusals = await this.admit(batch.messages, this.doorOf(batch.topic));
+      if (batch.topic === 'events' && [...refusals].some((refusal) => this.isEarly(...refusal))) return false;
+      await this.bury(batch, refusals);
+      consumed.inc({ topic: batch.topic, outcome: 'stored' }, batch.messages.length - refusals.size);
+      consumed.inc({ topic: batch.topic, outcome: 'dead' }, refusals.size);
+      return true;
+    } catch (err) {
+      log.warn({ err, topic: batch.topic }, 'messages could not be stored, and will be read again');
+      this.resume();
+      return false;
+    }
+  }
+
+  private doorOf(topic: string): Door<unknown> {
+    if (topic === 'samples') {
+      return {
+        check: sampleOf,
+        store: (market, samples: StreamedSample[]) =>
+          storeStreamedSamples(this.database, market.id, samples).then(() => []),
+      };
+    }
+    if (topic === 'events') {
+      return {
+        check: (market, body) => ({ market, event: checkEvent(body) }),
+        store: (_, events: MarketEvent[]) => this.events.record(events),
+      };
+    }
+    return {
+      check: (market, body, requestJson) => ({ request: checkedRequest(market.format, body), requestJson }),
+      store: (market, submissions: Submission[]) => this.auctions.run(market, submissions),
+    };
+  }
+
+  private async admit<Item>(messages: IncomingMessage[], door: Door<Item>): Promise<Refusals> {
+    const refusals: Refusals = new Map();
+    const entries = new Map<Market, Entry<Item>[]>();
+    let hasRefreshed = false;
+    for (const message of messages) {
+      try {
+        const bytes = message.value ?? Buffer.alloc(0);
+        const { market: name, ...body } = asObject(parseJson(bytes).value);
+        if (typeof name !== 'string') throw new Problem('invalid-input', 'market is required');
+        if (!hasRefreshed && !this.markets.peek(name))
+          hasRefreshed = await this.markets.refresh().then(() => true);
+        const market = this.markets.known(name);
+        const entry = { message, item: door.check(market, body, bytes) };
+        if (!entries.get(market)?.push(entry)) entries.set(market, [entry]);
+      } catch (error) {
+        if (mayPass(error)) throw error;
+        refusals.set(message, asProblem(error));
+      }
+    }
+    await Promise.all([...entries].map(([market, group]) => store(door, market, group, refusals)));
+    return refusals;
+  }
+
+  private isEarly({ timestamp }: IncomingMessage, problem: Problem): boolean {
+    const ageMs = Math.min(Math.abs(Date.now() - Number(timestamp)), Date.now() - this.steadySinceMs);
+    return problem.code === 'not-found' && ageMs < EVENT_GRACE_MS;
+  }
+
+  private async bury({ topic, partition }: IncomingBatch, refusals: Refusals): Promise<void> {
+    if (refusals.size === 0) return;
+    const letters = [...refusals].map(([{ offset, value }, { code, message: reason }]) => {
+      const text = value?.toString('utf8', 0, DEAD_VALUE_BYTES_MAX) ?? null;
+      const { market, id } = identityOf(text);
+      const letter = JSON.stringify({
+        version: 1,
+        market,
+        id,
+        topic,
+        partition,
+        offset,
+        code,
+        reason,
+        value: text,
+      });
+      return `${market && id ? `${market}/${id}` : `${topic}/${partition}/${offset}`}\t${letter}`;
+    });
+    await this.database.query(`INSERT INTO outbox (topic, messages) VALUES ('dead-letters', $1)`, [
+      letters.join('\n'),
+    ]);
+  }
+}
+
+async function store<Item>(
+  door: Door<Item>,
+  market: Market,
+  entries: Entry<Item>[],
+  refusals: Refusals,
+): Promise<void> {
+  try {
+    const results = await door.store(
+      market,
+      entries.map(({ item }) => item),
+    );
+    results.forEach(
+      (result, index) => result instanceof Problem && refusals.set(entries[index].message, result),
+    );
+  } catch (error) {
+    if (mayPass(error)) throw error;
+    if (entries.length === 1) refusals.set(entries[0].message, asProblem(error));
+    else for (const entry of entries) await store(door, market, [entry], refusals);
+  }
+}
+
+function sampleOf({ settings }: Market, body: object): StreamedSample {
+  if (!singleParameterFormat.names.includes(settings.format)) {
+    throw new Problem('wrong-state', `a ${settings.format} market takes its samples as CSV`);
+  }
+  const { id, price, signal, bidder } = checkSample(body);
+  return {
+    id,
+    rows: [{ price: toMicros(price), signal, [COLUMN.bidder]: bidder, [COLUMN.pricing]: settings.format }],
+  };
+}
+
+const checkIdentity = checkerFor(Type.Object({ market: Id, id: Id }));
+
+/** What an unusable message says of itself, if that much can be read. */
+function identityOf(text: string | null): { market?: string; id?: string } {
+  try {
+    return checkIdentity(JSON.parse(text ?? ''));
+  } catch {
+    return {};
+  }
+}

@@ -1,0 +1,68 @@
+import { Counter } from 'prom-client';
+import type { Queries } from '../database/sql.js';
+import type { KafkaLink, OutgoingMessage } from './kafka.js';
+
+/** Brokers refuse a batch over a mebibyte unless they are told otherwise. */
+const SEND_BYTES_MAX = 900_000;
+const MESSAGE_OVERHEAD_BYTES = 32;
+const CLAIM_ROWS_MAX = 500;
+const CLAIM_BYTES_MAX = 2 * 1024 * 1024;
+
+const published = new Counter({
+  name: 'outcry_published_total',
+  help: 'Messages sent to Kafka',
+  labelNames: ['topic'],
+});
+
+/** A claim keeps replicas from sending the same rows, without holding a transaction open during the send. */
+const CLAIM = `
+  WITH free AS (
+    SELECT id, octet_length(messages) AS bytes FROM outbox WHERE claimed_until IS NULL OR claimed_until < now()
+    ORDER BY id LIMIT ${CLAIM_ROWS_MAX} FOR UPDATE SKIP LOCKED
+  ), claimed AS (
+    UPDATE outbox SET claimed_until = now() + $1 * interval '1 ms' WHERE id = ANY (ARRAY(
+      SELECT id FROM (SELECT id, sum(bytes) OVER (ORDER BY id) - bytes AS ahead FROM free) f WHERE ahead < ${CLAIM_BYTES_MAX}))
+    RETURNING id, topic, messages
+  )
+  SELECT * FROM claimed ORDER BY id`;
+
+/** Sends the oldest rows and then deletes them, so each goes out at least once. False if there were none. */
+export async function publishOutbox(database: Queries, kafka: KafkaLink, claimMs: number): Promise<boolean> {
+  const rows = await database.query<{ id: string; topic: string; messages: string }>(CLAIM, [claimMs]);
+  if (rows.length === 0) return false;
+  const ids = rows.map(({ id }) => id);
+  try {
+    for (const topic of new Set(rows.map((row) => row.topic))) {
+      const lines = rows.filter((row) => row.topic === topic).flatMap(({ messages }) => messages.split('\n'));
+      for (const messages of inSends(lines)) await kafka.send(topic, messages);
+      published.inc({ topic }, lines.length);
+    }
+  } catch (error) {
+    await database.query('UPDATE outbox SET claimed_until = NULL WHERE id = ANY($1)', [ids]);
+    throw error;
+  }
+  await database.query('DELETE FROM outbox WHERE id = ANY($1)', [ids]);
+  return true;
+}
+
+function* inSends(lines: string[]): Generator<OutgoingMessage[]> {
+  let [messages, bytes]: [OutgoingMessage[], number] = [[], 0];
+  for (const line of lines) {
+    const tab = line.indexOf('\t');
+    const lineBytes = Buffer.byteLength(line) + MESSAGE_OVERHEAD_BYTES;
+    if (bytes + lineBytes > SEND_BYTES_MAX && messages.length > 0) {
+      yield messages;
+      [messages, bytes] = [[], 0];
+    }
+    const value = line.slice(tab + 1);
+    messages.push({ key: line.slice(0, tab), value: lineBytes > SEND_BYTES_MAX ? pointerTo(value) : value });
+    bytes += lineBytes;
+  }
+  yield messages;
+}
+
+/** A message that the broker would never take must not hold up the rest. Its auction can be read over REST. */
+function pointerTo(value: string): string {
+  const { version, market, id } = JSON.parse(value);
+  return JSON.stringify({ version, market, id, tooLarge: true });
+}

@@ -1,0 +1,100 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { createInterface } from 'node:readline';
+import { endProcess, findProgram } from './processes.js';
+import { startProxy } from './proxy.js';
+
+export const kcatPath = findProgram('kcat');
+
+/** librdkafka's mock cluster, which speaks the Kafka protocol over TCP and keeps its topics in memory. */
+async function startMockBroker() {
+  const child = spawn(kcatPath!, ['-P', '-b', 'unused', '-X', 'test.mock.num.brokers=1', '-t', 'keep']);
+  let printed = '';
+  const port = await new Promise<number>((resolve) =>
+    child.stderr.on('data', (chunk) => {
+      const address = /127\.0\.0\.1:(\d+)/.exec((printed += chunk));
+      if (address) resolve(Number(address[1]));
+    }),
+  );
+  return { child, port };
+}
+
+function advertisedAddress(port: number) {
+  const bytes = Buffer.from('127.0.0.1\0\0\0\0');
+  bytes.writeInt32BE(port, 9);
+  return bytes;
+}
+
+/** A broker, with a proxy in front for the service. The tests' own client, kcat, goes around the proxy. */
+export async function startKafka() {
+  let broker = await startMockBroker();
+  // Clients connect to the address that the broker names, so it must name the proxy's.
+  const proxy = await startProxy(broker.port, (chunk) => {
+    const own = advertisedAddress(broker.port);
+    for (let at = chunk.indexOf(own); at >= 0; at = chunk.indexOf(own, at + 1))
+      advertisedAddress(proxy.port).copy(chunk, at);
+    return chunk;
+  });
+  const readers = new Set<ReturnType<typeof spawn>>();
+  const kcat = (...options: string[]) =>
+    spawn(kcatPath!, ['-q', '-b', `127.0.0.1:${broker.port}`, ...options]);
+  const stopReaders = () => Promise.all([...readers].map((reader) => endProcess(reader, 'SIGKILL')));
+
+  return {
+    proxy,
+    get directAddress() {
+      return `127.0.0.1:${broker.port}`;
+    },
+    env: { KAFKA_BROKERS: `127.0.0.1:${proxy.port}`, KAFKA_SESSION_TIMEOUT_MS: '3000' },
+
+    /** A string is sent as it is, and anything else as JSON. */
+    async produce(topic: string, values: unknown[], ...options: string[]) {
+      const producer = kcat('-P', '-t', topic, ...options);
+      producer.stdin.end(
+        values.map((value) => `${typeof value === 'string' ? value : JSON.stringify(value)}\n`).join(''),
+      );
+      const [code] = await once(producer, 'exit');
+      if (code !== 0) throw new Error(`kcat could not produce to ${topic}`);
+    },
+
+    /** A list that grows with the topic, from its first message. */
+    follow(topic: string, messages: { key: string; value: any }[] = []) {
+      const reader = kcat(
+        '-C',
+        '-u',
+        '-t',
+        topic,
+        '-o',
+        'beginning',
+        '-K',
+        '\t',
+        '-X',
+        'fetch.wait.max.ms=50',
+        '-X',
+        'allow.auto.create.topics=true',
+      );
+      readers.add(reader);
+      createInterface({ input: reader.stdout }).on('line', (line) => {
+        const tab = line.indexOf('\t');
+        messages.push({ key: line.slice(0, tab), value: JSON.parse(line.slice(tab + 1)) });
+      });
+      return messages;
+    },
+
+    /** Starts a new broker process at the same address. It has none of the old one's topics, and followers end. */
+    async restart() {
+      await stopReaders();
+      await endProcess(broker.child, 'SIGKILL');
+      broker = await startMockBroker();
+      proxy.targetPort = broker.port;
+    },
+
+    async stop() {
+      proxy.stop();
+      await stopReaders();
+      await endProcess(broker.child, 'SIGKILL');
+    },
+  };
+}
+
+export type Kafka = Awaited<ReturnType<typeof startKafka>>;
