@@ -19,6 +19,7 @@ export class OfflineMarket {
   readonly learner: Learner;
   /** Null until a model passes the gate. */
   model: unknown = null;
+  private modelNotes?: Record<string, unknown>;
   private readonly options: Record<string, unknown>;
 
   constructor(settings: BaseSettings, { learner, option = {} }: LearnerFlags) {
@@ -35,6 +36,7 @@ export class OfflineMarket {
       settings,
       options,
       incumbent,
+      incumbentNotes: this.modelNotes,
       random: seededRandom(1),
       reportProgress: showProgress,
       saveCheckpoint: async () => {},
@@ -42,8 +44,8 @@ export class OfflineMarket {
   }
 
   async refit(samples: Samples): Promise<Verdict> {
-    const { artifact, verdict } = await refit(this.format, this.learner, samples, this.fitContext());
-    if (verdict.passed) this.model = await this.format.loadModel(artifact);
+    const { artifact, verdict, notes } = await refit(this.format, this.learner, samples, this.fitContext());
+    if (verdict.passed) [this.model, this.modelNotes] = [await this.format.loadModel(artifact), notes];
     return verdict;
   }
 

@@ -40,6 +40,8 @@ export const LIMITS = {
   importsAtOnceMax: 32,
 
   // Signal models
+  /** The per-bidder learners keep a curve for this many of the busiest bidders, which bounds a model's size. */
+  biddersWithOwnCurveMax: 1_000,
 
   // OpenRTB
   biddersPerMarketMax: 100,

@@ -8,6 +8,7 @@ import type { JobContext, JobMessage, JobOrder } from './job.js';
 /** The work of each kind of job. What follows it in the service is a `JobHandler`. */
 const WORK: Record<string, () => Promise<{ work(context: JobContext): Promise<unknown> }>> = {
   audit: () => import('../audits/audit.work.js'),
+  'learning-curve': () => import('../refits/learning-curve.work.js'),
   refit: () => import('../refits/refit.work.js'),
 };
 

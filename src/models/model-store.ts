@@ -57,6 +57,18 @@ export async function loadModel(
   return { version, model, hasNetwork: artifact.network !== undefined };
 }
 
+export async function readNotes(
+  queries: Queries,
+  marketId: number,
+  version: number,
+): Promise<Record<string, unknown>> {
+  const [{ notes }] = await queries.query<{ notes: Record<string, unknown> }>(
+    'SELECT notes FROM models WHERE market_id = $1 AND version = $2',
+    [marketId, version],
+  );
+  return notes;
+}
+
 function unusable(version: number, cause: string): Problem {
   return new Problem(
     'model-unavailable',

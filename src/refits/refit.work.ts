@@ -1,31 +1,48 @@
+import type { BaseSettings, FitContext, Learner } from '../core/format.js';
 import { seededRandom } from '../core/random.js';
 import { learnerNamed, refit } from '../core/refit/refit.js';
+import type { Samples } from '../core/samples/table.js';
 import type { JobContext } from '../jobs/job.js';
-import { loadModel } from '../models/model-store.js';
+import { loadModel, readNotes } from '../models/model-store.js';
 import type { NewModel } from '../models/models.service.js';
 import { loadSamples } from '../samples/load-samples.js';
 
 /** Fixed, so that the same samples give the same model. */
 const SEED = 1;
 
-export async function work({ market, format, sql, options, ...job }: JobContext): Promise<NewModel> {
+interface PreparedFit {
+  name: string;
+  learner: Learner;
+  samples: Samples;
+  context: FitContext<BaseSettings, unknown>;
+}
+
+export async function prepareFit({ market, format, sql, options, ...job }: JobContext): Promise<PreparedFit> {
   const { settings, activeModel } = market;
-  const learner = (options.learner as string | undefined) ?? format.defaultLearner(settings)!;
+  const name = (options.learner as string | undefined) ?? format.defaultLearner(settings)!;
   job.reportProgress(0, 'reading samples');
-  const samples = await loadSamples(sql, market.id, format);
-  const incumbent =
-    activeModel === null ? null : (await loadModel(sql, market.id, activeModel, format)).model;
-  const fit = await refit(format, learnerNamed(format, learner), samples, {
-    ...job,
-    settings,
-    options: (options.options ?? {}) as Record<string, unknown>,
-    random: seededRandom(SEED),
-    incumbent,
-  });
+  return {
+    name,
+    learner: learnerNamed(format, name),
+    samples: await loadSamples(sql, market.id, format),
+    context: {
+      ...job,
+      settings,
+      options: (options.options ?? {}) as Record<string, unknown>,
+      random: seededRandom(SEED),
+      incumbent: activeModel === null ? null : (await loadModel(sql, market.id, activeModel, format)).model,
+      incumbentNotes: activeModel === null ? undefined : await readNotes(sql, market.id, activeModel),
+    },
+  };
+}
+
+export async function work(job: JobContext): Promise<NewModel> {
+  const { name, learner, samples, context } = await prepareFit(job);
+  const fit = await refit(job.format, learner, samples, context);
   // A model that could not be served must fail here, not on the replicas.
-  await format.loadModel({
+  await job.format.loadModel({
     ...fit.artifact,
     parameters: JSON.parse(JSON.stringify(fit.artifact.parameters)),
   });
-  return { ...fit, learner, samples: samples.rowCount };
+  return { ...fit, learner: name, samples: samples.rowCount };
 }

@@ -4,6 +4,7 @@ import { Type } from '@sinclair/typebox';
 import { IsObject, IsOptional, IsString } from 'class-validator';
 import { Caller } from '../auth/caller.js';
 import { Problem } from '../core/problem.js';
+import { LearningCurveSchema } from '../core/refit/learning-curve.js';
 import { learnerNamed } from '../core/refit/refit.js';
 import { checkerFor, Closed } from '../core/schema.js';
 import { FORMATS } from '../core/formats.js';
@@ -11,7 +12,7 @@ import { Endpoint, WhoCalls } from '../http/endpoint.js';
 import { JobsService, JobView } from '../jobs/jobs.service.js';
 import { MarketCache } from '../markets/market-cache.js';
 import { VerdictView } from '../models/models.controller.js';
-import { REFIT } from './refits.service.js';
+import { LEARNING_CURVE, REFIT } from './refits.service.js';
 
 class RefitRequest {
   @ApiPropertyOptional({ description: "Without it, the format's default." })
@@ -41,6 +42,12 @@ const RefitView = Type.Object({
       notes: Type.Record(Type.String(), Type.Unknown()),
     }),
   ).properties,
+});
+
+const LearningCurveView = Type.Object({
+  ...JobView.properties,
+  ...Type.Partial(Type.Object({ learner: Type.String(), curve: LearningCurveSchema, reason: Type.String() }))
+    .properties,
 });
 
 const LearnerList = Type.Object({
@@ -75,11 +82,15 @@ export class RefitsController {
     @Body() body: RefitRequest,
     @WhoCalls() caller: Caller,
   ): Promise<JobView> {
+    return this.enqueue(REFIT, name, body, caller);
+  }
+
+  private async enqueue(kind: string, name: string, body: RefitRequest, caller: Caller): Promise<JobView> {
     const market = await this.markets.getFresh(name);
     const learner = body.learner ?? market.format.defaultLearner(market.settings);
     if (!learner) throw new Problem('wrong-state', `a ${market.settings.format} market has nothing to learn`);
     const { options } = OPTION_CHECKERS.get(learnerNamed(market.format, learner))!({ options: body.options });
-    return this.jobs.enqueue(market, REFIT, { learner, options }, caller.actor);
+    return this.jobs.enqueue(market, kind, { learner, options }, caller.actor);
   }
 
   @Get('refits')
@@ -109,6 +120,27 @@ export class RefitsController {
     @WhoCalls() caller: Caller,
   ): Promise<JobView> {
     return this.jobs.cancel(await this.markets.get(name), REFIT, id, caller.actor);
+  }
+
+  @Post('learning-curves')
+  @Endpoint({
+    right: 'admin',
+    summary: 'Measure what more samples would bring',
+    status: 202,
+    answer: LearningCurveView,
+  })
+  async startCurve(
+    @Param('market') name: string,
+    @Body() body: RefitRequest,
+    @WhoCalls() caller: Caller,
+  ): Promise<JobView> {
+    return this.enqueue(LEARNING_CURVE, name, body, caller);
+  }
+
+  @Get('learning-curves/:id')
+  @Endpoint({ right: 'read', summary: 'Follow a learning curve', answer: LearningCurveView })
+  async readCurve(@Param('market') name: string, @Param('id') id: string): Promise<JobView> {
+    return this.jobs.read(await this.markets.get(name), LEARNING_CURVE, id);
   }
 
   @Get('learners')

@@ -7,6 +7,7 @@ import { type LockedMarket, MarketsService } from '../markets/markets.service.js
 import { ModelsService, type NewModel } from '../models/models.service.js';
 
 export const REFIT = 'refit';
+export const LEARNING_CURVE = 'learning-curve';
 
 /** Schedules refits, and stores and promotes what they learn. */
 @Injectable()
@@ -20,6 +21,7 @@ export class RefitsService implements OnModuleInit, JobHandler<NewModel> {
 
   onModuleInit(): void {
     this.runner.handle(REFIT, this);
+    this.runner.handle(LEARNING_CURVE, {});
     this.jobs.schedule(REFIT, ({ format, settings }) =>
       settings.refit && format.defaultLearner(settings) ? settings.refit.everySeconds : undefined,
     );

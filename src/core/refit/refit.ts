@@ -49,16 +49,10 @@ async function judgeLearner(
   const { settings, incumbent } = context;
   const { auctionCount } = samples;
   const heldOut = Math.min(Math.ceil(auctionCount * HELD_OUT_SHARE), HELD_OUT_AUCTIONS_MAX);
-  // A trial must not resume from the real fit's checkpoint, nor write over it.
-  const trialContext: Context = {
-    ...context,
-    checkpoint: undefined,
-    saveCheckpoint: async () => {},
-    reportProgress: () => context.reportProgress(1, 'judging on held-out auctions'),
-  };
+  const quiet = trialContext(context, 1, 'judging on held-out auctions');
   const [candidate, plain, serving]: Float64Array[][] = [[], [], []];
   for (const { from, to } of rollingFolds(auctionCount - heldOut, auctionCount, [0, 0.5])) {
-    const trial = await orShortage(() => learner.fit(sliceAuctions(samples, 0, from), trialContext));
+    const trial = await orShortage(() => learner.fit(sliceAuctions(samples, 0, from), quiet));
     if (trial instanceof Problem) continue;
     const later = sliceAuctions(samples, from, to);
     candidate.push(await format.replay(later, settings, await format.loadModel(trial.artifact)));
@@ -75,6 +69,13 @@ async function judgeLearner(
     unseenAuctionCount(samples, context),
     overPlain.passed ? 0 : 1,
   );
+}
+
+/** For a fit that is only a measurement. It must not resume from the real fit's checkpoint, nor write over it. */
+export function trialContext(context: Context, share: number, stage: string): Context {
+  const reportProgress = (): void => context.reportProgress(share, stage);
+  reportProgress();
+  return { ...context, checkpoint: undefined, saveCheckpoint: async () => {}, reportProgress };
 }
 
 /** Returns a shortage of samples rather than throwing it, for a caller that can go on without the fit. */

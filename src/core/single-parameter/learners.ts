@@ -1,6 +1,7 @@
 import type { Learner } from '../format.js';
 import { fitAuto, judgeAuto } from './learning/auto.js';
 import type { SingleParameterModel } from './model.js';
+import { PAPER_LEARNERS } from './paper/learners.js';
 import { replay } from './replay.js';
 import type { Settings } from './request.js';
 
@@ -18,4 +19,5 @@ export const LEARNERS: Record<string, Learner<Settings, SingleParameterModel>> =
       return { artifact: { parameters: fit.parameters }, notes: fit.notes, verdict };
     },
   },
+  ...PAPER_LEARNERS,
 };

@@ -29,7 +29,7 @@ export interface ModelParameters {
   reserves: Bands<number>;
   /** For `myerson`. Without it, that format runs second price above the reserves. */
   ranking?: Bands<Curve>;
-  /** Curves that take the place of the ranking for named bidders. */
+  /** Curves that take the place of the bands for named bidders. */
   bidders?: { bidder: string; curve: Curve }[];
   /** Where bids stand from one auction to the next, a bidder is served by the part that never saw its own. */
   blindParts?: Pick<ModelParameters, 'reserves' | 'ranking'>[];
@@ -122,10 +122,16 @@ export function modelOf(parameters: ModelParameters): SingleParameterModel {
     ? new BandedRanking(parameters.ranking, (curve, scale) => new CurveRule(curve, scale))
     : reserves;
   if (!parameters.bidders) return { parameters, reserves, ranking: bySignal };
-  const named = new Map(parameters.bidders.map(({ bidder, curve }) => [bidder, new CurveRule(curve, 1)]));
-  const ruleFor = (signal: number, bidder: string): PriceRule =>
-    named.get(bidder) ?? bySignal.ruleFor(signal, bidder);
-  return { parameters, reserves, ranking: { ruleFor } };
+  const { bidders } = parameters;
+  const byName = (others: Ranking, build: (curve: Curve) => PriceRule): Ranking => {
+    const named = new Map(bidders.map(({ bidder, curve }) => [bidder, build(curve)]));
+    return { ruleFor: (signal, bidder) => named.get(bidder) ?? others.ruleFor(signal, bidder) };
+  };
+  return {
+    parameters,
+    ranking: byName(bySignal, (curve) => new CurveRule(curve, 1)),
+    reserves: byName(reserves, ({ prices }) => new ReserveRule(Math.ceil(prices[0]))),
+  };
 }
 
 export async function loadModel(artifact: ModelArtifact): Promise<SingleParameterModel> {

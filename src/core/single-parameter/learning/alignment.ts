@@ -11,7 +11,7 @@ export type Shape = (typeof SHAPES)[number];
 /** Takes the signal's effect out of prices, so that all bids can be pooled. */
 export class Alignment {
   constructor(
-    readonly shape: Shape | 'fixed',
+    readonly shape: Shape | 'fixed' | 'proportional',
     private readonly centres: Float64Array,
     private readonly spreads: Float64Array,
     readonly freedom: number,
@@ -22,6 +22,16 @@ export class Alignment {
       'fixed',
       nodes.map(() => 0),
       nodes.map(() => 1),
+      0,
+    );
+  }
+
+  /** For a signal that is itself a price, such as an appraisal or an opening bid, whose edge must stay sharp. */
+  static proportional({ nodes }: SignalGrid): Alignment {
+    return new Alignment(
+      'proportional',
+      nodes.map(() => 0),
+      nodes,
       0,
     );
   }
@@ -124,8 +134,7 @@ export class Aligner {
 
 /**
  * Each value's pull on a shift or a stretch of them all: the derivative of its log likelihood, estimated without
- * a density (Cox, "A penalty method for nonparametric estimation of the logarithmic derivative of a density").
- * Outliers get little say and sharp edges a lot, which a mean gets the wrong way round.
+ * a density by score matching. Outliers get little say and sharp edges a lot, the reverse of a mean.
  */
 function pullsOf(
   values: Float64Array,

@@ -12,6 +12,9 @@ import { hasStandingBids } from './standing-bids.js';
 import { Trials } from './trials.js';
 import { fitValues, type Values } from './values.js';
 
+/** A slump is allowed for as if this many auctions of one had been seen. */
+const SLUMP_AUCTIONS = 60;
+
 export interface AutoFit {
   parameters: ModelParameters;
   notes: Record<string, unknown>;
@@ -53,14 +56,20 @@ export function fitAuto(given: Samples, settings: Settings): AutoFit {
   const { current, values, correlation, areBidsIndependent }: Survey = standing
     ? { current: samples, correlation: 0, areBidsIndependent: false }
     : survey(samples);
-  const trials = new Trials(current, settings, standing);
+  // Goods that differ in ways the signal misses may differ again, and a short log has seen few of those ways.
+  const areGoodsMixed = !standing && (!areBidsIndependent || current !== samples);
+  const options = {
+    hasStandingBids: standing,
+    slumpChance: areGoodsMixed ? SLUMP_AUCTIONS / (2 * SLUMP_AUCTIONS + current.auctionCount) : 0,
+  };
+  const trials = new Trials(current, settings, options);
   const { name, verdict } = trials.choose(areBidsIndependent);
   const shapes = values?.signalled.accounts.map(({ account, weight }) => [
     account.alignment.shape,
     round(weight),
   ]);
   return {
-    parameters: candidatesFor(current, settings, { hasStandingBids: standing, values })(name),
+    parameters: candidatesFor(current, settings, { ...options, values })(name),
     verdict,
     heldOut: { samples: underFloorsInForce(trials.heldOut), gains: trials.gainsUnderFloors(name) },
     notes: {

@@ -1,7 +1,7 @@
 import type { Samples } from '../../samples/table.js';
 import { mapBands, type ModelParameters } from '../model.js';
 import { auctionsOf } from '../replay.js';
-import type { Settings } from '../request.js';
+import type { Auction, Settings } from '../request.js';
 import { bestMultiple, bucketFloors, oneFloor, proportionalFloor, salesOf } from './auction-floors.js';
 import { bidsOf } from './bids.js';
 import { lowerReserves, SECOND_PRICE } from './curves.js';
@@ -28,8 +28,23 @@ export type CandidateName = (typeof CANDIDATES)[number];
 /** Floors fitted to whole auctions would learn from a standing bidder's own bid. */
 export const STANDING_CANDIDATES: readonly CandidateName[] = ['optimal auction', 'second price'];
 
+export const SLUMP = 0.5;
+
+/** The same auction for cheaper goods. A positive signal is taken to fall with them, as an appraisal would. */
+export function inSlump(auction: Auction): Auction {
+  const bids = auction.bids.map(({ price, signal, floor = 0, ...bid }) => ({
+    ...bid,
+    price: price * SLUMP,
+    floor: floor * SLUMP,
+    signal: signal !== undefined && signal > 0 ? signal * SLUMP : signal,
+  }));
+  return { ...auction, bids, cost: (auction.cost ?? 0) * SLUMP };
+}
+
 export interface CandidateOptions {
   hasStandingBids: boolean;
+  /** The chance that later goods are worth only `SLUMP` of those seen. */
+  slumpChance: number;
   /** Already fitted to these samples. */
   values?: Values;
 }
@@ -38,12 +53,15 @@ export interface CandidateOptions {
 export function candidatesFor(
   samples: Samples,
   settings: Settings,
-  { hasStandingBids, values }: CandidateOptions,
+  { hasStandingBids, slumpChance, values }: CandidateOptions,
 ): (name: CandidateName) => ModelParameters {
   const optimal = hasStandingBids
     ? blindAuction(samples)
     : optimalAuction(values ?? fitValues(bidsOf(samples)));
-  const sales = salesOf(auctionsOf(fairSamples(newestAuctions(samples, SALE_BIDS_MAX))), settings.floor);
+  const auctions = [...auctionsOf(fairSamples(newestAuctions(samples, SALE_BIDS_MAX)))];
+  const slumpSales = slumpChance > 0 ? salesOf(auctions.map(inSlump), settings.floor) : [];
+  for (const sale of slumpSales) sale.quality *= slumpChance / (1 - slumpChance) / SLUMP;
+  const sales = salesOf(auctions, settings.floor).concat(slumpSales);
   const multiple = bestMultiple(sales, optimal.reserves, CAUTION);
   const builders: Record<CandidateName, () => ModelParameters> = {
     'optimal auction': () => optimal,
@@ -52,7 +70,7 @@ export function candidatesFor(
       reserves: mapBands(optimal.reserves, (reserve) => reserve * multiple),
     }),
     'floor by signal bucket': () => ({
-      reserves: bucketFloors(sales, Math.ceil(Math.cbrt(sales.length) / 2), CAUTION),
+      reserves: bucketFloors(sales, Math.ceil(Math.cbrt(auctions.length) / 2), CAUTION),
     }),
     'one floor': () => ({ reserves: oneFloor(sales, CAUTION) }),
     'multiple of the signal': () => ({ reserves: proportionalFloor(sales, CAUTION) }),

@@ -10,7 +10,7 @@ const PRECISION_FACTOR_MAX = 1e9;
 /** Above 1, a group must explain more than noise would before it is kept. */
 const SCEPTICISM = 1.3;
 
-/** Least squares that learns how far to shrink each group of terms (MacKay, "Bayesian Interpolation"). */
+/** Least squares that learns how far to shrink each group of terms by MacKay's evidence updates. */
 export class Ridge {
   coefficients: Float64Array;
   /** Of each coefficient, given the data. */

@@ -3,13 +3,22 @@ import { fromMicros } from '../../money.js';
 import { type Random, seededRandom, shuffled } from '../../random.js';
 import { joinGains, judge, rollingFolds } from '../../refit/gate.js';
 import { type Samples, sliceAuctions } from '../../samples/table.js';
-import { estimateMean, type Estimate, mean } from '../../statistics.js';
-import type { ModelParameters } from '../model.js';
+import { mean } from '../../statistics.js';
+import { type ModelParameters, reserveRanking } from '../model.js';
 import { auctionsOf } from '../replay.js';
 import type { Auction, Bid, Settings } from '../request.js';
 import { gather } from './bids.js';
-import { type CandidateName, candidatesFor, CANDIDATES, STANDING_CANDIDATES } from './candidates.js';
+import {
+  type CandidateName,
+  type CandidateOptions,
+  candidatesFor,
+  CANDIDATES,
+  inSlump,
+  SLUMP,
+  STANDING_CANDIDATES,
+} from './candidates.js';
 import { fairAuctions, firstOfNewest, gainsOf, newestAuctions, underFloorsInForce } from './evidence.js';
+import { quantile } from './splits.js';
 
 const HELD_OUT_SHARE = 0.7;
 const HELD_OUT_BIDS_MAX = 45_000;
@@ -18,6 +27,10 @@ const TRIAL_BIDS_MAX = 30_000;
 const FOLD_STARTS = [0, 0.28, 0.56, 0.8];
 /** From this many held-out auctions of independent bids, theory carries the burden of proof. */
 const TRUSTED_AUCTIONS_MIN = 150;
+/** By how many standard errors another candidate must then lead. */
+const REFUTED = 2;
+/** The best of several candidates passes by luck too often on fewer held-out auctions than this. */
+const FEW_AUCTIONS = 50;
 const DEALT_BIDS = 30_000;
 const DEALING_GROUPS = 8;
 
@@ -41,12 +54,15 @@ export class Trials {
   private readonly fair: Uint32Array;
   /** On the fair auctions. */
   private readonly gains: Map<CandidateName, Float64Array>;
+  /** The same, evened out and with the chance of a slump counted in. Candidates are chosen on these. */
+  private readonly prospects: Map<CandidateName, Float64Array>;
 
   constructor(
     samples: Samples,
     private readonly settings: Settings,
-    hasStandingBids: boolean,
+    options: CandidateOptions,
   ) {
+    const { hasStandingBids, slumpChance } = options;
     const names = hasStandingBids ? STANDING_CANDIDATES : CANDIDATES;
     const first = Math.max(
       Math.ceil(samples.auctionCount * (1 - HELD_OUT_SHARE)),
@@ -54,9 +70,7 @@ export class Trials {
     );
     this.heldOut = sliceAuctions(samples, first);
     this.trials = rollingFolds(first, samples.auctionCount, FOLD_STARTS).map(({ from, to }) => {
-      const candidate = candidatesFor(newestAuctions(samples, TRIAL_BIDS_MAX, from), settings, {
-        hasStandingBids,
-      });
+      const candidate = candidatesFor(newestAuctions(samples, TRIAL_BIDS_MAX, from), settings, options);
       const heldOut = sliceAuctions(samples, from, to);
       return {
         heldOut,
@@ -66,6 +80,15 @@ export class Trials {
     });
     this.fair = fairAuctions(this.heldOut);
     this.gains = new Map(names.map((name) => [name, this.fairGains(name, ({ auctions }) => auctions)]));
+    const weights = this.evenWeights();
+    this.prospects = new Map();
+    for (const [name, gains] of this.gains) {
+      const slumped = slumpChance > 0 ? this.fairGains(name, ({ auctions }) => auctions.map(inSlump)) : gains;
+      const prospects = gains.map(
+        (gain, at) => weights[at] * (gain + slumpChance * (slumped[at] / SLUMP - gain)),
+      );
+      this.prospects.set(name, prospects);
+    }
   }
 
   /** In the market's currency. */
@@ -81,39 +104,59 @@ export class Trials {
   }
 
   choose(areBidsIndependent: boolean): Choice {
-    const trusted = areBidsIndependent && this.heldOut.auctionCount >= TRUSTED_AUCTIONS_MIN;
-    const standardErrors = this.fair.length < 50 ? 2 : 1;
-    const surely = (name: CandidateName, other: CandidateName, errors: number): number => {
-      const lead = this.lead(name, other);
-      return lead.mean - errors * lead.standardError;
-    };
-    const [best] = [...this.gains.keys()].sort(
-      (one, other) =>
-        surely(other, 'second price', standardErrors) - surely(one, 'second price', standardErrors),
+    const standardErrors = this.fair.length < FEW_AUCTIONS ? 2 : 1;
+    const proven = [...this.gains.keys()].filter(
+      (name) => this.judge(name).passed && this.leads(name, 'second price', standardErrors),
     );
-    if (areBidsIndependent && surely(best, 'optimal auction', trusted ? 2.5 : 1) <= 0) {
-      const verdict = this.judge('optimal auction', trusted ? 0 : standardErrors);
-      const second = verdict.passed || !trusted ? verdict : this.judgeRedealt(verdict);
-      if (second.passed) return { name: 'optimal auction', verdict: second };
+    // From the plainest up, each must clearly beat the last.
+    const best = proven.reduceRight(
+      (last, name) => (this.leads(name, last, 1) ? name : last),
+      'second price',
+    );
+    const isTrusted = areBidsIndependent && this.heldOut.auctionCount >= TRUSTED_AUCTIONS_MIN;
+    const isFavoured = isTrusted || (areBidsIndependent && proven.includes('optimal auction'));
+    if (isFavoured && !this.leads(best, 'optimal auction', isTrusted ? REFUTED : 1)) {
+      const real = this.judge('optimal auction');
+      const verdict = real.passed ? real : this.judgeRedealt(real);
+      if (verdict.passed) return { name: 'optimal auction', verdict };
     }
-    const verdict = this.judge(best, standardErrors);
-    if (verdict.passed) return { name: best, verdict };
+    const verdict = this.judge(best);
     const reason = 'no reserve or ranking clearly beat second price on held-out auctions';
-    return { name: 'second price', verdict: { ...this.judge('second price', 0), reason } };
+    return { name: best, verdict: verdict.passed ? verdict : { ...verdict, reason } };
   }
 
-  private lead(name: CandidateName, other: CandidateName): Estimate {
-    const others = this.gains.get(other)!;
-    return estimateMean(this.gains.get(name)!.map((gain, auction) => gain - others[auction]));
+  /**
+   * Scales down the auctions whose signals promise more than most, so that a few large lots do not decide alone.
+   * It never looks at their bids, which would favour low floors.
+   */
+  private evenWeights(): Float64Array {
+    const levels = joinGains(
+      this.trials.map(({ auctions, models }) => {
+        const reserves = reserveRanking(models.get('optimal auction')!.reserves);
+        return Float64Array.from(auctions, ({ bids }) =>
+          bids.reduce(
+            (most, { signal = NaN }) => Math.max(most, reserves.ruleFor(signal, '').reserveMicros),
+            1,
+          ),
+        );
+      }),
+    );
+    const usual = quantile(levels.toSorted(), 0.5);
+    return gather(this.fair, (auction) => Math.min(1, (2 * usual) / levels[auction]));
   }
 
-  private judge(name: CandidateName, standardErrors: number): Verdict {
-    return judge(this.gains.get(name)!, this.gains.get('second price')!, standardErrors);
+  private leads(name: CandidateName, other: CandidateName, standardErrors: number): boolean {
+    return judge(this.prospects.get(name)!, this.prospects.get(other)!, standardErrors).passed;
+  }
+
+  private judge(name: CandidateName): Verdict {
+    return judge(this.gains.get(name)!, this.gains.get('second price')!, 0);
   }
 
   /** Who happened to meet whom is noise when bids are independent, so a near miss is tried with other rivals. */
   private judgeRedealt(real: Verdict): Verdict {
-    if (real.candidateGain < real.incumbentGain - 2 * real.standardError) return real;
+    // Dealing would mix bids that a floor let through into the auctions that had none.
+    if (this.fair.length < this.heldOut.auctionCount) return real;
     const random = seededRandom(this.heldOut.rowCount);
     const deals = Math.ceil(DEALT_BIDS / this.heldOut.rowCount);
     let [candidateGain, incumbentGain] = [0, 0];
@@ -122,8 +165,7 @@ export class Trials {
       candidateGain += mean(this.fairGains('optimal auction', (trial) => dealt.get(trial)!)) / deals;
       incumbentGain += mean(this.fairGains('second price', (trial) => dealt.get(trial)!)) / deals;
     }
-    // Dealing would mix bids that a floor let through into the auctions that had none.
-    if (candidateGain <= incumbentGain || this.fair.length < this.heldOut.auctionCount) return real;
+    if (candidateGain <= incumbentGain) return real;
     return {
       ...real,
       passed: true,

@@ -84,6 +84,7 @@ export function fitValueModel(bids: Bids, bySignal: boolean): ValueModel {
     const aligner = new Aligner(grid, placesOf(guides));
     const spreadPrices = roundPrices.spreadAll(guides.prices);
     alignments.push(...SHAPES.map((shape) => aligner.fit(shape, spreadPrices)));
+    if (grid.nodes[0] > 1e-12 && grid.nodes.at(-1)! < 1e15) alignments.push(Alignment.proportional(grid));
     const counts = totalsByNode(grid, sketchPlaces, sketch.weights);
     signalTerms = signalTermsOf(
       grid,
@@ -93,7 +94,10 @@ export function fitValueModel(bids: Bids, bySignal: boolean): ValueModel {
     );
   }
   const accounts = alignments.map((alignment) => {
-    const rounding = alignment.shape !== 'fixed' && roundPrices.prices.length > 0 ? roundPrices : undefined;
+    const rounding =
+      alignment.shape !== 'fixed' && alignment.shape !== 'proportional' && roundPrices.prices.length > 0
+        ? roundPrices
+        : undefined;
     const alignAll = ({ prices }: Bids, at: Float64Array): Float64Array =>
       (rounding?.spreadAll(prices) ?? prices).map((price, row) => alignment.align(price, at[row]));
     const aligned = alignAll(bids, places);
@@ -105,9 +109,14 @@ export function fitValueModel(bids: Bids, bySignal: boolean): ValueModel {
     const counts = countBids(grid, bins, { ...bids, prices: aligned, floors }, places);
     return new Account(alignment, bins, fitHazards(bins, counts, signalTerms), rounding);
   });
-  const scale = alignments.find(({ shape }) => shape === 'scale');
+  const blended = blend(accounts, sketch, sketchPlaces);
+  const [{ account: first }] = blended;
+  const scale =
+    first.alignment.shape === 'proportional'
+      ? first.alignment
+      : alignments.find(({ shape }) => shape === 'scale');
   const levels = grid.nodes.map((_, node) => scale?.restore(1, node) ?? 1);
-  return { grid, roundPrices, levels, accounts: blend(accounts, sketch, sketchPlaces), bidCount: bids.count };
+  return { grid, roundPrices, levels, accounts: blended, bidCount: bids.count };
 }
 
 /** Uncorrelated functions of the signal for the hazard to depend on, the likeliest first. More bids allow more. */
