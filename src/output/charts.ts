@@ -36,6 +36,8 @@ export interface BarChart {
 const COLOURS = ['#0072b2', '#d55e00', '#009e73', '#cc79a7', '#e69f00', '#56b4e9', '#555555'];
 const GREY = '#a9b1ba';
 const POINTS_MAX = 1500;
+const COMPACT = new Intl.NumberFormat('en', { notation: 'compact', maximumSignificantDigits: 5 });
+const tickFormat = (value: number): string => COMPACT.format(value || 0);
 
 export function seriesColour(index: number): string {
   return COLOURS[index % COLOURS.length];
@@ -64,9 +66,9 @@ export function lineChartSvg({ title, xLabel, yLabel, series, xLog, yLog }: Line
   });
   return toSvg(title, {
     height: 340,
-    marginLeft: 84,
-    x: { label: xLabel, type: xLog ? 'log' : 'linear', ticks: 6 },
-    y: { label: yLabel, type: yLog ? 'log' : 'linear', grid: true, nice: !yLog },
+    marginLeft: 64,
+    x: { label: xLabel, type: xLog ? 'log' : 'linear', ticks: 6, tickFormat },
+    y: { label: yLabel, type: yLog ? 'log' : 'linear', grid: true, nice: !yLog, tickFormat },
     marks,
   });
 }
@@ -77,7 +79,7 @@ export function barChartSvg({ title, valueLabel, bars }: BarChart): string {
   return toSvg(title, {
     height: 70 + 32 * bars.length,
     marginLeft: Math.min(300, 24 + 7 * longestName),
-    x: { label: valueLabel, grid: true, nice: true, ticks: 6 },
+    x: { label: valueLabel, grid: true, nice: true, ticks: 6, tickFormat },
     y: { label: null, domain: bars.map(({ name }) => name), padding: 0.3 },
     color: { type: 'identity' },
     marks: [
