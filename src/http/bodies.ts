@@ -10,6 +10,9 @@ declare module 'fastify' {
     /** Set for a JSON body. */
     json: ParsedJson | null;
   }
+  interface FastifyContextConfig {
+    takesFile?: boolean;
+  }
 }
 
 /** Bodies of these types reach their route as the unread stream. */
@@ -33,7 +36,9 @@ export function readBodies(fastify: FastifyInstance): void {
   fastify.removeAllContentTypeParsers();
   fastify.addContentTypeParser(STREAMED_TYPES, (_request, stream, done) => done(null, stream));
   fastify.addContentTypeParser('application/json', readJson);
-  fastify.addContentTypeParser('*', readJson);
+  fastify.addContentTypeParser('*', (request, stream, done) =>
+    request.routeOptions.config.takesFile ? done(null, stream) : readJson(request, stream, done),
+  );
 }
 
 function readJson(request: FastifyRequest, stream: Readable, done: Done<unknown>): void {

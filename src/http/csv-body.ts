@@ -20,8 +20,9 @@ export function TakesCsv(query: TObject): MethodDecorator {
 /** The bytes of an uploaded file. If reading stops early the rest is discarded, so that the sender hears why. */
 export async function* csvBody({ body, headers }: FastifyRequest): AsyncGenerator<Uint8Array> {
   if (body === undefined) return;
-  if (!(body instanceof Readable))
-    throw new Problem('unsupported-media-type', 'content-type must be text/csv');
+  if (!(body instanceof Readable) || headers['content-type']?.startsWith('multipart/')) {
+    throw new Problem('unsupported-media-type', 'send the file itself as the body, with content-type text/csv');
+  }
   if (!/^(identity|gzip)$/.test(headers['content-encoding'] ?? 'identity')) {
     throw new Problem('unsupported-media-type', 'content-encoding must be gzip, or absent');
   }

@@ -27,6 +27,8 @@ interface EndpointOptions extends Access {
   /** For a body that is not a class-validator class. It only describes: the route does the checking. */
   body?: TSchema;
   answer?: TSchema;
+  /** Any body not typed as JSON arrives as the unread stream. */
+  takesFile?: boolean;
 }
 
 /** Says who may call a route, and describes it for the OpenAPI file. */
@@ -35,12 +37,13 @@ export function Endpoint({
   status = 200,
   body,
   answer,
+  takesFile,
   ...access
 }: EndpointOptions): MethodDecorator {
   const plain = (schema: TSchema): SchemaObject => JSON.parse(JSON.stringify(schema));
   const isPublic = access.right === 'public';
   return applyDecorators(
-    RouteConfig({ access }),
+    RouteConfig({ access, takesFile }),
     HttpCode(status),
     ApiOperation({
       summary,

@@ -21,8 +21,8 @@ export interface LogReport {
 
 export type ReaderOptions = ReadOptions & { keepCells?: boolean };
 
-/** A chunk ends at whichever comes first. Each is quick to encode and to store. */
-const CHUNK = { cells: 100_000, characters: 1024 * 1024 };
+/** A chunk ends at whichever comes first, so that encoding one takes a few milliseconds at most. */
+const CHUNK = { rows: 16_000, characters: 768 * 1024 };
 /** How far to look for a cell that settles what 1,234 or 01/02/2024 means. */
 const LOOKAHEAD_CHARACTERS = 4 * 1024 * 1024;
 
@@ -127,11 +127,8 @@ async function readRows(
     }
     heldCharacters += batch.characterCount;
     if (ahead.length > 0) await nextTurn();
-    if (
-      reader.heldCellCount < CHUNK.cells &&
-      (heldCharacters < CHUNK.characters || reader.heldCellCount === 0)
-    )
-      continue;
+    const isFull = reader.heldRowCount >= CHUNK.rows || heldCharacters >= CHUNK.characters;
+    if (!isFull || reader.heldRowCount === 0) continue;
     heldCharacters = 0;
     await onChunk(reader.takeChunk());
   }

@@ -34,7 +34,7 @@ export class RowReader {
   /** The lines of totals and repeated headers. */
   readonly skippedLines: number[] = [];
   rowCount = 0;
-  /** Empty rows too, since they also take time. */
+  /** With the empty ones, which may be as many again. */
   private splitRowCount = 0;
   private builder = new SampleBuilder();
   private extras: Omit<LogChunk, keyof SampleRows> = { lines: [], auctionIds: [], cells: [] };
@@ -70,8 +70,8 @@ export class RowReader {
     }
   }
 
-  get heldCellCount(): number {
-    return this.builder.rowCount * this.usedColumns.length;
+  get heldRowCount(): number {
+    return this.builder.rowCount;
   }
 
   /** Where no number shows it, semicolons do: spreadsheets use them where the comma is taken. */
@@ -101,7 +101,7 @@ export class RowReader {
       if (problem) return { row, problem };
     }
     this.splitRowCount += rows.length;
-    if (this.splitRowCount > LIMITS.csvRowsMax) {
+    if (Math.max(this.rowCount, this.splitRowCount / 2) > LIMITS.csvRowsMax) {
       throw new Problem('too-large', `the file has more than ${LIMITS.csvRowsMax} rows: split it`);
     }
     return undefined;

@@ -87,7 +87,8 @@ export class ImportWriter {
   private async findLive(auctionIds: string[]): Promise<void> {
     const ids = auctionIds.filter((id, row) => id !== auctionIds[row - 1]);
     const live = await this.database.query<{ id: string }>(
-      'SELECT id FROM auctions WHERE market_id = $1 AND id = ANY($2::text[]) AND NOT test',
+      // A subquery for each id uses the primary key, whatever the statistics say.
+      'SELECT id FROM unnest($2::text[]) file (id) WHERE (SELECT NOT test FROM auctions a WHERE market_id = $1 AND a.id = file.id)',
       [this.marketId, textArray(ids, (id) => id)],
     );
     this.liveKeys.push(Float64Array.from(live, ({ id }) => wideHash(id)));

@@ -20,7 +20,7 @@ export class ImportsController {
   ) {}
 
   @Post('samples')
-  @Endpoint({ right: 'admin', summary: 'Import a bid log', answer: ImportView })
+  @Endpoint({ right: 'admin', summary: 'Import a bid log', takesFile: true, answer: ImportView })
   @TakesCsv(ImportQuery)
   async import(@Param('market') name: string, @Req() http: FastifyRequest): Promise<ImportView> {
     const market = await this.markets.getFresh(name);

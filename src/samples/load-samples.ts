@@ -116,6 +116,7 @@ async function readPages<Row>(
 ): Promise<void> {
   const { name, columns, condition, tieBreak, bidCount } = table;
   const order = 'ORDER BY created_at DESC, "tieBreak" DESC, id DESC';
+  // Shown the limit, a planner with stale statistics would sort all of a market's rows for each page.
   const pageBefore = (last: Omit<PagedRow, 'timeMs'>): Promise<(Row & PagedRow)[]> =>
     sql.query(
       `SELECT id, "tieBreak", created_at::text AS "createdAt", ${millisecondsOf('created_at')} AS "timeMs", ${columns}
@@ -124,7 +125,7 @@ async function readPages<Row>(
          FROM (
            SELECT *, ${tieBreak} AS "tieBreak" FROM ${name}
            WHERE market_id = $1 AND ${condition} AND created_at <= $2 AND (created_at, ${tieBreak}, id) < ($2, $3, $4)
-           ${order} LIMIT ${PAGE.auctions}
+           ${order} LIMIT (SELECT ${PAGE.auctions})
          ) page
        ) counted WHERE bids_before < ${PAGE.bids} ${order}`,
       [marketId, last.createdAt, last.tieBreak, last.id],

@@ -58,6 +58,11 @@ describe('imports', () => {
     expect(await counts(`${plain(150)}\n9,other`)).toEqual([151, 0]);
   });
 
+  it.each(['text/plain', 'application/x-www-form-urlencoded'])('takes a file sent as %s', async (type) => {
+    const answer = await server.call('POST', `${await server.createMarket()}/samples`, log(0, 1), { 'content-type': type });
+    expect(answer.accepted).toBe(2);
+  });
+
   it('skips an auction that ran here', async () => {
     const market = await server.createMarket();
     await server.call('POST', `${market}/auctions`, { id: 'a1', bids: [{ bidder: 'x', price: 1 }] });
