@@ -59,7 +59,9 @@ describe('imports', () => {
   });
 
   it.each(['text/plain', 'application/x-www-form-urlencoded'])('takes a file sent as %s', async (type) => {
-    const answer = await server.call('POST', `${await server.createMarket()}/samples`, log(0, 1), { 'content-type': type });
+    const answer = await server.call('POST', `${await server.createMarket()}/samples`, log(0, 1), {
+      'content-type': type,
+    });
     expect(answer.accepted).toBe(2);
   });
 
@@ -199,8 +201,8 @@ describe.skipIf(lacks('Postgres', hasPostgres))('samples on two replicas', () =>
       ['a', 8],
       ['z', 0],
     ].map(([id, price]) => ({ id, rows: [{ price: price * 1e6, pricing: 'myerson' }] }));
-    expect(await storeStreamedSamples(sql, await idOf(market), streamed)).toBe(2);
-    expect(await storeStreamedSamples(sql, await idOf(market), streamed)).toBe(0);
+    expect(await storeStreamedSamples(sql, await idOf(market), streamed)).toHaveLength(2);
+    expect(await storeStreamedSamples(sql, await idOf(market), streamed)).toEqual([]);
     for (const [id, price] of [
       ['test', 0],
       ['a', 9],
