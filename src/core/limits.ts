@@ -42,6 +42,12 @@ export const LIMITS = {
   // Signal models
   /** The per-bidder learners keep a curve for this many of the busiest bidders, which bounds a model's size. */
   biddersWithOwnCurveMax: 1_000,
+  signalModelBytesMax: 8 * 1024 * 1024,
+  /** Both are CPU time on the thread that serves auctions. A run is of 512 bids. */
+  signalModelOpenMsMax: 1_000,
+  signalModelRunMsMax: 25,
+  /** A check that has not ended by then is stopped. */
+  signalModelCheckSecondsMax: 30,
 
   // OpenRTB
   biddersPerMarketMax: 100,
@@ -95,6 +101,13 @@ export const LIMITS = {
   periodSecondsMax: 31_536_000,
   auditAuctionsMax: 20_000,
   auditEffortMax: 100,
+  /** Bidders times items or bundles. Training time grows faster than this. */
+  networkBidsMax: 128,
+  /** Of a unit-demand or combinatorial market. Its network scores every one. */
+  networkAllocationsMax: 2_048,
+  networkStepsMax: 1_000_000,
+  networkWidthMax: 256,
+  networkDepthMax: 6,
 
   // Procurement
   lotsMax: 10_000,

@@ -142,6 +142,7 @@ export const mean = reduction('ReduceMean', (g, x, _, axes) =>
     x,
   ),
 );
+export const logSumExp = reduction('ReduceLogSumExp', (g, x, y) => multiply(g, exp(subtract(x, y))));
 export const highest = reduction('ReduceMax', (g, x, y, axes) => {
   const isHighest = atLeast(x, y);
   return multiply(isHighest, divide(g, sum(isHighest, axes)));

@@ -29,6 +29,7 @@ const CASES = {
   softplus: op.softplus(x),
   sum: op.sum(x, [0, 2]),
   mean: op.mean(x, [1, -1]),
+  logSumExp: op.logSumExp(x, -1),
   highest: op.highest(x, 1),
   softmax: op.softmax(x, 1),
   logSoftmax: op.logSoftmax(x),

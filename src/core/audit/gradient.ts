@@ -26,7 +26,12 @@ export function gradientOracle(steps: number, restarts: number): Oracle {
 }
 
 /** A step that loses is taken back and the next is shorter, so a climb can close in on the edge of a cliff. */
-async function climb(search: Search, start: Float64Array, steps: number, random: Random): Promise<void> {
+export async function climb(
+  search: Search,
+  start: Float64Array,
+  steps: number,
+  random: Random,
+): Promise<void> {
   const { count, width, highs } = search;
   const [kept, heading] = [start.slice(), new Float64Array(start.length)];
   const keptGains = new Float64Array(count).fill(-Infinity);

@@ -2,7 +2,7 @@ import type { Clearing, ClearingContext, Explanation, Format, PastAuction } from
 import { fromMicros, toMicros } from '../money.js';
 import { Problem } from '../problem.js';
 import type { ColumnSpec, LogLayout } from '../samples/layout.js';
-import { COLUMN } from '../samples/table.js';
+import { COLUMN, type Samples } from '../samples/table.js';
 import { drawLottery, periodAt } from './draw.js';
 import { bundleGame } from './game.js';
 import { entryNamed, type Language, languageOf } from './language.js';
@@ -10,6 +10,7 @@ import { TRUTHFUL_LEARNERS } from './learning/learners.js';
 import { type Award, entryFloorMicros, meetsFloor } from './mechanism.js';
 import { type BundleModel, loadBundleModel, modelInForce } from './model.js';
 import { lotteryOf, type NetworkOutput, runNetwork } from './network.js';
+import { networkLearners } from './networks/learners.js';
 import { BundleOutcome, BundleRequest, readBids } from './request.js';
 import { type BundleSettings, BundleSettingsSchema, MarketShape } from './settings.js';
 
@@ -49,15 +50,24 @@ export const bundlesFormat: Format<
     }
   },
 
-  learners: { ...TRUTHFUL_LEARNERS },
+  learners: {
+    ...TRUTHFUL_LEARNERS,
+    ...networkLearners({ loadModel: loadBundleModel, replay, game: bundleGame }),
+  },
   defaultLearner: () => 'truthful',
   loadModel: loadBundleModel,
-  replay(samples, settings, model) {
-    const game = bundleGame(samples, settings, model);
-    return game.gains(game.values);
-  },
+  replay,
   game: bundleGame,
 };
+
+function replay(
+  samples: Samples,
+  settings: BundleSettings,
+  model: BundleModel | null,
+): Promise<Float64Array> {
+  const game = bundleGame(samples, settings, model);
+  return game.gains(game.values);
+}
 
 /** A request that cannot be read gets no output, and `clear` then refuses it alone. */
 async function infer(

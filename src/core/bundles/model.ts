@@ -8,6 +8,7 @@ import { type Language, languageOf } from './language.js';
 import type { Mechanism } from './mechanism.js';
 import { Lot, myersonMechanism } from './myerson.js';
 import type { BundleNetwork } from './network.js';
+import { networkModel } from './networks/served.js';
 import { type BundleSettings, MarketShape } from './settings.js';
 
 /** A model as it is served: exactly truthful, or a network. `name` is shown in explanations and audits. */
@@ -33,6 +34,7 @@ const vcgModels = new WeakMap<Language, BundleModel>();
 
 export async function loadBundleModel(artifact: ModelArtifact): Promise<BundleModel> {
   try {
+    if (artifact.network) return await networkModel(artifact.parameters, artifact.network);
     return truthfulModel(checkTruthful(artifact.parameters));
   } catch (cause) {
     throw new Problem('invalid-model', `the model cannot be read: ${(cause as Error).message}`, { cause });

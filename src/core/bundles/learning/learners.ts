@@ -54,7 +54,7 @@ export const TRUTHFUL_LEARNERS: Record<string, Learner<BundleSettings, BundleMod
   },
 };
 
-function survey(samples: Samples, settings: BundleSettings): Population {
+export function survey(samples: Samples, settings: BundleSettings): Population {
   const language = languageOf(settings);
   const most = Math.floor(VALUES_MAX / (language.bidders * language.entries.length));
   const profiles = profilesOf(sliceAuctions(samples, Math.max(0, samples.auctionCount - most)), language);
