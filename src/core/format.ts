@@ -79,6 +79,8 @@ export interface FitContext<Settings, Model> {
   incumbent: Model | null;
   /** The notes stored with it, which say how far its samples went. */
   incumbentNotes?: Record<string, unknown>;
+  /** A user's own network, already checked, for the model to be built around. */
+  upload?: Uint8Array;
   reportProgress(share: number, stage: string): void;
   /** What an interrupted run of this refit last saved. */
   checkpoint?: Uint8Array;

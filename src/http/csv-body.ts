@@ -17,11 +17,21 @@ export function TakesCsv(query: TObject): MethodDecorator {
   );
 }
 
+export function csvBody(request: FastifyRequest): AsyncGenerator<Uint8Array> {
+  return streamedBody(request, 'text/csv');
+}
+
 /** The bytes of an uploaded file. If reading stops early the rest is discarded, so that the sender hears why. */
-export async function* csvBody({ body, headers }: FastifyRequest): AsyncGenerator<Uint8Array> {
+export async function* streamedBody(
+  { body, headers }: FastifyRequest,
+  type: string,
+): AsyncGenerator<Uint8Array> {
   if (body === undefined) return;
   if (!(body instanceof Readable) || headers['content-type']?.startsWith('multipart/')) {
-    throw new Problem('unsupported-media-type', 'send the file itself as the body, with content-type text/csv');
+    throw new Problem(
+      'unsupported-media-type',
+      `send the file itself as the body, with content-type ${type}`,
+    );
   }
   if (!/^(identity|gzip)$/.test(headers['content-encoding'] ?? 'identity')) {
     throw new Problem('unsupported-media-type', 'content-encoding must be gzip, or absent');

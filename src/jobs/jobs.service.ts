@@ -74,7 +74,14 @@ export class JobsService {
     });
   }
 
-  async enqueue(market: Market, kind: string, options: object, requestedBy: string): Promise<JobView> {
+  /** `file` is handed to the work as its first checkpoint, and so is dropped when the job ends. */
+  async enqueue(
+    market: Market,
+    kind: string,
+    options: object,
+    requestedBy: string,
+    file?: Uint8Array<ArrayBuffer>,
+  ): Promise<JobView> {
     const { job } = this.database.prisma;
     if (
       (await job.count({ where: { marketId: market.id, kind, status: UNFINISHED } })) >=
@@ -94,7 +101,9 @@ export class JobsService {
         options: options as Prisma.JsonObject,
         requestedBy,
         samples,
+        checkpoint: file,
       },
+      omit: { checkpoint: true },
     });
     this.runner.wake();
     return viewOf(created);

@@ -9,6 +9,7 @@ import type { JobContext, JobMessage, JobOrder } from './job.js';
 const WORK: Record<string, () => Promise<{ work(context: JobContext): Promise<unknown> }>> = {
   audit: () => import('../audits/audit.work.js'),
   'learning-curve': () => import('../refits/learning-curve.work.js'),
+  'signal-check': () => import('../models/signal-check.work.js'),
   refit: () => import('../refits/refit.work.js'),
 };
 

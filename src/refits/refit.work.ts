@@ -31,6 +31,7 @@ export async function prepareFit({ market, format, sql, options, ...job }: JobCo
       options: (options.options ?? {}) as Record<string, unknown>,
       random: seededRandom(SEED),
       incumbent: activeModel === null ? null : (await loadModel(sql, market.id, activeModel, format)).model,
+      upload: options.upload ? job.checkpoint : undefined,
       incumbentNotes: activeModel === null ? undefined : await readNotes(sql, market.id, activeModel),
     },
   };

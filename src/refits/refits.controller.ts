@@ -29,7 +29,7 @@ class RefitRequest {
   options: object = {};
 }
 
-const RefitView = Type.Object({
+export const RefitView = Type.Object({
   ...JobView.properties,
   ...Type.Partial(
     Type.Object({

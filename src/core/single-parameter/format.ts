@@ -1,5 +1,6 @@
 import { type WithFloors, withFloors } from '../first-price/learners.js';
 import type { ClearingContext, Format } from '../format.js';
+import { signalledBy } from '../signals/signal-model.js';
 import { addBidSamples, BID_LOG } from './bid-log.js';
 import { clearAuction, type Learned, reserveToTellMicros, type Trace } from './clear.js';
 import { explainAuction } from './explain.js';
@@ -44,8 +45,12 @@ const learningFromValues: Format<Settings, Auction, Model, Trace, Float64Array> 
   settingsSchema: SettingsSchema,
   requestSchema: AuctionSchema,
   outcomeSchema: OutcomeSchema,
+  infer: (auctions, model) => model.signalModel!.ofAuctions(auctions),
   clear: (auction, context) => clearAuction(auction, context.settings, learnedFor(auction, context)),
-  quoteMicros: async (request, context) => floorToTellMicros(request, '', context),
+  async quoteMicros(request, context) {
+    const signals = await context.model?.signalModel?.ofAuctions([{ ...request, bids: [{}] }]);
+    return floorToTellMicros(request, '', { ...context, inference: signals?.[0] });
+  },
   explain: explainAuction,
   logLayout: () => BID_LOG,
   addSamples: addBidSamples,
@@ -53,9 +58,9 @@ const learningFromValues: Format<Settings, Auction, Model, Trace, Float64Array> 
   defaultLearner: () => DEFAULT_LEARNER,
   loadModel,
   replay,
-  game(samples, settings, model) {
+  async game(samples, settings, model) {
     const context = { settings, model, secret: '', nowMs: 0 };
-    return singleParameterGame(samples, settings.format, (auction) =>
+    return singleParameterGame(await signalledBy(model?.signalModel, samples), settings.format, (auction) =>
       singleParameterFormat.clear(auction, context),
     );
   },

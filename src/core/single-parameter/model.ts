@@ -4,6 +4,7 @@ import { hashText } from '../hash.js';
 import { AMOUNT_MAX_MICROS } from '../money.js';
 import { Problem } from '../problem.js';
 import { checkerFor } from '../schema.js';
+import { SignalModel } from '../signals/signal-model.js';
 import { countAtMost } from '../statistics.js';
 import type { PriceRule, Ranking } from './ranking.js';
 import { type Curve, CurveRule, ReserveRule } from './rules.js';
@@ -41,6 +42,8 @@ export interface SingleParameterModel {
   ranking: Ranking;
   /** For second price: the score is the price itself. */
   reserves: Ranking;
+  /** Makes the signals that both are asked with, in place of the given ones. */
+  signalModel?: SignalModel;
 }
 
 const Micros = Type.Number({ minimum: 0 });
@@ -143,7 +146,10 @@ export async function loadModel(artifact: ModelArtifact): Promise<SingleParamete
   }
   if (![parameters, ...(parameters.blindParts ?? [])].every(isSound))
     throw new Problem('invalid-model', "the model's lists must ascend and match in length");
-  return modelOf(parameters);
+  return {
+    ...modelOf(parameters),
+    signalModel: artifact.network && (await SignalModel.open(artifact.network)),
+  };
 }
 
 function isSound({ reserves, ranking, bidders = [] }: ModelParameters): boolean {

@@ -1,6 +1,7 @@
 import { fromMicros } from '../money.js';
 import { COLUMN, labelAt, type Samples } from '../samples/table.js';
 import { clearAuction } from './clear.js';
+import { signalledBy } from '../signals/signal-model.js';
 import { BID_COLUMN, cell } from './columns.js';
 import type { SingleParameterModel } from './model.js';
 import type { Ranking } from './ranking.js';
@@ -77,7 +78,8 @@ export async function replay(
   settings: Settings,
   model: SingleParameterModel | null,
 ): Promise<Float64Array> {
-  const { gains } = replayAuctions(auctionsOf(samples), rankingInForce(settings, model), settings);
+  const auctions = auctionsOf(await signalledBy(model?.signalModel, samples));
+  const { gains } = replayAuctions(auctions, rankingInForce(settings, model), settings);
   const pricing = samples.labels.get(COLUMN.pricing);
   return gains.map((gain, auction) =>
     labelAt(pricing, samples.starts[auction]) === 'first-price' ? 0 : gain,

@@ -33,7 +33,9 @@ const LESSON = { everySteps: 2, cases: 64, rollouts: 4, rate: 0.003 };
 export function weakAdversary(): Adversary {
   const oracle = gradientOracle(2, 1);
   return {
-    attack: async (search, _, random) => void (await oracle.attack(search, random)),
+    async attack(search, _, random) {
+      await oracle.attack(search, random);
+    },
     study: async () => {},
     save: () => undefined,
     restore() {},
