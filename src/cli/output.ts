@@ -68,6 +68,7 @@ let shownAtMs = 0;
 /** Says on standard error how long work is going: in place on a terminal, and every few seconds in a log. */
 export function showProgress(share: number | undefined, stage: string): void {
   const { isTTY, columns } = process.stderr;
+  if (share === 0 && !isTTY) return;
   if (performance.now() - shownAtMs < (isTTY ? 100 : 3000)) return;
   shownAtMs = performance.now();
   const line = printable(share === undefined ? stage : `${Math.floor(share * 100)}% ${stage}`);

@@ -32,6 +32,8 @@ const MULTIPLIER =
 /** No letters, and something that plain digits lack. */
 const MAY_BE_SPELLED = /^(?=[^a-z]{1,40}$).*[.,'’%− ０-９\p{Sc}]/iu;
 const FEATURES_REMEMBERED_MAX = 20_000;
+/** V8 keeps a longer cell as a view into its piece of the file, which remembering it would keep alive. */
+const REMEMBERED_LENGTH_MAX = 12;
 
 /** Turns the cells of one column into samples. */
 export class CellReader {
@@ -182,7 +184,8 @@ export class CellReader {
     let value = this.features.get(cell);
     if (value === undefined) {
       value = this.parseFeature(cleanText(cell));
-      if (this.features.size < FEATURES_REMEMBERED_MAX && cell.length < 13) this.features.set(cell, value);
+      if (this.features.size < FEATURES_REMEMBERED_MAX && cell.length <= REMEMBERED_LENGTH_MAX)
+        this.features.set(cell, value);
     }
     if (value === '') this.emptyCount++;
     else if (typeof value === 'number') into.setNumber(this.column.name, value);

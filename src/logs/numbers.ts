@@ -62,11 +62,11 @@ export class NumberReader {
 
   /** Learns from a cell without reading it. */
   survey(text: string, isFeature: boolean): void {
-    if (isFeature && (this.hint || this.isCommaSeparated)) return;
+    if (isFeature && this.hint) return;
     const spelling = /[.,]/.test(text) ? spell(text) : undefined;
     const only = spelling && onlyMark(spelling);
     if (only && !isFeature) this.mark.observe(only);
-    else if (only && spelling.unit === '') this.hint = only;
+    else if (only && spelling.unit === '' && (only === 'point' || !this.isCommaSeparated)) this.hint = only;
   }
 
   get knownMark(): DecimalMark | undefined {

@@ -46,7 +46,7 @@ export function decodeKeys(bytes: Uint8Array): Float64Array {
   return unpack(['f64', bytes]) as Float64Array;
 }
 
-/** Uses the narrowest type that holds every value exactly, which halves a usual log. */
+/** Uses the narrowest type that holds every value exactly. */
 function pack(column: Float64Array | Uint32Array): Packed {
   let bits = 0;
   let at = 0;

@@ -52,6 +52,14 @@ describe('with no server', () => {
     );
   });
 
+  it('prints no experimental floor in a catalogue', () => {
+    write('many.csv', `signal\n${'2\n'.repeat(50)}`);
+    const { lots, notes } = json(
+      'reserves many.csv --log sales.csv --pricing first-price --log-column price=Bid --log-column signal=Estimate',
+    );
+    expect([new Set(lots.map(({ reserve }) => reserve)), notes.length]).toEqual([new Set([0]), 1]);
+  });
+
   it('simulates a market that learns', () => {
     const [first, second] = json('simulate --rounds 2 --auctions 1500 --out simulated.csv').rounds;
     expect(first.outcry).toBe(first.secondPrice);

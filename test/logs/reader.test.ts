@@ -136,6 +136,10 @@ describe('doubtful numbers and dates', () => {
     expect([times[0], times.length]).toEqual([Date.UTC(2024, 1, 1), 30_001]);
   });
 
+  it('are settled by a feature, where nothing else shows the mark', async () => {
+    expect(await column('price', 'price,width\n"1,800",2.5\n')).toEqual([1800e6]);
+  });
+
   it('are settled by an option', async () => {
     expect(await column('price', 'price;x\n1,250;a\n', { decimal: 'point' })).toEqual([1250e6]);
     expect(await column('price', 'price;x\n1,250;a\n', { decimal: 'comma' })).toEqual([1.25e6]);

@@ -1,4 +1,5 @@
 import type { BaseSettings, ModelArtifact } from '../../core/format.js';
+import type { WithFloors } from '../../core/first-price/learners.js';
 import { formatNamed } from '../../core/formats.js';
 import { fromMicros } from '../../core/money.js';
 import { Problem } from '../../core/problem.js';
@@ -46,11 +47,17 @@ export async function priceCatalogue(file: string, flags: ReserveFlags): Promise
     ? await fromServer(flags.market, flags)
     : await fromLog(flags.log!, lots, flags);
   const reserves = Array.from(
-    await quoteRows(formatNamed(settings.format), settings, model, lots, showProgress),
+    await quoteRows(formatNamed(settings.format), settings, withChosenFloors(model), lots, showProgress),
     fromMicros,
   );
   const unsignalled = lots.numbers.get(BID_COLUMN.signal)?.filter(Number.isNaN).length;
-  if (model && unsignalled !== 0) {
+  if (model && reserves.every((reserve) => reserve <= settings.floor)) {
+    const cause =
+      settings.format === 'first-price'
+        ? ' First-price floors can be learned only from auctions whose floors were varied by experiment.'
+        : '';
+    notes.push(`The model has no reserve above the floor for these lots.${cause}`);
+  } else if (model && unsignalled !== 0) {
     notes.push(
       unsignalled
         ? `${unsignalled} lots have no signal, and are priced without one.`
@@ -75,6 +82,12 @@ export async function priceCatalogue(file: string, flags: ReserveFlags): Promise
   process.stdout.write(
     flags.out ? `Wrote ${lots.rowCount} reserves to ${flags.out}.\n` : toCsv(table, lots.delimiter),
   );
+}
+
+/** A first-price model also tries other floors on some auctions, which has no place in a catalogue. */
+function withChosenFloors(model: unknown): unknown {
+  const floors = (model as WithFloors | null)?.floors;
+  return floors ? { ...(model as object), floors: floors.withoutExperiment() } : model;
 }
 
 /** Prices here with a copy of the model: a quote from the server would be stored, and might fall in the holdout. */

@@ -68,6 +68,15 @@ export class FloorModel {
     this.segmentOf = segmenter(splits);
   }
 
+  /** Always draws the chosen floors. */
+  withoutExperiment(): FloorModel {
+    return new FloorModel({
+      ...this.parameters,
+      weights: [1],
+      floors: this.parameters.floors.map(([chosen]) => [chosen]),
+    });
+  }
+
   /** The same id always draws the same arm, and without the market's secret nobody can tell which. */
   draw(auction: Lot & { id: string }, secret: string): Draw {
     const { tag, weights, floors } = this.parameters;

@@ -1,4 +1,4 @@
-/** Numbers auction keys in the order first seen. A `Map` of a million doubles takes five times the time and memory. */
+/** Numbers auction keys in the order first seen. A `Map` would box each double, and pause to rehash as it grew. */
 export class KeyIndex {
   size = 0;
   private readonly keys: Float64Array;
