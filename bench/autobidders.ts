@@ -1,5 +1,5 @@
 /**
- * npx tsx bench/autobidders.ts [speed | targets | steady | changing | paper] [seeds]
+ * npx tsx bench/autobidders.ts [speed | targets | steady | drawn | changing | paper] [seeds]
  * The default is speed. The others measure what the learners earn, and take a minute or so each.
  */
 import { chooseBid, newAccount, openRound, settleRound } from '../dist/core/autobidder/account.js';
@@ -14,11 +14,12 @@ import {
   BENCHMARK,
   boundOf,
   fallingValues,
+  type Market,
   pricesToBeatMicros,
   regretMeter,
   run,
 } from './autobidders/market.js';
-import { CHANGING, STEADY } from './autobidders/scenarios.js';
+import { CHANGING, drawnMarket, STEADY } from './autobidders/scenarios.js';
 
 type Learner = Parameters<typeof run>[1];
 
@@ -41,6 +42,18 @@ function onBenchmark(learner: Learner): object {
   });
   const utility = overSeeds((seed) => run(BENCHMARK, { ...learner, budget: 2500 }, seed));
   return { regret: rounded(regret), 'utility, budget 2,500': rounded(utility, 0) };
+}
+
+function shareOfBound(market: Market): object {
+  const { priceStep, maxValue, alpha, budget } = market.settings;
+  const share = (learner: Learner) =>
+    rounded((100 * overSeeds((seed) => run(market, learner, seed))) / boundOf(market, budget));
+  const shape = { steps: Math.round(maxValue / priceStep), alpha, budget };
+  return {
+    ...shape,
+    'full, % of bound': share({ feedback: 'full' }),
+    'bandit, % of bound': share({ feedback: 'bandit' }),
+  };
 }
 
 function cpuMs(repeats: number, work: () => void): number {
@@ -114,17 +127,9 @@ const PARTS: Record<string, () => void> = {
       `Regret with an estimate for each edge, one seed: ${rounded(perEdgeBanditRegret(BENCHMARK, 101))}`,
     );
   },
-  steady: () =>
-    tableOf(STEADY, (market) => {
-      const share = (learner: Learner) =>
-        rounded(
-          (100 * overSeeds((seed) => run(market, learner, seed))) / boundOf(market, market.settings.budget),
-        );
-      return {
-        'full, % of bound': share({ feedback: 'full' }),
-        'bandit, % of bound': share({ feedback: 'bandit' }),
-      };
-    }),
+  steady: () => tableOf(STEADY, shareOfBound),
+  drawn: () =>
+    tableOf(Object.fromEntries(Array.from({ length: 16 }, (_, at) => [at, drawnMarket(at)])), shareOfBound),
   changing: () =>
     tableOf(CHANGING, (market) => {
       const utility = (learner: Learner) =>

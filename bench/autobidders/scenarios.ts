@@ -1,7 +1,7 @@
 import { chooseBid, newAccount, openRound, settleRound } from '../../dist/core/autobidder/account.js';
 import { type AutobidderSettings, planOf } from '../../dist/core/autobidder/settings.js';
 import { toMicros } from '../../dist/core/money.js';
-import { randomIndex, randomNormal } from '../../dist/core/random.js';
+import { randomIndex, randomNormal, seededRandom } from '../../dist/core/random.js';
 import { fallingValues, independent, type Market, pricesToBeatMicros } from './market.js';
 
 function threeUnits(
@@ -51,6 +51,7 @@ export const STEADY: Record<string, Market> = {
     independent(3, (random) => 5 * random() ** 2),
     5000,
   ),
+  '1,000 steps': threeUnits(10, 1000, 0.5, logNormal(4, 3, 0.4), 14_000),
   'alpha 0, tight budget': threeUnits(
     1,
     20,
@@ -60,6 +61,20 @@ export const STEADY: Record<string, Market> = {
   ),
   'cheap rivals': threeUnits(100, 50, 1, logNormal(5, 8, 0.4), 40_000),
 };
+
+/** Markets drawn at random, on which no constant was chosen. */
+export function drawnMarket(seed: number): Market {
+  const random = seededRandom(7000 + seed);
+  const pick = <Option>(...options: Option[]): Option => options[randomIndex(random, options.length)];
+  const [maxValue, count, level] = [pick(0.5, 4, 60, 2000), pick(3, 4, 6), 0.15 + 0.35 * random()];
+  const rivals = pick(
+    logNormal(count, level * maxValue, pick(0.15, 0.4, 0.8)),
+    independent(count, (draw) => -level * maxValue * Math.log(draw())),
+    independent(count, (draw) => level * maxValue * (draw() + draw())),
+  );
+  const budget = pick(undefined, 800 * maxValue, 1500 * maxValue, 2500 * maxValue);
+  return threeUnits(maxValue, pick(10, 20, 40, 80, 200), pick(0, 0.25, 0.5, 1), rivals, budget);
+}
 
 const RIVAL_VALUES = fallingValues(3, [0.5, 0.7, 0.9], [0.15]);
 

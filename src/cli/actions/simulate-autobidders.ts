@@ -48,11 +48,7 @@ async function readSales(path: string, flags: Flags, settings: MultiUnitSettings
   const { columns, otherColumns } = multiUnitFormat.logLayout(settings);
   const layout = {
     otherColumns,
-    columns: [
-      ...columns,
-      { name: COLUMN.auction, kind: 'label', required: true } as const,
-      { name: 'units', kind: 'integer', minimum: 1, maximum: LIMITS.unitsMax } as const,
-    ],
+    columns: [...columns, { name: COLUMN.auction, kind: 'label', required: true } as const],
   };
   const { numbers, starts, auctionCount } = groupIntoAuctions(await readLogFile(path, layout, flags));
   return Array.from({ length: auctionCount }, (_, auction) => {

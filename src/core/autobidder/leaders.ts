@@ -17,6 +17,7 @@ const OPTIMISM = 0.8;
 const POOLED_OPTIMISM = 0.5;
 /** Added to every run of cells, so that a little bad luck at a high price does not rule out all lower ones. */
 const IMAGINED_WINS = 2;
+const FIRST_BITS = 3;
 /** Recent win rates lean on the held ones with the weight of this many rounds. */
 const SHRINK_ROUNDS = 2;
 /** Recent counts fade over about this many rounds. */
@@ -91,6 +92,20 @@ function pooledUpperBounds(situation: Situation): Float64Array {
 }
 
 /**
+ * Optimism climbs a grid one level at a time. So at first only levels with few significant bits are worth playing, and
+ * one more bit is allowed for each eightfold of rounds. The others get the chance of the level below.
+ */
+function coarsened({ plan: { levelCount }, time }: Situation, chances: Float64Array): Float64Array {
+  const bits = FIRST_BITS + Math.floor(Math.log2(time) / 3);
+  for (let cell = 0; cell < chances.length; cell++) {
+    const level = cell % levelCount;
+    const stride = 1 << Math.max(0, 32 - Math.clz32(level) - bits);
+    if (level < levelCount - 1) chances[cell] = chances[cell - (level % stride)];
+  }
+  return chances;
+}
+
+/**
  * Keeps two sets of counts: those held since the market last changed, and recent ones. A cumulative sum of how much
  * better the recent ones predict each round detects a change, and they then replace the held ones.
  */
@@ -157,6 +172,6 @@ export const optimistic: BidLearner = {
 };
 
 export const trackingOptimistic: BidLearner = {
-  choose: (situation) => playBest(situation, pooledUpperBounds(situation)),
+  choose: (situation) => playBest(situation, coarsened(situation, pooledUpperBounds(situation))),
   learn: track,
 };

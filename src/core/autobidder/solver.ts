@@ -141,8 +141,36 @@ class Solution {
   }
 }
 
+/** The best bid whose levels never rise and each fit their own cap. Without running sums it takes one step a cell. */
+function bestRelaxedBid(
+  { levelCount, caps }: BidSpace,
+  scores: Float64Array,
+): { levels: number[]; score: number } {
+  const best = buffer(0, (caps.length + 1) * levelCount).fill(
+    0,
+    caps.length * levelCount,
+    (caps.length + 1) * levelCount,
+  );
+  for (let unit = caps.length - 1; unit >= 0; unit--) {
+    let top = -Infinity;
+    for (let level = 0, cell = unit * levelCount; level < levelCount; level++, cell++) {
+      if (level * (unit + 1) <= caps[unit]) top = Math.max(top, scores[cell] + best[cell + levelCount]);
+      best[cell] = top;
+    }
+  }
+  let level = levelCount - 1;
+  const levels = caps.map((_, unit) => {
+    while (level > 0 && best[unit * levelCount + level - 1] === best[unit * levelCount + level]) level--;
+    return level;
+  });
+  return { levels, score: best[levelCount - 1] };
+}
+
 /** The legal bid with the highest score, and the lowest one among equals. */
 export function bestBid(space: BidSpace, scores: Float64Array): { levels: number[]; score: number } {
+  const relaxed = bestRelaxedBid(space, scores);
+  let sum = 0;
+  if (relaxed.levels.every((level, unit) => (sum += level) <= space.caps[unit])) return relaxed;
   const solution = new Solution(space, scores, false);
   return { levels: solution.walk(() => 0.5), score: solution.value };
 }
