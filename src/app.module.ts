@@ -11,6 +11,7 @@ import { ModelsModule } from './models/models.module.js';
 import { OpenRtbModule } from './openrtb/openrtb.module.js';
 import { PrebidModule } from './prebid/prebid.module.js';
 import { OperationsModule } from './operations/operations.module.js';
+import { PreviewsModule } from './previews/previews.module.js';
 import { RefitsModule } from './refits/refits.module.js';
 import { ReportsModule } from './reports/reports.module.js';
 import { Background } from './runtime/background.js';
@@ -30,6 +31,7 @@ import { StreamsModule } from './streams/streams.module.js';
     AutobiddersModule,
     OpenRtbModule,
     PrebidModule,
+    PreviewsModule,
     RefitsModule,
     ReportsModule,
     StreamsModule,

@@ -10,6 +10,7 @@ import { Database } from './database/database.js';
 import { migrate } from './database/migrate.js';
 import type { Connection } from './database/sql.js';
 import { readBodies } from './http/bodies.js';
+import { serveConsole } from './http/console.js';
 import { serveApiDocs } from './http/openapi.js';
 import { ProblemFilter, sendProblem } from './http/problems.js';
 import { ValidationPipe } from './http/validation.pipe.js';
@@ -43,6 +44,7 @@ export async function createApp(config: Config, database: Database): Promise<Nes
   guardRoutes(adapter.getInstance(), app.get(KeysService), config.hasRole('api'));
   app.useGlobalFilters(new ProblemFilter()).useGlobalPipes(new ValidationPipe());
   serveApiDocs(app);
+  if (config.hasRole('api')) serveConsole(adapter.getInstance());
   return app;
 }
 

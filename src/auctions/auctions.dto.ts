@@ -45,17 +45,20 @@ export const BatchAnswer = Type.Object({
 
 const AnyObject = Type.Record(Type.String(), Type.Unknown());
 
-export const StoredAuction = Type.Intersect([
-  AuctionAnswer,
-  Type.Object({
-    createdAt: Time,
-    test: Type.Boolean(),
+export const ExplainedAuction = Type.Intersect([AuctionAnswer, Type.Object({
     bids: Type.Array(
       Type.Object(
         { bidder: Type.String(), won: Type.Boolean(), reason: Type.String() },
         { additionalProperties: true },
       ),
     ),
+})]);
+
+export const StoredAuction = Type.Intersect([
+  ExplainedAuction,
+  Type.Object({
+    createdAt: Time,
+    test: Type.Boolean(),
     request: AuctionRequest,
     settings: AnyObject,
     quotedReserve: Nullable(Type.Number()),

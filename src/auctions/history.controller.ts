@@ -9,7 +9,7 @@ import { MarketCache } from '../markets/market-cache.js';
 import { MarketsService } from '../markets/markets.service.js';
 import { AuctionStore } from './auction-store.js';
 import { AuctionList, RecentAuctionsQuery, StoredAuction } from './auctions.dto.js';
-import { pastAuctionOf } from './past-auction.js';
+import { explained, pastAuctionOf } from './past-auction.js';
 
 @Controller('v1/markets/:market/auctions')
 export class HistoryController {
@@ -63,11 +63,8 @@ export class HistoryController {
     });
     const past = pastAuctionOf(row, settings);
     const { request, quotedReserveMicros } = past;
-    const explanation = market.format.explain(past);
     return {
-      ...explanation,
-      ...JSON.parse(row.answer),
-      bids: explanation.bids.map((fate, index) => ({ ...request.bids[index], ...fate })),
+      ...explained(market.format, past, row.answer),
       createdAt: row.createdAt,
       test: row.test,
       request,

@@ -1,4 +1,4 @@
-import type { BaseRequest, BaseSettings, PastAuction } from '../core/format.js';
+import type { BaseRequest, BaseSettings, Format, PastAuction } from '../core/format.js';
 import { ARM } from '../markets/market.js';
 import { parseStoredRequest } from './same-content.js';
 
@@ -21,4 +21,15 @@ export function pastAuctionOf(
     holdout: row.arm === ARM.holdout,
     quotedReserveMicros: row.quotedReserveMicros === null ? null : Number(row.quotedReserveMicros),
   };
+}
+
+/** An auction's answer, with each of its bids and why it won or lost. */
+export function explained(
+  format: Format,
+  past: PastAuction<BaseSettings, BaseRequest, unknown>,
+  answerJson: string,
+): object {
+  const explanation = format.explain(past);
+  const bids = explanation.bids.map((fate, index) => ({ ...past.request.bids[index], ...fate }));
+  return { ...explanation, ...JSON.parse(answerJson), bids };
 }

@@ -5,6 +5,7 @@ import { addAudit } from './audit.js';
 import { addBacktest } from './backtest.js';
 import { addAward } from './award.js';
 import { addArchiveCommands } from './archive.js';
+import { addDemo } from './demo.js';
 import { addImport } from './import.js';
 import { addLearning } from './learning.js';
 import { addModels } from './models.js';
@@ -19,6 +20,7 @@ const program = new Command('outcry')
   .version(VERSION);
 
 addServe(program);
+addDemo(program);
 addImport(program);
 addRefit(program);
 addModels(program);

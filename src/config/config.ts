@@ -53,6 +53,7 @@ export class Config {
   @IsInt() @Min(1) @Max(64) JOB_WORKERS: number = 2;
   @IsInt() @Min(1000) JOB_LEASE_MS: number = 15_000;
   @IsIn(['debug', 'info', 'warn', 'error', 'silent']) LOG_LEVEL: string = 'info';
+  @IsOptional() CONSOLE_NOTICE?: string;
 
   @IsOptional()
   @Matches(/^https?:\/\/\S+$/, { message: 'AUDIT_LLM_URL must be like https://host/v1' })

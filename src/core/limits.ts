@@ -39,6 +39,12 @@ export const LIMITS = {
   /** On one replica. Each holds the auction keys of its file in memory. */
   importsAtOnceMax: 32,
 
+  // Previews
+  samplesPerPreviewMax: 20_000,
+  /** On one replica, which runs one and queues the rest. */
+  previewsAtOnceMax: 8,
+  previewSecondsMax: 60,
+
   // Signal models
   /** The per-bidder learners keep a curve for this many of the busiest bidders, which bounds a model's size. */
   biddersWithOwnCurveMax: 1_000,

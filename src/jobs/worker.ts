@@ -10,6 +10,7 @@ const WORK: Record<string, () => Promise<{ work(context: JobContext): Promise<un
   audit: () => import('../audits/audit.work.js'),
   'learning-curve': () => import('../refits/learning-curve.work.js'),
   'signal-check': () => import('../models/signal-check.work.js'),
+  preview: () => import('../previews/preview.work.js'),
   refit: () => import('../refits/refit.work.js'),
 };
 

@@ -126,7 +126,13 @@ export class MarketsController {
     // What a GET adds to the settings may be sent back.
     const { name: _name, samples: _samples, activeModel: _activeModel, ...input } = asObject(body);
     const { caller, headers } = reply.request;
-    const change = { mode, input, actor: caller.actor, ifMatch: headers['if-match'] };
+    const change = {
+      mode,
+      input,
+      actor: caller.actor,
+      ifMatch: headers['if-match'],
+      mustBeNew: headers['if-none-match'] === '*',
+    };
     return this.answer(await this.markets.changeSettings(name, change), reply);
   }
 

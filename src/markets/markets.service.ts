@@ -26,6 +26,8 @@ interface SettingsChange {
   input: Record<string, unknown>;
   actor: string;
   ifMatch?: string;
+  /** `If-None-Match: *` asks for a new market only. */
+  mustBeNew?: boolean;
 }
 
 @Injectable()
@@ -35,7 +37,10 @@ export class MarketsService {
     private readonly cache: MarketCache,
   ) {}
 
-  async changeSettings(name: string, { mode, input, actor, ifMatch }: SettingsChange): Promise<Market> {
+  async changeSettings(
+    name: string,
+    { mode, input, actor, ifMatch, mustBeNew }: SettingsChange,
+  ): Promise<Market> {
     if (!NAME_PATTERN.test(name)) throw new Problem('invalid-input', `the market's name ${NAME_RULE}`);
     await this.database.adminTransaction(async (transaction) => {
       if (mode === 'replace') {
@@ -44,6 +49,8 @@ export class MarketsService {
       }
       const market = await this.lock(transaction, name);
       checkVersion(ifMatch, market.settingsVersion);
+      if (mustBeNew && market.settingsVersion > 0)
+        throw new Problem('version-mismatch', `there is already a market ${name}`);
       const settings = checkedSettings(mode === 'patch' ? patched(market.settings, input) : input);
       if (market.settingsVersion > 0) await this.checkFixedSettings(transaction, market, settings);
       await this.writeSettings(transaction, market, settings, actor);

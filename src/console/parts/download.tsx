@@ -1,0 +1,31 @@
+import { Button } from '@mantine/core';
+import { useMutation } from '@tanstack/react-query';
+import { Download } from 'lucide-react';
+import type { ReactNode } from 'react';
+import { Failure } from './states.js';
+
+interface DownloadProps {
+  label: string;
+  fileName: string;
+  read: () => Promise<Blob>;
+}
+
+/** A plain link could not carry the token. */
+export function DownloadButton({ label, fileName, read }: DownloadProps): ReactNode {
+  const download = useMutation({
+    mutationFn: read,
+    onSuccess(file) {
+      const href = URL.createObjectURL(file);
+      Object.assign(document.createElement('a'), { href, download: fileName }).click();
+      URL.revokeObjectURL(href);
+    },
+  });
+  return (
+    <>
+      <Button variant="default" leftSection={<Download size={16} />} loading={download.isPending} onClick={() => download.mutate()}>
+        {label}
+      </Button>
+      <Failure error={download.error} />
+    </>
+  );
+}

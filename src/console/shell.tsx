@@ -1,0 +1,88 @@
+import { Alert, AppShell, Burger, Button, Group, NavLink, ScrollArea, Select, Text } from '@mantine/core';
+import { useDisclosure, useMediaQuery } from '@mantine/hooks';
+import { Info, LogOut } from 'lucide-react';
+import { type ReactNode, useEffect } from 'react';
+import { Link, useLocation, useRoute } from 'wouter';
+import { api } from './api.js';
+import type { Session } from './context.js';
+import { FORMATS } from './formats.js';
+import { generalPages, marketPages, type PageEntry } from './pages.js';
+import { Brand } from './parts/brand.js';
+import { signOut } from './token.js';
+
+export function Shell({ session, children }: { session: Session; children: ReactNode }): ReactNode {
+  const [opened, { toggle, close }] = useDisclosure();
+  const isWide = useMediaQuery('(min-width: 48em)', true, { getInitialValueInEffect: false });
+  const [location] = useLocation();
+  useEffect(() => {
+    close();
+    scrollTo(0, 0);
+  }, [location, close]);
+  return (
+    <AppShell header={{ height: 56, collapsed: isWide }} navbar={{ width: 232, breakpoint: 'sm', collapsed: { mobile: !opened } }} padding={{ base: 'sm', sm: 'xl' }}>
+      <Button component="a" href="#content" className="skip-link">
+        Skip to content
+      </Button>
+      <AppShell.Header hiddenFrom="sm">
+        <Group h="100%" px="sm" justify="space-between">
+          <Brand />
+          <Burger opened={opened} onClick={toggle} size="sm" aria-label="Menu" aria-expanded={opened} />
+        </Group>
+      </AppShell.Header>
+      <AppShell.Navbar p="sm" inert={!isWide && !opened}>
+        <AppShell.Section visibleFrom="sm" p="xs" mb="sm">
+          <Brand />
+        </AppShell.Section>
+        <AppShell.Section grow component={ScrollArea}>
+          <Links pages={generalPages(session)} base="" />
+          <MarketLinks />
+        </AppShell.Section>
+        <NavLink component="button" label="Sign out" leftSection={<LogOut size={17} />} onClick={signOut} />
+        <Text size="xs" c="dimmed" px="sm" pt={4} truncate>
+          {session.actor} · version {session.version}
+        </Text>
+      </AppShell.Navbar>
+      <AppShell.Main id="content" tabIndex={-1} style={{ outline: 'none' }}>
+        {session.notice && (
+          <Alert role="note" color="yellow" icon={<Info size={18} />} py="xs" mb="lg" maw={1240} mx="auto">
+            {session.notice}
+          </Alert>
+        )}
+        {children}
+      </AppShell.Main>
+    </AppShell>
+  );
+}
+
+function Links({ pages, base }: { pages: PageEntry[]; base: string }): ReactNode {
+  const [location] = useLocation();
+  return pages.map(({ path, label, icon: Icon }) => (
+    <NavLink key={path} component={Link} href={`${base}/${path}`} label={label} leftSection={<Icon size={17} />} aria-current={location === `${base}/${path}` ? 'page' : undefined} />
+  ));
+}
+
+function MarketLinks(): ReactNode {
+  const [, navigate] = useLocation();
+  const [, params] = useRoute('/markets/:name/:page?');
+  const markets = api.useQuery('get', '/v1/markets', {}).data?.markets ?? [];
+  const market = markets.find(({ name }) => name === params?.name);
+  if (markets.length === 0) return null;
+  return (
+    <>
+      <Select
+        aria-label="Open a market"
+        placeholder="Open a market"
+        searchable
+        limit={100}
+        nothingFoundMessage="No such market"
+        mt="lg"
+        mb="xs"
+        data={markets.map(({ name }) => name)}
+        value={market?.name ?? null}
+        allowDeselect={false}
+        onChange={(name) => navigate(`/markets/${name}/overview`)}
+      />
+      {market && <Links pages={marketPages(FORMATS[market.format!])} base={`/markets/${market.name}`} />}
+    </>
+  );
+}

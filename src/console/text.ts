@@ -1,0 +1,68 @@
+export const NOTHING = '–';
+
+function formatted(value: number | string, options: Intl.NumberFormatOptions): string {
+  // A total arrives as a decimal string, which Intl reads exactly.
+  return new Intl.NumberFormat('en', options).format(value as number);
+}
+
+function precisionFor(value: number): Intl.NumberFormatOptions {
+  return value !== 0 && Math.abs(value) < 1 ? { maximumSignificantDigits: 3 } : {};
+}
+
+export function formatNumber(value: number): string {
+  return formatted(value, { maximumFractionDigits: 2, ...precisionFor(value) });
+}
+
+export function formatMoney(amount: number | string, currency: string): string {
+  const size = Math.abs(Number(amount));
+  const digits = size >= 10_000 ? { maximumFractionDigits: 0 } : precisionFor(size);
+  return formatted(amount, { style: 'currency', currency, ...digits });
+}
+
+export function formatAxisMoney(amount: number, currency: string): string {
+  return formatted(amount, { style: 'currency', currency, currencyDisplay: 'narrowSymbol', notation: 'compact', maximumSignificantDigits: 4 });
+}
+
+export function formatPrice(amount: number | string, currency: string): string {
+  return formatted(amount, { style: 'currency', currency, maximumFractionDigits: 6 });
+}
+
+export function formatShare(share: number | null, signDisplay: 'auto' | 'exceptZero' = 'auto'): string {
+  if (share === null) return NOTHING;
+  return formatted(share, { style: 'percent', minimumFractionDigits: 1, signDisplay });
+}
+
+export function formatChange(share: number | null): string {
+  return formatShare(share, 'exceptZero');
+}
+
+export function formatTime(time: string | Date): string {
+  return new Date(time).toLocaleString('en-GB', { dateStyle: 'medium', timeStyle: 'medium' });
+}
+
+export function counted(count: number, noun: string): string {
+  return `${formatNumber(count)} ${noun}${count === 1 ? '' : 's'}`;
+}
+
+export function capitalised(text: string): string {
+  return text.charAt(0).toUpperCase() + text.slice(1);
+}
+
+/** Turns one of the service's messages into a sentence. */
+export function sentence(text: string): string {
+  return capitalised(text) + (/[.?!]$/.test(text) ? '' : '.');
+}
+
+/** Turns a code such as `below-floor` into words. */
+export function words(code: string): string {
+  return capitalised(code.replaceAll('-', ' '));
+}
+
+/** Turns a name such as `maxReserve` into words. */
+export function spaced(name: string): string {
+  return name.replace(/[A-Z]/g, (letter) => ` ${letter.toLowerCase()}`);
+}
+
+export function modelName(version: number | null): string {
+  return version ? `Model ${version}` : 'No model';
+}
