@@ -14,7 +14,8 @@ import type {
 import { seededRandom } from '../dist/core/random.js';
 import type { Samples } from '../dist/core/samples/table.js';
 import { mean } from '../dist/core/statistics.js';
-import { CASES, NINE_CARRIERS, samplesOf, settingsOf, tenders, UNIFORM } from './procurement/tenders.js';
+import { DAIRY, samplesOf } from '../test/procurement/support.js';
+import { CASES, settingsOf, tenders, UNIFORM } from './procurement/tenders.js';
 
 const [part = 'speed', filter = ''] = process.argv.slice(2);
 const rounded = (value: number, digits = 1) => Number(value.toFixed(digits));
@@ -163,9 +164,7 @@ async function networks(): Promise<void> {
           auditedWorstCarrier: (notes!.audit as { regret: { worstBidder: number } }).regret.worstBidder,
           promoted: verdict!.passed,
           nineCarriers:
-            shape.lotCount === 1
-              ? rounded(await costMeter(samplesOf([NINE_CARRIERS]), settings)(model))
-              : undefined,
+            shape.lotCount === 1 ? rounded(await costMeter(samplesOf([DAIRY]), settings)(model)) : undefined,
         };
         console.log(name, JSON.stringify(figures));
       }

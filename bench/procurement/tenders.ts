@@ -1,13 +1,10 @@
 /** Random tenders like the dairy transport case of "Optimal Multi-Attribute Auctions Based on Multi-Scale Loss Network". */
-import { addSamples } from '../../dist/core/procurement/bid-log.js';
 import type {
   ProcurementRequest,
   ProcurementSettings,
   StatedCosts,
 } from '../../dist/core/procurement/request.js';
 import { type Random, randomIndex, seededRandom } from '../../dist/core/random.js';
-import { SampleBuilder } from '../../dist/core/samples/builder.js';
-import { COLUMN, type Samples, splitIntoAuctions } from '../../dist/core/samples/table.js';
 import { sum } from '../../dist/core/statistics.js';
 
 /** The weights of a day and of a percent of damage. */
@@ -27,29 +24,6 @@ export function settingsOf([time, damage]: number[]): ProcurementSettings {
     },
   };
 }
-
-/** The paper's nine carriers: cost, days, damage and capacity. */
-export const NINE_CARRIERS: ProcurementRequest = {
-  id: 'dairy',
-  lots: [{ id: 'milk', quantity: 100 }],
-  bids: [
-    [9.5, 5, 5, 30],
-    [9, 4, 6, 25],
-    [10, 2, 4, 20],
-    [10, 3, 2, 30],
-    [7, 6, 7, 35],
-    [8, 8, 6, 20],
-    [9.5, 6, 3, 25],
-    [9, 4, 1, 30],
-    [8.5, 7, 7, 30],
-  ].map(([price, time, damage, capacity], at) => ({
-    bidder: `a${at + 1}`,
-    lot: 'milk',
-    price,
-    capacity,
-    attributes: { time, damage },
-  })),
-};
 
 function costDrawer({ min, max, step, weights }: StatedCosts, random: Random): () => number {
   const shares = weights ?? Array(step ? 1 + (max - min) / step : 1).fill(1);
@@ -84,16 +58,4 @@ export function tenders(
       })),
     ),
   }));
-}
-
-export function samplesOf(requests: ProcurementRequest[]): Samples {
-  const builder = new SampleBuilder();
-  for (const [auction, request] of requests.entries()) {
-    addSamples({ request }, builder, (bidder) => {
-      builder.addRow();
-      builder.setNumber(COLUMN.auction, auction);
-      builder.setLabel(COLUMN.bidder, bidder);
-    });
-  }
-  return splitIntoAuctions(builder.finish());
 }

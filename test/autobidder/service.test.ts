@@ -1,4 +1,5 @@
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { kcatPath, startKafka } from '../support/kafka.js';
 import { hasPostgres, pgBouncerPath, startPgBouncer, startPostgres } from '../support/postgres.js';
 import { lacks } from '../support/processes.js';
 import { clientFor, startServer } from '../support/server.js';
@@ -266,5 +267,31 @@ describe.skipIf(lacks('Postgres and PgBouncer', hasPostgres && pgBouncerPath))(
         expect(paid).toBeLessThanOrEqual(6);
       }
     });
+  },
+);
+
+test.skipIf(lacks('kcat', kcatPath))(
+  'an auction from Kafka charges once, and only an autobidder that allows it',
+  async ({ onTestFinished }) => {
+    const kafka = await startKafka();
+    onTestFinished(() => kafka.stop());
+    const server = await startServer(kafka.env);
+    onTestFinished(() => server.stop());
+    await server.createMarket({ format: 'pay-as-bid' }, 'streamed');
+    const paths = [await create(server, 'open', { kafka: true }), await create(server, 'shut')];
+    const [results, dead] = [kafka.follow('outcry.auction-results'), kafka.follow('outcry.dead-letters')];
+    const sales = [sale('a', 'open'), sale('a', 'open'), sale('b', 'shut'), sale('c', 'open')];
+    await kafka.produce(
+      'outcry.auction-requests',
+      sales.map((auction) => ({ ...auction, market: 'streamed' })),
+      '-p',
+      '0',
+    );
+    await expect.poll(() => [results.length, dead.length]).toEqual([2, 1]);
+    const payments = results.flatMap(({ value }) => value.winners).filter(({ bidder }) => bidder === 'buyer');
+    expect(await Promise.all(paths.map((path) => server.call('GET', path)))).toMatchObject([
+      { roundsSettled: 2, spent: total(payments.map(({ payment }) => payment)) },
+      { roundsBid: 0 },
+    ]);
   },
 );
