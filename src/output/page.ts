@@ -6,16 +6,17 @@ export type Block = string | { heading: string } | { warning: string } | Table |
 
 const STYLE = `
 :root { color-scheme: light dark; --rule: #8884 }
-body { font: 16px/1.5 system-ui, sans-serif; max-width: 52rem; margin: 2rem auto; padding: 0 1rem; overflow-wrap: break-word }
+body { font: 16px/1.5 system-ui, sans-serif; max-width: 60rem; margin: 2rem auto; padding: 0 1rem; overflow-wrap: break-word }
 h1 { font-size: 1.7rem; line-height: 1.2 }
 h2 { font-size: 1.2rem; margin-top: 2.2rem }
 .table { overflow-x: auto; margin: 1rem 0 }
-table { border-collapse: collapse; width: 100%; font-variant-numeric: tabular-nums }
+table { border-collapse: collapse; width: 100%; font-size: .875rem; font-variant-numeric: tabular-nums }
 th, td { padding: .35rem .6rem; border-bottom: 1px solid var(--rule); text-align: left }
-.figure { text-align: right; white-space: nowrap }
+.figure { text-align: right }
+td.figure { white-space: nowrap }
 .warning { border-left: 4px solid #e69f00; background: #e69f0018; padding: .6rem 1rem }
 figure { margin: 2rem 0; break-inside: avoid }
-figure svg { font-size: 12px }
+figure svg { font-size: 12px; width: 100% }
 figcaption { font-weight: 600 }
 .key { margin-right: 1.2rem; font-size: .9rem; white-space: nowrap }`;
 

@@ -102,6 +102,24 @@ describe('with a server', () => {
     expect(json('models activate 1 -m shop').activeModel).toBe(1);
   });
 
+  it('prices by features exactly as the server quotes', async () => {
+    const sales = Array.from({ length: 1200 }, (_, row) =>
+      row % 3 ? `${2 + (row % 5) / 10},pine` : `${30 + (row % 7)},oak`,
+    );
+    const market = await server.createMarket({}, 'wood');
+    await server.importCsv(market, `price,wood\n${sales.join('\n')}`);
+    await server.runJob(`${market}/refits`);
+    const quoted = [];
+    for (const wood of ['oak', 'pine'])
+      quoted.push(
+        (await server.call('POST', `${market}/reserves`, { id: wood, features: { wood } })).reserve,
+      );
+    expect(json('reserves - -m wood', 'Lot,Wood\n1,oak\n2,pine').lots.map(({ reserve }) => reserve)).toEqual(
+      quoted,
+    );
+    expect(quoted[0]).toBeGreaterThan(5 * quoted[1]);
+  });
+
   it('fails when the refit does', async () => {
     await server.createMarket({}, 'empty');
     expect(outcry('refit -m empty')).toMatchObject({

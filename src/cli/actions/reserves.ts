@@ -61,7 +61,7 @@ export async function priceCatalogue(file: string, flags: ReserveFlags): Promise
     notes.push(
       unsignalled
         ? `${unsignalled} lots have no signal, and are priced without one.`
-        : 'The catalogue has no signal column. If it has one by another name, give --column signal=HEADER.',
+        : 'The catalogue has no signal column, so lots are priced without one. If it has one by another name, give --column signal=HEADER.',
     );
   }
   const headers = lots.columns.map(({ header }) => header);
