@@ -6,7 +6,7 @@ const REPLY_BYTES_MAX = 1 << 20;
 const RETRIES = { maxRetries: 3, maxTimeout: 30_000, statusCodes: [429, 500, 502, 503, 504] };
 
 /** An OpenAI-compatible service. Only the operator's configuration names one. */
-export interface ChatEndpoint {
+interface ChatEndpoint {
   /** What comes before `/chat/completions`. */
   url: string;
   model: string;

@@ -41,7 +41,16 @@ export function sheetBlocks(sheet: Sheet): Block[] {
     },
     ...oracles.flatMap(({ family, remark }) => (remark ? [`The ${family} oracle: ${remark}.`] : [])),
     `The transfer gap, by which held-out oracles find more than those that networks are trained against, is ${formatCell(sheet.transferGap)}.`,
-    ...(regret.max > 0 ? [chartOf(oracles.map((row) => ({ ...row, name: nameOf(row) })))] : []),
+    ...(regret.max > 0
+      ? [
+          chartOf(
+            oracles.map((row) => ({
+              ...row,
+              name: row.family === 'language-model' ? row.family : nameOf(row),
+            })),
+          ),
+        ]
+      : []),
     ...(shifts.length > 0
       ? [
           { heading: 'Shifted distributions' },

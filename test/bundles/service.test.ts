@@ -1,6 +1,6 @@
 import { execFile } from 'node:child_process';
 import { createHash } from 'node:crypto';
-import { readFileSync } from 'node:fs';
+import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { afterAll, beforeAll, expect, it } from 'vitest';
@@ -65,7 +65,7 @@ it('serves VCG, then learns a truthful auction and finds no regret in it', async
 
   await server.importCsv(market, logOf('a,b', 1000, 2));
   expect((await server.send('PATCH', market, { items: ['a', 'c'] })).status).toBe(409);
-  expect(await server.runJob(`${market}/refits`, { options: { steps: 300 } })).toMatchObject({
+  expect(await server.runJob(`${market}/refits`, { options: { steps: 150 } })).toMatchObject({
     promoted: true,
   });
   const learned = await server.call('POST', `${market}/auctions`, { id: 'second', bids });
@@ -112,6 +112,51 @@ it('audits a first-price market from the command line, with the language model t
   expect(sheet.oracles.at(-1).regret.mean).toBeGreaterThan(0.02);
   expect(readFileSync(join(server.dataDir, 'sheet.html'), 'utf8')).toContain('above the budget');
 });
+
+it("draws a network's lottery so that it can be verified, and withdraws the network once it is over its budget", async () => {
+  const market = await server.createMarket({ ...BUNDLES, regretBudget: 1, drawPeriodSeconds: 1 }, 'drawn');
+  await server.importCsv(market, logOf('a,b', 600, 2));
+  expect(await server.runJob(`${market}/refits`, { learner: 'item-myerson' })).toMatchObject({
+    model: 1,
+    promoted: true,
+  });
+  const options = { steps: 200, width: 8, depth: 1 };
+  expect(await server.runJob(`${market}/refits`, { learner: 'canet', options })).toMatchObject({
+    model: 2,
+    promoted: true,
+  });
+
+  const dry = await server.call('POST', `${market}/auctions?dryRun=true`, { id: 'a/1', bids });
+  const answer = await server.call('POST', `${market}/auctions`, { id: 'a/1', bids });
+  expect(answer.lottery.length).toBeGreaterThan(1);
+  expect(dry.lottery).toEqual(answer.lottery);
+  const published = async ({ period }) =>
+    (await server.call('GET', `${market}/commitments?period=${period}`)).commitments[0];
+  expect(dry.draw.commitment).not.toBe((await published(dry.draw)).hash);
+  await expect.poll(async () => (await published(answer.draw)).seed).not.toBeNull();
+  expect((await outcry('verify', 'a/1', '-m', 'drawn')).stdout).toContain('the seed matches the commitment');
+
+  const { hash, seed } = await published(answer.draw);
+  const verifyFile = (document) => {
+    writeFileSync(join(server.dataDir, 'answer.json'), JSON.stringify(document));
+    return outcry('verify', 'answer.json', '--commitment', hash, '--seed', seed, '--json');
+  };
+  const { drawn } = JSON.parse((await verifyFile(answer)).stdout);
+  const { winners } = answer.lottery[(drawn + 1) % answer.lottery.length];
+  await expect(verifyFile({ ...answer, winners })).rejects.toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining('does not check out'),
+  });
+
+  await server.call('PATCH', market, { regretBudget: 0.00001, auditEverySeconds: 1 });
+  await expect.poll(async () => (await server.call('GET', market)).activeModel, { timeout: 100_000 }).toBe(1);
+  expect((await server.call('GET', `${market}/audits`)).audits.at(-1)).toMatchObject({
+    requestedBy: 'schedule',
+    model: 2,
+    withdrawn: true,
+  });
+  expect((await server.call('GET', market)).promote).toBe('auto');
+}, 240_000);
 
 it('refuses an audit that cannot be run, and says why', async () => {
   const market = await server.createMarket(BUNDLES);

@@ -41,7 +41,7 @@ export const AuditOptions = Closed({
 });
 export type AuditOptions = Static<typeof AuditOptions>;
 
-export interface AuditContext<Settings, Model> {
+interface AuditContext<Settings, Model> {
   settings: Settings & AuditSettings;
   /** Null audits what serves without one. */
   model: Model | null;

@@ -45,7 +45,7 @@ export interface Game {
 }
 
 /** What one auction came to. `utilityOf` is given a seat and that seat's true values. */
-export interface Played {
+interface Played {
   gainMicros: number;
   utilityOf(seat: number, truth: Float64Array): number;
 }
