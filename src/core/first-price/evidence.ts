@@ -1,5 +1,5 @@
 import { LIMITS } from '../limits.js';
-import { countAtMost, estimateMean, mean } from '../statistics.js';
+import { countAtMost, mean } from '../statistics.js';
 import { HOLDOUT, type Trial } from './trials.js';
 
 /** Floors within one rung count as the same floor. */
@@ -8,8 +8,6 @@ const BASELINE_TRIALS_MAX = 4_000;
 /** Revenue is cut off at this quantile: no floor moves the highest bids, and they are most of the noise. */
 const CAP_QUANTILE = 0.99;
 const SMOOTHING = [0.85, 0.93, 1, 1.075, 1.175];
-const LEVEL_BLOCK_SALES = 100;
-const LEVEL_CHANGE_ERRORS = 4;
 /** Untrusted reports of a floor count once there are this many, which no single sender can reach. */
 const UNTRUSTED_TRIALS_MIN = 30;
 
@@ -57,45 +55,10 @@ export class Baseline {
   }
 }
 
-function salesOf(trials: Trial[]): Float64Array {
+export function salesOf(trials: Trial[]): Float64Array {
   return Float64Array.from(trials, ({ revenue }) => revenue)
     .filter((revenue) => revenue > 0)
     .sort();
-}
-
-/** Restates older trials at today's prices, wherever sales without a floor show that the whole market moved. */
-export function restateAtCurrentPrices(segments: Trial[][]): void {
-  const sales = segments
-    .flatMap((trials) => {
-      const own = trials.filter(({ floor, revenue }) => floor === 0 && revenue > 0);
-      const median = salesOf(own)[own.length >> 1];
-      return own.map(({ row, revenue }) => ({
-        row,
-        level: Math.max(-3, Math.min(3, Math.log(revenue / median))),
-      }));
-    })
-    .sort((one, other) => other.row - one.row);
-  const eras: { firstRow: number; levels: number[]; total: number }[] = [];
-  for (let from = 0; from + LEVEL_BLOCK_SALES <= sales.length; from += LEVEL_BLOCK_SALES) {
-    const levels = sales.slice(from, from + LEVEL_BLOCK_SALES).map(({ level }) => level);
-    const block = estimateMean(levels);
-    let era = eras.at(-1);
-    const error = era ? block.standardError * Math.sqrt(1 + levels.length / era.levels.length) : 0;
-    if (!era || Math.abs(block.mean - era.total / era.levels.length) > LEVEL_CHANGE_ERRORS * error + 0.01) {
-      eras.push((era = { firstRow: 0, levels: [], total: 0 }));
-    }
-    era.levels.push(...levels);
-    era.total += block.mean * levels.length;
-    era.firstRow = sales[from + LEVEL_BLOCK_SALES - 1].row;
-  }
-  if (eras.length < 2) return;
-  const factors = eras.map(({ levels }) => Math.exp(mean(eras[0].levels) - mean(levels))).reverse();
-  const starts = eras.map(({ firstRow }) => firstRow).reverse();
-  for (const trial of segments.flat()) {
-    const factor = factors[Math.max(0, countAtMost(starts, trial.row) - 1)];
-    trial.floor *= factor;
-    trial.revenue *= factor;
-  }
 }
 
 /** The trials of one floor in one lottery. Amounts are multiples of the segment's scale. */

@@ -1,6 +1,6 @@
 import type { Fit, FitContext, Format, Learner, ModelArtifact } from '../format.js';
 import { Problem } from '../problem.js';
-import { refit } from '../refit/refit.js';
+import { orShortage, refit } from '../refit/refit.js';
 import { COLUMN, type Samples } from '../samples/table.js';
 import { truthfulAuctions } from '../single-parameter/columns.js';
 import { singleBand } from '../single-parameter/model.js';
@@ -36,8 +36,8 @@ export function withFloors<Base extends Format>(base: Base, defaultName: string)
   ]);
   const floors: Learner<Settings, WithFloors> = {
     description: 'First-price floors alone, from the experiment on the floor.',
-    fit: async (samples, { settings, incumbent }) =>
-      joined(incumbent?.artifact, fitFloors(samples, settings, incumbent?.floors?.parameters)),
+    fit: async (samples, context) =>
+      keepingValues(fitFloors(samples, context.settings, context.incumbent?.floors?.parameters), context),
   };
   return {
     ...base,
@@ -66,34 +66,28 @@ async function fitBoth(base: Format, learner: Learner, samples: Samples, context
     truthful.auctionCount === 0 ? undefined : await orShortage(() => refit(base, learner, truthful, context));
   if (!values || values instanceof Problem) {
     if (floors instanceof Problem) throw settings.format === 'first-price' ? floors : (values ?? floors);
-    return joined(incumbent?.artifact, floors);
+    return keepingValues(floors, context);
   }
   if (floors instanceof Problem) return keepingFloors(values, context);
   const { passed, reason } = values.verdict;
-  const fit = joined(passed ? values.artifact : incumbent?.artifact, floors);
+  const fit = passed ? joined(values, floors) : keepingValues(floors, context);
   return {
     artifact: fit.artifact,
-    notes: { ...values.notes, ...fit.notes, reservesVerdict: values.verdict },
+    notes: { ...fit.notes, reservesVerdict: values.verdict },
     verdict: { ...floors.verdict, reason: `first price: ${floors.verdict.reason}; other rules: ${reason}` },
   };
-}
-
-/** Too few samples of one kind must not stop the other part from learning. */
-async function orShortage<Result>(fit: () => Promise<Result>): Promise<Result | Problem> {
-  try {
-    return await fit();
-  } catch (error) {
-    if (error instanceof Problem && error.code === 'too-few-samples') return error;
-    throw error;
-  }
 }
 
 function keepingFloors(fit: Fit, { incumbent }: Context): Fit {
   return incumbent?.floors ? { ...fit, artifact: including(fit.artifact, incumbent.floors.parameters) } : fit;
 }
 
-function joined(values: ModelArtifact | undefined, { parameters, verdict, notes }: FloorFit): Fit {
-  return { artifact: including(values ?? NO_RESERVES, parameters), verdict, notes: { firstPrice: notes } };
+function keepingValues(floors: FloorFit, { incumbent, incumbentNotes }: Context): Fit {
+  return joined({ artifact: incumbent?.artifact ?? NO_RESERVES, notes: incumbentNotes }, floors);
+}
+
+function joined(values: Fit, { parameters, verdict, notes }: FloorFit): Fit {
+  return { artifact: including(values.artifact, parameters), verdict, notes: { ...values.notes, firstPrice: notes } };
 }
 
 function including(artifact: ModelArtifact, firstPrice: FloorParameters): ModelArtifact {

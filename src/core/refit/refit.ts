@@ -34,7 +34,7 @@ export async function refit(
   const fit = await learner.fit(samples, context);
   return {
     ...fit,
-    notes: { ...fit.notes, newestAuction: newestAuctionOf(samples) },
+    notes: { newestAuction: newestAuctionOf(samples), ...fit.notes },
     verdict: fit.verdict ?? (await judgeLearner(format, learner, samples, context)),
   };
 }

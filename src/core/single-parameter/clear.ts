@@ -7,6 +7,7 @@ import {
   breakEvenMicros,
   type Entry,
   sellerFloorMicros,
+  TAIL_SLOPE,
   thresholdMicros,
   weightAt,
 } from './entry.js';
@@ -81,6 +82,7 @@ function admit(
   const ranksByModel = pricingOf(auction, settings) === 'myerson';
   // Where the highest bid must win, one that misses its own reserve still keeps lower bids from winning.
   const keepsMisses = !ranksByModel && !needsBestSet(auction);
+  const tailSlope = needsBestSet(auction) ? 0 : TAIL_SLOPE;
   const entries: Entry[] = [];
   const reserves: number[] = [];
   let lowestReserve = Infinity;
@@ -106,7 +108,7 @@ function admit(
     if (priceMicros < floorMicros || priceMicros < breakEven || groupLimitOf(bid, auction) === 0) continue;
     if (priceMicros < reserveMicros && !keepsMisses) continue;
     reserveMicros = Math.max(reserveMicros, floorMicros, breakEven);
-    const entry = { index, bid, priceMicros, reserveMicros, rule: ranksByModel ? rule : null, weight: 0.5 };
+    const entry = { index, bid, priceMicros, reserveMicros, rule: ranksByModel ? rule : null, tailSlope, weight: 0.5 };
     entry.weight = weightAt(entry, priceMicros, costMicros);
     entries.push(entry);
   }

@@ -6,6 +6,9 @@ import { type Bid, competitorOf, type Settings } from './request.js';
 /** Weights are multiples of 1/65,536 of a micro, so that sums are exact and 0.1 × 3 ties with 0.3 × 1. */
 export const WEIGHT_STEP = 1 / 65_536;
 
+/** Bids that only `maxReserve` lets in are worth nothing to the model. This ranks them last, and by price. */
+export const TAIL_SLOPE = 2 ** -80;
+
 export function roundWeight(weight: number): number {
   return Math.floor(weight / WEIGHT_STEP + 0.5) * WEIGHT_STEP;
 }
@@ -20,6 +23,8 @@ export interface Entry {
   reserveMicros: number;
   /** Null where the price itself is the score. */
   rule: PriceRule | null;
+  /** `TAIL_SLOPE`, or 0 where weights must add up exactly. */
+  tailSlope: number;
   /** What its winning is worth to the seller. Never negative, and never falls as the price rises. */
   weight: number;
 }
@@ -52,16 +57,11 @@ export function breakEvenMicros(bid: Bid, costMicros: number): number {
   return Math.min(Math.ceil(roundWeight(costMicros / (bid.quality ?? 1))), AMOUNT_MAX_MICROS + 1);
 }
 
-export function weightAt(
-  { bid, rule, reserveMicros }: Entry,
-  priceMicros: number,
-  costMicros: number,
-): number {
+export function weightAt({ bid, rule, tailSlope }: Entry, priceMicros: number, costMicros: number): number {
   const quality = bid.quality ?? 1;
   if (rule === null) return Math.max(0, roundWeight(quality * priceMicros - costMicros));
   const worth = priceMicros < rule.reserveMicros ? 0 : quality * rule.score(priceMicros) - costMicros;
-  // Bids that only `maxReserve` lets in rank last, by price, on less than a micro of weight.
-  return roundWeight(worth >= 1 ? worth : Math.max(worth, 1 - (reserveMicros + 1) / (priceMicros + 1)));
+  return Math.max(roundWeight(worth), tailSlope * quality * priceMicros);
 }
 
 export function areRivals({ bid: first }: Entry, { bid: second }: Entry): boolean {
