@@ -199,3 +199,57 @@ describe('against brute force', () => {
       expect(run(market).winners.map(({ bid }) => bid)).toEqual(taken.map(({ id }) => id));
     }));
 });
+
+it('finds the same payments as brute force when the search runs long enough to need its tight bounds', () => {
+  const random = seededRandom(11);
+  const upTo = (count: number) => Math.floor(count * random());
+  for (let trial = 0; trial < 6; trial++) {
+    // Four separate markets of twelve bids, which brute force can solve one at a time, joined by one capacity.
+    const parts = [0, 1, 2, 3].map((part) => ({
+      bids: Array.from({ length: 12 }, (_, n) => {
+        const size = 1 + upTo(9);
+        return {
+          id: `${part}.${n}`,
+          bidder: `${part}/${upTo(8)}`,
+          group: `${part}/${upTo(2)}`,
+          size,
+          price: 5 * size + upTo(9),
+        };
+      }),
+      conflicts: Array.from({ length: 14 }, () => [`${part}.${upTo(12)}`, `${part}.${upTo(12)}`]),
+    }));
+    const groupLimits = Object.fromEntries(parts.flatMap(({ bids }) => bids.map(({ group }) => [group, 2])));
+    const capacity = 70;
+    const setsOf = parts.map(({ bids, conflicts }) =>
+      bids.reduce(
+        (sets, bid) => [
+          ...sets,
+          ...sets.map((set) => [...set, bid]).filter((set) => isFeasible({ conflicts, groupLimits }, set)),
+        ],
+        [[]] as any[][],
+      ),
+    );
+    const total = (set, field) => set.reduce((all, bid) => all + bid[field], 0);
+    const bestWithout = (bidder?: string) =>
+      setsOf.reduce(
+        (best, sets) => {
+          const next = [...best];
+          for (const set of sets.filter((some) => some.every((bid) => bid.bidder !== bidder))) {
+            const [size, value] = [total(set, 'size'), total(set, 'price')];
+            for (let room = size; room <= capacity; room++)
+              next[room] = Math.max(next[room], best[room - size] + value);
+          }
+          return next;
+        },
+        Array(capacity + 1).fill(0),
+      )[capacity];
+    const [bids, conflicts] = [parts.flatMap((part) => part.bids), parts.flatMap((part) => part.conflicts)];
+    const { winners, trace } = clear({ bids, conflicts, groupLimits, capacity });
+    const won = trace.won.map((index) => bids[index]);
+    const best = bestWithout();
+    expect(total(won, 'price')).toBe(best);
+    expect(winners.map(({ payment }) => payment)).toEqual(
+      won.map(({ bidder, price }) => price - best + bestWithout(bidder)),
+    );
+  }
+});

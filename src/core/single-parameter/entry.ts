@@ -33,8 +33,8 @@ export interface Entry {
 export interface Step {
   weight: number;
   share: number;
-  /** Asked only where a whole range of prices has this weight. */
-  winsTie(): boolean;
+  /** How much of the share, from 0 to 1, it keeps at just this weight. Asked only if a range of prices has it. */
+  keptOnTie(): number;
 }
 
 /** A winner with its thresholds. What the steps' shares leave of 1 it keeps down to its reserve. */
@@ -96,8 +96,8 @@ function stepPriceMicros(entry: Entry, step: Step, costMicros: number): number {
   const tying = lowestPriceMicros(entry, step.weight, false, costMicros);
   // Where one price alone ties, that price is the threshold whoever wins the tie.
   if (tying === entry.priceMicros || weightAt(entry, tying + 1, costMicros) > step.weight) return tying;
-  if (entry.weight === step.weight || step.winsTie()) return tying;
-  return lowestPriceMicros(entry, step.weight, true, costMicros);
+  if (entry.weight === step.weight) return tying;
+  return tying + (1 - step.keptOnTie()) * (lowestPriceMicros(entry, step.weight, true, costMicros) - tying);
 }
 
 /** Searches from the reserve to the bid. The rule's inverse is tried first, and misses only by rounding. */

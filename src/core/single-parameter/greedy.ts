@@ -2,12 +2,26 @@ import { groupLimitOf, slotsOf } from './constraints.js';
 import { areRivals, type Award, compareEntries, compareTied, type Entry, type Step } from './entry.js';
 import { type Auction, competitorOf } from './request.js';
 
-/** An entry with the counters that its win would add to. */
+interface Counter {
+  winsLeft: number;
+}
+
+/** An entry with the counters that its win would draw on. */
 interface Ranked {
   entry: Entry;
-  bidder: number;
-  group: number;
-  groupLimit: number;
+  bidder: Counter;
+  group: Counter;
+  slots: Counter;
+}
+
+function fits({ bidder, group, slots }: Ranked): boolean {
+  return slots.winsLeft > 0 && bidder.winsLeft > 0 && group.winsLeft > 0;
+}
+
+function count({ bidder, group, slots }: Ranked, wins: 1 | -1): void {
+  bidder.winsLeft -= wins;
+  group.winsLeft -= wins;
+  slots.winsLeft -= wins;
 }
 
 /**
@@ -17,24 +31,21 @@ interface Ranked {
 export function awardByRank(entries: Entry[], auction: Auction): Award[] {
   if (slotsOf(auction) === 1) return awardOneSlot(entries, auction);
   const order = new RankOrder(entries, auction);
-  const tally = new Tally(auction, order.length);
   const winners: number[] = [];
-  for (let rank = 0; rank < order.length && !tally.isFull(); rank++) {
-    if (!tally.admits(order.at(rank))) continue;
-    tally.add(order.at(rank), 1);
+  for (let rank = 0; rank < order.length && order.slots.winsLeft > 0; rank++) {
+    if (!fits(order.at(rank))) continue;
+    count(order.at(rank), 1);
     winners.push(rank);
   }
+  for (const rank of winners) count(order.at(rank), -1);
   const awards: Award[] = [];
-  winners.forEach((rank) => tally.add(order.at(rank), -1));
-  winners.forEach((rank, place) => {
-    const winner = order.at(rank);
+  for (let place = 0; place < winners.length; place++) {
+    const winner = order.at(winners[place]);
     if (meetsReserve(winner.entry)) {
-      const ownLater = winners.slice(place + 1).filter((later) => order.at(later).bidder === winner.bidder);
-      const rivals = rivalsBelow(rank, ownLater, order, tally);
-      awards.push({ entry: winner.entry, steps: stepsOf(winner.entry, awards.length, rivals, auction) });
+      awards.push({ entry: winner.entry, steps: stepsOf(place, awards.length, winners, order) });
     }
-    tally.add(winner, 1);
-  });
+    count(winner, 1);
+  }
   return awards;
 }
 
@@ -59,85 +70,58 @@ function meetsReserve(entry: Entry): boolean {
   return entry.priceMicros >= entry.reserveMicros;
 }
 
-interface Rivals {
-  /** Those that would move ahead of a winner as its price fell, while it still won. */
-  passing: Entry[];
-  /** The one that would then push it out. */
-  ousting?: Entry;
-}
-
-/** `tally` holds the winners ahead of `rank`, and is left so. The bidder's later wins keep their room. */
-function rivalsBelow(rank: number, ownLater: number[], order: RankOrder, tally: Tally): Rivals {
-  const winner = order.at(rank);
-  const taken = ownLater.map((later) => order.at(later));
-  taken.forEach((own) => tally.add(own, 1));
-  const rivals: Rivals = { passing: [] };
-  for (let below = rank + 1; below < order.length && !rivals.ousting; below++) {
-    const rival = order.at(below);
-    if (rival.bidder === winner.bidder || !tally.admits(rival)) continue;
-    tally.add(rival, 1);
-    taken.push(rival);
-    if (!tally.admits(winner)) rivals.ousting = rival.entry;
-    else if (meetsReserve(rival.entry)) rivals.passing.push(rival.entry);
+/**
+ * Lets rivals pass a winner one by one, until it no longer fits. The winners ahead of it are counted already,
+ * and the counters are left so. Its bidder's later wins keep their room, and its other bids are passed over.
+ */
+function stepsOf(place: number, firstSlot: number, winners: number[], order: RankOrder): Step[] {
+  const { auction } = order;
+  const winner = order.at(winners[place]);
+  const taken: Ranked[] = [];
+  for (let later = place + 1; winner.bidder.winsLeft > 1 && later < winners.length; later++) {
+    const own = order.at(winners[later]);
+    if (own.bidder !== winner.bidder) continue;
+    count(own, 1);
+    taken.push(own);
   }
-  taken.forEach((ranked) => tally.add(ranked, -1));
-  return rivals;
-}
-
-function stepsOf(winner: Entry, slot: number, { passing, ousting }: Rivals, auction: Auction): Step[] {
-  const { positions } = auction;
-  if (!positions) return ousting ? [stepPast(ousting, winner, 1, auction)] : [];
-  const shareAt = (drop: number): number => positions[slot + drop] / positions[slot];
-  const steps = passing.map((rival, drop) =>
-    stepPast(rival, winner, shareAt(drop) - shareAt(drop + 1), auction),
-  );
-  if (ousting) steps.push(stepPast(ousting, winner, shareAt(passing.length), auction));
+  const steps: Step[] = [];
+  for (let rank = winners[place] + 1, slot = firstSlot, kept = 1; rank < order.length && kept > 0; rank++) {
+    const rival = order.at(rank);
+    if (rival.bidder === winner.bidder || !fits(rival)) continue;
+    count(rival, 1);
+    taken.push(rival);
+    if (meetsReserve(rival.entry)) slot++;
+    const { positions } = auction;
+    const left = !fits(winner) ? 0 : positions ? positions[slot] / positions[firstSlot] : 1;
+    if (left < kept) steps.push(stepPast(rival.entry, winner.entry, kept - left, auction));
+    kept = left;
+  }
+  for (const ranked of taken) count(ranked, -1);
   return steps;
 }
 
 function stepPast(rival: Entry, winner: Entry, share: number, auction: Auction): Step {
-  return { weight: rival.weight, share, winsTie: () => compareTied(winner.bid, rival.bid, auction.id) < 0 };
-}
-
-/** Counts wins against the limits. */
-class Tally {
-  private readonly counts: number[];
-  private readonly winsPerBidder: number;
-  private slotsLeft: number;
-
-  constructor(auction: Auction, entryCount: number) {
-    this.counts = Array<number>(2 * entryCount).fill(0);
-    this.winsPerBidder = auction.winsPerBidder ?? 1;
-    this.slotsLeft = slotsOf(auction);
-  }
-
-  isFull(): boolean {
-    return this.slotsLeft === 0;
-  }
-
-  admits({ bidder, group, groupLimit }: Ranked): boolean {
-    return !this.isFull() && this.counts[bidder] < this.winsPerBidder && this.counts[group] < groupLimit;
-  }
-
-  add({ bidder, group }: Ranked, wins: 1 | -1): void {
-    this.counts[bidder] += wins;
-    this.counts[group] += wins;
-    this.slotsLeft -= wins;
-  }
+  return {
+    weight: rival.weight,
+    share,
+    keptOnTie: () => Number(compareTied(winner.bid, rival.bid, auction.id) < 0),
+  };
 }
 
 /** Sorts only as far down as it is read, from a heap that it makes of `heap`. */
 class RankOrder {
   readonly length: number;
+  readonly slots: Counter;
   private readonly ranked: Ranked[] = [];
-  private readonly bidders = new Map<string | undefined, number>();
-  private readonly groups = new Map<string | undefined, number>();
+  private readonly bidders = new Map<string, Counter>();
+  private groups: Map<string, Counter> | undefined;
 
   constructor(
     private readonly heap: Entry[],
-    private readonly auction: Auction,
+    readonly auction: Auction,
   ) {
     this.length = heap.length;
+    this.slots = { winsLeft: slotsOf(auction) };
     for (let parent = (heap.length >> 1) - 1; parent >= 0; parent--) this.sink(heap[parent], parent);
   }
 
@@ -146,20 +130,20 @@ class RankOrder {
       const entry = this.heap[0];
       const last = this.heap.pop()!;
       if (last !== entry) this.sink(last, 0);
-      this.ranked.push({
-        entry,
-        bidder: this.counterFor(this.bidders, competitorOf(entry.bid)),
-        group: this.counterFor(this.groups, entry.bid.group),
-        groupLimit: groupLimitOf(entry.bid, this.auction),
-      });
+      this.ranked.push(this.counted(entry));
     }
     return this.ranked[rank];
   }
 
-  private counterFor(counters: Map<string | undefined, number>, name: string | undefined): number {
-    let counter = counters.get(name);
-    if (counter === undefined) counters.set(name, (counter = this.bidders.size + this.groups.size));
-    return counter;
+  private counted(entry: Entry): Ranked {
+    const { auction, slots } = this;
+    const limit = groupLimitOf(entry.bid, auction);
+    const bidder = counterIn(this.bidders, competitorOf(entry.bid), auction.winsPerBidder ?? 1);
+    const group =
+      limit < slotsOf(auction)
+        ? counterIn((this.groups ??= new Map()), entry.bid.group!, limit)
+        : { winsLeft: 1 };
+    return { entry, bidder, group, slots };
   }
 
   private sink(entry: Entry, from: number): void {
@@ -173,4 +157,10 @@ class RankOrder {
     }
     heap[at] = entry;
   }
+}
+
+function counterIn(counters: Map<string, Counter>, name: string, limit: number): Counter {
+  let counter = counters.get(name);
+  if (!counter) counters.set(name, (counter = { winsLeft: limit }));
+  return counter;
 }

@@ -1,7 +1,9 @@
 import { areRivals, type Award, compareEntries, type Entry, roundWeight, type Step } from '../entry.js';
 import type { Auction } from '../request.js';
+import type { Plan } from './bounds.js';
+import { Budget } from './budget.js';
 import { type Field, fieldOf, stagesOf } from './field.js';
-import { Budget, type Completion, type Plan, Search } from './search.js';
+import { type Completion, Search } from './search.js';
 
 /** Position weights round, so a threshold this close to a rival's weight is that weight. */
 const SAME_WEIGHT_MICROS = 0.01;
@@ -96,7 +98,10 @@ class BestSet {
         this.plan.weights.find((weight) => Math.abs(weight - corner) < SAME_WEIGHT_MICROS);
       const weight = rivalWeight ?? roundWeight(corner);
       const share = (clicks - line.clicks) / lines[0].clicks;
-      steps.push({ weight, share, winsTie: () => this.clicksAt(entry, weight) >= clicks });
+      const clicksBelow = line.clicks;
+      const keptOnTie = (): number =>
+        Math.max(0, Math.min((this.clicksAt(entry, weight) - clicksBelow) / (clicks - clicksBelow), 1));
+      steps.push({ weight, share, keptOnTie });
     }
     return steps;
   }

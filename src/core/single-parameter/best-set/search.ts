@@ -1,14 +1,20 @@
-import { LIMITS } from '../../limits.js';
-import { Problem } from '../../problem.js';
-import { roundWeight, WEIGHT_STEP } from '../entry.js';
+import { WEIGHT_STEP } from '../entry.js';
+import {
+  BoundTable,
+  COARSE_CELLS,
+  fineTable,
+  type Plan,
+  type Task,
+  type Tolls,
+  tollsFor,
+  valueOf,
+} from './bounds.js';
+import type { Budget } from './budget.js';
 import type { Field } from './field.js';
 
-/** A search starts with a table that is quick to fill, and pays for a fine one only if it runs long. */
-const COARSE_CELLS = 128;
-const FINE_TABLE_SIZE = 1_000_000;
-const VISITS_BEFORE_FINE_TABLE = 5_000;
-/** Filling this many table cells takes about as long as a visit. */
-const CELLS_PER_STEP = 200;
+/** A search starts with a bound that is quick to make, and pays for a tight one only if it runs long. */
+const VISITS_BEFORE_TOLLS = 2_000;
+const ENTRIES_PER_STEP = 50;
 
 /** The best way to finish from some state or, if not `exact`, a value that none exceeds. */
 export interface Completion {
@@ -19,84 +25,6 @@ export interface Completion {
 }
 
 const NOTHING: Completion = { value: 0, exact: true };
-
-/** The work left for one auction. The problem is NP-hard, and a search must not hold up other auctions. */
-export class Budget {
-  private steps: number = LIMITS.bestSetStepsMax;
-
-  spend(steps: number): void {
-    this.steps -= steps;
-    if (this.steps >= 0) return;
-    throw new Problem(
-      'too-large',
-      `bids cannot be cleared exactly in ${LIMITS.bestSetStepsMax} steps: send fewer bids or conflicts, or rounder sizes`,
-    );
-  }
-}
-
-/** What is searched: at most one entry from each stage. With positions, the stages must fall in weight. */
-export interface Plan {
-  stages: number[][];
-  weights: number[];
-  positions?: number[];
-}
-
-/** The best values of the same problem without clashes between stages or quotas, and with sizes rounded down. */
-class BoundTable {
-  private readonly unit: number;
-  private readonly cells: number;
-  private readonly values: Float64Array;
-
-  constructor(
-    { sizes, capacity }: Field,
-    plan: Plan,
-    private readonly slots: number,
-    cellsMax: number,
-    budget: Budget,
-  ) {
-    const { stages } = plan;
-    this.unit = Math.max(sizes.reduce(greatestCommonDivisor, 0), 1);
-    if (capacity / this.unit > cellsMax) this.unit *= Math.ceil(capacity / this.unit / cellsMax);
-    const cells = (this.cells = this.cellOf(capacity) + 1);
-    const layers = slots === Infinity ? 1 : slots + 1;
-    budget.spend((sizes.length * layers * (cells + 5)) / CELLS_PER_STEP);
-    const values = (this.values = new Float64Array((stages.length + 1) * layers * cells));
-    for (let stage = stages.length - 1; stage >= 0; stage--) {
-      values.copyWithin(this.rowOf(stage, 0), this.rowOf(stage + 1, 0), this.rowOf(stage + 2, 0));
-      for (const entry of stages[stage]) {
-        const size = this.cellOf(sizes[entry]);
-        for (let used = 0; used < (slots === Infinity ? 1 : slots); used++) {
-          const value = valueOf(plan, entry, used);
-          const row = this.rowOf(stage, used);
-          const after = this.rowOf(stage + 1, used + 1) - size;
-          for (let cell = size; cell < cells; cell++) {
-            values[row + cell] = Math.max(values[row + cell], value + values[after + cell]);
-          }
-        }
-      }
-    }
-  }
-
-  at(stage: number, used: number, room: number): number {
-    return this.values[this.rowOf(stage, used) + this.cellOf(room)];
-  }
-
-  private rowOf(stage: number, used: number): number {
-    return (this.slots === Infinity ? stage : stage * (this.slots + 1) + used) * this.cells;
-  }
-
-  private cellOf(size: number): number {
-    return (size - (size % this.unit)) / this.unit;
-  }
-}
-
-function greatestCommonDivisor(one: number, other: number): number {
-  return other === 0 ? one : greatestCommonDivisor(other, one % other);
-}
-
-function valueOf({ weights, positions }: Plan, entry: number, slot: number): number {
-  return positions ? roundWeight((positions[slot] ?? 0) * weights[entry]) : weights[entry];
-}
 
 /**
  * Branch and bound that remembers what it has proved of each state, so the searches for thresholds reuse
@@ -109,7 +37,11 @@ export class Search {
   /** For each stage, the quotas that still have members to come. */
   private readonly openQuotas: number[][];
   private readonly proved = new Map<string, Completion>();
+  private readonly task: Task;
   private table: BoundTable;
+  private tolls: Tolls | undefined;
+  /** The visit at which each toll was last refunded. */
+  private readonly refundedAt: number[] = [];
   private visits = 0;
   private room: number;
   private used = 0;
@@ -125,7 +57,8 @@ export class Search {
     this.blocks = new Uint16Array(field.sizes.length);
     this.quotaWins = new Uint16Array(field.quotas.length);
     this.room = field.capacity;
-    this.table = new BoundTable(field, plan, this.slots, COARSE_CELLS, budget);
+    this.task = { field, plan, slots: this.slots, budget };
+    this.table = new BoundTable(this.task, COARSE_CELLS);
     const open = new Set<number>();
     this.openQuotas = stages
       .toReversed()
@@ -163,6 +96,8 @@ export class Search {
     if (bound < needed) return { value: bound, exact: false };
     const known = this.proved.get(key);
     if (known && (known.exact || known.value < needed)) return known;
+    const tolled = this.tolls ? this.tolledBound(stage, this.tolls) : Infinity;
+    if (tolled < needed) return { value: tolled, exact: false };
     const best: Completion = { value: 0, exact: false, entry: undefined, rest: undefined };
     for (let option = 0; option <= stages[stage].length; option++) {
       const entry: number | undefined = stages[stage][option];
@@ -184,12 +119,9 @@ export class Search {
   /** Names the state by all that bears on later stages, and bounds it by the best entry left in each. */
   private survey(from: number): { key: string; bound: number } {
     const { stages } = this.plan;
-    this.budget.spend(1);
-    if (++this.visits === VISITS_BEFORE_FINE_TABLE) {
-      const rows = this.field.sizes.length * (this.slots === Infinity ? 1 : this.slots + 1);
-      const cells = Math.max(COARSE_CELLS, FINE_TABLE_SIZE / rows);
-      this.table = new BoundTable(this.field, this.plan, this.slots, cells, this.budget);
-    }
+    this.budget.spend(Math.max(1, this.blocks.length / ENTRIES_PER_STEP));
+    if (++this.visits === VISITS_BEFORE_TOLLS)
+      [this.table, this.tolls] = [fineTable(this.task), tollsFor(this.task)];
     const codes = [from, this.slots === Infinity ? 0 : this.used];
     let flags = 1;
     let bound = 0;
@@ -210,6 +142,27 @@ export class Search {
     codes.push(flags);
     for (let room = this.room; room > 0; room = Math.floor(room / 0x10000)) codes.push(room % 0x10000);
     return { key: String.fromCharCode(...codes), bound };
+  }
+
+  private tolledBound(from: number, { limits, tolls, limitsOf, charges, table }: Tolls): number {
+    const { stages } = this.plan;
+    let [refunds, tops] = [0, 0];
+    for (let stage = from; stage < stages.length; stage++) {
+      let top = 0;
+      for (const entry of stages[stage]) {
+        if (!this.admits(entry)) continue;
+        top = Math.max(top, valueOf(this.plan, entry, this.used) - charges[entry]);
+        for (const limit of limitsOf[entry]) {
+          if (this.refundedAt[limit] === this.visits) continue;
+          this.refundedAt[limit] = this.visits;
+          refunds +=
+            tolls[limit] *
+            (limits[limit].limit - (limit < this.quotaWins.length ? this.quotaWins[limit] : 0));
+        }
+      }
+      tops += top;
+    }
+    return refunds + Math.min(tops, table.at(from, this.used, this.room));
   }
 
   private admits(entry: number): boolean {
