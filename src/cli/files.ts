@@ -59,7 +59,7 @@ export async function writePageFile(path: string, title: string, blocks: Block[]
   await writeOutput(path, renderPage(title, blocks));
 }
 
-export async function writeOutput(path: string, text: string | Iterable<string>): Promise<void> {
+async function writeOutput(path: string, text: string): Promise<void> {
   const existing = await stat(path).catch(() => undefined);
   if (existing?.isFile() && inputFiles.has(`${existing.dev}:${existing.ino}`)) {
     throw new Problem('invalid-input', `${path} is an input of this command: write to another file`);

@@ -49,8 +49,8 @@ export class OfflineMarket {
     return verdict;
   }
 
-  replay(samples: Samples, model = this.model): Promise<Float64Array> {
-    return this.format.replay(samples, this.settings, model);
+  replay(samples: Samples): Promise<Float64Array> {
+    return this.format.replay(samples, this.settings, this.model);
   }
 }
 
