@@ -1,4 +1,4 @@
-import { fromMicros, toMicros } from '../core/money.js';
+import { toMicros } from '../core/money.js';
 import type { Market, Terms } from '../markets/market.js';
 import type { Bidder } from './bidders/bidder.js';
 import { floorsToTellMicros } from './clearing.js';
@@ -7,7 +7,7 @@ import { AUCTION_TYPE, type BidRequest } from './protocol/bid-request.js';
 import type { Offer } from './protocol/bid-response.js';
 import type { Converter } from './sale/currency.js';
 import { withFloorsRaised } from './sale/floors.js';
-import { type Lot, pricingRuleOf } from './sale/lots.js';
+import { type Lot, pricingRuleOf, withFloorsTold } from './sale/lots.js';
 
 /** One bid request on its way through the exchange. `terms` go with `lots`, one for one. */
 export interface Sale {
@@ -70,10 +70,7 @@ export async function askBidders({
   const unanswered = inquiries.filter((_, place) => !answers[place]);
   for (const inquiry of unanswered) inquiry.giveUp();
   return {
-    lots: lots.map(({ imp, auction }, lot) => ({
-      imp,
-      auction: { ...auction, toldFloor: fromMicros(Math.max(0, ...floors[lot])) },
-    })),
+    lots: lots.map((lot, at) => withFloorsTold(lot, names, floors[at])),
     offers: answers.flatMap((found) => found ?? []),
     late: unanswered.map(({ offers }) => offers),
   };

@@ -1,4 +1,5 @@
 import { clear, type ClearedAuction } from '../auctions/clear.js';
+import type { BaseRequest } from '../core/format.js';
 import { Problem } from '../core/problem.js';
 import type { Trace } from '../core/single-parameter/clear.js';
 import { floorToTellMicros, singleParameterFormat } from '../core/single-parameter/format.js';
@@ -25,17 +26,17 @@ export async function floorsToTellMicros(
   bidders: string[],
 ): Promise<number[]> {
   const isServed = terms.arm === ARM.model;
-  const inferences =
-    isServed && terms.inferences
-      ? await terms.inferences.submit(bidders.map((bidder) => ({ ...auction, bids: [{ bidder, price: 0 }] })))
-      : [];
+  const asIfBid = (): BaseRequest => ({ ...auction, bids: bidders.map((bidder) => ({ bidder, price: 0 })) });
+  const [signals] = (
+    isServed && terms.inferences ? await terms.inferences.submit([asIfBid()]) : []
+  ) as Context['inference'][];
   const { settings, secret } = market;
   const [model, nowMs] = [isServed ? terms.model : null, Date.now()];
   return bidders.map((bidder, at) =>
     floorToTellMicros(auction, bidder, {
       settings,
       model,
-      inference: inferences[at],
+      inference: signals?.subarray(at, at + 1),
       secret,
       nowMs,
     } as Context),

@@ -1,3 +1,5 @@
+import { execFile } from 'node:child_process';
+import { promisify } from 'node:util';
 import { gzipSync } from 'node:zlib';
 import fc from 'fast-check';
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
@@ -172,6 +174,46 @@ describe('a sale', () => {
     ]);
     expect(Math.min(told[0], told[1])).toBeGreaterThan(3);
   });
+
+  it("learns floors from the request's context", async () => {
+    const a = await mockBidder(bids(20));
+    const market = await exchange({ a });
+    const random = seededRandom(3);
+    const worth = { 'games.example': 1, 'finance.example': 8 };
+    const auctions = Array.from({ length: 1000 }, (_, at) => {
+      const [domain, price] = Object.entries(worth)[at % 2];
+      return {
+        id: `h${at}`,
+        features: { domain },
+        bids: [{ bidder: 'a', price: price * (1 + random() / 4) }],
+      };
+    });
+    await server.call('POST', `${market.path}/auctions/batch`, { auctions });
+    expect(await server.runJob(`${market.path}/refits`)).toMatchObject({ promoted: true });
+    for (const [domain, price] of Object.entries(worth)) {
+      const [[, paid]] = winners(await market.sell({ id: domain, site: { domain } }));
+      expect(a.requests.at(-1).imp[0].bidfloor).toBe(paid);
+      expect(Math.abs(paid / price - 1)).toBeLessThan(0.25);
+    }
+  });
+
+  it('tells bidders the first-price floor that each request drew', async () => {
+    const a = await mockBidder(bids(4));
+    const market = await exchange({ a }, { format: 'first-price' });
+    const random = seededRandom(2);
+    await server.call('POST', `${market.path}/auctions/batch`, {
+      auctions: Array.from({ length: 1000 }, (_, at) => ({
+        id: `h${at}`,
+        bids: [{ bidder: 'a', price: 1 + 5 * random() }],
+      })),
+    });
+    expect(await server.runJob(`${market.path}/refits`)).toMatchObject({ promoted: true });
+    await Promise.all(Array.from({ length: 100 }, (_, at) => market.sell({ id: `r${at}`, at: 1 })));
+    const told = a.requests.map(({ imp }) => imp[0].bidfloor ?? 0);
+    const stored = await Promise.all(a.requests.map(({ id }) => market.stored(id)));
+    expect(stored.map(({ bids: [bid] }) => bid.reserve)).toEqual(told);
+    expect(new Set(told).size).toBeGreaterThan(1);
+  });
 });
 
 describe('a bad bidder costs only its own bid', () => {
@@ -267,6 +309,12 @@ describe('notices', () => {
     expect((await market.sell({ at: 1 })).body).toEqual(answer.body);
     expect(a.notices).toHaveLength(1);
   });
+});
+
+it('the example runs to its end', async () => {
+  const env = { OUTCRY_URL: server.url, OUTCRY_TOKEN: server.token! };
+  const { stdout } = await promisify(execFile)(process.execPath, ['examples/exchange.mjs', '100'], { env });
+  expect(stdout).toMatch(/Round 3: CPM [\d.]+, .*lift.*\nThe full report/);
 });
 
 describe('bad input', () => {

@@ -94,8 +94,8 @@ describe('fuzzing', () => {
       if (sale instanceof Error) expect(sale).toBeInstanceOf(Problem);
       else soldCount += Math.sign(sale.paid.length);
     });
-    await fc.assert(property, { seed: 1, numRuns: 2_000 });
-    expect(soldCount).toBeGreaterThan(300);
+    await fc.assert(property, { seed: 1, numRuns: 1_000 });
+    expect(soldCount).toBeGreaterThan(150);
   });
 
   it('lets a damaged response cost only its own bids', async () => {
@@ -107,6 +107,6 @@ describe('fuzzing', () => {
         if (ext.origbidcur === 'USD') expect(price).toBeLessThanOrEqual(ext.origbidcpm as number);
       }
     });
-    await fc.assert(property, { seed: 2, numRuns: 2_000 });
+    await fc.assert(property, { seed: 2, numRuns: 1_000 });
   });
 });

@@ -3,6 +3,7 @@ import { randomIndex, seededRandom } from '../../src/core/random.js';
 import { readBidRequest } from '../../src/openrtb/protocol/bid-request.js';
 import { Converter } from '../../src/openrtb/sale/currency.js';
 import { withFloorsRaised } from '../../src/openrtb/sale/floors.js';
+import { auctionOf, lotsOf, withFloorsTold } from '../../src/openrtb/sale/lots.js';
 import { bidding, RATES, sell } from './sell.js';
 
 const imp = (fields) => ({ imp: [{ id: '1', ...fields }] });
@@ -141,6 +142,13 @@ describe('floors and deals', () => {
     expect(withFloorsRaised(read, 2e6, 0.5e6, new Converter('USD', RATES))).toEqual({ id: '1', ...told });
     expect(read).toEqual({ id: '1', ...given });
   });
+});
+
+it('records the floor that each bidder was told', () => {
+  const [lot] = lotsOf(readBidRequest({ id: 'r', ...imp({}) }), new Converter('USD', RATES), 0);
+  const entries = ['a', 'b'].map((bidder) => ({ offer: { bidder }, priceMicros: 5e6, floorMicros: 0 }));
+  const { toldFloor, bids } = auctionOf(withFloorsTold(lot, ['a', 'b'], [1e6, 3e6]), entries as never);
+  expect(bids.map((bid) => bid.toldFloor ?? toldFloor)).toEqual([1, 3]);
 });
 
 describe('a refused bid neither wins nor sets a price', () => {

@@ -38,7 +38,8 @@ export function addBidSamples(
     builder.setLabel(COLUMN.pricing, pricing);
     builder.setNumber(BID_COLUMN.price, bid.price === undefined ? undefined : toMicros(bid.price));
     builder.setNumber(BID_COLUMN.quality, bid.quality);
-    builder.setNumber(BID_COLUMN.floorInForce, toldMicros > 0 ? toldMicros : undefined);
+    const floorInForce = bid.toldFloor === undefined ? toldMicros : toMicros(bid.toldFloor);
+    builder.setNumber(BID_COLUMN.floorInForce, floorInForce > 0 ? floorInForce : undefined);
     builder.setNumber(BID_COLUMN.sellerFloor, sellerFloor > 0 ? toMicros(sellerFloor) : undefined);
     builder.setNumber(BID_COLUMN.cost, request.cost === undefined ? undefined : toMicros(request.cost));
     builder.setNumber(BID_COLUMN.slots, slots === 1 ? undefined : slots);

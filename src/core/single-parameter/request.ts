@@ -26,6 +26,9 @@ const BidSchema = Closed({
   group: Optional(Label),
   size: Optional(described(Amount, "What it takes of the auction's capacity.")),
   floor: Optional(described(Amount, "Stands in place of the auction's floor. The market's still applies.")),
+  toldFloor: Optional(
+    described(Amount, "Stands in place of the auction's, for a bidder that was told another."),
+  ),
   pricing: Optional(
     OneOf(['first-price', 'second-price', 'fixed-price'], {
       description: "A deal's own rule, free of learned reserves. A fixed price is the bid's floor.",

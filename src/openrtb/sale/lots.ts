@@ -13,6 +13,8 @@ import type { Entry } from './screening.js';
 export interface Lot {
   imp: Imp;
   auction: Omit<Auction, 'bids'>;
+  /** The floors of bidders that were told less than the auction's `toldFloor`. */
+  lowerToldFloors?: Map<string, number>;
 }
 
 /** Second price is OpenRTB's default, and an unknown value is never an error. */
@@ -39,12 +41,27 @@ function auctionIdOf(requestId: string, imp: Imp, at: number): string {
   return id.length <= LIMITS.idLengthMax ? id : `${wideHash(requestId)}:${at}`;
 }
 
+/** Records what each bidder was told, since learning must know under which price it stayed silent. */
+export function withFloorsTold({ imp, auction }: Lot, bidders: string[], floorsMicros: number[]): Lot {
+  const floors = floorsMicros.map(fromMicros);
+  const toldFloor = Math.max(0, ...floors);
+  const lower = bidders.flatMap((bidder, at) =>
+    floors[at] < toldFloor ? [[bidder, floors[at]] as const] : [],
+  );
+  return {
+    imp,
+    auction: { ...auction, toldFloor },
+    lowerToldFloors: lower.length > 0 ? new Map(lower) : undefined,
+  };
+}
+
 /** The auction's bids are the entries, in order. They are numbered afresh, as two bidders may choose one id. */
-export function auctionOf({ imp, auction }: Lot, entries: Entry[]): Auction {
+export function auctionOf({ imp, auction, lowerToldFloors }: Lot, entries: Entry[]): Auction {
   const bids = entries.map(({ offer, priceMicros, floorMicros, pricing }, at) => {
     const bid: Bid = { id: `#${at + 1}`, bidder: offer.bidder, price: fromMicros(priceMicros) };
     if (offer.seat !== undefined) bid.seat = offer.seat;
     if (fromMicros(floorMicros) !== auction.floor) bid.floor = fromMicros(floorMicros);
+    if (lowerToldFloors?.has(offer.bidder)) bid.toldFloor = lowerToldFloors.get(offer.bidder);
     if (pricing) bid.pricing = pricing;
     return bid;
   });
