@@ -9,6 +9,7 @@ import { LIMITS } from './core/limits.js';
 import { Database } from './database/database.js';
 import { migrate } from './database/migrate.js';
 import type { Connection } from './database/sql.js';
+import { shedOverload } from './http/admission.js';
 import { readBodies } from './http/bodies.js';
 import { serveConsole } from './http/console.js';
 import { serveApiDocs } from './http/openapi.js';
@@ -42,6 +43,7 @@ export async function createApp(config: Config, database: Database): Promise<Nes
   });
   readBodies(adapter.getInstance());
   guardRoutes(adapter.getInstance(), app.get(KeysService), config.hasRole('api'));
+  shedOverload(adapter.getInstance());
   app.useGlobalFilters(new ProblemFilter()).useGlobalPipes(new ValidationPipe());
   serveApiDocs(app);
   if (config.hasRole('api')) serveConsole(adapter.getInstance());

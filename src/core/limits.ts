@@ -19,6 +19,9 @@ export const LIMITS = {
   slotsMax: 1_000,
   featuresPerBidMax: 100,
   featureLengthMax: 2_048,
+  /** Past either of these a replica answers 503. Together they bound its memory and its delay. */
+  requestsInProgressMax: 2_048,
+  bytesInProgressMax: 8 * 1024 * 1024,
   eventsPerAuctionMax: 5_000,
   qualityMax: 1_000,
   conflictsMax: 10_000,

@@ -58,7 +58,8 @@ export async function startKafka() {
     },
 
     /** A list that grows with the topic, from its first message. */
-    follow(topic: string, messages: { key: string; value: any }[] = []) {
+    follow(topic: string) {
+      const messages: { key: string; value: any }[] = [];
       const reader = kcat(
         '-C',
         '-u',
@@ -79,6 +80,14 @@ export async function startKafka() {
         messages.push({ key: line.slice(0, tab), value: JSON.parse(line.slice(tab + 1)) });
       });
       return messages;
+    },
+
+    /** The values that a topic holds now. */
+    async read(topic: string) {
+      const values: any[] = [];
+      const reader = kcat('-C', '-e', '-t', topic, '-o', 'beginning', '-X', 'fetch.wait.max.ms=20', '-X', 'allow.auto.create.topics=true');
+      for await (const line of createInterface({ input: reader.stdout })) values.push(JSON.parse(line));
+      return values;
     },
 
     /** Starts a new broker process at the same address. It has none of the old one's topics, and followers end. */

@@ -1,0 +1,60 @@
+import { execFileSync } from 'node:child_process';
+import { readConfig } from '../../dist/config/config.js';
+import { connect } from '../../dist/database/connect.js';
+import { Sql } from '../../dist/database/sql.js';
+import { startKafka } from '../support/kafka.js';
+import { startPostgres } from '../support/postgres.js';
+import { removeDir } from '../support/processes.js';
+import { startProxy } from '../support/proxy.js';
+import { startServer } from '../support/server.js';
+
+export type DatabaseKind = 'server' | 'embedded';
+
+/** Three replicas on a Postgres server, or one on the embedded database, with a broker. Every link has a proxy. */
+export async function startCluster(kind: DatabaseKind) {
+  const kafka = await startKafka();
+  const postgres = kind === 'server' ? await startPostgres() : undefined;
+  const databaseProxy = postgres && (await startProxy(postgres.port));
+  const env: Record<string, string> = { ...kafka.env, DATABASE_TIMEOUT_MS: '2000' };
+  if (postgres) env.DATABASE_URL = postgres.urlOf('postgres', databaseProxy!.port);
+  const replicas = await Promise.all(Array.from({ length: postgres ? 3 : 1 }, () => startServer(env)));
+  if (!postgres) env.DATA_DIR = replicas[0].dataDir;
+
+  return {
+    kafka,
+    databaseProxy,
+    replicas,
+
+    async restartReplica(index: number, signal: NodeJS.Signals) {
+      await replicas[index].kill(signal);
+      if (postgres) removeDir(replicas[index].dataDir);
+      replicas[index] = await startServer(env);
+    },
+
+    async crashDatabase() {
+      if (postgres) return postgres.crash().then(postgres.start);
+      // The service's only child is the embedded database, which it must start again by itself.
+      const children = execFileSync('sh', ['-c', `pgrep -P ${replicas[0].pid} || true`], { encoding: 'utf8' });
+      for (const pid of children.split('\n').filter(Boolean)) process.kill(Number(pid), 'SIGKILL');
+    },
+
+    /** Ends the service, and reads its auctions without its help. */
+    async killAndReadAuctions() {
+      await Promise.all(replicas.map((replica) => replica.kill()));
+      const database = await connect(readConfig({ ...env, DATABASE_TIMEOUT_MS: '60000' }));
+      const sql = new Sql(database.connection);
+      const rows = await sql.query<{ id: string; request: string; answer: string }>('SELECT id, request, answer FROM auctions');
+      await sql.close();
+      await database.release();
+      return rows;
+    },
+
+    async stop() {
+      await Promise.all(replicas.map((replica) => replica.kill().then(() => replica.stop())));
+      databaseProxy?.stop();
+      await Promise.all([kafka.stop(), postgres?.stop()]);
+    },
+  };
+}
+
+export type Cluster = Awaited<ReturnType<typeof startCluster>>;

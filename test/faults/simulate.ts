@@ -1,0 +1,89 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { type Random, seededRandom, shuffled } from '../../src/core/random.js';
+import { until } from '../support/processes.js';
+import type { Proxy } from '../support/proxy.js';
+import { type Cluster, type DatabaseKind, startCluster } from './cluster.js';
+import { Ledger, MARKET } from './ledger.js';
+import { Traffic } from './traffic.js';
+
+const FAULTS_BETWEEN_RECOVERIES = 50;
+const RECOVERY_TIMEOUT_MS = 120_000;
+
+interface Fault {
+  name: string;
+  /** How often it comes in one round of all the faults. */
+  weight: number;
+  strike(): Promise<unknown>;
+}
+
+function faultsOf(cluster: Cluster, traffic: Traffic, random: Random): Fault[] {
+  const anyReplica = () => Math.floor(random() * cluster.replicas.length);
+  const onLink = (link: string, proxy: Proxy): Fault[] => {
+    const during = (mode: Parameters<Proxy['set']>[0]) => async () => {
+      proxy.set(mode);
+      // One in twenty outlasts the database's time-out.
+      await sleep(random() < 0.05 ? 2500 : 200 * random());
+      proxy.set('pass');
+    };
+    return [
+      { name: `cut ${link}`, weight: 3, strike: async () => proxy.cut() },
+      { name: `stall ${link}`, weight: 3, strike: during('stall') },
+      { name: `refuse ${link}`, weight: 2, strike: during('refuse') },
+      { name: `lose answers from ${link}`, weight: 3, strike: during('lose-answers') },
+    ];
+  };
+  return [
+    { name: 'kill a replica', weight: 1, strike: () => cluster.restartReplica(anyReplica(), 'SIGKILL') },
+    { name: 'crash the database', weight: 1, strike: () => cluster.crashDatabase() },
+    { name: 'restart the broker', weight: 1, strike: () => traffic.restartBroker() },
+    ...onLink('the broker', cluster.kafka.proxy),
+    ...(cluster.databaseProxy ? onLink('the database', cluster.databaseProxy) : []),
+  ];
+}
+
+/** Waits, doing nothing for it, until the service is ready and has read and published everything. */
+async function awaitRecovery(cluster: Cluster, ledger: Ledger) {
+  for (const replica of cluster.replicas) await until('readiness', () => replica.call('GET', '/health/ready'), RECOVERY_TIMEOUT_MS);
+  const caughtUp = async () => {
+    await sleep(300);
+    ledger.noteResults(await cluster.kafka.read('outcry.auction-results'));
+    const { total } = await cluster.replicas[0].call('GET', `/v1/markets/${MARKET}/report`);
+    const { samples } = await cluster.replicas[0].call('GET', `/v1/markets/${MARKET}`);
+    const hasRead = [...ledger.streamedIds].every((id) => ledger.results.has(id)) && samples >= ledger.samplesWith(total.auctions);
+    return hasRead && ledger.results.size >= total.auctions && { samples, total };
+  };
+  return until('the streams to catch up', caughtUp, RECOVERY_TIMEOUT_MS) as Promise<{ samples: number; total: unknown }>;
+}
+
+/** The seed fixes the faults and their order. Timing is the machine's, so a run does not repeat exactly. */
+export async function simulateFaults(kind: DatabaseKind, count: number, seed: number, onProgress = (_done: number) => {}) {
+  const [random, trafficRandom] = [seededRandom(seed), seededRandom(-seed)];
+  const cluster = await startCluster(kind);
+  const ledger = new Ledger(trafficRandom);
+  const traffic = new Traffic(cluster, ledger, trafficRandom);
+  const faults = faultsOf(cluster, traffic, random);
+  const struck: Record<string, number> = {};
+  // Each kind comes once before any comes twice, so that a short run has them all.
+  const plan = shuffled(faults, random);
+  while (plan.length < count) plan.push(...shuffled(faults.flatMap((fault) => Array<Fault>(fault.weight).fill(fault)), random));
+  try {
+    await cluster.replicas[0].createMarket({}, MARKET);
+    let reported = await awaitRecovery(cluster, ledger);
+    for (let done = 0; done < count; onProgress(done)) {
+      traffic.start();
+      for (const fault of plan.slice(done, (done = Math.min(count, done + FAULTS_BETWEEN_RECOVERIES)))) {
+        await sleep(300 * random());
+        await fault.strike();
+        struck[fault.name] = (struck[fault.name] ?? 0) + 1;
+      }
+      await traffic.stop();
+      reported = await awaitRecovery(cluster, ledger);
+      traffic.confirmStreams();
+    }
+    const rows = await cluster.killAndReadAuctions();
+    ledger.audit(rows, reported);
+    return { struck, answered: ledger.answered.size, stored: rows.length, violations: ledger.violations };
+  } finally {
+    await cluster.stop();
+  }
+}

@@ -1,0 +1,43 @@
+import { existsSync, readdirSync, readFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { expect, test } from 'vitest';
+import { Config } from '../../dist/config/config.js';
+import { FORMATS } from '../../dist/core/formats.js';
+import { LIMITS } from '../../dist/core/limits.js';
+import { PROBLEM_STATUS } from '../../dist/core/problem.js';
+import { CommonSettings } from '../../dist/markets/settings.js';
+
+const read = (path: string) => readFileSync(path, 'utf8');
+const PAGES = ['README.md', 'CONTRIBUTING.md', ...readdirSync('docs', { recursive: true }).map((name) => `docs/${String(name)}`)].filter((path) => path.endsWith('.md'));
+
+/** The first two cells of each table row that starts with a name in backticks. */
+function tableOf(page: string) {
+  return Object.fromEntries([...read(page).matchAll(/^\| `([\w-]+)` +\| ([^|]+?) +\|/gm)].map(([, name, value]) => [name, Number(value.replaceAll(',', ''))]));
+}
+
+test('the docs give every limit and its value', () => {
+  expect(tableOf('docs/limits.md')).toEqual(LIMITS);
+});
+
+test('the docs give every error and its status', () => {
+  expect(tableOf('docs/errors.md')).toEqual(PROBLEM_STATUS);
+});
+
+test('the docs name every variable and setting', () => {
+  const missingFrom = (text: string, names: string[]) => names.filter((name) => !text.includes(`\`${name}\``));
+  expect(missingFrom(read('docs/settings.md'), [new Config(), new CommonSettings()].flatMap(Object.keys))).toEqual([]);
+  expect(missingFrom(PAGES.map(read).join(), FORMATS.flatMap((format) => Object.keys(format.settingsSchema.properties)))).toEqual([]);
+});
+
+test('every link between pages leads somewhere', () => {
+  const anchorsOf = (page: string) => [...read(page).matchAll(/^#+ (.+)$/gm)].map(([, title]) => title.toLowerCase().replace(/[^\w -]/g, '').replaceAll(' ', '-'));
+  const broken = PAGES.flatMap((page) =>
+    [...read(page).matchAll(/\]\((?!https?:)([^)#]*)#?([^)]*)\)/g)]
+      .filter(([, path, anchor]) => {
+        const target = path ? join(dirname(page), path) : page;
+        return !existsSync(target) || (anchor && !anchorsOf(target).includes(anchor));
+      })
+      .map(([link]) => `${page}: ${link}`),
+  );
+  expect(broken).toEqual([]);
+});
