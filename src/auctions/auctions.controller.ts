@@ -19,7 +19,8 @@ import {
   EventAnswer,
 } from './auctions.dto.js';
 import { asRefusal, type AuctionResult, AuctionsService } from './auctions.service.js';
-import { checkedRequest, type Submission } from './clear.js';
+import type { Submission } from './clear.js';
+import { checkedRequest } from '../core/formats.js';
 import { checkEvent, EventsService } from './events.service.js';
 import { QuoteAnswer, QuoteRequest, QuotesService } from './quotes.service.js';
 

@@ -1,9 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import type { Caller } from '../auth/caller.js';
-import type { BaseRequest, Clearing, Format } from '../core/format.js';
-import { FORMATS } from '../core/formats.js';
+import type { BaseRequest, Clearing } from '../core/format.js';
 import { Problem } from '../core/problem.js';
-import { checkerFor } from '../core/schema.js';
 import { ARM, type Market, type Terms } from '../markets/market.js';
 
 /** An auction as it came through any door. */
@@ -35,13 +33,7 @@ export interface ClearedAuction {
 /** A dry run draws from this, or it would reveal the draw of a live auction with the same id and bids. */
 const DRY_RUN_SECRET = randomBytes(32).toString('hex');
 
-const REQUEST_CHECKERS = new Map(FORMATS.map((format) => [format, checkerFor(format.requestSchema)]));
-
 const RFC_3339 = /^\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]\d\d:\d\d)$/i;
-
-export function checkedRequest(format: Format, body: unknown): BaseRequest {
-  return REQUEST_CHECKERS.get(format)!(body) as unknown as BaseRequest;
-}
 
 /** Clears one auction. It answers later only when the model has a network to run. */
 export function clear(

@@ -12,10 +12,9 @@ import {
   ValidateBy,
 } from 'class-validator';
 import type { Format } from '../core/format.js';
-import { FORMAT_NAMES, formatNamed, FORMATS } from '../core/formats.js';
+import { checkedOwnSettings, FORMAT_NAMES, formatNamed } from '../core/formats.js';
 import { LIMITS } from '../core/limits.js';
 import { fromMicros, toMicros } from '../core/money.js';
-import { checkerFor, Closed } from '../core/schema.js';
 import { validated } from '../runtime/validated.js';
 
 export const NAME_PATTERN = new RegExp(`^[A-Za-z0-9][\\w.-]{0,${LIMITS.nameLengthMax - 1}}$`);
@@ -107,10 +106,6 @@ export type MarketSettings = Pick<CommonSettings, keyof CommonSettings> & Record
 
 const COMMON_NAMES = new Set(Object.keys(new CommonSettings()));
 
-const OWN_CHECKERS = new Map(
-  FORMATS.map((format) => [format, checkerFor(Closed(format.settingsSchema.properties))]),
-);
-
 /** Checks settings and fills in the defaults. Null stands for a setting's default. */
 export function checkedSettings(input: Record<string, unknown>): MarketSettings {
   const given = Object.entries(input).filter(([, value]) => value !== null);
@@ -119,7 +114,7 @@ export function checkedSettings(input: Record<string, unknown>): MarketSettings 
     Object.fromEntries(given.filter(([name]) => COMMON_NAMES.has(name))),
   );
   const format = formatNamed(common.format);
-  const own = OWN_CHECKERS.get(format)!(
+  const own = checkedOwnSettings(format, 
     Object.fromEntries(given.filter(([name]) => !COMMON_NAMES.has(name))),
   );
   const settings = Object.assign({}, common, own, { floor: fromMicros(toMicros(common.floor)) });

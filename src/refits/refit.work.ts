@@ -1,14 +1,11 @@
 import type { BaseSettings, FitContext, Learner } from '../core/format.js';
 import { seededRandom } from '../core/random.js';
-import { learnerNamed, refit } from '../core/refit/refit.js';
+import { learnerNamed, refit, REFIT_SEED } from '../core/refit/refit.js';
 import type { Samples } from '../core/samples/table.js';
 import type { JobContext } from '../jobs/job.js';
 import { loadModel, readNotes } from '../models/model-store.js';
 import type { NewModel } from '../models/models.service.js';
 import { loadSamples } from '../samples/load-samples.js';
-
-/** Fixed, so that the same samples give the same model. */
-const SEED = 1;
 
 interface PreparedFit {
   name: string;
@@ -29,7 +26,7 @@ export async function prepareFit({ market, format, sql, options, ...job }: JobCo
       ...job,
       settings,
       options: (options.options ?? {}) as Record<string, unknown>,
-      random: seededRandom(SEED),
+      random: seededRandom(REFIT_SEED),
       incumbent: activeModel === null ? null : (await loadModel(sql, market.id, activeModel, format)).model,
       upload: options.upload ? job.checkpoint : undefined,
       incumbentNotes: activeModel === null ? undefined : await readNotes(sql, market.id, activeModel),

@@ -5,9 +5,7 @@ import { IsObject, IsOptional, IsString } from 'class-validator';
 import { Caller } from '../auth/caller.js';
 import { Problem } from '../core/problem.js';
 import { LearningCurveSchema } from '../core/refit/learning-curve.js';
-import { learnerNamed } from '../core/refit/refit.js';
-import { checkerFor, Closed } from '../core/schema.js';
-import { FORMATS } from '../core/formats.js';
+import { checkedOptions, learnerNamed } from '../core/refit/refit.js';
 import { Endpoint, WhoCalls } from '../http/endpoint.js';
 import { JobsService, JobView } from '../jobs/jobs.service.js';
 import { MarketCache } from '../markets/market-cache.js';
@@ -61,13 +59,6 @@ const LearnerList = Type.Object({
   ),
 });
 
-const OPTION_CHECKERS = new Map(
-  FORMATS.flatMap((format) => Object.values(format.learners)).map((learner) => [
-    learner,
-    checkerFor(Closed({ options: Closed(learner.optionsSchema?.properties ?? {}) })),
-  ]),
-);
-
 @Controller('v1/markets/:market')
 export class RefitsController {
   constructor(
@@ -89,7 +80,7 @@ export class RefitsController {
     const market = await this.markets.getFresh(name);
     const learner = body.learner ?? market.format.defaultLearner(market.settings);
     if (!learner) throw new Problem('wrong-state', `a ${market.settings.format} market has nothing to learn`);
-    const { options } = OPTION_CHECKERS.get(learnerNamed(market.format, learner))!({ options: body.options });
+    const options = checkedOptions(learnerNamed(market.format, learner), body.options);
     return this.jobs.enqueue(market, kind, { learner, options }, caller.actor);
   }
 

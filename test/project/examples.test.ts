@@ -2,9 +2,9 @@ import { execFile } from 'node:child_process';
 import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
-import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import { CLI, findProgram, lacks, removeDir, scratchDir } from '../support/processes.js';
-import { type Server, startServer, TOKEN } from '../support/server.js';
+import { startServer, TOKEN } from '../support/server.js';
 
 const scripts = ['README.md', ...readdirSync('docs', { recursive: true }).map((name) => `docs/${String(name)}`)]
   .filter((page) => page.endsWith('.md'))
@@ -12,24 +12,20 @@ const scripts = ['README.md', ...readdirSync('docs', { recursive: true }).map((n
   .filter(([, script]) => script !== '');
 
 describe.skipIf(lacks('curl', findProgram('curl')))('the shell examples', () => {
-  let server: Server;
   const binDir = scratchDir();
 
-  beforeAll(async () => {
-    server = await startServer();
+  beforeAll(() => {
     const program = (name: string, command: string) => writeFileSync(join(binDir, name), `#!/bin/sh\n${command}\n`, { mode: 0o755 });
     program('outcry', `exec "${process.execPath}" "${CLI}" "$@"`);
     program('npx', 'exec "$@"');
     // A refusal must fail the example, whatever flags it gives curl.
     writeFileSync(join(binDir, '.curlrc'), 'fail\n');
   });
-  afterAll(async () => {
-    await server.stop();
-    removeDir(binDir);
-  });
+  afterAll(() => removeDir(binDir));
 
   test.each(scripts)('of %s run as written', async (_, script) => {
-    const cwd = scratchDir();
+    const [server, cwd] = [await startServer(), scratchDir()];
+    onTestFinished(() => server.stop());
     const env = { PATH: `${binDir}:${process.env.PATH}`, CURL_HOME: binDir, OUTCRY_URL: server.url, OUTCRY_TOKEN: TOKEN };
     const run = promisify(execFile)('bash', ['-euo', 'pipefail', '-c', script], { cwd, env, maxBuffer: 2 ** 26 });
     await expect(run.finally(() => removeDir(cwd))).resolves.toBeDefined();

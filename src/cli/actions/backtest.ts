@@ -10,7 +10,7 @@ import type { PricingRule } from '../../core/single-parameter/request.js';
 import type { ReadOptions } from '../../logs/options.js';
 import { writePageFile } from '../files.js';
 import type { LearnerFlags } from '../flags.js';
-import { OfflineMarket, readSamples } from '../offline.js';
+import { offlineMarket, readSamples } from '../offline.js';
 import { columnTable, printResult } from '../output.js';
 import { describeBacktest, plotBacktest, plotReserves } from './backtest-report.js';
 
@@ -40,7 +40,7 @@ export async function backtestLog(file: string, flags: BacktestFlags): Promise<v
       'say how these auctions were priced, since bids mean different things under each rule: --pricing second-price (also for ascending auctions), first-price (winners paid their bids) or myerson',
     );
   }
-  const market = new OfflineMarket({ format, floor }, flags);
+  const market = offlineMarket({ format, floor }, flags);
   const layout = market.format.logLayout(market.settings);
   const { samples, columns } = await readSamples(
     file,

@@ -7,7 +7,7 @@ import { Problem } from '../../core/problem.js';
 import { Z_95 } from '../../core/statistics.js';
 import { writePageFile } from '../files.js';
 import type { LearnerFlags } from '../flags.js';
-import { OfflineMarket, readSamples } from '../offline.js';
+import { offlineMarket, readSamples } from '../offline.js';
 import { printResult } from '../output.js';
 
 interface CurveFlags extends LearnerFlags, ReadOptions {
@@ -23,7 +23,7 @@ export async function showLearningCurve(file: string, flags: CurveFlags): Promis
       'invalid-input',
       'first-price bids are not values, so they cannot show what a reserve would earn',
     );
-  const market = new OfflineMarket({ format: 'myerson', floor: flags.floor }, flags);
+  const market = offlineMarket({ format: 'myerson', floor: flags.floor }, flags);
   const { samples } = await readSamples(file, market.format.logLayout(market.settings), flags);
   const curve = await learningCurve(market.format, market.learner, samples, market.fitContext());
   const blocks = describeCurve(curve);

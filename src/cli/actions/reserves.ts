@@ -12,7 +12,7 @@ import { toCsv } from '../../output/csv.js';
 import { marketPath, type MarketView, ServerClient } from '../client.js';
 import { readLogFile, writeCsvFile } from '../files.js';
 import type { LearnerFlags, ServerFlags } from '../flags.js';
-import { OfflineMarket, readSamples } from '../offline.js';
+import { offlineMarket, readSamples } from '../offline.js';
 import { printNotes, printResult, showProgress } from '../output.js';
 
 interface ReserveFlags extends ServerFlags, LearnerFlags, ReadOptions {
@@ -115,7 +115,7 @@ async function fromLog(file: string, lots: SampleRows, flags: ReserveFlags): Pro
   if (!pricing)
     throw new Problem('invalid-input', "--log needs --pricing, the rule that the log's bids were made under");
   // A printed reserve cannot rank bidders, so the highest bid wins whatever rule the log had.
-  const market = new OfflineMarket(
+  const market = offlineMarket(
     { format: pricing === 'myerson' ? 'second-price' : pricing, floor },
     flags,
   );
@@ -128,7 +128,7 @@ async function fromLog(file: string, lots: SampleRows, flags: ReserveFlags): Pro
       if (isKnownAhead && !lots.numbers.has(name) && !lots.labels.has(name)) columns.delete(name);
     }
   }
-  const { passed, reason } = await market.refit(samples);
+  const { passed, reason } = (await market.refit(samples)).verdict;
   return {
     settings: market.settings,
     model: market.model,

@@ -14,7 +14,7 @@ import { formatCell, formatShare } from '../../output/table.js';
 import { marketPath, ServerClient } from '../client.js';
 import { writeCsvFile, writePageFile } from '../files.js';
 import type { LearnerFlags, ServerFlags } from '../flags.js';
-import { OfflineMarket } from '../offline.js';
+import { offlineMarket } from '../offline.js';
 import { printResult, showProgress } from '../output.js';
 import { awaitRefit } from './refit.js';
 
@@ -93,7 +93,7 @@ export async function simulateMarket(flags: SimulationFlags): Promise<void> {
 }
 
 function offline(flags: SimulationFlags): Venue {
-  const market = new OfflineMarket({ format: flags.format, floor: 0 }, flags);
+  const market = offlineMarket({ format: flags.format, floor: 0 }, flags);
   const history: Samples[] = [];
   return {
     async clear(_, samples) {
@@ -102,7 +102,7 @@ function offline(flags: SimulationFlags): Venue {
     },
     refit: () =>
       market.refit(splitIntoAuctions(concatRows(history))).then(
-        ({ passed }) => passed,
+        ({ verdict }) => verdict.passed,
         (error: unknown) =>
           error instanceof Problem && error.code === 'too-few-samples' ? false : Promise.reject(error),
       ),

@@ -46,7 +46,7 @@ export interface Backtest {
 
 /** A market that learns as a server would. */
 export interface Learning {
-  refit(training: Samples): Promise<Verdict>;
+  refit(training: Samples): Promise<{ verdict: Verdict }>;
   replay(test: Samples): Promise<Float64Array>;
 }
 
@@ -87,7 +87,7 @@ export async function backtest(
     ]) {
       gains.set(rule, replayRanking(test, ranking, plan.floorMicros).gains);
     }
-    verdict = await learning.refit(training);
+    ({ verdict } = await learning.refit(training));
     gains.set('outcry', await learning.replay(test));
   }
   const liftOver = obstacle ? null : receipts ? 'actual' : 'no-floor';

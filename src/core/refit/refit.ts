@@ -1,6 +1,7 @@
 import type { BaseSettings, Fit, FitContext, Format, Learner, Verdict } from '../format.js';
 import { Problem } from '../problem.js';
 import { type Samples, sliceAuctions } from '../samples/table.js';
+import { checkerFor, Closed } from '../schema.js';
 import {
   joinGains,
   judge,
@@ -9,6 +10,9 @@ import {
   rollingFolds,
   unseenAuctionCount,
 } from './gate.js';
+
+/** Fixed, so that the same samples give the same model. */
+export const REFIT_SEED = 1;
 
 const HELD_OUT_SHARE = 0.5;
 const HELD_OUT_AUCTIONS_MAX = 50_000;
@@ -22,6 +26,15 @@ export function learnerNamed(format: Format, name: string): Learner {
     'invalid-input',
     names ? `learner must be one of ${names}` : 'this format has no learner',
   );
+}
+
+const optionCheckers = new Map<Learner, (given: unknown) => { options: Record<string, unknown> }>();
+
+export function checkedOptions(learner: Learner, options: object): Record<string, unknown> {
+  const check =
+    optionCheckers.get(learner) ?? checkerFor(Closed({ options: Closed(learner.optionsSchema?.properties ?? {}) }));
+  optionCheckers.set(learner, check);
+  return check({ options }).options;
 }
 
 /** Fits a model to all the samples, and judges it against the one in service unless its learner already has. */
