@@ -12,7 +12,7 @@ async function run(header, bids, plan = {}) {
   const layout = { ...BID_LOG, columns: [...BID_LOG.columns, { name: 'payment', kind: 'amount' }] };
   const seen = [];
   const learning = {
-    refit: async (training) => (seen.push(training), { passed: true }),
+    refit: async (training) => (seen.push(training), { verdict: { passed: true } }),
     replay: async (test) => new Float64Array(test.auctionCount).fill(7e6),
   };
   const fullPlan = {
