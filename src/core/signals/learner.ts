@@ -27,7 +27,7 @@ const NETWORKS_TRAINED = 8;
 
 /** The default learner: reserves on the given signal, or on one made from features where that earns more. */
 export async function fitWithFeatures(given: Samples, context: Context): Promise<Fit> {
-  const samples = valueSamples(given);
+  const samples = valueSamples(given, context.settings);
   if (context.upload) return fitUpload(await SignalModel.open(context.upload), given, samples, context);
   const plain = fitAuto(given, context.settings);
   const columns = featureColumns(samples);

@@ -6,7 +6,7 @@ import type { ModelParameters } from '../model.js';
 import type { Settings } from '../request.js';
 import { bidsOf, gather } from './bids.js';
 import { candidatesFor } from './candidates.js';
-import { fairAuctions, underFloorsInForce, valueSamples } from './evidence.js';
+import { fairAuctions, isCensored, underFloorsInForce, valueSamples } from './evidence.js';
 import { correlationOf, lastChange, residualsOf } from './residuals.js';
 import { hasStandingBids } from './standing-bids.js';
 import { Trials } from './trials.js';
@@ -51,7 +51,7 @@ function survey(samples: Samples): Survey {
 
 /** The default learner. It chooses among candidates on later auctions, and fits the winner to all current ones. */
 export function fitAuto(given: Samples, settings: Settings): AutoFit {
-  const samples = valueSamples(given);
+  const samples = valueSamples(given, settings);
   const standing = hasStandingBids(samples);
   const { current, values, correlation, areBidsIndependent }: Survey = standing
     ? { current: samples, correlation: 0, areBidsIndependent: false }
@@ -103,5 +103,14 @@ export function judgeAuto(
     return judgeSuccessor(heldOut.gains, incumbentGains, unseen, standardErrors);
   const fair = fairAuctions(heldOut.samples, heldOut.samples.auctionCount - unseen);
   const pick = (gains: Float64Array): Float64Array => gather(fair, (auction) => gains[auction]);
-  return judge(pick(heldOut.gains), pick(incumbentGains), standardErrors);
+  const judged = judge(pick(heldOut.gains), pick(incumbentGains), standardErrors);
+  const isNoWorse = judged.candidateGain >= judged.incumbentGain - 2 * judged.standardError;
+  const isBlind = verdict.passed && fair.some((auction) => isCensored(heldOut.samples, auction));
+  if (judged.passed || !isBlind || !isNoWorse) return judged;
+  // No replay can show the worth of a lower floor, so asking for a gain would let floors only ever rise.
+  return {
+    ...judged,
+    passed: true,
+    reason: 'it was not clearly worse above the floors in force, and no bids were heard below them',
+  };
 }

@@ -9,7 +9,7 @@ import { fairSamples, newestAuctions, sellThroughGuard } from './evidence.js';
 import { blindAuction } from './standing-bids.js';
 import { fitValues, optimalAuction, type Values } from './values.js';
 
-const SALE_BIDS_MAX = 30_000;
+const SALE_BIDS_MAX = 20_000;
 /** In standard errors. */
 const CAUTION = 1;
 

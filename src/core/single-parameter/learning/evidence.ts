@@ -1,3 +1,4 @@
+import { toMicros } from '../../money.js';
 import { Problem } from '../../problem.js';
 import { filterAuctions, type Samples, sliceAuctions } from '../../samples/table.js';
 import { countAtMost } from '../../statistics.js';
@@ -9,18 +10,19 @@ import { censoringFloor, indicesWhere } from './bids.js';
 import { lowerReserves, SECOND_PRICE } from './curves.js';
 import { withLosingBids } from './winners-only.js';
 
+const CENSORED = 'censored';
 const AUCTIONS_MIN = 20;
 const UNCENSORED_AUCTIONS_MIN = 30;
 const SELL_THROUGH_BIDS_MAX = 15_000;
 
 /** The auctions that values can be learned from. Throws if there are too few. */
-export function valueSamples(samples: Samples): Samples {
+export function valueSamples(samples: Samples, settings: Settings): Samples {
   const truthful = truthfulAuctions(samples);
   const prices = truthful.numbers.get(BID_COLUMN.price);
   const count = prices
     ? indicesWhere(truthful.auctionCount, (auction) => prices[truthful.starts[auction]] >= 0).length
     : 0;
-  if (count >= AUCTIONS_MIN) return withLosingBids(truthful);
+  if (count >= AUCTIONS_MIN) return markCensored(withLosingBids(truthful), settings);
   const shaded = truthful === samples ? '' : '. First-price bids are not values, and do not count';
   throw new Problem(
     'too-few-samples',
@@ -41,28 +43,35 @@ export function newestAuctions(samples: Samples, rowCount: number, end = samples
   return sliceAuctions(samples, firstOfNewest(samples, rowCount, end), end);
 }
 
+/** Marks the rows whose floor may have silenced bidders that a lower reserve would have let in. The seller's own cannot. */
+function markCensored(samples: Samples, settings: Settings): Samples {
+  const { numbers } = samples;
+  const [floors, prices] = [numbers.get(BID_COLUMN.floorInForce), numbers.get(BID_COLUMN.price)!];
+  if (!floors) return samples;
+  const [sellerFloors, costs] = [numbers.get(BID_COLUMN.sellerFloor), numbers.get(BID_COLUMN.cost)];
+  const marks = floors.map((floor, row) => {
+    const ownFloor = Math.max(toMicros(settings.floor), cell(sellerFloors, row, 0), cell(costs, row, 0));
+    return Number(floor > ownFloor && !(prices[row] < floor));
+  });
+  return { ...samples, numbers: new Map(numbers).set(CENSORED, marks) };
+}
+
+export function isCensored({ numbers, starts }: Samples, auction: number): boolean {
+  return numbers.get(CENSORED)?.[starts[auction]] === 1;
+}
+
 /**
  * The auctions from `from` on that can judge a model. A replay cannot see the bidders whom a floor silenced, and so
  * flatters high floors: auctions without a floor in force are used alone if there are enough.
  */
 export function fairAuctions(samples: Samples, from = 0): Uint32Array {
-  const [floors, prices] = [
-    samples.numbers.get(BID_COLUMN.floorInForce),
-    samples.numbers.get(BID_COLUMN.price)!,
-  ];
-  const isOpen = (row: number): boolean =>
-    cell(floors, row, 0) <= cell(samples.numbers.get(BID_COLUMN.sellerFloor), row, 0) ||
-    cell(floors, row, 0) > prices[row];
-  const open = indicesWhere(
-    samples.auctionCount,
-    (auction) => auction >= from && isOpen(samples.starts[auction]),
-  );
-  return open.length >= UNCENSORED_AUCTIONS_MIN
-    ? open
-    : indicesWhere(samples.auctionCount, (auction) => auction >= from);
+  const all = indicesWhere(samples.auctionCount, (auction) => auction >= from);
+  const open = all.filter((auction) => !isCensored(samples, auction));
+  return open.length >= UNCENSORED_AUCTIONS_MIN ? open : all;
 }
 
 export function fairSamples(samples: Samples): Samples {
+  if (!samples.numbers.has(CENSORED)) return samples;
   const fair = new Set(fairAuctions(samples));
   return filterAuctions(samples, (_, auction) => fair.has(auction));
 }

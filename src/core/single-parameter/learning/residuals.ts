@@ -1,7 +1,7 @@
 import type { Samples } from '../../samples/table.js';
-import { estimateMean } from '../../statistics.js';
+import { estimateMean, sum } from '../../statistics.js';
 import { BID_COLUMN, cell } from '../columns.js';
-import { censoringFloor, evenDraw } from './bids.js';
+import { censoringFloor, evenDraw, gather, indicesWhere } from './bids.js';
 import { placeOf } from './signal-grid.js';
 import { findSplits, quantile, runningTotals } from './splits.js';
 import type { Values } from './values.js';
@@ -11,9 +11,11 @@ const RECENT_AUCTIONS_MIN = 30;
 const CHANGE_EVIDENCE = 16;
 /** A smaller move in the mean rank of bids is not worth the samples that it would cost. */
 const CHANGE_MIN = 0.05;
+const SILENCE_RISE_MIN = 0.2;
 const CHANGES_MAX = 12;
 /** How many times the usual swing, over as many auctions, a change must be. */
 const SWINGS = 4;
+const RIVALRIES_MIN = 10;
 const CORRELATION_HARMLESS = 0.05;
 
 /** Where each bid falls among those that the model expected, from -0.5 to 0.5. NaN for a row without a bid. */
@@ -62,36 +64,52 @@ export function correlationOf(
   residuals: Float64Array,
 ): { correlation: number; isClear: boolean } {
   const { totals, squares, counts } = byAuction(samples, residuals);
-  // An even spread of residuals has a variance of a twelfth.
-  const products = counts
-    .map((count, auction) =>
-      count > 1 ? (12 * (totals[auction] ** 2 - squares[auction])) / (count * (count - 1)) : NaN,
-    )
-    .filter((product) => !Number.isNaN(product));
+  const variance = sum(squares) / sum(counts) || 1;
+  const products = gather(
+    indicesWhere(samples.auctionCount, (auction) => counts[auction] > 1),
+    (auction) =>
+      (totals[auction] ** 2 - squares[auction]) / (counts[auction] * (counts[auction] - 1) * variance),
+  );
   const { mean, standardError } = estimateMean(products);
-  return { correlation: mean, isClear: mean > Math.max(CORRELATION_HARMLESS, 2.5 * standardError) };
+  const isClear =
+    products.length >= RIVALRIES_MIN && mean > Math.max(CORRELATION_HARMLESS, 2.5 * standardError);
+  return { correlation: mean, isClear };
 }
 
-/** The first auction since prices last moved for good, or 0. Swings like those of the past do not count. */
+/** The first auction since prices last moved for good, or 0. */
 export function lastChange(samples: Samples, residuals: Float64Array): number {
   const { totals, counts } = byAuction(samples, residuals);
-  const auctions = Uint32Array.from(counts.keys()).filter((auction) => counts[auction] > 0);
-  const levels = Float64Array.from(auctions).map((auction) => totals[auction] / counts[auction]);
-  const running = runningTotals(levels);
+  const heard = indicesWhere(samples.auctionCount, (auction) => counts[auction] > 0);
+  const levels = gather(heard, (auction) => totals[auction] / counts[auction]);
+  const moved = heard[lastStep(levels, (step) => Math.abs(step) > CHANGE_MIN)] ?? 0;
+  // When prices fall under the floors, few bids are left to show it, but the silence does.
+  const floors = samples.numbers.get(BID_COLUMN.floorInForce);
+  const told = indicesWhere(
+    floors ? samples.auctionCount : 0,
+    (auction) => floors![samples.starts[auction]] > 0,
+  );
+  const silences = gather(told, (auction) => Number(counts[auction] === 0));
+  return Math.max(moved, told[lastStep(silences, (step) => step > SILENCE_RISE_MIN)] ?? 0);
+}
+
+/** Where the level of a series last made a step that matters, or -1. Swings like those before it do not count. */
+function lastStep(series: Float64Array, matters: (step: number) => boolean): number {
+  const running = runningTotals(series);
   const meanOf = (from: number, to: number): number => (running[to] - running[from]) / (to - from);
-  const noise = estimateMean(levels).standardError ** 2 * levels.length;
+  const noise = estimateMean(series).standardError ** 2 * series.length + 1e-9;
   const explained = (from: number, to: number): number =>
     to - from < RECENT_AUCTIONS_MIN ? -Infinity : (to - from) * meanOf(from, to) ** 2;
-  const cuts = findSplits(explained, levels.length, CHANGE_EVIDENCE * noise, CHANGES_MAX);
-  const cut = cuts.findLast((at) => {
-    const change = Math.abs(meanOf(at, levels.length) - meanOf(0, at));
-    const length = Math.min(levels.length - at, Math.floor(at / 6));
+  const cuts = findSplits(explained, series.length, CHANGE_EVIDENCE * noise, CHANGES_MAX);
+  const isLasting = (at: number, cut: number): boolean => {
+    const level = meanOf(at, cuts[cut + 1] ?? series.length);
+    const length = Math.min(series.length - at, Math.floor(at / 6));
     const swings = Float64Array.from({ length: Math.floor(at / length) - 1 }, (_, back) => {
       const end = at - back * length;
       return Math.abs(meanOf(end - length, end) - meanOf(end - 2 * length, end - length));
     }).sort();
-    const step = Math.abs(meanOf(at, levels.length) - meanOf(cuts[cuts.indexOf(at) - 1] ?? 0, at));
-    return Math.min(change, step) > CHANGE_MIN && change > SWINGS * quantile(swings, 0.5);
-  });
-  return cut === undefined ? 0 : auctions[cut];
+    const change = meanOf(at, series.length) - meanOf(0, at);
+    const step = level - meanOf(cuts[cut - 1] ?? 0, at);
+    return matters(step) && Math.abs(change) > Math.max(CHANGE_MIN, SWINGS * quantile(swings, 0.5));
+  };
+  return cuts.findLast(isLasting) ?? -1;
 }

@@ -4,6 +4,7 @@ import { type Random, seededRandom, shuffled } from '../../random.js';
 import { joinGains, judge, rollingFolds } from '../../refit/gate.js';
 import { type Samples, sliceAuctions } from '../../samples/table.js';
 import { mean } from '../../statistics.js';
+import { BID_COLUMN } from '../columns.js';
 import { type ModelParameters, reserveRanking } from '../model.js';
 import { auctionsOf } from '../replay.js';
 import type { Auction, Bid, Settings } from '../request.js';
@@ -22,15 +23,15 @@ import { quantile } from './splits.js';
 
 const HELD_OUT_SHARE = 0.7;
 const HELD_OUT_BIDS_MAX = 45_000;
-const TRIAL_BIDS_MAX = 30_000;
+const TRIAL_BIDS_MAX = 12_000;
 /** The last fold is short, so that its model is nearly as fresh as any in service. */
 const FOLD_STARTS = [0, 0.28, 0.56, 0.8];
 /** From this many held-out auctions of independent bids, theory carries the burden of proof. */
 const TRUSTED_AUCTIONS_MIN = 150;
 /** By how many standard errors another candidate must then lead. */
 const REFUTED = 2;
-/** The best of several candidates passes by luck too often on fewer held-out auctions than this. */
-const FEW_AUCTIONS = 50;
+/** On fewer held-out auctions than this the rare lost sale may not have shown yet, so the lead must be wider. */
+const SURE_AUCTIONS = 80;
 const DEALT_BIDS = 30_000;
 const DEALING_GROUPS = 8;
 
@@ -74,16 +75,22 @@ export class Trials {
       const heldOut = sliceAuctions(samples, from, to);
       return {
         heldOut,
-        auctions: [...auctionsOf(heldOut)],
+        auctions: [...auctionsOf(underFloorsInForce(heldOut))],
         models: new Map(names.map((name) => [name, candidate(name)])),
       };
     });
     this.fair = fairAuctions(this.heldOut);
-    this.gains = new Map(names.map((name) => [name, this.fairGains(name, ({ auctions }) => auctions)]));
+    // Without a model nobody would have been told a floor, so second price gets no credit for one.
+    const seenBy = (name: CandidateName, { heldOut, auctions }: Trial): Auction[] =>
+      name === 'second price' && heldOut.numbers.has(BID_COLUMN.floorInForce)
+        ? [...auctionsOf(heldOut)]
+        : auctions;
+    this.gains = new Map(names.map((name) => [name, this.fairGains(name, (trial) => seenBy(name, trial))]));
     const weights = this.evenWeights();
     this.prospects = new Map();
     for (const [name, gains] of this.gains) {
-      const slumped = slumpChance > 0 ? this.fairGains(name, ({ auctions }) => auctions.map(inSlump)) : gains;
+      const slumped =
+        slumpChance > 0 ? this.fairGains(name, (trial) => seenBy(name, trial).map(inSlump)) : gains;
       const prospects = gains.map(
         (gain, at) => weights[at] * (gain + slumpChance * (slumped[at] / SLUMP - gain)),
       );
@@ -100,11 +107,11 @@ export class Trials {
 
   /** On every held-out auction, with each bid held to its floor in force. */
   gainsUnderFloors(name: CandidateName): Float64Array {
-    return this.replay(name, ({ heldOut }) => auctionsOf(underFloorsInForce(heldOut)));
+    return this.replay(name, ({ auctions }) => auctions);
   }
 
   choose(areBidsIndependent: boolean): Choice {
-    const standardErrors = this.fair.length < FEW_AUCTIONS ? 2 : 1;
+    const standardErrors = Math.max(1, SURE_AUCTIONS / this.fair.length);
     const proven = [...this.gains.keys()].filter(
       (name) => this.judge(name).passed && this.leads(name, 'second price', standardErrors),
     );

@@ -1,7 +1,9 @@
+import { AMOUNT_MAX_MICROS } from '../../money.js';
 import { countAtMost, sum } from '../../statistics.js';
+import { Account, type Blend, blend } from './accounts.js';
 import { Aligner, Alignment, SHAPES } from './alignment.js';
 import { type Bids, filterBids, thinBids } from './bids.js';
-import { type BinCounts, fitHazards, type Hazards } from './hazard.js';
+import { type BinCounts, fitHazards } from './hazard.js';
 import { type PriceBins, priceBinsOf } from './price-bins.js';
 import { weightedDot } from './ridge.js';
 import { RoundPrices } from './round-prices.js';
@@ -12,54 +14,23 @@ import {
   type SignalGrid,
   signalGridOf,
   totalsByNode,
-  valueAt,
 } from './signal-grid.js';
 
 /** Trends, bins and the blend are settled on this many bids. The hazards are fitted to all. */
 const SKETCH_BIDS_MAX = 20_000;
 const UNCENSORED_BIDS_MIN = 200;
-/** A bid is scored by the chance of a price this near it, which puts round prices and densities on one footing. */
-const NEARNESS = 0.01;
-const WEIGHT_MIN = 0.04;
+const HEARD_BIDS_MIN = 10;
 
-/** One account of how prices depend on the signal. */
-export class Account {
-  constructor(
-    readonly alignment: Alignment,
-    readonly bins: PriceBins,
-    readonly hazards: Hazards,
-    private readonly rounding: RoundPrices | undefined,
-  ) {}
-
-  /** The chance of a bid of at least this price. */
-  reaching(price: number, place: number): number {
-    const { edges, isAtom, tailMean } = this.bins;
-    const aligned = this.alignment.align(this.rounding?.spread(price) ?? price, place);
-    const bin = countAtMost(edges, aligned) - 1;
-    if (bin < 0) return 1;
-    const before = valueAt(this.hazards.cumulative[bin], place);
-    const excess = aligned - edges[bin];
-    if (excess === 0) return Math.exp(-before);
-    if (bin === edges.length - 1) return Math.exp(-before - excess / tailMean);
-    const share = isAtom[bin] ? 1 : excess / (edges[bin + 1] - edges[bin]);
-    return Math.exp(-before - share * (valueAt(this.hazards.cumulative[bin + 1], place) - before));
-  }
-
-  /** The price at which a bin starts. */
-  priceAt(bin: number, place: number): number {
-    const price = this.alignment.restore(this.bins.edges[bin], place);
-    return Math.max(0, Math.floor(this.rounding?.round(price) ?? price));
-  }
-}
-
-/** The distribution of a bid's value, given its signal: a blend of accounts, the weightiest first. */
+/** The distribution of a bid's value, given its signal. */
 export interface ValueModel {
   grid: SignalGrid;
   roundPrices: RoundPrices;
-  accounts: { account: Account; weight: number }[];
+  accounts: Blend;
   /** The general level of prices at each node. */
   levels: Float64Array;
   bidCount: number;
+  /** Whether nearly every bid had a floor, so that the lowest heard is not the lowest there is. */
+  isCensored: boolean;
 }
 
 export function chanceOfReaching({ accounts }: ValueModel, price: number, place: number): number {
@@ -72,51 +43,74 @@ export function chanceOfReaching({ accounts }: ValueModel, price: number, place:
 export function fitValueModel(bids: Bids, bySignal: boolean): ValueModel {
   const sketch = thinBids(bids, SKETCH_BIDS_MAX);
   const grid = bySignal ? signalGridOf(sketch) : NO_SIGNAL_GRID;
-  const placesOf = ({ signals }: Bids): Float64Array => signals.map((signal) => placeOf(grid.nodes, signal));
-  const [places, sketchPlaces] = [placesOf(bids), placesOf(sketch)];
+  const [places, sketchPlaces] = [placesOf(grid, bids), placesOf(grid, sketch)];
   const roundPrices = new RoundPrices(sketch.prices);
-  const alignments = [Alignment.none(grid)];
-  let signalTerms: Float64Array[] = [];
-  if (grid.nodes.length > 1) {
-    // A floor that moves with the signal would pass for a trend in the bids that it lets through.
-    const uncensored = filterBids(bids, (row) => bids.floors[row] === 0);
-    const guides = uncensored.count >= UNCENSORED_BIDS_MIN ? thinBids(uncensored, SKETCH_BIDS_MAX) : sketch;
-    const aligner = new Aligner(grid, placesOf(guides));
-    const spreadPrices = roundPrices.spreadAll(guides.prices);
-    alignments.push(...SHAPES.map((shape) => aligner.fit(shape, spreadPrices)));
-    if (grid.nodes[0] > 1e-12 && grid.nodes.at(-1)! < 1e15) alignments.push(Alignment.proportional(grid));
-    const counts = totalsByNode(grid, sketchPlaces, sketch.weights);
-    signalTerms = signalTermsOf(
-      grid,
-      aligner.meanTrend(priceRanks(guides.prices)).values,
-      counts,
-      bids.count,
-    );
-  }
-  const accounts = alignments.map((alignment) => {
-    const rounding =
-      alignment.shape !== 'fixed' && alignment.shape !== 'proportional' && roundPrices.prices.length > 0
-        ? roundPrices
-        : undefined;
+
+  // A floor that moves with the signal would pass for a trend in the bids that it lets through.
+  const lowestFloor = bids.floors.reduce((lowest, floor) => Math.min(lowest, floor));
+  const uncensored = filterBids(bids, (row) => bids.floors[row] === lowestFloor);
+  const guides = uncensored.count >= UNCENSORED_BIDS_MIN ? thinBids(uncensored, SKETCH_BIDS_MAX) : sketch;
+  const { alignments, scale, rankTrend } = alignmentsOf(grid, guides, roundPrices);
+  const signalTerms = signalTermsOf(
+    grid,
+    rankTrend,
+    totalsByNode(grid, sketchPlaces, sketch.weights),
+    bids.count,
+  );
+  // With next to no bids from under the floors, only prices that rise as the floors do can be followed below them.
+  const isBlind = uncensored.count < Math.min(HEARD_BIDS_MIN, bids.count / 2);
+
+  const accounts = (isBlind && roundPrices.share < 0.5 ? [scale] : alignments).map((alignment) => {
+    const keepsPrices = alignment.shape === 'fixed' || alignment.shape === 'proportional';
+    const rounding = keepsPrices || roundPrices.prices.length === 0 ? undefined : roundPrices;
     const alignAll = ({ prices }: Bids, at: Float64Array): Float64Array =>
       (rounding?.spreadAll(prices) ?? prices).map((price, row) => alignment.align(price, at[row]));
-    const aligned = alignAll(bids, places);
+    const prices = alignAll(bids, places);
     const atoms = alignment.shape === 'fixed' ? roundPrices.prices : [];
-    const bins = priceBinsOf(sketch === bids ? aligned : alignAll(sketch, sketchPlaces), atoms);
-    const floors = bids.floors.map((floor, row) =>
-      floor > 0 ? alignment.align(rounding?.spread(floor) ?? floor, places[row]) : -Infinity,
-    );
-    const counts = countBids(grid, bins, { ...bids, prices: aligned, floors }, places);
+    const bins = priceBinsOf(sketch === bids ? prices : alignAll(sketch, sketchPlaces), atoms);
+    const floorOf = (row: number): number => {
+      const floor = bids.floors[row];
+      return floor > 0 ? alignment.align(rounding?.spread(floor) ?? floor, places[row]) : -Infinity;
+    };
+    const counts = countBids(grid, bins, { ...bids, prices }, places, floorOf);
     return new Account(alignment, bins, fitHazards(bins, counts, signalTerms), rounding);
   });
   const blended = blend(accounts, sketch, sketchPlaces);
-  const [{ account: first }] = blended;
-  const scale =
-    first.alignment.shape === 'proportional'
-      ? first.alignment
-      : alignments.find(({ shape }) => shape === 'scale');
-  const levels = grid.nodes.map((_, node) => scale?.restore(1, node) ?? 1);
-  return { grid, roundPrices, levels, accounts: blended, bidCount: bids.count };
+  const { alignment: likeliest } = blended[0].account;
+  return {
+    grid,
+    roundPrices,
+    accounts: blended,
+    levels: grid.nodes.map((_, node) =>
+      (likeliest.shape === 'proportional' ? likeliest : scale).restore(1, node),
+    ),
+    bidCount: bids.count,
+    isCensored: isBlind || lowestFloor > 0,
+  };
+}
+
+function placesOf({ nodes }: SignalGrid, { signals }: Bids): Float64Array {
+  return signals.map((signal) => placeOf(nodes, signal));
+}
+
+/** Every way in which the signal may move these bids, and the trend of their rank in price. */
+function alignmentsOf(
+  grid: SignalGrid,
+  bids: Bids,
+  roundPrices: RoundPrices,
+): { alignments: Alignment[]; scale: Alignment; rankTrend: Float64Array } {
+  const { nodes } = grid;
+  const fixed = Alignment.none(grid);
+  if (nodes.length === 1) return { alignments: [fixed], scale: fixed, rankTrend: grid.ranks };
+  const aligner = new Aligner(grid, placesOf(grid, bids));
+  const prices = roundPrices.spreadAll(bids.prices);
+  const fitted = SHAPES.map((shape) => aligner.fit(shape, prices));
+  const couldBePrice = nodes[0] > 1 / AMOUNT_MAX_MICROS && nodes[nodes.length - 1] < AMOUNT_MAX_MICROS;
+  return {
+    alignments: [fixed, ...fitted, ...(couldBePrice ? [Alignment.proportional(grid)] : [])],
+    scale: fitted[SHAPES.indexOf('scale')],
+    rankTrend: aligner.meanTrend(priceRanks(bids.prices)).values,
+  };
 }
 
 /** Uncorrelated functions of the signal for the hazard to depend on, the likeliest first. More bids allow more. */
@@ -152,13 +146,20 @@ function signalTermsOf(
 }
 
 /** A bid counts only in the bins that lie wholly above its floor. */
-function countBids(grid: SignalGrid, { edges }: PriceBins, bids: Bids, places: Float64Array): BinCounts {
+function countBids(
+  grid: SignalGrid,
+  { edges }: PriceBins,
+  bids: Bids,
+  places: Float64Array,
+  floorOf: (row: number) => number,
+): BinCounts {
   const table = (): Float64Array[] => Array.from(grid.nodes, () => new Float64Array(edges.length));
   const [reached, stopped] = [table(), table()];
   for (let row = 0; row < bids.count; row++) {
     const bin = Math.max(0, countAtMost(edges, bids.prices[row]) - 1);
-    let first = bids.floors[row] > edges[0] ? countAtMost(edges, bids.floors[row]) : 0;
-    if (first > 0 && edges[first - 1] === bids.floors[row]) first--;
+    const floor = floorOf(row);
+    let first = floor > edges[0] ? countAtMost(edges, floor) : 0;
+    if (first > 0 && edges[first - 1] === floor) first--;
     if (first > bin) continue;
     const node = Math.round(places[row]);
     reached[node][first] += bids.weights[row];
@@ -169,40 +170,4 @@ function countBids(grid: SignalGrid, { edges }: PriceBins, bids: Bids, places: F
       row[bin] = Math.max(stopped[node][bin], row[bin] + row[bin - 1] - stopped[node][bin - 1]);
   });
   return { reached, stopped };
-}
-
-/** The blend that makes the bids likeliest, once each account has paid for its parameters as Akaike would have it. */
-function blend(accounts: Account[], bids: Bids, places: Float64Array): ValueModel['accounts'] {
-  if (accounts.length === 1) return [{ account: accounts[0], weight: 1 }];
-  const likelihoods = accounts.map((account) => {
-    const freedom = account.alignment.freedom + account.hazards.freedom + 2 * account.bins.breaks.length;
-    const discount = Math.exp(-freedom / bids.count);
-    return bids.prices.map((price, row) => {
-      const [floor, place] = [bids.floors[row], places[row]];
-      const near =
-        account.reaching(Math.max(floor, price * (1 - NEARNESS)), place) -
-        account.reaching(price * (1 + NEARNESS), place);
-      return discount * (1e-6 + Math.max(0, near) / (floor > 0 ? account.reaching(floor, place) + 1e-12 : 1));
-    });
-  });
-  let weights = accounts.map(() => 1 / accounts.length);
-  for (let round = 0; round < 60; round++) {
-    const pulls = bids.weights.map((weight, row) => {
-      let blended = 0;
-      for (let at = 0; at < accounts.length; at++) blended += weights[at] * likelihoods[at][row];
-      return weight / blended;
-    });
-    const ones = pulls.map(() => 1);
-    const next = weights.map(
-      (weight, at) => weight * (weightedDot(likelihoods[at], pulls, ones) / sum(bids.weights)) ** 2,
-    );
-    weights = next.map((weight) => weight / sum(next));
-  }
-  const kept = accounts
-    .map((account, at) => ({ account, weight: weights[at] }))
-    .filter(({ weight }) => weight >= WEIGHT_MIN);
-  const total = sum(kept.map(({ weight }) => weight));
-  return kept
-    .map(({ account, weight }) => ({ account, weight: weight / total }))
-    .sort((one, other) => other.weight - one.weight);
 }

@@ -7,7 +7,7 @@ import { virtualValueBands } from './virtual-values.js';
 const BIDS_MIN = 10;
 /** With fewer bids of its own than this, a kind of bid borrows the model of all bids. */
 const OWN_MODEL_BIDS_MIN = 100;
-const POOLED_BIDS_MAX = 50_000;
+const POOLED_BIDS_MAX = 10_000;
 
 /** The values of bids with a signal and of those without, since its absence can itself be telling. */
 export interface Values {

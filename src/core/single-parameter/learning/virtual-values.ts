@@ -37,11 +37,22 @@ function virtualValues(model: ValueModel, place: number): Curve {
     const isFlat = steps[at + 1].index > index + 1 || model.roundPrices.prices.includes(price);
     return isFlat ? 0 : Math.min(climb(at - 1), climb(at));
   });
-  return sellingPart({
+  const curve = {
     prices: steps.map(({ price }) => price),
     scores: steps.map(({ score }, at) => score - (slopes[at] * widths[at]) / 2),
     slopes,
-  });
+  };
+  return sellingPart(model.isCensored ? belowFloors(curve) : curve);
+}
+
+/** If the lowest price heard is still worth selling at, the floor was too high. The hazard is taken to hold below it. */
+function belowFloors({ prices, scores, slopes }: Curve): Curve {
+  const drop = Math.max(0, Math.min(scores[0], prices[0] / 2));
+  return {
+    prices: [prices[0] - drop, ...prices],
+    scores: [scores[0] - drop, ...scores],
+    slopes: [1, ...slopes],
+  };
 }
 
 function scaled({ prices, scores, slopes }: Curve, factor: number): Curve {

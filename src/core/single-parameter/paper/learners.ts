@@ -50,7 +50,7 @@ function learner(
     optionsSchema: Closed(options),
     async fit(given, context) {
       // These algorithms know nothing of censoring, and would raise a floor for ever on the bids that it let through.
-      const samples = fairSamples(valueSamples(given));
+      const samples = fairSamples(valueSamples(given, context.settings));
       const { parameters, notes } = fit(samples, context.options, context.settings);
       return { artifact: { parameters: sellThroughGuard(samples, context.settings)(parameters) }, notes };
     },
