@@ -30,6 +30,8 @@ export interface Candidate {
   finish(): Promise<{ signalModel: SignalModel; parameters: ModelParameters }>;
 }
 
+/** The best price jumps between rungs with small errors in their chances, so its final model is an average. */
+const FINAL_RUNS = 3;
 const FIRST_CUT = 0.3;
 const LAST_CUT = 0.8;
 /** The default learner holds out no more than this many bids. */
@@ -110,7 +112,10 @@ export class CrossFitting {
     return {
       name: 'best price',
       fit: { parameters, notes, verdict: judge(gains, plain), heldOut: { samples: heldOut, gains } },
-      finish: async () => ({ signalModel: (await this.train(bestPrice, this.fair))!, parameters }),
+      finish: async () => ({
+        signalModel: (await this.train(bestPrice, this.fair, FINAL_RUNS))!,
+        parameters,
+      }),
     };
   }
 
@@ -134,7 +139,11 @@ export class CrossFitting {
   }
 
   /** There is no model of auctions in which nobody bid above zero. */
-  private async train(design: PredictorDesign, auctions: Uint32Array): Promise<SignalModel | undefined> {
+  private async train(
+    design: PredictorDesign,
+    auctions: Uint32Array,
+    runs = 1,
+  ): Promise<SignalModel | undefined> {
     const { samples, pricesMicros } = this;
     const rows: number[] = [];
     for (const auction of auctions) {
@@ -142,7 +151,13 @@ export class CrossFitting {
         if (pricesMicros[row] >= 0) rows.push(row);
     }
     if (!rows.some((row) => pricesMicros[row] > 0)) return undefined;
-    const lesson = { samples, pricesMicros, rows: new Uint32Array(rows), auctionCount: auctions.length };
+    const lesson = {
+      samples,
+      pricesMicros,
+      rows: new Uint32Array(rows),
+      auctionCount: auctions.length,
+      runs,
+    };
     const model = await trainSignalModel(design, this.encoder, lesson, this.random);
     this.onTrained();
     return model;

@@ -43,7 +43,7 @@ export type PredictorDesign = (encoder: Encoder, prices: Float64Array) => Predic
 const HIDDEN = 32;
 const PRICE_LEVELS = 48;
 /** Numbers are few and seen in every row, so they are shrunk less than categories. */
-const NUMBER_GAIN = 2;
+const NUMBER_GAIN = 3;
 const PRICES = input('prices', ['rows', 1]);
 
 /** Builds the weighted sums of a row's features, and collects their penalties. */

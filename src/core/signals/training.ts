@@ -17,6 +17,8 @@ export interface Lesson {
   rows: Uint32Array;
   /** How many auctions they come from. Bids of one auction move together, so this is the weight of evidence. */
   auctionCount: number;
+  /** The weights of this many runs from one start are averaged, which cancels the luck of their batches. */
+  runs: number;
 }
 
 const BATCH = { least: 64, most: 1_024, perRow: 1 / 24 };
@@ -26,7 +28,7 @@ const WARMING_STEPS = 10;
 /** Draws lean towards recent rows: the power that a uniform draw is raised to. */
 const RECENCY = 0.8;
 /** Hiding some cells, and sometimes all features, teaches the network what to answer when they are missing. */
-const HIDDEN = { cells: 0.05, rows: 0.01 };
+const HIDDEN = { cells: 0.1, rows: 0.01 };
 
 export async function trainSignalModel(
   design: PredictorDesign,
@@ -41,20 +43,27 @@ export async function trainSignalModel(
   const trainer = await Trainer.create({ loss }, initialWeights({ loss }, random));
   const batch = Math.round(Math.max(BATCH.least, Math.min(rows.length * BATCH.perRow, BATCH.most)));
   const steps = Math.round(Math.max(STEPS.least, Math.min((3 * rows.length) / batch, STEPS.most)));
-  for (let step = 0; step < steps; step++) {
-    const times = new Float64Array(batch).map(() => random() ** RECENCY);
-    const drawn = new Uint32Array(batch).map((_, at) => rows[Math.floor(times[at] * rows.length)]);
-    const feeds = encoder.encode(
-      withGaps(encoder.reader.ofSamples(samples, drawn), encoder.reader.columns, random),
-    );
-    // Given the time, the network need not blame drift on a feature such as the year. It always serves as of now.
-    for (let at = 0; at < batch; at++) feeds.numbers[at * encoder.numbersPerRow] = 2 * times[at] - 1;
-    const prices = new Float32Array(batch).map((_, at) => priceAt(drawn[at]));
-    await trainer.step(
-      { ...feeds, prices },
-      RATE * Math.min(1, (step + 1) / WARMING_STEPS, 1.5 * (1 - step / steps)),
-    );
+  const start = trainer.save();
+  const average = new Float32Array(start.values.length);
+  for (let run = 0; run < lesson.runs; run++) {
+    trainer.restore(start);
+    for (let step = 0; step < steps; step++) {
+      const times = new Float64Array(batch).map(() => random() ** RECENCY);
+      const drawn = new Uint32Array(batch).map((_, at) => rows[Math.floor(times[at] * rows.length)]);
+      const feeds = encoder.encode(
+        withGaps(encoder.reader.ofSamples(samples, drawn), encoder.reader.columns, random),
+      );
+      // Given the time, the network need not blame drift on a feature such as the year. It always serves as of now.
+      for (let at = 0; at < batch; at++) feeds.numbers[at * encoder.numbersPerRow] = 2 * times[at] - 1;
+      const prices = new Float32Array(batch).map((_, at) => priceAt(drawn[at]));
+      await trainer.step(
+        { ...feeds, prices },
+        RATE * Math.min(1, (step + 1) / WARMING_STEPS, 1.5 * (1 - step / steps)),
+      );
+    }
+    for (const [at, value] of trainer.save().values.entries()) average[at] += value / lesson.runs;
   }
+  trainer.restore({ ...start, values: average });
   const recipe: Recipe = { columns: [...encoder.encoding], digits };
   return SignalModel.open(
     await exportNetwork({ signal }, trainer.weights, { [RECIPE_KEY]: JSON.stringify(recipe) }),

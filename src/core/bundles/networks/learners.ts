@@ -33,8 +33,8 @@ const HELD_OUT = { share: 0.2, most: 20_000 };
 const BUDGET_AIMED_AT = 0.8;
 const CHECKPOINTS = 20;
 const DEFAULTS = {
-  canet: { width: 64, depth: 3, steps: 6_000 },
-  caformer: { width: 16, depth: 1, steps: 3_000 },
+  canet: { width: 64, depth: 3, steps: 3_000 },
+  caformer: { width: 16, depth: 1, steps: 2_000 },
 };
 
 const Options = Closed({

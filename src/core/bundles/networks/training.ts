@@ -61,7 +61,7 @@ const CALIBRATION = { cases: 2_000, oracle: gradientOracle(30, 4) };
 type Results = 'loss' | 'revenue' | 'regrets' | 'cappedRegrets';
 
 /** Minus revenue plus the price of capped regret, in high bids. The other results are in micros. */
-function lossGraph(design: NetworkDesign, unitMicros: number): Record<Results, Tensor> {
+export function lossGraph(design: NetworkDesign, unitMicros: number): Record<Results, Tensor> {
   const [seats, width] = [design.market.bidders, design.scales.length];
   const truthful = bidsInput(design, 'truthful');
   const { slotChances, payments } = decide(design, truthful);
