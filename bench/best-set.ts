@@ -3,7 +3,7 @@ import { Problem } from '../dist/core/problem.js';
 import { randomIndex, seededRandom } from '../dist/core/random.js';
 import { clearAuction } from '../dist/core/single-parameter/clear.js';
 
-const AUCTIONS = 20;
+const AUCTIONS = 12;
 const random = seededRandom(1);
 const pick = (values: number[]) => values[randomIndex(random, values.length)];
 

@@ -1,4 +1,5 @@
 /** Clearing with a learned model, beside JSON.parse of the same requests: npx tsx bench/clearing.ts */
+import { execFileSync } from 'node:child_process';
 import { randomNormal, seededRandom } from '../dist/core/random.js';
 import { SampleBuilder } from '../dist/core/samples/builder.js';
 import { splitIntoAuctions } from '../dist/core/samples/table.js';
@@ -15,7 +16,7 @@ function randomBid(bidder: number) {
   return { bidder: `bidder-${bidder}`, price, signal };
 }
 
-async function learnedModel() {
+async function learnedArtifact() {
   const builder = new SampleBuilder();
   for (let row = 0; row < 10_000; row++) {
     const { price, signal } = randomBid(row);
@@ -33,7 +34,7 @@ async function learnedModel() {
       async saveCheckpoint() {},
     },
   );
-  return format.loadModel(fit.artifact);
+  return fit.artifact;
 }
 
 /** The quickest of several rounds, in microseconds an item. */
@@ -47,7 +48,14 @@ function timeEach<Item>(items: Item[], repeats: number, work: (item: Item) => un
   return Math.min(...rounds);
 }
 
-const model = await learnedModel();
+// As in the service, one process learns and another serves.
+if (process.argv[2] === 'learn') {
+  const artifact = JSON.stringify(await learnedArtifact());
+  await new Promise((resolve) => process.stdout.write(artifact, resolve));
+  process.exit();
+}
+const learned = execFileSync(process.execPath, [...process.execArgv, process.argv[1], 'learn']);
+const model = await format.loadModel(JSON.parse(learned.toString()));
 const SHAPES = {
   'one slot': {},
   'second price': { pricing: 'second-price' },

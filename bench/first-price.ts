@@ -1,8 +1,8 @@
 /** First-price floors against simulated bidders: npx tsx bench/first-price.ts [SEEDS] [AUCTIONS_A_REFIT] */
 import { type Placement, placementsOf, SimulatedMarket, sweep } from '../test/first-price/market.js';
 
-const [seeds = 1, auctionsPerRefit = 20_000] = process.argv.slice(2).map(Number);
-const REFITS = 10;
+const [seeds = 1, auctionsPerRefit = 15_000] = process.argv.slice(2).map(Number);
+const REFITS = 8;
 
 const changed = (placements: Placement[], change: Partial<Placement>) =>
   placements.map((placement) => ({ ...placement, ...change }));
@@ -13,6 +13,14 @@ const MARKETS: Record<string, Placement[]> = {
   'meeting the floor': placementsOf('meeting'),
   'half the placements ignore': placementsOf('ignoring', 'best-responding', 'learning', 'ignoring'),
   'one bidder': changed(placementsOf('best-responding'), { bidders: 1 }),
+  'three steady rivals': changed(placementsOf('best-responding'), { bidders: 3, turnout: 0.9 }),
+  'forty placements': Array.from({ length: 10 }, (_, site) =>
+    placementsOf('best-responding').map((placement) => ({
+      ...placement,
+      median: placement.median * 1.4 ** site,
+      features: { ...placement.features, adUnitCode: `unit-${site}` },
+    })),
+  ).flat(),
   ignoring: placementsOf('ignoring'),
   'eight best-responding rivals': changed(placementsOf('best-responding'), { bidders: 8, turnout: 1 }),
 };
@@ -24,7 +32,7 @@ for (const [market, placements] of Object.entries(MARKETS)) {
   for (let seed = 1; seed <= seeds; seed++) {
     const simulated = new SimulatedMarket(placements, seed, undefined, bestFloors);
     const rounds = await simulated.rounds(REFITS, auctionsPerRefit);
-    const { learned, none, best } = simulated.run(100_000);
+    const { learned, none, best } = simulated.run(80_000);
     const whileLearning = rounds.slice(1).reduce((total, round) => total + round.learned / round.none - 1, 0);
     rows.push({
       market,

@@ -30,11 +30,9 @@ export function estimateMean(values: ArrayLike<number>): Estimate {
 /** How many of the ascending values are at most `limit`. */
 export function countAtMost(ascending: ArrayLike<number>, limit: number): number {
   let low = 0;
-  let high = ascending.length;
-  while (low < high) {
-    const middle = (low + high) >>> 1;
-    if (ascending[middle] <= limit) low = middle + 1;
-    else high = middle;
+  // Arithmetic in place of a branch, which would be mispredicted at every other step.
+  for (let length = ascending.length; length > 0; length >>= 1) {
+    low += ((length + 1) >> 1) & -Number(ascending[low + ((length - 1) >> 1)] <= limit);
   }
   return low;
 }

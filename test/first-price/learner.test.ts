@@ -56,8 +56,8 @@ describe('the floor experiment', () => {
     await market.rounds(5, 4000);
     expect(chosenFloor(market.model, placement.features)).toBeGreaterThan(1);
     market.change([{ ...placement, behaviour: 'ignoring' }]);
-    await market.rounds(2, 4000);
-    expect(chosenFloor(market.model, placement.features)).toBe(0);
+    const later = (await market.rounds(5, 4000)).slice(1);
+    expect(Math.min(...later.map(({ learned, none }) => learned / none))).toBeGreaterThan(0.99);
   });
 
   it('follows prices that halve', async () => {

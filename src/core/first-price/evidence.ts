@@ -95,6 +95,11 @@ export function emptyArm(rung: number): ArmTotals {
   return { rung, count: 0, floors: 0, sold: 0, excess: 0, excessSquares: 0, revenueSquares: 0 };
 }
 
+/** Of whether one trial sells. One imagined sale and one imagined miss keep it above zero. */
+export function soldVariance({ sold, count }: ArmTotals): number {
+  return ((sold + 1) * (count - sold + 1)) / (count + 2) ** 2;
+}
+
 export function evidenceOf(trials: Trial[]): Evidence {
   const baseline = new Baseline(trials);
   const rungs = trials.map(({ floor }) => rungOf(floor / baseline.scaleMicros));

@@ -1,9 +1,11 @@
-import type { Estimate } from '../statistics.js';
-import { type ArmTotals, type Evidence, type Lottery, pooled, rungOf, totalsByRung } from './evidence.js';
+import { type Estimate, sum } from '../statistics.js';
+import { type ArmTotals, type Baseline, emptyArm, soldVariance, type Evidence, type Lottery, pooled, rungOf, totalsByRung } from './evidence.js';
 
 /** Arms this many rungs from a floor stand for it. */
 const NEAR_RUNGS = 3;
 const LATEST_TRIALS = 200;
+/** Smaller drops can come from error in the baseline. */
+const RESCUE_DROP_MIN = 0.2;
 const REVERSAL_ERRORS = 3.5;
 
 /** A difference in mean revenue, as a share of the revenue without learned floors. */
@@ -52,14 +54,39 @@ export function floorInService({ lotteries }: Evidence): number {
   return largest ? largest.floors / largest.count : 0;
 }
 
-/** If a floor has clearly lost to none of late, bidders have changed. Returns the lotteries since then. */
+/**
+ * Bidders have changed if of late a floor has clearly lost to none, or if they meet floors far less often
+ * than they once met higher ones. Returns the lotteries since the clearest such change.
+ */
 export function lotteriesStillTrue(evidence: Evidence, floor: number): Lottery[] {
-  for (let count = 1; count < evidence.lotteries.length; count = Math.ceil(count * 1.5)) {
-    const lotteries = evidence.lotteries.slice(-count);
-    const { mean, standardError } = liftOnArms([{ ...evidence, lotteries }], [floor], [1]);
-    if (mean < -REVERSAL_ERRORS * standardError) return lotteries;
+  const { baseline, lotteries } = evidence;
+  let clearest = { lotteries, errors: REVERSAL_ERRORS };
+  for (let count = 1; count < lotteries.length; count = Math.ceil(count * 1.25)) {
+    const recent = lotteries.slice(-count);
+    const lift = liftOnArms([{ ...evidence, lotteries: recent }], [floor], [1]);
+    const now = rescueOnArms(recent, baseline, -Infinity);
+    const before = rescueOnArms(lotteries.slice(0, -count), baseline, now.rung - NEAR_RUNGS);
+    const drop = (before.mean - now.mean - RESCUE_DROP_MIN) / Math.hypot(now.standardError, before.standardError);
+    for (const errors of [drop, -lift.mean / lift.standardError]) {
+      if (errors > clearest.errors) clearest = { lotteries: recent, errors };
+    }
   }
-  return evidence.lotteries;
+  return clearest.lotteries;
+}
+
+/** The share of the sales under floors above a rung that bidders came up to save, and those floors' mean rung. */
+function rescueOnArms(lotteries: Lottery[], baseline: Baseline, above: number): Estimate & { rung: number } {
+  const totals = totalsByRung(lotteries);
+  const control = totals.get(-Infinity) ?? emptyArm(-Infinity);
+  const arms = [...totals.values()].filter(({ rung }) => rung > above);
+  const floored = pooled(arms);
+  const stakes = arms.map(({ floors, count }) => count * baseline.shareUnder(floors / count));
+  const under = sum(stakes) / floored.count;
+  return {
+    mean: 1 + (floored.sold / floored.count - control.sold / control.count) / under,
+    standardError: Math.sqrt(soldVariance(floored) / floored.count + soldVariance(control) / control.count) / under,
+    rung: sum(arms.map(({ rung }, at) => rung * stakes[at])) / sum(stakes),
+  };
 }
 
 function meanOf({ floors, sold, excess, count }: ArmTotals): number {

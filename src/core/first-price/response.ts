@@ -1,4 +1,4 @@
-import { type ArmTotals, type Baseline, type Evidence, totalsByRung } from './evidence.js';
+import { type ArmTotals, type Baseline, type Evidence, soldVariance, totalsByRung } from './evidence.js';
 import { type Belief, dot, type Information, type Matrix, matrixOf, relatedPosteriors } from './gaussian.js';
 
 /** Curves have their knots at even steps in the logarithm of the floor, from here up. */
@@ -37,7 +37,7 @@ const RESCUE: Effect = {
     const reach = baseline.shareUnder(floor);
     return { change: arm.sold / arm.count - (baseline.sellRate - reach), reach };
   },
-  variance: ({ sold, count }) => ((sold + 1) * (count - sold + 1)) / (count + 2) ** 2,
+  variance: soldVariance,
 };
 
 /** How far bids above the floor rise as well. Revenue is noisy up there, so the prior is tight. */

@@ -7,7 +7,6 @@ import {
   breakEvenMicros,
   type Entry,
   sellerFloorMicros,
-  TAIL_SLOPE,
   thresholdMicros,
   weightAt,
 } from './entry.js';
@@ -82,7 +81,8 @@ function admit(
   const ranksByModel = pricingOf(auction, settings) === 'myerson';
   // Where the highest bid must win, one that misses its own reserve still keeps lower bids from winning.
   const keepsMisses = !ranksByModel && !needsBestSet(auction);
-  const tailSlope = needsBestSet(auction) ? 0 : TAIL_SLOPE;
+  const hasTail = !needsBestSet(auction);
+  const commonFloorMicros = sellerFloorMicros({}, auction, settings);
   const entries: Entry[] = [];
   const reserves: number[] = [];
   let lowestReserve = Infinity;
@@ -90,7 +90,7 @@ function admit(
   for (let index = 0; index < bids.length; index++) {
     const bid = bids[index];
     const breakEven = breakEvenMicros(bid, costMicros);
-    const floorMicros = sellerFloorMicros(bid, auction, settings);
+    const floorMicros = bid.floor === undefined ? commonFloorMicros : sellerFloorMicros(bid, auction, settings);
     let rule: PriceRule | null = null;
     let reserveMicros = 0;
     if (learned && bid.pricing === undefined) {
@@ -99,8 +99,8 @@ function admit(
         bid.bidder,
       );
       reserveMicros = learnedReserveMicros(rule, breakEven, settings);
-      lowestReserve = Math.min(lowestReserve, reserveMicros);
-      highestReserve = Math.max(highestReserve, reserveMicros);
+      if (reserveMicros < lowestReserve) lowestReserve = reserveMicros;
+      if (reserveMicros > highestReserve) highestReserve = reserveMicros;
     }
     if (learned) reserves.push(reserveMicros);
     let priceMicros = toMicros(bid.price);
@@ -108,39 +108,40 @@ function admit(
     if (priceMicros < floorMicros || priceMicros < breakEven || groupLimitOf(bid, auction) === 0) continue;
     if (priceMicros < reserveMicros && !keepsMisses) continue;
     reserveMicros = Math.max(reserveMicros, floorMicros, breakEven);
-    const entry = { index, bid, priceMicros, reserveMicros, rule: ranksByModel ? rule : null, tailSlope, weight: 0.5 };
+    const entry = { index, bid, priceMicros, reserveMicros, rule: ranksByModel ? rule : null, hasTail, weight: 0.5 };
     entry.weight = weightAt(entry, priceMicros, costMicros);
     entries.push(entry);
   }
   if (highestReserve === 0) return { entries, reserve: undefined };
-  const matters = ({ bid, priceMicros }: Entry): boolean => priceMicros >= lowestReserve || !!bid.pricing;
   return {
-    entries: keepsMisses ? entries.filter(matters) : entries,
+    entries: keepsMisses ? withinReach(entries, lowestReserve) : entries,
     reserve: lowestReserve === highestReserve ? highestReserve : reserves,
   };
 }
 
+/** A bid under every reserve of the auction is below every possible winner, unless it is a deal. */
+function withinReach(entries: Entry[], lowestReserve: number): Entry[] {
+  return entries.filter(({ bid, priceMicros }) => priceMicros >= lowestReserve || bid.pricing !== undefined);
+}
+
 function settle(awards: Award[], auction: Auction, settings: Settings): Clearing<Trace> {
   const costMicros = toMicros(auction.cost ?? 0);
-  const winners: Winner[] = [];
-  const thresholds: number[] = [];
-  const trace: Trace = { won: [], paid: [], thresholds: undefined, reserve: undefined };
+  const pricing = pricingOf(auction, settings);
+  const thresholds = awards.map((award) => thresholdMicros(award, costMicros));
+  const paid = awards.map(({ entry }, slot) => ((entry.bid.pricing ?? pricing) === 'first-price' ? entry.priceMicros : thresholds[slot]));
+  const winners = awards.map(({ entry }, slot): Winner => {
+    const { bidder, id } = entry.bid;
+    const payment = fromMicros(paid[slot]);
+    return id === undefined ? { bidder, payment } : { bidder, bid: id, payment };
+  });
+  const trace: Trace = { won: awards.map(({ entry }) => entry.index), paid, thresholds: undefined, reserve: undefined };
   let revenueMicros = 0n;
   let gainMicros = 0;
-  for (const award of awards) {
-    const { bid, index, priceMicros } = award.entry;
-    const threshold = thresholdMicros(award, costMicros);
-    const paidMicros =
-      (bid.pricing ?? pricingOf(auction, settings)) === 'first-price' ? priceMicros : threshold;
-    const { bidder, id } = bid;
-    const payment = fromMicros(paidMicros);
-    gainMicros += (auction.positions?.[winners.length] ?? 1) * ((bid.quality ?? 1) * paidMicros - costMicros);
-    revenueMicros += BigInt(paidMicros);
-    winners.push(id === undefined ? { bidder, payment } : { bidder, bid: id, payment });
-    trace.won.push(index);
-    trace.paid.push(paidMicros);
-    thresholds.push(threshold);
-    if (threshold !== paidMicros) trace.thresholds = thresholds;
+  for (let slot = 0; slot < awards.length; slot++) {
+    const { quality = 1 } = awards[slot].entry.bid;
+    gainMicros += (auction.positions?.[slot] ?? 1) * (quality * paid[slot] - costMicros);
+    revenueMicros += BigInt(paid[slot]);
+    if (thresholds[slot] !== paid[slot]) trace.thresholds = thresholds;
   }
   return { outcome: { winners }, trace, revenueMicros, gainMicros, signal: highestSignal(auction) };
 }

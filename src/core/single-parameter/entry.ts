@@ -7,7 +7,7 @@ import { type Bid, competitorOf, type Settings } from './request.js';
 export const WEIGHT_STEP = 1 / 65_536;
 
 /** Bids that only `maxReserve` lets in are worth nothing to the model. This ranks them last, and by price. */
-export const TAIL_SLOPE = 2 ** -80;
+const TAIL_SLOPE = 2 ** -80;
 
 export function roundWeight(weight: number): number {
   return Math.floor(weight / WEIGHT_STEP + 0.5) * WEIGHT_STEP;
@@ -23,8 +23,8 @@ export interface Entry {
   reserveMicros: number;
   /** Null where the price itself is the score. */
   rule: PriceRule | null;
-  /** `TAIL_SLOPE`, or 0 where weights must add up exactly. */
-  tailSlope: number;
+  /** Whether `TAIL_SLOPE` applies. It does not where weights must add up exactly. */
+  hasTail: boolean;
   /** What its winning is worth to the seller. Never negative, and never falls as the price rises. */
   weight: number;
 }
@@ -57,11 +57,12 @@ export function breakEvenMicros(bid: Bid, costMicros: number): number {
   return Math.min(Math.ceil(roundWeight(costMicros / (bid.quality ?? 1))), AMOUNT_MAX_MICROS + 1);
 }
 
-export function weightAt({ bid, rule, tailSlope }: Entry, priceMicros: number, costMicros: number): number {
+export function weightAt({ bid, rule, hasTail }: Entry, priceMicros: number, costMicros: number): number {
   const quality = bid.quality ?? 1;
   if (rule === null) return Math.max(0, roundWeight(quality * priceMicros - costMicros));
   const worth = priceMicros < rule.reserveMicros ? 0 : quality * rule.score(priceMicros) - costMicros;
-  return Math.max(roundWeight(worth), tailSlope * quality * priceMicros);
+  if (worth >= WEIGHT_STEP) return roundWeight(worth);
+  return hasTail ? TAIL_SLOPE * quality * priceMicros : 0;
 }
 
 export function areRivals({ bid: first }: Entry, { bid: second }: Entry): boolean {
