@@ -1,3 +1,4 @@
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import { Injectable } from '@nestjs/common';
 import { Problem } from '../core/problem.js';
 import type { Market, Terms } from '../markets/market.js';
@@ -98,22 +99,31 @@ export class AuctionsService {
   }
 }
 
+/** A batch of slow auctions lets other requests in after this long. */
+const TURN_MS = 20;
+
 function clearEach(
   market: Market,
   submissions: Submission[],
   termsFor: (id: string) => Terms,
   dryRun: boolean,
 ): Attempt[] | Promise<Attempt[]> {
-  let isWaiting = false;
-  const attempts = submissions.map((submission) => {
+  const attempts: (Attempt | Promise<Attempt>)[] = [];
+  const turnEndsMs = submissions.length > 1 ? performance.now() + TURN_MS : Infinity;
+  for (const submission of submissions) {
+    if (attempts.length > 0 && performance.now() > turnEndsMs) {
+      const rest = nextTurn().then(() =>
+        clearEach(market, submissions.slice(attempts.length), termsFor, dryRun),
+      );
+      return Promise.all([Promise.all(attempts as Promise<Attempt>[]), rest]).then((parts) => parts.flat());
+    }
     try {
       const cleared = clear(market, submission, termsFor(submission.request.id), dryRun);
-      if (!(cleared instanceof Promise)) return cleared;
-      isWaiting = true;
-      return cleared.catch(asRefusal);
+      attempts.push(cleared instanceof Promise ? cleared.catch(asRefusal) : cleared);
     } catch (error) {
-      return asRefusal(error);
+      attempts.push(asRefusal(error));
     }
-  });
+  }
+  const isWaiting = attempts.some((attempt) => attempt instanceof Promise);
   return isWaiting ? Promise.all(attempts as Promise<Attempt>[]) : (attempts as Attempt[]);
 }
