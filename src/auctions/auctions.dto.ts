@@ -45,14 +45,17 @@ export const BatchAnswer = Type.Object({
 
 const AnyObject = Type.Record(Type.String(), Type.Unknown());
 
-export const ExplainedAuction = Type.Intersect([AuctionAnswer, Type.Object({
+export const ExplainedAuction = Type.Intersect([
+  AuctionAnswer,
+  Type.Object({
     bids: Type.Array(
       Type.Object(
         { bidder: Type.String(), won: Type.Boolean(), reason: Type.String() },
         { additionalProperties: true },
       ),
     ),
-})]);
+  }),
+]);
 
 export const StoredAuction = Type.Intersect([
   ExplainedAuction,

@@ -4,6 +4,9 @@ import { createClient, type paths, type ProblemDocument } from '../client/index.
 import { readToken, signOut } from './token.js';
 
 export const token = readToken();
+// A link pasted over this very page changes only its fragment.
+addEventListener('hashchange', () => readToken() !== token && location.reload());
+
 export const client = createClient({ url: location.origin, token: token ?? '' });
 export const api = createQueryHooks(client);
 

@@ -65,7 +65,14 @@ function MarketPage({ name, page }: { name: string; page: string }): ReactNode {
 
 function NotFound(): ReactNode {
   return (
-    <Empty title="There is no such page" action={<Button component={Link} href="/markets">Go to markets</Button>}>
+    <Empty
+      title="There is no such page"
+      action={
+        <Button component={Link} href="/markets">
+          Go to markets
+        </Button>
+      }
+    >
       The link may be mistyped, or your key may not reach it.
     </Empty>
   );

@@ -28,8 +28,8 @@ export function AuditsPage(): ReactNode {
   const start = api.useMutation('post', '/v1/markets/{market}/audits', { onSuccess: () => setSearch({}) });
   const button = useIsAdmin() && (
     <Button
-      disabled={market.samples === 0}
-      loading={start.isPending || query.data?.audits.some(isUnfinished)}
+      disabled={market.samples === 0 || query.data?.audits.some(isUnfinished)}
+      loading={start.isPending}
       onClick={() => start.mutate({ params: { path }, body: {} })}
     >
       Run an audit

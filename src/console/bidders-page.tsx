@@ -14,7 +14,8 @@ type Bidder = Answer<'/v1/markets/{market}/bidders/{bidder}'>;
 const TROUBLE_SHARE = 0.05;
 const LOSS_NAMES = new Map(Object.entries(LOSS).map(([name, code]) => [String(code), spaced(name)]));
 
-const totalOf = (counts: Record<string, number>): number => Object.values(counts).reduce((total, count) => total + count, 0);
+const totalOf = (counts: Record<string, number>): number =>
+  Object.values(counts).reduce((total, count) => total + count, 0);
 
 function askedCount({ health: { requests } }: Bidder): number {
   return totalOf(requests) - (requests.rested ?? 0);
@@ -22,19 +23,32 @@ function askedCount({ health: { requests } }: Bidder): number {
 
 function shareOf(bidder: Bidder, ...outcomes: string[]): number | null {
   const asked = askedCount(bidder);
-  return asked === 0 ? null : outcomes.reduce((total, outcome) => total + (bidder.health.requests[outcome] ?? 0), 0) / asked;
+  return asked === 0
+    ? null
+    : outcomes.reduce((total, outcome) => total + (bidder.health.requests[outcome] ?? 0), 0) / asked;
 }
 
 function status(bidder: Bidder): ReactNode {
   const trouble = shareOf(bidder, 'timed-out', 'failed', 'malformed');
   if (bidder.health.rested) return <Badge color="red">Rested</Badge>;
   if (trouble === null) return <Badge color="gray">Not asked yet</Badge>;
-  return trouble > TROUBLE_SHARE ? <Badge color="yellow">Unreliable</Badge> : <Badge color="teal">Healthy</Badge>;
+  return trouble > TROUBLE_SHARE ? (
+    <Badge color="yellow">Unreliable</Badge>
+  ) : (
+    <Badge color="teal">Healthy</Badge>
+  );
 }
 
 function losses({ health: { bids } }: Bidder): string {
-  const ranked = Object.entries(bids).filter(([code]) => code !== String(LOSS.won)).sort(([, one], [, other]) => other - one);
-  return ranked.slice(0, 3).map(([code, count]) => `${LOSS_NAMES.get(code)} (${formatNumber(count)})`).join(', ') || NOTHING;
+  const ranked = Object.entries(bids)
+    .filter(([code]) => code !== String(LOSS.won))
+    .sort(([, one], [, other]) => other - one);
+  return (
+    ranked
+      .slice(0, 3)
+      .map(([code, count]) => `${LOSS_NAMES.get(code)} (${formatNumber(count)})`)
+      .join(', ') || NOTHING
+  );
 }
 
 export function BiddersPage(): ReactNode {
@@ -46,22 +60,55 @@ export function BiddersPage(): ReactNode {
         {({ bidders }) =>
           bidders.length === 0 ? (
             <Card>
-              <Empty title="No bidders are registered">A market that is sent its bids needs none. For Outcry to ask for bids itself, each bidder’s OpenRTB address is registered through the API.</Empty>
+              <Empty title="No bidders are registered">
+                A market that is sent its bids needs none. For Outcry to ask for bids itself, each bidder’s
+                OpenRTB address is registered through the API.
+              </Empty>
             </Card>
           ) : (
-            <Section title="Health" about="As this server has seen it since it started. A bidder that keeps failing is rested, and then tried again.">
+            <Section
+              title="Health"
+              about="As this server has seen it since it started. A bidder that keeps failing is rested, and then tried again."
+            >
               <DataTable
                 label="Bidders"
                 rows={bidders}
                 columns={[
-                  { title: 'Bidder', cell: ({ name, url }) => <>{name}<Text size="xs" c="dimmed">{new URL(url).host}</Text></> },
+                  {
+                    title: 'Bidder',
+                    cell: ({ name, url }) => (
+                      <>
+                        {name}
+                        <Text size="xs" c="dimmed">
+                          {new URL(url).host}
+                        </Text>
+                      </>
+                    ),
+                  },
                   { title: 'Status', cell: status },
                   { title: 'Asked', kind: 'figure', cell: (bidder) => formatNumber(askedCount(bidder)) },
                   { title: 'Bid', kind: 'figure', cell: (bidder) => formatShare(shareOf(bidder, 'bid')) },
-                  { title: 'Too late', kind: 'figure', cell: (bidder) => formatShare(shareOf(bidder, 'timed-out')) },
-                  { title: 'Failed', kind: 'figure', cell: (bidder) => formatShare(shareOf(bidder, 'failed', 'malformed')) },
-                  { title: 'Answers in', kind: 'figure', cell: ({ health: { meanLatencyMs } }) => (meanLatencyMs === null ? NOTHING : `${formatNumber(meanLatencyMs)} ms`) },
-                  { title: 'Wins', kind: 'figure', cell: ({ health }) => formatNumber(health.bids[LOSS.won] ?? 0) },
+                  {
+                    title: 'Too late',
+                    kind: 'figure',
+                    cell: (bidder) => formatShare(shareOf(bidder, 'timed-out')),
+                  },
+                  {
+                    title: 'Failed',
+                    kind: 'figure',
+                    cell: (bidder) => formatShare(shareOf(bidder, 'failed', 'malformed')),
+                  },
+                  {
+                    title: 'Answers in',
+                    kind: 'figure',
+                    cell: ({ health: { meanLatencyMs } }) =>
+                      meanLatencyMs === null ? NOTHING : `${formatNumber(meanLatencyMs)} ms`,
+                  },
+                  {
+                    title: 'Wins',
+                    kind: 'figure',
+                    cell: ({ health }) => formatNumber(health.bids[LOSS.won] ?? 0),
+                  },
                   { title: 'Why it loses', kind: 'prose', cell: losses },
                 ]}
               />

@@ -1,4 +1,19 @@
-import { Alert, Badge, Button, Card, Checkbox, Code, CopyButton, Group, Modal, MultiSelect, NumberInput, Stack, TagsInput, TextInput } from '@mantine/core';
+import {
+  Alert,
+  Badge,
+  Button,
+  Card,
+  Checkbox,
+  Code,
+  CopyButton,
+  Group,
+  Modal,
+  MultiSelect,
+  NumberInput,
+  Stack,
+  TagsInput,
+  TextInput,
+} from '@mantine/core';
 import { useDisclosure, useSetState } from '@mantine/hooks';
 import { Plus } from 'lucide-react';
 import type { ReactNode } from 'react';
@@ -25,7 +40,15 @@ export function KeysPage(): ReactNode {
   const query = api.useQuery('get', '/v1/keys');
   const [opened, { open, close }] = useDisclosure();
   return (
-    <Page title="Keys" about="Give each person and each system a key of its own, with no more rights than it needs." actions={<Button leftSection={<Plus size={16} />} onClick={open}>New key</Button>}>
+    <Page
+      title="Keys"
+      about="Give each person and each system a key of its own, with no more rights than it needs."
+      actions={
+        <Button leftSection={<Plus size={16} />} onClick={open}>
+          New key
+        </Button>
+      }
+    >
       <Card>
         <Loaded query={query}>
           {({ keys }) =>
@@ -38,9 +61,28 @@ export function KeysPage(): ReactNode {
                 keyOf={({ id }) => id}
                 columns={[
                   { title: 'Name', cell: ({ name }) => name },
-                  { title: 'Rights', cell: ({ rights }) => <Group gap={4}>{rights.map((right) => <Badge key={right}>{RIGHTS[right as Right][0]}</Badge>)}</Group> },
-                  { title: 'Reaches', kind: 'prose', cell: ({ markets, autobidders }) => [...(markets ?? []), ...(autobidders ?? [])].join(', ') || 'Everything' },
-                  { title: 'Requests a second', kind: 'figure', cell: ({ requestsPerSecond }) => (requestsPerSecond ? formatNumber(requestsPerSecond) : NOTHING) },
+                  {
+                    title: 'Rights',
+                    cell: ({ rights }) => (
+                      <Group gap={4}>
+                        {rights.map((right) => (
+                          <Badge key={right}>{RIGHTS[right as Right][0]}</Badge>
+                        ))}
+                      </Group>
+                    ),
+                  },
+                  {
+                    title: 'Reaches',
+                    kind: 'prose',
+                    cell: ({ markets, autobidders }) =>
+                      [...(markets ?? []), ...(autobidders ?? [])].join(', ') || 'Everything',
+                  },
+                  {
+                    title: 'Requests a second',
+                    kind: 'figure',
+                    cell: ({ requestsPerSecond }) =>
+                      requestsPerSecond ? formatNumber(requestsPerSecond) : NOTHING,
+                  },
                   { title: 'Made', cell: ({ createdAt }) => formatTime(createdAt) },
                   {
                     title: 'Actions',
@@ -49,7 +91,12 @@ export function KeysPage(): ReactNode {
                       revokedAt ? (
                         <Badge color="gray">Revoked</Badge>
                       ) : (
-                        <Confirm label="Revoke" question="Revoke this key?" colour="red" call={() => client.DELETE('/v1/keys/{id}', { params: { path: { id } } })}>
+                        <Confirm
+                          label="Revoke"
+                          question="Revoke this key?"
+                          colour="red"
+                          call={() => client.DELETE('/v1/keys/{id}', { params: { path: { id } } })}
+                        >
                           Whatever uses “{name}” will stop working within seconds. This cannot be undone.
                         </Confirm>
                       ),
@@ -81,8 +128,18 @@ function KeyForm({ onDone }: { onDone: () => void }): ReactNode {
           {token}
         </Code>
         <Group justify="flex-end">
-          {isSecureContext && <CopyButton value={token}>{({ copied, copy }) => <Button variant="default" onClick={copy}>{copied ? 'Copied' : 'Copy'}</Button>}</CopyButton>}
-          <Button onClick={onDone} autoFocus>Done</Button>
+          {isSecureContext && (
+            <CopyButton value={token}>
+              {({ copied, copy }) => (
+                <Button variant="default" onClick={copy}>
+                  {copied ? 'Copied' : 'Copy'}
+                </Button>
+              )}
+            </CopyButton>
+          )}
+          <Button onClick={onDone} autoFocus>
+            Done
+          </Button>
         </Group>
       </Stack>
     );
@@ -95,17 +152,44 @@ function KeyForm({ onDone }: { onDone: () => void }): ReactNode {
       }}
     >
       <Stack>
-        <TextInput label="Name" description="Who or what will hold it." required data-autofocus value={key.name} onChange={(event) => change({ name: event.target.value })} />
-        <Checkbox.Group label="Rights" value={key.rights} onChange={(rights) => change({ rights: rights as Right[] })}>
+        <TextInput
+          label="Name"
+          description="Who or what will hold it."
+          required
+          data-autofocus
+          value={key.name}
+          onChange={(event) => change({ name: event.target.value })}
+        />
+        <Checkbox.Group
+          label="Rights"
+          value={key.rights}
+          onChange={(rights) => change({ rights: rights as Right[] })}
+        >
           <Stack gap="xs" mt="xs">
             {Object.entries(RIGHTS).map(([right, [label, description]]) => (
               <Checkbox key={right} value={right} label={label} description={description} />
             ))}
           </Stack>
         </Checkbox.Group>
-        <MultiSelect label="Only these markets" searchable limit={100} data={markets.map(({ name }) => name)} onChange={(names) => change({ markets: unlessEmpty(names) })} />
-        <TagsInput label="Only these autobidders" description="With neither list, the key reaches everything." onChange={(names) => change({ autobidders: unlessEmpty(names) })} />
-        <NumberInput label="Requests a second" placeholder="No limit" allowDecimal={false} allowNegative={false} onValueChange={({ floatValue }) => change({ requestsPerSecond: floatValue })} />
+        <MultiSelect
+          label="Only these markets"
+          searchable
+          limit={100}
+          data={markets.map(({ name }) => name)}
+          onChange={(names) => change({ markets: unlessEmpty(names) })}
+        />
+        <TagsInput
+          label="Only these autobidders"
+          description="With neither list, the key reaches everything."
+          onChange={(names) => change({ autobidders: unlessEmpty(names) })}
+        />
+        <NumberInput
+          label="Requests a second"
+          placeholder="No limit"
+          allowDecimal={false}
+          allowNegative={false}
+          onValueChange={({ floatValue }) => change({ requestsPerSecond: floatValue })}
+        />
         <Failure error={create.error} />
         <Button type="submit" loading={create.isPending}>
           Create key

@@ -14,7 +14,12 @@ import { STYLE_NONCE, theme, themeVariables } from './theme.js';
 Object.assign(globalThis, { __webpack_nonce__: STYLE_NONCE });
 
 createRoot(document.getElementById('root')!).render(
-  <MantineProvider theme={theme} cssVariablesResolver={themeVariables} defaultColorScheme="auto" getStyleNonce={() => STYLE_NONCE}>
+  <MantineProvider
+    theme={theme}
+    cssVariablesResolver={themeVariables}
+    defaultColorScheme="auto"
+    getStyleNonce={() => STYLE_NONCE}
+  >
     <QueryClientProvider client={queryClient}>
       <Router base="/console">
         <App />

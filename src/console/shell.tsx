@@ -19,7 +19,11 @@ export function Shell({ session, children }: { session: Session; children: React
     scrollTo(0, 0);
   }, [location, close]);
   return (
-    <AppShell header={{ height: 56, collapsed: isWide }} navbar={{ width: 232, breakpoint: 'sm', collapsed: { mobile: !opened } }} padding={{ base: 'sm', sm: 'xl' }}>
+    <AppShell
+      header={{ height: 56, collapsed: isWide }}
+      navbar={{ width: 232, breakpoint: 'sm', collapsed: { mobile: !opened } }}
+      padding={{ base: 'sm', sm: 'xl' }}
+    >
       <Button component="a" href="#content" className="skip-link">
         Skip to content
       </Button>
@@ -44,7 +48,7 @@ export function Shell({ session, children }: { session: Session; children: React
       </AppShell.Navbar>
       <AppShell.Main id="content" tabIndex={-1} style={{ outline: 'none' }}>
         {session.notice && (
-          <Alert role="note" color="yellow" icon={<Info size={18} />} py="xs" mb="lg" maw={1240} mx="auto">
+          <Alert role="note" icon={<Info size={18} />} py="xs" mb="lg" maw={1240} mx="auto">
             {session.notice}
           </Alert>
         )}
@@ -57,7 +61,14 @@ export function Shell({ session, children }: { session: Session; children: React
 function Links({ pages, base }: { pages: PageEntry[]; base: string }): ReactNode {
   const [location] = useLocation();
   return pages.map(({ path, label, icon: Icon }) => (
-    <NavLink key={path} component={Link} href={`${base}/${path}`} label={label} leftSection={<Icon size={17} />} aria-current={location === `${base}/${path}` ? 'page' : undefined} />
+    <NavLink
+      key={path}
+      component={Link}
+      href={`${base}/${path}`}
+      label={label}
+      leftSection={<Icon size={17} />}
+      aria-current={location === `${base}/${path}` ? 'page' : undefined}
+    />
   ));
 }
 

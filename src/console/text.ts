@@ -20,7 +20,13 @@ export function formatMoney(amount: number | string, currency: string): string {
 }
 
 export function formatAxisMoney(amount: number, currency: string): string {
-  return formatted(amount, { style: 'currency', currency, currencyDisplay: 'narrowSymbol', notation: 'compact', maximumSignificantDigits: 4 });
+  return formatted(amount, {
+    style: 'currency',
+    currency,
+    currencyDisplay: 'narrowSymbol',
+    notation: 'compact',
+    maximumSignificantDigits: 4,
+  });
 }
 
 export function formatPrice(amount: number | string, currency: string): string {

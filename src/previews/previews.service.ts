@@ -27,7 +27,10 @@ export class PreviewsService {
     return run;
   }
 
-  private async run({ id, name, settings, activeModel }: Market, options: Record<string, number>): Promise<Preview> {
+  private async run(
+    { id, name, settings, activeModel }: Market,
+    options: Record<string, number>,
+  ): Promise<Preview> {
     const { connection } = this.database;
     const market = { id, name, settings, activeModel };
     const worker = new JobProcess({ kind: 'preview', market, options, connection });

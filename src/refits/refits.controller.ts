@@ -128,6 +128,16 @@ export class RefitsController {
     return this.enqueue(LEARNING_CURVE, name, body, caller);
   }
 
+  @Get('learning-curves')
+  @Endpoint({
+    right: 'read',
+    summary: 'List recent learning curves',
+    answer: Type.Object({ learningCurves: Type.Array(LearningCurveView) }),
+  })
+  async listCurves(@Param('market') name: string): Promise<object> {
+    return { learningCurves: await this.jobs.list(await this.markets.get(name), LEARNING_CURVE) };
+  }
+
   @Get('learning-curves/:id')
   @Endpoint({ right: 'read', summary: 'Follow a learning curve', answer: LearningCurveView })
   async readCurve(@Param('market') name: string, @Param('id') id: string): Promise<JobView> {

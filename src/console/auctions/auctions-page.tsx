@@ -10,13 +10,13 @@ import { DataTable } from '../parts/data-table.js';
 import { Page, Section } from '../parts/layout.js';
 import { Empty, Loaded } from '../parts/states.js';
 import { formatNumber, formatTime, modelName, words } from '../text.js';
+import { useAuctionId } from './auction-id.js';
 import { Outcome } from './outcome.js';
 
 const LISTED = 150;
 
-/** An id can be any text, so it goes in the query and not the path. */
 export function AuctionsPage(): ReactNode {
-  const id = useSearchParams()[0].get('id');
+  const id = useAuctionId();
   return id ? <OneAuction id={id} /> : <RecentAuctions />;
 }
 
@@ -26,9 +26,14 @@ function RecentAuctions(): ReactNode {
   const [id, setId] = useInputState('');
   const [localTime, setLocalTime] = useInputState('');
   const before = new Date(localTime).getFullYear() >= 2000 ? new Date(localTime).toISOString() : undefined;
-  const query = api.useQuery('get', '/v1/markets/{market}/auctions', { params: { path, query: { limit: LISTED, before } } });
+  const query = api.useQuery('get', '/v1/markets/{market}/auctions', {
+    params: { path, query: { limit: LISTED, before } },
+  });
   return (
-    <Page title={format.family === 'procurement' ? 'Awards' : 'Auctions'} about="Open one to see why each bid won or lost, and what set the price.">
+    <Page
+      title={format.family === 'procurement' ? 'Awards' : 'Auctions'}
+      about="Open one to see why each bid won or lost, and what set the price."
+    >
       <form
         onSubmit={(event) => {
           event.preventDefault();
@@ -36,7 +41,15 @@ function RecentAuctions(): ReactNode {
         }}
       >
         <Group gap="xs" wrap="nowrap" maw={560}>
-          <TextInput flex={1} aria-label="Auction id" placeholder="Auction id" required leftSection={<Search size={16} />} value={id} onChange={setId} />
+          <TextInput
+            flex={1}
+            aria-label="Auction id"
+            placeholder="Auction id"
+            required
+            leftSection={<Search size={16} />}
+            value={id}
+            onChange={setId}
+          />
           <Button type="submit">Look up</Button>
         </Group>
       </form>
@@ -44,8 +57,22 @@ function RecentAuctions(): ReactNode {
         title="Newest first"
         actions={
           <>
-            <TextInput type="datetime-local" size="xs" aria-label="Before" leftSection="Before" leftSectionWidth={56} fz="xs" value={localTime} onChange={setLocalTime} />
-            <Button variant="default" size="xs" leftSection={<RefreshCw size={14} />} onClick={() => void query.refetch()}>
+            <TextInput
+              type="datetime-local"
+              size="xs"
+              aria-label="Before"
+              leftSection="Before"
+              leftSectionWidth={56}
+              fz="xs"
+              value={localTime}
+              onChange={setLocalTime}
+            />
+            <Button
+              variant="default"
+              size="xs"
+              leftSection={<RefreshCw size={14} />}
+              onClick={() => void query.refetch()}
+            >
               Refresh
             </Button>
           </>
@@ -54,15 +81,32 @@ function RecentAuctions(): ReactNode {
         <Loaded query={query} height={420}>
           {({ auctions }) =>
             auctions.length === 0 ? (
-              <Empty title={before ? 'No auctions before then' : 'No auctions yet'}>Live auctions are listed here. Those of a bid log are used only for learning.</Empty>
+              <Empty title={before ? 'No auctions before then' : 'No auctions yet'}>
+                Live auctions are listed here. Those of a bid log are used only for learning.
+              </Empty>
             ) : (
               <DataTable
                 label="Auctions"
                 rows={auctions}
                 columns={[
-                  { title: 'Auction', cell: (auction) => <Anchor component={Link} href={href(`auctions?${new URLSearchParams({ id: auction.id })}`)} size="sm">{auction.id}</Anchor> },
+                  {
+                    title: 'Auction',
+                    cell: (auction) => (
+                      <Anchor
+                        component={Link}
+                        href={href(`auctions?${new URLSearchParams({ id: auction.id })}`)}
+                        size="sm"
+                      >
+                        {auction.id}
+                      </Anchor>
+                    ),
+                  },
                   { title: 'When', cell: ({ createdAt }) => formatTime(createdAt) },
-                  hasModels(format) && { title: 'Cleared by', cell: ({ holdout, model }) => (holdout ? <Badge color="yellow">Holdout</Badge> : modelName(model)) },
+                  hasModels(format) && {
+                    title: 'Cleared by',
+                    cell: ({ holdout, model }) =>
+                      holdout ? <Badge color="yellow">Holdout</Badge> : modelName(model),
+                  },
                   { title: 'Bids', kind: 'figure', cell: ({ bids }) => formatNumber(bids) },
                   { title: 'Winners', kind: 'figure', cell: ({ winners }) => formatNumber(winners) },
                   { title: 'Paid', kind: 'figure', cell: ({ revenue }) => price(revenue) },
@@ -78,11 +122,18 @@ function RecentAuctions(): ReactNode {
 
 function OneAuction({ id }: { id: string }): ReactNode {
   const { format, path, href, price } = useMarket();
-  const query = api.useQuery('get', '/v1/markets/{market}/auctions/{id}', { params: { path: { ...path, id } } });
+  const query = api.useQuery('get', '/v1/markets/{market}/auctions/{id}', {
+    params: { path: { ...path, id } },
+  });
   const auction = query.data;
   const facts = auction && [
     formatTime(auction.createdAt),
-    hasModels(format) && (auction.holdout ? 'In the holdout, so cleared without the model' : `Cleared by ${modelName(auction.model).toLowerCase()}`),
+    hasModels(format) &&
+      (auction.holdout
+        ? 'In the holdout, so cleared without the model'
+        : auction.model
+          ? `Cleared by model ${auction.model}`
+          : 'Cleared without a model'),
     auction.quotedReserve !== null && `Reserve quoted at ${price(auction.quotedReserve)}`,
     auction.test && 'Test traffic',
   ];
@@ -96,7 +147,11 @@ function OneAuction({ id }: { id: string }): ReactNode {
             Back to the list
           </Button>
           {auction && (
-            <Button component={Link} href={href(`what-if?${new URLSearchParams({ id })}`)} leftSection={<FlaskConical size={16} />}>
+            <Button
+              component={Link}
+              href={href(`what-if?${new URLSearchParams({ id })}`)}
+              leftSection={<FlaskConical size={16} />}
+            >
               Try a what-if
             </Button>
           )}

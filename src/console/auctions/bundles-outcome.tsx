@@ -12,23 +12,41 @@ type Explained = BundleOutcome & { bids: Bid[]; mechanism: string; floor: number
 export function BundlesOutcome(props: OutcomeProps): ReactNode {
   const { price } = useMarket();
   const { bids, winners, lottery, mechanism, floor } = props.auction as unknown as Explained;
-  const awardOf = ({ bidder }: Bid): Explained['winners'][number] | undefined => winners.find((winner) => winner.bidder === bidder);
+  const awardOf = ({ bidder }: Bid): Explained['winners'][number] | undefined =>
+    winners.find((winner) => winner.bidder === bidder);
   const reasons: Record<string, string> = {
-    won: mechanism === 'vcg' ? 'It pays what its items would have been worth to the others, or the floor.' : "The model set the price, from the others' bids and what it has learned.",
+    won:
+      mechanism === 'vcg'
+        ? 'It pays what its items would have been worth to the others, or the floor.'
+        : "The model set the price, from the others' bids and what it has learned.",
     'not-drawn': 'It had a chance in the lottery, and was not drawn.',
     'below-floor': `It offered nothing above the floor of ${price(floor)}.`,
     outbid: 'The items were worth more to others.',
-    'outbid-or-below-reserve': 'Its values were below the prices that the model and the other bids set for it.',
+    'outbid-or-below-reserve':
+      'Its values were below the prices that the model and the other bids set for it.',
   };
   return (
     <>
-      <Section title={winners.length === 0 ? 'Nothing is sold' : `${counted(winners.flatMap(({ items }) => items).length, 'item')} sold`}>
+      <Section
+        title={
+          winners.length === 0
+            ? 'Nothing is sold'
+            : `${counted(winners.flatMap(({ items }) => items).length, 'item')} sold`
+        }
+      >
         <DataTable<Bid>
           label="Bids"
           rows={winnersFirst(bids)}
           columns={[
             ...WHO_AND_RESULT,
-            { title: 'Values', kind: 'prose', cell: ({ values }) => Object.entries(values).map(([name, value]) => `${name} ${price(value)}`).join(', ') },
+            {
+              title: 'Values',
+              kind: 'prose',
+              cell: ({ values }) =>
+                Object.entries(values)
+                  .map(([name, value]) => `${name} ${price(value)}`)
+                  .join(', '),
+            },
             { title: 'Gets', cell: (bid) => awardOf(bid)?.items.join(', ') || NOTHING },
             { title: 'Pays', kind: 'figure', cell: (bid) => price(awardOf(bid)?.payment ?? 0) },
             { title: 'Why', kind: 'prose', cell: ({ reason }) => reasons[reason] ?? words(reason) },
@@ -42,7 +60,17 @@ export function BundlesOutcome(props: OutcomeProps): ReactNode {
             rows={lottery}
             columns={[
               { title: 'Chance', kind: 'figure', cell: ({ probability }) => formatShare(probability) },
-              { title: 'Outcome', kind: 'prose', cell: (ticket) => ticket.winners.map(({ bidder, items, payment }) => `${bidder} gets ${items.join(', ')} for ${price(payment)}`).join('; ') || 'Nothing is sold' },
+              {
+                title: 'Outcome',
+                kind: 'prose',
+                cell: (ticket) =>
+                  ticket.winners
+                    .map(
+                      ({ bidder, items, payment }) =>
+                        `${bidder} gets ${items.join(', ')} for ${price(payment)}`,
+                    )
+                    .join('; ') || 'Nothing is sold',
+              },
             ]}
           />
         </Section>

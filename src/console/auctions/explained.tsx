@@ -16,6 +16,9 @@ export const WHO_AND_RESULT: Column<{ bidder: string; seat?: string; won: boolea
   { title: 'Result', cell: ({ won }) => <Badge color={won ? 'teal' : 'gray'}>{won ? 'Won' : 'Lost'}</Badge> },
 ];
 
-export function winnersFirst<Bid extends { won: boolean }>(bids: Bid[], rank: (bid: Bid) => number = () => 0): Bid[] {
+export function winnersFirst<Bid extends { won: boolean }>(
+  bids: Bid[],
+  rank: (bid: Bid) => number = () => 0,
+): Bid[] {
   return bids.toSorted((one, other) => Number(other.won) - Number(one.won) || rank(one) - rank(other));
 }

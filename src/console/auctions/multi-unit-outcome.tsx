@@ -1,5 +1,9 @@
 import type { ReactNode } from 'react';
-import type { MultiUnitBid, MultiUnitOutcome as Answer, MultiUnitRequest } from '../../core/multi-unit/request.js';
+import type {
+  MultiUnitBid,
+  MultiUnitOutcome as Answer,
+  MultiUnitRequest,
+} from '../../core/multi-unit/request.js';
 import { useMarket } from '../context.js';
 import { DataTable } from '../parts/data-table.js';
 import { Section } from '../parts/layout.js';
@@ -12,9 +16,14 @@ type Explained = Answer & { bids: Bid[]; floor: number; lastWinningPrice: number
 const STEPS_SHOWN = 12;
 
 /** The bids as they were cleared: an autobidder's has the ladder that it chose, in place of its values. */
-export function withChosenLadders<Given extends MultiUnitBid>(bids: Given[], { ladders = [] }: Answer): Given[] {
+export function withChosenLadders<Given extends MultiUnitBid>(
+  bids: Given[],
+  { ladders = [] }: Answer,
+): Given[] {
   let next = 0;
-  return bids.map((bid) => (bid.values ? { ...bid, values: undefined, autobidder: undefined, ladder: ladders[next++].ladder } : bid));
+  return bids.map((bid) =>
+    bid.values ? { ...bid, values: undefined, autobidder: undefined, ladder: ladders[next++].ladder } : bid,
+  );
 }
 
 export function MultiUnitOutcome(props: OutcomeProps): ReactNode {
@@ -24,7 +33,9 @@ export function MultiUnitOutcome(props: OutcomeProps): ReactNode {
   const bids = winnersFirst(withChosenLadders(auction.bids, auction), ({ units }) => -units);
   const sold = bids.reduce((total, { units }) => total + units, 0);
   const offered = ({ ladder, steps = [] }: Bid): string => {
-    const parts = ladder?.map((step) => price(step)) ?? steps.map((step) => `${formatNumber(step.quantity)} at ${price(step.price)}`);
+    const parts =
+      ladder?.map((step) => price(step)) ??
+      steps.map((step) => `${formatNumber(step.quantity)} at ${price(step.price)}`);
     return parts.slice(0, STEPS_SHOWN).join(', ') + (parts.length > STEPS_SHOWN ? '…' : '');
   };
   const why = ({ reason, won }: Bid): string => {
@@ -38,10 +49,21 @@ export function MultiUnitOutcome(props: OutcomeProps): ReactNode {
     };
     return reasons[reason] ?? words(reason);
   };
-  const setter = clearingPrice === floor ? 'the floor' : clearingPrice === lastWinningPrice ? 'the last winning price' : 'the highest losing bid';
-  const rule = clearingPrice === undefined ? 'Each winner pays what it bid.' : `Every unit costs ${price(clearingPrice)}, which is ${setter}.`;
+  const setter =
+    clearingPrice === floor
+      ? 'the floor'
+      : clearingPrice === lastWinningPrice
+        ? 'the last winning price'
+        : 'the highest losing bid';
+  const rule =
+    clearingPrice === undefined
+      ? 'Each winner pays what it bid.'
+      : `Every unit costs ${price(clearingPrice)}, which is ${setter}.`;
   return (
-    <Section title={`${formatNumber(sold)} of ${counted((props.request as MultiUnitRequest).units, 'unit')} sold`} about={sold > 0 && rule}>
+    <Section
+      title={`${formatNumber(sold)} of ${counted((props.request as MultiUnitRequest).units, 'unit')} sold`}
+      about={sold > 0 && rule}
+    >
       <DataTable<Bid>
         label="Bids"
         rows={bids}

@@ -8,7 +8,12 @@ import { MultiUnitOutcome } from './multi-unit-outcome.js';
 import { ProcurementOutcome } from './procurement-outcome.js';
 import { SinglePriceOutcome } from './single-price-outcome.js';
 
-const VIEWS = { 'single-price': SinglePriceOutcome, 'multi-unit': MultiUnitOutcome, bundles: BundlesOutcome, procurement: ProcurementOutcome };
+const VIEWS = {
+  'single-price': SinglePriceOutcome,
+  'multi-unit': MultiUnitOutcome,
+  bundles: BundlesOutcome,
+  procurement: ProcurementOutcome,
+};
 
 /** Why each bid won or lost, and what set the price. */
 export function Outcome(props: OutcomeProps): ReactNode {

@@ -18,7 +18,12 @@ const SETTERS: Record<Exclude<Tranche['setBy'], 'rival'>, string> = {
 };
 
 function why({ reason, limit, paidFor }: ExplainedBid, price: (amount: number) => string): string {
-  const paid = paidFor.map(({ quantity, unitPrice, setBy, rival }) => `${formatNumber(quantity)} at ${price(unitPrice)}, set by ${setBy === 'rival' ? rival : SETTERS[setBy]}`).join('; ');
+  const paid = paidFor
+    .map(
+      ({ quantity, unitPrice, setBy, rival }) =>
+        `${formatNumber(quantity)} at ${price(unitPrice)}, set by ${setBy === 'rival' ? rival : SETTERS[setBy]}`,
+    )
+    .join('; ');
   const reasons: Record<ExplainedBid['reason'], string> = {
     filled: `Supplies all that it offered: ${paid}.`,
     'partly-filled': `Supplies part of what it offered: ${paid}.`,
@@ -35,14 +40,21 @@ export function ProcurementOutcome({ auction, request }: OutcomeProps): ReactNod
   const { lots } = request as ProcurementRequest;
   const [page, setPage] = useState(1);
   const scoreParts = ({ parts }: ExplainedBid): string =>
-    [...Object.entries(parts.attributes), ['model', parts.informationRent] as const].filter(([, cost]) => cost !== 0).map(([name, cost]) => `${name} ${cost > 0 ? '+' : ''}${money(cost)}`).join(', ');
+    [...Object.entries(parts.attributes), ['model', parts.informationRent] as const]
+      .filter(([, cost]) => cost !== 0)
+      .map(([name, cost]) => `${name} ${cost > 0 ? '+' : ''}${money(cost)}`)
+      .join(', ');
   return (
     <>
       {lots.slice((page - 1) * LOTS_A_PAGE, page * LOTS_A_PAGE).map((lot) => {
         const bids = (auction.bids as ExplainedBid[]).filter((bid) => bid.lot === lot.id);
         const total = (part: 'quantity' | 'payment'): number => bids.reduce((sum, bid) => sum + bid[part], 0);
         return (
-          <Section key={lot.id} title={`${lot.id}: ${formatNumber(total('quantity'))} of ${counted(lot.quantity, 'unit')} awarded for ${price(total('payment'))}`} about="A score is the price with its adjustments, and the lowest wins.">
+          <Section
+            key={lot.id}
+            title={`${lot.id}: ${formatNumber(total('quantity'))} of ${counted(lot.quantity, 'unit')} awarded for ${price(total('payment'))}`}
+            about="A score is the price with its adjustments, and the lowest wins."
+          >
             <DataTable<ExplainedBid>
               label={`Bids for ${lot.id}`}
               rows={winnersFirst(bids, ({ score }) => score ?? Number.MAX_VALUE)}
@@ -50,7 +62,11 @@ export function ProcurementOutcome({ auction, request }: OutcomeProps): ReactNod
                 ...WHO_AND_RESULT,
                 { title: 'Price', kind: 'figure', cell: ({ parts }) => price(parts.price) },
                 { title: 'Adjustments', kind: 'prose', cell: scoreParts },
-                { title: 'Score', kind: 'figure', cell: ({ score }) => (score === null ? NOTHING : money(score)) },
+                {
+                  title: 'Score',
+                  kind: 'figure',
+                  cell: ({ score }) => (score === null ? NOTHING : money(score)),
+                },
                 { title: 'Units', kind: 'figure', cell: ({ quantity }) => formatNumber(quantity) },
                 { title: 'Is paid', kind: 'figure', cell: ({ payment }) => price(payment) },
                 { title: 'Why', kind: 'prose', cell: (bid) => why(bid, price) },
@@ -59,7 +75,13 @@ export function ProcurementOutcome({ auction, request }: OutcomeProps): ReactNod
           </Section>
         );
       })}
-      <Pagination aria-label="Lots" hideWithOnePage total={Math.ceil(lots.length / LOTS_A_PAGE)} value={page} onChange={setPage} />
+      <Pagination
+        aria-label="Lots"
+        hideWithOnePage
+        total={Math.ceil(lots.length / LOTS_A_PAGE)}
+        value={page}
+        onChange={setPage}
+      />
     </>
   );
 }

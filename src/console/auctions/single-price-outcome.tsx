@@ -15,11 +15,14 @@ function whatSetThePrice(bid: Bid, { bids, pricing }: Explained, { cost, positio
   const rule = bid.pricing ?? pricing;
   if (rule === 'first-price') return 'Pays its own bid.';
   if (rule === 'fixed-price') return 'Pays the fixed price of its deal.';
-  if (bid.payment === bid.floor) return bid.floor > 0 ? 'The floor set the price.' : 'With no rival and no floor, it pays nothing.';
-  if (bid.payment === bid.reserve) return `The ${cost && bid.reserve <= cost / (bid.quality ?? 1) + 1e-6 ? "seller's cost" : 'learned reserve'} set the price.`;
+  if (bid.payment === bid.floor)
+    return bid.floor > 0 ? 'The floor set the price.' : 'With no rival and no floor, it pays nothing.';
+  if (bid.payment === bid.reserve)
+    return `The ${cost && bid.reserve <= cost / (bid.quality ?? 1) + 1e-6 ? "seller's cost" : 'learned reserve'} set the price.`;
   const rival = bids.find((other) => other.bidder !== bid.bidder && other.price === bid.payment);
   if (rival) return `The bid of ${rival.bidder} set the price.`;
-  if (positions) return 'The bids below it set the price: it pays a weighted mean of what each lower position would have taken.';
+  if (positions)
+    return 'The bids below it set the price: it pays a weighted mean of what each lower position would have taken.';
   return 'Its rivals set the price: this is the least that it could have bid and still ranked above them.';
 }
 
@@ -43,8 +46,14 @@ export function SinglePriceOutcome(props: OutcomeProps): ReactNode {
   const [auction, request] = [props.auction as unknown as Explained, props.request as Auction];
   const bids = winnersFirst(auction.bids, (bid) => -bid.price);
   const winners = bids.filter(({ won }) => won);
-  const title = winners.length === 1 ? `${winners[0].bidder} wins and pays ${price(winners[0].payment!)}` : winners.length === 0 ? 'Nothing is sold' : counted(winners.length, 'winner');
-  const optional = (value: number | undefined): string => (value === undefined ? NOTHING : formatNumber(value));
+  const title =
+    winners.length === 1
+      ? `${winners[0].bidder} wins and pays ${price(winners[0].payment!)}`
+      : winners.length === 0
+        ? 'Nothing is sold'
+        : counted(winners.length, 'winner');
+  const optional = (value: number | undefined): string =>
+    value === undefined ? NOTHING : formatNumber(value);
   return (
     <Section title={title}>
       <DataTable<Bid>
@@ -53,11 +62,27 @@ export function SinglePriceOutcome(props: OutcomeProps): ReactNode {
         columns={[
           ...WHO_AND_RESULT,
           { title: 'Bid', kind: 'figure', cell: (bid) => price(bid.price) },
-          bids.some(({ signal = request.signal }) => signal !== undefined) && { title: 'Signal', kind: 'figure', cell: ({ signal = request.signal }) => optional(signal) },
-          bids.some(({ quality }) => quality !== undefined) && { title: 'Quality', kind: 'figure', cell: ({ quality = 1 }) => optional(quality) },
+          bids.some(({ signal = request.signal }) => signal !== undefined) && {
+            title: 'Signal',
+            kind: 'figure',
+            cell: ({ signal = request.signal }) => optional(signal),
+          },
+          bids.some(({ quality }) => quality !== undefined) && {
+            title: 'Quality',
+            kind: 'figure',
+            cell: ({ quality = 1 }) => optional(quality),
+          },
           { title: 'Reserve', kind: 'figure', cell: ({ reserve }) => price(reserve) },
-          { title: 'Pays', kind: 'figure', cell: ({ payment }) => (payment === undefined ? NOTHING : price(payment)) },
-          { title: 'Why', kind: 'prose', cell: (bid) => (bid.won ? whatSetThePrice(bid, auction, request) : whyLost(bid, price)) },
+          {
+            title: 'Pays',
+            kind: 'figure',
+            cell: ({ payment }) => (payment === undefined ? NOTHING : price(payment)),
+          },
+          {
+            title: 'Why',
+            kind: 'prose',
+            cell: (bid) => (bid.won ? whatSetThePrice(bid, auction, request) : whyLost(bid, price)),
+          },
         ]}
       />
     </Section>

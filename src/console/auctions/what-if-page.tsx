@@ -3,7 +3,6 @@ import { useDebouncedValue } from '@mantine/hooks';
 import { keepPreviousData, useQuery } from '@tanstack/react-query';
 import { Plus } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
-import { useSearchParams } from 'wouter';
 import { unwrap } from '../../client/index.js';
 import type { MultiUnitOutcome, MultiUnitRequest } from '../../core/multi-unit/request.js';
 import { api, client } from '../api.js';
@@ -13,29 +12,54 @@ import { ModelSelect } from '../models/model-select.js';
 import { DataTable } from '../parts/data-table.js';
 import { Page, Section } from '../parts/layout.js';
 import { Loaded } from '../parts/states.js';
+import { useAuctionId } from './auction-id.js';
 import { type Editable, editablesOf, exampleAuction, valueAt, withValue } from './editable.js';
 import type { AuctionRequest } from './explained.js';
 import { withChosenLadders } from './multi-unit-outcome.js';
 import { Outcome } from './outcome.js';
 
 /** The auction with this id, or else the newest, or else an example. */
-async function startingPoint({ market, path }: MarketTools, chosenId: string | null): Promise<{ request: AuctionRequest; isStored: boolean }> {
-  const id = chosenId ?? (await unwrap(client.GET('/v1/markets/{market}/auctions', { params: { path, query: { limit: 1 } } }))).auctions.at(0)?.id;
+async function startingPoint(
+  { market, path }: MarketTools,
+  chosenId: string | null,
+): Promise<{ request: AuctionRequest; isStored: boolean }> {
+  const id =
+    chosenId ??
+    (
+      await unwrap(client.GET('/v1/markets/{market}/auctions', { params: { path, query: { limit: 1 } } }))
+    ).auctions.at(0)?.id;
   if (id === undefined) return { request: exampleAuction(market), isStored: false };
-  const stored = await unwrap(client.GET('/v1/markets/{market}/auctions/{id}', { params: { path: { ...path, id } } }));
+  const stored = await unwrap(
+    client.GET('/v1/markets/{market}/auctions/{id}', { params: { path: { ...path, id } } }),
+  );
   const request = { ...stored.request, expiresAt: undefined };
-  if ('ladders' in stored) request.bids = withChosenLadders((request as MultiUnitRequest).bids, stored as MultiUnitOutcome);
+  if ('ladders' in stored)
+    request.bids = withChosenLadders((request as MultiUnitRequest).bids, stored as MultiUnitOutcome);
   return { request, isStored: true };
 }
 
 export function WhatIfPage(): ReactNode {
   const tools = useMarket();
-  const id = useSearchParams()[0].get('id');
-  const start = useQuery({ queryKey: ['what-if-start', tools.path, id], queryFn: () => startingPoint(tools, id), staleTime: 'static', gcTime: 0 });
+  const id = useAuctionId();
+  const start = useQuery({
+    queryKey: ['what-if-start', tools.path, id],
+    queryFn: () => startingPoint(tools, id),
+    staleTime: 'static',
+    gcTime: 0,
+  });
   return (
-    <Page title="What if" about="Change any number and see what would happen under today's settings. Nothing is stored, and nobody is charged.">
+    <Page
+      title="What if"
+      about="Change any number and see what would happen under today's settings. Nothing is stored, and nobody is charged."
+    >
       <Loaded query={start} height={420}>
-        {({ request, isStored }) => <WhatIf key={id} initial={request} title={isStored ? `Starting from auction ${request.id}` : 'An example auction'} />}
+        {({ request, isStored }) => (
+          <WhatIf
+            key={id}
+            initial={request}
+            title={isStored ? `Starting from auction ${request.id}` : 'An example auction'}
+          />
+        )}
       </Loaded>
     </Page>
   );
@@ -49,14 +73,26 @@ function WhatIf({ initial, title }: { initial: AuctionRequest; title: string }):
   const models = api.useQuery('get', '/v1/markets/{market}/models', { params: { path } }).data?.models ?? [];
   const result = useQuery({
     queryKey: ['what-if', path, model, body],
-    queryFn: async () => ({ request: body, auction: await unwrap(client.POST('/v1/markets/{market}/what-if', { params: { path, query: { model } }, body })) }),
+    queryFn: async () => ({
+      request: body,
+      auction: await unwrap(
+        client.POST('/v1/markets/{market}/what-if', { params: { path, query: { model } }, body }),
+      ),
+    }),
     placeholderData: keepPreviousData,
     gcTime: 0,
   });
   return (
     <>
       <Editor title={title} request={request} onChange={setRequest}>
-        {hasModels(format) && <ModelSelect label="Cleared by" versions={models.map(({ version }) => version)} value={model} onChange={setModel} />}
+        {hasModels(format) && (
+          <ModelSelect
+            label="Cleared by"
+            versions={models.map(({ version }) => version)}
+            value={model}
+            onChange={setModel}
+          />
+        )}
       </Editor>
       <Loaded query={result}>{(outcome) => <Outcome {...outcome} />}</Loaded>
     </>
@@ -85,7 +121,7 @@ function Editor({ title, request, onChange, children }: EditorProps): ReactNode 
       <Group align="flex-end">
         {children}
         {editables.auction.map(({ label, path }) => (
-          <NumberInput key={path.join()} label={label} w={150} {...number(path)} />
+          <NumberInput key={path.join()} label={label} placeholder="Not set" w={150} {...number(path)} />
         ))}
       </Group>
       <DataTable
@@ -93,18 +129,54 @@ function Editor({ title, request, onChange, children }: EditorProps): ReactNode 
         pageSize={10}
         rows={bids}
         columns={[
-          { title: 'Bidder', cell: ({ bidder }, at) => <TextInput size="xs" miw={130} aria-label={`Bidder ${at + 1}`} value={bidder} onChange={(event) => set(['bids', at, 'bidder'], event.target.value)} /> },
-          editables.auction.length > 1 && bids.some(({ lot }) => lot) && { title: 'Lot', cell: ({ lot }) => lot },
+          {
+            title: 'Bidder',
+            cell: ({ bidder }, at) => (
+              <TextInput
+                size="xs"
+                miw={130}
+                aria-label={`Bidder ${at + 1}`}
+                value={bidder}
+                onChange={(event) => set(['bids', at, 'bidder'], event.target.value)}
+              />
+            ),
+          },
+          editables.auction.length > 1 &&
+            bids.some(({ lot }) => lot) && { title: 'Lot', cell: ({ lot }) => lot },
           ...editables.bid.map(({ label, path }) => ({
             title: label,
             // Removing a bid moves the others up, so the key makes their fields read their values again.
-            cell: ({ bidder }: { bidder: string }, at: number) => <NumberInput key={bids.length} size="xs" miw={80} aria-label={`${label} of ${bidder}`} {...number(['bids', at, ...path])} />,
+            cell: ({ bidder }: { bidder: string }, at: number) => (
+              <NumberInput
+                key={bids.length}
+                size="xs"
+                miw={80}
+                aria-label={`${label} of ${bidder}`}
+                {...number(['bids', at, ...path])}
+              />
+            ),
           })),
-          { title: 'Remove', kind: 'actions', cell: ({ bidder }, at) => <CloseButton aria-label={`Remove ${bidder}`} onClick={() => set(['bids'], bids.toSpliced(at, 1))} /> },
+          {
+            title: 'Remove',
+            kind: 'actions',
+            cell: ({ bidder }, at) => (
+              <CloseButton
+                aria-label={`Remove ${bidder}`}
+                onClick={() => set(['bids'], bids.toSpliced(at, 1))}
+              />
+            ),
+          },
         ]}
       />
       <Group>
-        <Button variant="default" size="xs" leftSection={<Plus size={14} />} onClick={() => set(['bids', bids.length], { ...template, id: undefined, bidder: `Bidder ${bids.length + 1}` })}>
+        <Button
+          variant="default"
+          size="xs"
+          leftSection={<Plus size={14} />}
+          onClick={() =>
+            set(['bids', bids.length], { ...template, id: undefined, bidder: `Bidder ${bids.length + 1}` })
+          }
+        >
           Add a bid
         </Button>
       </Group>

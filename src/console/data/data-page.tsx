@@ -15,14 +15,20 @@ export function DataPage(): ReactNode {
   const refit = useLatestRefit();
   const query = api.useQuery('get', '/v1/markets/{market}/imports', { params: { path } });
   return (
-    <Page title="Bid logs" about={`Models learn from live auctions and from logs that you add. This market has ${counted(market.samples, 'bid')}.`} actions={<LearnButton refit={refit} />}>
+    <Page
+      title="Bid logs"
+      about={`Models learn from live auctions and from logs that you add. This market has ${counted(market.samples, 'bid')}.`}
+      actions={<LearnButton refit={refit} />}
+    >
       <RefitStatus refit={refit} />
       {isAdmin && <Upload />}
       <Section title="Logs added">
         <Loaded query={query}>
           {({ imports }) =>
             imports.length === 0 ? (
-              <Empty title="No logs yet">Each file that is added is listed here, and can be withdrawn again.</Empty>
+              <Empty title="No logs yet">
+                Each file that is added is listed here, and can be withdrawn again.
+              </Empty>
             ) : (
               <DataTable
                 label="Logs added"
@@ -33,13 +39,27 @@ export function DataPage(): ReactNode {
                   { title: 'Added', cell: ({ createdAt }) => formatTime(createdAt) },
                   { title: 'By', cell: ({ importedBy }) => importedBy },
                   { title: 'Bids', kind: 'figure', cell: ({ accepted }) => formatNumber(accepted) },
-                  { title: 'Already known', kind: 'figure', cell: ({ duplicates }) => formatNumber(duplicates) },
+                  {
+                    title: 'Already known',
+                    kind: 'figure',
+                    cell: ({ duplicates }) => formatNumber(duplicates),
+                  },
                   {
                     title: 'Actions',
                     kind: 'actions',
                     cell: ({ id, accepted }) => (
-                      <Confirm label="Withdraw" question="Withdraw this log?" colour="red" call={() => client.DELETE('/v1/markets/{market}/imports/{id}', { params: { path: { ...path, id } } })}>
-                        Its {counted(accepted, 'bid')} will be deleted. Models that were already learned stay as they are.
+                      <Confirm
+                        label="Withdraw"
+                        question="Withdraw this log?"
+                        colour="red"
+                        call={() =>
+                          client.DELETE('/v1/markets/{market}/imports/{id}', {
+                            params: { path: { ...path, id } },
+                          })
+                        }
+                      >
+                        Its {counted(accepted, 'bid')} will be deleted. Models that were already learned stay
+                        as they are.
                       </Confirm>
                     ),
                   },

@@ -1,4 +1,15 @@
-import { Accordion, Alert, Button, NativeSelect, SimpleGrid, Stack, TagsInput, Text, TextInput, ThemeIcon } from '@mantine/core';
+import {
+  Accordion,
+  Alert,
+  Button,
+  NativeSelect,
+  SimpleGrid,
+  Stack,
+  TagsInput,
+  Text,
+  TextInput,
+  ThemeIcon,
+} from '@mantine/core';
 import { Dropzone } from '@mantine/dropzone';
 import { useSetState } from '@mantine/hooks';
 import { useMutation } from '@tanstack/react-query';
@@ -14,16 +25,27 @@ import { counted, formatNumber } from '../text.js';
 
 type ImportQuery = NonNullable<operations['Imports_import']['parameters']['query']>;
 
-const NO_HINTS = { price: '', signal: '', decimal: '', dates: '', pricing: '', encoding: '', ignore: [] as string[] };
+const NO_HINTS = {
+  price: '',
+  signal: '',
+  decimal: '',
+  dates: '',
+  pricing: '',
+  encoding: '',
+  ignore: [] as string[],
+};
 type Hints = typeof NO_HINTS;
 
 function queryOf({ price, signal, ...rest }: Hints, file: File): ImportQuery {
-  const column = Object.entries({ price, signal }).flatMap(([name, header]) => (header ? [`${name}=${header}`] : []));
+  const column = Object.entries({ price, signal }).flatMap(([name, header]) =>
+    header ? [`${name}=${header}`] : [],
+  );
   return { ...Object.fromEntries(Object.entries(rest).filter(([, hint]) => hint)), column, name: file.name };
 }
 
 function columnsWanted({ market, format }: MarketTools): string {
-  if (format.family === 'bundles') return `Columns: auction_id, bidder_id, and one for each of ${market.items!.join(', ')}.`;
+  if (format.family === 'bundles')
+    return `Columns: auction_id, bidder_id, and one for each of ${market.items!.join(', ')}.`;
   if (format.family === 'procurement')
     return `Columns: ${['auction_id', 'lot', 'quantity', 'bidder_id', 'price', 'capacity', ...Object.keys(market.attributes ?? {})].join(', ')}.`;
   return 'It needs a price column. auction_id, bidder_id and signal make the model better, and any other column is used as a feature.';
@@ -46,7 +68,14 @@ export function Upload(): ReactNode {
   });
   return (
     <Section title="Add a log" about={`A CSV file with one bid on each row. ${columnsWanted(tools)}`}>
-      <Dropzone onDrop={([file]) => upload.mutate(file)} multiple={false} useFsAccessApi={false} loading={upload.isPending} role="button" inputProps={{ 'aria-label': 'Bid log' }}>
+      <Dropzone
+        onDrop={([file]) => upload.mutate(file)}
+        multiple={false}
+        useFsAccessApi={false}
+        loading={upload.isPending}
+        role="button"
+        inputProps={{ 'aria-label': 'Bid log' }}
+      >
         <Stack align="center" gap={4} py="lg" ta="center">
           <ThemeIcon variant="light" size={44} radius="xl">
             <FileUp size={22} />
@@ -59,7 +88,11 @@ export function Upload(): ReactNode {
       </Dropzone>
       <Failure error={upload.error} title={`Nothing was added from ${upload.variables?.name}`} />
       {upload.data && <Imported result={upload.data} />}
-      <Accordion key={String(upload.isError)} variant="contained" defaultValue={upload.isError ? 'hints' : null}>
+      <Accordion
+        key={String(upload.isError)}
+        variant="contained"
+        defaultValue={upload.isError ? 'hints' : null}
+      >
         <Accordion.Item value="hints">
           <Accordion.Control>
             <Text size="sm">How to read the file</Text>
@@ -78,28 +111,61 @@ export function Upload(): ReactNode {
   );
 }
 
-function HintFields({ hints, onChange }: { hints: Hints; onChange: (change: Partial<Hints>) => void }): ReactNode {
+function HintFields({
+  hints,
+  onChange,
+}: {
+  hints: Hints;
+  onChange: (change: Partial<Hints>) => void;
+}): ReactNode {
   const { family } = useMarket().format;
   const text = (name: 'price' | 'signal' | 'encoding', label: string, placeholder: string): ReactNode => (
-    <TextInput label={label} placeholder={placeholder} value={hints[name]} onChange={(event) => onChange({ [name]: event.target.value })} />
+    <TextInput
+      label={label}
+      placeholder={placeholder}
+      value={hints[name]}
+      onChange={(event) => onChange({ [name]: event.target.value })}
+    />
   );
-  const choice = (name: 'decimal' | 'dates' | 'pricing', label: string, choices: Record<string, string>): ReactNode => (
-    <NativeSelect label={label} data={Object.entries(choices).map(([value, words]) => ({ value, label: words }))} value={hints[name]} onChange={(event) => onChange({ [name]: event.target.value })} />
+  const choice = (
+    name: 'decimal' | 'dates' | 'pricing',
+    label: string,
+    choices: Record<string, string>,
+  ): ReactNode => (
+    <NativeSelect
+      label={label}
+      data={Object.entries(choices).map(([value, words]) => ({ value, label: words }))}
+      value={hints[name]}
+      onChange={(event) => onChange({ [name]: event.target.value })}
+    />
   );
   return (
     <SimpleGrid cols={{ base: 1, xs: 2, lg: 3 }}>
       {family !== 'bundles' && text('price', 'Heading of the price column', 'price')}
       {family === 'single-price' && text('signal', 'Heading of the signal column', 'signal')}
-      <TagsInput label="Columns to leave out" value={hints.ignore} onChange={(ignore) => onChange({ ignore })} />
+      <TagsInput
+        label="Columns to leave out"
+        value={hints.ignore}
+        onChange={(ignore) => onChange({ ignore })}
+      />
       {choice('decimal', 'Numbers', { '': 'Work it out', point: '1,234.50', comma: '1.234,50' })}
       {choice('dates', 'Dates', { '': 'Work it out', dmy: 'Day first', mdy: 'Month first' })}
-      {family === 'single-price' && choice('pricing', 'The bids were made in', { '': 'Auctions like this market’s', 'second-price': 'Second-price auctions', 'first-price': 'First-price auctions' })}
+      {family === 'single-price' &&
+        choice('pricing', 'The bids were made in', {
+          '': 'Auctions like this market’s',
+          'second-price': 'Second-price auctions',
+          'first-price': 'First-price auctions',
+        })}
       {text('encoding', 'Text encoding', 'Work it out')}
     </SimpleGrid>
   );
 }
 
-function Imported({ result: { accepted, duplicates, columns } }: { result: Answer<'/v1/markets/{market}/imports/{id}'> }): ReactNode {
+function Imported({
+  result: { accepted, duplicates, columns },
+}: {
+  result: Answer<'/v1/markets/{market}/imports/{id}'>;
+}): ReactNode {
   return (
     <>
       <Alert role="status" color="teal" icon={<CircleCheck />} title={`${counted(accepted, 'bid')} added`}>

@@ -13,6 +13,16 @@ interface ModelSelectProps {
 
 export function ModelSelect({ label, versions, value, onChange }: ModelSelectProps): ReactNode {
   const inService = useMarket().market.activeModel ?? 0;
-  const data = [...versions, 0].map((version) => ({ value: String(version), label: modelName(version) + (version === inService ? ' (in service)' : '') }));
-  return <NativeSelect label={label} data={data} value={value} onChange={(event) => onChange(Number(event.target.value))} />;
+  const data = [...versions, 0].map((version) => ({
+    value: String(version),
+    label: modelName(version) + (version === inService ? ' (in service)' : ''),
+  }));
+  return (
+    <NativeSelect
+      label={label}
+      data={data}
+      value={value}
+      onChange={(event) => onChange(Number(event.target.value))}
+    />
+  );
 }

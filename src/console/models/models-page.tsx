@@ -9,24 +9,37 @@ import { Page, Section } from '../parts/layout.js';
 import { Empty, Loaded } from '../parts/states.js';
 import { formatChange, formatNumber, formatTime, modelName } from '../text.js';
 import { Comparison } from './comparison.js';
+import { MoreData } from './more-data.js';
 import { changeOf, LearnButton, RefitStatus, useLatestRefit } from './refit.js';
 
 type Model = Answer<'/v1/markets/{market}/models'>['models'][number];
 
-const STAYS_MANUAL = 'New models will then wait for a person, so that none undoes this. Settings can turn that back.';
+const STAYS_MANUAL =
+  'New models will then wait for a person, so that none undoes this. Settings can turn that back.';
 
 export function ModelsPage(): ReactNode {
-  const { path, href } = useMarket();
+  const { market, path, href } = useMarket();
   const refit = useLatestRefit();
   const query = api.useQuery('get', '/v1/markets/{market}/models', { params: { path } }, LIVE);
   return (
-    <Page title="Models" about="A model sets reserves and prices from past bids. A new one is promoted only if it wins on auctions that it has not seen." actions={<LearnButton refit={refit} />}>
+    <Page
+      title="Models"
+      about="A model learns prices from past bids. To be promoted, it must win on auctions that it has not seen."
+      actions={<LearnButton refit={refit} />}
+    >
       <RefitStatus refit={refit} />
       <Loaded query={query} height={420}>
         {({ models }) =>
           models.length === 0 ? (
             <Card>
-              <Empty title="No models yet" action={<Button component={Link} href={href('data')} variant="default">Add a bid log</Button>}>
+              <Empty
+                title="No models yet"
+                action={
+                  <Button component={Link} href={href('data')} variant="default">
+                    Add a bid log
+                  </Button>
+                }
+              >
                 A model is learned from live auctions, or sooner from a log of past bids.
               </Empty>
             </Card>
@@ -34,6 +47,7 @@ export function ModelsPage(): ReactNode {
             <>
               <Comparison versions={models.map(({ version }) => version)} />
               <Versions models={models} />
+              {market.format !== 'first-price' && <MoreData />}
             </>
           )
         }
@@ -48,31 +62,69 @@ function Versions({ models }: { models: Model[] }): ReactNode {
   const activation = ({ version, verdict }: Model): ReactNode => {
     const label = version > active ? 'Promote' : 'Roll back';
     return (
-      <Confirm label={label} question={`Put model ${version} in service?`} call={() => client.POST('/v1/markets/{market}/models/{version}/activate', { params: { path: { ...path, version } } })}>
-        It will price live auctions within seconds. {verdict?.passed === false && 'It did not pass its test. '}
+      <Confirm
+        label={label}
+        question={`Put model ${version} in service?`}
+        call={() =>
+          client.POST('/v1/markets/{market}/models/{version}/activate', {
+            params: { path: { ...path, version } },
+          })
+        }
+      >
+        It will price live auctions within seconds.{' '}
+        {verdict?.passed === false && 'It did not pass its test. '}
         {version < active && STAYS_MANUAL}
       </Confirm>
     );
   };
   const stop = active > 0 && (
-    <Confirm label="Run without a model" question="Run without a model?" colour="red" call={() => client.DELETE('/v1/markets/{market}/active-model', { params: { path } })}>
+    <Confirm
+      label="Run without a model"
+      question="Run without a model?"
+      colour="red"
+      call={() => client.DELETE('/v1/markets/{market}/active-model', { params: { path } })}
+    >
       Auctions will use only your own settings. {STAYS_MANUAL}
     </Confirm>
   );
   return (
-    <Section title="Versions" about="Each was tested against what was in service when it was learned." actions={stop}>
+    <Section
+      title="Versions"
+      about="Each was tested against what was in service when it was learned."
+      actions={stop}
+    >
       <DataTable
         label="Versions"
         pageSize={10}
         rows={models}
         keyOf={({ version }) => version}
         columns={[
-          { title: 'Model', cell: (model) => <Group gap="xs" wrap="nowrap">{modelName(model.version)}{model.active && <Badge color="teal">In service</Badge>}</Group> },
+          {
+            title: 'Model',
+            cell: (model) => (
+              <Group gap="xs" wrap="nowrap">
+                {modelName(model.version)}
+                {model.active && <Badge color="teal">In service</Badge>}
+              </Group>
+            ),
+          },
           { title: 'Learned', cell: ({ createdAt }) => formatTime(createdAt) },
           { title: 'Method', cell: ({ learner }) => learner },
           { title: 'Bids', kind: 'figure', cell: ({ samples }) => formatNumber(samples) },
-          { title: 'Gain in its test', kind: 'figure', cell: ({ verdict }) => verdict && formatChange(changeOf(verdict)) },
-          { title: 'Test', cell: ({ verdict }) => verdict && <Badge color={verdict.passed ? 'indigo' : 'gray'} title={verdict.reason}>{verdict.passed ? 'Passed' : 'Not passed'}</Badge> },
+          {
+            title: 'Gain in its test',
+            kind: 'figure',
+            cell: ({ verdict }) => verdict && formatChange(changeOf(verdict)),
+          },
+          {
+            title: 'Test',
+            cell: ({ verdict }) =>
+              verdict && (
+                <Badge color={verdict.passed ? 'indigo' : 'gray'} title={verdict.reason}>
+                  {verdict.passed ? 'Passed' : 'Not passed'}
+                </Badge>
+              ),
+          },
           { title: 'Actions', kind: 'actions', cell: (model) => !model.active && activation(model) },
         ]}
       />

@@ -1,5 +1,5 @@
-import { Alert, Anchor, Button, Text } from '@mantine/core';
-import { CircleAlert, CircleCheck, Info, Sparkles } from 'lucide-react';
+import { ActionIcon, Alert, Anchor, Button, Menu, Text } from '@mantine/core';
+import { ChevronDown, CircleAlert, CircleCheck, Info, Sparkles } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { Link } from 'wouter';
 import { type Answer, api, client, following } from '../api.js';
@@ -15,10 +15,15 @@ type Verdict = NonNullable<Refit['verdict']>;
 
 export function useLatestRefit(): Refit | undefined {
   const { format, path } = useMarket();
-  return api.useQuery('get', '/v1/markets/{market}/refits', { params: { path } }, {
-    enabled: hasModels(format),
-    refetchInterval: ({ state }) => following(isUnfinished(state.data?.refits[0])),
-  }).data?.refits[0];
+  return api.useQuery(
+    'get',
+    '/v1/markets/{market}/refits',
+    { params: { path } },
+    {
+      enabled: hasModels(format),
+      refetchInterval: ({ state }) => following(isUnfinished(state.data?.refits[0])),
+    },
+  ).data?.refits[0];
 }
 
 /** What a gain is counted over: a price by the thousand makes it a CPM. */
@@ -33,12 +38,38 @@ export function changeOf({ candidateGain, incumbentGain }: Verdict): number | nu
 export function LearnButton({ refit }: { refit: Refit | undefined }): ReactNode {
   const { market, path } = useMarket();
   const start = api.useMutation('post', '/v1/markets/{market}/refits');
+  const learners =
+    api.useQuery('get', '/v1/markets/{market}/learners', { params: { path } }).data?.learners ?? [];
+  const disabled = market.samples === 0 || isUnfinished(refit);
+  const learn = (learner?: string): void => start.mutate({ params: { path }, body: { learner } });
   if (!useIsAdmin()) return null;
   return (
     <>
-      <Button leftSection={<Sparkles size={16} />} disabled={market.samples === 0} loading={start.isPending || isUnfinished(refit)} onClick={() => start.mutate({ params: { path }, body: {} })}>
+      <Button
+        leftSection={<Sparkles size={16} />}
+        disabled={disabled}
+        loading={start.isPending}
+        onClick={() => learn()}
+      >
         Learn a model
       </Button>
+      <Menu position="bottom-end" width={340} shadow="md">
+        <Menu.Target>
+          <ActionIcon variant="default" size={36} disabled={disabled} aria-label="Learn by another method">
+            <ChevronDown size={16} />
+          </ActionIcon>
+        </Menu.Target>
+        <Menu.Dropdown mah="70dvh" style={{ overflowY: 'auto' }}>
+          {learners.map((learner) => (
+            <Menu.Item key={learner.name} onClick={() => learn(learner.name)}>
+              {learner.name} {learner.default && '(recommended)'}
+              <Text size="xs" c="dimmed">
+                {learner.description}
+              </Text>
+            </Menu.Item>
+          ))}
+        </Menu.Dropdown>
+      </Menu>
       <Failure error={start.error} />
     </>
   );
@@ -50,7 +81,11 @@ export function RefitProgress({ refit }: { refit: Refit | undefined }): ReactNod
   const params = { path: { ...path, id: refit.id } };
   return (
     <JobProgress title="Learning a model" job={refit}>
-      <Confirm label="Stop" question="Stop learning?" call={() => client.DELETE('/v1/markets/{market}/refits/{id}', { params })}>
+      <Confirm
+        label="Stop"
+        question="Stop learning?"
+        call={() => client.DELETE('/v1/markets/{market}/refits/{id}', { params })}
+      >
         Nothing changes for live auctions.
       </Confirm>
     </JobProgress>
@@ -69,9 +104,18 @@ export function RefitStatus({ refit }: { refit: Refit | undefined }): ReactNode 
       </Alert>
     );
   }
-  const outcome = promoted ? 'went into service' : verdict.passed ? 'is better, and was left for you to promote' : 'was not put in service';
+  const outcome = promoted
+    ? 'went into service'
+    : verdict.passed
+      ? 'is better, and was left for you to promote'
+      : 'was not put in service';
   return (
-    <Alert role="status" color={verdict.passed ? 'teal' : 'gray'} icon={verdict.passed ? <CircleCheck /> : <Info />} title={`Model ${model} ${outcome}`}>
+    <Alert
+      role="status"
+      color={verdict.passed ? 'teal' : 'gray'}
+      icon={verdict.passed ? <CircleCheck /> : <Info />}
+      title={`Model ${model} ${outcome}`}
+    >
       <Text size="sm">
         {evidence(verdict, tools)} {!verdict.passed && sentence(reason)}{' '}
         <Anchor component={Link} href={tools.href(`models?model=${model}`)} underline="always" inherit>

@@ -21,9 +21,20 @@ export function OverviewPage(): ReactNode {
   const { market, format, path, href } = tools;
   const [hours, setHours] = useInputState('168');
   const query = { from: hours === '0' ? undefined : hoursAgo(Number(hours)) };
-  const report = api.useQuery('get', '/v1/markets/{market}/report', { params: { path, query } }, { ...LIVE, placeholderData: keepPreviousData });
+  const report = api.useQuery(
+    'get',
+    '/v1/markets/{market}/report',
+    { params: { path, query } },
+    { ...LIVE, placeholderData: keepPreviousData },
+  );
   const refit = useLatestRefit();
-  const readCsv = (): Promise<Blob> => unwrap(client.GET('/v1/markets/{market}/report', { params: { path, query: { ...query, format: 'csv' } }, parseAs: 'blob' }));
+  const readCsv = (): Promise<Blob> =>
+    unwrap(
+      client.GET('/v1/markets/{market}/report', {
+        params: { path, query: { ...query, format: 'csv' } },
+        parseAs: 'blob',
+      }),
+    );
   const serving = `${modelName(market.activeModel)} is ${market.shadow && market.activeModel ? 'running in shadow' : 'in service'}`;
   return (
     <Page
@@ -43,7 +54,16 @@ export function OverviewPage(): ReactNode {
             <ReportView report={data} />
           ) : (
             <Card>
-              <Empty title="No auctions in this period" action={hasModels(format) && <Button component={Link} href={href('data')}>Add a bid log</Button>}>
+              <Empty
+                title="No auctions in this period"
+                action={
+                  hasModels(format) && (
+                    <Button component={Link} href={href('data')}>
+                      Add a bid log
+                    </Button>
+                  )
+                }
+              >
                 Figures appear within seconds once your systems send auctions to this market.
                 {hasModels(format) && ' Until then, a log of past bids shows what a model would earn.'}
               </Empty>
@@ -58,7 +78,9 @@ export function OverviewPage(): ReactNode {
 function liftStat({ lift, liftNote }: Figures, { format, money }: MarketTools): Stat {
   if (!lift) return { label: format.gain, value: NOTHING, note: sentence(liftNote!) };
   const isShare = Object.values(lift.share).every((share) => share !== null);
-  const [estimate, low, high] = (['estimate', 'low', 'high'] as const).map((part) => (isShare ? formatChange(lift.share[part]) : money(lift.perAuction[part])));
+  const [estimate, low, high] = (['estimate', 'low', 'high'] as const).map((part) =>
+    isShare ? formatChange(lift.share[part]) : money(lift.perAuction[part]),
+  );
   return {
     label: format.gain,
     value: estimate,
@@ -78,21 +100,40 @@ function ReportView({ report }: { report: Report }): ReactNode {
     { title: format.total, kind: 'figure', cell: (row) => money(row.clearedRevenue) },
     { title: sold, kind: 'figure', cell: (row) => formatShare(row.sellThrough) },
     { title: format.gain, kind: 'figure', cell: (row) => liftStat(row, tools).value },
-    { title: '95% sure', kind: 'figure', cell: ({ lift }) => lift && `${formatChange(lift.share.low)} to ${formatChange(lift.share.high)}` },
+    {
+      title: '95% sure',
+      kind: 'figure',
+      cell: ({ lift }) => lift && `${formatChange(lift.share.low)} to ${formatChange(lift.share.high)}`,
+    },
   ];
   const bySignal = report.bySignal.some(({ signalFrom }) => signalFrom !== null);
   return (
     <>
       <Stats
         stats={[
-          { label: format.total, value: money(total.clearedRevenue), note: `${money(total.billedRevenue)} billed` },
+          {
+            label: format.total,
+            value: money(total.clearedRevenue),
+            note: `${money(total.billedRevenue)} billed`,
+          },
           ...(learns ? [liftStat(total, tools)] : []),
-          { label: sold, value: formatShare(total.sellThrough), note: `${formatNumber(total.sold)} had a winner` },
-          { label: 'Auctions', value: formatNumber(total.auctions), note: learns ? `${formatNumber(total.holdoutAuctions)} in the holdout` : undefined },
+          {
+            label: sold,
+            value: formatShare(total.sellThrough),
+            note: `${formatNumber(total.sold)} had a winner`,
+          },
+          {
+            label: 'Auctions',
+            value: formatNumber(total.auctions),
+            note: learns ? `${formatNumber(total.holdoutAuctions)} in the holdout` : undefined,
+          },
         ]}
       />
       {learns && (
-        <Section title={`${format.gain} over time`} about="What the model adds over running without it. The band is the 95% interval.">
+        <Section
+          title={`${format.gain} over time`}
+          about="What the model adds over running without it. The band is the 95% interval."
+        >
           <LiftChart report={report} />
         </Section>
       )}
@@ -106,12 +147,24 @@ function ReportView({ report }: { report: Report }): ReactNode {
       </Pair>
       {learns && (
         <Section title="By model" about="A model's row includes the auctions held out while it served.">
-          <DataTable label="By model" pageSize={8} rows={report.byModel.toReversed()} columns={[{ title: 'Model', cell: ({ model }) => modelName(model) }, ...figures]} />
+          <DataTable
+            label="By model"
+            pageSize={8}
+            rows={report.byModel.toReversed()}
+            columns={[{ title: 'Model', cell: ({ model }) => modelName(model) }, ...figures]}
+          />
         </Section>
       )}
       {bySignal && (
-        <Section title="By signal" about="The signal is what you knew of an auction's worth before the bidding.">
-          <DataTable label="By signal" rows={report.bySignal} columns={[{ title: 'Signal', cell: signalRange }, ...figures]} />
+        <Section
+          title="By signal"
+          about="The signal is what you knew of an auction's worth before the bidding."
+        >
+          <DataTable
+            label="By signal"
+            rows={report.bySignal}
+            columns={[{ title: 'Signal', cell: signalRange }, ...figures]}
+          />
         </Section>
       )}
     </>
@@ -119,5 +172,7 @@ function ReportView({ report }: { report: Report }): ReactNode {
 }
 
 function signalRange({ signalFrom, signalTo }: Report['bySignal'][number]): string {
-  return signalFrom === null || signalTo === null ? 'None' : `${formatNumber(signalFrom)} to ${formatNumber(signalTo)}`;
+  return signalFrom === null || signalTo === null
+    ? 'None'
+    : `${formatNumber(signalFrom)} to ${formatNumber(signalTo)}`;
 }

@@ -28,9 +28,9 @@ export function Chart({ label, options, legend }: ChartProps): ReactNode {
     const chart = Plot.plot({
       width,
       height,
-      marginLeft: 60,
+      marginLeft: 52,
       marginTop: options.y?.label ? 30 : 12,
-      marginBottom: options.x?.label ? 44 : 36,
+      marginBottom: options.x?.label ? 44 : 34,
       ...options,
       x: { ...axis, label: null, ticks: width / 110, labelAnchor: 'center', ...options.x },
       y: { ...axis, label: null, ticks: 4, grid: true, nice: true, ...options.y },

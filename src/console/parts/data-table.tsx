@@ -24,7 +24,13 @@ const STYLES = {
   actions: { textAlign: 'right', position: 'relative' },
 } as const;
 
-export function DataTable<Row>({ label, rows, keyOf, pageSize = 15, ...props }: DataTableProps<Row>): ReactNode {
+export function DataTable<Row>({
+  label,
+  rows,
+  keyOf,
+  pageSize = 15,
+  ...props
+}: DataTableProps<Row>): ReactNode {
   const [chosenPage, setPage] = useState(1);
   const columns = props.columns.filter((column) => column !== false);
   const pageCount = Math.ceil(rows.length / pageSize);
@@ -57,7 +63,13 @@ export function DataTable<Row>({ label, rows, keyOf, pageSize = 15, ...props }: 
         </Table>
       </ScrollArea>
       {pageCount > 1 && (
-        <Pagination size="sm" total={pageCount} value={page} onChange={setPage} getControlProps={(control) => ({ 'aria-label': `${control} page` })} />
+        <Pagination
+          size="sm"
+          total={pageCount}
+          value={page}
+          onChange={setPage}
+          getControlProps={(control) => ({ 'aria-label': `${control} page` })}
+        />
       )}
     </>
   );

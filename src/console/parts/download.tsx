@@ -22,7 +22,12 @@ export function DownloadButton({ label, fileName, read }: DownloadProps): ReactN
   });
   return (
     <>
-      <Button variant="default" leftSection={<Download size={16} />} loading={download.isPending} onClick={() => download.mutate()}>
+      <Button
+        variant="default"
+        leftSection={<Download size={16} />}
+        loading={download.isPending}
+        onClick={() => download.mutate()}
+      >
         {label}
       </Button>
       <Failure error={download.error} />

@@ -12,7 +12,15 @@ export function isUnfinished(job: Job | undefined): boolean {
   return job?.status === 'queued' || job?.status === 'running';
 }
 
-export function JobProgress({ title, job, children }: { title: string; job: Job; children?: ReactNode }): ReactNode {
+export function JobProgress({
+  title,
+  job,
+  children,
+}: {
+  title: string;
+  job: Job;
+  children?: ReactNode;
+}): ReactNode {
   return (
     <Card role="status">
       <Group gap="sm" mb="sm" mih={30}>

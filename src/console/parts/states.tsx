@@ -1,4 +1,4 @@
-import { Alert, Button, Skeleton, Stack, Text, ThemeIcon } from '@mantine/core';
+import { Alert, Button, Center, Skeleton, Stack, Text, ThemeIcon } from '@mantine/core';
 import type { UseQueryResult } from '@tanstack/react-query';
 import { CircleAlert, Inbox } from 'lucide-react';
 import type { ReactNode } from 'react';
@@ -12,7 +12,15 @@ function messageOf(error: unknown): string {
 }
 
 /** Shows nothing without an error. */
-export function Failure({ error, title, retry }: { error: unknown; title?: string; retry?: () => unknown }): ReactNode {
+export function Failure({
+  error,
+  title,
+  retry,
+}: {
+  error: unknown;
+  title?: string;
+  retry?: () => unknown;
+}): ReactNode {
   if (!error) return null;
   return (
     <Alert color="red" icon={<CircleAlert />} title={title}>
@@ -26,7 +34,15 @@ export function Failure({ error, title, retry }: { error: unknown; title?: strin
   );
 }
 
-export function Empty({ title, children, action }: { title: string; children?: ReactNode; action?: ReactNode }): ReactNode {
+export function Empty({
+  title,
+  children,
+  action,
+}: {
+  title: string;
+  children?: ReactNode;
+  action?: ReactNode;
+}): ReactNode {
   return (
     <Stack align="center" gap="xs" py="xl" ta="center">
       <ThemeIcon variant="light" size={44} radius="xl">
@@ -44,17 +60,32 @@ export function Empty({ title, children, action }: { title: string; children?: R
 interface LoadedProps<Data> {
   query: UseQueryResult<Data, unknown>;
   height?: number;
+  /** What to say during a wait that may be long. */
+  waiting?: string;
   children: (data: Data) => ReactNode;
 }
 
 /** A query's placeholder, failure or content. What was read before a failure stays, under a warning. */
-export function Loaded<Data>({ query, height = 180, children }: LoadedProps<Data>): ReactNode {
+export function Loaded<Data>({ query, height = 180, waiting, children }: LoadedProps<Data>): ReactNode {
   const { data, error, refetch } = query;
-  if (data === undefined && !error) return <Skeleton height={height} role="status" aria-label="Loading" />;
+  if (data === undefined && !error) {
+    return (
+      <Center pos="relative" role="status" aria-label="Loading">
+        <Skeleton height={height} />
+        <Text pos="absolute" size="sm" c="dimmed" style={{ zIndex: 20 }}>
+          {waiting}
+        </Text>
+      </Center>
+    );
+  }
   const mayPass = !['not-found', 'forbidden', 'invalid-input'].includes(codeOf(error)!);
   return (
     <>
-      <Failure error={error} title={data === undefined ? undefined : 'This may be out of date'} retry={mayPass ? refetch : undefined} />
+      <Failure
+        error={error}
+        title={data === undefined ? undefined : 'This may be out of date'}
+        retry={mayPass ? refetch : undefined}
+      />
       {data !== undefined && children(data)}
     </>
   );

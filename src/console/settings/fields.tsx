@@ -17,32 +17,87 @@ export interface Field {
   required?: boolean;
 }
 
-const FLOOR: Field = { name: 'floor', label: 'Floor', description: 'Your own minimum price. No model sells below it.', input: 'number', placeholder: '0' };
+const FLOOR: Field = {
+  name: 'floor',
+  label: 'Floor',
+  description: 'Your own minimum price. No model sells below it.',
+  input: 'number',
+  placeholder: '0',
+};
 
 /** The settings that say what is sold. */
 export function formatFields(format: FormatName): Field[] {
   switch (FORMATS[format].family) {
     case 'single-price':
       return [
-        { name: 'priceUnit', label: 'A price buys', description: 'It decides how revenue is counted.', input: [['sale', 'One sale'], ['click', 'One click'], ['thousand', 'A thousand impressions']] },
+        {
+          name: 'priceUnit',
+          label: 'A price buys',
+          description: 'It decides how revenue is counted.',
+          input: [
+            ['sale', 'One sale'],
+            ['click', 'One click'],
+            ['thousand', 'A thousand impressions'],
+          ],
+        },
         FLOOR,
       ];
     case 'multi-unit':
       return [
         FLOOR,
-        { name: 'ties', label: 'Ties', description: 'How equal bids share the last units.', input: [['hash', 'By a fair draw'], ['pro-rata', 'In proportion to what each asked for']] },
+        {
+          name: 'ties',
+          label: 'Ties',
+          description: 'How equal bids share the last units.',
+          input: [
+            ['hash', 'By a fair draw'],
+            ['pro-rata', 'In proportion to what each asked for'],
+          ],
+        },
       ];
     case 'bundles':
       return [
-        { name: 'items', label: 'Items', description: 'Press Enter after each. Fixed once there are bids.', input: 'names' },
-        { name: 'bidders', label: 'Most bidders in one auction', description: 'Fixed once there are bids.', input: 'whole', placeholder: '2' },
-        { name: 'valuation', label: 'How bidders value items', description: 'Fixed once there are bids.', input: [['additive', 'Each item adds its own value'], ['unit-demand', 'Each bidder wants one item at most'], ['combinatorial', 'Each bundle has a value of its own']] },
+        {
+          name: 'items',
+          label: 'Items',
+          description: 'Press Enter after each. Fixed once there are bids.',
+          input: 'names',
+        },
+        {
+          name: 'bidders',
+          label: 'Most bidders in one auction',
+          description: 'Fixed once there are bids.',
+          input: 'whole',
+          placeholder: '2',
+        },
+        {
+          name: 'valuation',
+          label: 'How bidders value items',
+          description: 'Fixed once there are bids.',
+          input: [
+            ['additive', 'Each item adds its own value'],
+            ['unit-demand', 'Each bidder wants one item at most'],
+            ['combinatorial', 'Each bundle has a value of its own'],
+          ],
+        },
         FLOOR,
       ];
     case 'procurement':
       return [
-        { name: 'maxUnitPrice', label: 'Highest price for a unit', description: 'A bid above it loses.', input: 'number', required: true },
-        { name: 'attributes', label: 'What counts beside price', description: 'Each step above the target adds its cost to a unit. Make the cost negative where more is better.', input: 'attributes' },
+        {
+          name: 'maxUnitPrice',
+          label: 'Highest price for a unit',
+          description: 'A bid above it loses.',
+          input: 'number',
+          required: true,
+        },
+        {
+          name: 'attributes',
+          label: 'What counts beside price',
+          description:
+            'Each step above the target adds its cost to a unit. Make the cost negative where more is better.',
+          input: 'attributes',
+        },
       ];
   }
 }
@@ -57,14 +112,28 @@ export function Setting({ field: { name: _, input, ...words }, value, onChange }
   if (Array.isArray(input)) {
     const data = input.map(([choice, label]) => ({ value: JSON.stringify(choice), label }));
     const chosen = JSON.stringify(value ?? input[0][0]);
-    if (!data.some((option) => option.value === chosen)) data.push({ value: chosen, label: `As set: ${chosen}` });
-    return <NativeSelect {...words} data={data} value={chosen} onChange={(event) => onChange(JSON.parse(event.target.value))} />;
+    if (!data.some((option) => option.value === chosen))
+      data.push({ value: chosen, label: `As set: ${chosen}` });
+    return (
+      <NativeSelect
+        {...words}
+        data={data}
+        value={chosen}
+        onChange={(event) => onChange(JSON.parse(event.target.value))}
+      />
+    );
   }
-  if (input === 'switch') return <Switch {...words} checked={value === true} onChange={(event) => onChange(event.target.checked)} />;
-  if (input === 'names') return <TagsInput {...words} value={(value ?? []) as string[]} onChange={onChange} />;
-  if (input === 'attributes') return <AttributesInput {...words} initial={value as Market['attributes']} onChange={onChange} />;
+  if (input === 'switch')
+    return (
+      <Switch {...words} checked={value === true} onChange={(event) => onChange(event.target.checked)} />
+    );
+  if (input === 'names')
+    return <TagsInput {...words} value={(value ?? []) as string[]} onChange={onChange} />;
+  if (input === 'attributes')
+    return <AttributesInput {...words} initial={value as Market['attributes']} onChange={onChange} />;
   // Moving the decimal point in text keeps 7% from becoming 7.000000000000001.
-  const shifted = (number: number, places: number): number => (input === 'percent' ? Number(`${number.toFixed(10)}e${places}`) : number);
+  const shifted = (number: number, places: number): number =>
+    input === 'percent' ? Number(`${number.toFixed(10)}e${places}`) : number;
   return (
     <NumberInput
       {...words}

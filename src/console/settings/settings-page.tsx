@@ -9,29 +9,83 @@ import { Changes } from './changes.js';
 import { type Draft, type Field, formatFields, Setting } from './fields.js';
 
 const LEARNING: Field[] = [
-  { name: 'holdout', label: 'Holdout', description: 'The share of auctions that run without the model, to measure what it adds.', input: 'percent', placeholder: '5' },
+  {
+    name: 'holdout',
+    label: 'Holdout',
+    description: 'The share of auctions that run without the model, to measure what it adds.',
+    input: 'percent',
+    placeholder: '5',
+  },
   {
     name: 'refit',
     label: 'Learn a new model',
     description: 'Only when there are new bids.',
-    input: [[{ everySeconds: 900 }, 'Every 15 minutes'], [{ everySeconds: 3600 }, 'Every hour'], [{ everySeconds: 86_400 }, 'Every day'], [{ everySeconds: 604_800 }, 'Every week'], [false, 'Only when asked']],
+    input: [
+      [{ everySeconds: 900 }, 'Every 15 minutes'],
+      [{ everySeconds: 3600 }, 'Every hour'],
+      [{ everySeconds: 86_400 }, 'Every day'],
+      [{ everySeconds: 604_800 }, 'Every week'],
+      [false, 'Only when asked'],
+    ],
   },
-  { name: 'promote', label: 'When a new model is better', description: 'Better means that it wins on auctions it has not seen.', input: [['auto', 'Put it in service'], ['manual', 'Wait for a person']] },
+  {
+    name: 'promote',
+    label: 'When a new model is better',
+    description: 'Better means that it wins on auctions it has not seen.',
+    input: [
+      ['auto', 'Put it in service'],
+      ['manual', 'Wait for a person'],
+    ],
+  },
 ];
 
 const RESERVE_RAILS: Field[] = [
-  { name: 'maxReserve', label: 'Highest reserve', description: 'No learned reserve goes above it.', input: 'number', placeholder: 'No limit' },
-  { name: 'minSellThrough', label: 'Lowest sell-through', description: 'New models must sell at least this share of auctions.', input: 'percent', placeholder: 'No limit' },
+  {
+    name: 'maxReserve',
+    label: 'Highest reserve',
+    description: 'No learned reserve goes above it.',
+    input: 'number',
+    placeholder: 'No limit',
+  },
+  {
+    name: 'minSellThrough',
+    label: 'Lowest sell-through',
+    description: 'New models must sell at least this share of auctions.',
+    input: 'percent',
+    placeholder: 'No limit',
+  },
 ];
 
-const REGRET_BUDGET: Field = { name: 'regretBudget', label: 'Most that lying may gain', description: 'For a bidder, on average per auction. A network above it fails its audit.', input: 'number', placeholder: 'A thousandth of a high bid' };
+const REGRET_BUDGET: Field = {
+  name: 'regretBudget',
+  label: 'Most that lying may gain',
+  description: 'For a bidder, on average per auction. A network above it fails its audit.',
+  input: 'number',
+  placeholder: 'A thousandth of a high bid',
+};
 
 const SAFETY: Field[] = [
-  { name: 'autoRollback', label: 'Roll back automatically', description: 'Take a model out of service when the holdout is clearly ahead of it.', input: 'switch' },
-  { name: 'shadow', label: 'Shadow mode', description: 'Run every auction without the model, and only report what it would have added.', input: 'switch' },
+  {
+    name: 'autoRollback',
+    label: 'Roll back automatically',
+    description: 'Take a model out of service when the holdout is clearly ahead of it.',
+    input: 'switch',
+  },
+  {
+    name: 'shadow',
+    label: 'Shadow mode',
+    description: 'Run every auction without the model, and only report what it would have added.',
+    input: 'switch',
+  },
 ];
 
-const RETENTION: Field = { name: 'retentionDays', label: 'Days to keep auctions', description: 'Older auctions are deleted for good.', input: 'whole', placeholder: 'For ever' };
+const RETENTION: Field = {
+  name: 'retentionDays',
+  label: 'Days to keep auctions',
+  description: 'Older auctions are deleted for good.',
+  input: 'whole',
+  placeholder: 'For ever',
+};
 
 function groupsOf(name: FormatName): [string, Field[]][] {
   const format = FORMATS[name];
@@ -49,7 +103,11 @@ export function SettingsPage(): ReactNode {
   const save = api.useMutation('patch', '/v1/markets/{market}', { onSuccess: () => setDraft({}) });
   const changes = api.useQuery('get', '/v1/markets/{market}/changes', { params: { path } }, LIVE);
   const isChanged = Object.keys(draft).length > 0;
-  const shown = { ...market, ...(save.isSuccess && save.submittedAt > changes.dataUpdatedAt && save.data), ...draft };
+  const shown = {
+    ...market,
+    ...(save.isSuccess && save.submittedAt > changes.dataUpdatedAt && save.data),
+    ...draft,
+  };
   return (
     <Page title="Settings" about={`${format.label}, in ${market.currency}. ${format.about}`}>
       <form
@@ -64,7 +122,12 @@ export function SettingsPage(): ReactNode {
               <Section key={title} title={title}>
                 <SimpleGrid cols={{ base: 1, md: 2 }} spacing="xl" verticalSpacing="lg">
                   {fields.map((field) => (
-                    <Setting key={field.name} field={field} value={shown[field.name]} onChange={(value) => setDraft({ ...draft, [field.name]: value })} />
+                    <Setting
+                      key={field.name}
+                      field={field}
+                      value={shown[field.name]}
+                      onChange={(value) => setDraft({ ...draft, [field.name]: value })}
+                    />
                   ))}
                 </SimpleGrid>
               </Section>
@@ -76,7 +139,9 @@ export function SettingsPage(): ReactNode {
               </Button>
               <Text size="sm" c="dimmed" role="status">
                 {!isAdmin && 'Your key may read settings, but not change them.'}
-                {isChanged ? 'You have unsaved changes.' : save.isSuccess && 'Saved. The next auction uses them.'}
+                {isChanged
+                  ? 'You have unsaved changes.'
+                  : save.isSuccess && 'Saved. The next auction uses them.'}
               </Text>
             </Group>
           </Stack>
