@@ -115,6 +115,7 @@ CREATE TABLE outbox (
   claimed_until timestamptz,
   created_at timestamptz NOT NULL DEFAULT now()
 ) WITH (vacuum_truncate = false);
+CREATE INDEX ON outbox (topic, id);
 -- A row lives for a moment, so compressing it is wasted work.
 ALTER TABLE outbox ALTER messages SET STORAGE EXTERNAL;
 
@@ -141,6 +142,7 @@ CREATE TABLE jobs (
   requested_by text NOT NULL,
   samples bigint NOT NULL,
   attempt integer NOT NULL DEFAULT 0,
+  losses integer NOT NULL DEFAULT 0,
   lease_until timestamptz,
   progress double precision NOT NULL DEFAULT 0,
   stage text,
@@ -166,7 +168,7 @@ CREATE FUNCTION store_auctions(
   revenues bigint[], gains double precision[], shadow_lifts double precision[],
   requests text[], answers text[], traces text[], attachments text[], publishing boolean
 ) RETURNS text[] LANGUAGE plpgsql
-SET plan_cache_mode = force_generic_plan SET enable_seqscan = off SET jit = off
+SET plan_cache_mode = force_generic_plan SET enable_seqscan = off SET jit = off SET lock_timeout = '10s'
 AS $$
 DECLARE
   stored_keys text[];

@@ -25,6 +25,11 @@ function byKey(a: ClearedAuction, b: ClearedAuction): number {
   return a.market.id - b.market.id || (a.id < b.id ? -1 : a.id > b.id ? 1 : 0);
 }
 
+/** Postgres refuses a product that underflows, which a tiny quality weight would bring about. */
+function squarable(value: number): number {
+  return Math.abs(value) < 1e-100 ? 0 : value;
+}
+
 function bytesOf(auctions: ClearedAuction[]): number {
   let bytes = 0;
   for (const { requestJson, attachmentJson } of auctions)
@@ -92,8 +97,8 @@ export class AuctionStore {
       int4Array(rows, (row) => row.clearing.outcome.winners.length),
       int4Array(rows, (row) => Number(row.test)),
       int8Array(rows, (row) => row.clearing.revenueMicros),
-      float8Array(rows, (row) => row.clearing.gainMicros),
-      float8Array(rows, (row) => row.shadowLiftMicros),
+      float8Array(rows, (row) => squarable(row.clearing.gainMicros)),
+      float8Array(rows, (row) => squarable(row.shadowLiftMicros)),
       textArray(rows, (row) => row.requestJson),
       textArray(rows, (row) => row.answerJson),
       textArray(rows, (row) => JSON.stringify(row.clearing.trace)),

@@ -1,6 +1,6 @@
 import { ApiPropertyOptional } from '@nestjs/swagger';
 import { Type } from '@sinclair/typebox';
-import { IsBoolean, IsInt, IsOptional, Max, Min } from 'class-validator';
+import { IsBoolean, IsInt, IsOptional, Matches, Max, Min } from 'class-validator';
 import { FORMATS } from '../core/formats.js';
 import { LIMITS } from '../core/limits.js';
 import { Nullable, ProblemDocument, Time } from '../http/endpoint.js';
@@ -19,7 +19,12 @@ export class RecentAuctionsQuery {
   @Max(LIMITS.listLengthMax)
   limit: number = 50;
 
-  @ApiPropertyOptional({ format: 'date-time', description: 'Only auctions stored before this time.' })
+  @ApiPropertyOptional({ description: 'The id of the last auction on the page before.' })
+  @IsOptional()
+  @Matches(/^[^\0]+$/, { message: 'after must be the id of an auction' })
+  after?: string;
+
+  @ApiPropertyOptional({ description: 'Without `after`, start just before this time.' })
   @IsOptional()
   @IsTime()
   before?: string;

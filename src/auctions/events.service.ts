@@ -127,7 +127,7 @@ async function lockLedger(transaction: Queries, events: MarketEvent[]): Promise<
 function enter(ledger: Ledger, marketId: number, event: AuctionEvent): void {
   const auctionKey = `${marketId}/${event.auction}`;
   ledger.eventsById.set(`${marketId}/${event.id}`, event);
-  ledger.eventsByAuction.set(auctionKey, [...(ledger.eventsByAuction.get(auctionKey) ?? []), event]);
+  if (!ledger.eventsByAuction.get(auctionKey)?.push(event)) ledger.eventsByAuction.set(auctionKey, [event]);
 }
 
 /** Enters a new event in the ledger, and appends what it adds to the bill. */
@@ -141,7 +141,7 @@ function apply(ledger: Ledger, { market, event }: MarketEvent, billing: bigint[]
     const who = event.bid === undefined ? `bidder ${event.bidder}` : `that bid of bidder ${event.bidder}`;
     return new Problem('invalid-input', `${who} did not win auction ${event.auction}`);
   }
-  const earlier = ledger.eventsByAuction.get(auction.key) ?? [];
+  const earlier = [...(ledger.eventsByAuction.get(auction.key) ?? [])];
   if (earlier.length >= LIMITS.eventsPerAuctionMax) {
     return new Problem('too-large', `auction ${event.auction} already has ${earlier.length} events`);
   }

@@ -1,8 +1,10 @@
 import { Controller, Get, Param, Query } from '@nestjs/common';
 import type { Static } from '@sinclair/typebox';
+import { formatNamed } from '../core/formats.js';
 import { fromMicros, toDecimalString } from '../core/money.js';
 import { Problem } from '../core/problem.js';
 import { Database } from '../database/database.js';
+import type { Auction } from '../database/generated/client.js';
 import { Endpoint } from '../http/endpoint.js';
 import { ARM } from '../markets/market.js';
 import { MarketCache } from '../markets/market-cache.js';
@@ -24,14 +26,19 @@ export class HistoryController {
   @Endpoint({ right: 'read', summary: 'List auctions, newest first', answer: AuctionList })
   async recent(
     @Param('market') name: string,
-    @Query() { limit, before }: RecentAuctionsQuery,
+    @Query() { limit, after, before }: RecentAuctionsQuery,
   ): Promise<Static<typeof AuctionList>> {
-    const rows = await this.database.prisma.auction.findMany({
-      where: { marketId: (await this.cache.get(name)).id, createdAt: { lt: before && new Date(before) } },
-      omit: { request: true, answer: true, trace: true, attachment: true },
-      orderBy: { createdAt: 'desc' },
-      take: limit,
-    });
+    const market = await this.cache.get(name);
+    // The auctions of one commit share a time, so the id is part of the cursor.
+    const rows = await this.database.query<Omit<Auction, 'revenueMicros'> & { revenueMicros: string }>(
+      `WITH last AS (SELECT CASE WHEN $3::text IS NULL THEN $4::timestamptz
+         ELSE (SELECT created_at FROM auctions WHERE market_id = $1 AND id = $3) END)
+       SELECT id, created_at AS "createdAt", arm, model, bid_count AS "bidCount", winner_count AS "winnerCount",
+         revenue_micros AS "revenueMicros"
+       FROM auctions WHERE market_id = $1 AND created_at <= (TABLE last) AND (created_at < (TABLE last) OR id < $3)
+       ORDER BY created_at DESC, id DESC LIMIT $2`,
+      [market.id, limit, after, before ? new Date(before) : 'infinity'],
+    );
     const auctions = rows.map((row) => ({
       id: row.id,
       createdAt: row.createdAt.toISOString(),
@@ -39,7 +46,7 @@ export class HistoryController {
       holdout: row.arm === ARM.holdout,
       bids: row.bidCount,
       winners: row.winnerCount,
-      revenue: toDecimalString(row.revenueMicros),
+      revenue: toDecimalString(BigInt(row.revenueMicros)),
     }));
     return { auctions };
   }
@@ -64,7 +71,7 @@ export class HistoryController {
     const past = pastAuctionOf(row, settings);
     const { request, quotedReserveMicros } = past;
     return {
-      ...explained(market.format, past, row.answer),
+      ...explained(formatNamed(settings.format), past, row.answer),
       createdAt: row.createdAt,
       test: row.test,
       request,

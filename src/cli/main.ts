@@ -38,6 +38,10 @@ try {
 } catch (error) {
   const { clearProgress, printable } = await import('./output.js');
   clearProgress();
-  process.stderr.write(`outcry: ${printable((error as Error).message)}\n`);
+  const { message, code, cause } = error as Error & { code?: string; cause?: NodeJS.ErrnoException };
+  const isDatabase = code === 'database-unavailable' && cause;
+  process.stderr.write(
+    `outcry: ${printable(isDatabase ? `the database cannot be used: ${cause.message || cause.code}` : message)}\n`,
+  );
   process.exit(1);
 }

@@ -9,6 +9,7 @@ export const LIMITS = {
   jsonDepthMax: 32,
   /** A JSON body that takes longer holds a connection that others need. */
   bodyArrivalSecondsMax: 10,
+  kafkaBatchBytesMax: 128 * 1024 * 1024,
   listLengthMax: 1_000,
   unfinishedJobsMax: 20,
 

@@ -39,5 +39,6 @@ export async function applyMigrations(transaction: Queries, names: string[]): Pr
 export function migrate(sql: Sql): Promise<void> {
   return sql.transaction((transaction) => applyMigrations(transaction, migrationNames()), {
     timeoutMs: MIGRATION_TIMEOUT_MS,
+    begin: 'BEGIN',
   });
 }

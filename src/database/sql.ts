@@ -43,7 +43,7 @@ function rethrow(error: unknown): never {
 
 export class Sql implements Queries {
   readonly pool: pg.Pool;
-  /** Frees the locks of a transaction whose client has gone silent. */
+  /** Ends a transaction whose client has gone silent, or has given up waiting for a lock. */
   protected readonly abandonStalledTransaction: string;
 
   constructor(readonly connection: Connection) {
@@ -59,7 +59,8 @@ export class Sql implements Queries {
     this.pool.on('error', (err) => log.debug({ err }, 'an idle database connection closed'));
     // A connection that breaks while it is lent out also fails its next query, which is where that is handled.
     this.pool.on('connect', (client) => client.on('error', () => {}));
-    this.abandonStalledTransaction = `SET LOCAL idle_in_transaction_session_timeout = ${embedded ? 0 : timeoutMs}`;
+    this.abandonStalledTransaction = `SELECT set_config('lock_timeout', '${timeoutMs}', true),
+      set_config('idle_in_transaction_session_timeout', '${embedded ? 0 : timeoutMs}', true)`;
   }
 
   query<Row = never>(text: string, values?: unknown[]): Promise<Row[]> {

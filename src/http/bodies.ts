@@ -1,8 +1,9 @@
 import type { Readable } from 'node:stream';
-import { gunzip } from 'node:zlib';
+import { gunzipSync } from 'node:zlib';
 import type { FastifyInstance, FastifyRequest } from 'fastify';
 import { LIMITS } from '../core/limits.js';
 import { Problem } from '../core/problem.js';
+import { holdBody } from './admission.js';
 import { type ParsedJson, parseJson, tooLargeJson } from './json.js';
 
 declare module 'fastify' {
@@ -47,30 +48,28 @@ function readJson(request: FastifyRequest, stream: Readable, done: Done<unknown>
   if (encoding !== 'identity' && encoding !== 'gzip') {
     return done(new Problem('unsupported-media-type', 'content-encoding must be gzip, or absent'));
   }
-  const parse: Done<Buffer> = (error, bytes) => {
-    if (!bytes?.length) return done(error);
+  collect(stream, (error, sent) => {
+    if (!sent?.length) return done(error);
     try {
+      const bytes = encoding === 'gzip' ? inflate(sent) : sent;
+      holdBody(request, bytes.length);
       request.json = parseJson(bytes);
     } catch (problem) {
       return done(problem as Problem);
     }
     done(null, request.json.value);
-  };
-  collect(
-    stream,
-    encoding === 'gzip' ? (error, bytes) => (bytes ? inflate(bytes, parse) : done(error)) : parse,
-  );
+  });
 }
 
-function inflate(bytes: Buffer, done: Done<Buffer>): void {
-  gunzip(bytes, { maxOutputLength: LIMITS.jsonBodyBytesMax }, (error, inflated) => {
-    if (!error) return done(null, inflated);
-    done(
-      error instanceof RangeError
-        ? tooLargeJson()
-        : new Problem('invalid-input', 'the body is not valid gzip'),
-    );
-  });
+/** One at a time, on this thread, since many at once could each grow to the limit. */
+function inflate(bytes: Buffer): Buffer {
+  try {
+    return gunzipSync(bytes, { maxOutputLength: LIMITS.jsonBodyBytesMax });
+  } catch (error) {
+    throw error instanceof RangeError
+      ? tooLargeJson()
+      : new Problem('invalid-input', 'the body is not valid gzip');
+  }
 }
 
 function collect(stream: Readable, done: Done<Buffer>): void {

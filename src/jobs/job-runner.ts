@@ -2,7 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { type BeforeApplicationShutdown, Injectable, type OnApplicationBootstrap } from '@nestjs/common';
 import { Counter } from 'prom-client';
 import { Config } from '../config/config.js';
-import { Problem, PROBLEM_STATUS } from '../core/problem.js';
+import { Problem } from '../core/problem.js';
 import { type AdminTransaction, Database } from '../database/database.js';
 import type { Prisma } from '../database/generated/client.js';
 import { isUniqueViolation } from '../database/sql.js';
@@ -14,7 +14,7 @@ import { type JobEnding, JobProcess } from './job-process.js';
 
 const POLL_INTERVAL_MS = 500;
 /** A job that keeps killing its worker must not be taken over for ever. */
-const ATTEMPTS_MAX = 5;
+const LOSSES_MAX = 5;
 
 const endedJobs = new Counter({
   name: 'outcry_jobs_total',
@@ -29,6 +29,7 @@ export interface ClaimedJob {
   options: Record<string, unknown>;
   requestedBy: string;
   attempt: number;
+  losses: number;
   checkpoint: Buffer | null;
 }
 
@@ -40,13 +41,14 @@ export interface JobHandler<Output = never> {
 }
 
 const CLAIM = `
-  UPDATE jobs SET status = 'running', attempt = attempt + 1, lease_until = now() + $1 * interval '1 ms'
+  UPDATE jobs SET status = 'running', attempt = attempt + 1, losses = losses + (status = 'running')::int,
+    lease_until = now() + $1 * interval '1 ms'
   WHERE id = (
     SELECT id FROM jobs j WHERE status IN ('queued', 'running') AND CASE status
       WHEN 'running' THEN lease_until < now()
       ELSE NOT EXISTS (SELECT FROM jobs WHERE (market_id, kind, status) = (j.market_id, j.kind, 'running')) END
     ORDER BY created_at LIMIT 1 FOR UPDATE SKIP LOCKED)
-  RETURNING id, kind, options, attempt, checkpoint, requested_by AS "requestedBy",
+  RETURNING id, kind, options, attempt, losses, checkpoint, requested_by AS "requestedBy",
     (SELECT name FROM markets WHERE id = market_id) AS "marketName"`;
 
 /** Leases jobs and runs them. A job whose lease runs out is taken over, from its last checkpoint. */
@@ -104,8 +106,8 @@ export class JobRunner implements OnApplicationBootstrap, BeforeApplicationShutd
 
   private async run(job: ClaimedJob): Promise<void> {
     const market = await this.markets.getFresh(job.marketName);
-    if (job.attempt > ATTEMPTS_MAX) {
-      return this.end(job, market, { type: 'failed', reason: `its worker was lost ${ATTEMPTS_MAX} times` });
+    if (job.losses >= LOSSES_MAX) {
+      return this.end(job, market, { type: 'failed', reason: `its worker was lost ${LOSSES_MAX} times` });
     }
     const { id, name, settings, activeModel } = market;
     const worker = new JobProcess({
@@ -120,20 +122,29 @@ export class JobRunner implements OnApplicationBootstrap, BeforeApplicationShutd
       const holdsLease = await this.renew(job, worker, this.config.JOB_LEASE_MS).catch(() => true);
       if (this.stopping || !holdsLease) worker.kill();
     }
-    const mayPass =
-      ending.type === 'failed' && ending.code !== undefined && PROBLEM_STATUS[ending.code] === 503;
-    if (ending.type === 'lost' || mayPass) await this.renew(job, worker, 0);
+    const isBlameless =
+      ending.type === 'lost'
+        ? this.stopping
+        : ending.type === 'failed' && ending.code === 'database-unavailable';
+    if (isBlameless) await this.renew(job, worker, 0, 'queued');
+    else if (ending.type === 'lost') await this.renew(job, worker, 0);
     else await this.end(job, market, ending);
   }
 
   /** False once the job has been cancelled or taken over. */
-  private async renew(job: ClaimedJob, worker: JobProcess, leaseMs: number): Promise<boolean> {
+  private async renew(
+    job: ClaimedJob,
+    worker: JobProcess,
+    leaseMs: number,
+    status = 'running',
+  ): Promise<boolean> {
     const { checkpoint, progress } = worker;
     worker.checkpoint = undefined;
     const held = await this.database.query(
-      `UPDATE jobs SET lease_until = now() + $3 * interval '1 ms', progress = $4, stage = $5, checkpoint = coalesce($6, checkpoint)
+      `UPDATE jobs SET lease_until = now() + $3 * interval '1 ms', progress = $4, stage = $5, checkpoint = coalesce($6, checkpoint),
+         status = $7
        WHERE id = $1 AND attempt = $2 AND status = 'running' RETURNING id`,
-      [job.id, job.attempt, leaseMs, progress.share, progress.stage, checkpoint],
+      [job.id, job.attempt, leaseMs, progress.share, progress.stage, checkpoint, status],
     );
     return held.length > 0;
   }

@@ -114,8 +114,13 @@ export class JobsService {
    * may ask at once. Returns the seconds until it is worth asking again.
    */
   private async enqueueIfDue(market: Market, kind: string, everySeconds: number): Promise<number> {
-    const [last] = await this.database.query<{ ageSeconds: number; samples: string | null }>(
-      `SELECT extract(epoch FROM now() - coalesce(j.created_at, m.created_at))::float8 AS "ageSeconds", j.samples
+    const [last] = await this.database.query<{
+      ageSeconds: number;
+      samples: string | null;
+      hasNewImport: boolean;
+    }>(
+      `SELECT extract(epoch FROM now() - coalesce(j.created_at, m.created_at))::float8 AS "ageSeconds", j.samples,
+         EXISTS (SELECT FROM imports WHERE state = 'visible' AND market_id = m.id AND accepted > 0 AND touched_at > j.created_at) AS "hasNewImport"
        FROM markets m LEFT JOIN LATERAL (
          SELECT * FROM jobs WHERE market_id = m.id AND kind = $2 ORDER BY created_at DESC LIMIT 1) j ON true
        WHERE m.id = $1`,
@@ -123,7 +128,8 @@ export class JobsService {
     );
     if (last.ageSeconds < everySeconds) return everySeconds - last.ageSeconds;
     const samples = await this.markets.sampleCount(market.id);
-    if (samples > 0 && samples !== Number(last.samples)) {
+    // A corrected file may take the place of one with as many rows.
+    if (samples > 0 && (samples !== Number(last.samples) || last.hasNewImport)) {
       const data = {
         id: randomUUID(),
         marketId: market.id,

@@ -1,6 +1,7 @@
 import { Injectable, type OnModuleInit } from '@nestjs/common';
-import { formatNamed } from '../core/formats.js';
+import { FORMAT_NAMES, formatNamed } from '../core/formats.js';
 import { Problem } from '../core/problem.js';
+import { sum } from '../core/statistics.js';
 import { Database } from '../database/database.js';
 import { type LoadedModel, loadModel } from '../models/model-store.js';
 import { Background, coalesced } from '../runtime/background.js';
@@ -9,11 +10,14 @@ import { Market, type MarketRow } from './market.js';
 import type { MarketSettings } from './settings.js';
 
 const POLL_INTERVAL_MS = 500;
+const RETRY_INTERVAL_MS = 10_000;
 
 /** Every market with its active model, in memory. Polling carries a change to every replica. */
 @Injectable()
 export class MarketCache implements OnModuleInit {
   private readonly markets = new Map<string, Market>();
+  /** By market id. One that this replica could not load is here too, until it is due another try. */
+  private readonly revisions = new Map<number, number>();
   /** Resolves once every change committed before the call is being served here. */
   readonly refresh = coalesced(() => this.load());
 
@@ -54,20 +58,23 @@ export class MarketCache implements OnModuleInit {
 
   private async load(): Promise<void> {
     // Revisions only rise, so an equal sum means that nothing changed.
-    const known = this.all();
     const [{ total }] = await this.database.query<{ total: string | null }>(
       'SELECT sum(revision) AS total FROM markets',
     );
-    if (Number(total) === known.reduce((sum, market) => sum + market.revision, 0)) return;
+    if (Number(total) === sum([...this.revisions.values()])) return;
     const changed = await this.database.query<MarketRow & { settings: MarketSettings }>(
       `SELECT m.id, m.name, m.revision, m.secret, m.settings_version AS "settingsVersion",
          m.active_model AS "activeModel", s.settings
        FROM markets m JOIN settings_versions s ON s.market_id = m.id AND s.version = m.settings_version
        WHERE NOT EXISTS (SELECT FROM unnest($1::int[], $2::int[]) k(id, revision) WHERE (k.id, k.revision) = (m.id, m.revision))`,
-      [known.map(({ id }) => id), known.map(({ revision }) => revision)],
+      [[...this.revisions.keys()], [...this.revisions.values()]],
     );
     for (const { settings, ...row } of changed) {
-      this.markets.set(row.name, new Market(row, settings, await this.activeModelOf(row, settings)));
+      // A newer release may know a format that this one does not.
+      if (FORMAT_NAMES.includes(settings.format)) {
+        this.markets.set(row.name, new Market(row, settings, await this.activeModelOf(row, settings)));
+      }
+      this.revisions.set(row.id, row.revision);
     }
   }
 
@@ -82,6 +89,7 @@ export class MarketCache implements OnModuleInit {
       (err: unknown) => {
         if (!(err instanceof Problem && err.code === 'model-unavailable')) throw err;
         log.error({ err, market: row.name }, 'a market refuses auctions until another model is activated');
+        setTimeout(() => this.revisions.delete(row.id), RETRY_INTERVAL_MS).unref();
         return err;
       },
     );

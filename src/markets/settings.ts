@@ -15,6 +15,7 @@ import type { Format } from '../core/format.js';
 import { checkedOwnSettings, FORMAT_NAMES, formatNamed } from '../core/formats.js';
 import { LIMITS } from '../core/limits.js';
 import { fromMicros, toMicros } from '../core/money.js';
+import { Problem } from '../core/problem.js';
 import { validated } from '../runtime/validated.js';
 
 export const NAME_PATTERN = new RegExp(`^[A-Za-z0-9][\\w.-]{0,${LIMITS.nameLengthMax - 1}}$`);
@@ -114,10 +115,14 @@ export function checkedSettings(input: Record<string, unknown>): MarketSettings 
     Object.fromEntries(given.filter(([name]) => COMMON_NAMES.has(name))),
   );
   const format = formatNamed(common.format);
-  const own = checkedOwnSettings(format, 
+  const own = checkedOwnSettings(
+    format,
     Object.fromEntries(given.filter(([name]) => !COMMON_NAMES.has(name))),
   );
   const settings = Object.assign({}, common, own, { floor: fromMicros(toMicros(common.floor)) });
+  // Postgres cannot read any field of JSON that holds a NUL or half a surrogate pair.
+  const unstorable = given.find(([, value]) => /\\u(0000|d[89a-f])/.test(JSON.stringify(value ?? null)));
+  if (unstorable) throw new Problem('invalid-input', `${unstorable[0]} must not hold control characters`);
   format.checkSettings?.(settings);
   return settings;
 }

@@ -1,6 +1,7 @@
 import { Controller, Get, Header } from '@nestjs/common';
 import { Type } from '@sinclair/typebox';
 import { collectDefaultMetrics, register } from 'prom-client';
+import { Problem } from '../core/problem.js';
 import { Database } from '../database/database.js';
 import { Endpoint } from '../http/endpoint.js';
 import { coalesced } from '../runtime/background.js';
@@ -13,7 +14,9 @@ collectDefaultMetrics();
 @Controller()
 export class HealthController {
   /** Shared, since anyone may ask. */
-  private readonly reachDatabase = coalesced(() => this.database.query('SELECT 1'));
+  private readonly reachDatabase = coalesced(() =>
+    this.database.query<{ transaction_read_only: string }>('SHOW transaction_read_only'),
+  );
 
   constructor(
     private readonly database: Database,
@@ -29,7 +32,8 @@ export class HealthController {
   @Get('health/ready')
   @Endpoint({ right: 'public', summary: 'Auctions can be served and stored', answer: Healthy })
   async ready(): Promise<object> {
-    await this.reachDatabase();
+    const [{ transaction_read_only: readOnly }] = await this.reachDatabase();
+    if (readOnly === 'on') throw new Problem('database-unavailable', 'the database is read-only');
     return { status: 'ok' };
   }
 

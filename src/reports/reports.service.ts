@@ -28,7 +28,8 @@ const CELLS = `
       sum(shadow_lift_micros) AS "shadowLiftMicros", sum(shadow_lift_squares) AS "shadowLiftSquares"
     FROM all_tallies WHERE market_id = $1 AND at >= $2 AND at < $3 AND settings_version > 0
     GROUP BY arm, settings_version, GROUPING SETS (1, 2, 3)
-  ) cells JOIN settings_versions s ON (s.market_id, s.version) = ($1, settings_version)`;
+  ) cells JOIN settings_versions s ON (s.market_id, s.version) = ($1, settings_version)
+  WHERE settings->>'currency' = $5`;
 
 /** Reports, from the running totals alone. */
 @Injectable()
@@ -56,7 +57,13 @@ export class ReportsService {
   }
 
   cells(market: Market, interval: Interval, from?: Date, to?: Date): Promise<KeyedCell[]> {
-    return this.database.query(CELLS, [market.id, from ?? '-infinity', to ?? 'infinity', interval]);
+    return this.database.query(CELLS, [
+      market.id,
+      from ?? '-infinity',
+      to ?? 'infinity',
+      interval,
+      market.settings.currency,
+    ]);
   }
 
   private async suitableInterval(market: Market, from?: Date, to?: Date): Promise<Interval> {

@@ -1,11 +1,21 @@
 import { pino } from 'pino';
 
+function describe(cause: unknown): string | undefined {
+  return cause instanceof Error ? cause.message : undefined;
+}
+
 /** JSON lines on standard error. Nothing logs a request's headers or body. */
 export const log = pino(
   {
     // An error from `pg` can carry its client, and so a password.
     serializers: {
-      err: ({ name, message, stack, code }: NodeJS.ErrnoException) => ({ name, message, code, stack }),
+      err: ({ name, message, stack, code, cause }: NodeJS.ErrnoException) => ({
+        name,
+        message,
+        code,
+        cause: describe(cause),
+        stack,
+      }),
     },
   },
   pino.destination({ dest: 2, sync: true }),

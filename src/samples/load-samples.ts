@@ -71,8 +71,8 @@ async function liveAuctions(sql: Queries, marketId: number, format: Format): Pro
     addRows(row, builder) {
       const { id, timeMs, settingsVersion } = row;
       const settings = settingsOf.get(settingsVersion);
-      // It was cleared after this read began.
-      if (!settings) return;
+      // It was cleared after this read began, or just as the empty market changed its format.
+      if (!settings || !format.names.includes(settings.format)) return;
       const key = wideHash(id);
       format.addSamples(pastAuctionOf(row, settings), builder, (bidder) => {
         builder.addRow();

@@ -5,6 +5,7 @@ import { AuctionsService } from '../auctions/auctions.service.js';
 import type { Submission } from '../auctions/clear.js';
 import { checkedRequest } from '../core/formats.js';
 import { checkEvent, EventsService, type MarketEvent } from '../auctions/events.service.js';
+import { idReused } from '../auctions/same-content.js';
 import { toMicros } from '../core/money.js';
 import { Problem } from '../core/problem.js';
 import { COLUMN } from '../core/samples/table.js';
@@ -20,10 +21,11 @@ import { asObject } from '../runtime/validated.js';
 import { storeStreamedSamples, type StreamedSample } from '../samples/streamed.js';
 import type { IncomingBatch, IncomingMessage } from './kafka.js';
 
-export const INCOMING_TOPICS = ['auction-requests', 'samples', 'events'];
+export const REQUESTS_TOPIC = 'auction-requests';
+export const INCOMING_TOPICS = [REQUESTS_TOPIC, 'samples', 'events'];
 
-/** Topics are read at their own pace, so an event may be read before its auction. It waits this long for it. */
-const EVENT_GRACE_MS = 10_000;
+/** How much later than its event an auction may be sent, or its sender's clock may run. */
+const EVENT_GRACE_MS = 5_000;
 const DEAD_VALUE_BYTES_MAX = 100_000;
 
 const consumed = new Counter({
@@ -58,8 +60,6 @@ function mayPass(error: unknown): boolean {
 /** Takes messages from Kafka to the same services that REST calls. */
 @Injectable()
 export class Inbox {
-  private steadySinceMs = Date.now();
-
   constructor(
     private readonly markets: MarketCache,
     private readonly auctions: AuctionsService,
@@ -67,23 +67,17 @@ export class Inbox {
     private readonly database: Database,
   ) {}
 
-  /** Notes that reading has just begun again, perhaps on a backlog. */
-  resume(): void {
-    this.steadySinceMs = Date.now();
-  }
-
   /** True once each message is stored, or is waiting in the outbox as a dead letter. */
-  async take(batch: IncomingBatch): Promise<boolean> {
+  async take(batch: IncomingBatch, requestsReadUpToMs: () => Promise<number>): Promise<boolean> {
     try {
       const refusals = await this.admit(batch.messages, this.doorOf(batch.topic));
-      if (batch.topic === 'events' && [...refusals].some((refusal) => this.isEarly(...refusal))) return false;
+      if (batch.topic === 'events' && (await mayBeEarly(refusals, requestsReadUpToMs))) return false;
       await this.bury(batch, refusals);
       consumed.inc({ topic: batch.topic, outcome: 'stored' }, batch.messages.length - refusals.size);
       consumed.inc({ topic: batch.topic, outcome: 'dead' }, refusals.size);
       return true;
     } catch (err) {
       log.warn({ err, topic: batch.topic }, 'messages could not be stored, and will be read again');
-      this.resume();
       return false;
     }
   }
@@ -92,8 +86,7 @@ export class Inbox {
     if (topic === 'samples') {
       return {
         check: sampleOf,
-        store: (market, samples: StreamedSample[]) =>
-          storeStreamedSamples(this.database, market.id, samples).then(() => []),
+        store: (market, samples: StreamedSample[]) => this.storeSamples(market, samples),
       };
     }
     if (topic === 'events') {
@@ -106,6 +99,18 @@ export class Inbox {
       check: (market, body, requestJson) => ({ request: checkedRequest(market.format, body), requestJson }),
       store: (market, submissions: Submission[]) => this.auctions.run(market, submissions),
     };
+  }
+
+  private async storeSamples(market: Market, samples: StreamedSample[]): Promise<(Problem | null)[]> {
+    const added = await storeStreamedSamples(this.database, market.id, samples);
+    if (added.length === samples.length) return [];
+    const stored = await this.database.prisma.streamedSample.findMany({
+      where: { marketId: market.id, id: { in: samples.map(({ id }) => id) } },
+    });
+    const rowsById = new Map(stored.map(({ id, rows }) => [id, rows]));
+    return samples.map(({ id, rows }) =>
+      rowsById.get(id) === JSON.stringify(rows) ? null : idReused('a sample', id),
+    );
   }
 
   private async admit<Item>(messages: IncomingMessage[], door: Door<Item>): Promise<Refusals> {
@@ -131,11 +136,6 @@ export class Inbox {
     return refusals;
   }
 
-  private isEarly({ timestamp }: IncomingMessage, problem: Problem): boolean {
-    const ageMs = Math.min(Math.abs(Date.now() - Number(timestamp)), Date.now() - this.steadySinceMs);
-    return problem.code === 'not-found' && ageMs < EVENT_GRACE_MS;
-  }
-
   private async bury({ topic, partition }: IncomingBatch, refusals: Refusals): Promise<void> {
     if (refusals.size === 0) return;
     const letters = [...refusals].map(([{ offset, value }, { code, message: reason }]) => {
@@ -158,6 +158,18 @@ export class Inbox {
       letters.join('\n'),
     ]);
   }
+}
+
+/** Topics are read at their own pace. An event's auction is unknown only once the requests of its time are read. */
+async function mayBeEarly(refusals: Refusals, requestsReadUpToMs: () => Promise<number>): Promise<boolean> {
+  const sentAtMs = [...refusals]
+    .filter(([, problem]) => problem.code === 'not-found')
+    .map(([{ timestamp }]) => Number(timestamp))
+    // One dated in the future would hold up its partition until then.
+    .filter((atMs) => atMs < Date.now() + EVENT_GRACE_MS);
+  if (sentAtMs.length === 0) return false;
+  const dueMs = Math.max(...sentAtMs) + EVENT_GRACE_MS;
+  return dueMs > Date.now() || dueMs > (await requestsReadUpToMs());
 }
 
 async function store<Item>(

@@ -11,6 +11,7 @@ import kafkajs, {
   type SASLOptions,
 } from 'kafkajs';
 import type { Config } from '../config/config.js';
+import { LIMITS } from '../core/limits.js';
 import { log } from '../runtime/log.js';
 import { DECOMPRESSORS } from './codecs.js';
 
@@ -58,6 +59,9 @@ export type BatchHandler = (batch: IncomingBatch) => Promise<boolean>;
 export class KafkaLink {
   private readonly kafka: Kafka;
   private producer: Producer | undefined;
+  /** Where a topic ended at some moment, and the last such moment that the group has read past. */
+  private mark?: { atMs: number; ends: { partition: number; high: string; low: string }[] };
+  private passedMarkMs = 0;
 
   constructor(private readonly config: Config) {
     const { KAFKA_SASL_MECHANISM: mechanism, KAFKA_USERNAME: username, KAFKA_PASSWORD: password } = config;
@@ -137,6 +141,31 @@ export class KafkaLink {
     }
   }
 
+  /** A time before which everything sent to the topic has been dealt with, by any replica. Asking again moves it on. */
+  async readUpToMs(name: string): Promise<number> {
+    const [topic, admin] = [this.config.KAFKA_TOPIC_PREFIX + name, this.kafka.admin()];
+    try {
+      await admin.connect();
+      if (!(await admin.listTopics()).includes(topic)) return Date.now();
+      this.mark ??= { atMs: Date.now(), ends: await admin.fetchTopicOffsets(topic) };
+      const [{ partitions }] = await admin.fetchOffsets({
+        groupId: this.config.KAFKA_GROUP,
+        topics: [topic],
+      });
+      const committed = new Map(partitions.map(({ partition, offset }) => [partition, BigInt(offset)]));
+      if (
+        this.mark.ends.every(
+          ({ partition, high, low }) => high === low || committed.get(partition)! >= BigInt(high),
+        )
+      ) {
+        [this.passedMarkMs, this.mark] = [this.mark.atMs, undefined];
+      }
+      return this.passedMarkMs;
+    } finally {
+      await disconnect(admin);
+    }
+  }
+
   private async awaitAnyTopic(topics: string[], signal: AbortSignal): Promise<void> {
     log.warn({ topics }, 'waiting for Kafka topics to be created');
     const admin = this.kafka.admin();
@@ -162,13 +191,17 @@ async function subscribe(consumer: Consumer, topics: string[]): Promise<string[]
   return missing;
 }
 
-/** An offset is resolved, and so can be committed, only after its whole batch is dealt with. */
+/** An offset is resolved, and so can be committed, only once its message and all before it are dealt with. */
 async function takeBatch(payload: EachBatchPayload, prefix: string, handle: BatchHandler): Promise<void> {
-  const { topic, partition, messages } = payload.batch;
-  if (await handle({ topic: topic.slice(prefix.length), partition, messages })) {
-    payload.resolveOffset(payload.batch.lastOffset());
-  } else {
-    setTimeout(payload.pause(), DEFER_MS).unref();
+  const { topic, partition, messages: all } = payload.batch;
+  for (let from = 0; from < all.length && payload.isRunning(); from += LIMITS.auctionsPerBatchMax) {
+    const messages = all.slice(from, from + LIMITS.auctionsPerBatchMax);
+    if (!(await handle({ topic: topic.slice(prefix.length), partition, messages }))) {
+      setTimeout(payload.pause(), DEFER_MS).unref();
+      return;
+    }
+    payload.resolveOffset(messages.at(-1)!.offset);
+    await payload.heartbeat();
   }
 }
 

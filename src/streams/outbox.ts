@@ -17,26 +17,30 @@ const published = new Counter({
 /** A claim keeps replicas from sending the same rows, without holding a transaction open during the send. */
 const CLAIM = `
   WITH free AS (
-    SELECT id, octet_length(messages) AS bytes FROM outbox WHERE claimed_until IS NULL OR claimed_until < now()
+    SELECT id, octet_length(messages) AS bytes FROM outbox
+    WHERE topic = $2 AND (claimed_until IS NULL OR claimed_until < now())
     ORDER BY id LIMIT ${CLAIM_ROWS_MAX} FOR UPDATE SKIP LOCKED
   ), claimed AS (
     UPDATE outbox SET claimed_until = now() + $1 * interval '1 ms' WHERE id = ANY (ARRAY(
       SELECT id FROM (SELECT id, sum(bytes) OVER (ORDER BY id) - bytes AS ahead FROM free) f WHERE ahead < ${CLAIM_BYTES_MAX}))
-    RETURNING id, topic, messages
+    RETURNING id, messages
   )
   SELECT * FROM claimed ORDER BY id`;
 
-/** Sends the oldest rows and then deletes them, so each goes out at least once. False if there were none. */
-export async function publishOutbox(database: Queries, kafka: KafkaLink, claimMs: number): Promise<boolean> {
-  const rows = await database.query<{ id: string; topic: string; messages: string }>(CLAIM, [claimMs]);
+/** Sends a topic's oldest rows and then deletes them, so each goes out at least once. False if there were none. */
+export async function publishOutbox(
+  database: Queries,
+  kafka: KafkaLink,
+  topic: string,
+  claimMs: number,
+): Promise<boolean> {
+  const rows = await database.query<{ id: string; messages: string }>(CLAIM, [claimMs, topic]);
   if (rows.length === 0) return false;
   const ids = rows.map(({ id }) => id);
+  const lines = rows.flatMap(({ messages }) => messages.split('\n'));
   try {
-    for (const topic of new Set(rows.map((row) => row.topic))) {
-      const lines = rows.filter((row) => row.topic === topic).flatMap(({ messages }) => messages.split('\n'));
-      for (const messages of inSends(lines)) await kafka.send(topic, messages);
-      published.inc({ topic }, lines.length);
-    }
+    for (const messages of inSends(lines)) await kafka.send(topic, messages);
+    published.inc({ topic }, lines.length);
   } catch (error) {
     await database.query('UPDATE outbox SET claimed_until = NULL WHERE id = ANY($1)', [ids]);
     throw error;

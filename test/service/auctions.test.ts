@@ -135,6 +135,25 @@ test.each([
   expect(refusal.headers.get('content-type')).toContain('application/problem+json');
 });
 
+test('the list pages through auctions that were committed together', async () => {
+  const market = await server.createMarket();
+  // So small a quality makes a gain whose square underflows.
+  const auctions = ['a', 'b', 'c'].map((id) => ({
+    id,
+    floor: 1,
+    bids: [{ bidder: 'x', price: 2, quality: 1e-200 }],
+  }));
+  await server.call('POST', `${market}/auctions/batch`, { auctions });
+  await server.call('POST', `${market}/auctions`, { id: '0', bids });
+  const page = async (query: string) =>
+    (await server.call('GET', `${market}/auctions?limit=2${query}`)).auctions.map(({ id }) => id);
+  expect([await page(''), await page('&after=c'), await page('&after=a')]).toEqual([
+    ['0', 'c'],
+    ['b', 'a'],
+    [],
+  ]);
+});
+
 test('a body that is too large once decompressed gets 413', async () => {
   const bomb = gzipSync(' '.repeat(17 * 2 ** 20));
   expect(

@@ -3,7 +3,7 @@ import { readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { TWO_BIDS as bids } from '../support/bids.js';
-import { scratchDir } from '../support/processes.js';
+import { freePort, scratchDir } from '../support/processes.js';
 import { clientFor, type Server, startServer } from '../support/server.js';
 
 const env = { DATA_DIR: join(scratchDir(), 'new'), ADMIN_TOKEN: '' };
@@ -53,4 +53,8 @@ test.each(['SIGKILL', 'SIGTERM'] as const)(
 
 test('a bad setting stops the start and is named', async () => {
   await expect(startServer({ ...env, PORT: 'eighty' })).rejects.toThrow('PORT must be an integer');
+  const nowhere = `postgres://nobody:secret@127.0.0.1:${await freePort()}/none`;
+  await expect(startServer({ DATABASE_URL: nowhere })).rejects.toThrow(
+    'cannot be used: connect ECONNREFUSED',
+  );
 });

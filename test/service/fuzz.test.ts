@@ -1,4 +1,5 @@
 import { connect } from 'node:net';
+import { gzipSync } from 'node:zlib';
 import fc from 'fast-check';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { type Random, seededRandom } from '../../src/core/random.js';
@@ -12,10 +13,41 @@ const MARKETS = {
   first: { format: 'first-price' },
   units: { format: 'uniform-price' },
   items: { format: 'bundles', items: ['a', 'b'], bidders: 2, valuation: 'additive' },
-  tender: { format: 'procurement', maxUnitPrice: 10, attributes: { a: { target: 1, weight: 1, curve: 'linear' } } },
+  tender: {
+    format: 'procurement',
+    maxUnitPrice: 10,
+    attributes: { a: { target: 1, weight: 1, curve: 'linear' } },
+  },
 };
-const ODD_TEXTS = ['', '\0', '\ud800', '__proto__', 'constructor', "'; --", 'x'.repeat(5000), '😀', '-1', '1e999'];
-const ODD_VALUES = [...ODD_TEXTS, null, true, -1, 1e-300, 0.5, 2 ** 31, 4e9, 1e308, -1e308, [], {}, [[]], [null], JSON.parse('{"__proto__":{"a":1},"constructor":1}')];
+const ODD_TEXTS = [
+  '',
+  '\0',
+  '\ud800',
+  '__proto__',
+  'constructor',
+  "'; --",
+  'x'.repeat(5000),
+  '😀',
+  '-1',
+  '1e999',
+];
+const ODD_VALUES = [
+  ...ODD_TEXTS,
+  null,
+  true,
+  -1,
+  1e-300,
+  0.5,
+  2 ** 31,
+  4e9,
+  1e308,
+  -1e308,
+  [],
+  {},
+  [[]],
+  [null],
+  JSON.parse('{"__proto__":{"a":1},"constructor":1}'),
+];
 
 let server: Server;
 beforeAll(async () => {
@@ -35,8 +67,15 @@ function generator(random: Random, components: Record<string, object>) {
     if (schema.enum) return pick(schema.enum);
     switch (pick([schema.type].flat())) {
       case 'object': {
-        const wanted = Object.entries(schema.properties ?? {}).filter(([name]) => schema.required?.includes(name) || random() < 0.2);
-        const open = schema.properties ? [] : ['a', 'b'].map((name) => [name, Object.values(schema.patternProperties ?? {})[0] ?? schema.additionalProperties]);
+        const wanted = Object.entries(schema.properties ?? {}).filter(
+          ([name]) => schema.required?.includes(name) || random() < 0.2,
+        );
+        const open = schema.properties
+          ? []
+          : ['a', 'b'].map((name) => [
+              name,
+              Object.values(schema.patternProperties ?? {})[0] ?? schema.additionalProperties,
+            ]);
         return Object.fromEntries([...wanted, ...open].map(([name, field]) => [name, valueFor(field)]));
       }
       case 'array':
@@ -54,7 +93,11 @@ function generator(random: Random, components: Record<string, object>) {
 }
 
 function urlPart(value: unknown) {
-  return new URLSearchParams({ '': typeof value === 'string' ? value : JSON.stringify(value) }).toString().slice(1) || '-';
+  return (
+    new URLSearchParams({ '': typeof value === 'string' ? value : JSON.stringify(value) })
+      .toString()
+      .slice(1) || '-'
+  );
 }
 
 test('no route answers 500 or hangs, whatever it is sent', { timeout: 600_000 }, async () => {
@@ -62,20 +105,33 @@ test('no route answers 500 or hangs, whatever it is sent', { timeout: 600_000 },
   const random = seededRandom(Number(process.env.FUZZ_SEED ?? 1));
   const { pick, valueFor } = generator(random, components.schemas);
   for (const [name, settings] of Object.entries(MARKETS)) await server.createMarket(settings, name);
-  const operations = Object.entries<any>(paths).flatMap(([path, methods]) => Object.entries<any>(methods).map(([method, operation]) => ({ ...operation, path, method: method.toUpperCase() })));
+  const operations = Object.entries<any>(paths).flatMap(([path, methods]) =>
+    Object.entries<any>(methods).map(([method, operation]) => ({
+      ...operation,
+      path,
+      method: method.toUpperCase(),
+    })),
+  );
   const faults = new Map<string, string>();
   let successes = 0;
   for (const { path, method, parameters = [], requestBody } of operations) {
     // Settings are tried on a market of their own, so that the others keep their formats.
-    const markets = path.endsWith('{market}') || path.includes('/bidders/') ? ['scratch'] : Object.keys(MARKETS);
+    const markets =
+      path.endsWith('{market}') || path.includes('/bidders/') ? ['scratch'] : Object.keys(MARKETS);
     const attempt = async () => {
-      const part = (name: string) => (random() < 0.1 ? pick(ODD_TEXTS) : name === 'market' ? pick(markets) : pick(['a', '1']));
-      const query = parameters.filter((parameter) => parameter.in === 'query' && random() < 0.3).map(({ name, schema }) => `${name}=${urlPart(valueFor(schema))}`);
+      const part = (name: string) =>
+        random() < 0.1 ? pick(ODD_TEXTS) : name === 'market' ? pick(markets) : pick(['a', '1']);
+      const query = parameters
+        .filter((parameter) => parameter.in === 'query' && random() < 0.3)
+        .map(({ name, schema }) => `${name}=${urlPart(valueFor(schema))}`);
       const url = `${path.replace(/{(\w+)}/g, (_, name) => urlPart(part(name)))}?${query.join('&')}`;
       const [type, content] = pick(Object.entries<any>(requestBody?.content ?? { 'application/json': {} }));
       const body = method === 'GET' ? undefined : JSON.stringify(valueFor(content.schema));
-      const { status } = await server.send(method, url, body, { 'content-type': random() < 0.9 ? type : pick(['text/csv', 'application/octet-stream', 'x']) });
-      if (status >= 500) faults.set(`${method} ${path}`, `${url.slice(0, 200)} ${body?.slice(0, 400)}`);
+      const { status, body: answer } = await server.send(method, url, body, {
+        'content-type': random() < 0.9 ? type : pick(['text/csv', 'application/octet-stream', 'x']),
+      });
+      if (status >= 500 && answer.code !== 'overloaded')
+        faults.set(`${method} ${path}`, `${url.slice(0, 200)} ${body?.slice(0, 400)}`);
       if (status < 300) successes++;
     };
     const tries = (requestBody ? 4 : 1) * TRIES_PER_ROUTE;
@@ -89,8 +145,12 @@ test('the entries of a batch are cut from its bytes exactly', () => {
   const batches = fc.array(fc.jsonValue({ maxDepth: 4, stringUnit: 'binary' }), { minLength: 1 });
   fc.assert(
     fc.property(batches, fc.constantFrom(0, 2), (auctions, indent) => {
-      const { value, bytes, entryBounds } = parseJson(Buffer.from(JSON.stringify({ auctions }, null, indent)));
-      const cut = auctions.map((_, index) => JSON.parse(bytes.toString('utf8', entryBounds[index] + 1, entryBounds[index + 1])));
+      const { value, bytes, entryBounds } = parseJson(
+        Buffer.from(JSON.stringify({ auctions }, null, indent)),
+      );
+      const cut = auctions.map((_, index) =>
+        JSON.parse(bytes.toString('utf8', entryBounds[index] + 1, entryBounds[index + 1])),
+      );
       expect({ auctions: cut }).toEqual(value);
     }),
     { seed: 1, numRuns: 500 },
@@ -100,8 +160,12 @@ test('the entries of a batch are cut from its bytes exactly', () => {
 /** Sends a request's head and the start of its body, and no more. */
 function stall(market: string, declaredBytes: number) {
   const socket = connect(Number(new URL(server.url).port), '127.0.0.1');
-  socket.write(`POST ${market}/auctions HTTP/1.1\r\nHost: a\r\nAuthorization: Bearer ${TOKEN}\r\nContent-Length: ${declaredBytes}\r\n\r\n{`);
-  return new Promise<string>((resolve) => socket.once('data', (answer) => resolve(answer.toString()))).finally(() => socket.destroy());
+  socket.write(
+    `POST ${market}/auctions HTTP/1.1\r\nHost: a\r\nAuthorization: Bearer ${TOKEN}\r\nContent-Length: ${declaredBytes}\r\n\r\n{`,
+  );
+  return new Promise<string>((resolve) =>
+    socket.once('data', (answer) => resolve(answer.toString())),
+  ).finally(() => socket.destroy());
 }
 
 test('a body that is too large or too slow is refused, and large ones are shed while small ones go on', async () => {
@@ -109,7 +173,12 @@ test('a body that is too large or too slow is refused, and large ones are shed w
   const large = JSON.stringify({ id: 'large', bids: [] }).padEnd(100_000);
   expect(await stall(market, 2 ** 30)).toContain('"too-large"');
   const slow = stall(market, 2 ** 24);
-  await expect.poll(async () => (await server.send('POST', `${market}/auctions`, large)).body.code).toBe('overloaded');
+  await expect
+    .poll(async () => (await server.send('POST', `${market}/auctions`, large)).body.code)
+    .toBe('overloaded');
+  expect(
+    (await server.send('POST', `${market}/auctions`, gzipSync(large), { 'content-encoding': 'gzip' })).status,
+  ).toBe(503);
   expect((await server.send('POST', `${market}/auctions`, { id: 'small', bids: [] })).status).toBe(200);
   expect(await slow).toContain('"too-slow"');
   expect((await server.send('POST', `${market}/auctions`, large)).status).toBe(200);

@@ -78,6 +78,7 @@ describe('a market', () => {
     ['{"format":"dutch"}', 'format must be one of'],
     ['{"flor":1}', 'flor is not a known field'],
     ['{"__proto__":{"floor":1}}', '__proto__ is not a known field'],
+    ['{"format":"bundles","items":["\\u0000"]}', 'items must not hold'],
     ['[]', 'must be a JSON object'],
   ])('refuses %s and is not made', async (body, detail) => {
     expect(await server.send('PUT', '/v1/markets/refused', body)).toMatchObject({

@@ -141,6 +141,16 @@ describe.skipIf(lacks('kcat', kcatPath) || lacks('a Postgres server', hasPostgre
     expect((await server.call('GET', `${market}/auctions/a`)).events).toHaveLength(1);
   });
 
+  test('an event whose auction never comes, and a sample whose id is taken, become dead letters', async () => {
+    await kafka.produce('outcry.events', [
+      { market: 'clicks', id: 'lost', auction: 'b', bidder: 'acme', type: 'click' },
+    ]);
+    await kafka.produce('outcry.samples', [{ market: 'learning', id: 'last', price: 99 }]);
+    const letters = kafka.follow('outcry.dead-letters');
+    const codeOf = (wanted: string) => letters.find(({ key }) => key === wanted)?.value.code;
+    await expect.poll(() => ['clicks/lost', 'learning/last'].map(codeOf)).toEqual(['not-found', 'id-reused']);
+  });
+
   test('an offset does not pass a message whose write failed, even across a restart', async () => {
     await server.createMarket({}, 'failing');
     await queryOnce(

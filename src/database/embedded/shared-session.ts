@@ -49,7 +49,15 @@ export class SharedSession {
   execute(statement: string): void {
     const message = Buffer.from(`Q....${statement}\0`);
     message.writeInt32BE(message.length - 1, 1);
-    this.database.execProtocolRawSync(message);
+    this.answerTo(message);
+  }
+
+  /** The streaming call answers before it returns. The plain one would keep every row that it has ever sent. */
+  private answerTo(messages: Buffer): Buffer {
+    const chunks: Buffer[] = [];
+    const onRawData = (bytes: Uint8Array): number => chunks.push(Buffer.from(bytes));
+    void this.database.execProtocolRawStream(messages, { syncToFs: false, onRawData });
+    return Buffer.concat(chunks);
   }
 
   private leave(client: Socket): void {
@@ -65,7 +73,7 @@ export class SharedSession {
       const next = this.waiting.findIndex(({ client }) => !this.holder || client === this.holder);
       if (next < 0) return;
       const [{ client, messages }] = this.waiting.splice(next, 1);
-      client.write(this.database.execProtocolRawSync(messages));
+      client.write(this.answerTo(messages));
       this.holder = this.database.isInTransaction() ? client : undefined;
     }
   }
