@@ -111,6 +111,7 @@ export const LIMITS = {
   periodSecondsMax: 31_536_000,
   auditAuctionsMax: 20_000,
   auditEffortMax: 100,
+  networkBiddersMax: 16,
   /** Bidders times items or bundles. Training time grows faster than this. */
   networkBidsMax: 128,
   /** Of a unit-demand or combinatorial market. Its network scores every one. */

@@ -58,7 +58,7 @@ function matrix(rows: number, columns: number, isOne: (row: number, column: numb
   return constant(cells, [rows, columns]);
 }
 
-/** What a seat gets from one lot. */
+/** What one lot gives the seats. */
 interface Share {
   chances: Tensor;
   slotChances: Tensor;

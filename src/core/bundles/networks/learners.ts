@@ -28,9 +28,11 @@ type Context = FitContext<BundleSettings, BundleModel>;
 type Judge = Pick<Format<BundleSettings, never, BundleModel>, 'game' | 'replay' | 'loadModel'>;
 
 const AUCTIONS_MIN = 500;
+/** Training reads the newest auctions up to this many values, each of which a checkpoint holds a misreport for. */
+const VALUES_MAX = 1_000_000;
 const HELD_OUT = { share: 0.2, most: 20_000 };
 /** Training aims at this share of the regret budget, since the audit measures on a sample. */
-const BUDGET_AIMED_AT = 0.8;
+const BUDGET_AIMED_AT = 0.7;
 const CHECKPOINTS = 20;
 const DEFAULTS = {
   canet: { width: 64, depth: 3, steps: 3_000 },
@@ -77,13 +79,11 @@ async function fitNetwork(
   checkTrainable(language, settings, samples.auctionCount);
   const split =
     samples.auctionCount - Math.min(HELD_OUT.most, Math.ceil(HELD_OUT.share * samples.auctionCount));
-  const population = survey(sliceAuctions(samples, 0, split), settings);
+  const most = Math.floor(VALUES_MAX / (language.bidders * language.entries.length));
+  const earlier = sliceAuctions(samples, Math.max(0, split - most), split);
+  const population = survey(earlier, settings);
   const namedSeats = namedSeatsOf(population);
-  const profiles = profilesOf(
-    sliceAuctions(samples, split - population.profiles.count, split),
-    language,
-    namedSeats,
-  );
+  const profiles = profilesOf(earlier, language, namedSeats);
   const surpluses = surplusesOf(language, profiles.values, toMicros(settings.floor));
   const game = gameOf({ ...profiles, values: surpluses }, modelInForce(settings, null), 0);
   const highsMicros = highBidsOf(game);
@@ -111,6 +111,8 @@ async function fitNetwork(
 
 function checkTrainable(language: Language, { lotteries }: BundleSettings, auctionCount: number): void {
   if (!lotteries) throw new Problem('wrong-state', 'a network needs lotteries, which this market forbids');
+  if (language.bidders > LIMITS.networkBiddersMax)
+    throw new Problem('too-large', `a network takes at most ${LIMITS.networkBiddersMax} bidders`);
   if (language.bidders * language.entries.length > LIMITS.networkBidsMax)
     throw new Problem(
       'too-large',

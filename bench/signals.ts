@@ -1,0 +1,246 @@
+// npx tsx bench/signals.ts [speed | revenue | million | standing]
+import { fromMicros, toMicros } from '../dist/core/money.js';
+import { type Random, randomIndex, randomNormal, seededRandom } from '../dist/core/random.js';
+import { SampleBuilder } from '../dist/core/samples/builder.js';
+import { type Samples, sliceAuctions, splitIntoAuctions } from '../dist/core/samples/table.js';
+import { singleParameterFormat as format } from '../dist/core/single-parameter/format.js';
+import { estimateMean, mean } from '../dist/core/statistics.js';
+
+type Features = Record<string, string | number>;
+type Bid = { bidder: string; price: number; signal?: number; features?: Features };
+type Draw = (random: Random, time: number) => { features: Features; bids: Bid[] };
+
+const settings: any = { format: 'myerson', floor: 0 };
+const cpuSeconds = (): number => (process.cpuUsage().user + process.cpuUsage().system) / 1e6;
+
+function samplesOf(draw: Draw, count: number, seed: number, hasFeatures = true): Samples {
+  const [random, builder] = [seededRandom(seed), new SampleBuilder()];
+  for (let auction = 0; auction < count; auction++) {
+    const { features, bids } = draw(random, auction / count);
+    for (const bid of bids) {
+      builder.addRow();
+      builder.setNumber('auction_id', auction);
+      builder.setLabel('bidder_id', bid.bidder);
+      builder.setNumber('price', toMicros(bid.price));
+      builder.setNumber('signal', bid.signal);
+      if (hasFeatures) builder.setFeatures({ ...features, ...bid.features });
+    }
+  }
+  return splitIntoAuctions(builder.finish());
+}
+
+async function learn(samples: Samples) {
+  const context: any = {
+    settings,
+    options: {},
+    random: seededRandom(1),
+    incumbent: null,
+    reportProgress() {},
+  };
+  const before = cpuSeconds();
+  const fit = await format.learners.auto.fit(samples, context);
+  const seconds = Number((cpuSeconds() - before).toFixed(1));
+  return { model: await format.loadModel(fit.artifact), kept: (fit.notes!.signals as any)?.model, seconds };
+}
+
+const siteRandom = seededRandom(9);
+const SITES = Array.from({ length: 3_000 }, () => Math.exp(0.6 * randomNormal(siteRandom)));
+
+interface Context {
+  site: number;
+  device: number;
+  share: number;
+  volume: number;
+}
+
+/** Every market has the same eight features, of which it uses a few. */
+function market(bidders: number, value: (context: Context, random: Random, time: number) => number): Draw {
+  return (random, time) => {
+    const site = Math.floor(SITES.length * random() ** 3);
+    const context = {
+      site,
+      device: randomIndex(random, 3),
+      share: random(),
+      volume: 1e9 * Math.exp(2 * randomNormal(random)),
+    };
+    const noise = {
+      hour: randomIndex(random, 24),
+      city: `c${randomIndex(random, 50)}`,
+      os: `o${randomIndex(random, 5)}`,
+      depth: randomNormal(random),
+    };
+    const bids = Array.from({ length: bidders }, (_, bidder) => {
+      const signal = Math.exp(0.2 * randomNormal(random));
+      return { bidder: `b${bidder}`, signal, price: signal * value(context, random, time) };
+    });
+    return { features: { ...context, site: `s${site}`, ...noise }, bids };
+  };
+}
+
+const scatter = (random: Random, spread: number): number => Math.exp(spread * randomNormal(random));
+const bySite = ({ site }: Context, random: Random): number => SITES[site] * scatter(random, 0.3);
+const byDevice = ({ device, share }: Context, random: Random): number =>
+  2 ** device * Math.exp(0.5 * Math.sin(6 * share)) * scatter(random, 0.3);
+const rareHighs = ({ device }: Context, random: Random): number =>
+  random() < [0.05, 0.5, 0.15][device] ? 5 + random() : 1 + random();
+
+const MARKETS: [name: string, auctions: number, draw: Draw][] = [
+  ['Device and a wavy number', 300, market(1, byDevice)],
+  ['The same, 3 bidders', 3_000, market(3, byDevice)],
+  ['3,000 sites', 10_000, market(1, bySite)],
+  [
+    'A number from 10^6 to 10^12',
+    3_000,
+    market(1, ({ volume }, random) => (volume / 1e9) ** 0.6 * scatter(random, 0.1)),
+  ],
+  [
+    'Two features that act only together',
+    3_000,
+    market(1, ({ device, share }, random) => (share > 0.5 === (device === 1) ? 1 : 3) * (0.5 + random())),
+  ],
+  ['Device sets the odds of a high bid', 3_000, market(1, rareHighs)],
+  [
+    'Device, prices rising fourfold',
+    3_000,
+    market(1, (context, random, time) => 4 ** time * byDevice(context, random)),
+  ],
+  ['Features are noise', 3_000, market(2, (_, random) => random())],
+];
+
+async function revenue() {
+  const rows: object[] = [];
+  for (const [name, auctions, draw] of MARKETS) {
+    const fresh = samplesOf((random) => draw(random, 1), 30_000, 2);
+    const [plain, learned] = [
+      await learn(samplesOf(draw, auctions, 1, false)),
+      await learn(samplesOf(draw, auctions, 1)),
+    ];
+    const [without, gains] = [
+      await format.replay(fresh, settings, plain.model),
+      await format.replay(fresh, settings, learned.model),
+    ];
+    const lead = estimateMean(gains.map((gain, auction) => gain - without[auction]));
+    const lift = [lead.mean, lead.standardError]
+      .map((micros) => ((100 * micros) / mean(without)).toFixed(1))
+      .join(' ± ');
+    rows.push({ name, auctions, kept: learned.kept, 'lift, %': lift, 'refit, s': learned.seconds });
+  }
+  console.table(rows);
+}
+
+/** Encoding and inference for ten bids with their own signals and eight features, in batches of 32 auctions. */
+async function speed() {
+  const rows: object[] = [];
+  for (const value of [bySite, rareHighs]) {
+    const { model, kept, seconds } = await learn(samplesOf(market(1, value), 10_000, 1));
+    const random = seededRandom(3);
+    const bodies = Array.from({ length: 32 }, () =>
+      JSON.stringify({ id: 'a', ...market(10, value)(random, 1) }),
+    );
+    const microsecondsOf = async (work: (requests: any[]) => unknown) => {
+      const requests = bodies.map((body) => JSON.parse(body));
+      for (let round = 0; round < 300; round++) await work(requests);
+      const before = cpuSeconds();
+      for (let round = 0; round < 1_000; round++) await work(requests);
+      return Number(((1e6 * (cpuSeconds() - before)) / (1_000 * bodies.length)).toFixed(1));
+    };
+    const infer = await microsecondsOf((requests) => format.infer!(requests, model, settings));
+    const parse = await microsecondsOf(() => bodies.map((body) => JSON.parse(body)));
+    rows.push({
+      kept,
+      'refit of 10,000 bids, s': seconds,
+      'infer, µs': infer,
+      'JSON.parse, µs': parse,
+      ratio: (infer / parse).toFixed(1),
+    });
+  }
+  console.table(rows);
+}
+
+async function million() {
+  const { kept, seconds } = await learn(samplesOf(market(2, bySite), 500_000, 1));
+  console.table([
+    { kept, 'refit of a million bids, s': seconds, 'peak MB': process.resourceUsage().maxRSS >> 10 },
+  ]);
+}
+
+/** A bidder lowers its standing bid for the whole log. After the refit it bids that or its value, whichever is better. */
+async function standing() {
+  const valueRandom = seededRandom(5);
+  const values = Array.from({ length: 200 }, (_, bidder) =>
+    Number(((1 + (bidder % 4)) * (0.2 + valueRandom())).toFixed(2)),
+  );
+  const bidOf = (bidder: number): Bid => ({
+    bidder: `b${bidder}`,
+    price: values[bidder],
+    features: { ad: `ad-${bidder}`, industry: `i${bidder % 4}` },
+  });
+  const draw: Draw = (random) => {
+    const first = randomIndex(random, 200);
+    return {
+      features: { hour: randomIndex(random, 24) },
+      bids: [first, (first + 1 + randomIndex(random, 199)) % 200].map(bidOf),
+    };
+  };
+  const named = samplesOf(draw, 1_000_000, 1);
+  // The control: with no names the learner cannot see that bids stand, and it learns each ad's price.
+  const nameless = sliceAuctions(named, 0, 5_000);
+  nameless.labels.delete('bidder_id');
+
+  /** Exact: against each possible rival. */
+  const utilityOf = async (bidder: number, price: number, model: any) => {
+    const rivals = [...values.keys()].filter((rival) => rival !== bidder);
+    const requests = rivals.map((rival) => ({
+      id: `a${rival}`,
+      features: { hour: 12 },
+      bids: [{ ...bidOf(bidder), price }, bidOf(rival)],
+    }));
+    const inferences = model.signalModel ? await format.infer!(requests, model, settings) : [];
+    const winners = requests.map(
+      (request, at) =>
+        format.clear(request, { settings, model, inference: inferences[at], secret: '', nowMs: 0 }).outcome
+          .winners[0],
+    );
+    return mean(
+      winners.map((winner) => (winner?.bidder === `b${bidder}` ? values[bidder] - winner.payment : 0)),
+    );
+  };
+  const ranked = [...values.keys()].sort((a, b) => values[b] - values[a]);
+  const gainsIn = async (samples: Samples, bidders: number[], shares: number[]) => {
+    const honest = await learn(samples);
+    const rows: object[] = [];
+    for (const bidder of bidders) {
+      const utility = await utilityOf(bidder, values[bidder], honest.model);
+      const row: Record<string, unknown> = {
+        auctions: samples.auctionCount,
+        kept: honest.kept,
+        value: values[bidder],
+        utility: utility.toFixed(4),
+      };
+      for (const share of shares) {
+        const ads = samples.labels.get('feature:ad')!;
+        const [code, lowered] = [ads.values.indexOf(`ad-${bidder}`) + 1, toMicros(share * values[bidder])];
+        const prices = samples.numbers
+          .get('price')!
+          .map((price, at) => (ads.codes[at] === code ? lowered : price));
+        const { model } = await learn({ ...samples, numbers: new Map(samples.numbers).set('price', prices) });
+        const utilities = [
+          await utilityOf(bidder, values[bidder], model),
+          await utilityOf(bidder, fromMicros(lowered), model),
+        ];
+        row[`gain at ${share}`] = (Math.max(...utilities) - utility).toFixed(4);
+      }
+      rows.push(row);
+    }
+    console.table(rows);
+  };
+  await gainsIn(
+    named,
+    [0, 10, 30, 60, 90].map((place) => ranked[place]),
+    [0.9, 0.5],
+  );
+  await gainsIn(nameless, [ranked[0]], [0.5]);
+}
+
+await { speed, revenue, million, standing }[process.argv[2] ?? 'speed']!();
+[process.argv[2] ?? 'speed']!();
