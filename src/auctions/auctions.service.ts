@@ -50,6 +50,10 @@ export class AuctionsService {
   ): Promise<AuctionResult[]> {
     if (this.agent?.isNamedIn(market, submissions))
       return this.settleUnstored(market, submissions, await this.agent.commit(market, submissions));
+    if (!quotedTerms && needsQuotes(market, submissions)) {
+      const ids = submissions.map(({ request }) => request.id);
+      return this.run(market, submissions, await this.quotes.termsOf(market, ids));
+    }
     const clearing = clearEach(
       market,
       submissions,
@@ -97,6 +101,11 @@ export class AuctionsService {
     }
     return results as AuctionResult[];
   }
+}
+
+function needsQuotes({ format, loaded, settings }: Market, submissions: Submission[]): boolean {
+  if (!loaded || loaded instanceof Problem) return false;
+  return submissions.some(({ request }) => format.needsQuote?.(request, loaded.model, settings));
 }
 
 /** A batch of slow auctions lets other requests in after this long. */

@@ -59,7 +59,8 @@ function clearInferred(
 ): ClearedAuction {
   const { format, settings } = market;
   const secret = dryRun ? DRY_RUN_SECRET : market.secret;
-  const context = { settings, model: terms.model, inference, secret, nowMs: Date.now() };
+  const { model, quotedReserveMicros } = terms;
+  const context = { settings, model, inference, quotedReserveMicros, secret, nowMs: Date.now() };
   const withModel = format.clear(request, context);
   const isShadowed = terms.arm === ARM.shadow && !dryRun;
   const clearing = isShadowed

@@ -7,7 +7,7 @@ import { Database } from '../database/database.js';
 import type { Quote } from '../database/generated/client.js';
 import { Nullable } from '../http/endpoint.js';
 import { ARM, type Market, type Terms } from '../markets/market.js';
-import { loadModel } from '../models/model-store.js';
+import { type LoadedModel, loadModel } from '../models/model-store.js';
 import { Batcher } from '../runtime/batcher.js';
 import { idReused, sameContent } from './same-content.js';
 
@@ -28,11 +28,15 @@ const checkQuoteRequest = checkerFor(QuoteRequest);
 
 type NewQuote = Omit<Quote, 'createdAt' | 'reserveMicros'> & { reserveMicros: number };
 
+type QuoteKey = Pick<NewQuote, 'marketId' | 'id'>;
+type QuotedTerms = Pick<NewQuote, 'model' | 'arm' | 'reserveMicros'>;
+
 /** A quote binds the auction with its id to one model and one side of the holdout. */
 @Injectable()
 export class QuotesService {
   private readonly commits = new Batcher((quotes: NewQuote[]) => this.insert(quotes));
-  /** The terms of earlier models, for as long as the market stays as it is. */
+  private readonly reads = new Batcher((keys: QuoteKey[]) => this.read(keys));
+  /** The terms of quoted models, for as long as the market stays as it is. */
   private readonly pastTerms = new WeakMap<Market, Map<string, Terms>>();
 
   constructor(private readonly database: Database) {}
@@ -66,17 +70,35 @@ export class QuotesService {
 
   /** The terms under which these auctions were quoted, by id. */
   async termsOf(market: Market, ids: string[]): Promise<Map<string, Terms>> {
-    const quotes = await this.database.prisma.quote.findMany({
-      where: { marketId: market.id, id: { in: ids } },
-    });
+    const quotes = await this.reads.submit(ids.map((id) => ({ marketId: market.id, id })));
     const known = this.pastTerms.get(market) ?? new Map<string, Terms>();
     this.pastTerms.set(market, known);
-    for (const { model, arm } of quotes) {
-      if (known.has(`${model}/${arm}`)) continue;
-      const loaded = model === 0 ? null : await loadModel(this.database, market.id, model, market.format);
-      known.set(`${model}/${arm}`, market.termsWith(arm, loaded));
+    const terms = new Map<string, Terms>();
+    for (const [at, quote] of quotes.entries()) {
+      if (!quote) continue;
+      const key = `${quote.model}/${quote.arm}`;
+      if (!known.has(key))
+        known.set(key, market.termsWith(quote.arm, await this.modelOf(market, quote.model)));
+      terms.set(ids[at], { ...known.get(key)!, quotedReserveMicros: quote.reserveMicros });
     }
-    return new Map(quotes.map(({ id, model, arm }) => [id, known.get(`${model}/${arm}`)!]));
+    return terms;
+  }
+
+  private async modelOf({ id, format, loaded }: Market, version: number): Promise<LoadedModel | null> {
+    if (version === 0) return null;
+    if (!(loaded instanceof Problem) && loaded?.version === version) return loaded;
+    return loadModel(this.database, id, version, format);
+  }
+
+  private async read(keys: QuoteKey[]): Promise<(QuotedTerms | undefined)[]> {
+    const rows = await this.database.query<QuotedTerms & { place: number }>(
+      `SELECT place::int, q.* FROM unnest($1::int[], $2::text[]) WITH ORDINALITY k(m, i, place),
+       LATERAL (SELECT model, arm, reserve_micros::float8 AS "reserveMicros" FROM quotes
+         WHERE market_id = m AND id = i LIMIT 1) q`,
+      [keys.map(({ marketId }) => marketId), keys.map(({ id }) => id)],
+    );
+    const byPlace = new Map(rows.map((row) => [row.place, row]));
+    return keys.map((_, at) => byPlace.get(at + 1));
   }
 
   private async insert(quotes: NewQuote[]): Promise<boolean[]> {

@@ -36,6 +36,8 @@ export interface ClearingContext<Settings, Model, Inference> {
   model: Model | null;
   /** What the format's `infer` returned for this auction. */
   inference?: Inference;
+  /** The reserve that was quoted for this auction. Sure to be given only where the format `needsQuote`. */
+  quotedReserveMicros?: number;
   /** The market's own secret, from which any draw is derived, so that callers cannot foresee it. */
   secret: string;
   nowMs: number;
@@ -143,6 +145,8 @@ export interface Format<
   infer?(requests: Request[], model: Model, settings: Settings): Promise<Inference[]>;
   clear(request: Request, context: ClearingContext<Settings, Model, Inference>): Clearing<Trace>;
   quoteMicros?(request: QuoteRequest, context: ClearingContext<Settings, Model, Inference>): Promise<number>;
+  /** Whether the outcome depends on having been quoted, so that the quote must be read before clearing. */
+  needsQuote?(request: Request, model: Model, settings: Settings): boolean;
   explain(auction: PastAuction<Settings, Request, Trace>): Explanation;
 
   logLayout(settings: Settings): LogLayout;

@@ -16,6 +16,8 @@ export interface Terms {
   version: number;
   /** Null without a model and in the holdout. In the shadow arm it is run but not served. */
   model: unknown;
+  /** Present once the auction's quote has been read. */
+  quotedReserveMicros?: number;
   /** Present when that model has a network. */
   inferences?: Batcher<BaseRequest, unknown>;
 }

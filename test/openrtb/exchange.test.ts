@@ -197,7 +197,7 @@ describe('a sale', () => {
     }
   });
 
-  it('tells bidders the first-price floor that each request drew', async () => {
+  it('holds first-price bidders to a floor only if they were told it', async () => {
     const a = await mockBidder(bids(4));
     const market = await exchange({ a }, { format: 'first-price' });
     const random = seededRandom(2);
@@ -213,6 +213,25 @@ describe('a sale', () => {
     const stored = await Promise.all(a.requests.map(({ id }) => market.stored(id)));
     expect(stored.map(({ bids: [bid] }) => bid.reserve)).toEqual(told);
     expect(new Set(told).size).toBeGreaterThan(1);
+
+    const ids = (prefix) => Array.from({ length: 100 }, (_, at) => `${prefix}${at}`);
+    const post = (route, body) => server.call('POST', `${market.path}/${route}`, body);
+    const sold = async (prefix, fields = {}) => {
+      const auctions = ids(prefix).map((id) => ({ id, bids: [{ bidder: 'a', price: 0.01 }], ...fields }));
+      return (await post('auctions/batch', { auctions })).results.map(({ winners }) => winners.length > 0);
+    };
+    const quotes = await Promise.all(ids('quoted').map((id) => post('reserves', { id })));
+    expect(await sold('quoted')).toEqual(quotes.map(({ reserve }) => reserve <= 0.01));
+    expect(quotes.some(({ reserve }) => reserve > 0.01)).toBe(true);
+    expect(await sold('unquoted')).not.toContain(false);
+    expect(await sold('told-less', { toldFloor: 0.01 })).not.toContain(false);
+    const collected = ids('collected').map((id) =>
+      server.send('POST', `${market.path}/openrtb/clear`, {
+        request: { id, at: 1, imp: [{ id: '1' }] },
+        responses: [{ bidder: 'b', response: bidding(0.01, { id }) }],
+      }),
+    );
+    expect((await Promise.all(collected)).map(winners)).toEqual(ids('').map(() => [['b', 0.01]]));
   });
 });
 

@@ -29,6 +29,8 @@ export function addBidSamples(
 ): void {
   const toldMicros =
     request.toldFloor === undefined ? (quotedReserveMicros ?? 0) : toMicros(request.toldFloor);
+  // The experiment compares only auctions that would have had a floor, had they drawn one.
+  const isTold = request.toldFloor !== undefined || quotedReserveMicros !== null;
   const openBids: Partial<Bid>[] = request.bids.filter((bid) => bid.pricing === undefined);
   const slots = needsBestSet(request) ? Math.max(1, trace.won.length) : slotsOf(request);
   const pricing = pricingOf(request, settings);
@@ -48,7 +50,7 @@ export function addBidSamples(
     builder.setNumber(BID_COLUMN.signal, signal);
     builder.setFeatures(features ? { ...request.features, ...features } : request.features);
     if (pricing !== 'first-price') continue;
-    builder.setNumber(TRIAL_COLUMN.lottery, holdout ? HOLDOUT : trace.lottery);
+    builder.setNumber(TRIAL_COLUMN.lottery, holdout && isTold ? HOLDOUT : trace.lottery);
     builder.setNumber(TRIAL_COLUMN.drawnFloor, trace.reserve as number | undefined);
   }
 }

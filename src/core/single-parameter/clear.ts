@@ -40,6 +40,11 @@ function learnedReserveMicros(rule: PriceRule, breakEven: number, { maxReserve }
   return Math.min(reserve, maxReserve === undefined ? AMOUNT_MAX_MICROS + 1 : toMicros(maxReserve));
 }
 
+/** The floor that the experiment drew, which is the same for every bidder. */
+export function drawnFloorMicros({ ranking }: Learned, settings: Settings): number {
+  return learnedReserveMicros(ranking.ruleFor(NaN, ''), 0, settings);
+}
+
 /** The lowest price at which a bid of quality 1 could win, as a bidder may be told before it bids. */
 export function reserveToTellMicros(
   auction: Omit<Auction, 'bids'>,
@@ -64,7 +69,7 @@ export function clearAuction(auction: Auction, settings: Settings, learned: Lear
   clearing.trace.reserve = reserve;
   if (learned?.lottery !== undefined) {
     // The experiment needs the floor even if nobody bid.
-    clearing.trace.reserve = learnedReserveMicros(learned.ranking.ruleFor(NaN, ''), 0, settings);
+    clearing.trace.reserve = drawnFloorMicros(learned, settings);
     clearing.trace.lottery = learned.lottery;
   }
   return clearing;
@@ -90,7 +95,8 @@ function admit(
   for (let index = 0; index < bids.length; index++) {
     const bid = bids[index];
     const breakEven = breakEvenMicros(bid, costMicros);
-    const floorMicros = bid.floor === undefined ? commonFloorMicros : sellerFloorMicros(bid, auction, settings);
+    const floorMicros =
+      bid.floor === undefined ? commonFloorMicros : sellerFloorMicros(bid, auction, settings);
     let rule: PriceRule | null = null;
     let reserveMicros = 0;
     if (learned && bid.pricing === undefined) {
@@ -108,7 +114,15 @@ function admit(
     if (priceMicros < floorMicros || priceMicros < breakEven || groupLimitOf(bid, auction) === 0) continue;
     if (priceMicros < reserveMicros && !keepsMisses) continue;
     reserveMicros = Math.max(reserveMicros, floorMicros, breakEven);
-    const entry = { index, bid, priceMicros, reserveMicros, rule: ranksByModel ? rule : null, hasTail, weight: 0.5 };
+    const entry = {
+      index,
+      bid,
+      priceMicros,
+      reserveMicros,
+      rule: ranksByModel ? rule : null,
+      hasTail,
+      weight: 0.5,
+    };
     entry.weight = weightAt(entry, priceMicros, costMicros);
     entries.push(entry);
   }
@@ -128,13 +142,20 @@ function settle(awards: Award[], auction: Auction, settings: Settings): Clearing
   const costMicros = toMicros(auction.cost ?? 0);
   const pricing = pricingOf(auction, settings);
   const thresholds = awards.map((award) => thresholdMicros(award, costMicros));
-  const paid = awards.map(({ entry }, slot) => ((entry.bid.pricing ?? pricing) === 'first-price' ? entry.priceMicros : thresholds[slot]));
+  const paid = awards.map(({ entry }, slot) =>
+    (entry.bid.pricing ?? pricing) === 'first-price' ? entry.priceMicros : thresholds[slot],
+  );
   const winners = awards.map(({ entry }, slot): Winner => {
     const { bidder, id } = entry.bid;
     const payment = fromMicros(paid[slot]);
     return id === undefined ? { bidder, payment } : { bidder, bid: id, payment };
   });
-  const trace: Trace = { won: awards.map(({ entry }) => entry.index), paid, thresholds: undefined, reserve: undefined };
+  const trace: Trace = {
+    won: awards.map(({ entry }) => entry.index),
+    paid,
+    thresholds: undefined,
+    reserve: undefined,
+  };
   let revenueMicros = 0n;
   let gainMicros = 0;
   for (let slot = 0; slot < awards.length; slot++) {

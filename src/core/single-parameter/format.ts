@@ -1,8 +1,9 @@
 import { type WithFloors, withFloors } from '../first-price/learners.js';
 import type { ClearingContext, Format } from '../format.js';
+import { toMicros } from '../money.js';
 import { signalledBy } from '../signals/signal-model.js';
 import { addBidSamples, BID_LOG } from './bid-log.js';
-import { clearAuction, type Learned, reserveToTellMicros, type Trace } from './clear.js';
+import { clearAuction, drawnFloorMicros, type Learned, reserveToTellMicros, type Trace } from './clear.js';
 import { explainAuction } from './explain.js';
 import { singleParameterGame } from './game.js';
 import { DEFAULT_LEARNER, LEARNERS } from './learners.js';
@@ -35,6 +36,17 @@ function learnedFor(auction: Omit<Auction, 'bids'>, context: Context): Learned |
   return { ranking: { ruleFor: () => rule }, lottery };
 }
 
+/** A first-price floor earns only from bidders who answer it. One that they were not told could only lose sales. */
+function learnedInForce(auction: Auction, context: Context): Learned | null {
+  const learned = learnedFor(auction, context);
+  if (learned?.lottery === undefined) return learned;
+  const toldMicros =
+    auction.toldFloor === undefined ? context.quotedReserveMicros : toMicros(auction.toldFloor);
+  return toldMicros !== undefined && toldMicros >= drawnFloorMicros(learned, context.settings)
+    ? learned
+    : null;
+}
+
 /** The floor that `clear` will hold a bidder to. The context's inference is that of the auction with one bid. */
 export function floorToTellMicros(auction: Omit<Auction, 'bids'>, bidder: string, context: Context): number {
   return reserveToTellMicros(auction, bidder, context.settings, learnedFor(auction, context));
@@ -46,11 +58,13 @@ const learningFromValues: Format<Settings, Auction, Model, Trace, Float64Array> 
   requestSchema: AuctionSchema,
   outcomeSchema: OutcomeSchema,
   infer: (auctions, model) => model.signalModel!.ofAuctions(auctions),
-  clear: (auction, context) => clearAuction(auction, context.settings, learnedFor(auction, context)),
+  clear: (auction, context) => clearAuction(auction, context.settings, learnedInForce(auction, context)),
   async quoteMicros(request, context) {
     const signals = await context.model?.signalModel?.ofAuctions([{ ...request, bids: [{}] }]);
     return floorToTellMicros(request, '', { ...context, inference: signals?.[0] });
   },
+  needsQuote: (auction, { floors }, settings) =>
+    floors !== undefined && auction.toldFloor === undefined && pricingOf(auction, settings) === 'first-price',
   explain: explainAuction,
   logLayout: () => BID_LOG,
   addSamples: addBidSamples,

@@ -68,7 +68,10 @@ export const AuctionSchema = Closed({
   ),
   pricing: Optional(OneOf(PRICING_RULES, { description: "Stands in place of the market's format." })),
   toldFloor: Optional(
-    described(Amount, 'The floor that bidders were told. It informs learning, not clearing.'),
+    described(
+      Amount,
+      'The floor that bidders were told. A learned first-price floor applies only if it was told.',
+    ),
   ),
 });
 
