@@ -137,6 +137,8 @@ export interface Format<
   checkSettings?(settings: Settings): void;
   /** The settings that samples and models depend on, which cannot change once there is data. */
   fixedSettings?: readonly string[];
+  /** Why no model with a network may serve under these settings, if none may. */
+  obstacleToNetworks?(settings: Settings): string | undefined;
   /** Includes `AUCTION_FIELDS`. */
   requestSchema: TObject;
   outcomeSchema: TObject;

@@ -28,6 +28,13 @@ export const Features = Type.Unsafe<Record<string, string | number>>({
   description: 'What the seller knows before bidding. 30 and "30" are one value.',
 });
 
+export const Signal = Type.Number({
+  description: 'Known before bidding. Higher means a higher value is likely.',
+});
+
+/** For an auction or a bid, in a format that stores them and learns nothing from them. */
+export const CONTEXT_FIELDS = { signal: Type.Optional(Signal), features: Type.Optional(Features) };
+
 /** The fields that every format's auction has. */
 export const AUCTION_FIELDS = {
   id: Id,

@@ -1,6 +1,16 @@
 import { randomBytes } from 'node:crypto';
-import type { BaseSettings, Clearing, Fit, FitContext, Format, Learner, ModelArtifact, Verdict } from '../core/format.js';
+import type {
+  BaseSettings,
+  Clearing,
+  Fit,
+  FitContext,
+  Format,
+  Learner,
+  ModelArtifact,
+  Verdict,
+} from '../core/format.js';
 import { checkedOwnSettings, checkedRequest, formatNamed } from '../core/formats.js';
+import { Problem } from '../core/problem.js';
 import { seededRandom } from '../core/random.js';
 import { checkedOptions, learnerNamed, refit, REFIT_SEED } from '../core/refit/refit.js';
 import { groupIntoAuctions } from '../core/samples/merge.js';
@@ -55,7 +65,8 @@ export class OfflineMarket {
   async clear(auction: unknown): Promise<Clearing['outcome']> {
     const { format, settings, model, secret } = this;
     const request = checkedRequest(format, auction);
-    const inference = this.inService?.artifact.network && (await format.infer!([request], model, settings))[0];
+    const inference =
+      this.inService?.artifact.network && (await format.infer!([request], model, settings))[0];
     return format.clear(request, { settings, model, inference, secret, nowMs: Date.now() }).outcome;
   }
 
@@ -65,11 +76,15 @@ export class OfflineMarket {
     { pricing = this.settings.format, ...options }: ReadOptions & { pricing?: string } = {},
   ): Promise<JudgedFit> {
     const source = typeof csv === 'string' || csv instanceof Uint8Array ? [Buffer.from(csv)] : csv;
-    return this.refit(samplesOfLog(await readLog(source, this.format.logLayout(this.settings), options), pricing));
+    return this.refit(
+      samplesOfLog(await readLog(source, this.format.logLayout(this.settings), options), pricing),
+    );
   }
 
   /** Puts a model in service: a fit's `artifact`, or the parameters and network of one from a server. */
   async load(artifact: ModelArtifact, notes?: Fit['notes']): Promise<void> {
+    const obstacle = artifact.network && this.format.obstacleToNetworks?.(this.settings);
+    if (obstacle) throw new Problem('wrong-state', obstacle);
     this.model = await this.format.loadModel(artifact);
     this.inService = { artifact, notes };
   }

@@ -190,6 +190,11 @@ class ColumnMatcher {
         `there is no ${missing} column among ${found}. Head one so, or set the column option to ${missing}=HEADER`,
       );
     }
+    const { anyOf } = this.layout;
+    if (anyOf && !columns.some(({ name }) => anyOf.includes(name))) {
+      const wanted = anyOf.slice(0, 12).map(shown).join(', ');
+      throw problemAt(line, `there is no column of values, such as ${wanted}, among ${found}`);
+    }
     const absent = this.ignored.find(
       (name) => !columns.some(({ header }) => normalName(header) === normalName(name)),
     );

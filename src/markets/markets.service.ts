@@ -53,6 +53,8 @@ export class MarketsService {
         throw new Problem('version-mismatch', `there is already a market ${name}`);
       const settings = checkedSettings(mode === 'patch' ? patched(market.settings, input) : input);
       if (market.settingsVersion > 0) await this.checkFixedSettings(transaction, market, settings);
+      const obstacle = await this.obstacleToServing(transaction, { ...market, settings }, market.activeModel);
+      if (obstacle) throw new Problem('wrong-state', `${obstacle}. Activate another model, or none, first`);
       await this.writeSettings(transaction, market, settings, actor);
     });
     return this.cache.getFresh(name);
@@ -67,6 +69,18 @@ export class MarketsService {
       where: { marketId_version: { marketId: row.id, version: row.settingsVersion } },
     });
     return { ...row, settings: (current?.settings ?? {}) as unknown as MarketSettings };
+  }
+
+  /** Why a version may not be in service under the market's settings, if it may not. */
+  async obstacleToServing(
+    transaction: AdminTransaction,
+    { id: marketId, settings }: LockedMarket,
+    version: number | null,
+  ): Promise<string | undefined> {
+    const obstacle = formatNamed(settings.format).obstacleToNetworks?.(settings);
+    if (!obstacle || version === null) return undefined;
+    const networks = await transaction.model.count({ where: { marketId, version, network: { not: null } } });
+    return networks > 0 ? `model ${version} cannot serve: ${obstacle}` : undefined;
   }
 
   async writeSettings(

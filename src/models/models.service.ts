@@ -66,6 +66,8 @@ export class ModelsService {
     { actor, reason, keepPromoting = false }: { actor: string; reason?: string; keepPromoting?: boolean },
   ): Promise<void> {
     if (version === market.activeModel) return;
+    const obstacle = await this.markets.obstacleToServing(transaction, market, version);
+    if (obstacle) throw new Problem('wrong-state', obstacle);
     const action = (version ?? 0) < (market.activeModel ?? 0) ? 'rollback' : 'promotion';
     const detail = { model: version, previous: market.activeModel, reason };
     await transaction.market.update({

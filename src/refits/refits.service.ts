@@ -35,7 +35,9 @@ export class RefitsService implements OnModuleInit, JobHandler<NewModel> {
   ): Promise<object> {
     const market = await this.markets.lock(transaction, seen.name);
     const model = await this.models.add(transaction, market, fit);
-    const obstacle = obstacleToPromotion(fit, market, seen);
+    const obstacle =
+      obstacleToPromotion(fit, market, seen) ??
+      (await this.markets.obstacleToServing(transaction, market, model));
     const reason = obstacle ?? fit.verdict!.reason;
     const result = {
       model,

@@ -8,6 +8,7 @@ import { truthfulModel } from '../../src/core/bundles/model.js';
 import { buildTrellis } from '../../src/core/bundles/trellis.js';
 import { toMicros } from '../../src/core/money.js';
 import { randomIndex, seededRandom } from '../../src/core/random.js';
+import { checkerFor } from '../../src/core/schema.js';
 import { learn, market, samplesOf, serve } from './support.js';
 
 const MARKETS = [
@@ -170,6 +171,29 @@ describe('exactly truthful mechanisms', () => {
     expect(winners.map(({ payment }) => payment)).toEqual([3, 4]);
   });
 
+  it("sells no item below the seller's cost, and counts only the profit as gain", async () => {
+    const settings = market(3, 3, { floor: 0.1 });
+    const request = checkerFor(bundlesFormat.requestSchema)({
+      id: 'a',
+      cost: 0.4,
+      signal: 2,
+      features: { day: 'monday' },
+      bids: [
+        { bidder: 'x', values: { a: 0.9, b: 0.5 }, signal: 1, features: { age: 30 } },
+        { bidder: 'y', values: { a: 0.6 } },
+        { bidder: 'z', values: { c: 0.3 } },
+      ],
+    });
+    const clearing = await serve(settings, null, request);
+    expect(clearing).toMatchObject({
+      outcome: { winners: [{ bidder: 'x', items: ['a', 'b'], payment: 1 }] },
+      gainMicros: 200_000,
+      signal: 2,
+    });
+    const { bids } = bundlesFormat.explain({ request, settings, trace: clearing.trace });
+    expect(bids.map(({ reason }) => reason)).toEqual(['won', 'outbid', 'below-cost']);
+  });
+
   it('sells to a bid that equals the floor, and shares ties out by the auction id', async () => {
     const bids = ['x', 'y'].map((bidder) => ({ bidder, values: { a: 0.5, b: 0.49 } }));
     let winsOfX = 0;
@@ -268,11 +292,6 @@ describe('lotteries', () => {
     expect(() => verifyDraw(answer, { hash: before.hash, seed: '00' })).toThrow(
       'does not match the commitment',
     );
-  });
-
-  it('give way to VCG in a market that forbids them', async () => {
-    const { outcome, trace } = await serve({ ...settings, lotteries: false }, model, { id: 'a', bids });
-    expect([outcome.lottery.length, trace.mechanism]).toEqual([1, 'vcg']);
   });
 });
 

@@ -145,5 +145,8 @@ describe('models and logs', () => {
 
   it("refuses a log that lacks an item's column", async () => {
     await expect(read(market(2, 2), 'auction_id,bidder_id,a,bb\n1,x,1,2\n')).rejects.toThrow('no b column');
+    await expect(
+      read(market(2, 2, { valuation: 'combinatorial' }), 'auction_id,bidder_id,aa,bb\n1,x,1,2\n'),
+    ).rejects.toThrow('no column of values');
   });
 });

@@ -148,6 +148,9 @@ it("draws a network's lottery so that it can be verified, and withdraws the netw
     stderr: expect.stringContaining('does not check out'),
   });
 
+  const forbidden = { status: 409, body: { detail: expect.stringContaining('model 2 cannot serve') } };
+  expect(await server.send('PATCH', market, { lotteries: false })).toMatchObject(forbidden);
+
   await server.call('PATCH', market, { regretBudget: 0.00001, auditEverySeconds: 1 });
   await expect.poll(async () => (await server.call('GET', market)).activeModel, { timeout: 100_000 }).toBe(1);
   expect((await server.call('GET', `${market}/audits`)).audits.at(-1)).toMatchObject({
@@ -156,6 +159,9 @@ it("draws a network's lottery so that it can be verified, and withdraws the netw
     withdrawn: true,
   });
   expect((await server.call('GET', market)).promote).toBe('auto');
+
+  await server.call('PATCH', market, { lotteries: false, auditEverySeconds: null });
+  expect(await server.send('POST', `${market}/models/2/activate`)).toMatchObject(forbidden);
 }, 240_000);
 
 it('refuses an audit that cannot be run, and says why', async () => {

@@ -32,6 +32,8 @@ export const bundlesFormat: Format<
   settingsSchema: BundleSettingsSchema,
   checkSettings: (settings) => void languageOf(settings),
   fixedSettings: Object.keys(MarketShape.properties),
+  obstacleToNetworks: ({ lotteries }) =>
+    lotteries ? undefined : 'a network draws lotteries, which lotteries: false forbids',
   requestSchema: BundleRequest,
   outcomeSchema: BundleOutcome,
 
@@ -124,7 +126,9 @@ function clear(
     trace.unlucky = [...hopeful].filter((place) => !trace.won.includes(place));
   }
   const revenueMicros = awards.reduce((total, award) => total + BigInt(award.paymentMicros), 0n);
-  return { outcome, trace, revenueMicros, gainMicros: Number(revenueMicros) };
+  const itemsSold = outcome.winners.reduce((total, { items }) => total + items.length, 0);
+  const gainMicros = Number(revenueMicros) - itemsSold * toMicros(request.cost ?? 0);
+  return { outcome, trace, revenueMicros, gainMicros, signal: request.signal };
 }
 
 function winnerOf(
@@ -153,10 +157,12 @@ function explain({
   const reasonFor = (values: Record<string, number>, place: number): string => {
     if (trace.won.includes(place)) return 'won';
     if (trace.unlucky?.includes(place)) return 'not-drawn';
-    const offersEnough = Object.entries(values).some(([name, value]) =>
-      meetsFloor(toMicros(value), entryFloorMicros(language, entryNamed(language, name)!, toMicros(floor))),
-    );
-    if (!offersEnough) return 'below-floor';
+    const covers = (each: number): boolean =>
+      Object.entries(values).some(([name, value]) =>
+        meetsFloor(toMicros(value), entryFloorMicros(language, entryNamed(language, name)!, toMicros(each))),
+      );
+    if (!covers(floor)) return 'below-floor';
+    if (!covers(request.cost ?? 0)) return 'below-cost';
     return trace.mechanism === 'vcg' ? 'outbid' : 'outbid-or-below-reserve';
   };
   return {
@@ -178,8 +184,9 @@ function logLayout(settings: BundleSettings): LogLayout {
     expected: settings.valuation !== 'combinatorial',
     aliases: orderings(name.split('+')).slice(1),
   }));
+  const anyOf = columns.map(({ name }) => name);
   if (settings.bidders > 1) columns.push({ name: COLUMN.auction, kind: 'label', required: true });
-  return { columns, otherColumns: 'ignored' };
+  return { columns, anyOf, otherColumns: 'ignored' };
 }
 
 /** The ways to write a bundle: all of them for up to four items, and beyond that the market's and the alphabet's. */

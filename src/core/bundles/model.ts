@@ -54,7 +54,7 @@ export function truthfulModel(parameters: TruthfulParameters): BundleModel {
   return { name, language, mechanism };
 }
 
-/** VCG serves where there is no model, and in place of a network in a market that has come to forbid lotteries. */
+/** VCG serves where there is no model. */
 export function modelInForce(settings: BundleSettings, model: BundleModel | null): BundleModel {
   const language = languageOf(settings);
   if (model && model.language.signature !== language.signature) {
@@ -63,7 +63,7 @@ export function modelInForce(settings: BundleSettings, model: BundleModel | null
       'the model was made for other items, bidders or bundles than this market has',
     );
   }
-  if (model && (settings.lotteries || !model.network)) return model;
+  if (model) return model;
   let vcg = vcgModels.get(language);
   if (!vcg) {
     const groups = reserveGroups(

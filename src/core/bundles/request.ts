@@ -3,13 +3,14 @@ import { tieRank } from '../hash.js';
 import { LIMITS } from '../limits.js';
 import { AMOUNT_MAX_MICROS, toMicros } from '../money.js';
 import { Problem } from '../problem.js';
-import { Amount, AUCTION_FIELDS, Closed, Label } from '../schema.js';
+import { Amount, AUCTION_FIELDS, Closed, CONTEXT_FIELDS, Described, Label } from '../schema.js';
 import { entryNamed, type Language } from './language.js';
 import type { Bids } from './mechanism.js';
 
 const BundleBid = Closed({
   bidder: Label,
   id: Type.Optional(Label),
+  ...CONTEXT_FIELDS,
   values: Type.Unsafe<Record<string, number>>({
     type: 'object',
     maxProperties: LIMITS.bundlesMax,
@@ -21,9 +22,9 @@ type BundleBid = Static<typeof BundleBid>;
 
 export const BundleRequest = Closed({
   ...AUCTION_FIELDS,
-  floor: Type.Optional(
-    Type.Number({ minimum: 0, maximum: LIMITS.amountMax, description: 'For each item sold.' }),
-  ),
+  ...CONTEXT_FIELDS,
+  floor: Type.Optional(Described(Amount, 'For each item sold.')),
+  cost: Type.Optional(Described(Amount, 'What keeping an item is worth to the seller.')),
   bids: Type.Array(BundleBid, { maxItems: LIMITS.bundleBiddersMax }),
 });
 export type BundleRequest = Static<typeof BundleRequest>;
@@ -84,19 +85,25 @@ export function readBids(
     }
     readValues(bid, at, language, values, names.indexOf(bid.bidder) * width);
   }
-  return { names, values, floorMicros: toMicros(Math.max(marketFloor, request.floor ?? 0)) };
+  return {
+    names,
+    values,
+    floorMicros: toMicros(Math.max(marketFloor, request.floor ?? 0, request.cost ?? 0)),
+  };
 }
 
 function readValues(bid: BundleBid, at: number, language: Language, into: number[], offset: number): void {
   const refusal = (why: string): Problem => new Problem('invalid-input', `bids[${at}].values${why}`);
   let totalMicros = 0;
+  const named: boolean[] = [];
   for (const name in bid.values) {
     const entry = entryNamed(language, name);
     if (entry === undefined) {
       const offered = language.shape.valuation === 'combinatorial' ? 'a bundle on offer in' : 'an item of';
       throw refusal(`.${name.slice(0, 100)} is not ${offered} this ${language.shape.valuation} market`);
     }
-    if (into[offset + entry] > 0) throw refusal(` names ${language.entries[entry].name} twice`);
+    if (named[entry]) throw refusal(` names ${language.entries[entry].name} twice`);
+    named[entry] = true;
     totalMicros += into[offset + entry] = toMicros(bid.values[name]);
   }
   if (language.additive && totalMicros > AMOUNT_MAX_MICROS) {

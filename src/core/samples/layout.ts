@@ -19,5 +19,7 @@ export interface ColumnSpec {
 /** What a format's bid log holds, beside `auction_id`, `bidder_id` and `timestamp`, which every log may have. */
 export interface LogLayout {
   columns: ColumnSpec[];
+  /** At least one of these columns must be there. */
+  anyOf?: string[];
   otherColumns: 'features' | 'ignored';
 }

@@ -1,7 +1,7 @@
 import { Optional, type Static, type TSchema, Type } from '@sinclair/typebox';
 import type { BaseSettings } from '../format.js';
 import { LIMITS } from '../limits.js';
-import { Amount, AUCTION_FIELDS, Closed, Features, Label, OneOf } from '../schema.js';
+import { Amount, AUCTION_FIELDS, Closed, Features, Label, OneOf, Signal } from '../schema.js';
 
 export const PRICING_RULES = ['myerson', 'second-price', 'first-price'] as const;
 export type PricingRule = (typeof PRICING_RULES)[number];
@@ -10,7 +10,6 @@ const described = <Schema extends TSchema>(schema: Schema, description: string):
   ...schema,
   description,
 });
-const Signal = Type.Number({ description: 'Known before bidding. Higher means a higher value is likely.' });
 const Count = Type.Integer({ minimum: 1, maximum: LIMITS.slotsMax });
 
 const BidSchema = Closed({
