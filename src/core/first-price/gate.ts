@@ -1,5 +1,15 @@
 import { type Estimate, sum } from '../statistics.js';
-import { type ArmTotals, type Baseline, emptyArm, soldVariance, type Evidence, type Lottery, pooled, rungOf, totalsByRung } from './evidence.js';
+import {
+  type ArmTotals,
+  type Baseline,
+  emptyArm,
+  soldVariance,
+  type Evidence,
+  type Lottery,
+  pooled,
+  rungOf,
+  totalsByRung,
+} from './evidence.js';
 
 /** Arms this many rungs from a floor stand for it. */
 const NEAR_RUNGS = 3;
@@ -9,7 +19,7 @@ const RESCUE_DROP_MIN = 0.2;
 const REVERSAL_ERRORS = 3.5;
 
 /** A difference in mean revenue, as a share of the revenue without learned floors. */
-export interface Contrast extends Estimate {
+interface Contrast extends Estimate {
   trialCount: number;
 }
 
@@ -66,7 +76,8 @@ export function lotteriesStillTrue(evidence: Evidence, floor: number): Lottery[]
     const lift = liftOnArms([{ ...evidence, lotteries: recent }], [floor], [1]);
     const now = rescueOnArms(recent, baseline, -Infinity);
     const before = rescueOnArms(lotteries.slice(0, -count), baseline, now.rung - NEAR_RUNGS);
-    const drop = (before.mean - now.mean - RESCUE_DROP_MIN) / Math.hypot(now.standardError, before.standardError);
+    const drop =
+      (before.mean - now.mean - RESCUE_DROP_MIN) / Math.hypot(now.standardError, before.standardError);
     for (const errors of [drop, -lift.mean / lift.standardError]) {
       if (errors > clearest.errors) clearest = { lotteries: recent, errors };
     }
@@ -84,7 +95,8 @@ function rescueOnArms(lotteries: Lottery[], baseline: Baseline, above: number): 
   const under = sum(stakes) / floored.count;
   return {
     mean: 1 + (floored.sold / floored.count - control.sold / control.count) / under,
-    standardError: Math.sqrt(soldVariance(floored) / floored.count + soldVariance(control) / control.count) / under,
+    standardError:
+      Math.sqrt(soldVariance(floored) / floored.count + soldVariance(control) / control.count) / under,
     rung: sum(arms.map(({ rung }, at) => rung * stakes[at])) / sum(stakes),
   };
 }

@@ -38,7 +38,7 @@ export type Observation = Static<typeof ObservationSchema> & { timeMs?: number }
 /** `unmatched` was drawn to have floors and met no rule. Only the draw makes `skipped`, and `undrawn` had none. */
 export const OBSERVATION_LABELS = ['matched', 'unmatched', 'skipped', 'undrawn'] as const;
 
-export interface ObservationContext {
+interface ObservationContext {
   settings: Settings;
   /** The floors in service. */
   floors: FloorParameters | undefined;

@@ -14,7 +14,7 @@ const PLACEMENTS_MAX = 2_000;
 const GROUP_BYTES = 1_000;
 const RULE_BYTES = 20;
 
-export type PrebidRules = FloorParameters['prebid'];
+type PrebidRules = FloorParameters['prebid'];
 
 /** Traffic that Prebid cannot tell apart. */
 interface Placement {
@@ -39,7 +39,7 @@ interface Pattern {
   saving: number;
 }
 
-export interface Compression {
+interface Compression {
   rules: PrebidRules;
   /** For each segment, how many of its auctions get each choice. */
   choices: Float64Array[];

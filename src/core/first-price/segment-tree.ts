@@ -5,7 +5,7 @@ import type { Trial } from './trials.js';
 
 const SEGMENTS_MAX = 64;
 /** A segment needs this many sales without a learned floor, which give it its scale. */
-export const SEGMENT_SALES_MIN = 50;
+const SEGMENT_SALES_MIN = 50;
 /** Splits are chosen on an even sample of a node's trials. */
 const TRIALS_PER_SPLIT_MAX = 30_000;
 const NUMBER_BINS = 24;

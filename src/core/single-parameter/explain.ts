@@ -12,7 +12,7 @@ import {
   type Settings,
 } from './request.js';
 
-export type Reason =
+type Reason =
   | 'won'
   | 'below-floor'
   | 'below-cost'
