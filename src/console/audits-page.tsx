@@ -93,7 +93,7 @@ function AuditList({ audits }: { audits: Audit[] }): ReactNode {
               </Anchor>
             ),
           },
-          { title: 'Of', cell: ({ model }) => model !== undefined && modelName(model) },
+          { title: 'Audited', cell: ({ model }) => model !== undefined && modelName(model) },
           { title: 'Asked by', cell: ({ requestedBy }) => requestedBy },
           { title: 'Result', cell: result },
         ]}

@@ -5,8 +5,12 @@ function formatted(value: number | string, options: Intl.NumberFormatOptions): s
   return new Intl.NumberFormat('en', options).format(value as number);
 }
 
+/** Three digits of what is small. */
 function precisionFor(value: number): Intl.NumberFormatOptions {
-  return value !== 0 && Math.abs(value) < 1 ? { maximumSignificantDigits: 3 } : {};
+  const size = Math.abs(value);
+  return size > 0 && size < 1
+    ? { maximumFractionDigits: Math.min(12, 2 - Math.floor(Math.log10(size))) }
+    : {};
 }
 
 export function formatNumber(value: number): string {
@@ -20,13 +24,11 @@ export function formatMoney(amount: number | string, currency: string): string {
 }
 
 export function formatAxisMoney(amount: number, currency: string): string {
-  return formatted(amount, {
-    style: 'currency',
-    currency,
-    currencyDisplay: 'narrowSymbol',
-    notation: 'compact',
-    maximumSignificantDigits: 4,
-  });
+  const digits: Intl.NumberFormatOptions =
+    Math.abs(amount) >= 1000
+      ? { notation: 'compact', maximumSignificantDigits: 4 }
+      : { trailingZeroDisplay: 'stripIfInteger', ...precisionFor(amount) };
+  return formatted(amount, { style: 'currency', currency, currencyDisplay: 'narrowSymbol', ...digits });
 }
 
 export function formatPrice(amount: number | string, currency: string): string {

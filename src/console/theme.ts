@@ -13,6 +13,7 @@ export const theme = createTheme({
   components: {
     Badge: { defaultProps: { variant: 'light', tt: 'none', radius: 'sm', fw: 600, miw: 'max-content' } },
     Card: { defaultProps: { withBorder: true, padding: 'lg' } },
+    Checkbox: { defaultProps: { radius: 'sm' } },
     Modal: { defaultProps: { centered: true, closeButtonProps: { 'aria-label': 'Close' } } },
     NumberInput: { defaultProps: { hideControls: true } },
   },

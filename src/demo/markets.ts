@@ -18,6 +18,8 @@ export interface DemoMarket {
   auctionsPerSecond: number;
   /** The auctions that its first model is learned from. Without it, it learns nothing. */
   learnsAfter?: number;
+  /** The auctions after which it is audited, once. */
+  auditedAfter?: number;
   prepare?(venue: Venue): Promise<unknown>;
   sell(ids: string[], venue: Venue): Promise<unknown>;
 }
@@ -138,6 +140,7 @@ export const DEMO_MARKETS: DemoMarket[] = [
     settings: { format: 'bundles', items: ['stage', 'lounge'], bidders: 2, holdout: HOLDOUT },
     auctionsPerSecond: 40,
     learnsAfter: 600,
+    auditedAfter: 1600,
     sell: inBatches((id, { random }) => ({
       id,
       bids: simulated(2, () => ({ values: { stage: cents(90 * random()), lounge: cents(60 * random()) } })),

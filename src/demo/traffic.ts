@@ -10,6 +10,7 @@ const BUSY_MS = 30 * 60_000;
 const QUIET_TICK_MS = 30_000;
 /** Each model is learned from this many times the auctions of the one before. */
 const REFIT_GROWTH = 4;
+const QUICK_AUDIT = { auctions: 100, effort: 0.2 };
 
 /** Creates the markets, and sends them auctions until the signal. */
 export async function startTraffic(client: OutcryClient, signal: AbortSignal): Promise<void> {
@@ -26,7 +27,7 @@ async function keepSelling(market: DemoMarket, venue: Venue, signal: AbortSignal
   const { client, params } = venue;
   const quietFromMs = Date.now() + BUSY_MS;
   const perTick = Math.ceil((market.auctionsPerSecond * TICK_MS) / 1000);
-  let [sent, refitAt] = [0, market.learnsAfter ?? Infinity];
+  let [sent, refitAt, auditAt] = [0, market.learnsAfter ?? Infinity, market.auditedAfter ?? Infinity];
   while (!signal.aborted) {
     const tick = sleep(Date.now() < quietFromMs ? TICK_MS : QUIET_TICK_MS);
     try {
@@ -37,6 +38,10 @@ async function keepSelling(market: DemoMarket, venue: Venue, signal: AbortSignal
       if (sent >= refitAt) {
         refitAt *= REFIT_GROWTH;
         await unwrap(client.POST('/v1/markets/{market}/refits', { params, body: {} }));
+      }
+      if (sent >= auditAt) {
+        auditAt = Infinity;
+        await unwrap(client.POST('/v1/markets/{market}/audits', { params, body: QUICK_AUDIT }));
       }
     } catch (error) {
       if (!signal.aborted)

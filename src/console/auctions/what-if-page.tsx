@@ -121,7 +121,7 @@ function Editor({ title, request, onChange, children }: EditorProps): ReactNode 
       <Group align="flex-end">
         {children}
         {editables.auction.map(({ label, path }) => (
-          <NumberInput key={path.join()} label={label} placeholder="Not set" w={150} {...number(path)} />
+          <NumberInput key={path.join()} label={label} placeholder="Not set" w={140} {...number(path)} />
         ))}
       </Group>
       <DataTable
@@ -134,7 +134,7 @@ function Editor({ title, request, onChange, children }: EditorProps): ReactNode 
             cell: ({ bidder }, at) => (
               <TextInput
                 size="xs"
-                miw={130}
+                miw={110}
                 aria-label={`Bidder ${at + 1}`}
                 value={bidder}
                 onChange={(event) => set(['bids', at, 'bidder'], event.target.value)}

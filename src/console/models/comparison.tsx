@@ -67,30 +67,24 @@ export function Comparison({ versions }: { versions: number[] }): ReactNode {
 
 function Earnings({ preview: { earnings }, names }: { preview: Preview; names: Names }): ReactNode {
   const tools = useMarket();
-  const { market, format, money } = tools;
-  if (!earnings) {
-    return (
-      <Text size="sm" c="dimmed">
-        {market.format === 'first-price'
-          ? 'Bidders at first price change their bids when the floor changes, so old bids cannot show what a model would earn. Its test below, and the lift on the overview, come from live experiments.'
-          : 'There are no bids to compare them on.'}
-      </Text>
-    );
-  }
+  const { format, money } = tools;
+  if (!earnings) return <Text size="sm">There are no bids to compare them on.</Text>;
   const { difference, lift } = earnings;
   const [verb, sign] = format.family === 'procurement' ? ['cost', -1] : ['earn', 1];
   const [{ value, low, high }, shown] = lift ? [lift, formatChange] : [difference, money];
+  const label = (name: string): string =>
+    name === modelName(null) ? 'Without a model' : `${name} would ${verb}`;
   return (
     <>
       <Stats
         stats={[
           {
-            label: `${names.model} would ${verb}`,
+            label: label(names.model),
             value: money(sign * earnings.model),
             note: perAuction(tools),
           },
           {
-            label: `${names.against} would ${verb}`,
+            label: label(names.against),
             value: money(sign * earnings.against),
             note: perAuction(tools),
           },

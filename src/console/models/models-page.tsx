@@ -1,4 +1,4 @@
-import { Badge, Button, Card, Group } from '@mantine/core';
+import { Badge, Button, Card, Group, Text } from '@mantine/core';
 import type { ReactNode } from 'react';
 import { Link } from 'wouter';
 import { type Answer, api, client, LIVE } from '../api.js';
@@ -20,6 +20,7 @@ const STAYS_MANUAL =
 export function ModelsPage(): ReactNode {
   const { market, path, href } = useMarket();
   const refit = useLatestRefit();
+  const isReplayable = market.format !== 'first-price';
   const query = api.useQuery('get', '/v1/markets/{market}/models', { params: { path } }, LIVE);
   return (
     <Page
@@ -45,9 +46,16 @@ export function ModelsPage(): ReactNode {
             </Card>
           ) : (
             <>
-              <Comparison versions={models.map(({ version }) => version)} />
+              {isReplayable ? (
+                <Comparison versions={models.map(({ version }) => version)} />
+              ) : (
+                <Text size="sm" c="dimmed">
+                  Bidders at first price change their bids when the floor changes, so old bids cannot show
+                  what a model would earn. Its test, and the lift on the overview, come from live experiments.
+                </Text>
+              )}
               <Versions models={models} />
-              {market.format !== 'first-price' && <MoreData />}
+              {isReplayable && <MoreData />}
             </>
           )
         }

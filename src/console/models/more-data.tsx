@@ -56,6 +56,7 @@ function Result({ measurement }: { measurement: Measurement | undefined }): Reac
   const { curve, reason = '', createdAt } = measurement;
   if (!curve) return <Text size="sm">{sentence(reason)}</Text>;
   const size = Math.abs(curve.points.at(-1)!.gain);
+  const isFlat = curve.projections.at(-1)?.extraGain === 0;
   const outlook = curve.projections.map(({ samples, extraGain }) => {
     const share = size > 0 ? ` (${formatChange(extraGain / size)})` : '';
     return `${counted(samples, 'bid')} would bring about ${tools.money(extraGain)} more ${perAuction(tools)}${share}. `;
@@ -63,7 +64,8 @@ function Result({ measurement }: { measurement: Measurement | undefined }): Reac
   return (
     <>
       <Text size="sm">
-        {outlook}Measured on {formatTime(createdAt)}.
+        {isFlat ? 'More bids of the same kind would add nothing that can be measured. ' : outlook}Measured on{' '}
+        {formatTime(createdAt)}.
       </Text>
       <CurveChart curve={curve} />
     </>

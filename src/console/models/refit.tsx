@@ -104,6 +104,7 @@ export function RefitStatus({ refit }: { refit: Refit | undefined }): ReactNode 
       </Alert>
     );
   }
+  const isReplayed = tools.market.format !== 'first-price';
   const outcome = promoted
     ? 'went into service'
     : verdict.passed
@@ -117,10 +118,12 @@ export function RefitStatus({ refit }: { refit: Refit | undefined }): ReactNode 
       title={`Model ${model} ${outcome}`}
     >
       <Text size="sm">
-        {evidence(verdict, tools)} {!verdict.passed && sentence(reason)}{' '}
-        <Anchor component={Link} href={tools.href(`models?model=${model}`)} underline="always" inherit>
-          See what it would earn
-        </Anchor>
+        {isReplayed && evidence(verdict, tools)} {!(isReplayed && verdict.passed) && sentence(reason)}{' '}
+        {isReplayed && (
+          <Anchor component={Link} href={tools.href(`models?model=${model}`)} underline="always" inherit>
+            See what it would earn
+          </Anchor>
+        )}
       </Text>
     </Alert>
   );

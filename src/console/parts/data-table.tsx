@@ -17,13 +17,6 @@ interface DataTableProps<Row> {
   pageSize?: number;
 }
 
-const STYLES = {
-  plain: { maxWidth: 320, overflow: 'hidden', textOverflow: 'ellipsis', whiteSpace: 'nowrap' },
-  figure: { textAlign: 'right', whiteSpace: 'nowrap' },
-  prose: { minWidth: 240, overflowWrap: 'anywhere' },
-  actions: { textAlign: 'right', position: 'relative' },
-} as const;
-
 export function DataTable<Row>({
   label,
   rows,
@@ -39,11 +32,11 @@ export function DataTable<Row>({
   return (
     <>
       <ScrollArea type="auto" offsetScrollbars="present" scrollbars="x">
-        <Table aria-label={label} verticalSpacing="xs" highlightOnHover>
+        <Table className="data-table" aria-label={label} verticalSpacing="xs" highlightOnHover>
           <Table.Thead>
             <Table.Tr>
               {columns.map(({ title, kind }, at) => (
-                <Table.Th key={at} c="dimmed" fz="xs" fw={600} style={STYLES[kind ?? 'plain']}>
+                <Table.Th key={at} c="dimmed" fz="xs" fw={600} data-kind={kind ?? 'plain'}>
                   {kind === 'actions' ? <VisuallyHidden>{title}</VisuallyHidden> : title}
                 </Table.Th>
               ))}
@@ -52,8 +45,8 @@ export function DataTable<Row>({
           <Table.Tbody>
             {rows.slice(first, first + pageSize).map((row, place) => (
               <Table.Tr key={keyOf?.(row) ?? first + place}>
-                {columns.map(({ cell, kind }, at) => (
-                  <Table.Td key={at} style={STYLES[kind ?? 'plain']}>
+                {columns.map(({ title, cell, kind }, at) => (
+                  <Table.Td key={at} data-title={title} data-kind={kind ?? 'plain'}>
                     {cell(row, first + place)}
                   </Table.Td>
                 ))}

@@ -70,7 +70,7 @@ export function colourOf({ low, high }: { low: number; high: number }): Stat['co
 
 export function Stats({ stats }: { stats: Stat[] }): ReactNode {
   return (
-    <SimpleGrid cols={{ base: 2, md: stats.length }} spacing={{ base: 'sm', md: 'lg' }}>
+    <SimpleGrid className="stats" cols={{ base: 2, md: stats.length }} spacing={{ base: 'sm', md: 'lg' }}>
       {stats.map(({ label, value, note, colour }) => (
         <Card key={label} role="group" aria-label={label} padding="md">
           <Text size="sm" c="dimmed" fw={500}>

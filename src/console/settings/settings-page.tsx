@@ -92,7 +92,7 @@ function groupsOf(name: FormatName): [string, Field[]][] {
   const basics: [string, Field[]] = ['The market', [...formatFields(name), RETENTION]];
   if (!hasModels(format)) return [basics];
   const rails = format.family === 'single-price' ? RESERVE_RAILS : [REGRET_BUDGET];
-  return [basics, ['Guard rails', [...rails, ...SAFETY]], ['Learning', LEARNING]];
+  return [basics, ['Guard rails', [...SAFETY, ...rails]], ['Learning', LEARNING]];
 }
 
 export function SettingsPage(): ReactNode {
@@ -133,7 +133,14 @@ export function SettingsPage(): ReactNode {
               </Section>
             ))}
             <Failure error={save.error} title="Nothing was saved" />
-            <Group>
+            <Group
+              pos={isChanged ? 'sticky' : undefined}
+              bottom={0}
+              py="sm"
+              my={-12}
+              bg="var(--page)"
+              style={{ zIndex: 10 }}
+            >
               <Button type="submit" disabled={!isChanged} loading={save.isPending}>
                 Save changes
               </Button>
