@@ -66,6 +66,11 @@ export const DEVELOPMENT_MARKETS: Market[] = [
     name: 'price points',
     value: (r, u) => pricePoints(u, [1, 2, 5, 10], [0.6 - 0.5 * r, 0.3, 0.08 + 0.3 * r, 0.02 + 0.2 * r]),
   },
+  {
+    name: 'moving price points',
+    value: (r, u) => (1 + 2 * r) * pricePoints(u, [1, 2, 5], [0.5, 0.35, 0.15]),
+  },
+  { name: 'only the top moves', value: (r, u) => (u < 0.7 ? 2 * u : 1.4 + (u - 0.7) * (3 + 25 * r)) },
   { name: 'capped', value: (r, u) => Math.min(4, (1 + 2.5 * r) * lognormal(u, 0.6)) },
   { name: 'S-curve', value: (r, u) => (1 + 3 * logistic(12 * (r - 0.5))) * (0.3 + weibull(u, 2.5)) },
 ];

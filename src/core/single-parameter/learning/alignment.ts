@@ -1,4 +1,5 @@
 import { mean, sum } from '../../statistics.js';
+import { evenDraw } from './bids.js';
 import { Ridge } from './ridge.js';
 import { placeOf, type SignalGrid, totalsByNode, valueAt } from './signal-grid.js';
 import { quantile } from './splits.js';
@@ -51,7 +52,9 @@ export class Alignment {
 const COARSE_KNOTS = [0.03, 0.25, 0.5, 0.75, 0.97];
 const FINE_KNOTS = [0, 0.02, 0.06, 0.15, 0.3, 0.5, 0.7, 0.85, 0.94, 0.98, 1];
 const ROUNDS = [COARSE_KNOTS, COARSE_KNOTS, FINE_KNOTS, FINE_KNOTS, FINE_KNOTS];
-const KNOT_BIDS_MAX = 4000;
+const KNOT_BIDS_MAX = 2000;
+/** As a share of the values' spread. Unblurred, a tight cluster would not pull at the bids that have yet to join it. */
+const BLUR = 0.05;
 
 /** Fits trends to one set of bids. */
 export class Aligner {
@@ -137,12 +140,16 @@ export class Aligner {
  * a density by score matching. Outliers get little say and sharp edges a lot, the reverse of a mean.
  */
 function pullsOf(
-  values: Float64Array,
+  exact: Float64Array,
   knotShares: number[],
   stretching: boolean,
 ): { pulls: Float64Array; information: number } {
-  const stride = Math.ceil(values.length / KNOT_BIDS_MAX);
-  const ascending = values.filter((_, row) => row % stride === 0).sort();
+  const stride = Math.ceil(exact.length / KNOT_BIDS_MAX);
+  const sorted = (all: Float64Array): Float64Array => all.filter((_, row) => row % stride === 0).sort();
+  const before = sorted(exact);
+  const blur = BLUR * (quantile(before, 0.75) - quantile(before, 0.25));
+  const values = exact.map((value, row) => value + blur * (evenDraw(row) - evenDraw(row * row)));
+  const ascending = sorted(values);
   const knots = Float64Array.from(new Set(knotShares.map((share) => quantile(ascending, share))));
   const size = knots.length;
   const [gram, target] = [new Float64Array(size * size), new Float64Array(size)];

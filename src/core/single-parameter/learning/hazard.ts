@@ -1,22 +1,11 @@
+import { type BinCounts, type Block, designOf } from './hazard-design.js';
 import type { PriceBins } from './price-bins.js';
-import { combine, Ridge, type Term, weightedDot } from './ridge.js';
-
-/** By node and then by bin: the weight of bids that could have been seen in a bin, and of those that were. */
-export interface BinCounts {
-  reached: Float64Array[];
-  stopped: Float64Array[];
-}
+import { combine, Ridge, weightedDot } from './ridge.js';
 
 export interface Hazards {
   /** By bin edge and then by node: minus the logarithm of the chance that a bid reaches the edge. */
   cumulative: Float64Array[];
   freedom: number;
-}
-
-/** Terms over the bins, all multiplied by one function of the signal. */
-interface Block {
-  bySignal: Float64Array;
-  terms: Term[];
 }
 
 const ITERATIONS = 10;
@@ -28,10 +17,10 @@ const LOG_HAZARD_MAX = 3;
  * less the inverse of this rate, and bids hidden by a floor never bear on the rate above it.
  */
 export function fitHazards(bins: PriceBins, counts: BinCounts, signalTerms: Float64Array[]): Hazards {
-  const { offsets, blocks } = designOf(bins, counts, signalTerms);
+  const { offsets, pooled, blocks } = designOf(bins, counts, signalTerms);
   const ridge = new Ridge(blocks.flatMap(({ terms }) => terms));
-  let coefficients = ridge.coefficients;
-  let logHazards = predict(blocks, coefficients, offsets);
+  let coefficients = ridge.coefficients.slice();
+  let logHazards = counts.reached.map(() => pooled);
   for (let iteration = 0; iteration < ITERATIONS && offsets.length > 0; iteration++) {
     const { gram, target } = normalEquations(blocks, counts, logHazards, offsets);
     ridge.solve(gram, target);
@@ -40,7 +29,7 @@ export function fitHazards(bins: PriceBins, counts: BinCounts, signalTerms: Floa
       ridge.solve(gram, target);
     }
     const proposed = predict(blocks, ridge.coefficients, offsets);
-    const stride = Math.min(1, STEP_MAX / largestMove(logHazards, proposed, counts));
+    const stride = iteration === 0 ? 1 : Math.min(1, STEP_MAX / largestMove(logHazards, proposed, counts));
     coefficients = coefficients.map((value, term) => value + stride * (ridge.coefficients[term] - value));
     logHazards = stride === 1 ? proposed : predict(blocks, coefficients, offsets);
   }
@@ -52,82 +41,6 @@ export function fitHazards(bins: PriceBins, counts: BinCounts, signalTerms: Floa
 
 function hazardOf(logHazard: number): number {
   return Math.exp(Math.max(-30, Math.min(logHazard, LOG_HAZARD_MAX)));
-}
-
-/**
- * With F the share of all bids below a price, the log hazard of uniform, exponential, Pareto and logistic values is
- * linear in log F and log (1 - F), and that of most other single humps nearly so. Waves, breaks and any dependence
- * on the signal are added as far as the data insist.
- */
-function designOf(
-  bins: PriceBins,
-  counts: BinCounts,
-  signalTerms: Float64Array[],
-): { offsets: Float64Array; blocks: Block[] } {
-  const { edges, isAtom, breaks } = bins;
-  const pooled = (table: Float64Array[], bin: number): number =>
-    table.reduce((total, row) => total + row[bin], 0);
-  const stopShares = edges
-    .subarray(1)
-    .map((_, bin) => (pooled(counts.stopped, bin) + 0.1) / (pooled(counts.reached, bin) + 0.2));
-  let surviving = 1;
-  const below = stopShares.map((share) => 1 - (surviving *= 1 - share) * (1 + share / (2 - 2 * share)));
-  const rates = stopShares.map(
-    (share, bin) => -Math.log1p(-share) / (isAtom[bin] ? 1 : edges[bin + 1] - edges[bin]),
-  );
-  const typicalRate =
-    rates
-      .filter((_, bin) => !isAtom[bin])
-      .sort()
-      .at(isAtom.filter((atom) => !atom).length >> 1) ??
-    rates.find((_, bin) => !isAtom[bin]) ??
-    1;
-  const offsets = rates.map((rate, bin) =>
-    Math.log(isAtom[bin] ? rate : typicalRate * (edges[bin + 1] - edges[bin])),
-  );
-
-  const term = (of: (share: number, bin: number) => number, variance: number, group?: string): Term => ({
-    values: below.map(of),
-    variance,
-    group,
-  });
-  const waves = (count: number, variance: number, group: string): Term[] =>
-    Array.from({ length: count }, (_, wave) =>
-      term((share) => Math.cos((wave + 1) * Math.PI * share), variance / (wave + 1) ** 3, group),
-    );
-  const tails = (variance: number, group?: string): Term[] => [
-    term(() => 1, variance, group && `${group} level`),
-    term((share) => Math.log(share) + 1, variance, group && `${group} low`),
-    term((share) => Math.log(Math.max(1e-9, 1 - share)) + 1, variance / 4, group && `${group} high`),
-  ];
-  const atoms = [...below.keys()].filter((bin) => isAtom[bin]);
-  const only = (bin: number, variance: number, group?: string): Term =>
-    term((_, other) => Number(other === bin), variance, group);
-  const smooth = [
-    ...tails(25),
-    ...waves(12, 1, 'waves'),
-    ...breaks.map((from) => term((_, bin) => Number(bin >= from), 25, `break ${from}`)),
-  ].map((each) => ({ ...each, values: each.values.map((value, bin) => (isAtom[bin] ? 0 : value)) }));
-  const blocks: Block[] = [
-    {
-      bySignal: Float64Array.from(counts.reached, () => 1),
-      terms: [...(atoms.length < below.length ? smooth : []), ...atoms.map((bin) => only(bin, 4))],
-    },
-  ];
-  signalTerms.forEach((bySignal, order) => {
-    const terms = [
-      ...tails(0.1, `signal ${order}`),
-      ...waves(order === 0 ? 7 : 4, 0.1, `signal ${order} waves`),
-    ];
-    const heavy = atoms.filter((bin) => stopShares[bin] * (1 - below[bin]) > 0.02);
-    if (order < 2) {
-      terms.push(...heavy.map((bin) => only(bin, 0.1, `signal ${order} atoms`)));
-      for (const from of breaks)
-        terms.push(term((_, bin) => Number(bin < from), 0.1, `signal ${order} break ${from}`));
-    }
-    blocks.push({ bySignal, terms });
-  });
-  return { offsets, blocks };
 }
 
 function predict(blocks: Block[], coefficients: Float64Array, offsets: Float64Array): Float64Array[] {

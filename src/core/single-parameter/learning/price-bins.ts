@@ -12,7 +12,7 @@ export interface PriceBins {
   tailMean: number;
 }
 
-const BREAKS_MAX = 6;
+const BREAKS_MAX = 10;
 const BREAK_RATIO = 3;
 const BREAK_SIDE_BIDS = 20;
 

@@ -45,13 +45,18 @@ interface AuctionResiduals {
   counts: Float64Array;
 }
 
+/** Centred first, so that a model that is wrong about every bid alike does not pass for correlation. */
 function byAuction({ auctionCount, starts }: Samples, residuals: Float64Array): AuctionResiduals {
+  let [total, count] = [0, 0];
+  for (const residual of residuals)
+    if (!Number.isNaN(residual)) [total, count] = [total + residual, count + 1];
+  const centre = total / count;
   const [totals, squares, counts] = [0, 1, 2].map(() => new Float64Array(auctionCount));
   for (let auction = 0; auction < auctionCount; auction++) {
     for (let row = starts[auction]; row < starts[auction + 1]; row++) {
       if (Number.isNaN(residuals[row])) continue;
-      totals[auction] += residuals[row];
-      squares[auction] += residuals[row] ** 2;
+      totals[auction] += residuals[row] - centre;
+      squares[auction] += (residuals[row] - centre) ** 2;
       counts[auction]++;
     }
   }

@@ -12,7 +12,7 @@ const SCEPTICISM = 1.3;
 
 /** Least squares that learns how far to shrink each group of terms by MacKay's evidence updates. */
 export class Ridge {
-  coefficients: Float64Array;
+  readonly coefficients: Float64Array;
   /** Of each coefficient, given the data. */
   readonly variances: Float64Array;
   /** How many coefficients the data really decided. */
@@ -20,15 +20,20 @@ export class Ridge {
   private readonly precisions: Float64Array;
   private readonly groups: number[][];
   private readonly factor: Float64Array;
+  /** Kept between solves, since typed arrays are slow to make. */
+  private readonly scratch: { column: Float64Array; forward: Float64Array };
 
   constructor(private readonly priors: Prior[]) {
-    this.coefficients = new Float64Array(priors.length);
-    this.variances = new Float64Array(priors.length);
-    this.precisions = Float64Array.from(priors, ({ variance }) => 1 / variance);
-    this.factor = new Float64Array(priors.length ** 2);
+    const size = priors.length;
+    const memory = new Float64Array(size * (size + 5));
+    const part = (at: number): Float64Array => memory.subarray(at * size, (at + 1) * size);
+    [this.coefficients, this.variances, this.precisions] = [part(0), part(1), part(2)];
+    this.scratch = { column: part(3), forward: part(4) };
+    this.factor = memory.subarray(5 * size);
     const groups = new Map<string, number[]>();
-    priors.forEach(({ group }, term) => {
-      if (group) groups.set(group, [...(groups.get(group) ?? []), term]);
+    priors.forEach(({ variance, group }, term) => {
+      this.precisions[term] = 1 / variance;
+      if (group) (groups.get(group) ?? groups.set(group, []).get(group)!).push(term);
     });
     this.groups = [...groups.values()];
   }
@@ -38,9 +43,9 @@ export class Ridge {
     const { factor, precisions, variances } = this;
     const size = precisions.length;
     this.decompose(gram);
-    const solution = new Float64Array(size);
-    const column = new Float64Array(size);
-    const forward = target.slice();
+    const { column, forward } = this.scratch;
+    const solution = this.coefficients.fill(0);
+    forward.set(target);
     substitute(factor, forward, 0);
     this.freedom = 0;
     for (let term = 0; term < size; term++) {
@@ -54,7 +59,6 @@ export class Ridge {
       variances[term] = variance;
       this.freedom += 1 - precisions[term] * variance;
     }
-    this.coefficients = solution;
   }
 
   /** Moves each group's shrinkage towards the best for the last solution. */

@@ -29,7 +29,7 @@ const FOLD_STARTS = [0, 0.28, 0.56, 0.8];
 /** From this many held-out auctions of independent bids, theory carries the burden of proof. */
 const TRUSTED_AUCTIONS_MIN = 150;
 /** By how many standard errors another candidate must then lead. */
-const REFUTED = 2;
+const REFUTED = 1.5;
 /** On fewer held-out auctions than this the rare lost sale may not have shown yet, so the lead must be wider. */
 const SURE_AUCTIONS = 80;
 const DEALT_BIDS = 30_000;

@@ -2,8 +2,9 @@ import { AMOUNT_MAX_MICROS } from '../../money.js';
 import { countAtMost, sum } from '../../statistics.js';
 import { Account, type Blend, blend } from './accounts.js';
 import { Aligner, Alignment, SHAPES } from './alignment.js';
-import { type Bids, filterBids, thinBids } from './bids.js';
-import { type BinCounts, fitHazards } from './hazard.js';
+import { type Bids, evenDraw, filterBids, thinBids } from './bids.js';
+import type { BinCounts } from './hazard-design.js';
+import { fitHazards } from './hazard.js';
 import { type PriceBins, priceBinsOf } from './price-bins.js';
 import { weightedDot } from './ridge.js';
 import { RoundPrices } from './round-prices.js';
@@ -20,6 +21,8 @@ import {
 const SKETCH_BIDS_MAX = 20_000;
 const UNCENSORED_BIDS_MIN = 200;
 const HEARD_BIDS_MIN = 10;
+/** No trend is exact, so prices that follow one closely are spread down by this share, which keeps reserves under them. */
+const BLUR = 0.001;
 
 /** The distribution of a bid's value, given its signal. */
 export interface ValueModel {
@@ -63,8 +66,14 @@ export function fitValueModel(bids: Bids, bySignal: boolean): ValueModel {
   const accounts = (isBlind && roundPrices.share < 0.5 ? [scale] : alignments).map((alignment) => {
     const keepsPrices = alignment.shape === 'fixed' || alignment.shape === 'proportional';
     const rounding = keepsPrices || roundPrices.prices.length === 0 ? undefined : roundPrices;
-    const alignAll = ({ prices }: Bids, at: Float64Array): Float64Array =>
-      (rounding?.spreadAll(prices) ?? prices).map((price, row) => alignment.align(price, at[row]));
+    const blur = alignment.shape === 'fixed' ? 0 : BLUR;
+    const alignAll = ({ prices, floors }: Bids, at: Float64Array): Float64Array =>
+      (rounding?.spreadAll(prices) ?? prices).map((price, row) =>
+        alignment.align(
+          Math.max(price * (1 - blur * evenDraw(3 * row)), Math.min(price, floors[row])),
+          at[row],
+        ),
+      );
     const prices = alignAll(bids, places);
     const atoms = alignment.shape === 'fixed' ? roundPrices.prices : [];
     const bins = priceBinsOf(sketch === bids ? prices : alignAll(sketch, sketchPlaces), atoms);

@@ -63,18 +63,26 @@ function scaled({ prices, scores, slopes }: Curve, factor: number): Curve {
   };
 }
 
-/** How fast prices like the reserve rise with the signal, as a share of their level at `middle`. */
-function growthOf(model: ValueModel, curve: Curve, from: number, middle: number, to: number): number {
+/** The curve at the start of a band, and the growth that keeps its reserve on the trend. */
+function bandOf(model: ValueModel, from: number, middle: number, to: number): [Curve, number] {
+  const [start, centre, end] = [from, middle, to].map((signal) => placeOf(model.grid.nodes, signal));
+  const curve = virtualValues(model, centre);
   const [{ account }] = model.accounts;
   const { alignment } = account;
-  if (alignment.shape === 'fixed' || model.roundPrices.share > ROUND_SHARE_MAX || !(to > from)) return 0;
+  if (alignment.shape === 'fixed' || model.roundPrices.share > ROUND_SHARE_MAX) return [curve, 0];
+  const moved = (price: number, place: number): number =>
+    alignment.restore(alignment.align(price, centre), place);
   const reserve = Math.max(1, curve.prices[0]);
-  const aligned = alignment.align(reserve, placeOf(model.grid.nodes, middle));
-  const [low, high] = [from, to].map((signal) =>
-    alignment.restore(aligned, placeOf(model.grid.nodes, signal)),
+  const [low, high] = [moved(reserve, start), moved(reserve, end)];
+  const growth = (high / low - 1) / (to - from);
+  if (!(Math.abs(high - low) < low && Number.isFinite(growth))) return [curve, 0];
+  // Higher prices may follow the trend at another rate. Each goes where it is too high at neither end.
+  const prices = curve.prices.map((price) =>
+    Math.floor(Math.min(moved(price, start), (moved(price, end) * low) / high)),
   );
-  const growth = (high - low) / reserve / (to - from);
-  return Math.abs(high - low) < reserve && Number.isFinite(growth) ? growth : 0;
+  for (let piece = prices.length - 2; piece >= 0; piece--)
+    prices[piece] = Math.min(prices[piece], prices[piece + 1]);
+  return [{ ...scaled(curve, low / reserve), prices: prices.map((price) => Math.max(0, price)) }, growth];
 }
 
 /** How fast prices rise with the signal over the lowest or the highest signals, as a share of their level at the end. */
@@ -116,10 +124,7 @@ export function virtualValueBands(model: ValueModel, unsignalled: ValueModel): B
     for (let part = 0; part < parts; part++) {
       const [from, middle] = [at(part), at(part + 0.5)];
       if (isShared[node] && from === nodes[node]) continue;
-      const curve = virtualValues(model, placeOf(nodes, middle));
-      const growth = growthOf(model, curve, from, middle, at(part + 1));
-      const atStart = growth === 0 ? 1 : 1 + growth * (from - middle);
-      add(from, scaled(curve, atStart), growth / atStart);
+      add(from, ...bandOf(model, from, middle, at(part + 1)));
     }
   }
   const highest = virtualValues(model, last);
