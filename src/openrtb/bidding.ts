@@ -5,6 +5,7 @@ import { floorsToTellMicros } from './clearing.js';
 import { type Deadline, within } from './deadline.js';
 import { AUCTION_TYPE, type BidRequest } from './protocol/bid-request.js';
 import type { Offer } from './protocol/bid-response.js';
+import { writeJson } from './protocol/long-integers.js';
 import type { Converter } from './sale/currency.js';
 import { withFloorsRaised } from './sale/floors.js';
 import { type Lot, pricingRuleOf, withFloorsTold } from './sale/lots.js';
@@ -46,7 +47,7 @@ export async function askBidders({
     typeof request.at === 'number' && pricingRuleOf(request) === 'second-price'
       ? AUCTION_TYPE.secondPrice
       : request.at;
-  const shared = JSON.stringify({
+  const shared = writeJson({
     ...request,
     at,
     tmax: Math.max(1, Math.floor(waitMs)),
@@ -59,7 +60,7 @@ export async function askBidders({
     const key = own.join();
     if (!bodies.has(key)) {
       const imps = lots.map(({ imp }, lot) => withFloorsRaised(imp, own[lot], marketFloorMicros, converter));
-      bodies.set(key, Buffer.from(`${shared},"imp":${JSON.stringify(imps)}}`));
+      bodies.set(key, Buffer.from(`${shared},"imp":${writeJson(imps)}}`));
     }
     return bidders.get(name)!.ask(request.id, bodies.get(key)!, waitMs) ?? [];
   });

@@ -8,6 +8,7 @@ import { Endpoint } from '../http/endpoint.js';
 import { MarketCache } from '../markets/market-cache.js';
 import { ExchangeService } from './exchange.service.js';
 import { BidRequest, readBidRequest } from './protocol/bid-request.js';
+import { withLongIntegers, writeJson } from './protocol/long-integers.js';
 import type { BidResponse } from './sale/answer.js';
 
 type MarketRequest = FastifyRequest<{ Params: { market: string } }>;
@@ -57,7 +58,8 @@ export class ExchangeController {
   async ask(@Req() http: MarketRequest, @Res() reply: FastifyReply): Promise<void> {
     const arrivedMs = performance.now();
     const market = await this.markets.get(http.params.market);
-    send(reply, await this.exchange.sell(market, readBidRequest(http.body), arrivedMs));
+    const request = asSent(readBidRequest(http.body), http);
+    send(reply, await this.exchange.sell(market, request, arrivedMs));
   }
 
   @Post('clear')
@@ -70,14 +72,20 @@ export class ExchangeController {
   async clear(@Req() http: MarketRequest, @Res() reply: FastifyReply): Promise<void> {
     const arrivedMs = performance.now();
     const market = await this.markets.get(http.params.market);
-    const { request, responses } = checkCollected(http.body);
-    send(reply, await this.exchange.sell(market, readBidRequest(request), arrivedMs, responses));
+    const body = checkCollected(http.body);
+    readBidRequest(body.request);
+    const { request, responses } = asSent(body, http);
+    send(reply, await this.exchange.sell(market, request, arrivedMs, responses));
   }
 }
 
+/** A body that has passed its checks, with every digit. The schemas bound each number that is computed with. */
+function asSent<Body>(body: Body, { json }: MarketRequest): Body {
+  return withLongIntegers(body, json!.bytes.toString());
+}
+
 function send(reply: FastifyReply, answer: BidResponse | null): void {
-  reply
-    .header('x-openrtb-version', '2.6')
-    .status(answer ? 200 : 204)
-    .send(answer ?? undefined);
+  reply.header('x-openrtb-version', '2.6');
+  if (answer) reply.type('application/json; charset=utf-8').send(writeJson(answer));
+  else reply.status(204).send();
 }

@@ -5,6 +5,7 @@ import { avalanche, hashText } from '../core/hash.js';
 import { Database } from '../database/database.js';
 import type { Market } from '../markets/market.js';
 import { Batcher } from '../runtime/batcher.js';
+import { readJson, writeJson } from './protocol/long-integers.js';
 import type { LossCode } from './protocol/loss-codes.js';
 import type { MacroValues } from './protocol/macros.js';
 import type { BidResponse } from './sale/answer.js';
@@ -20,11 +21,11 @@ export interface Receipt {
 }
 
 export function attachmentOf(receipt: Receipt): string {
-  return JSON.stringify({ openrtb: receipt });
+  return writeJson({ openrtb: receipt });
 }
 
 export function receiptOf(attachmentJson: string | null): Receipt | undefined {
-  return attachmentJson === null ? undefined : JSON.parse(attachmentJson).openrtb;
+  return attachmentJson === null ? undefined : (readJson(attachmentJson) as { openrtb?: Receipt }).openrtb;
 }
 
 /** Tells a retry from another request with the same id, whatever the order of its fields. It is too short to give away what it hashes. */

@@ -5,7 +5,7 @@ import fc from 'fast-check';
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
 import { LIMITS } from '../../src/core/limits.js';
 import { seededRandom } from '../../src/core/random.js';
-import { type Server, startServer } from '../support/server.js';
+import { type Server, startServer, TOKEN } from '../support/server.js';
 import { bids, mockBidder } from './mock-bidder.js';
 import { mutationsOf, RICH_REQUEST, RICH_RESPONSE } from './mutations.js';
 import { bidding } from './sell.js';
@@ -75,6 +75,30 @@ describe('a sale', () => {
     expect(JSON.stringify(stored) + server.output.stdout + server.output.stderr).not.toMatch(
       /secret-|192\.0\.2|CONSENT|52\.5123/,
     );
+  });
+
+  it('keeps every digit of long integers, in both directions and for a retry', async () => {
+    const ext =
+      '{"ids":[9007199254740993,-18446744073709551615],"text":"a\\":9007199254740993","f":0.1234567890123456}';
+    const response = (id) =>
+      `{"id":"${id}","seatbid":[{"seat":9007199254740995,"bid":[{"id":9007199254740997,"impid":"1","price":1,"x":${ext}}]}]}`;
+    const request = (id) =>
+      `{"id":"${id}","tmax":8000,"wseat":[9007199254740995],"imp":[{"id":"1","x":${ext}}],"y":${ext}}`;
+    const a = await mockBidder((_request, answer) => void answer.end(response('r')));
+    const { path } = await exchange({ a });
+    const collected = `{"request":${request('c')},"responses":[{"bidder":"b","response":${response('c')}}]}`;
+    for (const [route, body] of [
+      ['', request('r')],
+      ['', request('r')],
+      ['/clear', collected],
+    ]) {
+      const headers = { authorization: `Bearer ${TOKEN}` };
+      const answer = await fetch(`${server.url}${path}/openrtb${route}`, { method: 'POST', headers, body });
+      expect(await answer.text()).toContain(
+        `"seat":"9007199254740995","bid":[{"id":"9007199254740997","impid":"1","price":0,"x":${ext}`,
+      );
+    }
+    expect(a.texts).toEqual([expect.stringContaining(`"y":${ext},"imp":[{"id":"1","x":${ext}}]`)]);
   });
 
   it('stores all of its imps or none', async () => {

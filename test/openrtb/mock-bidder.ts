@@ -14,6 +14,7 @@ export async function mockBidder(
 ) {
   const seen = {
     requests: [] as any[],
+    texts: [] as string[],
     headers: [] as IncomingHttpHeaders[],
     notices: [] as string[],
     connectionCount: 0,
@@ -25,9 +26,9 @@ export async function mockBidder(
       return answerNotice(incoming.url, response);
     }
     const bytes = await buffer(incoming);
-    const request = JSON.parse(
-      String(incoming.headers['content-encoding'] === 'gzip' ? gunzipSync(bytes) : bytes),
-    );
+    const text = String(incoming.headers['content-encoding'] === 'gzip' ? gunzipSync(bytes) : bytes);
+    const request = JSON.parse(text);
+    seen.texts.push(text);
     seen.requests.push(request);
     seen.headers.push(incoming.headers);
     const answer = await behave(request, response, seen.origin);

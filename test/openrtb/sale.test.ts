@@ -144,6 +144,36 @@ describe('floors and deals', () => {
   });
 });
 
+describe('fields as serialisers write them', () => {
+  it("takes a deal's `at` of 0 and an empty currency as unset", async () => {
+    const imp = [
+      { id: '1', bidfloorcur: '', pmp: { deals: [{ id: 'd', at: 0, bidfloor: 1, bidfloorcur: '' }] } },
+    ];
+    expect((await sell({ at: 1, imp }, { a: { price: 3, dealid: 'd' } })).paid).toEqual([['a', 3]]);
+  });
+
+  it('screens a size and a media type that come as text', async () => {
+    const imp = [{ id: '1', banner: { w: 300, h: 250 } }];
+    const responses = {
+      a: { price: 3, w: '728', h: '90' },
+      b: { price: 2, mtype: '2' },
+      c: { price: 1, w: '300', h: '250' },
+    };
+    expect((await sell({ imp }, responses)).codes).toEqual([203, 204, 0]);
+  });
+
+  it('separates advertisers in a pod whose `poddedupe` is empty', async () => {
+    const ad = { dur: 15, adomain: ['shop.example'] };
+    const imp = [{ id: '1', video: { poddur: 30, poddedupe: [] } }];
+    expect((await sell({ imp }, { a: { price: 3, ...ad }, b: { price: 2, ...ad } })).codes).toEqual([0, 102]);
+  });
+
+  it("tells the floor in the market's currency where the imp names only one without a rate", () => {
+    const told = withFloorsRaised({ id: '1', bidfloorcur: 'CHF' }, 2e6, 0, new Converter('USD', RATES));
+    expect(told).toEqual({ id: '1', bidfloor: 2, bidfloorcur: 'USD' });
+  });
+});
+
 it('records the floor that each bidder was told', () => {
   const [lot] = lotsOf(readBidRequest({ id: 'r', ...imp({}) }), new Converter('USD', RATES), 0);
   const entries = ['a', 'b'].map((bidder) => ({ offer: { bidder }, priceMicros: 5e6, floorMicros: 0 }));

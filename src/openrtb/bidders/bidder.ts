@@ -3,6 +3,7 @@ import { gzipSync } from 'node:zlib';
 import type { Dispatcher } from 'undici';
 import { LIMITS } from '../../core/limits.js';
 import { type Offer, readBidResponse } from '../protocol/bid-response.js';
+import { readJson } from '../protocol/long-integers.js';
 import type { LossCode } from '../protocol/loss-codes.js';
 import {
   BIDDER_METRICS,
@@ -150,7 +151,7 @@ function readAnswer(
   if (!answer || answer.status >= 300) return ['failed', []];
   if (answer.text.trim() === '') return ['no-bid', []];
   try {
-    const offers = readBidResponse(JSON.parse(answer.text), bidder, requestId);
+    const offers = readBidResponse(readJson(answer.text), bidder, requestId);
     return offers ? [offers.length > 0 ? 'bid' : 'no-bid', offers] : ['malformed', []];
   } catch {
     return ['malformed', []];

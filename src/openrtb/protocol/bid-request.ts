@@ -10,8 +10,11 @@ function Maybe<Schema extends TSchema>(schema: Schema): TOptional<TUnsafe<Static
 
 const Flag = Maybe(Type.Unsafe<number | boolean>({ type: ['integer', 'boolean'] }));
 const Code = Maybe(Type.Integer());
-const Count = Maybe(Type.Integer({ minimum: 0, maximum: 2 ** 31 }));
+const Whole = Type.Integer({ minimum: 0, maximum: 2 ** 31 });
+const Count = Maybe(Whole);
 const Currency = Type.String({ pattern: '^[A-Za-z]{3}$' });
+/** Some serialisers write an empty string for a field that is unset. */
+const FloorCurrency = Maybe(Type.String({ pattern: '^([A-Za-z]{3})?$' }));
 const LIST = { maxItems: LIMITS.openRtbListEntriesMax };
 const Codes = Maybe(Type.Array(Type.Integer(), LIST));
 const Names = Maybe(Type.Array(Type.Unsafe<string | number>({ type: ['string', 'number'] }), LIST));
@@ -39,7 +42,7 @@ const Player = Type.Object({
   battr: Codes,
   minduration: Count,
   maxduration: Count,
-  rqddurs: Codes,
+  rqddurs: Maybe(Type.Array(Whole, LIST)),
   poddur: Count,
   maxseq: Count,
   podid: Maybe(Type.Unsafe<string | number>({ type: ['string', 'number'] })),
@@ -50,7 +53,7 @@ const Deal = Type.Object({
   ...FLOOR_FIELDS,
   id: Type.String({ minLength: 1 }),
   bidfloor: Maybe(Amount),
-  bidfloorcur: Maybe(Currency),
+  bidfloorcur: FloorCurrency,
   at: Code,
   guar: Flag,
   wseat: Names,
@@ -60,7 +63,7 @@ const Deal = Type.Object({
 const Imp = Type.Object({
   id: Id,
   bidfloor: Maybe(Amount),
-  bidfloorcur: Maybe(Currency),
+  bidfloorcur: FloorCurrency,
   secure: Flag,
   instl: Flag,
   banner: Maybe(Banner),

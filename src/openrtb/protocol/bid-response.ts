@@ -59,7 +59,7 @@ export function readBidResponse(body: unknown, bidder: string, requestId: string
 function faultOf(bid: JsonObject): LossCode | undefined {
   const id = textOf(bid.id);
   if (id === undefined || !isShort(id) || !isShallow(bid, LIMITS.jsonDepthMax)) return LOSS.invalidResponse;
-  if (typeof bid.price !== 'number') return LOSS.missingPrice;
+  if (typeof bid.price !== 'number' && typeof bid.price !== 'bigint') return LOSS.missingPrice;
   if (!isAmount(bid.price)) return LOSS.invalidResponse;
   if (toMicros(bid.price) === 0 && textOf(bid.dealid) === undefined) return LOSS.missingPrice;
   // A list that cannot be read would slip past the seller's blocks.

@@ -11,7 +11,7 @@ export function fieldsOf(value: unknown): JsonObject {
 
 /** Text that is not empty. Ids often arrive as numbers. */
 export function textOf(value: unknown): string | undefined {
-  if (typeof value === 'number') return String(value);
+  if (typeof value === 'number' || typeof value === 'bigint') return String(value);
   return typeof value === 'string' && value !== '' ? value : undefined;
 }
 

@@ -9,7 +9,7 @@ export interface Floor {
 
 /** A deal does not inherit its imp's currency, and neither inherits the request's. */
 function currencyOf({ bidfloorcur }: Imp | Deal): string {
-  return bidfloorcur?.toUpperCase() ?? 'USD';
+  return bidfloorcur?.toUpperCase() || 'USD';
 }
 
 export function impFloor(imp: Imp): Floor {
@@ -81,7 +81,7 @@ export function withFloorsRaised(
 
   if (openMicros === 0) return imp;
   const namesCurrency =
-    imp.bidfloorcur ||
+    (imp.bidfloorcur && converter.knows(currencyOf(imp))) ||
     imp.bidfloor ||
     [imp.video, imp.audio].some((player) => player && hasDurationFloor(player));
   const currency = namesCurrency ? currencyOf(imp) : converter.marketCurrency;

@@ -15,7 +15,7 @@ export function dynamicPodOf({ video, audio }: Imp): Player | undefined {
 
 /** What no two ads in a break may share. */
 export function separationKeys({ offer: { bid, bidder }, player }: Entry): string[] {
-  const separates = (kind: number): boolean => player?.poddedupe?.includes(kind) ?? true;
+  const separates = (kind: number): boolean => !player?.poddedupe?.length || player.poddedupe.includes(kind);
   const creative = textOf(bid.crid);
   return [
     ...(separates(DEDUPE.advertiser)

@@ -11,6 +11,7 @@ import {
   sizesOf,
 } from '../protocol/bid-request.js';
 import type { Offer } from '../protocol/bid-response.js';
+import { textOf } from '../protocol/json.js';
 import { LOSS, type LossCode } from '../protocol/loss-codes.js';
 import { BlockLists } from './block-lists.js';
 import type { Converter } from './currency.js';
@@ -72,7 +73,7 @@ export function screen(
   const priceMicros = converter.toMarket(offer.priceMicros, offer.currency);
   if (floorMicros === undefined || priceMicros === undefined || !answerCurrency) return LOSS.noCurrencyRate;
   if (priceMicros > AMOUNT_MAX_MICROS) return LOSS.invalidResponse;
-  const pricing = deal && dealPricingOf(deal.at ?? at, agreedFloor !== undefined);
+  const pricing = deal && dealPricingOf(deal.at || at, agreedFloor !== undefined);
   return { offer, priceMicros, floorMicros, deal, pricing, player, seconds };
 }
 
@@ -84,7 +85,7 @@ function dealPricingOf(at: BidRequest['at'], namesPrice: boolean): Bid['pricing'
 
 /** Bids from before OpenRTB 2.6 have no `mtype`, so where the imp offers a choice the markup tells. */
 function mediaTypeOf({ bid }: Offer, imp: Imp): MediaType | undefined {
-  const stated = typeof bid.mtype === 'number' ? MEDIA_TYPES[bid.mtype - 1] : undefined;
+  const stated = MEDIA_TYPES[Number(textOf(bid.mtype)) - 1] as MediaType | undefined;
   if (stated) return stated;
   const offered = MEDIA_TYPES.filter((type) => imp[type]);
   if (offered.length < 2) return offered[0];
@@ -100,14 +101,14 @@ function creativeRefusalOf(
   mediaType: MediaType | undefined,
   lists: BlockLists,
 ): LossCode | undefined {
-  const { adm, w, h } = offer.bid;
+  const { adm } = offer.bid;
   if (imp.secure && typeof adm === 'string' && /\bsrc=\\?["']?http:/i.test(adm)) return LOSS.notSecure;
   if (!mediaType) return undefined;
   if (!imp[mediaType]) return MEDIA_TYPES.some((type) => imp[type]) ? LOSS.wrongFormat : undefined;
   if (lists.blocksAttributes(offer, imp[mediaType].battr)) return LOSS.attributeBlocked;
   const isFlexible = imp.instl || imp.banner?.format?.some((format) => !format.w);
-  if (mediaType !== 'banner' || isFlexible || typeof w !== 'number' || typeof h !== 'number')
-    return undefined;
+  const [w, h] = [Number(textOf(offer.bid.w)), Number(textOf(offer.bid.h))];
+  if (mediaType !== 'banner' || isFlexible || Number.isNaN(w + h)) return undefined;
   const sizes = sizesOf(imp);
   return sizes.length === 0 || sizes.some((size) => w <= size.w && h <= size.h)
     ? undefined
@@ -116,8 +117,8 @@ function creativeRefusalOf(
 
 /** A bid that gives no duration is taken to be as long as the player allows. */
 function secondsOf({ bid }: Offer, { maxduration, rqddurs }: Player): number | undefined {
-  const stated = typeof bid.dur === 'string' ? Number(bid.dur) : bid.dur;
-  if (typeof stated === 'number' && stated > 0) return Math.min(Math.ceil(stated), 2 ** 31);
+  const stated = Number(textOf(bid.dur));
+  if (stated > 0) return Math.min(Math.ceil(stated), 2 ** 31);
   return (rqddurs?.length ? Math.max(...rqddurs) : maxduration) || undefined;
 }
 

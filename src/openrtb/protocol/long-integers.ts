@@ -1,0 +1,37 @@
+import { randomUUID } from 'node:crypto';
+
+// Ids in `ext` are often 64-bit numbers, which `JSON.parse` would round. They are carried as bigints.
+// Node 20 shows a reviver no source text and has no `JSON.rawJSON`, so they pass through JSON as marked strings.
+
+const MAY_HOLD_ONE = /[:,[]\s*-?\d{16}/;
+const STRING_OR_NUMBER = /"[^"\\]*(?:\\.[^"\\]*)*"|-?\d[\d.eE+-]*/g;
+/** Up to 128 bits. */
+const LONG_INTEGER = /^-?\d{16,39}$/;
+const MARK = randomUUID();
+const MARKED = new RegExp(`"${MARK}(-?\\d+)"`, 'g');
+
+/** `parsed` is what `JSON.parse` made of the text. It is returned as it is, unless that lost digits. */
+export function withLongIntegers<Value>(parsed: Value, text: string): Value {
+  if (!MAY_HOLD_ONE.test(text)) return parsed;
+  const marked = text.replace(STRING_OR_NUMBER, (token) =>
+    LONG_INTEGER.test(token) && !Number.isSafeInteger(Number(token)) ? `"${MARK}${token}"` : token,
+  );
+  if (marked.length === text.length) return parsed;
+  return JSON.parse(marked, (_key, value) =>
+    typeof value === 'string' && value.startsWith(MARK) ? BigInt(value.slice(MARK.length)) : value,
+  );
+}
+
+export function readJson(text: string): unknown {
+  return withLongIntegers(JSON.parse(text), text);
+}
+
+export function writeJson(value: unknown): string {
+  try {
+    return JSON.stringify(value);
+  } catch {
+    // It holds a bigint. That is rare, and a replacer would slow every other message.
+    const marked = JSON.stringify(value, (_key, inner) => (typeof inner === 'bigint' ? MARK + inner : inner));
+    return marked.replace(MARKED, '$1');
+  }
+}
