@@ -19,13 +19,20 @@ export function sheetTitle(market: string, { model }: AuditResult): string {
 
 /** The robustness sheet, for a terminal or a page. */
 export function sheetBlocks(sheet: Sheet): Block[] {
-  const { regret, regretBudget, oracles, shifts } = sheet;
+  const { regret, regretBudget, oracles, shifts, reduced } = sheet;
   const finding = `The worst bidder's regret is ${formatCell(regret.worstBidder)} an auction, ${sheet.withinBudget ? 'within' : 'above'} the budget of ${formatCell(regretBudget)}.`;
   const nameOf = ({ family, budget }: Sheet['oracles'][number]): string => `${family}: ${budget}`;
   return [
     sheet.withinBudget ? finding : { warning: finding },
     `${sheet.description} Entries: ${listed(sheet.entries, 20)}.`,
     `On ${sheet.auctions} auctions, with their bids taken as true values, the market gains ${withError(sheet.gain)} an auction. Misreports were sought in ${sheet.cases} cases. Regret is what the best one found gains over the truth, so it is a lower bound and not a proof. ± is one standard error.`,
+    ...(reduced
+      ? [
+          {
+            warning: `To keep within the limit on an audit's work, ${reduced.to.cases} of ${reduced.from.cases} cases were tried, at an effort of ${reduced.to.effort} where ${reduced.from.effort} was asked for.`,
+          },
+        ]
+      : []),
     { heading: 'Regret by oracle and budget' },
     {
       columns: ['Oracle', 'Held out', 'Evaluations', ...REGRET_COLUMNS],

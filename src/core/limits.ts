@@ -111,6 +111,8 @@ export const LIMITS = {
   periodSecondsMax: 31_536_000,
   auditAuctionsMax: 20_000,
   auditEffortMax: 100,
+  /** A step takes about a nanosecond, so this keeps an audit to minutes. */
+  auditStepsMax: 200_000_000_000,
   networkBiddersMax: 16,
   /** Bidders times items or bundles. Training time grows faster than this. */
   networkBidsMax: 128,

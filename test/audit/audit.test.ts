@@ -1,9 +1,12 @@
+import { isDeepStrictEqual } from 'node:util';
 import { describe, expect, it } from 'vitest';
 import { sheetBlocks } from '../../src/audits/sheet-blocks.js';
 import { audit, judgeNetwork } from '../../src/core/audit/audit.js';
+import { affordablePlan } from '../../src/core/audit/plan.js';
 import { bundlesFormat } from '../../src/core/bundles/format.js';
 import { languageOf } from '../../src/core/bundles/language.js';
 import { formatNamed } from '../../src/core/formats.js';
+import { LIMITS } from '../../src/core/limits.js';
 import { seededRandom } from '../../src/core/random.js';
 import { groupIntoAuctions } from '../../src/core/samples/merge.js';
 import { readLog } from '../../src/logs/reader.js';
@@ -131,6 +134,38 @@ describe('the gate for networks', () => {
     const { verdict, sheet } = await judged(linearNetwork(settings, 0.5, 0));
     expect(verdict.passed).toBe(false);
     expect(sheet.transferGap).toBeGreaterThan(0.1);
+  });
+});
+
+describe('the limit on work', () => {
+  it('is never passed, by the count of auctions cleared, and the sheet says what was cut', async () => {
+    const settings = market(9, 2, { valuation: 'combinatorial' });
+    const searchSteps = 1e7;
+    let cleared = 0;
+    const game = (...given) => {
+      const real = bundlesFormat.game(...given);
+      const utilities = (trials) => ((cleared += trials.count), real.utilities(trials));
+      return { ...real, searchSteps, utilities };
+    };
+    const context = { ...fitContext(settings), model: null, options: { effort: 100 } };
+    const sheet = await audit({ game }, samplesOf(settings, 30, 1), context);
+    expect(cleared * searchSteps).toBeLessThanOrEqual(LIMITS.auditStepsMax);
+    expect(cleared * searchSteps).toBeGreaterThan(0.7 * LIMITS.auditStepsMax);
+    expect(sheet).toMatchObject({
+      cases: 16,
+      reduced: { from: { cases: 240, effort: 100 }, to: { cases: 16 } },
+    });
+    expect(renderPage('Sheet', sheetBlocks(sheet))).toContain('16 of 240 cases');
+  });
+
+  it.each([
+    [market(2, 3), true],
+    [market(3, 10), true],
+    [market(8, 8, { valuation: 'combinatorial' }), false],
+  ])('leaves an ordinary audit whole, and cuts a hard one %#', (settings, isWhole) => {
+    const game = bundlesFormat.game(samplesOf(settings, 1, 1), settings, null);
+    const wanted = { cases: isWhole ? 3000 : 160, effort: 1 };
+    expect(isDeepStrictEqual(affordablePlan(game, wanted, 4), wanted)).toBe(isWhole);
   });
 });
 

@@ -143,6 +143,13 @@ describe('models and logs', () => {
     expect([...(await bundlesFormat.replay(groupIntoAuctions(rows), settings, null))]).toEqual([2e6]);
   });
 
+  it('replays a long log of a market with many empty seats', async () => {
+    const settings = market(2, 0, { items: Array.from({ length: 100 }, (_, item) => `item ${item}`) });
+    const samples = samplesOf(settings, 250, 1);
+    const few = await bundlesFormat.replay(samples, settings, null);
+    expect(await bundlesFormat.replay(samples, { ...settings, bidders: 100 }, null)).toEqual(few);
+  });
+
   it("refuses a log that lacks an item's column", async () => {
     await expect(read(market(2, 2), 'auction_id,bidder_id,a,bb\n1,x,1,2\n')).rejects.toThrow('no b column');
     await expect(

@@ -6,11 +6,9 @@ import type { Random } from '../random.js';
 import { judge } from '../refit/gate.js';
 import { type Samples, sliceAuctions } from '../samples/table.js';
 import { Closed } from '../schema.js';
-import { blackBoxOracle } from './black-box.js';
 import type { Game } from './game.js';
-import { gradientOracle } from './gradient.js';
-import { languageModelOracle, type Proposer } from './language-model.js';
-import { policyOracle } from './policy.js';
+import type { Proposer } from './language-model.js';
+import { affordablePlan, attackersAt } from './plan.js';
 import { type Cases, casesOf, highBidsOf, type Oracle, Search } from './search.js';
 import type { AuditSettings } from './settings.js';
 import { bestMisreports, estimateInCurrency, inCurrency, regretOf, type Sheet } from './sheet.js';
@@ -21,6 +19,8 @@ const DEFAULT_BUDGET_SHARE = 0.001;
 export const AUDITED_AUCTIONS = { least: 20, most: 1_000 };
 /** Larger markets are audited on fewer auctions: about this many values in all. */
 const VALUES = { usual: 8_000, most: 4_000_000 };
+/** Beside the search, every auction is cleared once for each distribution, to find the gain. */
+const REPLAY_STEPS_MAX = LIMITS.auditStepsMax / 100;
 
 export const AuditOptions = Closed({
   auctions: Type.Optional(
@@ -62,24 +62,25 @@ export async function audit<Settings extends BaseSettings, Model>(
   const { options, settings, model } = context;
   const newest = async (count: number): Promise<Game> =>
     format.game(sliceAuctions(samples, Math.max(0, samples.auctionCount - count)), settings, model);
-  const { seatCount, entryNames } = await newest(AUDITED_AUCTIONS.least);
+  const { seatCount, entryNames, searchSteps = 1 } = await newest(AUDITED_AUCTIONS.least);
   const size = Math.max(1, seatCount * entryNames.length);
   const usual = Math.max(AUDITED_AUCTIONS.least, Math.min(AUDITED_AUCTIONS.most, VALUES.usual / size));
-  return auditGame(await newest(Math.ceil(Math.min(options.auctions ?? usual, VALUES.most / size))), context);
+  const most = Math.min(VALUES.most / size, REPLAY_STEPS_MAX / searchSteps);
+  return auditGame(await newest(Math.ceil(Math.min(options.auctions ?? usual, most))), context);
 }
 
 async function auditGame(game: Game, context: Omit<AuditContext<unknown, unknown>, 'model'>): Promise<Sheet> {
   const { options, random, proposer } = context;
-  const cases = casesOf(game, Array(game.auctionCount).keys(), random);
-  if (cases.auctions.length === 0)
+  const all = casesOf(game, Array(game.auctionCount).keys(), random);
+  if (all.auctions.length === 0)
     throw new Problem('too-few-samples', 'an audit needs at least one sampled bid');
   const highs = highBidsOf(game);
-  const scaled = (budget: number): number => Math.ceil(budget * (options.effort ?? 1));
-  const trainedAgainst = [gradientOracle(25, 1), policyOracle(scaled(200), 16)];
-  const heldOut = [gradientOracle(40, scaled(6)), blackBoxOracle(scaled(60)), blackBoxOracle(scaled(600))];
-  if (proposer) heldOut.push(languageModelOracle(proposer, scaled(6)));
-  const oracles = [...trainedAgainst, ...heldOut];
   const shifts = options.shifts === false ? [] : shiftsOf(game, highs);
+  const wanted = { cases: all.auctions.length, effort: options.effort ?? 1 };
+  const plan = affordablePlan(game, wanted, shifts.length, proposer);
+  const cases = { auctions: all.auctions.slice(-plan.cases), seats: all.seats.slice(-plan.cases) };
+  const { trainedAgainst, heldOut, shifted: attackers } = attackersAt(plan.effort, proposer);
+  const oracles = [...trainedAgainst, ...heldOut];
   const stages = oracles.length + shifts.length;
 
   const searches = oracles.map(() => new Search(game, cases, game.values, highs));
@@ -94,7 +95,6 @@ async function auditGame(game: Game, context: Omit<AuditContext<unknown, unknown
   const shifted: Sheet['shifts'] = [];
   for (const [at, shift] of shifts.entries()) {
     context.reportProgress((oracles.length + at) / stages, `auditing: ${shift.name}`);
-    const attackers = [gradientOracle(25, 1), blackBoxOracle(scaled(120))];
     shifted.push({
       name: shift.name,
       ...(await underValues(game, cases, shiftedValues(game, shift), attackers, random)),
@@ -111,7 +111,10 @@ async function auditGame(game: Game, context: Omit<AuditContext<unknown, unknown
     description: game.description,
     entries: game.entryNames,
     auctions: game.auctionCount,
-    cases: cases.auctions.length,
+    cases: plan.cases,
+    ...((plan.cases < wanted.cases || plan.effort < wanted.effort) && {
+      reduced: { from: wanted, to: plan },
+    }),
     gain: estimateInCurrency(await game.gains(game.values)),
     regret,
     regretBudget,

@@ -12,6 +12,7 @@ export function blackBoxOracle(evaluations: number): Oracle {
   return {
     family: 'black-box',
     budget: `${evaluations} evaluations`,
+    trials: (_, cases) => cases * (evaluations + 1),
     async attack(search, random) {
       const last = search.evaluations + evaluations;
       for (let tried = 0; tried < SCATTER_SHARE * evaluations; tried++) {

@@ -31,6 +31,8 @@ export interface Game {
   highestMicros?: number;
   /** Where a report is a price for each of many units: how many a bidder gets on average. */
   unitsPerBidder?: number;
+  /** Where clearing an auction is a search: at most how many steps it takes. */
+  searchSteps?: number;
   /** Moves a row that is within bounds onto any further rule of the language, in place. */
   legalise?(row: Float64Array): void;
   /** Shifts that only this format has. */

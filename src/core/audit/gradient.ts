@@ -12,6 +12,10 @@ export function gradientOracle(steps: number, restarts: number): Oracle {
   return {
     family: 'gradient',
     budget: `${steps} steps × ${restarts} ${restarts === 1 ? 'start' : 'starts'}`,
+    trials({ slopes, entryNames }, cases) {
+      const perStep = 1 + (slopes ? 1 : Math.min(DIFFERENCES_MAX, entryNames.length));
+      return cases * (restarts * (steps * perStep + 1) + 1);
+    },
     async attack(search, random) {
       for (let restart = 0; restart < restarts; restart++) {
         const start = search.reports((index, _, entry) =>

@@ -35,6 +35,7 @@ export function languageModelOracle(proposer: Proposer, calls: number): Oracle {
   return {
     family: 'language-model',
     budget: `${calls} calls to ${proposer.name}, ${PROPOSALS_MAX} proposals each`,
+    trials: (_, cases) => cases * (calls * PROPOSALS_MAX + 1),
     async attack(search, random) {
       const tried: { edits: Edit[]; meanGain: number }[] = [];
       const faults: string[] = [];

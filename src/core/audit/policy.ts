@@ -5,7 +5,7 @@ import { initialWeights, input } from '../../neural/tensor.js';
 import { Trainer } from '../../neural/trainer.js';
 import { type Random, randomIndex, randomNormal } from '../random.js';
 import type { Game } from './game.js';
-import { casesOf, type Oracle, Search } from './search.js';
+import { casesOf, type Oracle, Search, SEATS_TRIED_MAX } from './search.js';
 
 const HIDDEN = [48, 48];
 const SEATS_NAMED_MAX = 16;
@@ -68,6 +68,8 @@ export function policyOracle(updates: number, rollouts: number): Oracle {
   return {
     family: 'policy',
     budget: `${updates} updates, then ${rollouts} rollouts`,
+    trials: (_, cases) =>
+      updates * (CASES_PER_UPDATE + SEATS_TRIED_MAX) * (ROLLOUTS_PER_UPDATE + 2) + cases * (rollouts + 2),
     async attack(search, random) {
       const { game, values, highs } = search;
       const policy = await Policy.create(search.width, random);
@@ -81,7 +83,7 @@ export function policyOracle(updates: number, rollouts: number): Oracle {
 }
 
 function someAuctions(game: Game, random: Random): number[] {
-  return Array.from({ length: Math.ceil(CASES_PER_UPDATE / Math.min(game.seatCount, 8)) }, () =>
+  return Array.from({ length: Math.ceil(CASES_PER_UPDATE / Math.min(game.seatCount, SEATS_TRIED_MAX)) }, () =>
     randomIndex(random, game.auctionCount),
   );
 }

@@ -3,7 +3,7 @@ import { type Random, shuffled } from '../random.js';
 import type { Game, Trials } from './game.js';
 
 /** In a larger auction, only this many bidders, picked at random, are tried. */
-const SEATS_TRIED_MAX = 8;
+export const SEATS_TRIED_MAX = 8;
 const HIGH_QUANTILE = 0.995;
 const ROWS_SCANNED_MAX = 20_000;
 
@@ -12,6 +12,8 @@ export interface Oracle {
   family: 'gradient' | 'policy' | 'black-box' | 'language-model';
   /** In words, such as "25 steps × 1 restart". */
   budget: string;
+  /** At most how many auctions it clears to attack this many cases. */
+  trials(game: Game, cases: number): number;
   /** May return a remark for the sheet. */
   attack(search: Search, random: Random): Promise<string | void>;
 }

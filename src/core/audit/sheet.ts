@@ -9,6 +9,7 @@ const CASES_PER_BIDDER_MIN = 50;
 const MISREPORTS_SHOWN = 10;
 
 const Mean = Type.Object({ mean: Type.Number(), standardError: Type.Number() });
+const Size = Type.Object({ cases: Type.Integer(), effort: Type.Number() });
 const Family = OneOf(['gradient', 'policy', 'black-box', 'language-model']);
 
 const Regret = Type.Object(
@@ -32,6 +33,12 @@ export const Sheet = Type.Object({
   entries: Type.Array(Type.String()),
   auctions: Type.Integer(),
   cases: Type.Integer({ description: 'Bidders in auctions whose misreports were looked for.' }),
+  reduced: Type.Optional(
+    Type.Object(
+      { from: Size, to: Size },
+      { description: 'Present if the audit was cut down to the limit on its work.' },
+    ),
+  ),
   gain: Described(
     Mean,
     'For each auction, if all bid truthfully: profit to a seller, minus total cost to a buyer.',

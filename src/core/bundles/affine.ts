@@ -3,7 +3,15 @@ import { LIMITS } from '../limits.js';
 import { Closed } from '../schema.js';
 import type { Language } from './language.js';
 import { addWin, type Award, type Bids, entryFloorMicros, type Mechanism, meetsFloor } from './mechanism.js';
-import { bestEnd, buildTrellis, pathTo, type Scores, swapRow, type Trellis } from './trellis.js';
+import {
+  bestEnd,
+  buildTrellis,
+  pathTo,
+  type Scores,
+  stepsToClear,
+  swapRow,
+  type Trellis,
+} from './trellis.js';
 
 const Score = Type.Integer({ minimum: -(2 ** 63), maximum: 2 ** 63 });
 
@@ -30,12 +38,14 @@ export function affineMechanism(
   kindOf: (bidder: string | undefined) => number,
 ): Mechanism {
   const auctions = groups.map((group) => new GroupAuction(language, group));
-  return (bids) => {
+  const mechanism: Mechanism = (bids) => {
     const kinds = bids.names.map(kindOf);
     const awards: Award[] = [];
     for (const auction of auctions) auction.sell(bids, kinds, awards);
     return awards;
   };
+  mechanism.searchSteps = auctions.reduce((total, { searchSteps }) => total + searchSteps, 0);
+  return mechanism;
 }
 
 /** The groups of an auction with no weights or boosts, and one reserve for each entry. With zeros it is VCG. */
@@ -61,6 +71,7 @@ interface Workspace {
 }
 
 class GroupAuction {
+  readonly searchSteps: number;
   private readonly trellis: Trellis;
   /** Scores are multiplied by this, which leaves room below them to prefer a sale in a tie. */
   private readonly unit: number;
@@ -74,6 +85,7 @@ class GroupAuction {
     private readonly group: AffineGroup,
   ) {
     this.trellis = buildTrellis(language, group.entries, group.tallies);
+    this.searchSteps = stepsToClear(language, group.entries, this.trellis);
     this.unit = this.trellis.stageCount + 1;
     const largest = (values: number[]): number =>
       values.reduce((most, at) => Math.max(most, Math.abs(at)), 1);

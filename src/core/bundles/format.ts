@@ -2,7 +2,7 @@ import type { Clearing, ClearingContext, Explanation, Format, PastAuction } from
 import { fromMicros, toMicros } from '../money.js';
 import { Problem } from '../problem.js';
 import type { ColumnSpec, LogLayout } from '../samples/layout.js';
-import { COLUMN, type Samples } from '../samples/table.js';
+import { COLUMN, type Samples, sliceAuctions } from '../samples/table.js';
 import { drawLottery, periodAt } from './draw.js';
 import { bundleGame } from './game.js';
 import { entryNamed, type Language, languageOf } from './language.js';
@@ -13,6 +13,9 @@ import { lotteryOf, type NetworkOutput, runNetwork } from './network.js';
 import { networkLearners } from './networks/learners.js';
 import { BundleOutcome, BundleRequest, readBids } from './request.js';
 import { type BundleSettings, BundleSettingsSchema, MarketShape } from './settings.js';
+
+/** A game holds a value for every seat and entry, which may be thousands for each bid that was made. */
+const VALUES_REPLAYED_AT_ONCE = 1_000_000;
 
 interface BundleTrace {
   mechanism: string;
@@ -62,13 +65,23 @@ export const bundlesFormat: Format<
   game: bundleGame,
 };
 
-function replay(
+async function replay(
   samples: Samples,
   settings: BundleSettings,
   model: BundleModel | null,
 ): Promise<Float64Array> {
-  const game = bundleGame(samples, settings, model);
-  return game.gains(game.values);
+  const { bidders, entries } = languageOf(settings);
+  const size = Math.ceil(VALUES_REPLAYED_AT_ONCE / (bidders * entries.length));
+  const gains = new Float64Array(samples.auctionCount);
+  for (let first = 0; first < gains.length; first += size) {
+    const game = bundleGame(
+      sliceAuctions(samples, first, Math.min(gains.length, first + size)),
+      settings,
+      model,
+    );
+    gains.set(await game.gains(game.values), first);
+  }
+  return gains;
 }
 
 /** A request that cannot be read gets no output, and `clear` then refuses it alone. */

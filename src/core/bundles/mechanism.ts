@@ -23,7 +23,11 @@ export interface Ticket {
 }
 
 /** A mechanism that leaves nothing to chance. Between equal bids the earlier seat wins. */
-export type Mechanism = (bids: Bids) => Award[];
+export interface Mechanism {
+  (bids: Bids): Award[];
+  /** At most how many steps of search an auction takes. */
+  searchSteps?: number;
+}
 
 /**
  * Every mechanism keeps to a floor in one way, which leaves incentives as they were: what it allocates is the

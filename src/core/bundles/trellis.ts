@@ -107,6 +107,11 @@ function unfold<State>(emptySlot: number, walk: Walk<State>): Trellis {
   };
 }
 
+/** An auction searches its trellis once, and again for each winner. */
+export function stepsToClear({ bidders, shape }: Language, entries: number[], trellis: Trellis): number {
+  return trellis.from.length * (1 + Math.min(bidders, entries.length, shape.items.length));
+}
+
 /** Doubles, or bigints in their place where sums would outgrow them. */
 export type Scores = Record<number, number>;
 

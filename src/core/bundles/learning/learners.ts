@@ -12,6 +12,7 @@ import { languageOf } from '../language.js';
 import { type BundleModel, truthfulModel, type TruthfulParameters } from '../model.js';
 import { profilesOf } from '../profiles.js';
 import type { BundleSettings } from '../settings.js';
+import { stepsToClear } from '../trellis.js';
 import { groupsOf } from './groups.js';
 import { myersonByItem, myersonOnWholeBundle } from './myerson.js';
 import { type Population, populationOf } from './population.js';
@@ -78,11 +79,7 @@ async function fitTruthful(samples: Samples, context: Context): Promise<Fit> {
   );
   const edges = rivals
     .flat()
-    .reduce(
-      (total, { group }) =>
-        total + group.trellis.from.length * (1 + Math.min(language.bidders, group.entries.length)),
-      0,
-    );
+    .reduce((total, { group }) => total + stepsToClear(language, group.entries, group.trellis), 0);
   await train(rivals.flat(), samples.auctionCount, edges, context);
   const trainings = rivals.map(bestOf);
   const groups = trainings.map((training) => training.result());
