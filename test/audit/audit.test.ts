@@ -142,8 +142,8 @@ describe('the limit on work', () => {
     const settings = market(9, 2, { valuation: 'combinatorial' });
     const searchSteps = 1e7;
     let cleared = 0;
-    const game = (...given) => {
-      const real = bundlesFormat.game(...given);
+    const game = async (...given) => {
+      const real = await bundlesFormat.game(...given);
       const utilities = (trials) => ((cleared += trials.count), real.utilities(trials));
       return { ...real, searchSteps, utilities };
     };

@@ -12,8 +12,8 @@ export function gradientOracle(steps: number, restarts: number): Oracle {
   return {
     family: 'gradient',
     budget: `${steps} steps × ${restarts} ${restarts === 1 ? 'start' : 'starts'}`,
-    trials({ slopes, entryNames }, cases) {
-      const perStep = 1 + (slopes ? 1 : Math.min(DIFFERENCES_MAX, entryNames.length));
+    trials(game, cases) {
+      const perStep = 1 + (game.slopes ? 1 : Math.min(DIFFERENCES_MAX, game.entryNames.length));
       return cases * (restarts * (steps * perStep + 1) + 1);
     },
     async attack(search, random) {
