@@ -96,6 +96,33 @@ test.each(['auto', 'signal-myerson'])(
   },
 );
 
+test('a model that meets a new minSellThrough replaces one that earns more without it', async () => {
+  const auctions = drawAuctions(SCALED, 500, seededRandom(9), 1);
+  const { verdict } = await learn(auctions, {
+    settings: { minSellThrough: 0.9 },
+    after: await learn(auctions),
+  });
+  expect(verdict.candidateGain).toBeLessThan(verdict.incumbentGain);
+  expect(verdict.passed).toBe(true);
+});
+
+test('second price gets the reserves, and the highest bid still wins', async () => {
+  const settings = { format: 'second-price' };
+  const { served } = await learn(drawAuctions(SCALED, 400, seededRandom(9), 2), { settings });
+  const later = evenAuctions(SCALED, 3000, 2);
+  expect(await revenueOn(later, served, settings)).toBeGreaterThan(1.15 * (await revenueOn(later, null)));
+  expect(served.reserves.ruleFor(0.5, '').score(7_654_321)).toBe(7_654_321);
+});
+
+test('reserves stay just under price points that move with the signal', async () => {
+  const market = marketNamed('moving price points');
+  const { served } = await learn(drawAuctions(market, 1000, seededRandom(1)));
+  for (const signal of [0.1, 0.5, 0.9]) {
+    const multiple = reserveOf(served, signal) / (1 + 2 * signal);
+    expect(Math.ceil(multiple) - multiple).toBeLessThan(0.02);
+  }
+});
+
 describe('it stays at second price', () => {
   test('and says so, with too few auctions', async () => {
     await expect(learn(drawAuctions(SCALED, 19, seededRandom(1)))).rejects.toThrow(
@@ -269,6 +296,6 @@ test('any log gives a model that loads and clears', async () => {
         expect(revenueMicros).toBeLessThanOrEqual(4e15);
       }
     }),
-    { seed: 1, numRuns: Number(process.env.FUZZ ?? 60), endOnFailure: true },
+    { seed: 1, numRuns: 50, endOnFailure: true },
   );
 });

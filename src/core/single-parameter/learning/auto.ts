@@ -1,6 +1,7 @@
 import type { FitContext, Verdict } from '../../format.js';
 import { HELD_OUT_AUCTIONS_MIN, judge, judgeSuccessor, unseenAuctionCount } from '../../refit/gate.js';
 import { type Samples, sliceAuctions } from '../../samples/table.js';
+import { estimateMean, Z_95 } from '../../statistics.js';
 import { BID_COLUMN, truthfulAuctions } from '../columns.js';
 import type { ModelParameters } from '../model.js';
 import type { Settings } from '../request.js';
@@ -88,14 +89,28 @@ function round(share: number): number {
   return Number(share.toFixed(2));
 }
 
+/** Whether a replay clearly falls short of selling this share, going by the auctions that gained anything. */
+function sellsTooLittle(heldOut: Samples, gains: Float64Array, share: number): boolean {
+  const sold = estimateMean(gather(fairAuctions(heldOut), (auction) => Number(gains[auction] > 0)));
+  return sold.mean + Z_95 * sold.standardError < share;
+}
+
 /** The verdict against whatever is in service. `incumbentGains` are the model's on `fit.heldOut.samples`. */
 export function judgeAuto(
   { verdict, heldOut }: AutoFit,
   incumbentGains: Float64Array,
   samples: Samples,
-  context: Pick<FitContext<Settings, unknown>, 'incumbent' | 'incumbentNotes'>,
+  context: Pick<FitContext<Settings, unknown>, 'settings' | 'incumbent' | 'incumbentNotes'>,
 ): Verdict {
   if (!context.incumbent) return verdict;
+  const { minSellThrough = 0 } = context.settings;
+  if (
+    sellsTooLittle(heldOut.samples, incumbentGains, minSellThrough) &&
+    !sellsTooLittle(heldOut.samples, heldOut.gains, minSellThrough)
+  ) {
+    const reason = 'it meets minSellThrough on held-out auctions, which the model in service does not';
+    return { ...judge(heldOut.gains, incumbentGains), passed: true, reason };
+  }
   // A candidate that has proved itself need only be ahead, since its final fit has the newest samples as well.
   const standardErrors = verdict.passed ? 0 : 1;
   const unseen = unseenAuctionCount(truthfulAuctions(samples), context);
