@@ -202,16 +202,29 @@ describe('over REST', () => {
   it('starts the experiment by a refit, and holds each auction to the floor that it quoted', async () => {
     const market = await firstPrice();
     const random = seededRandom(8);
-    const batch = async (auctions: object[]) => (await server.call('POST', `${market}/auctions/batch`, { auctions })).results;
-    await batch(Array.from({ length: 300 }, (_, n) => ({ id: `h${n}`, bids: [{ bidder: 'a', price: 1 + random() }] })));
+    const batch = async (auctions: object[]) =>
+      (await server.call('POST', `${market}/auctions/batch`, { auctions })).results;
+    await batch(
+      Array.from({ length: 300 }, (_, n) => ({ id: `h${n}`, bids: [{ bidder: 'a', price: 1 + random() }] })),
+    );
     expect(await server.runJob(`${market}/refits`)).toMatchObject({ promoted: true });
-    const quotes = await Promise.all(Array.from({ length: 300 }, (_, n) => server.call('POST', `${market}/reserves`, { id: `q${n}` })));
-    const floored = quotes.filter(({ reserve }) => reserve > 0);
+    // About one quote in eighty has a floor, and the market's secret decides which.
+    const quotes: any[] = [];
+    let floored: any[] = [];
+    while (floored.length < 2 && quotes.length < 5000) {
+      const ids = Array.from({ length: 100 }, (_, n) => `q${quotes.length + n}`);
+      quotes.push(...(await Promise.all(ids.map((id) => server.call('POST', `${market}/reserves`, { id })))));
+      floored = quotes.filter(({ reserve }) => reserve > 0);
+    }
     expect(floored.length).toBeGreaterThan(1);
     expect(floored.length).toBeLessThan(quotes.length / 2);
     const priceFor = (n: number) => floored[n].reserve - (n % 2) * 1e-6;
-    const results = await batch(floored.map(({ id }, n) => ({ id, bids: [{ bidder: 'a', price: priceFor(n) }] })));
-    expect(results.map(({ winners }) => winners[0]?.payment)).toEqual(floored.map(({ reserve }, n) => (n % 2 ? undefined : reserve)));
+    const results = await batch(
+      floored.map(({ id }, n) => ({ id, bids: [{ bidder: 'a', price: priceFor(n) }] })),
+    );
+    expect(results.map(({ winners }) => winners[0]?.payment)).toEqual(
+      floored.map(({ reserve }, n) => (n % 2 ? undefined : reserve)),
+    );
     expect((await server.call('GET', `${market}/auctions/${floored[1].id}`)).bids).toMatchObject([
       { reason: 'below-reserve', reserve: floored[1].reserve },
     ]);
