@@ -7,6 +7,7 @@ import { api } from './api.js';
 import type { Session } from './context.js';
 import { FORMATS } from './formats.js';
 import { generalPages, marketPages, type PageEntry } from './pages.js';
+import { Boundary } from './parts/boundary.js';
 import { Brand } from './parts/brand.js';
 import { signOut } from './token.js';
 
@@ -52,7 +53,7 @@ export function Shell({ session, children }: { session: Session; children: React
             {session.notice}
           </Alert>
         )}
-        {children}
+        <Boundary key={location}>{children}</Boundary>
       </AppShell.Main>
     </AppShell>
   );

@@ -11,6 +11,9 @@ export const COLOUR = {
   faint: 'var(--mantine-color-gray-5)',
 };
 
+/** Any narrower, and the page is still being laid out. */
+const WIDTH_MIN = 160;
+
 interface ChartProps {
   /** What it shows, for those who cannot see it. */
   label: string;
@@ -23,7 +26,7 @@ export function Chart({ label, options, legend }: ChartProps): ReactNode {
   const { ref, width } = useElementSize<HTMLDivElement>();
   const { height = 220 } = options;
   useEffect(() => {
-    if (width === 0) return;
+    if (width < WIDTH_MIN) return;
     const axis = { tickSize: 0, tickPadding: 8, labelArrow: false };
     const chart = Plot.plot({
       width,

@@ -1,6 +1,6 @@
 import { Button, Fieldset, Group, SimpleGrid, Stack, Text } from '@mantine/core';
 import { type ReactNode, useState } from 'react';
-import { api, LIVE } from '../api.js';
+import { api, LIVE, queryClient } from '../api.js';
 import { useIsAdmin, useMarket } from '../context.js';
 import { type FormatName, FORMATS, hasModels } from '../formats.js';
 import { Page, Section } from '../parts/layout.js';
@@ -100,14 +100,18 @@ export function SettingsPage(): ReactNode {
   const isAdmin = useIsAdmin();
   const [draft, setDraft] = useState<Draft>({});
   // Only what was touched is sent, so that nobody else's change is undone.
-  const save = api.useMutation('patch', '/v1/markets/{market}', { onSuccess: () => setDraft({}) });
+  const save = api.useMutation('patch', '/v1/markets/{market}', {
+    onSuccess(saved) {
+      queryClient.setQueryData(
+        api.queryOptions('get', '/v1/markets/{market}', { params: { path } }).queryKey,
+        saved,
+      );
+      setDraft({});
+    },
+  });
   const changes = api.useQuery('get', '/v1/markets/{market}/changes', { params: { path } }, LIVE);
   const isChanged = Object.keys(draft).length > 0;
-  const shown = {
-    ...market,
-    ...(save.isSuccess && save.submittedAt > changes.dataUpdatedAt && save.data),
-    ...draft,
-  };
+  const shown = { ...market, ...draft };
   return (
     <Page title="Settings" about={`${format.label}, in ${market.currency}. ${format.about}`}>
       <form
