@@ -1,7 +1,8 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { drawAuctions, evenAuctions, type Rows } from '../../bench/learning/bids.js';
+import { drawAuctions, evenAuctions, type Rows, samplesOf } from '../../bench/learning/bids.js';
 import { randomIndex, randomNormal, seededRandom } from '../../src/core/random.js';
+import { hasStandingBids } from '../../src/core/single-parameter/learning/standing-bids.js';
 import { format, learn, marketNamed, missedBy, MYERSON, reserveOf, revenueOn } from './support.js';
 
 const SCALED = marketNamed('scaled Weibull');
@@ -218,6 +219,18 @@ describe('in the loop', () => {
       );
     }
   });
+});
+
+test('bids raised within an auction are not standing bids', () => {
+  const random = seededRandom(16);
+  const auctions = Array.from({ length: 100 }, (_, at) => {
+    const prices = [random(), random()];
+    return [0, 1, 0, 1, 0, 1].map((seat, turn) => ({
+      bidder: `${at}-${seat}`,
+      price: prices[seat] * (1 + turn / 200),
+    }));
+  });
+  expect(hasStandingBids(samplesOf(auctions))).toBe(false);
 });
 
 describe('the gate', () => {

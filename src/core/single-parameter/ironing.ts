@@ -1,5 +1,5 @@
 /** The corners of the least concave function above the points, as indices. `xs` must rise strictly. */
-export function concaveHull(xs: ArrayLike<number>, ys: ArrayLike<number>): number[] {
+function concaveHull(xs: ArrayLike<number>, ys: ArrayLike<number>): number[] {
   const corners: number[] = [];
   for (let point = 0; point < xs.length; point++) {
     while (corners.length > 1) {

@@ -58,7 +58,7 @@ export function fitAuto(given: Samples, settings: Settings): AutoFit {
     ? { current: samples, correlation: 0, areBidsIndependent: false }
     : survey(samples);
   // Goods that differ in ways the signal misses may differ again, and a short log has seen few of those ways.
-  const areGoodsMixed = !standing && (!areBidsIndependent || current !== samples);
+  const areGoodsMixed = !areBidsIndependent || current !== samples;
   const options = {
     hasStandingBids: standing,
     slumpChance: areGoodsMixed ? SLUMP_AUCTIONS / (2 * SLUMP_AUCTIONS + current.auctionCount) : 0,

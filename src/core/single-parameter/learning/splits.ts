@@ -1,4 +1,4 @@
-export interface Split {
+interface Split {
   at: number;
   gain: number;
 }
@@ -6,7 +6,7 @@ export interface Split {
 /** How well one level describes the items from `from` up to `to`, as a log likelihood. */
 export type SegmentFit = (from: number, to: number) => number;
 
-export function bestSplit(fit: SegmentFit, from: number, to: number): Split {
+function bestSplit(fit: SegmentFit, from: number, to: number): Split {
   const whole = fit(from, to);
   const best = { at: from, gain: -Infinity };
   for (let at = from + 1; at < to; at++) {

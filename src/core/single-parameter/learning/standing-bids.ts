@@ -1,4 +1,5 @@
 import { COLUMN, type Samples } from '../../samples/table.js';
+import { countAtMost } from '../../statistics.js';
 import { BID_COLUMN, cell } from '../columns.js';
 import { blindPartOf, type ModelParameters } from '../model.js';
 import { bidsOf } from './bids.js';
@@ -17,11 +18,13 @@ export function hasStandingBids(samples: Samples): boolean {
   const [prices, signals] = [samples.numbers.get(BID_COLUMN.price)!, samples.numbers.get(BID_COLUMN.signal)];
   if (!bidders) return false;
   const ownPrices = new Map<number | string, number>();
-  const names = new Set<number>();
+  const lastAuctions = new Map<number, number>();
   let [repeats, own, others, otherRow] = [0, 0, 0, -1];
   for (let row = Math.max(0, samples.rowCount - ROWS_EXAMINED); row < samples.rowCount; row++) {
     const [code, price] = [bidders.codes[row], prices[row]];
-    if (code === 0 || !(price > 0)) continue;
+    // Raising a bid within an auction, as in an ascending sale, is not repeating it.
+    const auction = countAtMost(samples.starts, row);
+    if (code === 0 || !(price > 0) || lastAuctions.get(code) === auction) continue;
     const matches = (other: number): number => Number(Math.abs(other - price) <= SAME_PRICE * price);
     // A bidder may keep one bid for each kind of item, and the signal is all that tells those apart.
     const key = `${code} ${cell(signals, row, NaN)}`;
@@ -32,10 +35,11 @@ export function hasStandingBids(samples: Samples): boolean {
       others += matches(prices[otherRow]);
     }
     ownPrices.set(key, price).set(code, price);
-    names.add(code);
+    lastAuctions.set(code, auction);
     otherRow = row;
   }
-  return names.size >= BIDDERS_MIN && repeats > names.size && own - others > (repeats - others) / 2;
+  const bidderCount = lastAuctions.size;
+  return bidderCount >= BIDDERS_MIN && repeats > bidderCount && own - others > (repeats - others) / 2;
 }
 
 /**
