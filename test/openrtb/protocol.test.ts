@@ -4,6 +4,7 @@ import { LIMITS } from '../../src/core/limits.js';
 import { Problem } from '../../src/core/problem.js';
 import { Rest } from '../../src/openrtb/bidders/rest.js';
 import { readBidRequest } from '../../src/openrtb/protocol/bid-request.js';
+import { readJson, writeJson } from '../../src/openrtb/protocol/long-integers.js';
 import { fillMacros } from '../../src/openrtb/protocol/macros.js';
 import { featuresOf } from '../../src/openrtb/sale/features.js';
 import { mutationsOf, RICH_REQUEST, RICH_RESPONSE } from './mutations.js';
@@ -108,5 +109,29 @@ describe('fuzzing', () => {
       }
     });
     await fc.assert(property, { seed: 2, numRuns: 1_000 });
+  });
+});
+
+describe('long integers', () => {
+  it('survive reading and writing, whatever text stands beside them', () => {
+    const text = fc.string({ unit: fc.constantFrom('"', '\\', '\n', ':', '9007199254740993') });
+    const long = fc.bigInt(2n ** 53n, 2n ** 128n);
+    const value = fc.array(
+      fc.oneof(
+        text,
+        long,
+        long.map((n) => -n),
+        fc.maxSafeInteger(),
+        fc.double({ min: 0, max: 1e15 }),
+      ),
+    );
+    fc.assert(
+      fc.property(value, (sent) => void expect(readJson(writeJson(sent))).toEqual(sent)),
+      { seed: 1 },
+    );
+  });
+
+  it('are found beside a string of millions of escapes', () => {
+    expect(readJson(`["${'\\n'.repeat(8e6)}",9007199254740993]`)[1]).toBe(9007199254740993n);
   });
 });

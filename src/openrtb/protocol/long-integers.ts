@@ -4,7 +4,8 @@ import { randomUUID } from 'node:crypto';
 // Node 20 shows a reviver no source text and has no `JSON.rawJSON`, so they pass through JSON as marked strings.
 
 const MAY_HOLD_ONE = /[:,[]\s*-?\d{16}/;
-const STRING_OR_NUMBER = /"[^"\\]*(?:\\.[^"\\]*)*"|-?\d[\d.eE+-]*/g;
+/** A pattern for a whole string would overflow the stack on one with many escapes. */
+const ESCAPE_QUOTE_OR_NUMBER = /\\["\\]|"|-?\d[\d.eE+-]*/g;
 /** Up to 128 bits. */
 const LONG_INTEGER = /^-?\d{16,39}$/;
 const MARK = randomUUID();
@@ -13,9 +14,12 @@ const MARKED = new RegExp(`"${MARK}(-?\\d+)"`, 'g');
 /** `parsed` is what `JSON.parse` made of the text. It is returned as it is, unless that lost digits. */
 export function withLongIntegers<Value>(parsed: Value, text: string): Value {
   if (!MAY_HOLD_ONE.test(text)) return parsed;
-  const marked = text.replace(STRING_OR_NUMBER, (token) =>
-    LONG_INTEGER.test(token) && !Number.isSafeInteger(Number(token)) ? `"${MARK}${token}"` : token,
-  );
+  let isInString = false;
+  const marked = text.replace(ESCAPE_QUOTE_OR_NUMBER, (token) => {
+    if (token === '"') isInString = !isInString;
+    const isRounded = !isInString && LONG_INTEGER.test(token) && !Number.isSafeInteger(Number(token));
+    return isRounded ? `"${MARK}${token}"` : token;
+  });
   if (marked.length === text.length) return parsed;
   return JSON.parse(marked, (_key, value) =>
     typeof value === 'string' && value.startsWith(MARK) ? BigInt(value.slice(MARK.length)) : value,
