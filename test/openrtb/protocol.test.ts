@@ -126,7 +126,7 @@ describe('long integers', () => {
       ),
     );
     fc.assert(
-      fc.property(value, (sent) => void expect(readJson(writeJson(sent))).toEqual(sent)),
+      fc.property(value, (sent) => expect(readJson(writeJson(sent))).toEqual(sent)),
       { seed: 1 },
     );
   });
