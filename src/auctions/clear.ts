@@ -3,6 +3,7 @@ import type { Caller } from '../auth/caller.js';
 import type { BaseRequest, Clearing } from '../core/format.js';
 import { Problem } from '../core/problem.js';
 import { ARM, type Market, type Terms } from '../markets/market.js';
+import { clearWithoutStalling } from './long-search.js';
 
 /** An auction as it came through any door. */
 export interface Submission {
@@ -35,7 +36,7 @@ const DRY_RUN_SECRET = randomBytes(32).toString('hex');
 
 const RFC_3339 = /^\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]\d\d:\d\d)$/i;
 
-/** Clears one auction. It answers later only when the model has a network to run. */
+/** Clears one auction. It answers later only when there is a network to run, or a long search. */
 export function clear(
   market: Market,
   submission: Submission,
@@ -52,21 +53,52 @@ export function clear(
 
 function clearInferred(
   market: Market,
-  { request, requestJson }: Submission,
+  submission: Submission,
   terms: Terms,
   dryRun: boolean,
   inference: unknown,
-): ClearedAuction {
+): ClearedAuction | Promise<ClearedAuction> {
   const { format, settings } = market;
+  const { request } = submission;
   const secret = dryRun ? DRY_RUN_SECRET : market.secret;
-  const { model, quotedReserveMicros } = terms;
-  const context = { settings, model, inference, quotedReserveMicros, secret, nowMs: Date.now() };
-  const withModel = format.clear(request, context);
-  const isShadowed = terms.arm === ARM.shadow && !dryRun;
-  const clearing = isShadowed
-    ? format.clear(request, { ...context, model: null, inference: undefined })
-    : withModel;
-  const version = terms.model === null || isShadowed ? null : terms.version;
+  const { model, parameters, quotedReserveMicros } = terms;
+  const context = {
+    settings,
+    model,
+    inference,
+    quotedReserveMicros,
+    secret,
+    nowMs: Date.now(),
+    isHurried: true,
+  };
+  return andThen(clearWithoutStalling(format, request, context, parameters), (withModel) => {
+    if (terms.arm !== ARM.shadow || dryRun) return answered(market, submission, terms, withModel);
+    const plain = clearWithoutStalling(
+      format,
+      request,
+      { ...context, model: null, inference: undefined },
+      null,
+    );
+    return andThen(plain, (clearing) => answered(market, submission, terms, clearing, withModel));
+  });
+}
+
+/** As `then`, but at once where there is nothing to wait for. */
+function andThen<From, To>(
+  value: From | Promise<From>,
+  next: (value: From) => To | Promise<To>,
+): To | Promise<To> {
+  return value instanceof Promise ? value.then(next) : next(value);
+}
+
+function answered(
+  market: Market,
+  { request, requestJson }: Submission,
+  terms: Terms,
+  clearing: Clearing,
+  shadow?: Clearing,
+): ClearedAuction {
+  const version = terms.model === null || shadow ? null : terms.version;
   const outcomeFields = JSON.stringify(clearing.outcome).slice(1, -1);
   return {
     market,
@@ -74,7 +106,7 @@ function clearInferred(
     terms,
     clearing,
     bidCount: request.bids.length,
-    shadowLiftMicros: withModel.gainMicros - clearing.gainMicros,
+    shadowLiftMicros: shadow ? shadow.gainMicros - clearing.gainMicros : 0,
     requestJson,
     answerJson: `{"id":${JSON.stringify(request.id)},${outcomeFields},"model":${version},"holdout":${terms.arm === ARM.holdout}}`,
     test: false,

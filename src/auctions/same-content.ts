@@ -1,3 +1,4 @@
+import { toMicros } from '../core/money.js';
 import { Problem } from '../core/problem.js';
 import { normalFeature } from '../core/samples/table.js';
 
@@ -7,10 +8,19 @@ export function parseStoredRequest<Request>(json: string): Request {
   return request;
 }
 
-/** Whether a retry says what the first try said. The order of fields, and 30 for "30" in a feature, do not count. */
-export function sameContent(first: unknown, retry: unknown, inFeatures = false): boolean {
+/** The fields, in any format, whose numbers are rounded to millionths on the way in. */
+const AMOUNTS = new Set(['price', 'floor', 'toldFloor', 'cost', 'size', 'capacity', 'ladder', 'values']);
+
+/**
+ * Whether a retry says what the first try said. The order of fields, an amount's digits past the millionths, and 30
+ * for "30" in a feature, do not count. `within` is the outermost field around them that is features or amounts.
+ */
+export function sameContent(first: unknown, retry: unknown, within?: string): boolean {
   if (typeof first !== 'object' || typeof retry !== 'object' || first === null || retry === null) {
-    return inFeatures ? normalFeature(first as string) === normalFeature(retry as string) : first === retry;
+    if (within === 'features') return normalFeature(first as string) === normalFeature(retry as string);
+    return (
+      first === retry || (within !== undefined && toMicros(first as number) === toMicros(retry as number))
+    );
   }
   const fields = Object.entries(first).filter(([, value]) => value !== undefined);
   return (
@@ -18,7 +28,11 @@ export function sameContent(first: unknown, retry: unknown, inFeatures = false):
     fields.every(
       ([name, value]) =>
         Object.hasOwn(retry, name) &&
-        sameContent(value, Reflect.get(retry, name), inFeatures || name === 'features'),
+        sameContent(
+          value,
+          Reflect.get(retry, name),
+          within ?? (name === 'features' || AMOUNTS.has(name) ? name : undefined),
+        ),
     )
   );
 }

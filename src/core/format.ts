@@ -41,7 +41,12 @@ export interface ClearingContext<Settings, Model, Inference> {
   /** The market's own secret, from which any draw is derived, so that callers cannot foresee it. */
   secret: string;
   nowMs: number;
+  /** Other auctions are waiting, so a format throws `LongSearch` rather than search for long. */
+  isHurried?: boolean;
 }
+
+/** Asks for the auction to be cleared again where nothing waits for it. Its model's network is not loaded there. */
+export class LongSearch extends Error {}
 
 export interface Clearing<Trace = unknown> {
   /** The answer, less `id`, `model` and `holdout`. */

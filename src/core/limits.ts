@@ -27,7 +27,7 @@ export const LIMITS = {
   qualityMax: 1_000,
   conflictsMax: 10_000,
   bestSetBidsMax: 128,
-  /** A step takes about a microsecond, and the search runs on the serving thread. */
+  /** A step takes about a microsecond. */
   bestSetStepsMax: 500_000,
 
   // Samples and learning

@@ -79,6 +79,11 @@ function problemOf({ keyword, instancePath, params, message, schema }: ErrorObje
       return new Problem('invalid-input', `${field(params.additionalProperty)} is not a known field`);
     case 'enum':
       return new Problem('invalid-input', `${field()} must be one of ${params.allowedValues.join(', ')}`);
+    case 'type':
+      return new Problem(
+        'invalid-input',
+        `${field()} must be ${[params.type].flat().map(typeInWords).join(' or ')}`,
+      );
     case 'maxItems':
     case 'maxProperties':
       return new Problem('too-large', `${field()} has more than ${params.limit} entries`);
@@ -88,4 +93,10 @@ function problemOf({ keyword, instancePath, params, message, schema }: ErrorObje
         `${field()} ${schema === PRINTABLE ? 'must not hold control characters' : message}`,
       );
   }
+}
+
+function typeInWords(type: string): string {
+  return (
+    { array: 'a list', integer: 'a whole number', object: 'a JSON object', null: 'null' }[type] ?? `a ${type}`
+  );
 }

@@ -16,6 +16,8 @@ export interface Terms {
   version: number;
   /** Null without a model and in the holdout. In the shadow arm it is run but not served. */
   model: unknown;
+  /** What another thread loads the same model from. */
+  parameters?: unknown;
   /** Present once the auction's quote has been read. */
   quotedReserveMicros?: number;
   /** Present when that model has a network. */
@@ -78,6 +80,6 @@ export class Market implements MarketRow {
       model !== null && loaded?.hasNetwork
         ? new Batcher((requests: BaseRequest[]) => this.format.infer!(requests, model, this.settings))
         : undefined;
-    return { arm, version: loaded?.version ?? 0, model, inferences };
+    return { arm, version: loaded?.version ?? 0, model, parameters: loaded?.parameters, inferences };
   }
 }

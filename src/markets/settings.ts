@@ -47,13 +47,13 @@ export class CommonSettings {
   priceUnit: PriceUnit = 'sale';
 
   @ApiPropertyOptional({ description: "The seller's own minimum. No model sells below it." })
-  @IsNumber()
+  @IsNumber({}, { message: '$property must be a number' })
   @Min(0)
   @Max(LIMITS.amountMax)
   floor: number = 0;
 
   @ApiPropertyOptional({ description: 'The share of auctions cleared without the model, to measure lift.' })
-  @IsNumber()
+  @IsNumber({}, { message: '$property must be a number' })
   @Min(0)
   @Max(1)
   holdout: number = 0.05;

@@ -6,6 +6,7 @@ import type { Queries } from '../database/sql.js';
 export interface LoadedModel {
   version: number;
   model: unknown;
+  parameters: unknown;
   hasNetwork: boolean;
 }
 
@@ -54,7 +55,7 @@ export async function loadModel(
   const model = await format.loadModel(artifact).catch((error: Error) => {
     throw unusable(version, error.message);
   });
-  return { version, model, hasNetwork: artifact.network !== undefined };
+  return { version, model, parameters: artifact.parameters, hasNetwork: artifact.network !== undefined };
 }
 
 export async function readNotes(

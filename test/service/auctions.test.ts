@@ -50,6 +50,17 @@ describe('an auction', () => {
     expect((await server.call('GET', market)).samples).toBe(2);
   });
 
+  test('is a retry if its amounts round alike, but not if a signal differs however little', async () => {
+    const path = `${await server.createMarket()}/auctions`;
+    const auction = (price: number, signal: number) => ({ id: 'a', bids: [{ bidder: 'x', price, signal }] });
+    const statusOf = async (price: number, signal: number) =>
+      (await server.send('POST', path, auction(price, signal))).status;
+    expect(await statusOf(0.3, 0)).toBe(200);
+    expect([await statusOf(0.1 + 0.2, 0), await statusOf(0.300001, 0), await statusOf(0.3, 1e-9)]).toEqual([
+      200, 422, 422,
+    ]);
+  });
+
   test('is stored once when tries race', async () => {
     const market = await server.createMarket();
     const tries = Array.from({ length: 20 }, (_, n) => ({ id: 'a', bids, floor: n % 2 }));
@@ -121,13 +132,13 @@ test('a batch answers in order, and a bad entry costs only itself', async () => 
 test.each([
   ['{"id":"a"}', 400, 'bids is required'],
   ['{"id":"a","bids":[],"flor":1}', 400, 'flor is not a known field'],
-  ['{"id":"a","bids":[{"bidder":"x","price":"1"}]}', 400, 'bids[0].price must be number'],
-  ['{"id":"a","bids":[{"bidder":"x","price":1,"signal":1e999}]}', 400, 'bids[0].signal must be number'],
+  ['{"id":"a","bids":[{"bidder":"x","price":"1"}]}', 400, 'bids[0].price must be a number'],
+  ['{"id":"a","bids":[{"bidder":"x","price":1,"signal":1e999}]}', 400, 'bids[0].signal must be a number'],
   ['{"id":"a\\u0000","bids":[]}', 400, 'id must not hold control characters'],
   ['{"id":"a\\ud800","bids":[]}', 400, 'id must not hold control characters'],
   ['{"id":"a","bids":[],"expiresAt":"soon"}', 400, 'expiresAt must be an RFC 3339 time'],
   ['{"id":', 400, 'the body is not JSON'],
-  ['', 400, 'the body must be object'],
+  ['', 400, 'the body must be a JSON object'],
   ['['.repeat(100), 413, 'nested more than 32 deep'],
 ])('%s gets %i', async (body, status, detail) => {
   const refusal = await server.send('POST', `${await server.createMarket()}/auctions`, body);

@@ -61,11 +61,18 @@ export function reserveToTellMicros(
   );
 }
 
-export function clearAuction(auction: Auction, settings: Settings, learned: Learned | null): Clearing<Trace> {
+export function clearAuction(
+  auction: Auction,
+  settings: Settings,
+  learned: Learned | null,
+  isHurried = false,
+): Clearing<Trace> {
   checkConstraints(auction);
   const { entries, reserve } = admit(auction, settings, learned);
-  const award = needsBestSet(auction) ? awardBestSet : awardByRank;
-  const clearing = settle(award(entries, auction), auction, settings);
+  const awards = needsBestSet(auction)
+    ? awardBestSet(entries, auction, isHurried)
+    : awardByRank(entries, auction);
+  const clearing = settle(awards, auction, settings);
   clearing.trace.reserve = reserve;
   if (learned?.lottery !== undefined) {
     // The experiment needs the floor even if nobody bid.

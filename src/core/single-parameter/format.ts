@@ -58,7 +58,8 @@ const learningFromValues: Format<Settings, Auction, Model, Trace, Float64Array> 
   requestSchema: AuctionSchema,
   outcomeSchema: OutcomeSchema,
   infer: (auctions, model) => model.signalModel!.ofAuctions(auctions),
-  clear: (auction, context) => clearAuction(auction, context.settings, learnedInForce(auction, context)),
+  clear: (auction, context) =>
+    clearAuction(auction, context.settings, learnedInForce(auction, context), context.isHurried),
   async quoteMicros(request, context) {
     const signals = await context.model?.signalModel?.ofAuctions([{ ...request, bids: [{}] }]);
     return floorToTellMicros(request, '', { ...context, inference: signals?.[0] });

@@ -1,32 +1,28 @@
-import { Optional, type Static, type TSchema, Type } from '@sinclair/typebox';
+import { Optional, type Static, Type } from '@sinclair/typebox';
 import type { BaseSettings } from '../format.js';
 import { LIMITS } from '../limits.js';
-import { Amount, AUCTION_FIELDS, Closed, Features, Label, OneOf, Signal } from '../schema.js';
+import { Amount, AUCTION_FIELDS, Closed, Described, Features, Label, OneOf, Signal } from '../schema.js';
 
 export const PRICING_RULES = ['myerson', 'second-price', 'first-price'] as const;
 export type PricingRule = (typeof PRICING_RULES)[number];
 
-const described = <Schema extends TSchema>(schema: Schema, description: string): Schema => ({
-  ...schema,
-  description,
-});
 const Count = Type.Integer({ minimum: 1, maximum: LIMITS.slotsMax });
 
 const BidSchema = Closed({
   bidder: Label,
   price: Amount,
   id: Optional(Label),
-  seat: Optional(described(Label, "Each of a bidder's seats competes as a bidder of its own.")),
+  seat: Optional(Described(Label, "Each of a bidder's seats competes as a bidder of its own.")),
   quality: Optional(
     Type.Number({ minimum: 0, maximum: LIMITS.qualityMax, description: 'Weighs the bid. Default 1.' }),
   ),
   signal: Optional(Signal),
   features: Optional(Features),
   group: Optional(Label),
-  size: Optional(described(Amount, "What it takes of the auction's capacity.")),
-  floor: Optional(described(Amount, "Stands in place of the auction's floor. The market's still applies.")),
+  size: Optional(Described(Amount, "What it takes of the auction's capacity.")),
+  floor: Optional(Described(Amount, "Stands in place of the auction's floor. The market's still applies.")),
   toldFloor: Optional(
-    described(Amount, "Stands in place of the auction's, for a bidder that was told another."),
+    Described(Amount, "Stands in place of the auction's, for a bidder that was told another."),
   ),
   pricing: Optional(
     OneOf(['first-price', 'second-price', 'fixed-price'], {
@@ -39,7 +35,7 @@ export const AuctionSchema = Closed({
   ...AUCTION_FIELDS,
   bids: Type.Array(BidSchema, { maxItems: LIMITS.bidsPerAuctionMax }),
   floor: Optional(Amount),
-  cost: Optional(described(Amount, 'What keeping one slot is worth to the seller.')),
+  cost: Optional(Described(Amount, 'What keeping one slot is worth to the seller.')),
   signal: Optional(Signal),
   features: Optional(Features),
   slots: Optional(Count),
@@ -58,7 +54,7 @@ export const AuctionSchema = Closed({
       additionalProperties: { type: 'integer', minimum: 0 },
     }),
   ),
-  capacity: Optional(described(Amount, "The most that the winners' sizes may add up to.")),
+  capacity: Optional(Described(Amount, "The most that the winners' sizes may add up to.")),
   conflicts: Optional(
     Type.Array(Type.Array(Label, { minItems: 2, maxItems: 2 }), {
       maxItems: LIMITS.conflictsMax,
@@ -67,7 +63,7 @@ export const AuctionSchema = Closed({
   ),
   pricing: Optional(OneOf(PRICING_RULES, { description: "Stands in place of the market's format." })),
   toldFloor: Optional(
-    described(
+    Described(
       Amount,
       'The floor that bidders were told. A learned first-price floor applies only if it was told.',
     ),
@@ -79,7 +75,7 @@ export const OutcomeSchema = Closed({
 });
 
 export const SettingsSchema = Closed({
-  maxReserve: Optional(described(Amount, 'No learned reserve is above this.')),
+  maxReserve: Optional(Described(Amount, 'No learned reserve is above this.')),
   publicFloors: Optional(Type.Boolean({ description: 'Serves prebid-floors.json without a token.' })),
   minSellThrough: Optional(
     Type.Number({

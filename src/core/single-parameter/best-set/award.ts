@@ -15,8 +15,8 @@ interface Line {
 }
 
 /** The feasible set of the greatest total weight, with each winner's thresholds. */
-export function awardBestSet(entries: Entry[], auction: Auction): Award[] {
-  const best = new BestSet(entries, auction, new Budget());
+export function awardBestSet(entries: Entry[], auction: Auction, isHurried: boolean): Award[] {
+  const best = new BestSet(entries, auction, new Budget(isHurried));
   return best.winners.map((_, slot) => best.awardAt(slot));
 }
 
