@@ -126,7 +126,9 @@ describe('long integers', () => {
       ),
     );
     fc.assert(
-      fc.property(value, (sent) => expect(readJson(writeJson(sent))).toEqual(sent)),
+      fc.property(value, (sent) => {
+        expect(readJson(writeJson(sent))).toEqual(sent);
+      }),
       { seed: 1 },
     );
   });
