@@ -44,7 +44,7 @@ export function virtualCost({ tops, scores, slopes, tailSlope }: CostCurve, pric
  * Irons costs that fall on ascending `tops` with these weights. Buying at a cost is selling at its negative, so this is
  * the selling side's ironing in a mirror. Each piece comes with the place of its top.
  */
-export function ironCosts(tops: number[], weights: ArrayLike<number>): { score: number; index: number }[] {
+function ironCosts(tops: number[], weights: ArrayLike<number>): { score: number; index: number }[] {
   let bought = 0;
   const supply = tops.map((_, at) => (bought += weights[at]));
   const mirrored = tops.map((top) => tops[0] - top).reverse();

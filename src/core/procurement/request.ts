@@ -5,7 +5,7 @@ import { LIMITS } from '../limits.js';
 import { Amount, AUCTION_FIELDS, Closed, Described, Label, OneOf } from '../schema.js';
 
 /** `auto` is the active model or, without one, capped scoring VCG. */
-export const MECHANISMS = [
+const MECHANISMS = [
   'auto',
   'capped-scoring-vcg',
   'scoring-vcg',
