@@ -1,7 +1,11 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
 import { seededRandom, shuffled } from '../../src/core/random.js';
+import { SampleBuilder } from '../../src/core/samples/builder.js';
+import { splitIntoAuctions } from '../../src/core/samples/table.js';
+import { addBidSamples } from '../../src/core/single-parameter/bid-log.js';
 import { explainAuction } from '../../src/core/single-parameter/explain.js';
+import { auctionsOf, NO_MODEL, replayAuctions } from '../../src/core/single-parameter/replay.js';
 import { clear, RANKINGS } from './support.js';
 
 const RUNS = Number(process.env.PROPERTY_RUNS ?? 1500);
@@ -253,3 +257,28 @@ it('finds the same payments as brute force when the search runs long enough to n
     );
   }
 });
+
+it('replays a stored auction to the gain that it had', () =>
+  holds(markets({ ownBids: true, bestSet: fc.constant(undefined) }), (market) => {
+    // A replay has ids of its own, so ties may fall otherwise. Here no bid has the rank of another.
+    const bids = market.auction.bids.map((bid, n) => ({
+      ...bid,
+      quality: 1 + n / 97,
+      price: bid.price + 0.01,
+      seat: `s${n % 2}`,
+    }));
+    const cleared = run(market, bids);
+    const builder = new SampleBuilder();
+    addBidSamples({ ...cleared, holdout: false, quotedReserveMicros: null }, builder, (bidder) => {
+      builder.addRow();
+      builder.setNumber('auction_id', 1);
+      builder.setLabel('bidder_id', bidder);
+    });
+    const auctions = auctionsOf(splitIntoAuctions(builder.finish()));
+    const { gains } = replayAuctions(
+      auctions,
+      market.model ? RANKINGS[market.model] : NO_MODEL,
+      cleared.settings,
+    );
+    expect([...gains]).toEqual([cleared.gainMicros]);
+  }));

@@ -7,7 +7,7 @@ import type { LogLayout } from '../samples/layout.js';
 import { COLUMN } from '../samples/table.js';
 import type { Trace } from './clear.js';
 import { BID_COLUMN } from './columns.js';
-import { needsBestSet, slotsOf } from './constraints.js';
+import { groupLimitOf, needsBestSet, slotsOf } from './constraints.js';
 import { type Auction, type Bid, pricingOf, type Settings } from './request.js';
 
 export const BID_LOG: LogLayout = {
@@ -32,7 +32,9 @@ export function addBidSamples(
   // The experiment compares only auctions that would have had a floor, had they drawn one.
   const isTold = request.toldFloor !== undefined || quotedReserveMicros !== null;
   const openBids: Partial<Bid>[] = request.bids.filter((bid) => bid.pricing === undefined);
+  // A search for the best set is too slow to repeat for every candidate, so it is replayed as its number of winners.
   const slots = needsBestSet(request) ? Math.max(1, trace.won.length) : slotsOf(request);
+  const positions = request.positions && JSON.stringify(request.positions.slice(0, slots));
   const pricing = pricingOf(request, settings);
   for (const bid of openBids.length > 0 ? openBids : [{}]) {
     const sellerFloor = bid.floor ?? request.floor ?? 0;
@@ -45,6 +47,13 @@ export function addBidSamples(
     builder.setNumber(BID_COLUMN.sellerFloor, sellerFloor > 0 ? toMicros(sellerFloor) : undefined);
     builder.setNumber(BID_COLUMN.cost, request.cost === undefined ? undefined : toMicros(request.cost));
     builder.setNumber(BID_COLUMN.slots, slots === 1 ? undefined : slots);
+    builder.setLabel(BID_COLUMN.positions, positions);
+    builder.setNumber(BID_COLUMN.winsPerBidder, request.winsPerBidder);
+    builder.setLabel(BID_COLUMN.seat, bid.seat);
+    if (groupLimitOf(bid, request) < slots) {
+      builder.setLabel(BID_COLUMN.group, bid.group);
+      builder.setNumber(BID_COLUMN.groupLimit, groupLimitOf(bid, request));
+    }
     // A first-price floor is set before there are bids, so it can depend only on the auction's own context.
     const { signal = request.signal, features } = pricing === 'first-price' ? {} : bid;
     builder.setNumber(BID_COLUMN.signal, signal);

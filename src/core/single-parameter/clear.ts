@@ -1,5 +1,5 @@
 import type { Clearing } from '../format.js';
-import { AMOUNT_MAX_MICROS, fromMicros, toMicros } from '../money.js';
+import { AMOUNT_MAX_MICROS, fromMicros, toMicros, totalOfPayments } from '../money.js';
 import { awardBestSet } from './best-set/award.js';
 import { checkConstraints, groupLimitOf, needsBestSet } from './constraints.js';
 import {
@@ -148,29 +148,24 @@ function withinReach(entries: Entry[], lowestReserve: number): Entry[] {
 function settle(awards: Award[], auction: Auction, settings: Settings): Clearing<Trace> {
   const costMicros = toMicros(auction.cost ?? 0);
   const pricing = pricingOf(auction, settings);
-  const thresholds = awards.map((award) => thresholdMicros(award, costMicros));
-  const paid = awards.map(({ entry }, slot) =>
-    (entry.bid.pricing ?? pricing) === 'first-price' ? entry.priceMicros : thresholds[slot],
-  );
-  const winners = awards.map(({ entry }, slot): Winner => {
-    const { bidder, id } = entry.bid;
-    const payment = fromMicros(paid[slot]);
-    return id === undefined ? { bidder, payment } : { bidder, bid: id, payment };
-  });
-  const trace: Trace = {
-    won: awards.map(({ entry }) => entry.index),
-    paid,
-    thresholds: undefined,
-    reserve: undefined,
-  };
-  let revenueMicros = 0n;
+  const winners: Winner[] = [];
+  const thresholds: number[] = [];
+  const trace: Trace = { won: [], paid: [], thresholds: undefined, reserve: undefined };
   let gainMicros = 0;
   for (let slot = 0; slot < awards.length; slot++) {
-    const { quality = 1 } = awards[slot].entry.bid;
-    gainMicros += (auction.positions?.[slot] ?? 1) * (quality * paid[slot] - costMicros);
-    revenueMicros += BigInt(paid[slot]);
-    if (thresholds[slot] !== paid[slot]) trace.thresholds = thresholds;
+    const { index, bid, priceMicros } = awards[slot].entry;
+    const { bidder, id, quality = 1 } = bid;
+    const threshold = thresholdMicros(awards[slot], costMicros);
+    const paidMicros = (bid.pricing ?? pricing) === 'first-price' ? priceMicros : threshold;
+    const payment = fromMicros(paidMicros);
+    winners.push(id === undefined ? { bidder, payment } : { bidder, bid: id, payment });
+    thresholds.push(threshold);
+    trace.won.push(index);
+    trace.paid.push(paidMicros);
+    if (threshold !== paidMicros) trace.thresholds = thresholds;
+    gainMicros += (auction.positions?.[slot] ?? 1) * (quality * paidMicros - costMicros);
   }
+  const revenueMicros = totalOfPayments(trace.paid);
   return { outcome: { winners }, trace, revenueMicros, gainMicros, signal: highestSignal(auction) };
 }
 

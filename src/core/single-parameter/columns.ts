@@ -9,10 +9,17 @@ export const BID_COLUMN = {
   floorInForce: 'floor_in_force',
   /** How many bid, in a log that keeps only the highest bids. */
   bidCount: 'bid_count',
-  /** The last three describe a live auction, and stand on each of its rows. */
+  /** The rest let a live auction be cleared again as it was. What concerns all of it stands on each of its rows. */
   slots: 'slots',
   cost: 'cost',
   sellerFloor: 'seller_floor',
+  /** A label: the weights as JSON. */
+  positions: 'positions',
+  winsPerBidder: 'wins_per_bidder',
+  seat: 'seat',
+  /** Only for a bid whose group has a limit. */
+  group: 'group',
+  groupLimit: 'group_limit',
 } as const;
 
 /** A cell of a column that may be absent or have gaps. */

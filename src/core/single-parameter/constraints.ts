@@ -11,7 +11,7 @@ export function slotsOf(auction: Auction): number {
   return auction.positions?.length ?? auction.slots ?? (needsBestSet(auction) ? Infinity : 1);
 }
 
-export function groupLimitOf({ group }: Bid, { groupLimits }: Auction): number {
+export function groupLimitOf({ group }: Pick<Bid, 'group'>, { groupLimits }: Auction): number {
   return groupLimits && group !== undefined && Object.hasOwn(groupLimits, group)
     ? groupLimits[group]
     : Infinity;
@@ -35,9 +35,10 @@ export function conflictTest({ conflicts = [] }: Auction): (first: Bid, second: 
 export function checkConstraints(auction: Auction): void {
   const { bids, positions, slots, capacity } = auction;
   if (positions) {
-    const rise = positions.findIndex((weight, slot) => slot > 0 && weight > positions[slot - 1]);
-    if (rise >= 0)
-      throw new Problem('invalid-input', `positions[${rise}] must not be above the one before it`);
+    for (let slot = 1; slot < positions.length; slot++) {
+      if (positions[slot] <= positions[slot - 1]) continue;
+      throw new Problem('invalid-input', `positions[${slot}] must not be above the one before it`);
+    }
     if (slots !== undefined && slots !== positions.length) {
       throw new Problem('invalid-input', `slots is ${slots}, but positions has ${positions.length} entries`);
     }

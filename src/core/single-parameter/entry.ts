@@ -101,10 +101,10 @@ function stepPriceMicros(entry: Entry, step: Step, costMicros: number): number {
   return tying + (1 - step.keptOnTie()) * (lowestPriceMicros(entry, step.weight, true, costMicros) - tying);
 }
 
-/** Searches from the reserve to the bid. The rule's inverse is tried first, and misses only by rounding. */
+/** Searches from the reserve to the bid. The rule's estimate is tried first, and misses only by rounding. */
 function lowestPriceMicros(entry: Entry, weight: number, strictly: boolean, costMicros: number): number {
   const score = (weight + costMicros) / (entry.bid.quality ?? 1) || 0;
-  const guess = entry.rule ? entry.rule.lowestPriceMicros(score, strictly) : Math.ceil(score);
+  const guess = entry.rule ? entry.rule.estimateMicros(score, strictly) : Math.ceil(score);
   let low = entry.reserveMicros;
   let high = entry.priceMicros;
   for (let probe = 0; low < high; probe++) {

@@ -2,6 +2,9 @@ import { groupLimitOf, slotsOf } from './constraints.js';
 import { areRivals, type Award, compareEntries, compareTied, type Entry, type Step } from './entry.js';
 import { type Auction, competitorOf } from './request.js';
 
+/** Up to here, keeping the leaders in a short list is quicker than a heap. */
+const FEW_SLOTS_MAX = 16;
+
 interface Counter {
   winsLeft: number;
 }
@@ -29,7 +32,9 @@ function count({ bidder, group, slots }: Ranked, wins: 1 | -1): void {
  * monotone even where group and bidder limits cross and it misses the best set.
  */
 export function awardByRank(entries: Entry[], auction: Auction): Award[] {
-  if (slotsOf(auction) === 1) return awardOneSlot(entries, auction);
+  const slots = slotsOf(auction);
+  const isPlain = auction.groupLimits === undefined && (auction.winsPerBidder ?? 1) === 1;
+  if (slots === 1 || (isPlain && slots <= FEW_SLOTS_MAX)) return awardFewSlots(entries, slots, auction);
   const order = new RankOrder(entries, auction);
   const winners: number[] = [];
   for (let rank = 0; rank < order.length && order.slots.winsLeft > 0; rank++) {
@@ -41,29 +46,34 @@ export function awardByRank(entries: Entry[], auction: Auction): Award[] {
   const awards: Award[] = [];
   for (let place = 0; place < winners.length; place++) {
     const winner = order.at(winners[place]);
-    if (meetsReserve(winner.entry)) {
-      awards.push({ entry: winner.entry, steps: stepsOf(place, awards.length, winners, order) });
-    }
+    if (meetsReserve(winner.entry)) awards.push(awardAt(place, awards.length, winners, order));
     count(winner, 1);
   }
   return awards;
 }
 
-/** Most auctions have one slot, which needs no sorting. */
-function awardOneSlot(entries: Entry[], auction: Auction): Award[] {
-  let best: Entry | undefined;
-  let rival: Entry | undefined;
+/** Most auctions have few slots and no other limit, so only the leaders' best bids matter. */
+function awardFewSlots(entries: Entry[], slots: number, auction: Auction): Award[] {
+  const leaders: Entry[] = [];
   for (const entry of entries) {
-    if (rival && entry.weight < rival.weight) continue;
-    if (!best || compareEntries(entry, best, auction.id) < 0) {
-      if (best && areRivals(best, entry)) rival = best;
-      best = entry;
-    } else if (areRivals(best, entry) && (!rival || compareEntries(entry, rival, auction.id) < 0)) {
-      rival = entry;
-    }
+    if (leaders.length > slots && entry.weight < leaders[slots].weight) continue;
+    let at = 0;
+    while (at < leaders.length && areRivals(leaders[at], entry)) at++;
+    // It takes the place of its bidder's other bid, or else of the last on a full list.
+    if (at > slots) at = slots;
+    if (at < leaders.length && compareEntries(entry, leaders[at], auction.id) > 0) continue;
+    for (; at > 0 && compareEntries(entry, leaders[at - 1], auction.id) < 0; at--)
+      leaders[at] = leaders[at - 1];
+    leaders[at] = entry;
   }
-  if (!best || !meetsReserve(best)) return [];
-  return [{ entry: best, steps: rival ? [stepPast(rival, best, 1, auction)] : [] }];
+  const awards: Award[] = [];
+  for (let place = 0; place < leaders.length && place < slots; place++) {
+    if (!meetsReserve(leaders[place])) continue;
+    awards.push(
+      awardPast(leaders[place], awards.length, leaders.slice(place + 1), leaders.length > slots, auction),
+    );
+  }
+  return awards;
 }
 
 function meetsReserve(entry: Entry): boolean {
@@ -74,8 +84,7 @@ function meetsReserve(entry: Entry): boolean {
  * Lets rivals pass a winner one by one, until it no longer fits. The winners ahead of it are counted already,
  * and the counters are left so. Its bidder's later wins keep their room, and its other bids are passed over.
  */
-function stepsOf(place: number, firstSlot: number, winners: number[], order: RankOrder): Step[] {
-  const { auction } = order;
+function awardAt(place: number, slot: number, winners: number[], order: RankOrder): Award {
   const winner = order.at(winners[place]);
   const taken: Ranked[] = [];
   for (let later = place + 1; winner.bidder.winsLeft > 1 && later < winners.length; later++) {
@@ -84,20 +93,37 @@ function stepsOf(place: number, firstSlot: number, winners: number[], order: Ran
     count(own, 1);
     taken.push(own);
   }
-  const steps: Step[] = [];
-  for (let rank = winners[place] + 1, slot = firstSlot, kept = 1; rank < order.length && kept > 0; rank++) {
+  const rivals: Entry[] = [];
+  for (let rank = winners[place] + 1; rank < order.length && fits(winner); rank++) {
     const rival = order.at(rank);
     if (rival.bidder === winner.bidder || !fits(rival)) continue;
     count(rival, 1);
     taken.push(rival);
-    if (meetsReserve(rival.entry)) slot++;
-    const { positions } = auction;
-    const left = !fits(winner) ? 0 : positions ? positions[slot] / positions[firstSlot] : 1;
-    if (left < kept) steps.push(stepPast(rival.entry, winner.entry, kept - left, auction));
+    rivals.push(rival.entry);
+  }
+  const isOusted = !fits(winner);
+  for (const ranked of taken) count(ranked, -1);
+  return awardPast(winner.entry, slot, rivals, isOusted, order.auction);
+}
+
+/** `rivals` would pass the winner in this order as its bid fell. If it `isOusted`, the last leaves it nothing. */
+function awardPast(
+  entry: Entry,
+  firstSlot: number,
+  rivals: Entry[],
+  isOusted: boolean,
+  auction: Auction,
+): Award {
+  const { positions } = auction;
+  const steps: Step[] = [];
+  for (let at = 0, slot = firstSlot, kept = 1; at < rivals.length; at++) {
+    if (meetsReserve(rivals[at])) slot++;
+    const left =
+      isOusted && at === rivals.length - 1 ? 0 : positions ? positions[slot] / positions[firstSlot] : 1;
+    if (left < kept) steps.push(stepPast(rivals[at], entry, kept - left, auction));
     kept = left;
   }
-  for (const ranked of taken) count(ranked, -1);
-  return steps;
+  return { entry, steps };
 }
 
 function stepPast(rival: Entry, winner: Entry, share: number, auction: Auction): Step {

@@ -9,6 +9,8 @@ export interface PriceRule {
    * Infinity if there is none. It is the exact inverse of `score`, which makes payments true thresholds.
    */
   lowestPriceMicros(score: number, strictly: boolean): number;
+  /** A quick guess at `lowestPriceMicros`, which rounding may put off. */
+  estimateMicros(score: number, strictly: boolean): number;
 }
 
 /** A model as clearing sees it. The rule depends on what the seller knew before bidding, never on a price. */

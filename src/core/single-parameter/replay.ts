@@ -20,29 +20,40 @@ export function rankingInForce(settings: Settings, model: SingleParameterModel |
 
 /** Turns sampled auctions back into requests, one at a time, taking each price as a value. */
 export function* auctionsOf(samples: Samples): Generator<Auction> {
-  const { starts, numbers } = samples;
+  const { starts, numbers, labels } = samples;
   const [prices, signals] = [numbers.get(BID_COLUMN.price), numbers.get(BID_COLUMN.signal)];
   const [qualities, floors] = [numbers.get(BID_COLUMN.quality), numbers.get(BID_COLUMN.sellerFloor)];
   const [slots, costs] = [numbers.get(BID_COLUMN.slots), numbers.get(BID_COLUMN.cost)];
-  const bidders = samples.labels.get(COLUMN.bidder);
+  const [wins, limits] = [numbers.get(BID_COLUMN.winsPerBidder), numbers.get(BID_COLUMN.groupLimit)];
+  const [bidders, seats] = [labels.get(COLUMN.bidder), labels.get(BID_COLUMN.seat)];
+  const [groups, positions] = [labels.get(BID_COLUMN.group), labels.get(BID_COLUMN.positions)];
   for (let auction = 0; auction < samples.auctionCount; auction++) {
     const first = starts[auction];
     const bids: Bid[] = [];
+    let groupLimits: [string, number][] | undefined;
     for (let row = first; prices && row < starts[auction + 1]; row++) {
       if (Number.isNaN(prices[row])) continue;
+      const group = labelAt(groups, row);
+      if (group !== undefined) (groupLimits ??= []).push([group, limits![row]]);
       bids.push({
         bidder: labelAt(bidders, row) ?? `\n${row - first}`,
         price: fromMicros(prices[row]),
         signal: signals && !Number.isNaN(signals[row]) ? signals[row] : undefined,
         quality: cell(qualities, row, 1),
         floor: fromMicros(cell(floors, row, 0)),
+        seat: labelAt(seats, row),
+        group,
       });
     }
+    const weights = labelAt(positions, first);
     yield {
       id: String(auction),
       bids,
       slots: cell(slots, first, 1),
       cost: fromMicros(cell(costs, first, 0)),
+      positions: weights === undefined ? undefined : (JSON.parse(weights) as number[]),
+      winsPerBidder: cell(wins, first, 1),
+      groupLimits: groupLimits && Object.fromEntries(groupLimits),
     };
   }
 }

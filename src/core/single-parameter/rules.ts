@@ -21,13 +21,19 @@ export class ReserveRule implements PriceRule {
   }
 
   lowestPriceMicros(score: number, strictly: boolean): number {
-    return Math.max(this.reserveMicros, strictly ? Math.floor(score) + 1 : Math.ceil(score));
+    return Math.max(this.reserveMicros, this.estimateMicros(score, strictly));
+  }
+
+  estimateMicros(score: number, strictly: boolean): number {
+    return strictly ? Math.floor(score) + 1 : Math.ceil(score);
   }
 }
 
 /** A curve whose prices and scores are both multiplied by `scale`. */
 export class CurveRule implements PriceRule {
   readonly reserveMicros: number;
+  /** Where the last estimate lay. Checking it asks for the scores of prices beside it, which saves their searches. */
+  private nearPiece = 0;
 
   constructor(
     private readonly curve: Curve,
@@ -40,14 +46,19 @@ export class CurveRule implements PriceRule {
   score(priceMicros: number): number {
     const { prices, scores, slopes } = this.curve;
     const price = Math.max(prices[0], priceMicros / this.scale);
-    const piece = countAtMost(prices, price) - 1;
+    const near = this.nearPiece;
+    const isNear = price >= prices[near] && (near + 1 === prices.length || price < prices[near + 1]);
+    const piece = isNear ? near : countAtMost(prices, price) - 1;
     const score = scores[piece] + slopes[piece] * (price - prices[piece]);
     return this.scale * (piece + 1 < scores.length ? Math.min(score, scores[piece + 1]) : score);
   }
 
   /** Inverts the curve, then lets `score` itself settle the last micro, since the inverse is rounded. */
   lowestPriceMicros(score: number, strictly: boolean): number {
-    let high = Math.max(this.reserveMicros, Math.min(this.estimate(score, strictly), AMOUNT_MAX_MICROS));
+    let high = Math.max(
+      this.reserveMicros,
+      Math.min(this.estimateMicros(score, strictly), AMOUNT_MAX_MICROS),
+    );
     let low = high - 1;
     for (let stride = 1; !this.reaches(high, score, strictly); stride *= 2) {
       if (high >= AMOUNT_MAX_MICROS) return Infinity;
@@ -70,10 +81,11 @@ export class CurveRule implements PriceRule {
     return strictly ? this.score(priceMicros) > score : this.score(priceMicros) >= score;
   }
 
-  private estimate(score: number, strictly: boolean): number {
+  estimateMicros(score: number, strictly: boolean): number {
     const { prices, scores, slopes } = this.curve;
     const piece = countAtMost(scores, score / this.scale) - 1;
     if (piece < 0) return 0;
+    this.nearPiece = piece;
     const climb = score / this.scale - scores[piece];
     const end = piece + 1 < prices.length ? prices[piece + 1] : Infinity;
     const onFlat = strictly || climb > 0 ? end : prices[piece];
