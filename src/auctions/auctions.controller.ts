@@ -7,6 +7,7 @@ import { LIMITS } from '../core/limits.js';
 import { Problem } from '../core/problem.js';
 import { checkerFor, Closed } from '../core/schema.js';
 import { Endpoint } from '../http/endpoint.js';
+import type { ParsedJson } from '../http/json.js';
 import type { Market } from '../markets/market.js';
 import { MarketCache } from '../markets/market-cache.js';
 import { validatedFromText } from '../runtime/validated.js';
@@ -53,10 +54,7 @@ export class AuctionsController {
   @ApiQuery({ type: AuctionQuery })
   async single(@Req() http: MarketRequest, @Res() reply: FastifyReply): Promise<void> {
     const market = this.markets.peek(http.params.market) ?? (await this.markets.get(http.params.market));
-    const request = checkedRequest(market.format, http.body);
-    const [result] = await this.run(http, market, [
-      { request, requestJson: http.json!.bytes, caller: http.caller },
-    ]);
+    const [result] = await this.run(http, market, takeSingle(http, market));
     if (result instanceof Problem) throw result;
     reply.header('content-type', JSON_TYPE).send(result);
   }
@@ -72,24 +70,13 @@ export class AuctionsController {
   @ApiQuery({ type: AuctionQuery })
   async batch(@Req() http: MarketRequest, @Res() reply: FastifyReply): Promise<void> {
     const market = await this.markets.get(http.params.market);
-    const { auctions } = checkBatch(http.body);
-    const { bytes, entryBounds } = http.json!;
-    const submissions: Submission[] = [];
-    const refusals = auctions.map((body, index) => {
-      try {
-        const requestJson = bytes.subarray(entryBounds[index] + 1, entryBounds[index + 1]);
-        return void submissions.push({
-          request: checkedRequest(market.format, body),
-          requestJson,
-          caller: http.caller,
-        });
-      } catch (error) {
-        return asRefusal(error);
-      }
-    });
+    const { ids, refusals, submissions } = takeBatch(http, market);
     const results = await this.run(http, market, submissions);
     let next = 0;
-    const entries = refusals.map((refusal, index) => batchEntry(auctions[index], refusal ?? results[next++]));
+    const entries = refusals.map((refusal, index) => {
+      const result = refusal ?? results[next++];
+      return typeof result === 'string' ? result : JSON.stringify({ id: ids[index], error: result });
+    });
     reply.header('content-type', JSON_TYPE).send(`{"results":[${entries.join(',')}]}`);
   }
 
@@ -124,8 +111,35 @@ export class AuctionsController {
   }
 }
 
-function batchEntry(body: unknown, result: AuctionResult): string {
-  if (typeof result === 'string') return result;
-  const id = (body as { id?: unknown } | null)?.id;
-  return JSON.stringify({ id: typeof id === 'string' ? id : null, error: result });
+/** Leaves the request without its body, so that the parsed bids can go as soon as they are cleared. */
+function takeBody(http: MarketRequest): ParsedJson {
+  const { json } = http;
+  if (!json) throw new Problem('invalid-input', 'the body must be a JSON object');
+  http.body = http.json = null;
+  return json;
+}
+
+function takeSingle(http: MarketRequest, { format }: Market): Submission[] {
+  const { value, bytes } = takeBody(http);
+  return [{ request: checkedRequest(format, value), requestJson: bytes, caller: http.caller }];
+}
+
+/** Each entry has an id, if it can be read, and either a refusal or the next of the submissions. */
+function takeBatch(
+  http: MarketRequest,
+  { format }: Market,
+): { ids: (string | null)[]; refusals: (Problem | undefined)[]; submissions: Submission[] } {
+  const { value, bytes, entryBounds } = takeBody(http);
+  const { auctions } = checkBatch(value);
+  const submissions: Submission[] = [];
+  const refusals = auctions.map((body, index) => {
+    try {
+      const requestJson = bytes.subarray(entryBounds[index] + 1, entryBounds[index + 1]);
+      return void submissions.push({ request: checkedRequest(format, body), requestJson, caller: http.caller });
+    } catch (error) {
+      return asRefusal(error);
+    }
+  });
+  const ids = (auctions as ({ id?: unknown } | null)[]).map((body) => (typeof body?.id === 'string' ? body.id : null));
+  return { ids, refusals, submissions };
 }

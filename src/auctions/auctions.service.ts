@@ -1,5 +1,6 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { Injectable } from '@nestjs/common';
+import type { BaseRequest } from '../core/format.js';
 import { Problem } from '../core/problem.js';
 import type { Market, Terms } from '../markets/market.js';
 import { AuctionStore } from './auction-store.js';
@@ -11,6 +12,9 @@ import { idReused, parseStoredRequest, sameContent } from './same-content.js';
 export type AuctionResult = string | Problem;
 
 type Attempt = ClearedAuction | Problem;
+
+/** A submission without its parsed request. */
+type Sent = Omit<Submission, 'request'> & { id: string };
 
 /** Makes bids for others from state of its own, and so commits the auctions that name it, along with that state. */
 export interface Agent {
@@ -42,14 +46,19 @@ export class AuctionsService {
     return attempts.map((attempt) => (attempt instanceof Problem ? attempt : attempt.answerJson));
   }
 
-  /** Retries and quoted auctions are rare, so it clears and writes first, and reads only where that fails. */
+  /**
+   * Retries and quoted auctions are rare, so it clears and writes first, and reads only where that fails.
+   * It empties `submissions`: parsed bids that outlived the wait for the commit would keep the collector busy.
+   */
   async run(
     market: Market,
     submissions: Submission[],
     quotedTerms?: Map<string, Terms>,
   ): Promise<AuctionResult[]> {
-    if (this.agent?.isNamedIn(market, submissions))
-      return this.settleUnstored(market, submissions, await this.agent.commit(market, submissions));
+    if (this.agent?.isNamedIn(market, submissions)) {
+      const results = await this.agent.commit(market, submissions);
+      return this.settleUnstored(market, takeSent(submissions), results);
+    }
     if (!quotedTerms && needsQuotes(market, submissions)) {
       const ids = submissions.map(({ request }) => request.id);
       return this.run(market, submissions, await this.quotes.termsOf(market, ids));
@@ -61,6 +70,7 @@ export class AuctionsService {
       false,
     );
     const attempts = clearing instanceof Promise ? await clearing : clearing;
+    const sent = takeSent(submissions);
     const cleared = attempts.filter((attempt): attempt is ClearedAuction => !(attempt instanceof Problem));
     const isStored = cleared.length > 0 ? await this.store.commit(cleared) : [];
     let next = 0;
@@ -69,38 +79,39 @@ export class AuctionsService {
       return isStored[next++] ? attempt.answerJson : undefined;
     });
     if (results.every((result) => typeof result === 'string')) return results;
-    return this.settleUnstored(market, submissions, results);
+    return this.settleUnstored(market, sent, results);
   }
 
   /** A stored answer stands, even if the auction has since expired or would now be refused. */
   private async settleUnstored(
     market: Market,
-    submissions: Submission[],
+    sent: Sent[],
     results: (AuctionResult | undefined)[],
   ): Promise<AuctionResult[]> {
-    const idsAt = (indexes: number[]): string[] => indexes.map((index) => submissions[index].request.id);
     const unstored = [...results.keys()].filter((index) => typeof results[index] !== 'string');
     if (unstored.length === 0) return results as string[];
-    const earlier = await this.store.find(market.id, idsAt(unstored));
+    const earlier = await this.store.find(market.id, unstored.map((index) => sent[index].id));
+    const quoted = new Map<number, Submission>();
     for (const index of unstored) {
-      const { request } = submissions[index];
-      const first = earlier.get(request.id);
-      if (!first) continue;
-      const isRetry = sameContent(parseStoredRequest(first.request), request);
-      results[index] = isRetry ? first.answer : idReused('an auction', request.id);
+      const { id, requestJson, caller } = sent[index];
+      const request = parseStoredRequest<BaseRequest>(requestJson.toString());
+      const first = earlier.get(id);
+      if (first) {
+        results[index] = sameContent(parseStoredRequest(first.request), request) ? first.answer : idReused('an auction', id);
+      } else if (results[index] === undefined) quoted.set(index, { request, requestJson, caller });
     }
-    const quoted = unstored.filter((index) => results[index] === undefined);
-    if (quoted.length > 0) {
-      const terms = await this.quotes.termsOf(market, idsAt(quoted));
-      const again = await this.run(
-        market,
-        quoted.map((index) => submissions[index]),
-        terms,
-      );
-      quoted.forEach((index, at) => (results[index] = again[at]));
+    if (quoted.size > 0) {
+      const indexes = [...quoted.keys()];
+      const terms = await this.quotes.termsOf(market, indexes.map((index) => sent[index].id));
+      const again = await this.run(market, [...quoted.values()], terms);
+      indexes.forEach((index, at) => (results[index] = again[at]));
     }
     return results as AuctionResult[];
   }
+}
+
+function takeSent(submissions: Submission[]): Sent[] {
+  return submissions.splice(0).map(({ request, requestJson, caller }) => ({ id: request.id, requestJson, caller }));
 }
 
 function needsQuotes({ format, loaded, settings }: Market, submissions: Submission[]): boolean {

@@ -9,7 +9,7 @@ import { clearWithoutStalling } from './long-search.js';
 export interface Submission {
   request: BaseRequest;
   /** The request, as it is stored. */
-  requestJson: string | Uint8Array;
+  requestJson: string | Buffer;
   /** Absent for one that came without a key, from Kafka. */
   caller?: Caller;
 }
