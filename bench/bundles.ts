@@ -111,10 +111,14 @@ async function served() {
   );
   const [pool, random] = [new Pool(server.url, { connections: 64 }), seededRandom(5)];
   const price = (): number => Number(random().toFixed(4));
-  const bundles = await server.createMarket({ format: 'bundles', items: ['a', 'b', 'c'], bidders: 2 });
   const log = Array.from({ length: 4000 }, (_, row) => [row >> 1, row % 2, price(), price(), price()].join());
-  await server.importCsv(bundles, ['auction_id,bidder_id,a,b,c', ...log].join('\n'));
-  if (!(await server.runJob(`${bundles}/refits`)).promoted) throw new Error('no model was promoted');
+  const learned = async (auction: string, refit: object) => {
+    const path = await server.createMarket({ format: 'bundles', items: ['a', 'b', 'c'], bidders: 2 });
+    await server.importCsv(path, ['auction_id,bidder_id,a,b,c', ...log].join('\n'));
+    const { model } = await server.runJob(`${path}/refits`, refit, 600_000);
+    await server.call('POST', `${path}/models/${model}/activate`);
+    return { auction, path, bid: () => ({ values: { a: price(), b: price(), c: price() } }), best: 0 };
+  };
   const kinds = [
     {
       auction: 'one item, 2 bids',
@@ -122,12 +126,8 @@ async function served() {
       bid: () => ({ price: price() }),
       best: 0,
     },
-    {
-      auction: '2×3 learned',
-      path: bundles,
-      bid: () => ({ values: { a: price(), b: price(), c: price() } }),
-      best: 0,
-    },
+    await learned('2×3 learned', {}),
+    await learned('2×3 CANet', { learner: 'canet', options: { steps: 600 } }),
   ];
   const headers = { authorization: `Bearer ${server.token}`, 'content-type': 'application/json' };
   let sent = 0;
