@@ -50,7 +50,7 @@ export function gameOf(profiles: Profiles, model: BundleModel, floorMicros: numb
     seatCount: language.bidders,
     values: profiles.values,
     bidders: profiles.names,
-    searchSteps: model.network ? undefined : model.mechanism.searchSteps,
+    searchSteps: (model.network ?? model.mechanism).searchSteps,
     shifts: complementShifts(language),
     async utilities(trials) {
       const utilities = new Float64Array(trials.count);

@@ -20,6 +20,8 @@ export interface NetworkOutput {
 export interface BundleNetwork {
   /** The bidder that each seat is kept for, if any. */
   namedSeats: (string | null)[];
+  /** Roughly what one auction costs, in an audit's steps. */
+  searchSteps?: number;
   /** `surpluses` is `count` × seats × entries: what each bid offers above its floor in micros, and 0 in an empty seat. */
   run(surpluses: Float64Array, count: number): Promise<NetworkOutput>;
   /** The slope of one seat's utility in each entry of its surplus, given its true surpluses (`count` × entries). */

@@ -6,6 +6,9 @@ import { type Language, languageOf } from '../language.js';
 import type { BundleNetwork } from '../network.js';
 import { bidsInput, decide, NetworkDesign, ownEntries, trialFeeds, trialGraph } from './graph.js';
 
+/** The runtime multiplies by about ten weights in a nanosecond. */
+const BYTES_PER_STEP = 40;
+
 const checkDesign = checkerFor(NetworkDesign);
 
 export async function networkArtifact(design: NetworkDesign, weights: Weights): Promise<ModelArtifact> {
@@ -21,8 +24,10 @@ export async function networkModel(
   const session = await Network.open<'chances' | 'paidShares'>(file);
   // Only audits ask for slopes, so a server never builds their graph.
   let slopeSession: Promise<Network<'slopes'>> | undefined;
+  const usesOfEachWeight = design.mechanism === 'caformer' ? design.market.bidders * design.scales.length : 1;
   const network: BundleNetwork = {
     namedSeats: design.namedSeats,
+    searchSteps: (file.length * usesOfEachWeight) / BYTES_PER_STEP,
     run: (surpluses) => session.run({ surpluses: new Float32Array(surpluses) }),
     async slopes(surpluses, seats, truths) {
       slopeSession ??= readNetwork(file).then(({ weights }) =>
