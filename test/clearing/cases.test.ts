@@ -3,6 +3,7 @@ import { expect, it } from 'vitest';
 import { LIMITS } from '../../src/core/limits.js';
 import { seededRandom } from '../../src/core/random.js';
 import { explainAuction } from '../../src/core/single-parameter/explain.js';
+import { salesOf } from '../../src/core/single-parameter/learning/auction-floors.js';
 import { clear } from './support.js';
 
 const CASES: any[] = JSON.parse(readFileSync(new URL('cases.json', import.meta.url), 'utf8'));
@@ -41,7 +42,9 @@ it('packs a full ad break as well as dynamic programming does', () => {
   const { winners, trace } = clear({ capacity: 180, bids });
   const won = trace.won.map((index) => bids[index]);
   expect(won.reduce((total, { price }) => total + price, 0)).toBe(bestOf(bids));
-  const thresholds = won.map((bid) => bid.price - bestOf(bids) + bestOf(bids.filter((other) => other !== bid)));
+  const thresholds = won.map(
+    (bid) => bid.price - bestOf(bids) + bestOf(bids.filter((other) => other !== bid)),
+  );
   expect(winners.map(({ payment }) => payment)).toEqual(thresholds);
 });
 
@@ -50,6 +53,17 @@ it('refuses a best set of too many bids, or of too many steps', () => {
   const bidsOf = (length: number) => Array.from({ length }, (_, n) => ({ bidder: `b${n}`, price: 1 }));
   const anyBidder = () => `b${Math.floor(LIMITS.bestSetBidsMax * random())}`;
   const conflicts = Array.from({ length: 5 * LIMITS.bestSetBidsMax }, () => [anyBidder(), anyBidder()]);
-  expect(() => clear({ conflicts: [], bids: bidsOf(LIMITS.bestSetBidsMax + 1) })).toThrow('the most with capacity');
-  expect(() => clear({ conflicts, bids: bidsOf(LIMITS.bestSetBidsMax) })).toThrow('cannot be cleared exactly');
+  expect(() => clear({ conflicts: [], bids: bidsOf(LIMITS.bestSetBidsMax + 1) })).toThrow(
+    'the most with capacity',
+  );
+  expect(() => clear({ conflicts, bids: bidsOf(LIMITS.bestSetBidsMax) })).toThrow(
+    'cannot be cleared exactly',
+  );
+});
+
+it('fits floors to the sales that seats and repeated wins really make', () => {
+  const bids = [5, 4, 3].map((price, n) => ({ bidder: 'a', seat: n < 2 ? 'x' : 'y', price }));
+  const paid = (limits: object) =>
+    salesOf([{ id: 'a', bids, ...limits }], 0).map(({ payment }) => payment / 1e6);
+  expect([paid({}), paid({ slots: 2, winsPerBidder: 2 })]).toEqual([[3], [3, 3]]);
 });

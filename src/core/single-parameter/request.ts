@@ -92,7 +92,7 @@ export type Winner = Static<typeof OutcomeSchema>['winners'][number];
 export type Settings = BaseSettings & Static<typeof SettingsSchema>;
 
 /** Who a bid competes as. */
-export function competitorOf({ bidder, seat }: Bid): string {
+export function competitorOf({ bidder, seat }: Pick<Bid, 'bidder' | 'seat'>): string {
   return seat === undefined ? bidder : `${bidder}\n${seat}`;
 }
 

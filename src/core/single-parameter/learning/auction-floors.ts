@@ -1,7 +1,7 @@
 import { toMicros } from '../../money.js';
 import { countAtMost } from '../../statistics.js';
 import { type Bands, reserveRanking, singleBand } from '../model.js';
-import type { Auction } from '../request.js';
+import { type Auction, competitorOf } from '../request.js';
 import { quantile } from './splits.js';
 
 const FACTORS_TRIED = 128;
@@ -19,10 +19,10 @@ export interface Sale {
 /** What second price sells, and for how much. Floors fitted to these assume nothing of how bids relate. */
 export function salesOf(auctions: Iterable<Auction>, marketFloor: number): Sale[] {
   const sales: Sale[] = [];
-  for (const { bids, slots = 1, cost = 0 } of auctions) {
+  for (const { bids, slots = 1, cost = 0, winsPerBidder = 1 } of auctions) {
     const ranked = bids
-      .map(({ bidder, price, signal = NaN, quality = 1, floor = 0 }) => ({
-        bidder,
+      .map(({ bidder, seat, price, signal = NaN, quality = 1, floor = 0 }) => ({
+        competitor: competitorOf({ bidder, seat }),
         price,
         signal,
         quality,
@@ -31,8 +31,12 @@ export function salesOf(auctions: Iterable<Auction>, marketFloor: number): Sale[
       }))
       .filter(({ price, floor, worth }) => price >= floor && worth > 0 && worth >= cost)
       .sort((one, other) => other.worth - one.worth);
-    const seen = new Set<string>();
-    const best = ranked.filter(({ bidder }) => !seen.has(bidder) && seen.add(bidder));
+    const counts = new Map<string, number>();
+    const best = ranked.filter(({ competitor }) => {
+      const count = (counts.get(competitor) ?? 0) + 1;
+      counts.set(competitor, count);
+      return count <= winsPerBidder;
+    });
     for (const { price, signal, quality, floor } of best.slice(0, slots)) {
       const payment = toMicros(Math.max(floor, (best[slots]?.worth ?? cost) / quality));
       sales.push({ signal, quality, bid: toMicros(price), payment, breakEven: toMicros(cost / quality) });
