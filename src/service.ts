@@ -15,6 +15,7 @@ import { serveConsole } from './http/console.js';
 import { serveApiDocs } from './http/openapi.js';
 import { ProblemFilter, sendProblem } from './http/problems.js';
 import { ValidationPipe } from './http/validation.pipe.js';
+import { keepMemoryLean } from './runtime/lean-memory.js';
 import { log } from './runtime/log.js';
 
 /** A character of an id may take twelve in a path. */
@@ -52,6 +53,7 @@ export async function createApp(config: Config, database: Database): Promise<Nes
 
 /** Migrates the database and listens. `config.ADMIN_TOKEN` must be set. */
 export async function startService(config: Config, connection: Connection): Promise<Service> {
+  keepMemoryLean();
   log.level = config.LOG_LEVEL;
   const database = new Database(connection);
   await migrate(database);

@@ -1,0 +1,10 @@
+import { setFlagsFromString } from 'node:v8';
+
+/** For the serving process alone. V8's defaults suit a machine that has only one thing to do. */
+export function keepMemoryLean(): void {
+  // Optimising Prisma's WebAssembly takes 85 MB and a second of CPU, to speed up queries that are off the bid path.
+  setFlagsFromString('--no-wasm-tier-up');
+  setFlagsFromString('--no-wasm-dynamic-tiering');
+  // On a large machine the heap otherwise grows to four times what is live before it is collected.
+  setFlagsFromString('--heap-growing-percent=50');
+}
