@@ -5,7 +5,7 @@ import type { Market } from './learning/markets.js';
 import { DEVELOPMENT_MARKETS } from './learning/markets.js';
 import { scorerFor, Service } from './learning/scoring.js';
 
-const REFITS = Number(process.argv[2] ?? 50);
+const REFITS = Number(process.argv[2] ?? 15);
 const AUCTIONS_PER_REFIT = 300;
 const BIDDERS = 2;
 const HALVED_REFITS = 3;
