@@ -1,5 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import { AuctionEvent, billedMicros, type BilledWinner, concerns } from '../core/billing.js';
+import { addToGroup } from '../core/groups.js';
 import { LIMITS } from '../core/limits.js';
 import { Problem } from '../core/problem.js';
 import { checkerFor } from '../core/schema.js';
@@ -127,7 +128,7 @@ async function lockLedger(transaction: Queries, events: MarketEvent[]): Promise<
 function enter(ledger: Ledger, marketId: number, event: AuctionEvent): void {
   const auctionKey = `${marketId}/${event.auction}`;
   ledger.eventsById.set(`${marketId}/${event.id}`, event);
-  if (!ledger.eventsByAuction.get(auctionKey)?.push(event)) ledger.eventsByAuction.set(auctionKey, [event]);
+  addToGroup(ledger.eventsByAuction, auctionKey, event);
 }
 
 /** Enters a new event in the ledger, and appends what it adds to the bill. */

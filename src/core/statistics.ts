@@ -7,6 +7,11 @@ export interface Estimate {
 /** Standard errors on each side of a 95% interval. */
 export const Z_95 = 1.959964;
 
+/** Where the bounds cross, the lower one holds. */
+export function clamp(value: number, low: number, high: number): number {
+  return Math.max(low, Math.min(value, high));
+}
+
 export function sum(values: ArrayLike<number>): number {
   let total = 0;
   for (let at = 0; at < values.length; at++) total += values[at];
@@ -25,6 +30,10 @@ export function estimateMean(values: ArrayLike<number>): Estimate {
     mean: centre,
     standardError: Math.sqrt(squares / Math.max(1, values.length * (values.length - 1))),
   };
+}
+
+export function standardDeviation(values: ArrayLike<number>): number {
+  return estimateMean(values).standardError * Math.sqrt(values.length);
 }
 
 /** How many of the ascending values are at most `limit`. */

@@ -18,7 +18,7 @@ export interface Queries {
 /** Classes of SQLSTATE that say nothing against the statement: connection, rollback, resources, shutdown, I/O. */
 const PASSING_FAULT = /^(08|25|28|3D|40|53|55P03|57|58)/;
 const DISK_FULL = '53100';
-export const UNIQUE_VIOLATION = '23505';
+const UNIQUE_VIOLATION = '23505';
 
 /** Turns a fault that a later try may not meet into a 503. A fault in the statement itself stays as it is. */
 export function databaseFailure(error: unknown, sqlState: string | undefined): unknown {

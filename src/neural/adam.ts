@@ -1,3 +1,5 @@
+import { clamp } from '../core/statistics.js';
+
 type Numbers = Float32Array | Float64Array;
 
 const MOMENTUM = 0.9;
@@ -36,5 +38,5 @@ export function adamStep(
 
 /** Falls, or rises, from `first` to `last` by equal ratios as `share` goes from 0 to 1, and stays there. */
 export function geometricSchedule(first: number, last: number, share: number): number {
-  return first * (last / first) ** Math.min(1, Math.max(0, share));
+  return first * (last / first) ** clamp(share, 0, 1);
 }

@@ -1,4 +1,5 @@
 import { Injectable } from '@nestjs/common';
+import { addToGroup } from '../core/groups.js';
 import { LIMITS } from '../core/limits.js';
 import { Database } from '../database/database.js';
 import type { Market } from '../markets/market.js';
@@ -80,7 +81,7 @@ function groupedBy(cells: KeyedCell[], key: 'atMs' | 'model' | 'band'): [number,
   const groups = new Map<number, Cell[]>();
   for (const cell of cells) {
     const value = cell[key];
-    if (value !== null && !groups.get(value)?.push(cell)) groups.set(value, [cell]);
+    if (value !== null) addToGroup(groups, value, cell);
   }
   return [...groups].toSorted(([a], [b]) => a - b);
 }

@@ -6,6 +6,7 @@ import type { Submission } from '../auctions/clear.js';
 import { checkedRequest } from '../core/formats.js';
 import { checkEvent, EventsService, type MarketEvent } from '../auctions/events.service.js';
 import { idReused } from '../auctions/same-content.js';
+import { addToGroup } from '../core/groups.js';
 import { toMicros } from '../core/money.js';
 import { Problem } from '../core/problem.js';
 import { COLUMN } from '../core/samples/table.js';
@@ -126,7 +127,7 @@ export class Inbox {
           hasRefreshed = await this.markets.refresh().then(() => true);
         const market = this.markets.known(name);
         const entry = { message, item: door.check(market, body, bytes) };
-        if (!entries.get(market)?.push(entry)) entries.set(market, [entry]);
+        addToGroup(entries, market, entry);
       } catch (error) {
         if (mayPass(error)) throw error;
         refusals.set(message, asProblem(error));

@@ -86,7 +86,7 @@ export function valuesAt(placement: Placement, random: Random): number[] {
   return values;
 }
 
-export function revenueOf(bids: number[], floor: number): number {
+function revenueOf(bids: number[], floor: number): number {
   const highest = Math.max(0, ...bids);
   return highest >= floor ? highest : 0;
 }

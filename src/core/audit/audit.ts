@@ -6,6 +6,7 @@ import type { Random } from '../random.js';
 import { judge } from '../refit/gate.js';
 import { type Samples, sliceAuctions } from '../samples/table.js';
 import { Closed } from '../schema.js';
+import { clamp, sum } from '../statistics.js';
 import type { Game } from './game.js';
 import type { Proposer } from './language-model.js';
 import { affordablePlan, attackersAt } from './plan.js';
@@ -64,7 +65,7 @@ export async function audit<Settings extends BaseSettings, Model>(
     format.game(sliceAuctions(samples, Math.max(0, samples.auctionCount - count)), settings, model);
   const { seatCount, entryNames, searchSteps = 1 } = await newest(AUDITED_AUCTIONS.least);
   const size = Math.max(1, seatCount * entryNames.length);
-  const usual = Math.max(AUDITED_AUCTIONS.least, Math.min(AUDITED_AUCTIONS.most, VALUES.usual / size));
+  const usual = clamp(VALUES.usual / size, AUDITED_AUCTIONS.least, AUDITED_AUCTIONS.most);
   const most = Math.min(VALUES.most / size, REPLAY_STEPS_MAX / searchSteps);
   return auditGame(await newest(Math.ceil(Math.min(options.auctions ?? usual, most))), context);
 }
@@ -144,10 +145,7 @@ async function underValues(
 
 /** In the market's currency, from `highBidsOf`. */
 export function defaultRegretBudget(highsMicros: number[], unitsPerBidder = 1): number {
-  return inCurrency(
-    (DEFAULT_BUDGET_SHARE * unitsPerBidder * highsMicros.reduce((total, high) => total + high)) /
-      highsMicros.length,
-  );
+  return inCurrency((DEFAULT_BUDGET_SHARE * unitsPerBidder * sum(highsMicros)) / highsMicros.length);
 }
 
 /**

@@ -1,4 +1,5 @@
 import { type Static, Type } from '@sinclair/typebox';
+import { addToGroup } from '../groups.js';
 import { fromMicros } from '../money.js';
 import { Described, OneOf } from '../schema.js';
 import { type Estimate, estimateMean } from '../statistics.js';
@@ -91,7 +92,7 @@ export function regretOf(searches: Search[]): Regret {
   const byBidder = new Map<string, number[]>();
   for (const [at, gain] of gains.entries()) {
     const bidder = bidderAt(searches[0], at);
-    (byBidder.get(bidder) ?? byBidder.set(bidder, []).get(bidder)!).push(gain);
+    addToGroup(byBidder, bidder, gain);
   }
   const others = [...byBidder.values()].filter((own) => own.length < CASES_PER_BIDDER_MIN).flat();
   const groups = [...byBidder.values(), others].filter((own) => own.length >= CASES_PER_BIDDER_MIN);

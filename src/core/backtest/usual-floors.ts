@@ -11,6 +11,7 @@ import { newestAuctions } from '../single-parameter/learning/evidence.js';
 import { reserveRanking } from '../single-parameter/model.js';
 import type { Ranking } from '../single-parameter/ranking.js';
 import { auctionsOf } from '../single-parameter/replay.js';
+import { clamp } from '../statistics.js';
 
 export type UsualFloor = 'one-floor' | 'scaled-floor' | 'bucket-floors';
 
@@ -23,7 +24,7 @@ export function usualFloors(training: Samples, floorMicros: number): [UsualFloor
   const sales = salesOf(auctionsOf(newestAuctions(training, BIDS_MAX)), fromMicros(floorMicros));
   const floors: [UsualFloor, Ranking][] = [['one-floor', reserveRanking(oneFloor(sales))]];
   if (!training.numbers.has(BID_COLUMN.signal)) return floors;
-  const bucketCount = Math.max(2, Math.min(BUCKETS_MAX, Math.floor(sales.length / SALES_PER_BUCKET_MIN)));
+  const bucketCount = clamp(Math.floor(sales.length / SALES_PER_BUCKET_MIN), 2, BUCKETS_MAX);
   return [
     ...floors,
     ['scaled-floor', reserveRanking(proportionalFloor(sales))],

@@ -1,5 +1,6 @@
 import { createHash, createHmac } from 'node:crypto';
 import { Problem } from '../problem.js';
+import { sum } from '../statistics.js';
 import type { BundleOutcome } from './request.js';
 
 /** A seed stays secret this long past its period, in case another replica's clock is behind. */
@@ -66,10 +67,7 @@ export function verifyDraw(
     if (hashOf(seed) !== answer.draw?.commitment) throw failure('the auction names another commitment');
   }
   const probabilities = answer.lottery.map(({ probability }) => probability);
-  if (
-    probabilities.some((share) => share < 0) ||
-    probabilities.reduce((all, share) => all + share, 0) !== 1
-  ) {
+  if (probabilities.some((share) => share < 0) || sum(probabilities) !== 1) {
     throw failure('the probabilities of the lottery do not add up to 1');
   }
   const drawn = drawnIndex(seed, answer.id, answer.lottery);

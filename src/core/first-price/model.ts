@@ -3,6 +3,7 @@ import { avalanche, hashText } from '../hash.js';
 import { AMOUNT_MAX_MICROS } from '../money.js';
 import { Problem } from '../problem.js';
 import { checkerFor } from '../schema.js';
+import { sum } from '../statistics.js';
 import { type Lot, segmenter, type Split } from './segments.js';
 
 const Index = Type.Integer();
@@ -81,7 +82,7 @@ export class FloorModel {
   draw(auction: Lot & { id: string }, secret: string): Draw {
     const { tag, weights, floors } = this.parameters;
     const segment = this.segmentOf(auction);
-    let ticket = hashText(auction.id, hashText(secret, tag)) % weights.reduce((sum, weight) => sum + weight);
+    let ticket = hashText(auction.id, hashText(secret, tag)) % sum(weights);
     const arm = weights.findIndex((weight) => (ticket -= weight) < 0);
     return { floorMicros: floors[segment][arm], lottery: avalanche(tag + segment) };
   }

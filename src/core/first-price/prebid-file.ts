@@ -1,6 +1,7 @@
 import { type Static, Type } from '@sinclair/typebox';
 import { fromMicros, toMicros } from '../money.js';
 import type { Settings } from '../single-parameter/request.js';
+import { clamp } from '../statistics.js';
 import type { FloorParameters } from './model.js';
 import { ANY, DELIMITER } from './prebid-rules.js';
 
@@ -61,7 +62,7 @@ export function prebidFileOf(
     skipRate: parameters && settings.holdout > 0 ? Math.max(1, Math.round(100 * settings.holdout)) : 0,
     modelGroups: weights.map((modelWeight, arm) => {
       const floorOf = (segment: number): number =>
-        fromMicros(Math.max(lowestFloorMicros(settings), Math.min(floors[segment]?.[arm] ?? 0, highest)));
+        fromMicros(clamp(floors[segment]?.[arm] ?? 0, lowestFloorMicros(settings), highest));
       return {
         modelWeight,
         modelVersion: `outcry-${tag}-${arm}`,

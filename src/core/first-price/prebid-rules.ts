@@ -1,5 +1,6 @@
 import { LIMITS } from '../limits.js';
 import { FEATURE_PREFIX, labelAt, normalName, type Samples } from '../samples/table.js';
+import { sum } from '../statistics.js';
 import type { FloorParameters } from './model.js';
 import type { Trial } from './trials.js';
 
@@ -119,7 +120,7 @@ function withoutTail(placements: Placement[]): Placement[] {
   if (placements.length <= PLACEMENTS_MAX) return placements;
   const sized = placements.map(({ values, counts }) => ({
     values,
-    size: [...counts.values()].reduce((a, b) => a + b),
+    size: sum([...counts.values()]),
   }));
   const largest = sized.sort((one, other) => other.size - one.size).slice(0, PLACEMENTS_MAX);
   const known = largest[0].values.map((_, field) => new Set(largest.map(({ values }) => values[field])));

@@ -1,4 +1,4 @@
-import { countAtMost, estimateMean, mean } from '../statistics.js';
+import { clamp, countAtMost, mean, standardDeviation } from '../statistics.js';
 import { salesOf } from './evidence.js';
 import type { Trial } from './trials.js';
 
@@ -20,9 +20,9 @@ export function restateAtCurrentPrices(segments: Trial[][]): void {
       return own.map(({ row, revenue }) => ({ row, level: Math.log(revenue / median) }));
     })
     .sort((one, other) => one.row - other.row);
-  const levels = Float64Array.from(sales, ({ level }) => Math.max(-LEVEL_MAX, Math.min(level, LEVEL_MAX)));
+  const levels = Float64Array.from(sales, ({ level }) => clamp(level, -LEVEL_MAX, LEVEL_MAX));
   const starts = [0];
-  for (let era = 0; era >= 0 && starts.length < ERAS_MAX; ) {
+  for (let era = 0; era >= 0 && starts.length < ERAS_MAX;) {
     const change = changeIn(levels.subarray(starts[era], starts[era + 1]));
     if (change === undefined) era--;
     else starts.splice(++era, 0, starts[era - 1] + change);
@@ -43,12 +43,12 @@ export function restateAtCurrentPrices(segments: Trial[][]): void {
 /** Where the mean of a series most clearly changes, if it does. */
 function changeIn(levels: Float64Array): number | undefined {
   const { length } = levels;
-  const whole = estimateMean(levels);
-  const deviation = Math.max(whole.standardError * Math.sqrt(length), 0.05);
+  const centre = mean(levels);
+  const deviation = Math.max(standardDeviation(levels), 0.05);
   let best: number | undefined;
   let bestErrors = CHANGE_ERRORS;
   for (let count = 1, drift = 0; count <= length - ERA_SALES_MIN; count++) {
-    drift += levels[count - 1] - whole.mean;
+    drift += levels[count - 1] - centre;
     const errors = Math.abs(drift) / (deviation * Math.sqrt(count * (1 - count / length)));
     if (count >= ERA_SALES_MIN && errors > bestErrors) [best, bestErrors] = [count, errors];
   }

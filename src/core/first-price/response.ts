@@ -1,3 +1,4 @@
+import { clamp } from '../statistics.js';
 import { type ArmTotals, type Baseline, type Evidence, soldVariance, totalsByRung } from './evidence.js';
 import { type Belief, dot, type Information, type Matrix, matrixOf, relatedPosteriors } from './gaussian.js';
 
@@ -63,7 +64,7 @@ class Knots {
 
   /** The weights that read a curve at a floor, times `factor`. */
   weights(floor: number, factor: number): Float64Array {
-    const place = Math.max(0, Math.min((Math.log(floor) - LOWEST_LOG_FLOOR) / this.step, this.count - 1));
+    const place = clamp((Math.log(floor) - LOWEST_LOG_FLOOR) / this.step, 0, this.count - 1);
     const below = Math.min(Math.floor(place), this.count - 2);
     const weights = new Float64Array(this.count);
     weights[below] = factor * (below + 1 - place);
@@ -110,7 +111,7 @@ export class RevenueCurve {
   }
 
   sellRate(floor: number): number {
-    const rescued = Math.max(0, Math.min(dot(this.knots.weights(floor, 1), this.rescue.mean), 1));
+    const rescued = clamp(dot(this.knots.weights(floor, 1), this.rescue.mean), 0, 1);
     return this.baseline.sellRate - (1 - rescued) * this.baseline.shareUnder(floor);
   }
 

@@ -1,5 +1,6 @@
 import { FEATURE_PREFIX, labelAt, type Samples } from '../samples/table.js';
 import { BID_COLUMN } from '../single-parameter/columns.js';
+import { clamp } from '../statistics.js';
 import { keyOf, type Split } from './segments.js';
 import type { Trial } from './trials.js';
 
@@ -118,9 +119,7 @@ function targetsOf(trials: Trial[]): Float64Array[] {
     return arm;
   });
   return [
-    Float64Array.from(trials, ({ revenue }) =>
-      revenue > 0 ? Math.log(Math.max(low, Math.min(high, revenue))) : NaN,
-    ),
+    Float64Array.from(trials, ({ revenue }) => (revenue > 0 ? Math.log(clamp(revenue, low, high)) : NaN)),
     Float64Array.from(trials, ({ floor, bidCount }) => (floor === 0 ? Math.log1p(bidCount) : NaN)),
     Float64Array.from(arms, (arm, at) => (arm ? Math.sign(trials[at].revenue) - arm.sold / arm.count : NaN)),
   ];

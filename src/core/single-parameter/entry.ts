@@ -1,5 +1,6 @@
 import { tieRank } from '../hash.js';
 import { AMOUNT_MAX_MICROS, toMicros } from '../money.js';
+import { clamp } from '../statistics.js';
 import type { PriceRule } from './ranking.js';
 import { type Bid, competitorOf, type Settings } from './request.js';
 
@@ -109,7 +110,7 @@ function lowestPriceMicros(entry: Entry, weight: number, strictly: boolean, cost
   let high = entry.priceMicros;
   for (let probe = 0; low < high; probe++) {
     const middle = probe < 2 ? guess - probe : low + Math.floor((high - low) / 2);
-    const price = Math.max(low, Math.min(high - 1, middle));
+    const price = clamp(middle, low, high - 1);
     const reached = weightAt(entry, price, costMicros);
     if (strictly ? reached > weight : reached >= weight) high = price;
     else low = price + 1;

@@ -5,7 +5,7 @@ import { AMOUNT_MAX_MICROS } from '../money.js';
 import { Problem } from '../problem.js';
 import { checkerFor } from '../schema.js';
 import { SignalModel } from '../signals/signal-model.js';
-import { countAtMost } from '../statistics.js';
+import { clamp, countAtMost } from '../statistics.js';
 import type { PriceRule, Ranking } from './ranking.js';
 import { type Curve, CurveRule, ReserveRule } from './rules.js';
 
@@ -88,7 +88,7 @@ class BandedRanking<Rule> implements Ranking {
     const band = Math.max(0, countAtMost(signals, signal) - 1);
     if (growths[band] === 0) return this.unscaled[band];
     const scale = 1 + growths[band] * (signal - signals[band]);
-    return this.build(rules[band], Math.max(SCALE_MIN, Math.min(scale, SCALE_MAX)));
+    return this.build(rules[band], clamp(scale, SCALE_MIN, SCALE_MAX));
   }
 }
 

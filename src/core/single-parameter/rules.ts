@@ -1,5 +1,5 @@
 import { AMOUNT_MAX_MICROS } from '../money.js';
-import { countAtMost } from '../statistics.js';
+import { clamp, countAtMost } from '../statistics.js';
 import type { PriceRule } from './ranking.js';
 
 /**
@@ -55,10 +55,7 @@ export class CurveRule implements PriceRule {
 
   /** Inverts the curve, then lets `score` itself settle the last micro, since the inverse is rounded. */
   lowestPriceMicros(score: number, strictly: boolean): number {
-    let high = Math.max(
-      this.reserveMicros,
-      Math.min(this.estimateMicros(score, strictly), AMOUNT_MAX_MICROS),
-    );
+    let high = clamp(this.estimateMicros(score, strictly), this.reserveMicros, AMOUNT_MAX_MICROS);
     let low = high - 1;
     for (let stride = 1; !this.reaches(high, score, strictly); stride *= 2) {
       if (high >= AMOUNT_MAX_MICROS) return Infinity;

@@ -27,7 +27,7 @@ export function separationKeys({ offer: { bid, bidder }, player }: Entry): strin
 }
 
 /** `slotinpod` 1 asks for the first place in the break, and -1 for the last. */
-export function placeOf({ offer }: Entry): 'first' | 'last' | undefined {
+function placeOf({ offer }: Entry): 'first' | 'last' | undefined {
   return offer.bid.slotinpod === 1 ? 'first' : offer.bid.slotinpod === -1 ? 'last' : undefined;
 }
 

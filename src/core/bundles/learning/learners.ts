@@ -6,7 +6,7 @@ import { Problem } from '../../problem.js';
 import { randomIndex, seededRandom } from '../../random.js';
 import { type Samples, sliceAuctions } from '../../samples/table.js';
 import { Closed } from '../../schema.js';
-import { estimateMean, mean } from '../../statistics.js';
+import { clamp, estimateMean, mean } from '../../statistics.js';
 import { gameOf } from '../game.js';
 import { languageOf } from '../language.js';
 import { type BundleModel, truthfulModel, type TruthfulParameters } from '../model.js';
@@ -134,7 +134,7 @@ async function train(
   context: Context,
 ): Promise<void> {
   const steps = (context.options.steps as number | undefined) ?? STEPS;
-  const batch = Math.max(BATCH.least, Math.min(BATCH.most, Math.floor(TRAINING_EDGES / (STEPS * edges))));
+  const batch = clamp(Math.floor(TRAINING_EDGES / (STEPS * edges)), BATCH.least, BATCH.most);
   const layout = JSON.stringify([steps, trainings.map(({ group, shared }) => [group.entries, shared.names])]);
   let { seed, step } = { seed: randomIndex(context.random, 2 ** 31), step: 0 };
   const saved = context.checkpoint && (deserialize(context.checkpoint) as Checkpoint);

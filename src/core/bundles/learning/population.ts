@@ -1,4 +1,5 @@
-import { estimateMean, mean } from '../../statistics.js';
+import { addToGroup } from '../../groups.js';
+import { mean, standardDeviation } from '../../statistics.js';
 import type { Language } from '../language.js';
 import type { Profiles } from '../profiles.js';
 
@@ -27,7 +28,7 @@ export interface Population {
 export function populationOf(language: Language, profiles: Profiles): Population {
   const byBidder = new Map<string, number[]>();
   for (const [row, name] of profiles.names.entries()) {
-    if (name !== undefined) (byBidder.get(name) ?? byBidder.set(name, []).get(name)!).push(row);
+    if (name !== undefined) addToGroup(byBidder, name, row);
   }
   const kinds = kindsOf({ language, profiles }, byBidder);
   const rowKinds = Int8Array.from(profiles.names, (name) => (name === undefined ? -1 : 0));
@@ -64,7 +65,7 @@ export function spreadOf(population: Population, entry: number): number {
     (value) => value > 0,
   );
   const clipped = bids.map((value) => Math.min(value, bids[Math.floor(0.98 * (bids.length - 1))]));
-  return Math.max(1, estimateMean(clipped).standardError * Math.sqrt(bids.length), 0.01 * mean(clipped));
+  return Math.max(1, standardDeviation(clipped), 0.01 * mean(clipped));
 }
 
 function kindsOf(table: Table, byBidder: Map<string, number[]>): string[][] {

@@ -1,5 +1,5 @@
 import { type Random, randomIndex } from '../../random.js';
-import { estimateMean } from '../../statistics.js';
+import { clamp, estimateMean, mean, standardDeviation } from '../../statistics.js';
 import type { Population } from './population.js';
 
 const AUCTIONS_TESTED_MAX = 5_000;
@@ -65,8 +65,8 @@ function standardised({ language, profiles, rowKinds, rows }: Population, entrie
     profiles.values[row * language.entries.length + entry];
   const moments = rows.map((pool) =>
     entries.map((entry) => {
-      const { mean, standardError } = estimateMean(pool.map((row) => valueAt(row, entry)));
-      return { mean, deviation: standardError * Math.sqrt(pool.length) || 1 };
+      const values = pool.map((row) => valueAt(row, entry));
+      return { centre: mean(values), deviation: standardDeviation(values) || 1 };
     }),
   );
   const count = Math.min(profiles.count, AUCTIONS_TESTED_MAX);
@@ -77,8 +77,8 @@ function standardised({ language, profiles, rowKinds, rows }: Population, entrie
     )
       .filter((row) => rowKinds[row] >= 0)
       .map((row) =>
-        moments[rowKinds[row]].map(({ mean, deviation }, at) =>
-          Math.max(-3, Math.min(3, (valueAt(row, entries[at]) - mean) / deviation)),
+        moments[rowKinds[row]].map(({ centre, deviation }, at) =>
+          clamp((valueAt(row, entries[at]) - centre) / deviation, -3, 3),
         ),
       ),
   );

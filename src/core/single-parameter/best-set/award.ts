@@ -1,3 +1,4 @@
+import { clamp } from '../../statistics.js';
 import { areRivals, type Award, compareEntries, type Entry, roundWeight, type Step } from '../entry.js';
 import type { Auction } from '../request.js';
 import type { Plan } from './bounds.js';
@@ -100,7 +101,7 @@ class BestSet {
       const share = (clicks - line.clicks) / lines[0].clicks;
       const clicksBelow = line.clicks;
       const keptOnTie = (): number =>
-        Math.max(0, Math.min((this.clicksAt(entry, weight) - clicksBelow) / (clicks - clicksBelow), 1));
+        clamp((this.clicksAt(entry, weight) - clicksBelow) / (clicks - clicksBelow), 0, 1);
       steps.push({ weight, share, keptOnTie });
     }
     return steps;

@@ -1,3 +1,4 @@
+import { addToGroup } from '../../groups.js';
 import { toMicros } from '../../money.js';
 import { conflictTest, groupLimitOf, slotsOf } from '../constraints.js';
 import type { Entry } from '../entry.js';
@@ -63,7 +64,7 @@ export function fieldOf(entries: Entry[], auction: Auction): Field {
 
 function membersBy(names: (string | undefined)[]): number[][] {
   const members = new Map<string | undefined, number[]>();
-  names.forEach((name, at) => members.get(name)?.push(at) ?? members.set(name, [at]));
+  names.forEach((name, at) => addToGroup(members, name, at));
   return [...members.values()];
 }
 
