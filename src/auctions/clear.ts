@@ -3,6 +3,7 @@ import type { Caller } from '../auth/caller.js';
 import type { BaseRequest, Clearing } from '../core/format.js';
 import { Problem } from '../core/problem.js';
 import { ARM, type Market, type Terms } from '../markets/market.js';
+import { parseTimeMs, TIME_RULE } from '../runtime/time.js';
 import { clearWithoutStalling } from './long-search.js';
 
 /** An auction as it came through any door. */
@@ -33,8 +34,6 @@ export interface ClearedAuction {
 
 /** A dry run draws from this, or it would reveal the draw of a live auction with the same id and bids. */
 const DRY_RUN_SECRET = randomBytes(32).toString('hex');
-
-const RFC_3339 = /^\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]\d\d:\d\d)$/i;
 
 /** Clears one auction. It answers later only when there is a network to run, or a long search. */
 export function clear(
@@ -115,9 +114,7 @@ function answered(
 }
 
 function checkNotExpired(expiresAt: string): void {
-  const expiresAtMs = RFC_3339.test(expiresAt) ? Date.parse(expiresAt) : NaN;
-  if (Number.isNaN(expiresAtMs)) {
-    throw new Problem('invalid-input', 'expiresAt must be an RFC 3339 time, such as 2030-01-31T12:00:00Z');
-  }
+  const expiresAtMs = parseTimeMs(expiresAt);
+  if (Number.isNaN(expiresAtMs)) throw new Problem('invalid-input', `expiresAt ${TIME_RULE}`);
   if (expiresAtMs < Date.now()) throw new Problem('expired', `expiresAt has passed: ${expiresAt}`);
 }

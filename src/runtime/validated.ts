@@ -1,6 +1,7 @@
 import 'reflect-metadata';
 import { ValidateBy, validateSync } from 'class-validator';
 import { Problem } from '../core/problem.js';
+import { parseTimeMs, TIME_RULE } from './time.js';
 
 type Shape<Value> = new () => Value;
 
@@ -38,15 +39,12 @@ export function asObject(input: unknown): Record<string, unknown> {
   throw new Problem('invalid-input', 'the body must be a JSON object');
 }
 
-/** A date, which means its midnight in UTC, or a time with its offset. */
 export function IsTime(): PropertyDecorator {
-  const pattern = /^[12]\d{3}-\d\d-\d\d(T\d\d:\d\d(:\d\d(\.\d+)?)?(Z|[+-]\d\d:\d\d))?$/;
   return ValidateBy({
     name: 'isTime',
     validator: {
-      validate: (value) =>
-        typeof value === 'string' && pattern.test(value) && !Number.isNaN(Date.parse(value)),
-      defaultMessage: () => '$property must be like 2030-01-31 or 2030-01-31T12:00:00Z',
+      validate: (value) => typeof value === 'string' && !Number.isNaN(parseTimeMs(value)),
+      defaultMessage: () => `$property ${TIME_RULE}`,
     },
   });
 }

@@ -137,6 +137,7 @@ test.each([
   ['{"id":"a\\u0000","bids":[]}', 400, 'id must not hold control characters'],
   ['{"id":"a\\ud800","bids":[]}', 400, 'id must not hold control characters'],
   ['{"id":"a","bids":[],"expiresAt":"soon"}', 400, 'expiresAt must be an RFC 3339 time'],
+  ['{"id":"a","bids":[],"expiresAt":"2999-02-31T00:00:00Z"}', 400, 'expiresAt must be an RFC 3339 time'],
   ['{"id":', 400, 'the body is not JSON'],
   ['', 400, 'the body must be a JSON object'],
   ['['.repeat(100), 413, 'nested more than 32 deep'],
