@@ -7,6 +7,7 @@ import type { Block } from '../../output/page.js';
 import type { Table } from '../../output/table.js';
 import { writeCsvFile } from '../files.js';
 import { printResult } from '../output.js';
+import { warnOfIgnored } from './sheet.js';
 import { readTender, type Tender, type TenderFlags } from './tender.js';
 
 const SETTERS: Record<Tranche['setBy'], string> = {
@@ -91,10 +92,7 @@ export async function award(
   const uncapped = tender.request.bids.filter(({ capacity }) => capacity === undefined).length;
   if (uncapped > 0)
     blocks.push({ warning: `${uncapped} bids give no capacity, and may each take a whole lot.` });
-  if (tender.ignoredHeaders.length > 0)
-    blocks.push({
-      warning: `These columns played no part: ${tender.ignoredHeaders.join(', ')}. To weigh one, add --attribute.`,
-    });
+  blocks.push(...warnOfIgnored(tender.ignoredHeaders, 'To weigh one, add --attribute.'));
   printResult(
     flags,
     { ...outcome, mechanism, totalPayment, totalCost, bids, ignoredColumns: tender.ignoredHeaders },

@@ -22,6 +22,7 @@ import type { Series } from '../../output/charts.js';
 import type { Block } from '../../output/page.js';
 import { readLogFile, writePageFile } from '../files.js';
 import { printResult, showProgress } from '../output.js';
+import { ignoredHeadersOf, numberAt, sharedValue, warnOfIgnored } from './sheet.js';
 
 interface Flags extends ReadOptions {
   bidder?: string[];
@@ -44,28 +45,42 @@ type Sale = Pick<MultiUnitRequest, 'units' | 'bids'>;
 const DEFAULT_ROUNDS = 2000;
 const DEFAULT_STEPS = 20;
 
-async function readSales(path: string, flags: Flags, settings: MultiUnitSettings): Promise<Sale[]> {
+async function readSales(
+  path: string,
+  flags: Flags,
+  settings: MultiUnitSettings,
+): Promise<{ sales: Sale[]; ignoredColumns: string[] }> {
   const { columns, otherColumns } = multiUnitFormat.logLayout(settings);
   const layout = {
     otherColumns,
     columns: [...columns, { name: COLUMN.auction, kind: 'label', required: true } as const],
   };
-  const { numbers, starts, auctionCount } = groupIntoAuctions(await readLogFile(path, layout, flags));
-  return Array.from({ length: auctionCount }, (_, auction) => {
+  const file = await readLogFile(path, layout, flags);
+  const { numbers, starts, auctionCount } = groupIntoAuctions({
+    ...file,
+    numbers: new Map(file.numbers).set('line', Float64Array.from(file.lines)),
+  });
+  const sheet = { numbers, lines: numbers.get('line')! };
+  const advice = '; if it is what each bid asks for, add --column quantity=units';
+  const sales = Array.from({ length: auctionCount }, (_, auction) => {
     const rows = Array.from(
       { length: starts[auction + 1] - starts[auction] },
       (_, at) => starts[auction] + at,
     );
     return {
-      units: rows.map((row) => numbers.get('units')?.[row]).find(Boolean) ?? flags.units,
+      units: sharedValue(sheet, rows, 'auction', 'units', advice) ?? flags.units,
       bids: rows.map((row) => ({
         bidder: 'past bids',
         steps: [
-          { price: fromMicros(numbers.get('price')![row]), quantity: numbers.get('quantity')?.[row] || 1 },
+          {
+            price: fromMicros(numberAt(sheet, 'price', row)!),
+            quantity: numberAt(sheet, 'quantity', row) ?? 1,
+          },
         ],
       })),
     };
   });
+  return { sales, ignoredColumns: ignoredHeadersOf(file) };
 }
 
 /** The values that a round can bring, each as likely as the others. */
@@ -139,9 +154,9 @@ export async function simulateAutobidders(flags: Flags): Promise<void> {
     clearingPrice: 'highest-losing',
   };
   const contexts = contextsOf(flags);
-  const sales = flags.against
+  const { sales, ignoredColumns } = flags.against
     ? await readSales(flags.against, flags, settings)
-    : [{ units: flags.units, bids: [] }];
+    : { sales: [{ units: flags.units, bids: [] }], ignoredColumns: [] };
   const rounds = flags.rounds ?? (flags.against ? sales.length : DEFAULT_ROUNDS);
   const learners = flags.bidder ?? [
     LEARNER_NAMES.full[0],
@@ -168,6 +183,10 @@ export async function simulateAutobidders(flags: Flags): Promise<void> {
     settleEntries(withEntries(request, entries), settings, entries);
   }
   const results = bidders.map(({ name, plan, account }) => ({ name, ...statusOf(plan, account) }));
-  if (flags.report) await writePageFile(flags.report, 'Simulated autobidders', blocksOf(results));
-  printResult(flags, { autobidders: results }, blocksOf(results));
+  const blocks = [
+    ...blocksOf(results),
+    ...warnOfIgnored(ignoredColumns, 'To read one as quantity or units, add --column.'),
+  ];
+  if (flags.report) await writePageFile(flags.report, 'Simulated autobidders', blocks);
+  printResult(flags, { autobidders: results, ignoredColumns }, blocks);
 }

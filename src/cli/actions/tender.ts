@@ -15,6 +15,7 @@ import { COLUMN, labelAt, type LabelColumn } from '../../core/samples/table.js';
 import { checkerFor } from '../../core/schema.js';
 import { problemAt, type ReadOptions, shown } from '../../logs/options.js';
 import { openInput, readLogFile } from '../files.js';
+import { ignoredHeadersOf, numberAt, sharedValue } from './sheet.js';
 
 export interface TenderFlags extends ReadOptions {
   quantity?: string[];
@@ -86,22 +87,6 @@ function firstSpellings(column: LabelColumn | undefined): LabelColumn | undefine
   return column && { codes: column.codes, values: values! };
 }
 
-function numberAt(sheet: Sheet, column: string, row: number): number | undefined {
-  const value = sheet.numbers.get(column)?.[row];
-  return Number.isNaN(value) ? undefined : value;
-}
-
-/** What the rows of one lot say in a column that belongs to the lot. Any of them may leave it empty. */
-function lotValue(sheet: Sheet, rows: number[], column: string, advice = ''): number | undefined {
-  const [first, ...others] = rows.filter((row) => numberAt(sheet, column, row) !== undefined);
-  const other = others.find((row) => numberAt(sheet, column, row) !== numberAt(sheet, column, first));
-  if (other === undefined) return numberAt(sheet, column, first);
-  throw problemAt(
-    sheet.lines[other],
-    `the lot's ${column} differs from that on line ${sheet.lines[first]}${advice}`,
-  );
-}
-
 function lotsOf(sheet: Sheet, lotIds: string[], quantityFlags: string[]): ProcurementRequest['lots'] {
   const rowsByLot = new Map<string, number[]>(lotIds.map((id) => [id, []]));
   lotIds.forEach((id, row) => rowsByLot.get(id)!.push(row));
@@ -114,16 +99,17 @@ function lotsOf(sheet: Sheet, lotIds: string[], quantityFlags: string[]): Procur
     quantities.set(id, Number(count));
   }
   return [...rowsByLot].map(([id, rows]) => {
-    const written = lotValue(
+    const written = sharedValue(
       sheet,
       rows,
+      'lot',
       'quantity',
       '; if it is what each supplier offers, add --column capacity=quantity',
     );
     const quantity = quantities.get(id) ?? quantities.get(undefined) ?? written;
     if (quantity === undefined)
       throw invalid(`say how many units of ${shown(id)} to buy, with --quantity or a quantity column`);
-    const capMicros = lotValue(sheet, rows, 'max_unit_price');
+    const capMicros = sharedValue(sheet, rows, 'lot', 'max_unit_price');
     return { id, quantity, ...(capMicros !== undefined && { maxUnitPrice: fromMicros(capMicros) }) };
   });
 }
@@ -162,8 +148,6 @@ export async function readTender(path: string, flags: TenderFlags): Promise<Tend
     settings,
     request: checkerFor(ProcurementRequestSchema)({ id: auctionIds[0] ?? flags.id, lots, bids }),
     lines,
-    ignoredHeaders: sheet.columns
-      .filter(({ readAs, header }) => readAs === 'ignored' && header)
-      .map(({ header }) => header),
+    ignoredHeaders: ignoredHeadersOf(sheet),
   };
 }
