@@ -31,6 +31,15 @@ test('a market awards, learns from a log and live bids, and explains what the mo
   expect(bids[5].parts.informationRent).toBeCloseTo(1, 0);
 });
 
+test('a signal and features are stored, and change no award', async () => {
+  const market = await server.createMarket(settingsFor());
+  const context = { signal: 2, features: { region: 'north' } };
+  const request = { ...DAIRY, ...context, bids: DAIRY.bids.map((bid) => ({ ...bid, ...context })) };
+  const plain = await server.call('POST', `${market}/auctions?dryRun=true`, DAIRY);
+  expect((await server.call('POST', `${market}/auctions`, request)).winners).toEqual(plain.winners);
+  expect((await server.call('GET', `${market}/auctions/${DAIRY.id}`)).request).toEqual(request);
+});
+
 test.each([
   [{ maxUnitPrice: undefined }, 'maxUnitPrice is required'],
   [{ mechanism: 'myerson' }, 'costs is required'],

@@ -90,7 +90,13 @@ export const multiUnitFormat: Format<MultiUnitSettings, MultiUnitRequest, never,
       (outcome.ladders ??= []).push({ autobidder: autobidderOf(bid)!, ladder: bid.ladder! });
     }
     const costMicros = toMicros(request.cost ?? 0) * sum(allocation.units);
-    return { outcome, trace, revenueMicros, gainMicros: Number(revenueMicros) - costMicros };
+    return {
+      outcome,
+      trace,
+      revenueMicros,
+      gainMicros: Number(revenueMicros) - costMicros,
+      signal: request.signal,
+    };
   },
 
   explain({ request: given, trace, settings }) {
@@ -112,7 +118,7 @@ export const multiUnitFormat: Format<MultiUnitSettings, MultiUnitRequest, never,
   logLayout: () => ({
     columns: [
       { name: 'price', kind: 'amount', required: true },
-      { name: 'quantity', kind: 'integer', minimum: 1, maximum: LIMITS.unitsMax },
+      { name: 'quantity', kind: 'integer', minimum: 1, maximum: LIMITS.unitsMax, aliases: ['qty'] },
       { name: 'units', kind: 'integer', minimum: 1, maximum: LIMITS.unitsMax },
     ],
     otherColumns: 'ignored',

@@ -1,7 +1,7 @@
 import { type Static, Type } from '@sinclair/typebox';
 import type { BaseSettings } from '../format.js';
 import { LIMITS } from '../limits.js';
-import { Amount, AUCTION_FIELDS, Closed, Described, Id, Label, OneOf } from '../schema.js';
+import { Amount, AUCTION_FIELDS, Closed, CONTEXT_FIELDS, Described, Id, Label, OneOf } from '../schema.js';
 
 const Units = Type.Integer({ minimum: 1, maximum: LIMITS.unitsMax });
 
@@ -19,6 +19,7 @@ export const MultiUnitSettingsSchema = Closed({
 const BidSchema = Closed({
   bidder: Label,
   id: Type.Optional(Label),
+  ...CONTEXT_FIELDS,
   ladder: Type.Optional(
     Type.Array(Amount, { maxItems: LIMITS.stepsPerBidMax, description: 'A price a unit, never rising.' }),
   ),
@@ -39,6 +40,7 @@ const BidSchema = Closed({
 
 export const MultiUnitRequestSchema = Closed({
   ...AUCTION_FIELDS,
+  ...CONTEXT_FIELDS,
   units: Units,
   floor: Type.Optional(Amount),
   cost: Type.Optional(Described(Amount, 'What keeping a unit is worth to the seller.')),

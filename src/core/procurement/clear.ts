@@ -75,5 +75,11 @@ export function clear(
     else outcome.unfilled[lot.id] = unfilled;
     gainMicros -= totalCostMicros(lot);
   });
-  return { outcome, trace, revenueMicros: totalOfPayments(paymentsMicros), gainMicros };
+  return {
+    outcome,
+    trace,
+    revenueMicros: totalOfPayments(paymentsMicros),
+    gainMicros,
+    signal: request.signal,
+  };
 }

@@ -2,7 +2,7 @@ import { type Static, Type } from '@sinclair/typebox';
 import { AUDIT_SETTINGS } from '../audit/settings.js';
 import type { BaseSettings } from '../format.js';
 import { LIMITS } from '../limits.js';
-import { Amount, AUCTION_FIELDS, Closed, Described, Label, OneOf } from '../schema.js';
+import { Amount, AUCTION_FIELDS, Closed, CONTEXT_FIELDS, Described, Label, OneOf } from '../schema.js';
 
 /** `auto` is the active model or, without one, capped scoring VCG. */
 const MECHANISMS = [
@@ -62,6 +62,7 @@ const Quantity = Type.Integer({ minimum: 1, maximum: LIMITS.unitsMax });
 
 export const ProcurementRequestSchema = Closed({
   ...AUCTION_FIELDS,
+  ...CONTEXT_FIELDS,
   lots: Type.Array(
     Closed({
       id: Label,
@@ -74,6 +75,7 @@ export const ProcurementRequestSchema = Closed({
     Closed({
       bidder: Label,
       id: Type.Optional(Label),
+      ...CONTEXT_FIELDS,
       lot: Type.Optional(Described(Label, 'May be left out when there is one lot.')),
       price: Described(Amount, 'For one unit.'),
       capacity: Type.Optional(
