@@ -12,10 +12,10 @@ CREATE TABLE autobidder_rounds (
   state text NOT NULL,
   bid json NOT NULL,
   outcome json,
-  created_at timestamptz NOT NULL DEFAULT now(),
+  changed_at timestamptz NOT NULL DEFAULT now(),
   PRIMARY KEY (autobidder, round)
 );
 
-CREATE INDEX autobidder_rounds_autobidder_state_created_at_idx ON autobidder_rounds (autobidder, state, created_at);
+CREATE INDEX autobidder_rounds_autobidder_state_changed_at_idx ON autobidder_rounds (autobidder, state, changed_at);
 
 ALTER TABLE api_keys ADD COLUMN autobidders text[] NOT NULL DEFAULT '{}';

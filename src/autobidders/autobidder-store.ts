@@ -60,7 +60,8 @@ const SAVE = `WITH saved AS (
   ), rounds AS (
     INSERT INTO autobidder_rounds (autobidder, round, state, bid, outcome)
     SELECT name, r.* FROM saved, json_to_recordset($7) AS r (round text, state text, bid json, outcome json)
-    ON CONFLICT (autobidder, round) DO UPDATE SET state = excluded.state, outcome = excluded.outcome
+    ON CONFLICT (autobidder, round) DO UPDATE SET state = excluded.state, outcome = excluded.outcome, changed_at = now()
+    WHERE autobidder_rounds.state <> excluded.state
   ) SELECT name FROM saved`;
 
 export function noSuchAutobidder(name: string): Problem {

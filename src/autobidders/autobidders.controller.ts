@@ -136,14 +136,14 @@ export class AutobiddersController {
     const { plan } = await this.find(reached(caller, name));
     const open = await this.database.prisma.autobidderRound.findMany({
       where: { autobidder: name, state: 'open' },
-      orderBy: { createdAt: 'asc' },
+      orderBy: { changedAt: 'asc' },
       take: LIMITS.listLengthMax,
     });
     return {
-      bids: open.map(({ round, bid, createdAt }) => ({
+      bids: open.map(({ round, bid, changedAt }) => ({
         round,
         ladder: ladderMicros(plan, bid as unknown as Bid).map(fromMicros),
-        createdAt: createdAt.toISOString(),
+        createdAt: changedAt.toISOString(),
       })),
     };
   }

@@ -2,13 +2,14 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { Injectable, type OnApplicationBootstrap } from '@nestjs/common';
 import { Config } from '../config/config.js';
 import { Database } from '../database/database.js';
-import type { Market } from '../markets/market.js';
 import { MarketCache } from '../markets/market-cache.js';
 import { Background } from '../runtime/background.js';
 
 const ROUND_INTERVAL_MS = 1_000;
-const MARKET_INTERVAL_MS = 60_000;
+const LOOK_INTERVAL_MS = 60_000;
 const BATCH_ROWS = 2_000;
+/** One statement serves them all, so they share one turn. */
+const AUTOBIDDERS = {};
 
 function deleteOldest(table: string, returning: string): string {
   return `DELETE FROM ${table} WHERE ctid = ANY (ARRAY(
@@ -26,10 +27,21 @@ const DELETE_BATCH = `
   counted AS (INSERT INTO tally_deltas (market_id, samples) SELECT $1, -sum(samples) FROM gone HAVING sum(samples) > 0)
   SELECT count(*)::int AS rows FROM gone`;
 
-/** Deletes what is older than a market's `retentionDays`, in batches that leave the database time for auctions. */
+/** An open round holds money, so it stays however old it is. Spend and learning are in the autobidder's own row. */
+const DELETE_ROUNDS = `
+  WITH gone AS (DELETE FROM autobidder_rounds WHERE ctid = ANY (ARRAY(
+    SELECT old.ctid FROM autobidders, LATERAL (
+      SELECT ctid FROM autobidder_rounds
+      WHERE autobidder = name AND state IN ('settled', 'withdrawn')
+        AND changed_at < now() - (settings->>'retentionDays')::numeric * interval '1 day'
+      LIMIT ${BATCH_ROWS} FOR UPDATE SKIP LOCKED) old
+    WHERE settings->>'retentionDays' IS NOT NULL LIMIT ${BATCH_ROWS})) RETURNING 1)
+  SELECT count(*)::int AS rows FROM gone`;
+
+/** Deletes what is older than a market's or an autobidder's `retentionDays`, in batches that leave the database time for auctions. */
 @Injectable()
 export class Retention implements OnApplicationBootstrap {
-  private readonly nextLookMs = new WeakMap<Market, number>();
+  private readonly nextLookMs = new WeakMap<object, number>();
 
   constructor(
     private readonly config: Config,
@@ -47,16 +59,19 @@ export class Retention implements OnApplicationBootstrap {
     let hasMore = false;
     for (const market of this.markets.all()) {
       const { retentionDays } = market.settings;
-      const startMs = Date.now();
-      if (!retentionDays || (this.nextLookMs.get(market) ?? 0) > startMs) continue;
-      const [{ rows }] = await this.database.query<{ rows: number }>(DELETE_BATCH, [
-        market.id,
-        retentionDays,
-      ]);
-      if (rows >= BATCH_ROWS) hasMore = true;
-      else this.nextLookMs.set(market, startMs + MARKET_INTERVAL_MS);
-      await sleep(Date.now() - startMs);
+      if (retentionDays && (await this.deleteIfDue(market, DELETE_BATCH, [market.id, retentionDays])))
+        hasMore = true;
     }
-    return hasMore;
+    return (await this.deleteIfDue(AUTOBIDDERS, DELETE_ROUNDS, [])) || hasMore;
+  }
+
+  /** Deletes one batch, and says whether more may be left. */
+  private async deleteIfDue(owner: object, statement: string, values: unknown[]): Promise<boolean> {
+    const startMs = Date.now();
+    if ((this.nextLookMs.get(owner) ?? 0) > startMs) return false;
+    const [{ rows }] = await this.database.query<{ rows: number }>(statement, values);
+    if (rows < BATCH_ROWS) this.nextLookMs.set(owner, startMs + LOOK_INTERVAL_MS);
+    await sleep(Date.now() - startMs);
+    return rows >= BATCH_ROWS;
   }
 }

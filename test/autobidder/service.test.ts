@@ -1,6 +1,6 @@
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { kcatPath, startKafka } from '../support/kafka.js';
-import { hasPostgres, pgBouncerPath, startPgBouncer, startPostgres } from '../support/postgres.js';
+import { hasPostgres, pgBouncerPath, queryOnce, startPgBouncer, startPostgres } from '../support/postgres.js';
 import { lacks } from '../support/processes.js';
 import { clientFor, startServer } from '../support/server.js';
 
@@ -22,9 +22,11 @@ async function playRound(server, path, round, pricesToBeat = [0.25, 0.45], value
 const sale = (id, autobidder) => ({
   id,
   units: 2,
+  signal: 1,
+  features: { day: 'monday' },
   bids: [
     { bidder: 'buyer', autobidder, values: [0.9, 0.8] },
-    { bidder: 'rival', ladder: [0.45, 0.25] },
+    { bidder: 'rival', ladder: [0.45, 0.25], signal: 2, features: { age: 30 } },
   ],
 });
 
@@ -218,12 +220,12 @@ describe('on the embedded database', () => {
 describe.skipIf(lacks('Postgres and PgBouncer', hasPostgres && pgBouncerPath))(
   'on two replicas behind PgBouncer',
   () => {
-    let postgres, bouncer;
+    let postgres, bouncer, DATABASE_URL;
     const servers = [];
     beforeAll(async () => {
       postgres = await startPostgres();
       bouncer = await startPgBouncer(postgres);
-      const DATABASE_URL = bouncer.through(await postgres.createDatabase());
+      DATABASE_URL = bouncer.through(await postgres.createDatabase());
       servers.push(await startServer({ DATABASE_URL }), await startServer({ DATABASE_URL }));
     });
     afterAll(async () => {
@@ -266,6 +268,31 @@ describe.skipIf(lacks('Postgres and PgBouncer', hasPostgres && pgBouncerPath))(
         expect(paid).toBeGreaterThan(5);
         expect(paid).toBeLessThanOrEqual(6);
       }
+    });
+
+    test('retention deletes only rounds that closed long ago, and changes no account', async () => {
+      const [server] = servers;
+      const paths = [await create(server, 'kept'), await create(server, 'trimmed')];
+      for (const path of paths) await playRound(server, path, 'old');
+      const trimmed = await create(server, 'trimmed', { retentionDays: 30 });
+      for (const round of ['open', 'late', 'withdrawn'])
+        await server.call('POST', `${trimmed}/bids`, { round, values: [0.9, 0.8] });
+      await server.call('DELETE', `${trimmed}/bids/withdrawn`);
+      await queryOnce(DATABASE_URL, `UPDATE autobidder_rounds SET changed_at = now() - interval '31 days'`);
+      await playRound(server, trimmed, 'late');
+      const status = await server.call('GET', trimmed);
+
+      // A process looks as it starts, and then once a minute.
+      servers.push(await startServer({ DATABASE_URL }));
+      const left = `SELECT autobidder, round FROM autobidder_rounds WHERE autobidder IN ('kept', 'trimmed') ORDER BY 1, 2`;
+      await expect
+        .poll(() => queryOnce(DATABASE_URL, left))
+        .toEqual([
+          { autobidder: 'kept', round: 'old' },
+          { autobidder: 'trimmed', round: 'late' },
+          { autobidder: 'trimmed', round: 'open' },
+        ]);
+      expect(await server.call('GET', trimmed)).toEqual(status);
     });
   },
 );

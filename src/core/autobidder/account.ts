@@ -189,7 +189,10 @@ export function replan(before: Plan, after: Plan, account: Account): Account {
   if (account.roundsBid === 0) return account;
   const learned = (plan: Plan): string => JSON.stringify({ ...plan, budgetMicros: 0, rounds: 0 });
   if (learned(before) !== learned(after))
-    throw new Problem('wrong-state', 'only budget, rounds and kafka can change once an autobidder has bid');
+    throw new Problem(
+      'wrong-state',
+      'only budget, rounds, kafka and retentionDays can change once an autobidder has bid',
+    );
   if (availableMicros(after, account) < 0) {
     const committed = toDecimalString(account.spentMicros + account.heldMicros);
     throw new Problem('wrong-state', `budget is below the ${committed} already spent or held for open bids`);

@@ -38,6 +38,13 @@ export const AutobidderSettingsSchema = Closed({
   kafka: Type.Optional(
     Type.Boolean({ description: 'Lets auctions from Kafka, which carry no key, name it.' }),
   ),
+  retentionDays: Type.Optional(
+    Type.Integer({
+      minimum: 1,
+      maximum: 36_500,
+      description: 'Delete rounds this long after they close. Without it they are kept.',
+    }),
+  ),
   learner: Type.Optional(OneOf([...LEARNER_NAMES.full, ...LEARNER_NAMES.bandit])),
   pacing: Type.Optional(OneOf(['paced', 'plain'])),
   rate: Type.Optional(
