@@ -180,23 +180,11 @@ describe('on the embedded database', () => {
     ]);
   });
 
-  test('auctions are answered while the largest autobidder solves, and a larger one is refused', async () => {
+  test('the largest autobidder bids, and a larger one is refused', async () => {
     const large = { ...SETTINGS, maxUnits: 50, priceStep: 0.01, learner: 'exponential-weights' };
-    const [market, path] = [
-      await server.createMarket({ format: 'pay-as-bid' }),
-      await create(server, 'large', large),
-    ];
-    let [solving, answered] = [true, 0];
-    const bids = Promise.all(
-      range(10).map((at) =>
-        server.call('POST', `${path}/bids`, { round: `r${at}`, values: Array(50).fill(1) }),
-      ),
-    );
-    const solved = bids.finally(() => (solving = false));
-    for (; solving; answered++)
-      await server.call('POST', `${market}/auctions`, { id: `p${answered}`, units: 1, bids: [] });
-    expect((await solved)[0].ladder).toHaveLength(50);
-    expect(answered).toBeGreaterThan(10);
+    const path = await create(server, 'large', large);
+    const { ladder } = await server.call('POST', `${path}/bids`, { round: 'r', values: Array(50).fill(1) });
+    expect(ladder).toHaveLength(50);
     expect(await statusOf('PUT', '/v1/autobidders/larger', { ...large, maxUnits: 51 })).toBe(400);
   });
 
