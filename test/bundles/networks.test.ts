@@ -50,6 +50,18 @@ describe.each([
     expect(winners).toBeGreaterThan(60);
   });
 
+  it('treats a huge bid as the highest seen, so that it cannot load its payment onto an unlikely win', async () => {
+    const { model } = await trained;
+    const lotteryAt = async (a) => {
+      const bids = [
+        { bidder: 'x', values: { a, b: 0.9 } },
+        { bidder: 'y', values: { a: 0.95, b: 0.2 } },
+      ];
+      return (await serve(settings, model, { id: 'a', bids })).outcome.lottery;
+    };
+    expect(await lotteryAt(4e9)).toEqual(await lotteryAt(2));
+  });
+
   it('gives audits the slopes of the utility that it serves', async () => {
     const aboveFloor = samplesOf(settings, 40, 3, (random) => entries.map(() => 0.1 + 0.9 * random()));
     const game = await bundlesFormat.game(aboveFloor, settings, (await trained).model);

@@ -14,6 +14,8 @@ export interface NetworkOutput {
   chances: Float32Array;
   /** By seat: the share that a winner pays of what it bid above the floor, for whatever the draw gives it. */
   paidShares: Float32Array;
+  /** By entry: the most of a bid above the floor that the share is taken of. */
+  ceilingsMicros?: number[];
 }
 
 /** A learned mechanism. The format seats the bidders, keeps to the floor, and turns its output into a lottery. */
@@ -56,11 +58,12 @@ export async function runNetwork(
       surpluses[into++] = Math.max(0, values[slot] - entryFloorMicros(language, slot % width, floorMicros));
     }
   }
-  const { chances, paidShares } = await network.run(surpluses, auctions.length);
+  const { chances, paidShares, ceilingsMicros } = await network.run(surpluses, auctions.length);
   const size = chances.length / auctions.length;
   return auctions.map((_, at) => ({
     chances: chances.subarray(at * size, (at + 1) * size),
     paidShares: paidShares.subarray(at * language.bidders, (at + 1) * language.bidders),
+    ceilingsMicros,
   }));
 }
 
@@ -122,15 +125,13 @@ function isWanted(language: Language, bids: Bids, slot: number): boolean {
 function slotPaymentMicros(
   language: Language,
   bids: Bids,
-  { paidShares }: NetworkOutput,
+  { paidShares, ceilingsMicros }: NetworkOutput,
   slot: number,
 ): number {
   const width = language.entries.length;
   const floorMicros = entryFloorMicros(language, slot % width, bids.floorMicros);
-  return (
-    floorMicros +
-    Math.round(fraction(paidShares[Math.floor(slot / width)]) * (bids.values[slot] - floorMicros))
-  );
+  const surplusMicros = Math.min(bids.values[slot] - floorMicros, ceilingsMicros?.[slot % width] ?? Infinity);
+  return floorMicros + Math.round(fraction(paidShares[Math.floor(slot / width)]) * surplusMicros);
 }
 
 /** Rounds chances down to whole parts, and cuts any that would overfill an item, a unit-demand seat or the lottery. */

@@ -123,12 +123,11 @@ export function decide(design: NetworkDesign, surpluses: Tensor): Decision {
   });
   const total = (field: keyof Share): Tensor => lots.map((lot) => lot[field]).reduce((a, b) => add(a, b));
   const slotChances = total('slotChances');
-  const offered = (bids: Tensor): Tensor => matmul(multiply(slotChances, bids), seatTotals);
-  const worth = offered(held);
+  const worth = matmul(multiply(slotChances, held), seatTotals);
   const kept = add(divide(total('utilities'), scorePerMicro), multiply(corrections.utilities, spreadMicros));
   const payments = clip(subtract(worth, kept), 0, worth);
   const chances = language.shape.valuation === 'combinatorial' ? lots[0].chances : slotChances;
-  return { chances, slotChances, payments, paidShares: divide(payments, add(offered(surpluses), 1e-9)) };
+  return { chances, slotChances, payments, paidShares: divide(payments, add(worth, 1e-9)) };
 }
 
 /** The feeds of `trialGraph`: in each row one seat may misreport. */

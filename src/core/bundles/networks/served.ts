@@ -24,11 +24,15 @@ export async function networkModel(
   const session = await Network.open<'chances' | 'paidShares'>(file);
   // Only audits ask for slopes, so a server never builds their graph.
   let slopeSession: Promise<Network<'slopes'>> | undefined;
+  const ceilingsMicros = design.scales.map(({ ceiling }) => ceiling);
   const usesOfEachWeight = design.mechanism === 'caformer' ? design.market.bidders * design.scales.length : 1;
   const network: BundleNetwork = {
     namedSeats: design.namedSeats,
     searchSteps: (file.length * usesOfEachWeight) / BYTES_PER_STEP,
-    run: (surpluses) => session.run({ surpluses: new Float32Array(surpluses) }),
+    run: async (surpluses) => ({
+      ...(await session.run({ surpluses: new Float32Array(surpluses) })),
+      ceilingsMicros,
+    }),
     async slopes(surpluses, seats, truths) {
       slopeSession ??= readNetwork(file).then(({ weights }) =>
         Network.compile({ slopes: trialGraph(design).slopes }, weights),
