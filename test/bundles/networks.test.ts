@@ -59,7 +59,7 @@ describe.each([
       ];
       return (await serve(settings, model, { id: 'a', bids })).outcome.lottery;
     };
-    expect(await lotteryAt(4e9)).toEqual(await lotteryAt(2));
+    expect(await lotteryAt(3e9)).toEqual(await lotteryAt(2));
   });
 
   it('gives audits the slopes of the utility that it serves', async () => {
