@@ -76,9 +76,17 @@ function Links({ pages, base }: { pages: PageEntry[]; base: string }): ReactNode
 function MarketLinks(): ReactNode {
   const [, navigate] = useLocation();
   const [, params] = useRoute('/markets/:name/:page?');
-  const markets = api.useQuery('get', '/v1/markets', {}).data?.markets ?? [];
-  const market = markets.find(({ name }) => name === params?.name);
-  if (markets.length === 0) return null;
+  const list = api.useQuery('get', '/v1/markets', {});
+  // The open market may be newer than the list.
+  const { data: market } = api.useQuery(
+    'get',
+    '/v1/markets/{market}',
+    { params: { path: { market: params?.name ?? '' } } },
+    { enabled: params !== null },
+  );
+  const names = new Set(list.data?.markets.map(({ name }) => name));
+  if (market) names.add(market.name);
+  if (names.size === 0) return null;
   return (
     <>
       <Select
@@ -89,7 +97,8 @@ function MarketLinks(): ReactNode {
         nothingFoundMessage="No such market"
         mt="lg"
         mb="xs"
-        data={markets.map(({ name }) => name)}
+        data={[...names]}
+        onDropdownOpen={() => void list.refetch()}
         value={market?.name ?? null}
         allowDeselect={false}
         onChange={(name) => navigate(`/markets/${name}/overview`)}

@@ -32,7 +32,7 @@ async function keepSelling(market: DemoMarket, venue: Venue, signal: AbortSignal
     const tick = sleep(Date.now() < quietFromMs ? TICK_MS : QUIET_TICK_MS);
     try {
       await market.sell(
-        Array.from({ length: perTick }, () => `simulated-${++sent}`),
+        Array.from({ length: perTick }, () => `simulated-auction-${++sent}`),
         venue,
       );
       if (sent >= refitAt) {

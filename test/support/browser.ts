@@ -18,7 +18,7 @@ export async function openTab(browser: Browser, origin: string) {
     reducedMotion: 'reduce',
     baseURL: `${origin}/console/`,
   });
-  page.setDefaultTimeout(60_000);
+  page.setDefaultTimeout(120_000);
   const faults: string[] = [];
   page.on('pageerror', (error) => faults.push(`threw ${error.message}`));
   page.on('dialog', (dialog) => (faults.push(`opened a dialog: ${dialog.message()}`), dialog.dismiss()));

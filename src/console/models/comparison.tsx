@@ -26,7 +26,8 @@ export function Comparison({ versions }: { versions: number[] }): ReactNode {
     'get',
     '/v1/markets/{market}/preview',
     { params: { path, query: chosen } },
-    { staleTime: 60_000 },
+    // A replay takes a process of its own, and nothing done on this page changes its result.
+    { staleTime: 'static', gcTime: 0 },
   );
   const names = { model: modelName(chosen.model), against: modelName(chosen.against) };
   const select = (side: keyof Names, label: string): ReactNode => (

@@ -1,5 +1,5 @@
 import { NativeSelect, NumberInput, Switch, TagsInput } from '@mantine/core';
-import type { ReactNode } from 'react';
+import { type ReactNode, useState } from 'react';
 import type { Market } from '../context.js';
 import { type FormatName, FORMATS } from '../formats.js';
 import { AttributesInput } from './attributes-input.js';
@@ -108,7 +108,8 @@ interface SettingProps {
   onChange: (value: unknown) => void;
 }
 
-export function Setting({ field: { name: _, input, ...words }, value, onChange }: SettingProps): ReactNode {
+export function Setting({ field, value, onChange }: SettingProps): ReactNode {
+  const { name: _, input, ...words } = field;
   if (Array.isArray(input)) {
     const data = input.map(([choice, label]) => ({ value: JSON.stringify(choice), label }));
     const chosen = JSON.stringify(value ?? input[0][0]);
@@ -131,17 +132,29 @@ export function Setting({ field: { name: _, input, ...words }, value, onChange }
     return <TagsInput {...words} value={(value ?? []) as string[]} onChange={onChange} />;
   if (input === 'attributes')
     return <AttributesInput {...words} initial={value as Market['attributes']} onChange={onChange} />;
+  return <NumberSetting field={field} value={value} onChange={onChange} />;
+}
+
+function NumberSetting({ field: { name: _, input, ...words }, value, onChange }: SettingProps): ReactNode {
+  // The text is kept while it stands for the value, or "0.0" could never become "0.05".
+  const [typed, setTyped] = useState<{ text: string; value: number | null }>();
   // Moving the decimal point in text keeps 7% from becoming 7.000000000000001.
   const shifted = (number: number, places: number): number =>
     input === 'percent' ? Number(`${number.toFixed(10)}e${places}`) : number;
+  const stated = typeof value === 'number' ? shifted(value, 2) : '';
   return (
     <NumberInput
       {...words}
       allowNegative={false}
       allowDecimal={input !== 'whole'}
       rightSection={input === 'percent' && '%'}
-      defaultValue={typeof value === 'number' ? shifted(value, 2) : ''}
-      onValueChange={({ floatValue }) => onChange(floatValue === undefined ? null : shifted(floatValue, -2))}
+      value={typed?.value === (value ?? null) ? typed.text : stated}
+      onValueChange={({ value: text, floatValue }, { source }) => {
+        if (String(source) === 'prop') return;
+        const changed = floatValue === undefined ? null : shifted(floatValue, -2);
+        setTyped({ text, value: changed });
+        onChange(changed);
+      }}
     />
   );
 }

@@ -1,30 +1,11 @@
 import { readFileSync } from 'node:fs';
-import type { Browser, Page } from 'playwright-core';
-import { afterAll, afterEach, beforeAll, beforeEach, describe, expect, test } from 'vitest';
+import { expect, test } from 'vitest';
 import { TWO_BIDS, uniformAuctions, uniformLog } from '../support/bids.js';
-import { CHROMIUM, launchBrowser, NARROW, openTab, settled, sidewaysOverflow } from '../support/browser.js';
-import { lacks } from '../support/processes.js';
-import { type Server, startServer, TOKEN } from '../support/server.js';
+import { NARROW, openTab, settled, sidewaysOverflow } from '../support/browser.js';
+import { TOKEN } from '../support/server.js';
+import { browser, describeInBrowser, expectSoundOnBothScreens, open, page, server, visit } from './shared.js';
 
-describe.skipIf(lacks('Chromium', CHROMIUM))('the console', () => {
-  let server: Server;
-  let browser: Browser;
-  let page: Page;
-  let faults: string[];
-
-  beforeAll(async () => {
-    [server, browser] = await Promise.all([startServer(), launchBrowser()]);
-  });
-  afterAll(() => Promise.all([browser?.close(), server?.stop()]));
-  beforeEach(async () => {
-    ({ page, faults } = await openTab(browser, server.url));
-  });
-  afterEach(async () => {
-    await page.close();
-    expect(faults).toEqual([]);
-  });
-
-  const open = (path: string, token = TOKEN) => page.goto(`${path}#token=${token}`).then(() => settled(page));
+describeInBrowser('the console', () => {
   const see = (text: string | RegExp) => page.getByText(text).first().waitFor();
   const button = (name: string) => page.getByRole('button', { name, exact: true });
   const follow = (name: string) => page.getByRole('link', { name, exact: true }).click();
@@ -114,6 +95,7 @@ describe.skipIf(lacks('Chromium', CHROMIUM))('the console', () => {
     await page.getByRole('img', { name: 'Revenue against the floor' }).locator('svg').waitFor();
     await button('Measure').click();
     await see('1,600 bids would bring about');
+    await expectSoundOnBothScreens();
 
     await row('Model 1').getByRole('button', { name: 'Promote' }).click();
     await confirm('Promote');
@@ -128,18 +110,23 @@ describe.skipIf(lacks('Chromium', CHROMIUM))('the console', () => {
 
     await follow('Settings');
     await page.getByLabel('Holdout', { exact: true }).fill('29');
-    await page.getByLabel('Highest reserve').fill('4.5');
+    await page.getByLabel('Highest reserve').pressSequentially('4.05');
     await page.getByLabel('Lowest sell-through').fill('7');
     await server.call('PATCH', market, { retentionDays: 30 });
     await button('Save changes').click();
     await see('Saved.');
     await see('Rolled back to model 1');
-    const settings = { holdout: 0.29, maxReserve: 4.5, minSellThrough: 0.07, retentionDays: 30 };
+    await see('Promoted model 1');
+    await expectSoundOnBothScreens();
+    const settings = { holdout: 0.29, maxReserve: 4.05, minSellThrough: 0.07, retentionDays: 30 };
     expect(await server.call('GET', market)).toMatchObject(settings);
+    expect(await page.getByLabel('Days to keep auctions').inputValue()).toBe('30');
 
     await server.call('POST', `${market}/auctions/batch`, { auctions: uniformAuctions(600, 'a') });
     await follow('Overview');
     await see('95% sure:');
+    await see('By signal');
+    await expectSoundOnBothScreens();
     const { total } = await server.call('GET', `${market}/report`);
     expect(await page.getByRole('group', { name: 'Revenue' }).innerText()).toContain(
       `$${Number(total.clearedRevenue).toFixed(2)}`,
@@ -199,6 +186,7 @@ describe.skipIf(lacks('Chromium', CHROMIUM))('the console', () => {
   test('makes a key that sees only its market and changes nothing, until it is revoked', async () => {
     await server.createMarket({}, 'shared');
     await open('keys');
+    await see('No keys yet');
     await button('New key').click();
     await page.getByLabel('Name').fill('analyst');
     await page.getByRole('textbox', { name: 'Only these markets' }).click();
@@ -213,7 +201,8 @@ describe.skipIf(lacks('Chromium', CHROMIUM))('the console', () => {
     expect(guest.url()).toBe(`${server.url}/console/markets`);
     expect(await guest.getByRole('main').getByRole('link').count()).toBe(1);
     expect(await guest.getByText(/^(Keys|New market)$/).count()).toBe(0);
-    await guest.goto('markets/shared/settings');
+    await guest.getByRole('main').getByRole('link').click();
+    await guest.getByRole('link', { name: 'Settings' }).click();
     expect(await guest.getByLabel('Floor').isDisabled()).toBe(true);
 
     await row('analyst').getByRole('button', { name: 'Revoke' }).click();
@@ -258,7 +247,7 @@ describe.skipIf(lacks('Chromium', CHROMIUM))('the console', () => {
     await see('Outcry cannot be reached');
     await page.unrouteAll();
     await see('No bidders are registered');
-    await page.goto('markets/missing/overview');
-    expect(await page.getByRole('alert').innerText()).toContain('There is no market missing.');
+    await visit('markets/missing/overview');
+    await page.getByRole('alert').getByText('There is no market missing.').waitFor();
   });
 });

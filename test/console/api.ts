@@ -1,17 +1,12 @@
 import { readFileSync } from 'node:fs';
 import { createClient, OutcryError, unwrap } from 'outcry/client';
-import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { beforeAll, describe, expect, test } from 'vitest';
 import { LIMITS } from '../../src/core/limits.js';
 import { seededRandom } from '../../src/core/random.js';
 import { mean } from '../../src/core/statistics.js';
 import { TWO_BIDS, uniformLog } from '../support/bids.js';
-import { type Server, startServer, TOKEN } from '../support/server.js';
-
-let server: Server;
-beforeAll(async () => {
-  server = await startServer();
-});
-afterAll(() => server?.stop());
+import { TOKEN } from '../support/server.js';
+import { server } from './shared.js';
 
 test('openapi.json describes the service as it is; if not, run `npm run openapi`', async () => {
   const committed = JSON.parse(readFileSync(new URL('../../openapi.json', import.meta.url), 'utf8'));
