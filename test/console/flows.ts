@@ -248,6 +248,6 @@ describeInBrowser('the console', () => {
     await page.unrouteAll();
     await see('No bidders are registered');
     await visit('markets/missing/overview');
-    await page.getByRole('alert').getByText('There is no market missing.').waitFor();
+    expect(await page.getByRole('alert').innerText()).toContain('There is no market missing.');
   });
 });
