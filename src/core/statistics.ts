@@ -45,3 +45,14 @@ export function countAtMost(ascending: ArrayLike<number>, limit: number): number
   }
   return low;
 }
+
+export function quantile(ascending: ArrayLike<number>, share: number): number {
+  return ascending[Math.min(ascending.length - 1, Math.floor(share * ascending.length))];
+}
+
+/** Entry k is the sum of the first k values. */
+export function runningTotals(values: ArrayLike<number>): Float64Array {
+  const totals = new Float64Array(values.length + 1);
+  for (let at = 0; at < values.length; at++) totals[at + 1] = totals[at] + values[at];
+  return totals;
+}

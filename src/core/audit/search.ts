@@ -1,5 +1,6 @@
 import { AMOUNT_MAX_MICROS } from '../money.js';
 import { type Random, shuffled } from '../random.js';
+import { quantile } from '../statistics.js';
 import type { Game, Trials } from './game.js';
 
 /** In a larger auction, only this many bidders, picked at random, are tried. */
@@ -48,7 +49,7 @@ export function highBidsOf(game: Game, values = game.values): number[] {
     for (let row = Math.max(0, rows - ROWS_SCANNED_MAX); row < rows; row++) {
       if (values[row * width + entry] > 0) bids.push(values[row * width + entry]);
     }
-    return Float64Array.from(bids).sort()[Math.floor(HIGH_QUANTILE * bids.length)] ?? 0;
+    return quantile(Float64Array.from(bids).sort(), HIGH_QUANTILE) ?? 0;
   });
   return highs.map((high) => high || Math.max(1, ...highs));
 }

@@ -2,7 +2,7 @@ import { type Static, Type } from '@sinclair/typebox';
 import { addToGroup } from '../groups.js';
 import { fromMicros } from '../money.js';
 import { Described, OneOf } from '../schema.js';
-import { type Estimate, estimateMean } from '../statistics.js';
+import { type Estimate, estimateMean, quantile } from '../statistics.js';
 import type { Oracle, Search } from './search.js';
 
 /** A bidder tried fewer times than this is counted among "others". */
@@ -102,7 +102,7 @@ export function regretOf(searches: Search[]): Regret {
     ...estimateInCurrency(gains),
     worstBidder: worst.mean,
     worstBidderError: worst.standardError,
-    p99: inCurrency(ascending[Math.floor(0.99 * ascending.length)]),
+    p99: inCurrency(quantile(ascending, 0.99)),
     max: inCurrency(ascending[ascending.length - 1]),
   };
 }

@@ -2,7 +2,7 @@ import { hashText } from '../hash.js';
 import { toDecimalString } from '../money.js';
 import { Problem } from '../problem.js';
 import { seededRandom } from '../random.js';
-import { sum } from '../statistics.js';
+import { clamp, sum } from '../statistics.js';
 import { exponentialWeights, knownContexts, residual, unknownContexts } from './exponential-weights.js';
 import { type HistoryPoint, recordHistory } from './history.js';
 import { leader, optimistic, trackingLeader, trackingOptimistic } from './leaders.js';
@@ -175,7 +175,7 @@ function adjustMultiplier(plan: Plan, account: Account, paymentMicros: number): 
     const share = SEARCH_STEP / (roundsSettled + SEARCH_STEP) + TRACKING_STEP / Math.sqrt(roundsSettled + 1);
     if (gap !== 0) step = (share * priceWeight * gap) / Math.sqrt(account.paceVariance);
   }
-  account.multiplier = Math.min(ceiling, Math.max(0, multiplier + step));
+  account.multiplier = clamp(multiplier + step, 0, ceiling);
 }
 
 export function standingOf(plan: Plan, account: Account): HistoryPoint {

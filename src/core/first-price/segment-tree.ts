@@ -1,6 +1,6 @@
 import { FEATURE_PREFIX, labelAt, type Samples } from '../samples/table.js';
 import { BID_COLUMN } from '../single-parameter/columns.js';
-import { clamp } from '../statistics.js';
+import { clamp, quantile } from '../statistics.js';
 import { keyOf, type Split } from './segments.js';
 import type { Trial } from './trials.js';
 
@@ -108,7 +108,7 @@ function targetsOf(trials: Trial[]): Float64Array[] {
   const sales = Float64Array.from(trials, ({ revenue }) => revenue)
     .filter((revenue) => revenue > 0)
     .sort();
-  const [low, high] = [0.005, 0.995].map((share) => sales[Math.floor(share * sales.length)]);
+  const [low, high] = [0.005, 0.995].map((share) => quantile(sales, share));
   const rates = new Map<string, { sold: number; count: number }>();
   const arms = trials.map(({ lottery, floor, revenue }) => {
     if (floor === 0) return undefined;

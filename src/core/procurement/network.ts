@@ -1,6 +1,8 @@
 /** Serves a trained network: its inputs, and the repair that makes any output a legal award. */
 import type { Feeds, Network } from '../../neural/network.js';
+import { addToGroup } from '../groups.js';
 import { tieRank } from '../hash.js';
+import { clamp } from '../statistics.js';
 import type { Lot, Offer } from './lots.js';
 
 /** How bids are scaled for a network. Models store this shape. */
@@ -27,7 +29,7 @@ export const INPUT = { price: 0, capacity: 1, quality: 2, cap: 3, attributes: 4 
 const INPUT_MAX = 1e4;
 const ROWS_PER_RUN = 32_768;
 
-const clipped = (value: number): number => Math.max(-INPUT_MAX, Math.min(INPUT_MAX, value));
+const clipped = (value: number): number => clamp(value, -INPUT_MAX, INPUT_MAX);
 
 export function inputWidth(scaling: Scaling): number {
   return INPUT.attributes + scaling.attributes.length;
@@ -68,7 +70,7 @@ export async function runNetwork(
   const bySize = new Map<number, number[]>();
   for (const [at, lot] of lots.entries()) {
     const seats = seatsOf([lot]);
-    if (!bySize.get(seats)?.push(at)) bySize.set(seats, [at]);
+    addToGroup(bySize, seats, at);
   }
   for (const [seats, places] of bySize) {
     while (places.length > 0) {
@@ -115,7 +117,7 @@ export function awardByNetwork(
   for (const entry of entries) entry.rest = wishes += entry.wish;
   let left = lot.quantity;
   for (const { offer, wish, rest } of entries.reverse())
-    left -= offer.quantity = Math.max(0, Math.min(offer.capacity, left * (wish / rest)));
+    left -= offer.quantity = clamp(left * (wish / rest), 0, offer.capacity);
   const offers = entries.map(({ offer }) => offer);
   if (draw !== undefined) roundQuantities(lot, offers, draw);
   for (const { offer, markup: over } of entries) {

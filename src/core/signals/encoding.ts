@@ -3,7 +3,7 @@ import { LIMITS } from '../limits.js';
 import { fromMicros } from '../money.js';
 import { FEATURE_PREFIX, type Samples } from '../samples/table.js';
 import { Closed } from '../schema.js';
-import { countAtMost, mean } from '../statistics.js';
+import { clamp, countAtMost, mean } from '../statistics.js';
 import { type Cell, CellReader, GIVEN_SIGNAL } from './cells.js';
 
 /** How one column reaches the network. It is stored with the model. */
@@ -38,7 +38,7 @@ const SURVEY_ROWS_MAX = 200_000;
 const EXTRAPOLATION = 1;
 
 /** Evenly spaced rows, all of them if they are few. */
-export function surveyRows(rowCount: number, countMax: number): Uint32Array {
+function surveyRows(rowCount: number, countMax: number): Uint32Array {
   const count = Math.min(rowCount, countMax);
   return new Uint32Array(count).map((_, at) => Math.floor((at * rowCount) / count));
 }
@@ -145,11 +145,11 @@ function sizeScale(knots: readonly number[]): (value: number) => number {
   const shape =
     knots[0] > 0
       ? (value: number): number => (value > 0 ? Math.log(value) : -Infinity)
-      : (value: number): number => Math.asinh(Math.max(-1e9, Math.min((value - median) / halfWidth, 1e9)));
+      : (value: number): number => Math.asinh(clamp((value - median) / halfWidth, -1e9, 1e9));
   const [centre, spread] = [shape(median), (shape(high) - shape(low)) / 2 || 1];
   const lowest = Math.max(-6, (shape(knots[0]) - centre) / spread - EXTRAPOLATION);
   const highest = Math.min(6, (shape(knots.at(-1)!) - centre) / spread + EXTRAPOLATION);
-  return (value) => Math.max(lowest, Math.min((shape(value) - centre) / spread, highest));
+  return (value) => clamp((shape(value) - centre) / spread, lowest, highest);
 }
 
 export class Encoder {
@@ -207,10 +207,10 @@ export class Encoder {
         const value = cells[start + column];
         levels[level] = unknown;
         if (typeof value === 'number') {
-          const range = Math.max(1, Math.min(countAtMost(knots, value), knots.length - 1));
+          const range = clamp(countAtMost(knots, value), 1, knots.length - 1);
           const within = (value - knots[range - 1]) / (knots[range] - knots[range - 1]) || 0;
           levels[level] += range;
-          numbers[number] = (3 * (range - 1 + Math.max(0, Math.min(within, 1)))) / (knots.length - 1) - 1.5;
+          numbers[number] = (3 * (range - 1 + clamp(within, 0, 1))) / (knots.length - 1) - 1.5;
           numbers[number + 1] = size(value);
         }
         level++;

@@ -22,7 +22,7 @@ import {
   clip,
 } from '../../neural/operators.js';
 import { constant, input, type Tensor, weight } from '../../neural/tensor.js';
-import { countAtMost, estimateMean, sum as sumOf } from '../statistics.js';
+import { countAtMost, estimateMean, quantile, sum as sumOf } from '../statistics.js';
 import type { Encoder } from './encoding.js';
 
 /** A network from encoded features to a signal, with what trains it. Its inputs are `EncodedRows` and `prices`. */
@@ -87,7 +87,7 @@ class Terms {
 /** The typical bid: a robust regression of the logarithm of the price. It suits features that scale values. */
 export const typicalBid: PredictorDesign = (encoder, prices) => {
   const positive = prices.subarray(countAtMost(prices, 0));
-  const least = positive[Math.floor(0.01 * positive.length)];
+  const least = quantile(positive, 0.01);
   const logs = estimateMean(prices.map((price) => Math.log(Math.max(price, least))));
   const spread = logs.standardError * Math.sqrt(prices.length) || 1;
   const terms = new Terms(encoder);

@@ -5,6 +5,7 @@ import { Trainer } from '../../neural/trainer.js';
 import { fromMicros } from '../money.js';
 import type { Random } from '../random.js';
 import type { SampleRows } from '../samples/table.js';
+import { clamp } from '../statistics.js';
 import { type Cell, GIVEN_SIGNAL } from './cells.js';
 import type { Encoder } from './encoding.js';
 import type { PredictorDesign } from './predictors.js';
@@ -41,8 +42,8 @@ export async function trainSignalModel(
   const { signal, misfit, penalty, digits } = design(encoder, new Float64Array(rows).map(priceAt).sort());
   const loss = add(misfit, divide(penalty, lesson.auctionCount));
   const trainer = await Trainer.create({ loss }, initialWeights({ loss }, random));
-  const batch = Math.round(Math.max(BATCH.least, Math.min(rows.length * BATCH.perRow, BATCH.most)));
-  const steps = Math.round(Math.max(STEPS.least, Math.min((3 * rows.length) / batch, STEPS.most)));
+  const batch = Math.round(clamp(rows.length * BATCH.perRow, BATCH.least, BATCH.most));
+  const steps = Math.round(clamp((3 * rows.length) / batch, STEPS.least, STEPS.most));
   const start = trainer.save();
   const average = new Float32Array(start.values.length);
   for (let run = 0; run < lesson.runs; run++) {

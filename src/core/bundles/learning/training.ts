@@ -1,5 +1,6 @@
 import { type AdamState, adamState, adamStep, geometricSchedule } from '../../../neural/adam.js';
 import type { Random } from '../../random.js';
+import { quantile } from '../../statistics.js';
 import type { AffineGroup } from '../affine.js';
 import { entryFloorMicros } from '../mechanism.js';
 import { monopolyPriceMicros } from './myerson.js';
@@ -167,10 +168,7 @@ function startingReservesMicros(
   const byClass = new Map<number, number>();
   for (const entry of new Set(entries.map((other) => classes[other]))) {
     const bids = valuesOf(population, rows[kind], [entry], 2_000);
-    byClass.set(
-      entry,
-      Math.max(monopolyPriceMicros(population, kind, entry), bids[Math.floor(from.quantile * bids.length)]),
-    );
+    byClass.set(entry, Math.max(monopolyPriceMicros(population, kind, entry), quantile(bids, from.quantile)));
   }
   return entries.map((entry) => byClass.get(classes[entry])!);
 }

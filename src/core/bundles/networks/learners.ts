@@ -10,7 +10,7 @@ import { Problem } from '../../problem.js';
 import { randomIndex, seededRandom } from '../../random.js';
 import { type Samples, sliceAuctions } from '../../samples/table.js';
 import { Closed, OneOf } from '../../schema.js';
-import { estimateMean } from '../../statistics.js';
+import { mean, standardDeviation } from '../../statistics.js';
 import { gameOf } from '../game.js';
 import { type Language, languageOf } from '../language.js';
 import { survey } from '../learning/learners.js';
@@ -139,9 +139,8 @@ function scalesOf({ values }: Game, highsMicros: number[]): NetworkDesign['scale
     const bids = values
       .filter((_, at) => at % highsMicros.length === entry)
       .map((bid) => Math.min(bid, 2 * high));
-    const { mean, standardError } = estimateMean(bids);
-    const spread = Math.max(standardError * Math.sqrt(bids.length), 0.05 * high);
-    return { centre: mean, spread, ceiling: bids.reduce((most, bid) => Math.max(most, bid), high) };
+    const spread = Math.max(standardDeviation(bids), 0.05 * high);
+    return { centre: mean(bids), spread, ceiling: bids.reduce((most, bid) => Math.max(most, bid), high) };
   });
 }
 

@@ -6,7 +6,7 @@ import type { Game } from '../../audit/game.js';
 import { gradientOracle } from '../../audit/gradient.js';
 import { inCurrency } from '../../audit/sheet.js';
 import { type Random, randomIndex } from '../../random.js';
-import { mean as meanOf, sum as sumOf } from '../../statistics.js';
+import { clamp, mean as meanOf, sum as sumOf } from '../../statistics.js';
 import { type Adversary, type AdversaryState, Curriculum, weakAdversary } from './adversary.js';
 import { Arena } from './arena.js';
 import { bidsInput, decide, type NetworkDesign, trialGraph } from './graph.js';
@@ -146,11 +146,8 @@ export class AdversarialTraining {
     for (const [seat, lambda] of control.lambdas.entries()) {
       control.regrets[seat] += pull * (results.regrets[seat] - control.regrets[seat]);
       control.cappedRegrets[seat] += pull * (results.cappedRegrets[seat] - control.cappedRegrets[seat]);
-      const excess = Math.max(-1, Math.min(Math.log(control.regrets[seat] / target) || 0, 1));
-      control.lambdas[seat] = Math.max(
-        LAMBDA.least,
-        Math.min(lambda * Math.exp(LAMBDA.rate * excess), LAMBDA.most),
-      );
+      const excess = clamp(Math.log(control.regrets[seat] / target) || 0, -1, 1);
+      control.lambdas[seat] = clamp(lambda * Math.exp(LAMBDA.rate * excess), LAMBDA.least, LAMBDA.most);
     }
   }
 

@@ -1,5 +1,5 @@
 import { type Random, randomNormal } from '../../random.js';
-import { countAtMost } from '../../statistics.js';
+import { countAtMost, runningTotals } from '../../statistics.js';
 
 /** Cells are cut at about this many quantiles, and as many evenly spaced prices. */
 const CUTS = 150;
@@ -34,7 +34,7 @@ function cellsOf(ascending: Float64Array): Cells {
 }
 
 /** The ranges of even density that best explain the counts, by dynamic programming. Returns where each one starts. */
-function bestRanges(edges: number[], countsBelow: number[]): number[] {
+function bestRanges(edges: number[], countsBelow: Float64Array): number[] {
   const [likelihoods, starts] = [[0], [0]];
   for (let end = 1; end < edges.length; end++) {
     likelihoods.push(-Infinity);
@@ -47,11 +47,6 @@ function bestRanges(edges: number[], countsBelow: number[]): number[] {
     }
   }
   return starts;
-}
-
-function runningTotals(counts: number[]): number[] {
-  let total = 0;
-  return [0, ...counts.map((count) => (total += count))];
 }
 
 /**

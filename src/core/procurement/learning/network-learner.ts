@@ -8,7 +8,7 @@ import { toMicros } from '../../money.js';
 import { Problem } from '../../problem.js';
 import { sliceAuctions } from '../../samples/table.js';
 import { Closed } from '../../schema.js';
-import { estimateMean, mean } from '../../statistics.js';
+import { mean, standardDeviation } from '../../statistics.js';
 import { replay, sampledLots } from '../bid-log.js';
 import { procurementGame } from '../game.js';
 import { attributesOf, type Lot } from '../lots.js';
@@ -43,8 +43,7 @@ const weighted: Balance = ({ gain }, gainTolerated, weights) => {
 };
 
 function spreadOf(values: number[]): { mean: number; deviation: number } {
-  const { mean: centre, standardError } = estimateMean(values);
-  return { mean: centre, deviation: standardError * Math.sqrt(values.length) };
+  return { mean: mean(values), deviation: standardDeviation(values) };
 }
 
 function scalingOf(lots: Lot[], settings: ProcurementSettings): Scaling {

@@ -1,8 +1,7 @@
-import { mean, sum } from '../../statistics.js';
+import { clamp, mean, quantile, sum } from '../../statistics.js';
 import { evenDraw } from './bids.js';
 import { Ridge } from './ridge.js';
 import { placeOf, type SignalGrid, totalsByNode, valueAt } from './signal-grid.js';
-import { quantile } from './splits.js';
 import { type Trend, TrendSmoother } from './trend.js';
 
 /** The ways in which a signal may move prices. `fan` is `stretch` on the logarithm of the price. */
@@ -77,7 +76,7 @@ export class Aligner {
   meanTrend(values: Float64Array): Trend {
     const ascending = values.toSorted();
     const [low, high] = [quantile(ascending, 0.01), quantile(ascending, 0.98)];
-    const clipped = values.map((value) => Math.max(low, Math.min(value, high)));
+    const clipped = values.map((value) => clamp(value, low, high));
     const overall = mean(clipped);
     const means = totalsByNode(this.grid, this.places, clipped).map((total, node) =>
       this.counts[node] > 0 ? total / this.counts[node] : overall,
@@ -129,7 +128,7 @@ export class Aligner {
     const next = this.smoother.smooth({ current: trend.values, moves, precisions });
     if (which === 'centre') return next;
     const bounded = next.values.map((value, node) =>
-      Math.max(trend.values[node] / 3, Math.min(value, trend.values[node] * 3)),
+      clamp(value, trend.values[node] / 3, trend.values[node] * 3),
     );
     return { ...next, values: bounded };
   }

@@ -1,8 +1,7 @@
 import { toMicros } from '../../money.js';
-import { countAtMost } from '../../statistics.js';
+import { countAtMost, quantile } from '../../statistics.js';
 import { type Bands, reserveRanking, singleBand } from '../model.js';
 import { type Auction, competitorOf } from '../request.js';
-import { quantile } from './splits.js';
 
 const FACTORS_TRIED = 128;
 

@@ -1,6 +1,6 @@
+import { quantile } from '../../statistics.js';
 import type { PriceBins } from './price-bins.js';
 import type { Term } from './ridge.js';
-import { quantile } from './splits.js';
 
 /** By node and then by bin: the weight of bids that could have been seen in a bin, and of those that were. */
 export interface BinCounts {

@@ -1,3 +1,4 @@
+import { clamp } from '../../statistics.js';
 import { type BinCounts, type Block, designOf } from './hazard-design.js';
 import type { PriceBins } from './price-bins.js';
 import { combine, Ridge, weightedDot } from './ridge.js';
@@ -40,7 +41,7 @@ export function fitHazards(bins: PriceBins, counts: BinCounts, signalTerms: Floa
 }
 
 function hazardOf(logHazard: number): number {
-  return Math.exp(Math.max(-30, Math.min(logHazard, LOG_HAZARD_MAX)));
+  return Math.exp(clamp(logHazard, -30, LOG_HAZARD_MAX));
 }
 
 function predict(blocks: Block[], coefficients: Float64Array, offsets: Float64Array): Float64Array[] {

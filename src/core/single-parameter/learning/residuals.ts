@@ -1,9 +1,9 @@
 import type { Samples } from '../../samples/table.js';
-import { estimateMean, sum } from '../../statistics.js';
+import { estimateMean, quantile, runningTotals, sum } from '../../statistics.js';
 import { BID_COLUMN, cell } from '../columns.js';
 import { censoringFloor, evenDraw, gather, indicesWhere } from './bids.js';
 import { placeOf } from './signal-grid.js';
-import { findSplits, quantile, runningTotals } from './splits.js';
+import { findSplits } from './splits.js';
 import type { Values } from './values.js';
 
 const RECENT_AUCTIONS_MIN = 30;

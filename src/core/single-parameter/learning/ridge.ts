@@ -1,3 +1,6 @@
+import { addToGroup } from '../../groups.js';
+import { clamp } from '../../statistics.js';
+
 /** What is believed of a coefficient beforehand. */
 export interface Prior {
   variance: number;
@@ -33,7 +36,7 @@ export class Ridge {
     const groups = new Map<string, number[]>();
     priors.forEach(({ variance, group }, term) => {
       this.precisions[term] = 1 / variance;
-      if (group) (groups.get(group) ?? groups.set(group, []).get(group)!).push(term);
+      if (group) addToGroup(groups, group, term);
     });
     this.groups = [...groups.values()];
   }
@@ -71,7 +74,7 @@ export class Ridge {
         size += coefficients[term] ** 2 / priors[term].variance;
       }
       const wanted = (SCEPTICISM * Math.max(freedom, 1e-9)) / size;
-      const factor = Math.max(PRECISION_FACTOR_MIN, Math.min(wanted, PRECISION_FACTOR_MAX));
+      const factor = clamp(wanted, PRECISION_FACTOR_MIN, PRECISION_FACTOR_MAX);
       for (const term of terms) precisions[term] = factor / priors[term].variance;
     }
   }

@@ -1,7 +1,7 @@
-import { countAtMost } from '../../statistics.js';
+import { countAtMost, runningTotals } from '../../statistics.js';
 import type { Bids } from './bids.js';
 import { regress, type Term } from './ridge.js';
-import { findSplits, runningTotals, runsOf } from './splits.js';
+import { findSplits, runsOf } from './splits.js';
 
 /** The signals at which every function of the signal is kept. Between them it is a straight line. */
 export interface SignalGrid {

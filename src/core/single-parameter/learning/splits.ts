@@ -35,13 +35,6 @@ export function findSplits(fit: SegmentFit, count: number, gainMin: number, most
   return bounds.slice(1, -1);
 }
 
-/** Entry k is the sum of the first k values. */
-export function runningTotals(values: ArrayLike<number>): Float64Array {
-  const totals = new Float64Array(values.length + 1);
-  for (let at = 0; at < values.length; at++) totals[at + 1] = totals[at] + values[at];
-  return totals;
-}
-
 /** The distinct values of an ascending list. Value k fills it from `starts[k]` to `starts[k + 1]`. */
 export function runsOf(ascending: Float64Array): { values: number[]; starts: number[] } {
   const [values, starts]: number[][] = [[], []];
@@ -52,8 +45,4 @@ export function runsOf(ascending: Float64Array): { values: number[]; starts: num
   }
   starts.push(ascending.length);
   return { values, starts };
-}
-
-export function quantile(ascending: ArrayLike<number>, share: number): number {
-  return ascending[Math.min(ascending.length - 1, Math.floor(share * ascending.length))];
 }

@@ -3,7 +3,7 @@ import { fromMicros } from '../../money.js';
 import { type Random, seededRandom, shuffled } from '../../random.js';
 import { joinGains, judge, rollingFolds } from '../../refit/gate.js';
 import { type Samples, sliceAuctions } from '../../samples/table.js';
-import { mean } from '../../statistics.js';
+import { mean, quantile } from '../../statistics.js';
 import { BID_COLUMN } from '../columns.js';
 import { type ModelParameters, reserveRanking } from '../model.js';
 import { auctionsOf } from '../replay.js';
@@ -19,7 +19,6 @@ import {
   STANDING_CANDIDATES,
 } from './candidates.js';
 import { fairAuctions, firstOfNewest, gainsOf, newestAuctions, underFloorsInForce } from './evidence.js';
-import { quantile } from './splits.js';
 
 const HELD_OUT_SHARE = 0.7;
 const HELD_OUT_BIDS_MAX = 45_000;

@@ -1,6 +1,6 @@
 import { seededRandom } from '../../random.js';
 import { COLUMN, pickRows, type Samples } from '../../samples/table.js';
-import { countAtMost } from '../../statistics.js';
+import { clamp, countAtMost } from '../../statistics.js';
 import { BID_COLUMN, cell } from '../columns.js';
 import { bidsOf, indicesWhere, thinBids } from './bids.js';
 import { Aligner } from './alignment.js';
@@ -103,7 +103,7 @@ function drawRivals(auctions: Shortened[]): Map<number, number[]> {
   const random = seededRandom(auctions.length);
   const drawn = new Map<number, number[]>();
   auctions.sort((one, other) => Math.sign(one.signal - other.signal));
-  const bandCount = Math.max(1, Math.min(BANDS_MAX, Math.floor(auctions.length / BAND_AUCTIONS_MIN)));
+  const bandCount = clamp(Math.floor(auctions.length / BAND_AUCTIONS_MIN), 1, BANDS_MAX);
   for (let band = 0; band < bandCount; band++) {
     const members = auctions.slice(
       (band * auctions.length) / bandCount,
