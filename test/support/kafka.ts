@@ -1,6 +1,7 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { createInterface } from 'node:readline';
+import { text } from 'node:stream/consumers';
 import { endProcess, findProgram } from './processes.js';
 import { startProxy } from './proxy.js';
 
@@ -15,6 +16,10 @@ async function startMockBroker() {
       const address = /127\.0\.0\.1:(\d+)/.exec((printed += chunk));
       if (address) resolve(Number(address[1]));
     }),
+  );
+  child.on(
+    'exit',
+    (_, signal) => signal !== 'SIGKILL' && console.error(`The mock broker ended by itself: ${printed}`),
   );
   return { child, port };
 }
@@ -53,8 +58,8 @@ export async function startKafka() {
       producer.stdin.end(
         values.map((value) => `${typeof value === 'string' ? value : JSON.stringify(value)}\n`).join(''),
       );
-      const [code] = await once(producer, 'exit');
-      if (code !== 0) throw new Error(`kcat could not produce to ${topic}`);
+      const [complaint, [code]] = await Promise.all([text(producer.stderr), once(producer, 'exit')]);
+      if (code !== 0) throw new Error(`kcat could not produce to ${topic}: ${complaint}`);
     },
 
     /** A list that grows with the topic, from its first message. */
@@ -85,7 +90,18 @@ export async function startKafka() {
     /** The values that a topic holds now. */
     async read(topic: string) {
       const values: any[] = [];
-      const reader = kcat('-C', '-e', '-t', topic, '-o', 'beginning', '-X', 'fetch.wait.max.ms=20', '-X', 'allow.auto.create.topics=true');
+      const reader = kcat(
+        '-C',
+        '-e',
+        '-t',
+        topic,
+        '-o',
+        'beginning',
+        '-X',
+        'fetch.wait.max.ms=20',
+        '-X',
+        'allow.auto.create.topics=true',
+      );
       for await (const line of createInterface({ input: reader.stdout })) values.push(JSON.parse(line));
       return values;
     },

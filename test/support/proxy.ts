@@ -3,6 +3,12 @@ import { connect, createServer, type AddressInfo, type Socket } from 'node:net';
 
 type Mode = 'pass' | 'refuse' | 'stall' | 'lose-answers';
 
+/** The mock broker misses an orderly close while a join is pending, and aborts when that member joins again. */
+function reset(socket: Socket) {
+  if (socket.readyState === 'open') socket.resetAndDestroy();
+  else socket.destroy();
+}
+
 /** A TCP proxy to a local port, whose connections can be cut, stalled or refused. */
 export async function startProxy(targetPort: number, editAnswer = (chunk: Buffer) => chunk) {
   const sockets = new Set<Socket>();
@@ -20,9 +26,10 @@ export async function startProxy(targetPort: number, editAnswer = (chunk: Buffer
         else if (mode !== 'lose-answers') to.write(editAnswer(chunk));
       });
       from.on('error', () => {});
+      from.on('end', () => reset(to));
       from.on('close', () => {
         sockets.delete(from);
-        to.destroy();
+        reset(to);
       });
       if (mode === 'stall') from.pause();
     }
@@ -31,7 +38,7 @@ export async function startProxy(targetPort: number, editAnswer = (chunk: Buffer
   const proxy = {
     targetPort,
     port: (server.address() as AddressInfo).port,
-    cut: () => sockets.forEach((socket) => socket.destroy()),
+    cut: () => sockets.forEach(reset),
     set(next: Mode) {
       if (next === 'refuse' || mode === 'lose-answers') proxy.cut();
       mode = next;
