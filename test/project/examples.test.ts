@@ -19,14 +19,14 @@ describe.skipIf(lacks('curl', findProgram('curl')))('the shell examples', () => 
     program('outcry', `exec "${process.execPath}" "${CLI}" "$@"`);
     program('npx', 'exec "$@"');
     // A refusal must fail the example, whatever flags it gives curl.
-    writeFileSync(join(binDir, '.curlrc'), 'fail\n');
+    program('curl', `case "$*" in *--fail-with-body*) ;; *) set -- --fail "$@" ;; esac; exec "${findProgram('curl')}" "$@"`);
   });
   afterAll(() => removeDir(binDir));
 
   test.each(scripts)('of %s run as written', async (_, script) => {
     const [server, cwd] = [await startServer(), scratchDir()];
     onTestFinished(() => server.stop());
-    const env = { PATH: `${binDir}:${process.env.PATH}`, CURL_HOME: binDir, OUTCRY_URL: server.url, OUTCRY_TOKEN: TOKEN };
+    const env = { PATH: `${binDir}:${process.env.PATH}`, OUTCRY_URL: server.url, OUTCRY_TOKEN: TOKEN };
     const run = promisify(execFile)('bash', ['-euo', 'pipefail', '-c', script], { cwd, env, maxBuffer: 2 ** 26 });
     await expect(run.finally(() => removeDir(cwd))).resolves.toBeDefined();
   });
