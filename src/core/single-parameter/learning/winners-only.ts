@@ -61,9 +61,9 @@ export function withLosingBids(samples: Samples): Samples {
   ];
   for (const [auction, rivals] of drawn) {
     const end = newStarts[auction - first + 1];
-    const floor = Math.min(cell(floors, end - 1, 0), filledPrices[end - 1]);
+    const [floor, listed] = [cell(floors, end - 1, 0), filledPrices[end - 1]];
     filledPrices.set(
-      rivals.map((price) => Math.max(price, floor)),
+      rivals.map((price) => Math.min(listed, Math.max(price, floor))),
       end - rivals.length,
     );
     filled.labels.get(COLUMN.bidder)?.codes.fill(0, end - rivals.length, end);
