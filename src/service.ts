@@ -2,6 +2,7 @@ import { NestFactory } from '@nestjs/core';
 import { FastifyAdapter, type NestFastifyApplication } from '@nestjs/platform-fastify';
 import type { FastifyReply } from 'fastify';
 import { AppModule } from './app.module.js';
+import { AuctionsController } from './auctions/auctions.controller.js';
 import { guardRoutes } from './auth/guard-routes.js';
 import { KeysService } from './auth/keys.service.js';
 import type { Config } from './config/config.js';
@@ -45,6 +46,7 @@ export async function createApp(config: Config, database: Database): Promise<Nes
   readBodies(adapter.getInstance());
   guardRoutes(adapter.getInstance(), app.get(KeysService), config.hasRole('api'));
   shedOverload(adapter.getInstance());
+  app.get(AuctionsController).bypassNest(adapter.getInstance());
   app.useGlobalFilters(new ProblemFilter()).useGlobalPipes(new ValidationPipe());
   serveApiDocs(app);
   if (config.hasRole('api')) serveConsole(adapter.getInstance());

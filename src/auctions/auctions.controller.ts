@@ -1,13 +1,14 @@
 import { Body, Controller, Param, Post, Req, Res } from '@nestjs/common';
 import { ApiParam, ApiQuery } from '@nestjs/swagger';
 import { type Static, Type } from '@sinclair/typebox';
-import type { FastifyReply, FastifyRequest } from 'fastify';
+import type { FastifyInstance, FastifyReply, FastifyRequest } from 'fastify';
 import { AuctionEvent } from '../core/billing.js';
 import { LIMITS } from '../core/limits.js';
 import { Problem } from '../core/problem.js';
 import { checkerFor, Closed } from '../core/schema.js';
 import { Endpoint } from '../http/endpoint.js';
 import type { ParsedJson } from '../http/json.js';
+import { sendProblem } from '../http/problems.js';
 import type { Market } from '../markets/market.js';
 import { MarketCache } from '../markets/market-cache.js';
 import { validatedFromText } from '../runtime/validated.js';
@@ -42,6 +43,16 @@ export class AuctionsController {
     private readonly quotes: QuotesService,
     private readonly events: EventsService,
   ) {}
+
+  /** Nest declares the single route and Fastify then calls it directly, since Nest's wrappers cost a tenth of the rate. */
+  bypassNest(fastify: FastifyInstance): void {
+    fastify.addHook('onRoute', (route) => {
+      if (route.method !== 'POST' || route.url !== '/v1/markets/:market/auctions') return;
+      route.handler = (http, reply): void => {
+        this.single(http as MarketRequest, reply).catch((error: unknown) => sendProblem(reply, error));
+      };
+    });
+  }
 
   @Post('auctions')
   @Endpoint({
@@ -135,11 +146,17 @@ function takeBatch(
   const refusals = auctions.map((body, index) => {
     try {
       const requestJson = bytes.subarray(entryBounds[index] + 1, entryBounds[index + 1]);
-      return void submissions.push({ request: checkedRequest(format, body), requestJson, caller: http.caller });
+      return void submissions.push({
+        request: checkedRequest(format, body),
+        requestJson,
+        caller: http.caller,
+      });
     } catch (error) {
       return asRefusal(error);
     }
   });
-  const ids = (auctions as ({ id?: unknown } | null)[]).map((body) => (typeof body?.id === 'string' ? body.id : null));
+  const ids = (auctions as ({ id?: unknown } | null)[]).map((body) =>
+    typeof body?.id === 'string' ? body.id : null,
+  );
   return { ids, refusals, submissions };
 }

@@ -3,6 +3,8 @@ import { Problem } from '../core/problem.js';
 /** Bounds on one flush, which keep a statement quick, and on the queue behind it, which keep memory flat. */
 const FLUSH_ITEMS_MAX = 4_000;
 const FLUSH_BYTES_MAX = 4 * 1024 * 1024;
+/** With this many waiting, the database should work on them while the rest of the turn is read. */
+const EARLY_FLUSH_ITEMS = 64;
 const QUEUE_ITEMS_MAX = 32_000;
 const QUEUE_BYTES_MAX = 48 * 1024 * 1024;
 
@@ -32,15 +34,18 @@ export class Batcher<Item, Result> {
     }
     this.queuedItems += items.length;
     this.queuedBytes += bytes;
-    if (!this.flushing) {
-      this.flushing = true;
-      // After this turn of the event loop, so that everything read in it joins.
-      setImmediate(() => void this.drain());
-    }
-    return new Promise((resolve, reject) => this.queue.push({ items, bytes, resolve, reject }));
+    const results = new Promise<Result[]>((resolve, reject) =>
+      this.queue.push({ items, bytes, resolve, reject }),
+    );
+    // After this turn of the event loop, so that everything read in it joins, unless that would be long.
+    if (this.queuedItems >= EARLY_FLUSH_ITEMS) void this.drain();
+    else if (this.queue.length === 1) setImmediate(() => void this.drain());
+    return results;
   }
 
   private async drain(): Promise<void> {
+    if (this.flushing) return;
+    this.flushing = true;
     while (this.queue.length > 0) await this.settle(this.take(FLUSH_ITEMS_MAX, FLUSH_BYTES_MAX));
     this.flushing = false;
   }
@@ -50,9 +55,12 @@ export class Batcher<Item, Result> {
     for (const submission of submissions) for (const item of submission.items) items.push(item);
     try {
       const results = await this.flush(items);
-      let at = 0;
-      for (const submission of submissions)
-        submission.resolve(results.slice(at, (at += submission.items.length)));
+      // The next flush leaves first. Writing these answers takes long, and the database would stand idle.
+      setImmediate(() => {
+        let at = 0;
+        for (const submission of submissions)
+          submission.resolve(results.slice(at, (at += submission.items.length)));
+      });
     } catch (error) {
       if (error instanceof Problem && error.status === 503) {
         // The database is away, so those still queued would only wait out the same time-out.

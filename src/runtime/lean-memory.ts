@@ -5,6 +5,8 @@ export function keepMemoryLean(): void {
   // Optimising Prisma's WebAssembly takes 85 MB and a second of CPU, to speed up queries that are off the bid path.
   setFlagsFromString('--no-wasm-tier-up');
   setFlagsFromString('--no-wasm-dynamic-tiering');
+  // Requests outlive a scavenge while they wait for their commit, and V8 would take all their kind to be long-lived.
+  setFlagsFromString('--no-allocation-site-pretenuring');
   // On a large machine the heap otherwise grows to four times what is live before it is collected.
   setFlagsFromString('--heap-growing-percent=50');
 }
