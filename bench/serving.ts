@@ -8,9 +8,19 @@ import { startKafka } from '../test/support/kafka.js';
 import { queryOnce, startPostgres } from '../test/support/postgres.js';
 import { until } from '../test/support/processes.js';
 import { type Server, startServer } from '../test/support/server.js';
-import { bidLog, bodies, type Load, medianRates, memoryMegabytes, quantile, trainedMarket, wrk } from './serving/rig.js';
+import {
+  bidLog,
+  bodies,
+  CONNECTIONS,
+  type Load,
+  medianRates,
+  memoryMegabytes,
+  quantile,
+  trainedMarket,
+  wrk,
+} from './serving/rig.js';
 
-const SECONDS = 4;
+const SECONDS = 3;
 const BATCH = { auctionsPerRequest: 250, connections: 8 };
 
 // Durability stays on. The sizes are the usual ones for a server with a few gigabytes.
@@ -22,20 +32,30 @@ const plainBodies = bodies();
 
 const single = (load: Partial<Load> = {}) =>
   wrk({ url: server.url, paths: [`${market}/auctions`], bodies: plainBodies, seconds: SECONDS, ...load });
-const batch = (load: Partial<Load> = {}) => single({ paths: [`${market}/auctions/batch`], ...BATCH, ...load });
+const batch = (load: Partial<Load> = {}) =>
+  single({ paths: [`${market}/auctions/batch`], ...BATCH, ...load });
 
 function show(what: string, figure: number, baseline: string, baseFigure: number) {
   const round = (value: number) => Number(value.toPrecision(3)).toLocaleString('en');
-  console.log(`${what}: ${round(figure)}, which is ${round(figure / baseFigure)} of ${baseline} (${round(baseFigure)})`);
+  console.log(
+    `${what}: ${round(figure)}, which is ${round(figure / baseFigure)} of ${baseline} (${round(baseFigure)})`,
+  );
 }
 
 async function startPeer(...args: string[]) {
   const child = fork(new URL('serving/peers.mjs', import.meta.url), args, { execArgv: [] });
-  return { url: `http://127.0.0.1:${(await once(child, 'message'))[0]}`, stop: async () => child.disconnect() };
+  return {
+    url: `http://127.0.0.1:${(await once(child, 'message'))[0]}`,
+    stop: async () => child.disconnect(),
+  };
 }
 
 async function rates() {
-  const [bare, usual, embedded] = [await startPeer('bare'), await startPeer('usual', databaseUrl), await startServer()];
+  const [bare, usual, embedded] = [
+    await startPeer('bare'),
+    await startPeer('usual', databaseUrl),
+    await startServer(),
+  ];
   const onEmbedded = { url: embedded.url, paths: [`${await trainedMarket(embedded)}/auctions`] };
   const withNetwork = { paths: [`${await trainedMarket(server, true)}/auctions`], bodies: bodies(true) };
   const rate = await medianRates({
@@ -56,7 +76,9 @@ async function rates() {
 }
 
 async function counter(source: Server, name: string) {
-  const line = (await source.call('GET', '/metrics')).split('\n').find((text: string) => text.startsWith(name));
+  const line = (await source.call('GET', '/metrics'))
+    .split('\n')
+    .find((text: string) => text.startsWith(name));
   return Number(line?.split(' ').at(-1) ?? 0);
 }
 
@@ -67,17 +89,28 @@ async function kafka() {
   const [name, perPartition] = [market.split('/').at(-1), 7_000];
   let sent = 0;
   const round = async () => {
-    const request = () => `{"market":"${name}","id":"${Math.random().toString(16).slice(2)}",${plainBodies[sent++ % plainBodies.length]}`;
+    const request = () =>
+      `{"market":"${name}","id":"${Math.random().toString(16).slice(2)}",${plainBodies[sent++ % plainBodies.length]}`;
     // The backlog builds while the service is suspended, so that the producer takes none of its time.
-    const backlog = ['0', '1', '2', '3'].map((partition) => ({ partition, requests: Array.from({ length: perPartition }, request) }));
+    const backlog = ['0', '1', '2', '3'].map((partition) => ({
+      partition,
+      requests: Array.from({ length: perPartition }, request),
+    }));
     process.kill(streamer.pid, 'SIGSTOP');
-    await Promise.all(backlog.map(({ partition, requests }) => broker.produce('outcry.auction-requests', requests, '-p', partition)));
+    await Promise.all(
+      backlog.map(({ partition, requests }) =>
+        broker.produce('outcry.auction-requests', requests, '-p', partition),
+      ),
+    );
     const startMs = performance.now();
     process.kill(streamer.pid, 'SIGCONT');
-    await until('the results', async () => (await counter(streamer, 'outcry_published_total{topic="auction-results"}')) >= sent);
+    await until(
+      'the results',
+      async () => (await counter(streamer, 'outcry_published_total{topic="auction-results"}')) >= sent,
+    );
     return { rate: (4 * perPartition * 1000) / (performance.now() - startMs) };
   };
-  const rate = await medianRates({ kafka: round, single: () => single() }, 5);
+  const rate = await medianRates({ kafka: round, single: () => single() });
   show('Kafka, requests in and results out', rate.kafka, 'the single route', rate.single);
   await streamer.stop();
   await broker.stop();
@@ -100,7 +133,7 @@ async function loneInsertsMs() {
 async function latency() {
   const loneMs = await loneInsertsMs();
   const { peak } = await medianRates({ peak: () => single() }, 1);
-  const atHalf = () => single({ pauseMs: (256 * 1000) / (peak / 2) - 2, seconds: 2 * SECONDS });
+  const atHalf = () => single({ pauseMs: (CONNECTIONS * 1000) / (peak / 2) - 2, seconds: 2 * SECONDS });
   const calm = await atHalf();
   show('Load for the next figures', calm.rate, 'the peak', peak);
   show('p50 in ms', calm.p50Ms, "a lone committed insert's p50", quantile(loneMs, 0.5));
@@ -108,7 +141,8 @@ async function latency() {
   const training = await server.createMarket();
   await server.importCsv(training, bidLog(100_000));
   const refits: string[] = [];
-  for (let count = 0; count < 10; count++) refits.push((await server.call('POST', `${training}/refits`, {})).id);
+  for (let count = 0; count < 10; count++)
+    refits.push((await server.call('POST', `${training}/refits`, {})).id);
   const busy = await atHalf();
   // Cancelling fails if the last refit is over, and so proves that refits ran throughout.
   await server.call('DELETE', `${training}/refits/${refits.pop()}`);
@@ -122,10 +156,17 @@ async function overload() {
   const { peak } = await medianRates({ peak: () => batch() }, 1);
   const connections = 400;
   const pauseMs = (0.8 * connections * BATCH.auctionsPerRequest * 1000) / (5 * peak);
-  const { rate, requests, seconds, p50Ms, p99Ms } = await batch({ connections, pauseMs, mayRefuse: true, seconds: 2 * SECONDS });
+  const { rate, requests, seconds, p50Ms, p99Ms } = await batch({
+    connections,
+    pauseMs,
+    mayRefuse: true,
+    seconds: 2 * SECONDS,
+  });
   show('Auctions offered a second', (requests * BATCH.auctionsPerRequest) / seconds, 'the peak', peak);
   show('Auctions stored a second meanwhile', rate, 'the peak', peak);
-  console.log(`Answers, mostly 503: p50 ${p50Ms} ms, p99 ${p99Ms} ms. Peak memory ${memoryMegabytes(server.pid, 'VmHWM')} MB`);
+  console.log(
+    `Answers, mostly 503: p50 ${p50Ms} ms, p99 ${p99Ms} ms. Peak memory ${memoryMegabytes(server.pid, 'VmHWM')} MB`,
+  );
 }
 
 /** Old auctions have random ids and short bodies: it is the indexes that an insert feels. */
@@ -142,16 +183,24 @@ async function scale() {
     const url = await postgres.createDatabase();
     const fresh = await startServer({ DATABASE_URL: url });
     const markets = await prepare(fresh, url, await trainedMarket(fresh));
-    return { fresh, markets, run: () => single({ url: fresh.url, paths: markets.map((path) => `${path}/auctions`) }) };
+    return {
+      fresh,
+      markets,
+      run: () => single({ url: fresh.url, paths: markets.map((path) => `${path}/auctions`) }),
+    };
   };
   const empty = await contender(async (_, __, first) => [first]);
   const full = await contender(async (_, url, first) => queryOnce(url, ADD_HISTORY).then(() => [first]));
   const many = await contender(async (fresh, url) => {
     const markets: string[] = [];
-    while (markets.length < 1000) markets.push(await fresh.createMarket({ holdout: 0.05, autoRollback: false }));
-    await queryOnce(url, `
+    while (markets.length < 1000)
+      markets.push(await fresh.createMarket({ holdout: 0.05, autoRollback: false }));
+    await queryOnce(
+      url,
+      `
       INSERT INTO models SELECT m.id, version, learner, parameters, network, checksum, samples, notes FROM models, markets m WHERE m.id > 1;
-      UPDATE markets SET active_model = 1, revision = revision + 1`);
+      UPDATE markets SET active_model = 1, revision = revision + 1`,
+    );
     await fresh.call('GET', '/v1/markets');
     return markets;
   });
@@ -162,22 +211,38 @@ async function scale() {
   const reportMs = async ({ fresh, markets: [path] }: typeof full) => {
     const timesMs: number[] = [];
     for (let startMs = performance.now(); timesMs.length < 21; startMs = performance.now()) {
-      await Promise.all([fresh.call('GET', `${path}/report`), fresh.call('GET', path), fresh.call('GET', `${path}/auctions`)]);
+      await Promise.all([
+        fresh.call('GET', `${path}/report`),
+        fresh.call('GET', path),
+        fresh.call('GET', `${path}/auctions`),
+      ]);
       timesMs.push(performance.now() - startMs);
     }
     return quantile(timesMs, 0.5);
   };
-  show('A report, a count and a list with 10 million, in ms', await reportMs(full), 'those without', await reportMs(empty));
+  show(
+    'A report, a count and a list with 10 million, in ms',
+    await reportMs(full),
+    'those without',
+    await reportMs(empty),
+  );
   await Promise.all([empty, full, many].map(({ fresh }) => fresh.stop()));
 }
 
 async function soak() {
   for (let minute = 1; minute <= 10; minute++) {
     const { rate } = await single({ seconds: 60 });
-    console.log(`Minute ${minute}: ${Math.round(rate)} auctions a second, ${memoryMegabytes(server.pid, 'VmRSS')} MB`);
+    console.log(
+      `Minute ${minute}: ${Math.round(rate)} auctions a second, ${memoryMegabytes(server.pid, 'VmRSS')} MB`,
+    );
   }
-  const [{ bytes }] = await queryOnce(databaseUrl, `SELECT pg_total_relation_size('auctions') / count(*) AS bytes FROM auctions`);
-  console.log(`Peak memory ${memoryMegabytes(server.pid, 'VmHWM')} MB. An auction takes ${bytes} bytes with its indexes`);
+  const [{ bytes }] = await queryOnce(
+    databaseUrl,
+    `SELECT pg_total_relation_size('auctions') / count(*) AS bytes FROM auctions`,
+  );
+  console.log(
+    `Peak memory ${memoryMegabytes(server.pid, 'VmHWM')} MB. An auction takes ${bytes} bytes with its indexes`,
+  );
 }
 
 const SECTIONS: Record<string, () => Promise<void>> = { rates, kafka, latency, overload, scale, soak };

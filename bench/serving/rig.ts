@@ -7,6 +7,8 @@ import { randomIndex, randomNormal, seededRandom } from '../../dist/core/random.
 import { removeDir, scratchDir } from '../../test/support/processes.js';
 import { type Server, TOKEN } from '../../test/support/server.js';
 
+export const CONNECTIONS = 128;
+
 const random = seededRandom(1);
 const dir = scratchDir();
 process.on('exit', () => removeDir(dir));
@@ -20,7 +22,11 @@ function drawAuction(withFeatures: boolean) {
   const bids = Array.from({ length: 10 }, () => {
     const signal = Math.exp(0.5 * randomNormal(random));
     const price = signal * (withFeatures ? SITES[site] : 1) * Math.exp(0.7 * randomNormal(random));
-    return { bidder: `buyer-${randomIndex(random, 5000)}`, price: +price.toFixed(4), signal: +signal.toFixed(3) };
+    return {
+      bidder: `buyer-${randomIndex(random, 5000)}`,
+      price: +price.toFixed(4),
+      signal: +signal.toFixed(3),
+    };
   });
   const features = withFeatures ? { site: `site-${site}`, hour: randomIndex(random, 24) } : undefined;
   return { floor: +(0.2 * random()).toFixed(2), features, bids };
@@ -34,7 +40,9 @@ export function bodies(withFeatures = false) {
 export function bidLog(auctionCount: number, withFeatures = false) {
   const lines = Array.from({ length: auctionCount }, (_, id) => {
     const { bids, features = {} } = drawAuction(withFeatures);
-    return bids.map((bid) => [`past-${id}`, ...Object.values(bid), ...Object.values(features)].join()).join('\n');
+    return bids
+      .map((bid) => [`past-${id}`, ...Object.values(bid), ...Object.values(features)].join())
+      .join('\n');
   });
   return [`auction_id,bidder_id,price,signal${withFeatures ? ',site,hour' : ''}`, ...lines].join('\n');
 }
@@ -63,7 +71,16 @@ export interface Load {
   mayRefuse?: boolean;
 }
 
-export async function wrk({ url, paths, bodies, seconds, connections = 256, auctionsPerRequest = 1, pauseMs = 0, mayRefuse }: Load) {
+export async function wrk({
+  url,
+  paths,
+  bodies,
+  seconds,
+  connections = CONNECTIONS,
+  auctionsPerRequest = 1,
+  pauseMs = 0,
+  mayRefuse,
+}: Load) {
   const files = [bodies, paths].map((lines, index) => {
     writeFileSync(join(dir, `${index}.txt`), lines.join('\n'));
     return join(dir, `${index}.txt`);
@@ -71,17 +88,33 @@ export async function wrk({ url, paths, bodies, seconds, connections = 256, auct
   const script = new URL('load.lua', import.meta.url).pathname;
   const { stdout } = await promisify(execFile)(
     'wrk',
-    ['-t1', `-c${connections}`, `-d${seconds}s`, '--timeout=30s', '-s', script, url, '--', ...files, TOKEN, `${auctionsPerRequest}`, `${++runs}`],
+    [
+      '-t1',
+      `-c${connections}`,
+      `-d${seconds}s`,
+      '--timeout=30s',
+      '-s',
+      script,
+      url,
+      '--',
+      ...files,
+      TOKEN,
+      `${auctionsPerRequest}`,
+      `${++runs}`,
+    ],
     { env: { ...process.env, PAUSE_MS: `${pauseMs}` } },
   );
-  const result: Record<'requests' | 'seconds' | 'refused' | 'failed' | 'p50Ms' | 'p99Ms', number> = JSON.parse(stdout.trim().split('\n').at(-1)!);
+  const result: Record<'requests' | 'seconds' | 'refused' | 'failed' | 'p50Ms' | 'p99Ms', number> =
+    JSON.parse(stdout.trim().split('\n').at(-1)!);
   if (result.failed > 0 || (result.refused > 0 && !mayRefuse)) throw new Error(`requests failed: ${stdout}`);
   return { ...result, rate: ((result.requests - result.refused) * auctionsPerRequest) / result.seconds };
 }
 
 /** Linux only. */
 export function memoryMegabytes(pid: number, field: 'VmRSS' | 'VmHWM') {
-  return Math.round(Number(new RegExp(`${field}:\\s+(\\d+)`).exec(readFileSync(`/proc/${pid}/status`, 'utf8'))![1]) / 1024);
+  return Math.round(
+    Number(new RegExp(`${field}:\\s+(\\d+)`).exec(readFileSync(`/proc/${pid}/status`, 'utf8'))![1]) / 1024,
+  );
 }
 
 export function quantile(values: number[], share: number) {
@@ -89,10 +122,12 @@ export function quantile(values: number[], share: number) {
 }
 
 /** Runs the contenders in turn, round after round, so that all meet the same machine. The first round warms up. */
-export async function medianRates(contenders: Record<string, () => Promise<{ rate: number }>>, rounds = 3) {
+export async function medianRates(contenders: Record<string, () => Promise<{ rate: number }>>, rounds = 5) {
   const rates = Object.fromEntries(Object.keys(contenders).map((name) => [name, [] as number[]]));
   for (let round = 0; round <= rounds; round++) {
     for (const [name, run] of Object.entries(contenders)) rates[name].push((await run()).rate);
   }
-  return Object.fromEntries(Object.entries(rates).map(([name, all]) => [name, Math.round(quantile(all.slice(1), 0.5))]));
+  return Object.fromEntries(
+    Object.entries(rates).map(([name, all]) => [name, Math.round(quantile(all.slice(1), 0.5))]),
+  );
 }

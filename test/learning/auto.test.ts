@@ -20,8 +20,12 @@ test.each([
   'huge, negative signals',
 ])('from a thousand bids it earns nearly the optimum: %s', async (name) => {
   const market = marketNamed(name);
-  const { served } = await learn(drawAuctions(market, 333, seededRandom(1)));
-  expect(await missedBy(served, market)).toBeLessThan(0.6);
+  let missed = 0;
+  for (const seed of [1, 2, 3]) {
+    const { served } = await learn(drawAuctions(market, 333, seededRandom(seed)));
+    missed += (await missedBy(served, market)) / 3;
+  }
+  expect(missed).toBeLessThan(0.6);
 });
 
 test('the same samples give the same model, which does not replace itself', async () => {

@@ -14,6 +14,13 @@ import { clientFor, startServer, TOKEN } from '../support/server.js';
 /** Enough to store each kind of model. They need not be good ones. */
 const BRIEFLY = { steps: 20, audit: { auctions: 20, effort: 0.1 } };
 
+const AUCTIONS_TO_LEARN_FROM: Record<string, number> = {
+  'sponsored-listings': 150,
+  'header-bidding': 150,
+  'event-sponsorships': 500,
+  'freight-tenders': 200,
+};
+
 const server = await startServer();
 const { token } = await server.call('POST', '/v1/keys', { name: 'recorded', rights: ['read', 'auction'] });
 const calls: object[] = [];
@@ -34,27 +41,40 @@ async function fitEveryLearner(market: string) {
 
 async function recordMarket(market: string, auctionIds: string[]) {
   await record('GET', market);
-  await record('GET', `${market}/report`, undefined, ({ total }) => ({ total: { ...total, lift: undefined, liftNote: undefined } }));
-  const { models } = await record('GET', `${market}/models`, undefined, (list) => ({ models: list.models.map(({ version, checksum }) => ({ version, checksum })) }));
+  await record('GET', `${market}/report`, undefined, ({ total }) => ({
+    total: { ...total, lift: undefined, liftNote: undefined },
+  }));
+  const { models } = await record('GET', `${market}/models`, undefined, (list) => ({
+    models: list.models.map(({ version, checksum }) => ({ version, checksum })),
+  }));
   for (const id of auctionIds) {
     const { request } = await record('GET', `${market}/auctions/${id}`);
     await record('POST', `${market}/auctions`, request);
     // A what-if's draw is not repeatable, and a network's last digits depend on the processor.
     for (const { version } of models) {
       const { hasNetwork } = await server.call('GET', `${market}/models/${version}`);
-      await record('POST', `${market}/what-if?model=${version}`, request, ({ model, winners }) => (hasNetwork ? { model } : { model, winners }));
+      await record('POST', `${market}/what-if?model=${version}`, request, ({ model, winners }) =>
+        hasNetwork ? { model } : { model, winners },
+      );
     }
   }
 }
 
 const client = createClient({ url: server.url, token: TOKEN });
 for (const demo of DEMO_MARKETS) {
-  const market = await server.createMarket({ ...demo.settings, holdout: 0.05, autoRollback: false }, demo.name);
+  const market = await server.createMarket(
+    { ...demo.settings, holdout: 0.05, autoRollback: false },
+    demo.name,
+  );
   const venue = { client, params: { path: { market: demo.name } }, random: seededRandom(1) };
-  const sell = (from: number, count: number) => demo.sell(Array.from({ length: count }, (_, at) => `a${from + at}`), venue);
+  const sell = (from: number, count: number) =>
+    demo.sell(
+      Array.from({ length: count }, (_, at) => `a${from + at}`),
+      venue,
+    );
   await demo.prepare?.(venue);
-  for (let from = 0; from < (demo.learnsAfter ? 150 : 10); from += 10) await sell(from, 10);
-  if (['sponsored-listings', 'header-bidding', 'event-sponsorships', 'freight-tenders'].includes(demo.name)) await fitEveryLearner(market);
+  for (let from = 0; from < (AUCTIONS_TO_LEARN_FROM[demo.name] ?? 10); from += 10) await sell(from, 10);
+  if (demo.name in AUCTIONS_TO_LEARN_FROM) await fitEveryLearner(market);
   await sell(1000, 5);
   if (demo.name === 'compute-hours') await record('GET', '/v1/autobidders');
   await recordMarket(market, ['a0', 'a1000']);
@@ -63,13 +83,19 @@ for (const demo of DEMO_MARKETS) {
 const imported = await server.createMarket({ priceUnit: 'click' }, 'imported');
 await server.importCsv(imported, uniformLog(1000).replace('signal', 'weight'));
 await server.runJob(`${imported}/refits`);
-await server.call('POST', `${imported}/auctions`, { id: 'a0', features: { weight: 3 }, bids: [{ bidder: 'é\0', price: 9 }] });
+await server.call('POST', `${imported}/auctions`, {
+  id: 'a0',
+  features: { weight: 3 },
+  bids: [{ bidder: 'é\0', price: 9 }],
+});
 await server.call('POST', `${imported}/events`, { id: 'e0', auction: 'a0', bidder: 'é\0', type: 'click' });
 await record('GET', `${imported}/imports`);
 await record('GET', `${imported}/preview`, undefined, ({ auctions }) => ({ auctions }));
 await recordMarket(imported, ['a0']);
 
 await server.kill('SIGTERM');
-execFileSync(process.execPath, [CLI, 'export', join(import.meta.dirname, `${VERSION}.archive`)], { env: { DATA_DIR: server.dataDir } });
+execFileSync(process.execPath, [CLI, 'export', join(import.meta.dirname, `${VERSION}.archive`)], {
+  env: { DATA_DIR: server.dataDir },
+});
 writeFileSync(join(import.meta.dirname, `${VERSION}.json`), `${JSON.stringify({ token, calls })}\n`);
 removeDir(server.dataDir);
