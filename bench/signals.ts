@@ -244,3 +244,5 @@ async function standing() {
 
 await { speed, revenue, million, standing }[process.argv[2] ?? 'speed']!();
 [process.argv[2] ?? 'speed']!();
+[process.argv[2] ?? 'speed']!();
+[process.argv[2] ?? 'speed']!();

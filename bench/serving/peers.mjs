@@ -17,7 +17,10 @@ function bare() {
     request.on('data', (chunk) => chunks.push(chunk));
     request.on('end', () => {
       const answer = JSON.stringify(secondPrice(JSON.parse(Buffer.concat(chunks).toString())));
-      response.writeHead(200, { 'content-type': 'application/json', 'content-length': Buffer.byteLength(answer) });
+      response.writeHead(200, {
+        'content-type': 'application/json',
+        'content-length': Buffer.byteLength(answer),
+      });
       response.end(answer);
     });
   });
@@ -42,16 +45,35 @@ async function usual(connectionString) {
   Reflect.decorate([IsOptional(), IsNumber(), Min(0)], Auction.prototype, 'floor');
   Reflect.decorate([IsArray(), ValidateNested({ each: true }), Type(() => Bid)], Auction.prototype, 'bids');
 
-  const unused = { marketId: 0, settingsVersion: 0, model: 0, arm: 0, signalBand: 0, bidCount: 0, winnerCount: 1, test: false, revenueMicros: 0, gainMicros: 0, shadowLiftMicros: 0, trace: '' };
+  const unused = {
+    marketId: 0,
+    settingsVersion: 0,
+    model: 0,
+    arm: 0,
+    signalBand: 0,
+    bidCount: 0,
+    winnerCount: 1,
+    test: false,
+    revenueMicros: 0,
+    gainMicros: 0,
+    shadowLiftMicros: 0,
+    trace: '',
+  };
   class Auctions {
     async create(auction) {
       const answer = secondPrice(auction);
-      await prisma.auction.create({ data: { ...unused, id: auction.id, request: JSON.stringify(auction), answer: JSON.stringify(answer) } });
+      await prisma.auction.create({
+        data: { ...unused, id: auction.id, request: JSON.stringify(auction), answer: JSON.stringify(answer) },
+      });
       return answer;
     }
   }
   const method = Object.getOwnPropertyDescriptor(Auctions.prototype, 'create');
-  Body(new ValidationPipe({ expectedType: Auction, whitelist: true, transform: true }))(Auctions.prototype, 'create', 0);
+  Body(new ValidationPipe({ expectedType: Auction, whitelist: true, transform: true }))(
+    Auctions.prototype,
+    'create',
+    0,
+  );
   Reflect.decorate([Post(), HttpCode(200)], Auctions.prototype, 'create', method);
   Controller('v1/markets/:market/auctions')(Auctions);
   class App {}

@@ -90,19 +90,27 @@ export class AuctionsService {
   ): Promise<AuctionResult[]> {
     const unstored = [...results.keys()].filter((index) => typeof results[index] !== 'string');
     if (unstored.length === 0) return results as string[];
-    const earlier = await this.store.find(market.id, unstored.map((index) => sent[index].id));
+    const earlier = await this.store.find(
+      market.id,
+      unstored.map((index) => sent[index].id),
+    );
     const quoted = new Map<number, Submission>();
     for (const index of unstored) {
       const { id, requestJson, caller } = sent[index];
       const request = parseStoredRequest<BaseRequest>(requestJson.toString());
       const first = earlier.get(id);
       if (first) {
-        results[index] = sameContent(parseStoredRequest(first.request), request) ? first.answer : idReused('an auction', id);
+        results[index] = sameContent(parseStoredRequest(first.request), request)
+          ? first.answer
+          : idReused('an auction', id);
       } else if (results[index] === undefined) quoted.set(index, { request, requestJson, caller });
     }
     if (quoted.size > 0) {
       const indexes = [...quoted.keys()];
-      const terms = await this.quotes.termsOf(market, indexes.map((index) => sent[index].id));
+      const terms = await this.quotes.termsOf(
+        market,
+        indexes.map((index) => sent[index].id),
+      );
       const again = await this.run(market, [...quoted.values()], terms);
       indexes.forEach((index, at) => (results[index] = again[at]));
     }
@@ -111,7 +119,9 @@ export class AuctionsService {
 }
 
 function takeSent(submissions: Submission[]): Sent[] {
-  return submissions.splice(0).map(({ request, requestJson, caller }) => ({ id: request.id, requestJson, caller }));
+  return submissions
+    .splice(0)
+    .map(({ request, requestJson, caller }) => ({ id: request.id, requestJson, caller }));
 }
 
 function needsQuotes({ format, loaded, settings }: Market, submissions: Submission[]): boolean {

@@ -24,7 +24,10 @@ export function formatNamed(name: string): Format {
 const CHECKERS = new Map(
   FORMATS.map((format) => [
     format,
-    { request: checkerFor(format.requestSchema), settings: checkerFor(Closed(format.settingsSchema.properties)) },
+    {
+      request: checkerFor(format.requestSchema),
+      settings: checkerFor(Closed(format.settingsSchema.properties)),
+    },
   ]),
 );
 

@@ -60,7 +60,11 @@ export class TallyKeeper implements OnApplicationBootstrap {
   onApplicationBootstrap(): void {
     if (!this.config.hasRole('refits')) return;
     this.background.repeat('folding totals', FOLD_INTERVAL_MS, () => this.fold());
-    this.background.repeat('joining old totals', COARSEN_INTERVAL_MS, async () => (await this.coarsen('day', '31 days')) || this.coarsen('hour', '3 hours'));
+    this.background.repeat(
+      'joining old totals',
+      COARSEN_INTERVAL_MS,
+      async () => (await this.coarsen('day', '31 days')) || this.coarsen('hour', '3 hours'),
+    );
   }
 
   private async fold(): Promise<boolean> {

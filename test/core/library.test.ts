@@ -18,7 +18,9 @@ test('a market in memory clears, learns, and hands its model to another', async 
 
 test('it refuses what a server would', async () => {
   expect(() => new OfflineMarket({ flor: 1 })).toThrow('flor is not a known field');
-  await expect(new OfflineMarket().clear({ id: 'a' })).rejects.toThrow(new Problem('invalid-input', 'bids is required'));
+  await expect(new OfflineMarket().clear({ id: 'a' })).rejects.toThrow(
+    new Problem('invalid-input', 'bids is required'),
+  );
 });
 
 test('importing it loads neither Nest nor a database driver', () => {

@@ -34,7 +34,9 @@ export async function startCluster(kind: DatabaseKind) {
     async crashDatabase() {
       if (postgres) return postgres.crash().then(postgres.start);
       // The service's only child is the embedded database, which it must start again by itself.
-      const children = execFileSync('sh', ['-c', `pgrep -P ${replicas[0].pid} || true`], { encoding: 'utf8' });
+      const children = execFileSync('sh', ['-c', `pgrep -P ${replicas[0].pid} || true`], {
+        encoding: 'utf8',
+      });
       for (const pid of children.split('\n').filter(Boolean)) process.kill(Number(pid), 'SIGKILL');
     },
 
@@ -43,7 +45,9 @@ export async function startCluster(kind: DatabaseKind) {
       await Promise.all(replicas.map((replica) => replica.kill()));
       const database = await connect(readConfig({ ...env, DATABASE_TIMEOUT_MS: '60000' }));
       const sql = new Sql(database.connection);
-      const rows = await sql.query<{ id: string; request: string; answer: string }>('SELECT id, request, answer FROM auctions');
+      const rows = await sql.query<{ id: string; request: string; answer: string }>(
+        'SELECT id, request, answer FROM auctions',
+      );
       await sql.close();
       await database.release();
       return rows;

@@ -30,7 +30,13 @@ export class Ledger {
 
   newAuction() {
     const price = 1 + Math.floor(this.random() * 1000);
-    const auction = { id: `a${this.auctions.length}`, bids: [{ bidder: 'high', price: 2000 }, { bidder: 'low', price }] };
+    const auction = {
+      id: `a${this.auctions.length}`,
+      bids: [
+        { bidder: 'high', price: 2000 },
+        { bidder: 'low', price },
+      ],
+    };
     this.auctions.push(auction);
     return auction;
   }
@@ -48,7 +54,8 @@ export class Ledger {
   }
 
   noteAnswer(request: Auction, answer: any) {
-    if (answer.error) return this.check(answer.error.status === 422, `${request.id} got ${JSON.stringify(answer.error)}`);
+    if (answer.error)
+      return this.check(answer.error.status === 422, `${request.id} got ${JSON.stringify(answer.error)}`);
     const first = this.answered.get(request.id) ?? { request, answer };
     this.check(isDeepStrictEqual(first, { request, answer }), `${request.id} was answered in two ways`);
     this.answered.set(request.id, first);
@@ -56,29 +63,52 @@ export class Ledger {
 
   noteResults(values: any[]) {
     for (const { version: _, market: __, ...answer } of values) {
-      this.check(isDeepStrictEqual(this.results.get(answer.id) ?? answer, answer), `${answer.id} has two results`);
+      this.check(
+        isDeepStrictEqual(this.results.get(answer.id) ?? answer, answer),
+        `${answer.id} has two results`,
+      );
       this.results.set(answer.id, answer);
     }
   }
 
   /** Compares the record with the database's rows, and with the counts that the service reports. */
   audit(rows: { id: string; request: string; answer: string }[], reported: { samples: number; total: any }) {
-    const stored = new Map(rows.map(({ id, request, answer }) => [id, { bids: JSON.parse(request).bids, answer: JSON.parse(answer) }]));
+    const stored = new Map(
+      rows.map(({ id, request, answer }) => [
+        id,
+        { bids: JSON.parse(request).bids, answer: JSON.parse(answer) },
+      ]),
+    );
     for (const [id, { request, answer }] of this.answered) {
-      this.check(isDeepStrictEqual(stored.get(id), { bids: request.bids, answer }), `${id} was answered, and is lost or changed`);
+      this.check(
+        isDeepStrictEqual(stored.get(id), { bids: request.bids, answer }),
+        `${id} was answered, and is lost or changed`,
+      );
     }
-    for (const id of [...this.streamedIds, ...this.results.keys()]) this.check(stored.has(id), `${id} went through Kafka, and is not stored`);
+    for (const id of [...this.streamedIds, ...this.results.keys()])
+      this.check(stored.has(id), `${id} went through Kafka, and is not stored`);
     let [cleared, billed] = [0, 0];
     for (const [id, { bids, answer }] of stored) {
-      this.check(isDeepStrictEqual(answer.winners, [{ bidder: 'high', payment: bids[1].price }]), `${id} is mispriced`);
+      this.check(
+        isDeepStrictEqual(answer.winners, [{ bidder: 'high', payment: bids[1].price }]),
+        `${id} is mispriced`,
+      );
       this.check(isDeepStrictEqual(this.results.get(id), answer), `${id} did not reach the results topic`);
       cleared += bids[1].price;
       billed += this.voids.has(id) ? 0 : bids[1].price;
     }
     const { auctions, clearedRevenue, billedRevenue } = reported.total;
     const counts = { samples: reported.samples, auctions, clearedRevenue, billedRevenue };
-    const expected = { samples: this.samplesWith(rows.length), auctions: stored.size, clearedRevenue: `${cleared}`, billedRevenue: `${billed}` };
-    this.check(isDeepStrictEqual(counts, expected), `totals are ${JSON.stringify(counts)}, not ${JSON.stringify(expected)}`);
+    const expected = {
+      samples: this.samplesWith(rows.length),
+      auctions: stored.size,
+      clearedRevenue: `${cleared}`,
+      billedRevenue: `${billed}`,
+    };
+    this.check(
+      isDeepStrictEqual(counts, expected),
+      `totals are ${JSON.stringify(counts)}, not ${JSON.stringify(expected)}`,
+    );
   }
 
   samplesWith(auctionCount: number) {

@@ -43,20 +43,31 @@ function faultsOf(cluster: Cluster, traffic: Traffic, random: Random): Fault[] {
 
 /** Waits, doing nothing for it, until the service is ready and has read and published everything. */
 async function awaitRecovery(cluster: Cluster, ledger: Ledger) {
-  for (const replica of cluster.replicas) await until('readiness', () => replica.call('GET', '/health/ready'), RECOVERY_TIMEOUT_MS);
+  for (const replica of cluster.replicas)
+    await until('readiness', () => replica.call('GET', '/health/ready'), RECOVERY_TIMEOUT_MS);
   const caughtUp = async () => {
     await sleep(300);
     ledger.noteResults(await cluster.kafka.read('outcry.auction-results'));
     const { total } = await cluster.replicas[0].call('GET', `/v1/markets/${MARKET}/report`);
     const { samples } = await cluster.replicas[0].call('GET', `/v1/markets/${MARKET}`);
-    const hasRead = [...ledger.streamedIds].every((id) => ledger.results.has(id)) && samples >= ledger.samplesWith(total.auctions);
+    const hasRead =
+      [...ledger.streamedIds].every((id) => ledger.results.has(id)) &&
+      samples >= ledger.samplesWith(total.auctions);
     return hasRead && ledger.results.size >= total.auctions && { samples, total };
   };
-  return until('the streams to catch up', caughtUp, RECOVERY_TIMEOUT_MS) as Promise<{ samples: number; total: unknown }>;
+  return until('the streams to catch up', caughtUp, RECOVERY_TIMEOUT_MS) as Promise<{
+    samples: number;
+    total: unknown;
+  }>;
 }
 
 /** The seed fixes the faults and their order. Timing is the machine's, so a run does not repeat exactly. */
-export async function simulateFaults(kind: DatabaseKind, count: number, seed: number, onProgress = (_done: number) => {}) {
+export async function simulateFaults(
+  kind: DatabaseKind,
+  count: number,
+  seed: number,
+  onProgress = (_done: number) => {},
+) {
   const [random, trafficRandom] = [seededRandom(seed), seededRandom(-seed)];
   const cluster = await startCluster(kind);
   const ledger = new Ledger(trafficRandom);
@@ -65,7 +76,13 @@ export async function simulateFaults(kind: DatabaseKind, count: number, seed: nu
   const struck: Record<string, number> = {};
   // Each kind comes once before any comes twice, so that a short run has them all.
   const plan = shuffled(faults, random);
-  while (plan.length < count) plan.push(...shuffled(faults.flatMap((fault) => Array<Fault>(fault.weight).fill(fault)), random));
+  while (plan.length < count)
+    plan.push(
+      ...shuffled(
+        faults.flatMap((fault) => Array<Fault>(fault.weight).fill(fault)),
+        random,
+      ),
+    );
   try {
     await cluster.replicas[0].createMarket({}, MARKET);
     let reported = await awaitRecovery(cluster, ledger);

@@ -8,7 +8,10 @@ import { LIMITS } from '../../src/core/limits.js';
 import { seededRandom } from '../../src/core/random.js';
 import { SampleBuilder } from '../../src/core/samples/builder.js';
 import { splitIntoAuctions } from '../../src/core/samples/table.js';
-import { floorToTellMicros, singleParameterFormat as format } from '../../src/core/single-parameter/format.js';
+import {
+  floorToTellMicros,
+  singleParameterFormat as format,
+} from '../../src/core/single-parameter/format.js';
 import { fitModel, placementsOf, SimulatedMarket, sweep } from './market.js';
 
 const FIRST_PRICE = { format: 'first-price', floor: 0 };
@@ -26,7 +29,10 @@ function addRows(builder: SampleBuilder, rows: object[]) {
 
 /** The floor of the largest arm. */
 function chosenFloor(model, features: object): number {
-  const floors = Array.from({ length: 101 }, (_, n) => model.floors.draw({ id: `q${n}`, features }, 's').floorMicros);
+  const floors = Array.from(
+    { length: 101 },
+    (_, n) => model.floors.draw({ id: `q${n}`, features }, 's').floorMicros,
+  );
   const countOf = (floor: number) => floors.filter((other) => other === floor).length;
   return floors.toSorted((one, other) => countOf(other) - countOf(one))[0] / 1e6;
 }
@@ -34,7 +40,12 @@ function chosenFloor(model, features: object): number {
 describe('the floor experiment', () => {
   it('reaches 90% of the gain of the best floors, and leaves alone bidders who ignore floors', async () => {
     const placements = placementsOf('best-responding', 'ignoring', 'learning').slice(0, 3);
-    const market = new SimulatedMarket(placements, 1, FIRST_PRICE, placements.map((own) => sweep(own, 4000)));
+    const market = new SimulatedMarket(
+      placements,
+      1,
+      FIRST_PRICE,
+      placements.map((own) => sweep(own, 4000)),
+    );
     await market.rounds(7, 5000);
     const { learned, none, best } = market.run(20_000);
     expect((learned - none) / (best - none)).toBeGreaterThan(0.9);
@@ -76,7 +87,12 @@ describe('the floor experiment', () => {
     const { learned, none, sold, auctions } = market.run(5000);
     expect(sold / auctions).toBeGreaterThan(0.89);
     expect(learned).toBeGreaterThan(1.05 * none);
-    const context = { settings: { ...FIRST_PRICE, maxReserve: 0.25 }, model: market.model, secret: '', nowMs: 0 };
+    const context = {
+      settings: { ...FIRST_PRICE, maxReserve: 0.25 },
+      model: market.model,
+      secret: '',
+      nowMs: 0,
+    };
     const told = Array.from({ length: 50 }, (_, n) => floorToTellMicros({ id: `q${n}` }, '', context));
     expect(Math.max(...told)).toBe(250_000);
   });
@@ -88,8 +104,16 @@ describe('the floor experiment', () => {
     const floors = market.model.floors.parameters;
     for (let n = 0; n < 5000; n++) {
       const [floor, price] = n % 2 ? [50, 4e9] : [0, 0];
-      const lie = { features: placement.features, modelVersion: `outcry-${floors.tag}-0`, floor, bids: [{ price }] };
-      addRows(market.builder, readObservation(lie, { settings: FIRST_PRICE, floors, sender: 7, nowMs: 0 }).rows);
+      const lie = {
+        features: placement.features,
+        modelVersion: `outcry-${floors.tag}-0`,
+        floor,
+        bids: [{ price }],
+      };
+      addRows(
+        market.builder,
+        readObservation(lie, { settings: FIRST_PRICE, floors, sender: 7, nowMs: 0 }).rows,
+      );
     }
     await market.refit();
     expect(chosenFloor(market.model, placement.features) / before).toBeCloseTo(1, 0.8);
@@ -112,7 +136,8 @@ describe('a market with both kinds of traffic', () => {
       addRows(builder, [{ pricing: 'first-price', price: Math.round(1e6 * random()) }]);
     }
     const model: any = await format.loadModel((await fitModel(builder, settings, null)).artifact);
-    const told = (served, pricing, id = 'a') => floorToTellMicros({ id, pricing }, '', { settings, model: served, secret: '', nowMs: 0 });
+    const told = (served, pricing, id = 'a') =>
+      floorToTellMicros({ id, pricing }, '', { settings, model: served, secret: '', nowMs: 0 });
     expect(told(model, 'second-price') / 1e6).toBeCloseTo(5, -0.5);
     const floors = Array.from({ length: 1000 }, (_, n) => told(model, 'first-price', `q${n}`));
     expect(floors.filter((floor) => floor === 0).length).toBeGreaterThan(500);
@@ -122,7 +147,8 @@ describe('a market with both kinds of traffic', () => {
     const again = await format.loadModel((await fitModel(builder, settings, model, 'floors')).artifact);
     expect(told(again, 'second-price')).toBe(told(model, 'second-price'));
     const values = new SampleBuilder();
-    for (let n = 0; n < 500; n++) addRows(values, [{ pricing: 'second-price', price: Math.round(2e6 * random()) }]);
+    for (let n = 0; n < 500; n++)
+      addRows(values, [{ pricing: 'second-price', price: Math.round(2e6 * random()) }]);
     const { parameters } = (await fitModel(values, settings, model)).artifact as any;
     expect(parameters.firstPrice).toEqual(model.floors.parameters);
   });
@@ -135,13 +161,17 @@ describe('rules for Prebid', () => {
     for (let domain = 0; domain < domains; domain++) {
       for (let size = 0; size < 3; size++) {
         for (let copy = 0; copy < (domain < 50 ? 4 : 1); copy++) {
-          addRows(builder, [{ pricing: 'first-price', 'feature:domain': stem + domain, 'feature:size': `${size}x1` }]);
+          addRows(builder, [
+            { pricing: 'first-price', 'feature:domain': stem + domain, 'feature:size': `${size}x1` },
+          ]);
           owners.push(segmentOf(domain, size));
         }
       }
     }
     const samples = splitIntoAuctions(builder.finish());
-    const segments = [0, 1, 2].map((segment) => trialsOf(samples, 0).filter(({ row }) => owners[row] === segment));
+    const segments = [0, 1, 2].map((segment) =>
+      trialsOf(samples, 0).filter(({ row }) => owners[row] === segment),
+    );
     const losses = segments.map((_, own) => [0, 1, 2, 3].map((choice) => Number(choice !== own)));
     const { rules, loss } = compress(samples, segments, losses, 10);
     const floors = [0, 1.2345e6, 3999e6].map((floor) => Array(10).fill(floor));
@@ -150,9 +180,16 @@ describe('rules for Prebid', () => {
   }
 
   it('use wildcards, and keep a floor of zero as a rule', () => {
-    const { loss, file } = compressed(300, (domain, size) => (domain === 7 && size === 1 ? 0 : size === 1 ? 1 : 2));
+    const { loss, file } = compressed(300, (domain, size) =>
+      domain === 7 && size === 1 ? 0 : size === 1 ? 1 : 2,
+    );
     expect(loss).toBe(0);
-    expect(file.modelGroups[0].values).toEqual({ '*|0x1': 3999, '*|1x1': 1.2345, '*|2x1': 3999, 'site7|1x1': 0 });
+    expect(file.modelGroups[0].values).toEqual({
+      '*|0x1': 3999,
+      '*|1x1': 1.2345,
+      '*|2x1': 3999,
+      'site7|1x1': 0,
+    });
   });
 
   it('spend the limit on the largest placements', () => {

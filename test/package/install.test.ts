@@ -11,11 +11,23 @@ const dir = scratchDir();
 afterAll(() => removeDir(dir));
 
 // As a user's shell has it, without what `npm run` adds.
-const env = Object.fromEntries(Object.entries(process.env).filter(([name]) => !/^npm_(package|lifecycle|config_(local_prefix|allow|omit))/.test(name)));
-const run = (cwd: string, command: string, ...args: string[]) => execFileSync(command, args, { cwd, env, encoding: 'utf8', stdio: 'pipe' });
+const env = Object.fromEntries(
+  Object.entries(process.env).filter(
+    ([name]) => !/^npm_(package|lifecycle|config_(local_prefix|allow|omit))/.test(name),
+  ),
+);
+const run = (cwd: string, command: string, ...args: string[]) =>
+  execFileSync(command, args, { cwd, env, encoding: 'utf8', stdio: 'pipe' });
 
 const SOURCES = {
-  'a tarball': () => join(dir, run('.', 'npm', 'pack', '--ignore-scripts', '--silent', '--pack-destination', dir).trim().split('\n').at(-1)!),
+  'a tarball': () =>
+    join(
+      dir,
+      run('.', 'npm', 'pack', '--ignore-scripts', '--silent', '--pack-destination', dir)
+        .trim()
+        .split('\n')
+        .at(-1)!,
+    ),
   'a git URL': () => `git+file://${process.cwd()}#${run('.', 'git', 'rev-parse', 'HEAD').trim()}`,
 };
 
@@ -25,29 +37,44 @@ function logWithFeature() {
   return [header.replace('signal', 'weight'), ...rows].join('\n');
 }
 
-test.each(Object.entries(SOURCES))('installed from %s, it serves, learns and exports its library', { timeout: 600_000 }, async (name, source) => {
-  const cwd = join(dir, name.replaceAll(' ', '-'));
-  mkdirSync(cwd);
-  run(cwd, 'npm', 'install', '--no-audit', '--no-fund', '--prefer-offline', '--prefix', '.', source());
-  const PORT = String(await freePort());
-  const serving = spawn('npx', ['--no', 'outcry', 'serve'], { cwd, env: { ...env, PORT, ADMIN_TOKEN: TOKEN }, detached: true, stdio: 'ignore' });
-  try {
-    const api = clientFor(`http://127.0.0.1:${PORT}`);
-    await until('the service', () => api.call('GET', '/health/ready'));
-    const market = await api.createMarket();
-    await api.importCsv(market, logWithFeature());
-    expect(await api.runJob(`${market}/refits`)).toMatchObject({ promoted: true });
-    expect((await api.call('GET', `${market}/models/1`)).hasNetwork).toBe(true);
-    const auction = { id: 'a', features: { weight: 3 }, bids: [{ bidder: 'a', price: 9 }] };
-    expect((await api.call('POST', `${market}/auctions`, auction)).winners[0].payment).toBeGreaterThan(2);
-    expect(await api.call('GET', '/console/')).toContain('<script');
+test.each(Object.entries(SOURCES))(
+  'installed from %s, it serves, learns and exports its library',
+  { timeout: 600_000 },
+  async (name, source) => {
+    const cwd = join(dir, name.replaceAll(' ', '-'));
+    mkdirSync(cwd);
+    run(cwd, 'npm', 'install', '--no-audit', '--no-fund', '--prefer-offline', '--prefix', '.', source());
+    const PORT = String(await freePort());
+    const serving = spawn('npx', ['--no', 'outcry', 'serve'], {
+      cwd,
+      env: { ...env, PORT, ADMIN_TOKEN: TOKEN },
+      detached: true,
+      stdio: 'ignore',
+    });
+    try {
+      const api = clientFor(`http://127.0.0.1:${PORT}`);
+      await until('the service', () => api.call('GET', '/health/ready'));
+      const market = await api.createMarket();
+      await api.importCsv(market, logWithFeature());
+      expect(await api.runJob(`${market}/refits`)).toMatchObject({ promoted: true });
+      expect((await api.call('GET', `${market}/models/1`)).hasNetwork).toBe(true);
+      const auction = { id: 'a', features: { weight: 3 }, bids: [{ bidder: 'a', price: 9 }] };
+      expect((await api.call('POST', `${market}/auctions`, auction)).winners[0].payment).toBeGreaterThan(2);
+      expect(await api.call('GET', '/console/')).toContain('<script');
 
-    const examples = [...readFileSync('docs/library.md', 'utf8').matchAll(/^```js\n(.*?)^```/gms)].map(([, code]) => code);
-    writeFileSync(join(cwd, 'bids.csv'), uniformLog());
-    writeFileSync(join(cwd, 'examples.mjs'), examples.join('\n'));
-    const printed = execFileSync('node', ['examples.mjs'], { cwd, env: { ...env, OUTCRY_URL: api.url, OUTCRY_TOKEN: TOKEN }, encoding: 'utf8' });
-    expect(printed.match(/payment: 2\.1/g)).toHaveLength(2);
-  } finally {
-    process.kill(-serving.pid!, 'SIGKILL');
-  }
-});
+      const examples = [...readFileSync('docs/library.md', 'utf8').matchAll(/^```js\n(.*?)^```/gms)].map(
+        ([, code]) => code,
+      );
+      writeFileSync(join(cwd, 'bids.csv'), uniformLog());
+      writeFileSync(join(cwd, 'examples.mjs'), examples.join('\n'));
+      const printed = execFileSync('node', ['examples.mjs'], {
+        cwd,
+        env: { ...env, OUTCRY_URL: api.url, OUTCRY_TOKEN: TOKEN },
+        encoding: 'utf8',
+      });
+      expect(printed.match(/payment: 2\.1/g)).toHaveLength(2);
+    } finally {
+      process.kill(-serving.pid!, 'SIGKILL');
+    }
+  },
+);

@@ -8,11 +8,20 @@ import { PROBLEM_STATUS } from '../../dist/core/problem.js';
 import { CommonSettings } from '../../dist/markets/settings.js';
 
 const read = (path: string) => readFileSync(path, 'utf8');
-const PAGES = ['README.md', 'CONTRIBUTING.md', ...readdirSync('docs', { recursive: true }).map((name) => `docs/${String(name)}`)].filter((path) => path.endsWith('.md'));
+const PAGES = [
+  'README.md',
+  'CONTRIBUTING.md',
+  ...readdirSync('docs', { recursive: true }).map((name) => `docs/${String(name)}`),
+].filter((path) => path.endsWith('.md'));
 
 /** The first two cells of each table row that starts with a name in backticks. */
 function tableOf(page: string) {
-  return Object.fromEntries([...read(page).matchAll(/^\| `([\w-]+)` +\| ([^|]+?) +\|/gm)].map(([, name, value]) => [name, Number(value.replaceAll(',', ''))]));
+  return Object.fromEntries(
+    [...read(page).matchAll(/^\| `([\w-]+)` +\| ([^|]+?) +\|/gm)].map(([, name, value]) => [
+      name,
+      Number(value.replaceAll(',', '')),
+    ]),
+  );
 }
 
 test('the docs give every limit and its value', () => {
@@ -24,13 +33,27 @@ test('the docs give every error and its status', () => {
 });
 
 test('the docs name every variable and setting', () => {
-  const missingFrom = (text: string, names: string[]) => names.filter((name) => !text.includes(`\`${name}\``));
-  expect(missingFrom(read('docs/settings.md'), [new Config(), new CommonSettings()].flatMap(Object.keys))).toEqual([]);
-  expect(missingFrom(PAGES.map(read).join(), FORMATS.flatMap((format) => Object.keys(format.settingsSchema.properties)))).toEqual([]);
+  const missingFrom = (text: string, names: string[]) =>
+    names.filter((name) => !text.includes(`\`${name}\``));
+  expect(
+    missingFrom(read('docs/settings.md'), [new Config(), new CommonSettings()].flatMap(Object.keys)),
+  ).toEqual([]);
+  expect(
+    missingFrom(
+      PAGES.map(read).join(),
+      FORMATS.flatMap((format) => Object.keys(format.settingsSchema.properties)),
+    ),
+  ).toEqual([]);
 });
 
 test('every link between pages leads somewhere', () => {
-  const anchorsOf = (page: string) => [...read(page).matchAll(/^#+ (.+)$/gm)].map(([, title]) => title.toLowerCase().replace(/[^\w -]/g, '').replaceAll(' ', '-'));
+  const anchorsOf = (page: string) =>
+    [...read(page).matchAll(/^#+ (.+)$/gm)].map(([, title]) =>
+      title
+        .toLowerCase()
+        .replace(/[^\w -]/g, '')
+        .replaceAll(' ', '-'),
+    );
   const broken = PAGES.flatMap((page) =>
     [...read(page).matchAll(/\]\((?!https?:)([^)#]*)#?([^)]*)\)/g)]
       .filter(([, path, anchor]) => {

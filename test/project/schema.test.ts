@@ -3,7 +3,17 @@ import { PGlite } from '@electric-sql/pglite';
 import { expect, test } from 'vitest';
 import { applyMigrations, migrationNames } from '../../src/database/migrate.js';
 
-const SQL_TYPES: Record<string, string> = { Int: 'int4', BigInt: 'int8', Float: 'float8', Decimal: 'numeric', String: 'text', Boolean: 'bool', DateTime: 'timestamptz', Json: 'json', Bytes: 'bytea' };
+const SQL_TYPES: Record<string, string> = {
+  Int: 'int4',
+  BigInt: 'int8',
+  Float: 'float8',
+  Decimal: 'numeric',
+  String: 'text',
+  Boolean: 'bool',
+  DateTime: 'timestamptz',
+  Json: 'json',
+  Bytes: 'bytea',
+};
 
 /** Each column of the Prisma schema, as "table.column type", with a question mark if it may be null. */
 function prismaColumns() {
@@ -11,14 +21,16 @@ function prismaColumns() {
   return models.flatMap(([, body]) => {
     const table = /@@map\("(\w+)"\)/.exec(body)![1];
     return [...body.matchAll(/^ +(\w+) +(\w+)(\[\])?(\??)(?:.*@map\("(\w+)"\))?/gm)].map(
-      ([, field, type, list, optional, column = field]) => `${table}.${column} ${list ? '_' : ''}${SQL_TYPES[type]}${optional}`,
+      ([, field, type, list, optional, column = field]) =>
+        `${table}.${column} ${list ? '_' : ''}${SQL_TYPES[type]}${optional}`,
     );
   });
 }
 
 test('the migrations build the tables that the Prisma schema describes', async () => {
   const database = new PGlite();
-  const query = async (text: string, values?: unknown[]): Promise<any[]> => (values ? await database.query(text, values) : (await database.exec(text)).at(-1)!).rows;
+  const query = async (text: string, values?: unknown[]): Promise<any[]> =>
+    (values ? await database.query(text, values) : (await database.exec(text)).at(-1)!).rows;
   await applyMigrations({ query }, migrationNames());
   const columns = await query(`
     SELECT table_name || '.' || column_name || ' ' || udt_name || CASE is_nullable WHEN 'YES' THEN '?' ELSE '' END AS text
@@ -29,7 +41,12 @@ test('the migrations build the tables that the Prisma schema describes', async (
 });
 
 test("later migrations only add, so that the previous release's replicas keep working", () => {
-  const breaking = /\b(DROP (TABLE|COLUMN|FUNCTION|VIEW)|RENAME|SET NOT NULL|ALTER (COLUMN )?\w+ (SET DATA )?TYPE)\b|ADD COLUMN(?![^;]*DEFAULT)[^;]*NOT NULL/i;
+  const breaking =
+    /\b(DROP (TABLE|COLUMN|FUNCTION|VIEW)|RENAME|SET NOT NULL|ALTER (COLUMN )?\w+ (SET DATA )?TYPE)\b|ADD COLUMN(?![^;]*DEFAULT)[^;]*NOT NULL/i;
   expect('ALTER TABLE auctions ADD COLUMN extra text NOT NULL;').toMatch(breaking);
-  expect(migrationNames().filter((name) => breaking.test(readFileSync(`migrations/${name}/migration.sql`, 'utf8')))).toEqual([]);
+  expect(
+    migrationNames().filter((name) =>
+      breaking.test(readFileSync(`migrations/${name}/migration.sql`, 'utf8')),
+    ),
+  ).toEqual([]);
 });

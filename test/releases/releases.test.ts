@@ -12,7 +12,8 @@ const releases = readdirSync(HERE).flatMap((name) => /^(.+)\.archive$/.exec(name
 const dir = scratchDir();
 afterAll(() => removeDir(dir));
 
-const outcry = (env: object, ...args: string[]) => promisify(execFile)(process.execPath, [CLI, ...args], { env: { ...env } });
+const outcry = (env: object, ...args: string[]) =>
+  promisify(execFile)(process.execPath, [CLI, ...args], { env: { ...env } });
 
 /** Later releases may add to an answer, but must not change or drop anything. */
 async function expectRecordedAnswers(release: string, env: Record<string, string>) {
@@ -41,18 +42,21 @@ describe.each(releases)('what release %s stored', (release) => {
     await expect(outcry(embedded, 'restore', archive)).rejects.toThrow('already in use');
   });
 
-  test.skipIf(lacks('a Postgres server', hasPostgres))('moves from there to a Postgres server, all or nothing', async () => {
-    const postgres = await startPostgres();
-    try {
-      const server = { DATABASE_URL: await postgres.createDatabase(), DATA_DIR: dir };
-      const [moved, cut] = [join(dir, 'moved'), join(dir, 'cut')];
-      const exported = await outcry(embedded, 'export', moved, '--json');
-      writeFileSync(cut, readFileSync(moved).subarray(0, -2000));
-      await expect(outcry(server, 'restore', cut)).rejects.toThrow('nothing was restored');
-      expect((await outcry(server, 'restore', moved, '--json')).stdout).toBe(exported.stdout);
-      await expectRecordedAnswers(release, server);
-    } finally {
-      await postgres.stop();
-    }
-  });
+  test.skipIf(lacks('a Postgres server', hasPostgres))(
+    'moves from there to a Postgres server, all or nothing',
+    async () => {
+      const postgres = await startPostgres();
+      try {
+        const server = { DATABASE_URL: await postgres.createDatabase(), DATA_DIR: dir };
+        const [moved, cut] = [join(dir, 'moved'), join(dir, 'cut')];
+        const exported = await outcry(embedded, 'export', moved, '--json');
+        writeFileSync(cut, readFileSync(moved).subarray(0, -2000));
+        await expect(outcry(server, 'restore', cut)).rejects.toThrow('nothing was restored');
+        expect((await outcry(server, 'restore', moved, '--json')).stdout).toBe(exported.stdout);
+        await expectRecordedAnswers(release, server);
+      } finally {
+        await postgres.stop();
+      }
+    },
+  );
 });

@@ -115,10 +115,7 @@ async function fromLog(file: string, lots: SampleRows, flags: ReserveFlags): Pro
   if (!pricing)
     throw new Problem('invalid-input', "--log needs --pricing, the rule that the log's bids were made under");
   // A printed reserve cannot rank bidders, so the highest bid wins whatever rule the log had.
-  const market = offlineMarket(
-    { format: pricing === 'myerson' ? 'second-price' : pricing, floor },
-    flags,
-  );
+  const market = offlineMarket({ format: pricing === 'myerson' ? 'second-price' : pricing, floor }, flags);
   const options = { ...flags, pricing, ignore: [], column: [column, logColumn].flat() };
   const { samples } = await readSamples(file, market.format.logLayout(market.settings), options);
   // What the catalogue lacks is not known before the sale, or is of no use in pricing it.

@@ -87,7 +87,11 @@ function keepingValues(floors: FloorFit, { incumbent, incumbentNotes }: Context)
 }
 
 function joined(values: Fit, { parameters, verdict, notes }: FloorFit): Fit {
-  return { artifact: including(values.artifact, parameters), verdict, notes: { ...values.notes, firstPrice: notes } };
+  return {
+    artifact: including(values.artifact, parameters),
+    verdict,
+    notes: { ...values.notes, firstPrice: notes },
+  };
 }
 
 function including(artifact: ModelArtifact, firstPrice: FloorParameters): ModelArtifact {

@@ -32,7 +32,8 @@ const optionCheckers = new Map<Learner, (given: unknown) => { options: Record<st
 
 export function checkedOptions(learner: Learner, options: object): Record<string, unknown> {
   const check =
-    optionCheckers.get(learner) ?? checkerFor(Closed({ options: Closed(learner.optionsSchema?.properties ?? {}) }));
+    optionCheckers.get(learner) ??
+    checkerFor(Closed({ options: Closed(learner.optionsSchema?.properties ?? {}) }));
   optionCheckers.set(learner, check);
   return check({ options }).options;
 }
