@@ -246,3 +246,6 @@ await { speed, revenue, million, standing }[process.argv[2] ?? 'speed']!();
 [process.argv[2] ?? 'speed']!();
 [process.argv[2] ?? 'speed']!();
 [process.argv[2] ?? 'speed']!();
+[process.argv[2] ?? 'speed']!();
+[process.argv[2] ?? 'speed']!();
+[process.argv[2] ?? 'speed']!();

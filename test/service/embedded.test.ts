@@ -3,7 +3,7 @@ import { readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { TWO_BIDS as bids } from '../support/bids.js';
-import { freePort, scratchDir } from '../support/processes.js';
+import { findProgram, freePort, lacks, scratchDir } from '../support/processes.js';
 import { clientFor, type Server, startServer } from '../support/server.js';
 
 const env = { DATA_DIR: join(scratchDir(), 'new'), ADMIN_TOKEN: '' };
@@ -15,14 +15,17 @@ const client = () => clientFor(server.url, token());
 beforeAll(async () => void (server = await startServer(env)));
 afterAll(() => server.stop());
 
-test('a first start makes a private token and prints a request that works', () => {
-  expect(statSync(tokenPath).mode & 0o077).toBe(0);
-  expect(server.output.stdout).toContain(token());
-  const commands = server.output.stdout.split('\n').filter((line) => line.startsWith('  '));
-  expect(execFileSync('sh', ['-c', commands.join('\n')], { encoding: 'utf8', stdio: 'pipe' })).toContain(
-    '"payment":2.1',
-  );
-});
+test.skipIf(lacks('curl', findProgram('curl')))(
+  'a first start makes a private token and prints a request that works',
+  () => {
+    expect(statSync(tokenPath).mode & 0o077).toBe(0);
+    expect(server.output.stdout).toContain(token());
+    const commands = server.output.stdout.split('\n').filter((line) => line.startsWith('  '));
+    expect(execFileSync('sh', ['-c', commands.join('\n')], { encoding: 'utf8', stdio: 'pipe' })).toContain(
+      '"payment":2.1',
+    );
+  },
+);
 
 test('a second process on the same folder is refused', async () => {
   await expect(startServer(env)).rejects.toThrow('another process is using');
