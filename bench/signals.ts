@@ -242,10 +242,5 @@ async function standing() {
   await gainsIn(nameless, [ranked[0]], [0.5]);
 }
 
-await { speed, revenue, million, standing }[process.argv[2] ?? 'speed']!();
-[process.argv[2] ?? 'speed']!();
-[process.argv[2] ?? 'speed']!();
-[process.argv[2] ?? 'speed']!();
-[process.argv[2] ?? 'speed']!();
-[process.argv[2] ?? 'speed']!();
-[process.argv[2] ?? 'speed']!();
+const PARTS: Record<string, () => Promise<void>> = { speed, revenue, million, standing };
+await PARTS[process.argv[2] ?? 'speed']();
