@@ -38,7 +38,7 @@ describe.each(releases)('what release %s stored', (release) => {
     await outcry(embedded, 'restore', archive);
     await expectRecordedAnswers(release, embedded);
     // A data folder opens only in the major version of Postgres that wrote it. A PGlite that moves on needs a migration.
-    expect(readFileSync(join(embedded.DATA_DIR, 'postgres', 'PG_VERSION'), 'utf8').trim()).toBe('18');
+    expect(readFileSync(join(embedded.DATA_DIR, 'postgres', 'PG_VERSION'), 'utf8').trim()).toBe('19');
     await expect(outcry(embedded, 'restore', archive)).rejects.toThrow('already in use');
   });
 
