@@ -44,7 +44,7 @@ export class AuctionsController {
     private readonly events: EventsService,
   ) {}
 
-  /** Nest declares the single route and Fastify then calls it directly, since Nest's wrappers cost a tenth of the rate. */
+  /** Nest declares the single route and Fastify then calls it directly, which saves Nest's wrappers and their awaits. */
   bypassNest(fastify: FastifyInstance): void {
     fastify.addHook('onRoute', (route) => {
       if (route.method !== 'POST' || route.url !== '/v1/markets/:market/auctions') return;

@@ -23,7 +23,7 @@ export class Batcher<Item, Result> {
   private readonly queue: Submission<Item, Result>[] = [];
   private queuedBytes = 0;
   private flushing = false;
-  queuedItems = 0;
+  private queuedItems = 0;
 
   /** `flush` gives a result for each item, in order. */
   constructor(private readonly flush: (items: Item[]) => Promise<Result[]>) {}

@@ -1,3 +1,4 @@
+import { addToGroup } from '../../core/groups.js';
 import { LIMITS } from '../../core/limits.js';
 import { toMicros } from '../../core/money.js';
 import { Problem } from '../../core/problem.js';
@@ -52,7 +53,7 @@ export async function settle<Cleared>(
     const screened = offer.fault ?? (place ? screen(offer, place.lot.imp, terms) : LOSS.invalidResponse);
     results.set(offer, { offer, code: typeof screened === 'number' ? screened : LOSS.outbid });
     if (typeof screened !== 'number') place!.entries.push(screened);
-    if (offer.group && !groups.get(offer.group)?.push(offer)) groups.set(offer.group, [offer]);
+    if (offer.group) addToGroup(groups, offer.group, offer);
   }
 
   const standings = new Map<string | undefined, ClearedLot<Cleared>>();
