@@ -15,6 +15,7 @@ import { readBodies } from './http/bodies.js';
 import { serveConsole } from './http/console.js';
 import { serveApiDocs } from './http/openapi.js';
 import { ProblemFilter, sendProblem } from './http/problems.js';
+import { addShortcut } from './http/shortcut.js';
 import { ValidationPipe } from './http/validation.pipe.js';
 import { keepMemoryLean } from './runtime/lean-memory.js';
 import { log } from './runtime/log.js';
@@ -46,10 +47,13 @@ export async function createApp(config: Config, database: Database): Promise<Nes
   readBodies(adapter.getInstance());
   guardRoutes(adapter.getInstance(), app.get(KeysService), config.hasRole('api'));
   shedOverload(adapter.getInstance());
-  app.get(AuctionsController).bypassNest(adapter.getInstance());
   app.useGlobalFilters(new ProblemFilter()).useGlobalPipes(new ValidationPipe());
   serveApiDocs(app);
-  if (config.hasRole('api')) serveConsole(adapter.getInstance());
+  if (config.hasRole('api')) {
+    serveConsole(adapter.getInstance());
+    const auctions = app.get(AuctionsController);
+    addShortcut(app.getHttpServer(), app.get(KeysService), (url) => auctions.busyRouteOf(url));
+  }
   return app;
 }
 

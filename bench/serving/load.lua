@@ -1,32 +1,49 @@
 -- Posts auctions with ids that are random and never repeat.
 -- Arguments: a file of bodies that each lack their id, a file of paths, the token, auctions a request, the seed.
-local bodies, heads, count, sent, seed = {}, {}, 1, 0, ""
+-- Bodies are built once and only their ids are written anew, or making batches would take half a core from the service.
+local ffi = require("ffi")
+
+local ID_LENGTH = 20
+local HEX = ffi.new("char[17]", "0123456789abcdef")
+local templates, heads, requests, sent, seed = {}, {}, 0, 0, 0
+
+local function template(bodies, first, count)
+  local text, idOffsets = count > 1 and '{"auctions":[' or "", {}
+  for index = 0, count - 1 do
+    text = text .. (index > 0 and "," or "") .. '{"id":"'
+    idOffsets[index + 1] = #text
+    text = text .. string.rep("-", ID_LENGTH) .. '",' .. bodies[(first + index) % #bodies + 1]
+  end
+  text = text .. (count > 1 and "]}" or "")
+  return { bytes = ffi.new("char[?]", #text + 1, text), length = #text, idOffsets = idOffsets }
+end
 
 function init(args)
+  local bodies, count = {}, tonumber(args[4])
   for line in io.lines(args[1]) do bodies[#bodies + 1] = line end
+  for first = 0, #bodies - 1, count do templates[#templates + 1] = template(bodies, first, count) end
   for path in io.lines(args[2]) do
     heads[#heads + 1] = "POST " .. path .. " HTTP/1.1\r\nHost: 127.0.0.1\r\nAuthorization: Bearer " .. args[3]
       .. "\r\nContent-Type: application/json\r\nContent-Length: "
   end
-  count, seed = tonumber(args[4]), args[5]
-  math.randomseed(tonumber(seed))
+  seed = tonumber(args[5])
+  math.randomseed(seed)
 end
 
-local function auction()
-  sent = sent + 1
-  return string.format('{"id":"%08x-%s-%x",%s', math.random(0, 2 ^ 31), seed, sent, bodies[sent % #bodies + 1])
+local function writeHex(bytes, at, digits, value)
+  for digit = 0, digits - 1 do bytes[at + digit] = HEX[bit.band(bit.rshift(value, 4 * digit), 15)] end
 end
 
 function request()
-  local body
-  if count == 1 then
-    body = auction()
-  else
-    local auctions = {}
-    for index = 1, count do auctions[index] = auction() end
-    body = '{"auctions":[' .. table.concat(auctions, ",") .. "]}"
+  requests = requests + 1
+  local body = templates[requests % #templates + 1]
+  for _, at in ipairs(body.idOffsets) do
+    sent = sent + 1
+    writeHex(body.bytes, at, 8, math.random(0, 2 ^ 31 - 1))
+    writeHex(body.bytes, at + 9, 3, seed)
+    writeHex(body.bytes, at + 13, 7, sent)
   end
-  return heads[math.random(#heads)] .. #body .. "\r\n\r\n" .. body
+  return heads[math.random(#heads)] .. body.length .. "\r\n\r\n" .. ffi.string(body.bytes, body.length)
 end
 
 local pauseMs = tonumber(os.getenv("PAUSE_MS"))

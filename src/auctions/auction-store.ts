@@ -5,7 +5,6 @@ import { float8Array, int4Array, int8Array, textArray } from '../database/binary
 import { Database } from '../database/database.js';
 import type { Auction } from '../database/generated/client.js';
 import type { Queries } from '../database/sql.js';
-import { signalBandOf } from '../reports/signal-bands.js';
 import { Batcher } from '../runtime/batcher.js';
 import type { ClearedAuction } from './clear.js';
 
@@ -19,7 +18,11 @@ const commitSeconds = new Histogram({
   buckets: [0.001, 0.002, 0.005, 0.01, 0.025, 0.1, 0.5, 2],
 });
 
-const STORE = 'SELECT store_auctions($1,$2,$3,$4,$5,$6,$7,$8,$9,$10,$11,$12,$13,$14,$15,$16,$17) AS keys';
+/** One batch is inserted while another waits for the disk. */
+const COMMITS_AT_ONCE = 2;
+
+/** The requests go last, since `pg` copies all that it has so far whenever its buffer grows. */
+const STORE = 'SELECT store_auctions($1,$2,$3,$4,$5,$6,$7,$8,$9,$10,$11,$12,$17,$13,$14,$15,$16) AS keys';
 
 function byKey(a: ClearedAuction, b: ClearedAuction): number {
   return a.market.id - b.market.id || (a.id < b.id ? -1 : a.id > b.id ? 1 : 0);
@@ -40,8 +43,9 @@ function bytesOf(auctions: ClearedAuction[]): number {
 /** The one way that auctions reach the database. */
 @Injectable()
 export class AuctionStore {
-  private readonly commits = new Batcher((auctions: ClearedAuction[]) =>
-    this.insert(this.database, auctions),
+  private readonly commits = new Batcher(
+    (auctions: ClearedAuction[]) => this.insert(this.database, auctions),
+    COMMITS_AT_ONCE,
   );
   private readonly wholeCommits = new Batcher((sets: ClearedAuction[][]) => this.insertWhole(sets));
 
@@ -92,18 +96,18 @@ export class AuctionStore {
       int4Array(rows, (row) => row.market.settingsVersion),
       int4Array(rows, (row) => row.terms.version),
       int4Array(rows, (row) => row.terms.arm),
-      int4Array(rows, (row) => signalBandOf(row.clearing.signal)),
+      int4Array(rows, (row) => row.signalBand),
       int4Array(rows, (row) => row.bidCount),
-      int4Array(rows, (row) => row.clearing.outcome.winners.length),
+      int4Array(rows, (row) => row.winnerCount),
       int4Array(rows, (row) => Number(row.test)),
-      int8Array(rows, (row) => row.clearing.revenueMicros),
-      float8Array(rows, (row) => squarable(row.clearing.gainMicros)),
+      int8Array(rows, (row) => row.revenueMicros),
+      float8Array(rows, (row) => squarable(row.gainMicros)),
       float8Array(rows, (row) => squarable(row.shadowLiftMicros)),
-      textArray(rows, (row) => row.requestJson),
       textArray(rows, (row) => row.answerJson),
-      textArray(rows, (row) => JSON.stringify(row.clearing.trace)),
+      textArray(rows, (row) => row.traceJson),
       textArray(rows, (row) => row.attachmentJson),
       this.config.KAFKA_BROKERS !== undefined,
+      textArray(rows, (row) => row.requestJson),
     ]);
     stopTimer();
     storedAuctions.inc(keys?.length ?? rows.length);

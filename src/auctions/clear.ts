@@ -3,6 +3,7 @@ import type { Caller } from '../auth/caller.js';
 import type { BaseRequest, Clearing } from '../core/format.js';
 import { Problem } from '../core/problem.js';
 import { ARM, type Market, type Terms } from '../markets/market.js';
+import { signalBandOf } from '../reports/signal-bands.js';
 import { parseTimeMs, TIME_RULE } from '../runtime/time.js';
 import { clearWithoutStalling } from './long-search.js';
 
@@ -15,17 +16,21 @@ export interface Submission {
   caller?: Caller;
 }
 
-/** An auction that is cleared and ready to store. */
+/** An auction that is cleared and ready to store. It is flat, since the collector copies whatever waits for a commit. */
 export interface ClearedAuction {
   market: Market;
   id: string;
   terms: Terms;
-  clearing: Clearing;
+  signalBand: number;
   bidCount: number;
+  winnerCount: number;
+  revenueMicros: bigint;
+  gainMicros: number;
   /** In the shadow arm, what the model would have added to the gain. */
   shadowLiftMicros: number;
   requestJson: string | Uint8Array;
   answerJson: string;
+  traceJson: string;
   /** Test traffic is stored, but is no part of learning or revenue. */
   test: boolean;
   /** What the door that it came through keeps with it. */
@@ -103,11 +108,15 @@ function answered(
     market,
     id: request.id,
     terms,
-    clearing,
+    signalBand: signalBandOf(clearing.signal),
     bidCount: request.bids.length,
+    winnerCount: clearing.outcome.winners.length,
+    revenueMicros: clearing.revenueMicros,
+    gainMicros: clearing.gainMicros,
     shadowLiftMicros: shadow ? shadow.gainMicros - clearing.gainMicros : 0,
     requestJson,
     answerJson: `{"id":${JSON.stringify(request.id)},${outcomeFields},"model":${version},"holdout":${terms.arm === ARM.holdout}}`,
+    traceJson: JSON.stringify(clearing.trace),
     test: false,
     attachmentJson: undefined,
   };

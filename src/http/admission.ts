@@ -1,4 +1,5 @@
-import type { FastifyInstance, FastifyRequest, onRequestHookHandler } from 'fastify';
+import type { IncomingMessage, ServerResponse } from 'node:http';
+import type { FastifyInstance, onRequestHookHandler } from 'fastify';
 import { Gauge } from 'prom-client';
 import { LIMITS } from '../core/limits.js';
 import { Problem } from '../core/problem.js';
@@ -6,8 +7,8 @@ import { sendProblem } from './problems.js';
 
 declare module 'fastify' {
   interface FastifyRequest {
-    /** What it counts for among the large bodies in progress. Null off the bid path, and once it is over. */
-    heldBytes: number | null;
+    /** Null off the bid path. */
+    admission: Admission | null;
   }
 }
 
@@ -29,36 +30,44 @@ new Gauge({
   },
 });
 
-/** Refuses work past a bound before its body is read. That keeps memory flat, and the cost of refusing small. */
+/** A request's share of the bounds on work in progress, which it keeps until its answer is out. */
+export class Admission {
+  private heldBytes = 0;
+  private isOver = false;
+
+  /** Throws past a bound, before the body is read. That keeps memory flat, and the cost of refusing small. */
+  constructor(request: IncomingMessage, response: ServerResponse) {
+    if (inProgress.requests >= LIMITS.requestsInProgressMax) throw OVERLOADED;
+    this.holdBody(Math.min(Number(request.headers['content-length']), LIMITS.jsonBodyBytesMax));
+    inProgress.requests++;
+    response.on('close', () => {
+      inProgress.requests--;
+      inProgress.largeBodyBytes -= this.heldBytes;
+      this.isOver = true;
+    });
+  }
+
+  /** Counts a body at its true size, which a chunked or compressed one does not declare. Throws if there is no room. */
+  holdBody(bytes: number): void {
+    if (this.isOver || !(bytes > Math.max(LARGE_BODY_BYTES, this.heldBytes))) return;
+    if (inProgress.largeBodyBytes - this.heldBytes >= LIMITS.bytesInProgressMax) throw OVERLOADED;
+    inProgress.largeBodyBytes += bytes - this.heldBytes;
+    this.heldBytes = bytes;
+  }
+}
+
 export function shedOverload(fastify: FastifyInstance): void {
-  fastify.decorateRequest('heldBytes', null);
+  fastify.decorateRequest('admission', null);
   fastify.addHook('onRoute', (route) => {
     if (route.config?.access?.right === 'auction') route.onRequest = [route.onRequest ?? [], admit].flat();
   });
 }
 
-/** Counts a body at its true size, which a chunked or compressed one does not declare. Throws if there is no room. */
-export function holdBody(request: FastifyRequest, bytes: number): void {
-  const { heldBytes } = request;
-  if (heldBytes === null || !(bytes > Math.max(LARGE_BODY_BYTES, heldBytes))) return;
-  if (inProgress.largeBodyBytes - heldBytes >= LIMITS.bytesInProgressMax) throw OVERLOADED;
-  inProgress.largeBodyBytes += bytes - heldBytes;
-  request.heldBytes = bytes;
-}
-
 const admit: onRequestHookHandler = (request, reply, proceed) => {
-  if (inProgress.requests >= LIMITS.requestsInProgressMax) return sendProblem(reply, OVERLOADED);
   // A caller that left while its token was being checked will not close again.
   if (reply.raw.destroyed) return;
-  inProgress.requests++;
-  request.heldBytes = 0;
-  reply.raw.on('close', () => {
-    inProgress.requests--;
-    inProgress.largeBodyBytes -= request.heldBytes!;
-    request.heldBytes = null;
-  });
   try {
-    holdBody(request, Math.min(Number(request.headers['content-length']), LIMITS.jsonBodyBytesMax));
+    request.admission = new Admission(request.raw, reply.raw);
   } catch (error) {
     return sendProblem(reply, error);
   }

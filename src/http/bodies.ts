@@ -1,15 +1,16 @@
-import type { Readable } from 'node:stream';
+import type { IncomingMessage } from 'node:http';
 import { gunzipSync } from 'node:zlib';
 import type { FastifyInstance, FastifyRequest } from 'fastify';
 import { LIMITS } from '../core/limits.js';
 import { Problem } from '../core/problem.js';
-import { holdBody } from './admission.js';
+import { inTimeSlice } from '../runtime/time-slices.js';
+import type { Admission } from './admission.js';
 import { type ParsedJson, parseJson, tooLargeJson } from './json.js';
 
 declare module 'fastify' {
   interface FastifyRequest {
     /** Set for a JSON body. */
-    json: ParsedJson | null;
+    json: ParsedJson | undefined;
   }
   interface FastifyContextConfig {
     takesFile?: boolean;
@@ -29,35 +30,50 @@ const STREAMED_TYPES = [
 const ARRIVING_BYTES_MAX = 4 * LIMITS.jsonBodyBytesMax;
 let arrivingBytes = 0;
 
+const CUT_SHORT = new Problem('invalid-input', 'the body was cut short');
+
 type Done<Value> = (error: Error | null, value?: Value) => void;
 
 /** Every other body is read as JSON, since OpenRTB callers may name no type and curl names a wrong one. */
 export function readBodies(fastify: FastifyInstance): void {
-  fastify.decorateRequest('json', null);
+  fastify.decorateRequest('json');
   fastify.removeAllContentTypeParsers();
   fastify.addContentTypeParser(STREAMED_TYPES, (_request, stream, done) => done(null, stream));
-  fastify.addContentTypeParser('application/json', readJson);
+  fastify.addContentTypeParser('application/json', (request, _stream, done) => attachJson(request, done));
   fastify.addContentTypeParser('*', (request, stream, done) =>
-    request.routeOptions.config.takesFile ? done(null, stream) : readJson(request, stream, done),
+    request.routeOptions.config.takesFile ? done(null, stream) : attachJson(request, done),
   );
 }
 
-function readJson(request: FastifyRequest, stream: Readable, done: Done<unknown>): void {
+function attachJson(request: FastifyRequest, done: Done<unknown>): void {
+  readJson(request.raw, request.admission, (error, json) => {
+    request.json = json;
+    done(error, json?.value);
+  });
+}
+
+/** Gives no value for an empty body. */
+export function readJson(
+  request: IncomingMessage,
+  admission: Admission | null,
+  done: Done<ParsedJson>,
+): void {
   const { 'content-length': length, 'content-encoding': encoding = 'identity' } = request.headers;
   if (Number(length) > LIMITS.jsonBodyBytesMax) return done(tooLargeJson());
   if (encoding !== 'identity' && encoding !== 'gzip') {
     return done(new Problem('unsupported-media-type', 'content-encoding must be gzip, or absent'));
   }
-  collect(stream, (error, sent) => {
+  whenArrived(request, (error, sent) => {
     if (!sent?.length) return done(error);
+    let json: ParsedJson;
     try {
       const bytes = encoding === 'gzip' ? inflate(sent) : sent;
-      holdBody(request, bytes.length);
-      request.json = parseJson(bytes);
+      admission?.holdBody(bytes.length);
+      json = parseJson(bytes);
     } catch (problem) {
       return done(problem as Problem);
     }
-    done(null, request.json.value);
+    done(null, json);
   });
 }
 
@@ -72,7 +88,16 @@ function inflate(bytes: Buffer): Buffer {
   }
 }
 
-function collect(stream: Readable, done: Done<Buffer>): void {
+/** A small body has come with its headers by the end of the turn, and needs neither listeners nor a deadline. */
+function whenArrived(request: IncomingMessage, done: Done<Buffer>): void {
+  inTimeSlice(() => {
+    if (request.complete) done(null, request.read() ?? undefined);
+    else if (request.destroyed) done(CUT_SHORT);
+    else collect(request, done);
+  });
+}
+
+function collect(request: IncomingMessage, done: Done<Buffer>): void {
   const chunks: Buffer[] = [];
   let length = 0;
   let isFinished = false;
@@ -80,16 +105,18 @@ function collect(stream: Readable, done: Done<Buffer>): void {
     if (isFinished) return;
     isFinished = true;
     clearTimeout(deadline);
-    arrivingBytes -= length;
-    if (error) done(error);
-    else done(null, chunks.length === 1 ? chunks[0] : Buffer.concat(chunks, length));
+    inTimeSlice(() => {
+      arrivingBytes -= length;
+      if (error) done(error);
+      else done(null, Buffer.concat(chunks.splice(0), length));
+    });
   };
   const deadline = setTimeout(
     () =>
       finish(new Problem('too-slow', `the body took over ${LIMITS.bodyArrivalSecondsMax} seconds to arrive`)),
     LIMITS.bodyArrivalSecondsMax * 1000,
   );
-  stream.on('data', (chunk: Buffer) => {
+  request.on('data', (chunk: Buffer) => {
     if (isFinished) return;
     chunks.push(chunk);
     length += chunk.length;
@@ -98,6 +125,6 @@ function collect(stream: Readable, done: Done<Buffer>): void {
     else if (arrivingBytes > ARRIVING_BYTES_MAX)
       finish(new Problem('overloaded', 'too many large bodies are arriving'));
   });
-  stream.on('end', finish);
-  stream.on('error', () => finish(new Problem('invalid-input', 'the body was cut short')));
+  request.on('end', finish);
+  request.on('error', () => finish(CUT_SHORT));
 }

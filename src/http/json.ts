@@ -4,6 +4,8 @@ import { Problem } from '../core/problem.js';
 
 const [QUOTE, BACKSLASH, COMMA, OPEN_LIST, CLOSE_LIST, OPEN_OBJECT, CLOSE_OBJECT] = Buffer.from('"\\,[]{}');
 
+export const JSON_TYPE = 'application/json; charset=utf-8';
+
 export interface ParsedJson {
   value: unknown;
   /** As it arrived. An auction is stored as these bytes, which saves writing it out again. */

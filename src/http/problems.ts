@@ -27,12 +27,22 @@ export function asProblem(error: unknown): Problem {
   return new Problem('internal', 'the service failed; its log has the cause');
 }
 
-export function sendProblem(reply: FastifyReply, error: unknown): void {
+/** Counts a refusal, and gives its answer. */
+export function refusalOf(error: unknown): { status: number; headers: Record<string, string>; body: string } {
   const problem = asProblem(error);
-  refusals.inc({ code: problem.code });
-  if (problem.status === 503 || problem.status === 429) reply.header('retry-after', '1');
-  if (problem.status === 401) reply.header('www-authenticate', 'Bearer');
-  reply.code(problem.status).type('application/problem+json').send(JSON.stringify(problem));
+  const { code, status } = problem;
+  refusals.inc({ code });
+  const headers = {
+    'content-type': 'application/problem+json; charset=utf-8',
+    ...((status === 503 || status === 429) && { 'retry-after': '1' }),
+    ...(status === 401 && { 'www-authenticate': 'Bearer' }),
+  };
+  return { status, headers, body: JSON.stringify(problem) };
+}
+
+export function sendProblem(reply: FastifyReply, error: unknown): void {
+  const { status, headers, body } = refusalOf(error);
+  reply.code(status).headers(headers).send(body);
 }
 
 @Catch()

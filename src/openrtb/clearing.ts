@@ -49,6 +49,6 @@ export function clearerOf(market: Market, terms: Terms[]): Clearer<ClearedAuctio
     settings: market.settings,
     clear: async (request, lotIndex) =>
       clear(market, { request, requestJson: JSON.stringify(request) }, terms[lotIndex]),
-    traceOf: ({ clearing }) => clearing.trace as Trace,
+    traceOf: ({ traceJson }) => JSON.parse(traceJson) as Trace,
   };
 }

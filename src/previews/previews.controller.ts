@@ -70,8 +70,8 @@ export class PreviewsController {
     const version = query.model ?? market.activeModel ?? 0;
     const loaded = version === 0 ? null : await loadModel(this.database, market.id, version, format);
     const terms = market.termsWith(loaded ? ARM.model : ARM.noModel, loaded);
-    const { clearing, answerJson } = await clear(market, { request, requestJson: '' }, terms, true);
-    const past = { request, trace: clearing.trace, settings, holdout: false, quotedReserveMicros: null };
+    const { traceJson, answerJson } = await clear(market, { request, requestJson: '' }, terms, true);
+    const past = { request, trace: JSON.parse(traceJson), settings, holdout: false, quotedReserveMicros: null };
     return explained(format, past, answerJson);
   }
 }

@@ -1,9 +1,9 @@
 import { Problem } from '../core/problem.js';
 
 /** Bounds on one flush, which keep a statement quick, and on the queue behind it, which keep memory flat. */
-const FLUSH_ITEMS_MAX = 4_000;
+const FLUSH_ITEMS_MAX = 1_000;
 const FLUSH_BYTES_MAX = 4 * 1024 * 1024;
-/** With this many waiting, the database should work on them while the rest of the turn is read. */
+/** This many are worth a flush of their own, without waiting for the turn or for another flush to end. */
 const EARLY_FLUSH_ITEMS = 64;
 const QUEUE_ITEMS_MAX = 32_000;
 const QUEUE_BYTES_MAX = 48 * 1024 * 1024;
@@ -16,17 +16,20 @@ interface Submission<Item, Result> {
 }
 
 /**
- * Gathers work while one flush is in flight, so that many callers share a commit or a run of a network.
+ * Gathers work while a flush is in flight, so that many callers share a commit or a run of a network.
  * A submission is never split.
  */
 export class Batcher<Item, Result> {
   private readonly queue: Submission<Item, Result>[] = [];
   private queuedBytes = 0;
-  private flushing = false;
+  private flights = 0;
   private queuedItems = 0;
 
-  /** `flush` gives a result for each item, in order. */
-  constructor(private readonly flush: (items: Item[]) => Promise<Result[]>) {}
+  /** `flush` gives a result for each item, in order. With more flights than one, flushes may end out of order. */
+  constructor(
+    private readonly flush: (items: Item[]) => Promise<Result[]>,
+    private readonly flightsMax = 1,
+  ) {}
 
   submit(items: Item[], bytes = 0): Promise<Result[]> {
     if (this.queuedItems >= QUEUE_ITEMS_MAX || this.queuedBytes >= QUEUE_BYTES_MAX) {
@@ -44,10 +47,14 @@ export class Batcher<Item, Result> {
   }
 
   private async drain(): Promise<void> {
-    if (this.flushing) return;
-    this.flushing = true;
-    while (this.queue.length > 0) await this.settle(this.take(FLUSH_ITEMS_MAX, FLUSH_BYTES_MAX));
-    this.flushing = false;
+    while (
+      this.queue.length > 0 &&
+      this.flights < (this.queuedItems >= EARLY_FLUSH_ITEMS ? this.flightsMax : 1)
+    ) {
+      this.flights++;
+      await this.settle(this.take(FLUSH_ITEMS_MAX, FLUSH_BYTES_MAX));
+      this.flights--;
+    }
   }
 
   private async settle(submissions: Submission<Item, Result>[]): Promise<void> {

@@ -8,5 +8,5 @@ export function keepMemoryLean(): void {
   // Requests outlive a scavenge while they wait for their commit, and V8 would take all their kind to be long-lived.
   setFlagsFromString('--no-allocation-site-pretenuring');
   // On a large machine the heap otherwise grows to four times what is live before it is collected.
-  setFlagsFromString('--heap-growing-percent=50');
+  setFlagsFromString('--heap-growing-percent=' + (process.env.GROW ?? 100));
 }

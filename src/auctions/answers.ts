@@ -1,0 +1,77 @@
+import { Type } from '@sinclair/typebox';
+import type { Caller } from '../auth/caller.js';
+import { checkedRequest } from '../core/formats.js';
+import { LIMITS } from '../core/limits.js';
+import { Problem } from '../core/problem.js';
+import { checkerFor, Closed } from '../core/schema.js';
+import type { ParsedJson } from '../http/json.js';
+import type { Market } from '../markets/market.js';
+import { asRefusal, type AuctionsService } from './auctions.service.js';
+import type { Submission } from './clear.js';
+
+/** From a request's body to its answer's. It empties `json`, so that parsed bids can go as soon as they are cleared. */
+export type Answerer = (
+  auctions: AuctionsService,
+  market: Market,
+  json: ParsedJson | undefined,
+  caller: Caller,
+  isDryRun: boolean,
+) => Promise<string>;
+
+const checkBatch = checkerFor(
+  Closed({ auctions: Type.Array(Type.Unknown(), { maxItems: LIMITS.auctionsPerBatchMax }) }),
+);
+
+export const answerSingle: Answerer = async (auctions, market, json, caller, isDryRun) => {
+  const submissions = takeSingle(market, json, caller);
+  const [result] = await (isDryRun
+    ? auctions.dryRun(market, submissions)
+    : auctions.run(market, submissions));
+  if (result instanceof Problem) throw result;
+  return result;
+};
+
+export const answerBatch: Answerer = async (auctions, market, json, caller, isDryRun) => {
+  const { ids, refusals, submissions } = takeBatch(market, json, caller);
+  const results = await (isDryRun ? auctions.dryRun(market, submissions) : auctions.run(market, submissions));
+  let next = 0;
+  const entries = refusals.map((refusal, index) => {
+    const result = refusal ?? results[next++];
+    return typeof result === 'string' ? result : JSON.stringify({ id: ids[index], error: result });
+  });
+  return `{"results":[${entries.join(',')}]}`;
+};
+
+function takeValue(json: ParsedJson | undefined): unknown {
+  if (!json) throw new Problem('invalid-input', 'the body must be a JSON object');
+  const { value } = json;
+  json.value = undefined;
+  return value;
+}
+
+function takeSingle({ format }: Market, json: ParsedJson | undefined, caller: Caller): Submission[] {
+  return [{ request: checkedRequest(format, takeValue(json)), requestJson: json!.bytes, caller }];
+}
+
+/** Each entry has an id, if it can be read, and either a refusal or the next of the submissions. */
+function takeBatch(
+  { format }: Market,
+  json: ParsedJson | undefined,
+  caller: Caller,
+): { ids: (string | null)[]; refusals: (Problem | undefined)[]; submissions: Submission[] } {
+  const { auctions } = checkBatch(takeValue(json));
+  const { bytes, entryBounds } = json!;
+  const submissions: Submission[] = [];
+  const refusals = auctions.map((body, index) => {
+    try {
+      const requestJson = bytes.subarray(entryBounds[index] + 1, entryBounds[index + 1]);
+      return void submissions.push({ request: checkedRequest(format, body), requestJson, caller });
+    } catch (error) {
+      return asRefusal(error);
+    }
+  });
+  const ids = (auctions as ({ id?: unknown } | null)[]).map((body) =>
+    typeof body?.id === 'string' ? body.id : null,
+  );
+  return { ids, refusals, submissions };
+}

@@ -1,0 +1,59 @@
+import type { IncomingMessage, RequestListener, Server, ServerResponse } from 'node:http';
+import type { Access, Caller } from '../auth/caller.js';
+import type { KeysService } from '../auth/keys.service.js';
+import { Admission } from './admission.js';
+import { readJson } from './bodies.js';
+import { JSON_TYPE, type ParsedJson } from './json.js';
+import { refusalOf } from './problems.js';
+
+/** What a POST to one of the busiest routes does. */
+export interface BusyRoute {
+  access: Access;
+  market: string;
+  answer(json: ParsedJson | undefined, caller: Caller): Promise<string>;
+}
+
+/**
+ * Takes the usual request to a busy route through the same steps as Fastify would, without Fastify and Nest, which
+ * cost more than the auction. A new token, another content type and a server that is stopping go the long way.
+ */
+export function addShortcut(
+  server: Server,
+  keys: KeysService,
+  routeOf: (url: string) => BusyRoute | undefined,
+): void {
+  const [longWay] = server.listeners('request') as RequestListener[];
+  server.off('request', longWay).on('request', (request, response) => {
+    const { authorization = '', 'content-type': type } = request.headers;
+    const isUsual = request.method === 'POST' && isJson(type) && server.listening;
+    const route = isUsual ? routeOf(request.url!) : undefined;
+    const caller = route && keys.knownCaller(authorization);
+    if (caller) serve(route, caller, request, response);
+    else longWay(request, response);
+  });
+}
+
+function isJson(type: string | undefined): boolean {
+  return type === 'application/json' || type?.toLowerCase() === JSON_TYPE;
+}
+
+function serve(route: BusyRoute, caller: Caller, request: IncomingMessage, response: ServerResponse): void {
+  const refuse = (error: unknown): void => {
+    const { status, headers, body } = refusalOf(error);
+    response.writeHead(status, { ...headers, 'content-length': Buffer.byteLength(body) }).end(body);
+  };
+  const send = (body: string): void => {
+    response.writeHead(200, ['content-type', JSON_TYPE, 'content-length', Buffer.byteLength(body)]).end(body);
+  };
+  try {
+    caller.admit(route.access, route.market);
+    readJson(request, new Admission(request, response), (error, json) => {
+      if (!error) return void route.answer(json, caller).then(send, refuse);
+      // The rest of the body may never end.
+      response.setHeader('connection', 'close');
+      refuse(error);
+    });
+  } catch (error) {
+    refuse(error);
+  }
+}
