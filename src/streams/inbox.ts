@@ -6,7 +6,6 @@ import type { Submission } from '../auctions/clear.js';
 import { checkedRequest } from '../core/formats.js';
 import { checkEvent, EventsService, type MarketEvent } from '../auctions/events.service.js';
 import { idReused } from '../auctions/same-content.js';
-import { addToGroup } from '../core/groups.js';
 import { toMicros } from '../core/money.js';
 import { Problem } from '../core/problem.js';
 import { COLUMN } from '../core/samples/table.js';
@@ -46,9 +45,10 @@ interface Door<Item> {
   store(market: Market, items: Item[]): Promise<unknown[]>;
 }
 
-interface Entry<Item> {
-  message: IncomingMessage;
-  item: Item;
+/** A market's messages, each with its item. Storing may empty `items`, so that they can be collected young. */
+interface Group<Item> {
+  messages: IncomingMessage[];
+  items: Item[];
 }
 
 type Refusals = Map<IncomingMessage, Problem>;
@@ -71,7 +71,8 @@ export class Inbox {
   /** True once each message is stored, or is waiting in the outbox as a dead letter. */
   async take(batch: IncomingBatch, requestsReadUpToMs: () => Promise<number>): Promise<boolean> {
     try {
-      const refusals = await this.admit(batch.messages, this.doorOf(batch.topic));
+      const refusals: Refusals = new Map();
+      await this.admit(batch.messages, this.doorOf(batch.topic), refusals);
       if (batch.topic === 'events' && (await mayBeEarly(refusals, requestsReadUpToMs))) return false;
       await this.bury(batch, refusals);
       consumed.inc({ topic: batch.topic, outcome: 'stored' }, batch.messages.length - refusals.size);
@@ -114,9 +115,12 @@ export class Inbox {
     );
   }
 
-  private async admit<Item>(messages: IncomingMessage[], door: Door<Item>): Promise<Refusals> {
-    const refusals: Refusals = new Map();
-    const entries = new Map<Market, Entry<Item>[]>();
+  private async admit<Item>(
+    messages: IncomingMessage[],
+    door: Door<Item>,
+    refusals: Refusals,
+  ): Promise<void> {
+    const groups = new Map<Market, Group<Item>>();
     let hasRefreshed = false;
     for (const message of messages) {
       try {
@@ -126,15 +130,34 @@ export class Inbox {
         if (!hasRefreshed && !this.markets.peek(name))
           hasRefreshed = await this.markets.refresh().then(() => true);
         const market = this.markets.known(name);
-        const entry = { message, item: door.check(market, body, bytes) };
-        addToGroup(entries, market, entry);
+        const item = door.check(market, body, bytes);
+        if (!groups.has(market)) groups.set(market, { messages: [], items: [] });
+        const group = groups.get(market)!;
+        group.messages.push(message);
+        group.items.push(item);
       } catch (error) {
         if (mayPass(error)) throw error;
         refusals.set(message, asProblem(error));
       }
     }
-    await Promise.all([...entries].map(([market, group]) => store(door, market, group, refusals)));
-    return refusals;
+    await Promise.all([...groups].map(([market, group]) => this.store(door, market, group, refusals)));
+  }
+
+  /** One message's fault must not fail its neighbours, so after one they are taken singly. */
+  private async store<Item>(
+    door: Door<Item>,
+    market: Market,
+    { messages, items }: Group<Item>,
+    refusals: Refusals,
+  ): Promise<void> {
+    try {
+      const results = await door.store(market, items);
+      results.forEach((result, index) => result instanceof Problem && refusals.set(messages[index], result));
+    } catch (error) {
+      if (mayPass(error)) throw error;
+      if (messages.length === 1) refusals.set(messages[0], asProblem(error));
+      else for (const message of messages) await this.admit([message], door, refusals);
+    }
   }
 
   private async bury({ topic, partition }: IncomingBatch, refusals: Refusals): Promise<void> {
@@ -171,27 +194,6 @@ async function mayBeEarly(refusals: Refusals, requestsReadUpToMs: () => Promise<
   if (sentAtMs.length === 0) return false;
   const dueMs = Math.max(...sentAtMs) + EVENT_GRACE_MS;
   return dueMs > Date.now() || dueMs > (await requestsReadUpToMs());
-}
-
-async function store<Item>(
-  door: Door<Item>,
-  market: Market,
-  entries: Entry<Item>[],
-  refusals: Refusals,
-): Promise<void> {
-  try {
-    const results = await door.store(
-      market,
-      entries.map(({ item }) => item),
-    );
-    results.forEach(
-      (result, index) => result instanceof Problem && refusals.set(entries[index].message, result),
-    );
-  } catch (error) {
-    if (mayPass(error)) throw error;
-    if (entries.length === 1) refusals.set(entries[0].message, asProblem(error));
-    else for (const entry of entries) await store(door, market, [entry], refusals);
-  }
 }
 
 function sampleOf({ settings }: Market, body: object): StreamedSample {

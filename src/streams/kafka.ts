@@ -7,15 +7,16 @@ import kafkajs, {
   type Consumer,
   type EachBatchPayload,
   type Kafka,
+  type PartitionerArgs,
   type Producer,
   type SASLOptions,
 } from 'kafkajs';
 import type { Config } from '../config/config.js';
-import { LIMITS } from '../core/limits.js';
 import { log } from '../runtime/log.js';
 import { DECOMPRESSORS } from './codecs.js';
+import { partitionOf } from './partition.js';
 
-const { CompressionCodecs, CompressionTypes, logLevel, Partitioners } = kafkajs;
+const { CompressionCodecs, CompressionTypes, logLevel } = kafkajs;
 
 for (const [name, decompress] of Object.entries(DECOMPRESSORS)) {
   CompressionCodecs[CompressionTypes[name as keyof typeof DECOMPRESSORS]] = () => ({ decompress });
@@ -33,6 +34,10 @@ const FETCH_WAIT_MS = 250;
 const DEFER_MS = 500;
 const TOPIC_SEARCH_INTERVAL_MS = 5_000;
 const PARTITIONS_AT_ONCE = 4;
+/** Few enough to hold up other requests only briefly, and to be collected young. */
+const MESSAGES_PER_TAKE = 250;
+/** kafkajs's time to sort a send into partitions grows with the square of its length. */
+const MESSAGES_PER_SEND = 500;
 
 export interface IncomingMessage {
   offset: string;
@@ -49,8 +54,8 @@ export interface IncomingBatch {
 }
 
 export interface OutgoingMessage {
-  key: string;
-  value: string;
+  key: Buffer;
+  value: Buffer;
 }
 
 /** True once every message is dealt with for good. After false, the same messages come again a little later. */
@@ -82,15 +87,21 @@ export class KafkaLink {
   async send(topic: string, messages: OutgoingMessage[]): Promise<void> {
     try {
       if (!this.producer) {
-        this.producer = this.kafka.producer({ createPartitioner: Partitioners.DefaultPartitioner });
+        this.producer = this.kafka.producer({ createPartitioner: () => partitioner });
         await this.producer.connect();
       }
-      await this.producer.send({
-        topic: this.config.KAFKA_TOPIC_PREFIX + topic,
-        messages,
-        acks: -1,
-        timeout: REQUEST_TIMEOUT_MS,
-      });
+      const sends: Promise<unknown>[] = [];
+      for (let from = 0; from < messages.length; from += MESSAGES_PER_SEND) {
+        sends.push(
+          this.producer.send({
+            topic: this.config.KAFKA_TOPIC_PREFIX + topic,
+            messages: messages.slice(from, from + MESSAGES_PER_SEND),
+            acks: -1,
+            timeout: REQUEST_TIMEOUT_MS,
+          }),
+        );
+      }
+      await Promise.all(sends);
     } catch (error) {
       await disconnect(this.producer);
       this.producer = undefined;
@@ -179,6 +190,10 @@ export class KafkaLink {
   }
 }
 
+function partitioner({ message, partitionMetadata }: PartitionerArgs): number {
+  return partitionOf(message.key as Buffer, partitionMetadata.length);
+}
+
 /** Returns the topics that the cluster neither has nor will create. */
 async function subscribe(consumer: Consumer, topics: string[]): Promise<string[]> {
   const missing: string[] = [];
@@ -194,8 +209,8 @@ async function subscribe(consumer: Consumer, topics: string[]): Promise<string[]
 /** An offset is resolved, and so can be committed, only once its message and all before it are dealt with. */
 async function takeBatch(payload: EachBatchPayload, prefix: string, handle: BatchHandler): Promise<void> {
   const { topic, partition, messages: all } = payload.batch;
-  for (let from = 0; from < all.length && payload.isRunning(); from += LIMITS.auctionsPerBatchMax) {
-    const messages = all.slice(from, from + LIMITS.auctionsPerBatchMax);
+  for (let from = 0; from < all.length && payload.isRunning(); from += MESSAGES_PER_TAKE) {
+    const messages = all.slice(from, from + MESSAGES_PER_TAKE);
     if (!(await handle({ topic: topic.slice(prefix.length), partition, messages }))) {
       setTimeout(payload.pause(), DEFER_MS).unref();
       return;

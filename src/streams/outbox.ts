@@ -8,6 +8,8 @@ const MESSAGE_OVERHEAD_BYTES = 32;
 const CLAIM_ROWS_MAX = 500;
 const CLAIM_BYTES_MAX = 2 * 1024 * 1024;
 
+const [TAB, NEWLINE] = Buffer.from('\t\n');
+
 const published = new Counter({
   name: 'outcry_published_total',
   help: 'Messages sent to Kafka',
@@ -37,10 +39,11 @@ export async function publishOutbox(
   const rows = await database.query<{ id: string; messages: string }>(CLAIM, [claimMs, topic]);
   if (rows.length === 0) return false;
   const ids = rows.map(({ id }) => id);
-  const lines = rows.flatMap(({ messages }) => messages.split('\n'));
   try {
-    for (const messages of inSends(lines)) await kafka.send(topic, messages);
-    published.inc({ topic }, lines.length);
+    for (const messages of inSends(rows)) {
+      await kafka.send(topic, messages);
+      published.inc({ topic }, messages.length);
+    }
   } catch (error) {
     await database.query('UPDATE outbox SET claimed_until = NULL WHERE id = ANY($1)', [ids]);
     throw error;
@@ -49,24 +52,33 @@ export async function publishOutbox(
   return true;
 }
 
-function* inSends(lines: string[]): Generator<OutgoingMessage[]> {
+/** A row has a line for each message: its key, a tab and its value. */
+function* inSends(rows: { messages: string }[]): Generator<OutgoingMessage[]> {
   let [messages, bytes]: [OutgoingMessage[], number] = [[], 0];
-  for (const line of lines) {
-    const tab = line.indexOf('\t');
-    const lineBytes = Buffer.byteLength(line) + MESSAGE_OVERHEAD_BYTES;
-    if (bytes + lineBytes > SEND_BYTES_MAX && messages.length > 0) {
-      yield messages;
-      [messages, bytes] = [[], 0];
+  for (const row of rows) {
+    const lines = Buffer.from(`${row.messages}
+`);
+    for (let start = 0, end = 0; start < lines.length; start = end + 1) {
+      const tab = lines.indexOf(TAB, start);
+      end = lines.indexOf(NEWLINE, tab);
+      const lineBytes = end - start + MESSAGE_OVERHEAD_BYTES;
+      if (bytes + lineBytes > SEND_BYTES_MAX && messages.length > 0) {
+        yield messages;
+        [messages, bytes] = [[], 0];
+      }
+      const value = lines.subarray(tab + 1, end);
+      messages.push({
+        key: lines.subarray(start, tab),
+        value: lineBytes > SEND_BYTES_MAX ? pointerTo(value) : value,
+      });
+      bytes += lineBytes;
     }
-    const value = line.slice(tab + 1);
-    messages.push({ key: line.slice(0, tab), value: lineBytes > SEND_BYTES_MAX ? pointerTo(value) : value });
-    bytes += lineBytes;
   }
   yield messages;
 }
 
 /** A message that the broker would never take must not hold up the rest. Its auction can be read over REST. */
-function pointerTo(value: string): string {
-  const { version, market, id } = JSON.parse(value);
-  return JSON.stringify({ version, market, id, tooLarge: true });
+function pointerTo(value: Buffer): Buffer {
+  const { version, market, id } = JSON.parse(value.toString());
+  return Buffer.from(JSON.stringify({ version, market, id, tooLarge: true }));
 }

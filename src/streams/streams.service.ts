@@ -1,13 +1,15 @@
 import { type BeforeApplicationShutdown, Injectable, type OnApplicationBootstrap } from '@nestjs/common';
 import { Config } from '../config/config.js';
 import { Database } from '../database/database.js';
-import { Background, coalesced } from '../runtime/background.js';
+import { Background, coalesced, type Loop } from '../runtime/background.js';
 import { Inbox, INCOMING_TOPICS, REQUESTS_TOPIC } from './inbox.js';
+import type { BatchHandler } from './kafka.js';
 import { publishOutbox } from './outbox.js';
 
 const RECONNECT_INTERVAL_MS = 1_000;
-/** How often each outgoing topic's rows are looked for while there are none. */
-const OUTBOX_INTERVALS_MS = { 'auction-results': 100, 'model-events': 500, 'dead-letters': 500 };
+/** How often an outgoing topic's rows are looked for while there are none. */
+const RESULTS_INTERVAL_MS = 100;
+const NOTICES_INTERVAL_MS = 500;
 
 /** Runs the consumer and the outbox's publisher. Nothing else waits for Kafka. */
 @Injectable()
@@ -25,19 +27,28 @@ export class StreamsService implements OnApplicationBootstrap, BeforeApplication
     const { config, inbox, stop } = this;
     if (!config.KAFKA_BROKERS || !config.hasRole('streams')) return;
     const { KafkaLink } = await import('./kafka.js');
-    const incoming = new KafkaLink(config);
-    const requestsReadUpToMs = coalesced(() => incoming.readUpToMs(REQUESTS_TOPIC));
-    this.background.repeat('consuming from Kafka', RECONNECT_INTERVAL_MS, async () => {
-      if (stop.signal.aborted) return;
-      await incoming.consume(INCOMING_TOPICS, (batch) => inbox.take(batch, requestsReadUpToMs), stop.signal);
-    });
     // Each has its own client, so that a topic which cannot be written holds up no other.
-    for (const [topic, intervalMs] of Object.entries(OUTBOX_INTERVALS_MS)) {
+    const publish = (topic: string, intervalMs: number): Loop => {
       const outgoing = new KafkaLink(config);
-      this.background.repeat(`publishing ${topic}`, intervalMs, () =>
+      return this.background.repeat(`publishing ${topic}`, intervalMs, () =>
         publishOutbox(this.database, outgoing, topic, config.KAFKA_SESSION_TIMEOUT_MS),
       );
-    }
+    };
+    const results = publish('auction-results', RESULTS_INTERVAL_MS);
+    publish('model-events', NOTICES_INTERVAL_MS);
+    publish('dead-letters', NOTICES_INTERVAL_MS);
+
+    const incoming = new KafkaLink(config);
+    const requestsReadUpToMs = coalesced(() => incoming.readUpToMs(REQUESTS_TOPIC));
+    const take: BatchHandler = async (batch) => {
+      const isTaken = await inbox.take(batch, requestsReadUpToMs);
+      // Whoever asks over Kafka is waiting for the answer there.
+      if (isTaken && batch.topic === REQUESTS_TOPIC) results.wake();
+      return isTaken;
+    };
+    this.background.repeat('consuming from Kafka', RECONNECT_INTERVAL_MS, async () => {
+      if (!stop.signal.aborted) await incoming.consume(INCOMING_TOPICS, take, stop.signal);
+    });
   }
 
   beforeApplicationShutdown(): void {
