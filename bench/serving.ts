@@ -1,12 +1,12 @@
 // Committed auctions, as ratios taken in one run. It needs wrk, kcat and a Postgres server's programs.
 // Usage: npm run bench -- [rates] [kafka] [latency] [overload] [scale] [soak]. Without a name, the first four.
+// NEW_SERVER=1 skips the warming of Postgres.
 import { fork } from 'node:child_process';
 import { once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import pg from 'pg';
 import { startKafka } from '../test/support/kafka.js';
 import { queryOnce, startPostgres } from '../test/support/postgres.js';
-import { until } from '../test/support/processes.js';
 import { type Server, startServer } from '../test/support/server.js';
 import {
   bidLog,
@@ -14,6 +14,7 @@ import {
   CONNECTIONS,
   type Load,
   medianRates,
+  medians,
   memoryMegabytes,
   quantile,
   trainedMarket,
@@ -24,8 +25,16 @@ const SECONDS = 3;
 const BATCH = { auctionsPerRequest: 250, connections: 8 };
 
 // Durability stays on. The sizes are the usual ones for a server with a few gigabytes.
-const postgres = await startPostgres({ shared_buffers: '1GB', max_wal_size: '8GB' });
+const postgres = await startPostgres({ shared_buffers: '1GB', max_wal_size: '8GB', min_wal_size: '8GB' });
 const databaseUrl = await postgres.createDatabase();
+// A server that has run for a while reuses its log files. A new one holds up every commit while it makes each.
+if (!process.env.NEW_SERVER) {
+  await queryOnce(
+    databaseUrl,
+    `DO $$ BEGIN FOR file IN 1..500 LOOP PERFORM pg_logical_emit_message(false, '', ''), pg_switch_wal(); END LOOP; END $$;
+     CHECKPOINT`,
+  );
+}
 const server = await startServer({ DATABASE_URL: databaseUrl });
 const market = await trainedMarket(server);
 const plainBodies = bodies();
@@ -75,18 +84,16 @@ async function rates() {
   await Promise.all([bare, usual, embedded].map((peer) => peer.stop()));
 }
 
-async function counter(source: Server, name: string) {
-  const line = (await source.call('GET', '/metrics'))
-    .split('\n')
-    .find((text: string) => text.startsWith(name));
-  return Number(line?.split(' ').at(-1) ?? 0);
-}
+const PROGRESS = `SELECT sum(auctions)::int AS stored, EXISTS (TABLE outbox) AS "isSending" FROM all_tallies`;
 
 /** From the first request stored until the last result is published. A round fits what the mock broker keeps. */
 async function kafka() {
   const broker = await startKafka();
   const streamer = await startServer({ DATABASE_URL: databaseUrl, KAFKA_BROKERS: broker.directAddress });
   const [name, perPartition] = [market.split('/').at(-1), 7_000];
+  const watcher = new pg.Client(databaseUrl);
+  await watcher.connect();
+  const progress = async () => (await watcher.query(PROGRESS)).rows[0];
   let sent = 0;
   const round = async () => {
     const request = () =>
@@ -102,24 +109,25 @@ async function kafka() {
         broker.produce('outcry.auction-requests', requests, '-p', partition),
       ),
     );
+    const goal = (await progress()).stored + 4 * perPartition;
     const startMs = performance.now();
     process.kill(streamer.pid, 'SIGCONT');
-    await until(
-      'the results',
-      async () => (await counter(streamer, 'outcry_published_total{topic="auction-results"}')) >= sent,
-    );
+    for (let now = await progress(); now.stored < goal || now.isSending; now = await progress())
+      await sleep(10);
     return { rate: (4 * perPartition * 1000) / (performance.now() - startMs) };
   };
   const rate = await medianRates({ kafka: round, single: () => single() });
   show('Kafka, requests in and results out', rate.kafka, 'the single route', rate.single);
+  console.log(`Peak memory with Kafka: ${memoryMegabytes(streamer.pid, 'VmHWM')} MB`);
+  await watcher.end();
   await streamer.stop();
   await broker.stop();
 }
 
-async function loneInsertsMs() {
+async function loneInserts() {
   const client = new pg.Client(databaseUrl);
   await client.connect();
-  await client.query('CREATE TABLE lone (id serial PRIMARY KEY, body text)');
+  await client.query('CREATE TABLE IF NOT EXISTS lone (id serial PRIMARY KEY, body text)');
   const timesMs: number[] = [];
   for (const body of plainBodies) {
     const startMs = performance.now();
@@ -127,45 +135,52 @@ async function loneInsertsMs() {
     timesMs.push(performance.now() - startMs);
   }
   await client.end();
-  return timesMs;
+  return { rate: NaN, p50Ms: quantile(timesMs, 0.5), p99Ms: quantile(timesMs, 0.99) };
 }
 
 async function latency() {
-  const loneMs = await loneInsertsMs();
-  const { peak } = await medianRates({ peak: () => single() }, 1);
-  const atHalf = () => single({ pauseMs: (CONNECTIONS * 1000) / (peak / 2) - 2, seconds: 2 * SECONDS });
-  const calm = await atHalf();
-  show('Load for the next figures', calm.rate, 'the peak', peak);
-  show('p50 in ms', calm.p50Ms, "a lone committed insert's p50", quantile(loneMs, 0.5));
-  show('p99 in ms', calm.p99Ms, "a lone committed insert's p99", quantile(loneMs, 0.99));
   const training = await server.createMarket();
   await server.importCsv(training, bidLog(100_000));
-  const refits: string[] = [];
-  for (let count = 0; count < 10; count++)
-    refits.push((await server.call('POST', `${training}/refits`, {})).id);
-  const busy = await atHalf();
-  // Cancelling fails if the last refit is over, and so proves that refits ran throughout.
-  await server.call('DELETE', `${training}/refits/${refits.pop()}`);
-  for (const id of refits) await server.send('DELETE', `${training}/refits/${id}`);
+  const { peak } = await medianRates({ peak: () => single() }, 3);
+  const atHalf = () => single({ pauseMs: (CONNECTIONS * 1000) / (peak / 2) - 2 });
+  const duringRefits = async () => {
+    const refits: string[] = [];
+    while (refits.length < 10) refits.push((await server.call('POST', `${training}/refits`, {})).id);
+    const figures = await atHalf();
+    // Cancelling fails if the last refit is over, and so proves that refits ran throughout.
+    await server.call('DELETE', `${training}/refits/${refits.pop()}`);
+    for (const id of refits.reverse()) await server.send('DELETE', `${training}/refits/${id}`);
+    await sleep(1000);
+    return figures;
+  };
+  const { lone, calm, busy } = await medians({ lone: loneInserts, calm: atHalf, busy: duringRefits });
+  show('Load for the next figures', calm.rate, 'the peak', peak);
+  show('p50 in ms', calm.p50Ms, "a lone committed insert's p50", lone.p50Ms);
+  show('p99 in ms', calm.p99Ms, "a lone committed insert's p99", lone.p99Ms);
+  show('Load during a refit', busy.rate, 'the peak', peak);
   show('p99 in ms during a refit', busy.p99Ms, 'that without', calm.p99Ms);
-  await sleep(1000);
 }
 
 /** Batches, since on one machine nothing can offer single auctions at five times the rate they are served. */
 async function overload() {
-  const { peak } = await medianRates({ peak: () => batch() }, 1);
   const connections = 400;
-  const pauseMs = (0.8 * connections * BATCH.auctionsPerRequest * 1000) / (5 * peak);
-  const { rate, requests, seconds, p50Ms, p99Ms } = await batch({
-    connections,
-    pauseMs,
-    mayRefuse: true,
-    seconds: 2 * SECONDS,
+  let peakRate = 0;
+  const { peak, flood } = await medians({
+    peak: () => batch().then((figures) => ((peakRate = figures.rate), figures)),
+    flood: () => {
+      const roundTripMs = (connections * BATCH.auctionsPerRequest * 1000) / (5 * peakRate);
+      return batch({ connections, pauseMs: 0.85 * roundTripMs, mayRefuse: true, seconds: 2 * SECONDS });
+    },
   });
-  show('Auctions offered a second', (requests * BATCH.auctionsPerRequest) / seconds, 'the peak', peak);
-  show('Auctions stored a second meanwhile', rate, 'the peak', peak);
+  show(
+    'Auctions offered a second',
+    (flood.requests * BATCH.auctionsPerRequest) / flood.seconds,
+    'the peak',
+    peak.rate,
+  );
+  show('Auctions stored a second meanwhile', flood.rate, 'the peak', peak.rate);
   console.log(
-    `Answers, mostly 503: p50 ${p50Ms} ms, p99 ${p99Ms} ms. Peak memory ${memoryMegabytes(server.pid, 'VmHWM')} MB`,
+    `Answers, mostly 503: p50 ${flood.p50Ms} ms, p99 ${flood.p99Ms} ms. Peak memory ${memoryMegabytes(server.pid, 'VmHWM')} MB`,
   );
 }
 

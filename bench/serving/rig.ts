@@ -122,12 +122,31 @@ export function quantile(values: number[], share: number) {
 }
 
 /** Runs the contenders in turn, round after round, so that all meet the same machine. The first round warms up. */
-export async function medianRates(contenders: Record<string, () => Promise<{ rate: number }>>, rounds = 5) {
-  const rates = Object.fromEntries(Object.keys(contenders).map((name) => [name, [] as number[]]));
+export async function medians<Figures extends Record<string, number>>(
+  contenders: Record<string, () => Promise<Figures>>,
+  rounds = 5,
+) {
+  const runs = Object.keys(contenders).map((name) => ({ name, results: [] as Figures[] }));
   for (let round = 0; round <= rounds; round++) {
-    for (const [name, run] of Object.entries(contenders)) rates[name].push((await run()).rate);
+    for (const { name, results } of runs) results.push(await contenders[name]());
   }
-  return Object.fromEntries(
-    Object.entries(rates).map(([name, all]) => [name, Math.round(quantile(all.slice(1), 0.5))]),
-  );
+  const middle = (results: Figures[]) =>
+    Object.fromEntries(
+      Object.keys(results[0]).map((figure) => [
+        figure,
+        quantile(
+          results.slice(1).map((result) => result[figure]),
+          0.5,
+        ),
+      ]),
+    ) as Figures;
+  return Object.fromEntries(runs.map(({ name, results }) => [name, middle(results)]));
+}
+
+export async function medianRates(
+  contenders: Record<string, () => Promise<{ rate: number }>>,
+  rounds?: number,
+) {
+  const figures = Object.entries(await medians(contenders, rounds));
+  return Object.fromEntries(figures.map(([name, { rate }]) => [name, Math.round(rate)]));
 }

@@ -71,14 +71,15 @@ const checkParameters = checkerFor(
 );
 
 class BandedRanking<Rule> implements Ranking {
-  private readonly unscaled: PriceRule[];
+  /** Only of the bands that do not grow. */
+  private readonly unscaled: (PriceRule | undefined)[];
   private readonly unsignalled: PriceRule;
 
   constructor(
     private readonly bands: Bands<Rule>,
     private readonly build: (rule: Rule, scale: number) => PriceRule,
   ) {
-    this.unscaled = bands.rules.map((rule) => build(rule, 1));
+    this.unscaled = bands.rules.map((rule, band) => (bands.growths[band] === 0 ? build(rule, 1) : undefined));
     this.unsignalled = build(bands.unsignalled, 1);
   }
 
@@ -86,7 +87,7 @@ class BandedRanking<Rule> implements Ranking {
     if (Number.isNaN(signal)) return this.unsignalled;
     const { signals, rules, growths } = this.bands;
     const band = Math.max(0, countAtMost(signals, signal) - 1);
-    if (growths[band] === 0) return this.unscaled[band];
+    if (growths[band] === 0) return this.unscaled[band]!;
     const scale = 1 + growths[band] * (signal - signals[band]);
     return this.build(rules[band], clamp(scale, SCALE_MIN, SCALE_MAX));
   }
