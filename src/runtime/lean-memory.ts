@@ -9,5 +9,5 @@ export function keepMemoryLean(): void {
   setFlagsFromString('--no-allocation-site-pretenuring');
   // On a large machine the heap otherwise grows to four times what is live before it is collected. Much less than
   // twice, and the buffers that pass through would set off a full collection every second.
-  setFlagsFromString('--heap-growing-percent=100');
+  setFlagsFromString('--heap-growing-percent=75');
 }

@@ -95,7 +95,7 @@ export class KafkaLink {
         sends.push(
           this.producer.send({
             topic: this.config.KAFKA_TOPIC_PREFIX + topic,
-            messages: messages.slice(from, from + MESSAGES_PER_SEND),
+            messages: messages.slice(from, from + MESSAGES_PER_SEND).map(asRecord),
             acks: -1,
             timeout: REQUEST_TIMEOUT_MS,
           }),
@@ -188,6 +188,11 @@ export class KafkaLink {
       await disconnect(admin);
     }
   }
+}
+
+/** kafkajs copies a message and sets these two, which is several times quicker if it has them already. */
+function asRecord({ key, value }: OutgoingMessage): OutgoingMessage & Record<string, unknown> {
+  return { key, value, offsetDelta: 0, timestampDelta: 0 };
 }
 
 function partitioner({ message, partitionMetadata }: PartitionerArgs): number {
