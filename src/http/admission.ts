@@ -3,6 +3,7 @@ import type { FastifyInstance, onRequestHookHandler } from 'fastify';
 import { Gauge } from 'prom-client';
 import { LIMITS } from '../core/limits.js';
 import { Problem } from '../core/problem.js';
+import { wasBehindWithin } from '../runtime/time-slices.js';
 import { sendProblem } from './problems.js';
 
 declare module 'fastify' {
@@ -15,12 +16,19 @@ declare module 'fastify' {
 /** Only bodies this large are counted by the byte, so that stalled uploads cannot shut out single auctions. */
 const LARGE_BODY_BYTES = 32 * 1024;
 
+/**
+ * The limit on bytes leaves room for bursts and slow senders. While refusals keep coming and this thread is behind,
+ * a queue that long would only add delay and outlive the young generation, so a shorter one is kept.
+ */
+const SHEDDING = { lastsMs: 200, bytesInProgressMax: 2 * 1024 * 1024 };
+
 const OVERLOADED = new Problem(
   'overloaded',
   'too many auctions are in progress; send the same request again later',
 );
 
 const inProgress = { requests: 0, largeBodyBytes: 0 };
+let shedsUntilMs = 0;
 
 new Gauge({
   name: 'outcry_requests_in_progress',
@@ -50,7 +58,13 @@ export class Admission {
   /** Counts a body at its true size, which a chunked or compressed one does not declare. Throws if there is no room. */
   holdBody(bytes: number): void {
     if (this.isOver || !(bytes > Math.max(LARGE_BODY_BYTES, this.heldBytes))) return;
-    if (inProgress.largeBodyBytes - this.heldBytes >= LIMITS.bytesInProgressMax) throw OVERLOADED;
+    const nowMs = performance.now();
+    const { bytesInProgressMax } =
+      nowMs < shedsUntilMs && wasBehindWithin(SHEDDING.lastsMs) ? SHEDDING : LIMITS;
+    if (inProgress.largeBodyBytes - this.heldBytes >= bytesInProgressMax) {
+      shedsUntilMs = nowMs + SHEDDING.lastsMs;
+      throw OVERLOADED;
+    }
     inProgress.largeBodyBytes += bytes - this.heldBytes;
     this.heldBytes = bytes;
   }
