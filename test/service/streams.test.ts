@@ -1,7 +1,10 @@
 import { spawn } from 'node:child_process';
 import snappy from 'snappyjs';
+import fc from 'fast-check';
+import kafkajs from 'kafkajs';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { DECOMPRESSORS } from '../../src/streams/codecs.js';
+import { partitionOf } from '../../src/streams/partition.js';
 import { TWO_BIDS as bids, uniformLog } from '../support/bids.js';
 import { type Kafka, kcatPath, startKafka } from '../support/kafka.js';
 import { hasPostgres, type Postgres, queryOnce, startPostgres } from '../support/postgres.js';
@@ -19,6 +22,20 @@ test('Snappy is read in the framing of Java clients too', () => {
     block('two'),
   ]);
   expect(DECOMPRESSORS.Snappy(framed).toString()).toBe('one two');
+});
+
+test('a key goes to the partition that other clients would give it', () => {
+  const usual = kafkajs.Partitioners.DefaultPartitioner();
+  const agrees = (bytes: Uint8Array, count: number) => {
+    const [key, partitionMetadata] = [Buffer.from(bytes), Array(count).fill({ leader: 0 })];
+    expect(partitionOf(key, count)).toBe(
+      usual({ topic: '', partitionMetadata, message: { key, value: null } }),
+    );
+  };
+  fc.assert(fc.property(fc.uint8Array({ maxLength: 40 }), fc.integer({ min: 1, max: 1000 }), agrees), {
+    seed: 1,
+    numRuns: 500,
+  });
 });
 
 describe.skipIf(lacks('kcat', kcatPath) || lacks('a Postgres server', hasPostgres))('over Kafka', () => {

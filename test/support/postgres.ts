@@ -8,8 +8,8 @@ const binDir = spawnSync('pg_config', ['--bindir'], { encoding: 'utf8' }).stdout
 export const hasPostgres = Boolean(binDir) && existsSync(join(binDir, 'initdb'));
 
 /** Postgres and PgBouncer refuse to run as root. */
-function unprivilegedDir() {
-  const cwd = scratchDir();
+function unprivilegedDir(parent?: string) {
+  const cwd = scratchDir(parent);
   if (process.getuid?.() !== 0) return { cwd };
   const [uid, gid] = ['-u', '-g'].map((flag) =>
     Number(execFileSync('id', [flag, 'nobody'], { encoding: 'utf8' })),
@@ -30,8 +30,8 @@ export async function queryOnce(url: string, text: string, values?: unknown[]) {
 }
 
 /** A Postgres server of its own, with durability on. */
-export async function startPostgres(settings: Record<string, string> = {}) {
-  const owner = unprivilegedDir();
+export async function startPostgres(settings: Record<string, string> = {}, parentDir?: string) {
+  const owner = unprivilegedDir(parentDir);
   const port = await freePort();
   const urlOf = (database: string, atPort = port) => `postgres://postgres@127.0.0.1:${atPort}/${database}`;
   execFileSync(

@@ -8,8 +8,8 @@ import { setTimeout as sleep } from 'node:timers/promises';
 
 export const CLI = new URL('../../dist/cli/main.js', import.meta.url).pathname;
 
-export function scratchDir() {
-  return mkdtempSync(join(tmpdir(), 'outcry-test-'));
+export function scratchDir(parent = tmpdir()) {
+  return mkdtempSync(join(parent, 'outcry-test-'));
 }
 
 export function removeDir(path: string) {

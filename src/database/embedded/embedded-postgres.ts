@@ -1,12 +1,14 @@
 import { type ChildProcess, fork } from 'node:child_process';
 import { once } from 'node:events';
-import { mkdirSync, mkdtempSync } from 'node:fs';
+import { mkdirSync, mkdtempSync, statfsSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { log } from '../../runtime/log.js';
 
 const RESTART_PAUSE_MS = 500;
+/** A new database, or recovery and a new log file, needs about this much. PGlite does not say why it failed. */
+const ROOM_TO_START_BYTES = 64 * 1024 * 1024;
 
 /** Keeps the embedded database's process running. It listens in a folder that only this user can enter. */
 export class EmbeddedPostgres {
@@ -28,7 +30,11 @@ export class EmbeddedPostgres {
       host.disconnect();
       throw new Error(`another process is using ${this.dataDir}: stop it, or set DATA_DIR to another folder`);
     }
-    if (news !== 'ready') throw new Error(`the embedded database in ${this.dataDir} could not be opened`);
+    if (news !== 'ready') {
+      const { bavail, bsize } = statfsSync(this.dataDir);
+      const cause = bavail * bsize < ROOM_TO_START_BYTES ? ': its disk is full' : '';
+      throw new Error(`the embedded database in ${this.dataDir} could not be opened${cause}`);
+    }
     host.once('exit', () => void this.restart());
   }
 

@@ -1,17 +1,16 @@
 // The process that runs PGlite, whose calls block. It ends when its parent does, however that ends.
-import { existsSync, fsyncSync, openSync, renameSync, rmSync } from 'node:fs';
+import { openSync, rmSync } from 'node:fs';
 import { createServer } from 'node:net';
 import { dirname, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { PGlite } from '@electric-sql/pglite';
 import { tryLock } from 'fs-native-extensions';
+import { crash, openDurably } from './pglite.js';
 import { SharedSession } from './shared-session.js';
 
 /** Long enough for the host of a service that was just killed to notice and leave. */
 const LOCK_WAIT_MS = 3_000;
 const TIDY_INTERVAL_MS = 10_000;
 const TIDIES_PER_FULL_VACUUM = 360;
-const SETTINGS = ['fsync=on', 'wal_sync_method=fsync', 'timezone=UTC'];
 
 const [dataDir, socketPath] = process.argv.slice(2);
 
@@ -25,31 +24,6 @@ async function lockDataDir(): Promise<boolean> {
   return true;
 }
 
-async function openDatabase(): Promise<PGlite> {
-  const directory = join(dataDir, 'postgres');
-  if (!existsSync(directory)) {
-    // Made aside, so that a first start that is cut short leaves no half of a database.
-    const draft = `${directory}.new`;
-    rmSync(draft, { recursive: true, force: true });
-    await (await PGlite.create(draft)).close();
-    renameSync(draft, directory);
-  }
-  const startParams = [
-    ...PGlite.defaultStartParams.filter((parameter) => parameter !== '-F'),
-    ...SETTINGS.flatMap((setting) => ['-c', setting]),
-  ];
-  const database = await PGlite.create(directory, { startParams });
-  // Emscripten's file system has no fsync of its own, and reports success.
-  const { NODEFS } = database.Module as unknown as { NODEFS: { stream_ops: object } };
-  Object.assign(NODEFS.stream_ops, {
-    fsync: ({ nfd }: { nfd?: number }): number => {
-      if (nfd !== undefined) fsyncSync(nfd);
-      return 0;
-    },
-  });
-  return database;
-}
-
 // A terminal's Ctrl-C reaches this process too, while the service still has writes to finish.
 for (const signal of ['SIGINT', 'SIGTERM']) process.on(signal, () => {});
 process.on('disconnect', () => {
@@ -60,7 +34,7 @@ process.on('disconnect', () => {
 if (!(await lockDataDir())) {
   process.send!('locked');
 } else {
-  const database = await openDatabase();
+  const database = await openDurably(join(dataDir, 'postgres')).catch(crash);
   const session = new SharedSession(database);
   let tidies = 0;
   // PGlite has neither autovacuum nor a checkpointer.
