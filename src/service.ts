@@ -13,6 +13,7 @@ import type { Connection } from './database/sql.js';
 import { shedOverload } from './http/admission.js';
 import { readBodies } from './http/bodies.js';
 import { serveConsole } from './http/console.js';
+import { lingerOnClose } from './http/lingering-close.js';
 import { serveApiDocs } from './http/openapi.js';
 import { ProblemFilter, sendProblem } from './http/problems.js';
 import { addShortcut } from './http/shortcut.js';
@@ -47,6 +48,7 @@ export async function createApp(config: Config, database: Database): Promise<Nes
   readBodies(adapter.getInstance());
   guardRoutes(adapter.getInstance(), app.get(KeysService), config.hasRole('api'));
   shedOverload(adapter.getInstance());
+  lingerOnClose(app.getHttpServer());
   app.useGlobalFilters(new ProblemFilter()).useGlobalPipes(new ValidationPipe());
   serveApiDocs(app);
   if (config.hasRole('api')) {

@@ -81,9 +81,10 @@ export async function wrk({
   pauseMs = 0,
   mayRefuse,
 }: Load) {
+  const run = ++runs;
   const files = [bodies, paths].map((lines, index) => {
-    writeFileSync(join(dir, `${index}.txt`), lines.join('\n'));
-    return join(dir, `${index}.txt`);
+    writeFileSync(join(dir, `${run}-${index}.txt`), lines.join('\n'));
+    return join(dir, `${run}-${index}.txt`);
   });
   const script = new URL('load.lua', import.meta.url).pathname;
   const { stdout } = await promisify(execFile)(
@@ -100,7 +101,7 @@ export async function wrk({
       ...files,
       TOKEN,
       `${auctionsPerRequest}`,
-      `${++runs}`,
+      `${run}`,
     ],
     { env: { ...process.env, PAUSE_MS: `${pauseMs}` } },
   );
@@ -130,17 +131,19 @@ export async function medians<Figures extends Record<string, number>>(
   for (let round = 0; round <= rounds; round++) {
     for (const { name, results } of runs) results.push(await contenders[name]());
   }
-  const middle = (results: Figures[]) =>
+  const at = (share: number, [first, ...timed]: Figures[]) =>
     Object.fromEntries(
-      Object.keys(results[0]).map((figure) => [
+      Object.keys(first).map((figure) => [
         figure,
         quantile(
-          results.slice(1).map((result) => result[figure]),
-          0.5,
+          timed.map((result) => result[figure]),
+          share,
         ),
       ]),
     ) as Figures;
-  return Object.fromEntries(runs.map(({ name, results }) => [name, middle(results)]));
+  return Object.fromEntries(
+    runs.map(({ name, results }) => [name, { ...at(0.5, results), highest: at(0.999, results) }]),
+  );
 }
 
 export async function medianRates(

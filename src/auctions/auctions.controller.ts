@@ -113,6 +113,8 @@ export class AuctionsController {
     const market = await this.markets.get(http.params.market);
     const dryRun =
       http.url.includes('?') && validatedFromText(AuctionQuery, http.query as object).dryRun === true;
+    // The answerer lets go of the parsed bids, and so must the request.
+    http.body = undefined;
     reply.type(JSON_TYPE).send(await answerer(this.auctions, market, http.json, http.caller, dryRun));
   }
 }

@@ -22,7 +22,9 @@ export function addServe(program: Command): void {
         : isGiven
           ? '$ADMIN_TOKEN'
           : `$(cat ${adminTokenPath(config.DATA_DIR)})`;
-      process.stdout.write(welcome(service.url, token));
+      process.stdout.write(
+        `Outcry is listening on ${service.url}\n${config.hasRole('api') ? firstSteps(service.url, token) : ''}`,
+      );
     });
 }
 
@@ -46,9 +48,8 @@ export function stopOnSignal(stop: () => Promise<void>): void {
   }
 }
 
-function welcome(url: string, token: string): string {
-  return `Outcry is listening on ${url}
-Console: ${url}/console/   API reference: ${url}/docs
+function firstSteps(url: string, token: string): string {
+  return `Console: ${url}/console/   API reference: ${url}/docs
 
   export OUTCRY_URL=${url} OUTCRY_TOKEN=${token}
   curl -X PUT $OUTCRY_URL/v1/markets/demo -H "Authorization: Bearer $OUTCRY_TOKEN" -d '{}'

@@ -23,6 +23,8 @@ export const LIMITS = {
   /** Past either of these a replica answers 503. Together they bound its memory and its delay. */
   requestsInProgressMax: 2_048,
   bytesInProgressMax: 8 * 1024 * 1024,
+  /** That leaves room for bursts. In lasting overload so long a queue only adds delay, and work for the collector. */
+  bytesArrivedInOverloadMax: 2 * 1024 * 1024,
   eventsPerAuctionMax: 5_000,
   qualityMax: 1_000,
   conflictsMax: 10_000,

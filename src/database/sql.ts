@@ -18,6 +18,7 @@ export interface Queries {
 /** Classes of SQLSTATE that say nothing against the statement: connection, rollback, resources, shutdown, I/O. */
 const PASSING_FAULT = /^(08|25|28|3D|40|53|55P03|57|58)/;
 const DISK_FULL = '53100';
+const READ_ONLY = '25006';
 const UNIQUE_VIOLATION = '23505';
 
 /** Turns a fault that a later try may not meet into a 503. A fault in the statement itself stays as it is. */
@@ -28,7 +29,8 @@ export function databaseFailure(error: unknown, sqlState: string | undefined): u
     });
   }
   if (sqlState && !PASSING_FAULT.test(sqlState)) return error;
-  return new Problem('database-unavailable', 'the database cannot be reached; send the same request again', {
+  const state = sqlState === READ_ONLY ? 'is read-only' : 'cannot be reached';
+  return new Problem('database-unavailable', `the database ${state}; send the same request again`, {
     cause: error,
   });
 }

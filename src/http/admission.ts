@@ -1,9 +1,9 @@
 import type { IncomingMessage, ServerResponse } from 'node:http';
+import type { Socket } from 'node:net';
 import type { FastifyInstance, onRequestHookHandler } from 'fastify';
 import { Gauge } from 'prom-client';
 import { LIMITS } from '../core/limits.js';
 import { Problem } from '../core/problem.js';
-import { wasBehindWithin } from '../runtime/time-slices.js';
 import { sendProblem } from './problems.js';
 
 declare module 'fastify' {
@@ -16,18 +16,17 @@ declare module 'fastify' {
 /** Only bodies this large are counted by the byte, so that stalled uploads cannot shut out single auctions. */
 const LARGE_BODY_BYTES = 32 * 1024;
 
-/**
- * The limit on bytes leaves room for bursts and slow senders. While refusals keep coming and this thread is behind,
- * a queue that long would only add delay and outlive the young generation, so a shorter one is kept.
- */
-const SHEDDING = { lastsMs: 200, bytesInProgressMax: 2 * 1024 * 1024 };
+/** A body counts for what it declares only up to here, and then as it comes, so that one stalled upload cannot either. */
+const RESERVED_BYTES_MAX = 1024 * 1024;
+/** How long after a refusal the overload counts as lasting. */
+const SHEDDING_MS = 200;
 
 const OVERLOADED = new Problem(
   'overloaded',
   'too many auctions are in progress; send the same request again later',
 );
 
-const inProgress = { requests: 0, largeBodyBytes: 0 };
+const inProgress = { requests: 0, largeBodyBytes: 0, arrivedBytes: 0 };
 let shedsUntilMs = 0;
 
 new Gauge({
@@ -41,33 +40,65 @@ new Gauge({
 /** A request's share of the bounds on work in progress, which it keeps until its answer is out. */
 export class Admission {
   private heldBytes = 0;
+  private arrivedBytes = 0;
   private isOver = false;
 
   /** Throws past a bound, before the body is read. That keeps memory flat, and the cost of refusing small. */
   constructor(request: IncomingMessage, response: ServerResponse) {
     if (inProgress.requests >= LIMITS.requestsInProgressMax) throw OVERLOADED;
-    this.holdBody(Math.min(Number(request.headers['content-length']), LIMITS.jsonBodyBytesMax));
+    this.holdBody(Math.min(Number(request.headers['content-length']), RESERVED_BYTES_MAX));
     inProgress.requests++;
-    response.on('close', () => {
+    whenOver(request, response, () => {
       inProgress.requests--;
       inProgress.largeBodyBytes -= this.heldBytes;
+      inProgress.arrivedBytes -= this.arrivedBytes;
       this.isOver = true;
     });
   }
 
-  /** Counts a body at its true size, which a chunked or compressed one does not declare. Throws if there is no room. */
+  /** Counts a body as it grows, by arriving or by being decompressed. Throws if there is no room. */
   holdBody(bytes: number): void {
     if (this.isOver || !(bytes > Math.max(LARGE_BODY_BYTES, this.heldBytes))) return;
     const nowMs = performance.now();
-    const { bytesInProgressMax } =
-      nowMs < shedsUntilMs && wasBehindWithin(SHEDDING.lastsMs) ? SHEDDING : LIMITS;
-    if (inProgress.largeBodyBytes - this.heldBytes >= bytesInProgressMax) {
-      shedsUntilMs = nowMs + SHEDDING.lastsMs;
+    if (
+      inProgress.largeBodyBytes - this.heldBytes >= LIMITS.bytesInProgressMax ||
+      (this.heldBytes === 0 &&
+        nowMs < shedsUntilMs &&
+        inProgress.arrivedBytes >= LIMITS.bytesArrivedInOverloadMax)
+    ) {
+      shedsUntilMs = nowMs + SHEDDING_MS;
+      // At once, or two large bodies could each be refused for the other.
+      inProgress.largeBodyBytes -= this.heldBytes;
+      this.heldBytes = 0;
       throw OVERLOADED;
     }
     inProgress.largeBodyBytes += bytes - this.heldBytes;
     this.heldBytes = bytes;
   }
+
+  /** From here on the request waits for this process, and no longer for its sender. */
+  noteArrival(): void {
+    if (this.isOver) return;
+    this.arrivedBytes = this.heldBytes;
+    inProgress.arrivedBytes += this.heldBytes;
+  }
+}
+
+const pipelinedEndings = new WeakMap<Socket, Set<() => void>>();
+
+/** Calls `end` once. On Node 20 an answer that is queued behind another never closes if the connection does. */
+function whenOver({ socket }: IncomingMessage, response: ServerResponse, end: () => void): void {
+  if (response.socket) return void response.on('close', end);
+  let endings = pipelinedEndings.get(socket);
+  if (!endings) {
+    pipelinedEndings.set(socket, (endings = new Set()));
+    socket.on('close', () => endings!.forEach((ending) => ending()));
+  }
+  const endOnce = (): void => {
+    if (endings.delete(endOnce)) end();
+  };
+  endings.add(endOnce);
+  response.on('close', endOnce);
 }
 
 export function shedOverload(fastify: FastifyInstance): void {
@@ -79,7 +110,7 @@ export function shedOverload(fastify: FastifyInstance): void {
 
 const admit: onRequestHookHandler = (request, reply, proceed) => {
   // A caller that left while its token was being checked will not close again.
-  if (reply.raw.destroyed) return;
+  if (request.raw.socket.destroyed) return;
   try {
     request.admission = new Admission(request.raw, reply.raw);
   } catch (error) {

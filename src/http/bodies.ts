@@ -26,7 +26,7 @@ const STREAMED_TYPES = [
   'application/octet-stream',
 ];
 
-/** Bounds the memory that bodies still arriving may hold between them. */
+/** Bounds the memory that bodies still arriving may hold between them, also off the bid path. */
 const ARRIVING_BYTES_MAX = 4 * LIMITS.jsonBodyBytesMax;
 let arrivingBytes = 0;
 
@@ -63,7 +63,7 @@ export function readJson(
   if (encoding !== 'identity' && encoding !== 'gzip') {
     return done(new Problem('unsupported-media-type', 'content-encoding must be gzip, or absent'));
   }
-  whenArrived(request, (error, sent) => {
+  whenArrived(request, admission, (error, sent) => {
     if (!sent?.length) return done(error);
     let json: ParsedJson;
     try {
@@ -89,15 +89,17 @@ function inflate(bytes: Buffer): Buffer {
 }
 
 /** A small body has come with its headers by the end of the turn, and needs neither listeners nor a deadline. */
-function whenArrived(request: IncomingMessage, done: Done<Buffer>): void {
+function whenArrived(request: IncomingMessage, admission: Admission | null, done: Done<Buffer>): void {
+  const isSmall = Number(request.headers['content-length']) < request.readableHighWaterMark;
+  if (!isSmall) return collect(request, admission, done);
   inTimeSlice(() => {
-    if (request.complete) done(null, request.read() ?? undefined);
-    else if (request.destroyed) done(CUT_SHORT);
-    else collect(request, done);
+    if (request.complete) done(null, request.read(request.readableLength) ?? undefined);
+    else collect(request, admission, done);
   });
 }
 
-function collect(request: IncomingMessage, done: Done<Buffer>): void {
+function collect(request: IncomingMessage, admission: Admission | null, done: Done<Buffer>): void {
+  if (request.destroyed) return done(CUT_SHORT);
   const chunks: Buffer[] = [];
   let length = 0;
   let isFinished = false;
@@ -105,10 +107,12 @@ function collect(request: IncomingMessage, done: Done<Buffer>): void {
     if (isFinished) return;
     isFinished = true;
     clearTimeout(deadline);
+    admission?.noteArrival();
     inTimeSlice(() => {
       arrivingBytes -= length;
+      const arrived = chunks.splice(0);
       if (error) done(error);
-      else done(null, Buffer.concat(chunks.splice(0), length));
+      else done(null, Buffer.concat(arrived, length));
     });
   };
   const deadline = setTimeout(
@@ -121,9 +125,14 @@ function collect(request: IncomingMessage, done: Done<Buffer>): void {
     chunks.push(chunk);
     length += chunk.length;
     arrivingBytes += chunk.length;
-    if (length > LIMITS.jsonBodyBytesMax) finish(tooLargeJson());
-    else if (arrivingBytes > ARRIVING_BYTES_MAX)
-      finish(new Problem('overloaded', 'too many large bodies are arriving'));
+    try {
+      if (length > LIMITS.jsonBodyBytesMax) throw tooLargeJson();
+      if (arrivingBytes > ARRIVING_BYTES_MAX)
+        throw new Problem('overloaded', 'too many large bodies are arriving');
+      admission?.holdBody(length);
+    } catch (problem) {
+      finish(problem as Problem);
+    }
   });
   request.on('end', finish);
   request.on('error', () => finish(CUT_SHORT));

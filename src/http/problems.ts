@@ -1,7 +1,7 @@
 import { Catch, type ArgumentsHost, type ExceptionFilter, HttpException } from '@nestjs/common';
 import type { FastifyReply } from 'fastify';
 import { Counter } from 'prom-client';
-import { Problem, type ProblemCode } from '../core/problem.js';
+import { Problem, PROBLEM_STATUS, type ProblemCode } from '../core/problem.js';
 import { log } from '../runtime/log.js';
 
 const refusals = new Counter({
@@ -9,6 +9,9 @@ const refusals = new Counter({
   help: 'Refused requests',
   labelNames: ['code'],
 });
+
+// An alert on a rise would miss the first event of a series that starts with it.
+for (const code of Object.keys(PROBLEM_STATUS)) refusals.inc({ code }, 0);
 
 const FRAMEWORK_CODES: Record<number, ProblemCode> = {
   404: 'not-found',

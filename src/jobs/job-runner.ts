@@ -68,6 +68,7 @@ export class JobRunner implements OnApplicationBootstrap, BeforeApplicationShutd
 
   handle<Output>(kind: string, handler: JobHandler<Output>): void {
     this.handlers.set(kind, handler);
+    endedJobs.inc({ kind, status: 'failed' }, 0);
   }
 
   wake(): void {

@@ -2,16 +2,10 @@
 const SLICE_MS = 2;
 
 const waiting: (() => void)[] = [];
-let behindAtMs = -Infinity;
 
-/** Runs `task` in order, once this turn's sockets are read. Like tasks run together find their code in the cache. */
+/** Runs tasks in order, once this turn's sockets are read. A task must not throw. */
 export function inTimeSlice(task: () => void): void {
   if (waiting.push(task) === 1) setImmediate(runSlice);
-}
-
-/** Whether a slice has lately ended with tasks left over. */
-export function wasBehindWithin(ms: number): boolean {
-  return performance.now() - behindAtMs < ms;
 }
 
 function runSlice(): void {
@@ -20,7 +14,5 @@ function runSlice(): void {
   do waiting[done++]();
   while (done < waiting.length && performance.now() < endsMs);
   waiting.splice(0, done);
-  if (waiting.length === 0) return;
-  behindAtMs = endsMs;
-  setImmediate(runSlice);
+  if (waiting.length > 0) setImmediate(runSlice);
 }

@@ -34,6 +34,8 @@ const consumed = new Counter({
   labelNames: ['topic', 'outcome'],
 });
 
+for (const topic of INCOMING_TOPICS) consumed.inc({ topic, outcome: 'dead' }, 0);
+
 const checkSample = checkerFor(
   Closed({ id: Id, price: Amount, signal: Type.Optional(Type.Number()), bidder: Type.Optional(Label) }),
 );

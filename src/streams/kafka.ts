@@ -36,8 +36,6 @@ const TOPIC_SEARCH_INTERVAL_MS = 5_000;
 const PARTITIONS_AT_ONCE = 4;
 /** Few enough to hold up other requests only briefly, and to be collected young. */
 const MESSAGES_PER_TAKE = 250;
-/** kafkajs's time to sort a send into partitions grows with the square of its length. */
-const MESSAGES_PER_SEND = 500;
 
 export interface IncomingMessage {
   offset: string;
@@ -90,18 +88,12 @@ export class KafkaLink {
         this.producer = this.kafka.producer({ createPartitioner: () => partitioner });
         await this.producer.connect();
       }
-      const sends: Promise<unknown>[] = [];
-      for (let from = 0; from < messages.length; from += MESSAGES_PER_SEND) {
-        sends.push(
-          this.producer.send({
-            topic: this.config.KAFKA_TOPIC_PREFIX + topic,
-            messages: messages.slice(from, from + MESSAGES_PER_SEND).map(asRecord),
-            acks: -1,
-            timeout: REQUEST_TIMEOUT_MS,
-          }),
-        );
-      }
-      await Promise.all(sends);
+      await this.producer.send({
+        topic: this.config.KAFKA_TOPIC_PREFIX + topic,
+        messages: messages.map(asRecord),
+        acks: -1,
+        timeout: REQUEST_TIMEOUT_MS,
+      });
     } catch (error) {
       await disconnect(this.producer);
       this.producer = undefined;

@@ -4,6 +4,8 @@ import type { KafkaLink, OutgoingMessage } from './kafka.js';
 
 /** Brokers refuse a batch over a mebibyte unless they are told otherwise. */
 const SEND_BYTES_MAX = 900_000;
+/** The client's time to sort a send into partitions grows with the square of its length. */
+const SEND_MESSAGES_MAX = 1_000;
 const MESSAGE_OVERHEAD_BYTES = 32;
 const CLAIM_ROWS_MAX = 500;
 const CLAIM_BYTES_MAX = 2 * 1024 * 1024;
@@ -56,13 +58,13 @@ export async function publishOutbox(
 function* inSends(rows: { messages: string }[]): Generator<OutgoingMessage[]> {
   let [messages, bytes]: [OutgoingMessage[], number] = [[], 0];
   for (const row of rows) {
-    const lines = Buffer.from(`${row.messages}
-`);
+    const lines = Buffer.from(`${row.messages}\n`);
     for (let start = 0, end = 0; start < lines.length; start = end + 1) {
       const tab = lines.indexOf(TAB, start);
       end = lines.indexOf(NEWLINE, tab);
       const lineBytes = end - start + MESSAGE_OVERHEAD_BYTES;
-      if (bytes + lineBytes > SEND_BYTES_MAX && messages.length > 0) {
+      const isFull = messages.length === SEND_MESSAGES_MAX || bytes + lineBytes > SEND_BYTES_MAX;
+      if (isFull && messages.length > 0) {
         yield messages;
         [messages, bytes] = [[], 0];
       }

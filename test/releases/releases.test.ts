@@ -1,5 +1,5 @@
 import { execFile } from 'node:child_process';
-import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { afterAll, describe, expect, test } from 'vitest';
@@ -59,4 +59,12 @@ describe.each(releases)('what release %s stored', (release) => {
       }
     },
   );
+});
+
+test('an export from a folder with no database names it, and makes none', async () => {
+  const DATA_DIR = join(dir, 'mistyped');
+  await expect(outcry({ DATA_DIR }, 'export', `${DATA_DIR}.archive`)).rejects.toThrow(
+    `no database in ${DATA_DIR}`,
+  );
+  expect(existsSync(DATA_DIR)).toBe(false);
 });

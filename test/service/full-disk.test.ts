@@ -32,14 +32,14 @@ async function seller(server: Server) {
       auctions: Array.from({ length: 100 }, (_, n) => ({ id: `${batches}-${n}`, bids })),
     });
   return {
-    async sellUntilRefused() {
+    sellUntilRefused: async () => {
       for (; ; batches++) {
         const { status, body } = await send();
         if (status !== 200) return body;
       }
     },
     /** Sends the refused batch again, and gives the bids that are stored beyond those that were answered. */
-    async surplusAfterRetry() {
+    surplusAfterRetry: async () => {
       await until('the retry to be stored', async () => (await send()).status === 200);
       return (await server.call('GET', market)).samples - 5000 * ++batches;
     },

@@ -1,4 +1,6 @@
+import { once } from 'node:events';
 import { connect } from 'node:net';
+import { text } from 'node:stream/consumers';
 import { gzipSync } from 'node:zlib';
 import fc from 'fast-check';
 import { afterAll, beforeAll, expect, test } from 'vitest';
@@ -172,7 +174,11 @@ test('a body that is too large or too slow is refused, and large ones are shed w
   const market = await server.createMarket();
   const large = JSON.stringify({ id: 'large', bids: [] }).padEnd(100_000);
   expect(await stall(market, 2 ** 30)).toContain('"too-large"');
-  const slow = stall(market, 2 ** 24);
+  const slow = [stall(market, 2 ** 24)];
+  await expect.poll(() => server.call('GET', '/metrics')).toContain('\noutcry_requests_in_progress 1\n');
+  expect((await server.send('POST', `${market}/auctions`, large)).status).toBe(200);
+  while (slow.length < 8) slow.push(stall(market, 2 ** 24));
+  await expect.poll(() => server.call('GET', '/metrics')).toContain('\noutcry_requests_in_progress 8\n');
   await expect
     .poll(async () => (await server.send('POST', `${market}/auctions`, large)).body.code)
     .toBe('overloaded');
@@ -180,6 +186,29 @@ test('a body that is too large or too slow is refused, and large ones are shed w
     (await server.send('POST', `${market}/auctions`, gzipSync(large), { 'content-encoding': 'gzip' })).status,
   ).toBe(503);
   expect((await server.send('POST', `${market}/auctions`, { id: 'small', bids: [] })).status).toBe(200);
-  expect(await slow).toContain('"too-slow"');
+  for (const answer of await Promise.all(slow)) expect(answer).toContain('"too-slow"');
   expect((await server.send('POST', `${market}/auctions`, large)).status).toBe(200);
+});
+
+test.each([
+  ['too-large', TOKEN],
+  ['unauthenticated', 'wrong'],
+])('a caller that reads only after sending a huge body hears that it is %s', async (code, token) => {
+  const head = `POST ${await server.createMarket()}/auctions HTTP/1.1\r\nHost: a\r\nAuthorization: Bearer ${token}\r\n`;
+  const body = ' '.repeat(2 ** 25);
+  const socket = connect({ port: Number(new URL(server.url).port), host: '127.0.0.1', allowHalfOpen: true });
+  socket.end(`${head}Connection: close\r\nContent-Length: ${body.length}\r\n\r\n${body}`);
+  await once(socket, 'finish');
+  expect(await text(socket)).toContain(`"${code}"`);
+});
+
+test('of many large bodies at once some go through, and the rest are told to come again', async () => {
+  const market = await server.createMarket();
+  const send = (id: number) =>
+    server.send('POST', `${market}/auctions`, JSON.stringify({ id: `${id}`, bids: [] }).padEnd(10e6));
+  const statuses = (await Promise.all([1, 2, 3, 4, 5, 6].map(send))).map(({ status }) => status);
+  expect(statuses.filter((status) => status !== 503)).toSatisfy(
+    (rest) => new Set(rest).size === 1 && rest[0] === 200,
+  );
+  expect((await send(7)).status).toBe(200);
 });

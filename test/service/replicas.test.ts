@@ -137,6 +137,34 @@ describe.skipIf(lacks('a Postgres server', hasPostgres) || lacks('PgBouncer', pg
       expect((await replicas[0].call('GET', market)).samples).toBe(2);
     });
 
+    test('say that the database is read-only, and count each kind of refusal from zero', async () => {
+      const market = await replicas[0].createMarket();
+      const setReadOnly = async (value: string) => {
+        await queryOnce(url, `ALTER SYSTEM SET default_transaction_read_only = ${value}`);
+        await queryOnce(url, 'SELECT pg_reload_conf()');
+      };
+      const sell = async () => (await replicas[0].send('POST', `${market}/auctions`, { id: 'a', bids })).body;
+      await setReadOnly('on');
+      await expect.poll(async () => (await sell()).detail).toContain('read-only');
+      await setReadOnly('off');
+      await expect.poll(async () => (await sell()).winners).toHaveLength(1);
+      expect(await replicas[0].call('GET', '/metrics')).toContain(
+        'outcry_refusals_total{code="internal"} 0\n',
+      );
+    });
+
+    test('show the wait of a job whose worker is lost', async () => {
+      await trainer.kill();
+      const { id } = await replicas[0].call('POST', `${await marketWithSamples()}/refits`, {});
+      await queryOnce(
+        url,
+        `UPDATE jobs SET status = 'running', lease_until = now() - interval '900 s' WHERE id = $1`,
+        [id],
+      );
+      expect(await replicas[0].call('GET', '/metrics')).toMatch(/^outcry_job_wait_seconds 9\d\d\b/m);
+      trainer = await start('refits');
+    });
+
     test('delete history only past a retention period, and keep its totals', async () => {
       const [kept, trimmed] = [
         await replicas[0].createMarket(),

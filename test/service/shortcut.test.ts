@@ -1,3 +1,5 @@
+import { once } from 'node:events';
+import { connect } from 'node:net';
 import { gzipSync } from 'node:zlib';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { TWO_BIDS as bids } from '../support/bids.js';
@@ -53,3 +55,19 @@ test.each([
   await sell();
   expect((await Promise.all([sell(), sell()])).map((answer) => answer.status)).toContain(status);
 });
+
+test.each(['', '?dryRun=false'])(
+  'a caller that pipelines requests to auctions%s and leaves holds no place',
+  async (query) => {
+    const market = await server.createMarket();
+    const request = (body: string, length = body.length) =>
+      `POST ${market}/auctions${query} HTTP/1.1\r\nHost: a\r\nAuthorization: Bearer ${server.token}\r\n` +
+      `Content-Type: application/json\r\nContent-Length: ${length}\r\n\r\n${body}`;
+    const sales = Array.from({ length: 20 }, (_, n) => request(JSON.stringify({ id: `${n}`, bids })));
+    const socket = connect(Number(new URL(server.url).port), '127.0.0.1');
+    socket.end([...sales, request('{', 9_000_000)].join('')).resume();
+    await once(socket, 'close');
+    await expect.poll(() => server.call('GET', '/metrics')).toContain('\noutcry_requests_in_progress 0\n');
+    await server.call('POST', `${market}/auctions`, JSON.stringify({ id: 'large', bids }).padEnd(100_000));
+  },
+);

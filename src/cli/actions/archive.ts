@@ -1,4 +1,4 @@
-import { createReadStream, createWriteStream } from 'node:fs';
+import { createReadStream, createWriteStream, existsSync } from 'node:fs';
 import { rename, rm } from 'node:fs/promises';
 import { createInterface } from 'node:readline';
 import { pipeline as connectStreams } from 'node:stream';
@@ -8,6 +8,7 @@ import { readConfig } from '../../config/config.js';
 import { Problem } from '../../core/problem.js';
 import { sum } from '../../core/statistics.js';
 import { connect } from '../../database/connect.js';
+import { embeddedDirectoryIn } from '../../database/embedded/embedded-postgres.js';
 import { Sql } from '../../database/sql.js';
 import { exportArchive, restoreArchive, type RowCounts } from '../../operations/archive.js';
 import { printResult, showProgress } from '../output.js';
@@ -33,6 +34,10 @@ async function withDatabase(flags: Flags, work: (sql: Sql) => Promise<RowCounts>
 }
 
 export function exportTo(file: string, flags: Flags): Promise<void> {
+  const { DATABASE_URL, DATA_DIR } = readConfig(process.env);
+  if (!DATABASE_URL && !existsSync(embeddedDirectoryIn(DATA_DIR))) {
+    throw new Problem('not-found', `there is no database in ${DATA_DIR}: set DATA_DIR or DATABASE_URL`);
+  }
   return withDatabase(flags, async (sql) => {
     // A failed export must not replace a good one. The file holds the markets' secrets.
     const draft = `${file}.partial`;

@@ -10,6 +10,10 @@ const RESTART_PAUSE_MS = 500;
 /** A new database, or recovery and a new log file, needs about this much. PGlite does not say why it failed. */
 const ROOM_TO_START_BYTES = 64 * 1024 * 1024;
 
+export function embeddedDirectoryIn(dataDir: string): string {
+  return join(dataDir, 'postgres');
+}
+
 /** Keeps the embedded database's process running. It listens in a folder that only this user can enter. */
 export class EmbeddedPostgres {
   readonly socketDir = mkdtempSync(join(tmpdir(), 'outcry-'));

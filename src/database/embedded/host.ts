@@ -4,6 +4,7 @@ import { createServer } from 'node:net';
 import { dirname, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { tryLock } from 'fs-native-extensions';
+import { embeddedDirectoryIn } from './embedded-postgres.js';
 import { crash, openDurably } from './pglite.js';
 import { SharedSession } from './shared-session.js';
 
@@ -34,7 +35,7 @@ process.on('disconnect', () => {
 if (!(await lockDataDir())) {
   process.send!('locked');
 } else {
-  const database = await openDurably(join(dataDir, 'postgres')).catch(crash);
+  const database = await openDurably(embeddedDirectoryIn(dataDir)).catch(crash);
   const session = new SharedSession(database);
   let tidies = 0;
   // PGlite has neither autovacuum nor a checkpointer.
