@@ -1,5 +1,6 @@
 // The service under test, on a Postgres server, with a trained market.
 import { fork } from 'node:child_process';
+import { once } from 'node:events';
 import { queryOnce, startPostgres } from '../../test/support/postgres.js';
 import { startServer } from '../../test/support/server.js';
 import { bodies, type Load, trainedMarket, wrk } from './rig.js';
