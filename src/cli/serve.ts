@@ -1,6 +1,7 @@
 import type { Command } from 'commander';
 import { adminTokenPath, createAdminToken, readAdminToken } from '../config/admin-token.js';
 import type { Config } from '../config/config.js';
+import { restartWithSmallYoungGeneration } from '../runtime/lean-memory.js';
 import type { Service } from '../service.js';
 
 /** A stop that takes longer than this is stuck, and nothing that was answered depends on it. */
@@ -11,6 +12,7 @@ export function addServe(program: Command): void {
     .command('serve')
     .description('run the service, as the environment configures it')
     .action(async () => {
+      restartWithSmallYoungGeneration();
       const { readConfig } = await import('../config/config.js');
       const config = readConfig(process.env);
       const isGiven = config.ADMIN_TOKEN !== undefined;

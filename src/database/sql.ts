@@ -43,6 +43,18 @@ function rethrow(error: unknown): never {
   throw databaseFailure(error, error instanceof pg.DatabaseError ? error.code : undefined);
 }
 
+/**
+ * A finished query of `pg` stays reachable from the old generation. Left with its values and rows, it would keep every
+ * batch until a full collection, and so bring one about twice a second.
+ */
+function rowsOf<Row>(client: pg.Pool | pg.PoolClient, query: pg.QueryConfig): Promise<Row[]> {
+  const values = query.values?.slice();
+  return client.query({ ...query, values }).then(({ rows = [] }) => {
+    values?.splice(0);
+    return rows.splice(0) as Row[];
+  }, rethrow);
+}
+
 export class Sql implements Queries {
   readonly pool: pg.Pool;
   /** Ends a transaction whose client has gone silent, or has given up waiting for a lock. */
@@ -66,7 +78,7 @@ export class Sql implements Queries {
   }
 
   query<Row = never>(text: string, values?: unknown[]): Promise<Row[]> {
-    return this.pool.query(text, values).then(({ rows }) => rows as Row[], rethrow);
+    return rowsOf(this.pool, { text, values });
   }
 
   /** Keep it short, and query only through its argument: on the embedded database all else waits for it. */
@@ -76,9 +88,7 @@ export class Sql implements Queries {
   ): Promise<Result> {
     const client = await this.pool.connect().catch(rethrow);
     const query = <Row>(text: string, values?: unknown[]): Promise<Row[]> =>
-      client
-        .query({ text, values, query_timeout: timeoutMs } as pg.QueryConfig)
-        .then(({ rows }) => rows as Row[], rethrow);
+      rowsOf(client, { text, values, query_timeout: timeoutMs } as pg.QueryConfig);
     try {
       await query(begin);
       const result = await work({ query });
