@@ -1,10 +1,10 @@
 import type { IncomingMessage, ServerResponse } from 'node:http';
-import type { Socket } from 'node:net';
 import type { FastifyInstance, onRequestHookHandler } from 'fastify';
 import { Gauge } from 'prom-client';
 import { LIMITS } from '../core/limits.js';
 import { Problem } from '../core/problem.js';
 import { sendProblem } from './problems.js';
+import { whenOver } from './when-over.js';
 
 declare module 'fastify' {
   interface FastifyRequest {
@@ -15,8 +15,7 @@ declare module 'fastify' {
 
 /** Only bodies this large are counted by the byte, so that stalled uploads cannot shut out single auctions. */
 const LARGE_BODY_BYTES = 32 * 1024;
-
-/** A body counts for what it declares only up to here, and then as it comes, so that one stalled upload cannot either. */
+/** A body counts for what it declares only up to here, and then as it comes, or one stalled upload could take all the room. */
 const RESERVED_BYTES_MAX = 1024 * 1024;
 /** How long after a refusal the overload counts as lasting. */
 const SHEDDING_MS = 200;
@@ -82,23 +81,6 @@ export class Admission {
     this.arrivedBytes = this.heldBytes;
     inProgress.arrivedBytes += this.heldBytes;
   }
-}
-
-const pipelinedEndings = new WeakMap<Socket, Set<() => void>>();
-
-/** Calls `end` once. On Node 20 an answer that is queued behind another never closes if the connection does. */
-function whenOver({ socket }: IncomingMessage, response: ServerResponse, end: () => void): void {
-  if (response.socket) return void response.on('close', end);
-  let endings = pipelinedEndings.get(socket);
-  if (!endings) {
-    pipelinedEndings.set(socket, (endings = new Set()));
-    socket.on('close', () => endings!.forEach((ending) => ending()));
-  }
-  const endOnce = (): void => {
-    if (endings.delete(endOnce)) end();
-  };
-  endings.add(endOnce);
-  response.on('close', endOnce);
 }
 
 export function shedOverload(fastify: FastifyInstance): void {
