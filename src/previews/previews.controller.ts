@@ -71,7 +71,13 @@ export class PreviewsController {
     const loaded = version === 0 ? null : await loadModel(this.database, market.id, version, format);
     const terms = market.termsWith(loaded ? ARM.model : ARM.noModel, loaded);
     const { traceJson, answerJson } = await clear(market, { request, requestJson: '' }, terms, true);
-    const past = { request, trace: JSON.parse(traceJson), settings, holdout: false, quotedReserveMicros: null };
+    const past = {
+      request,
+      trace: JSON.parse(traceJson),
+      settings,
+      holdout: false,
+      quotedReserveMicros: null,
+    };
     return explained(format, past, answerJson);
   }
 }
