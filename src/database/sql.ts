@@ -49,9 +49,10 @@ function rethrow(error: unknown): never {
  */
 function rowsOf<Row>(client: pg.Pool | pg.PoolClient, query: pg.QueryConfig): Promise<Row[]> {
   const values = query.values?.slice();
-  return client.query({ ...query, values }).then(({ rows = [] }) => {
+  return client.query({ ...query, values }).then(({ rows }: { rows?: unknown[] }) => {
     values?.splice(0);
-    return rows.splice(0) as Row[];
+    // A script of several statements has none.
+    return (rows?.splice(0) ?? []) as Row[];
   }, rethrow);
 }
 
