@@ -4,6 +4,7 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { randomIndex, randomNormal, seededRandom } from '../../dist/core/random.js';
+import { quantile as quantileOfAscending } from '../../dist/core/statistics.js';
 import { removeDir, scratchDir } from '../../test/support/processes.js';
 import { type Server, TOKEN } from '../../test/support/server.js';
 
@@ -119,7 +120,10 @@ export function memoryMegabytes(pid: number, field: 'VmRSS' | 'VmHWM') {
 }
 
 export function quantile(values: number[], share: number) {
-  return values.toSorted((a, b) => a - b)[Math.floor(share * values.length)];
+  return quantileOfAscending(
+    values.toSorted((a, b) => a - b),
+    share,
+  );
 }
 
 /** Runs the contenders in turn, round after round, so that all meet the same machine. The first round warms up. */
@@ -142,7 +146,7 @@ export async function medians<Figures extends Record<string, number>>(
       ]),
     ) as Figures;
   return Object.fromEntries(
-    runs.map(({ name, results }) => [name, { ...at(0.5, results), highest: at(0.999, results) }]),
+    runs.map(({ name, results }) => [name, { ...at(0.5, results), highest: at(1, results) }]),
   );
 }
 

@@ -1,39 +1,35 @@
 import { Type } from '@sinclair/typebox';
 import type { Caller } from '../auth/caller.js';
+import type { Format } from '../core/format.js';
 import { checkedRequest } from '../core/formats.js';
 import { LIMITS } from '../core/limits.js';
 import { Problem } from '../core/problem.js';
 import { checkerFor, Closed } from '../core/schema.js';
 import type { ParsedJson } from '../http/json.js';
-import type { Market } from '../markets/market.js';
-import { asRefusal, type AuctionsService } from './auctions.service.js';
+import { asRefusal, type AuctionResult } from './auctions.service.js';
 import type { Submission } from './clear.js';
 
 /** From a request's body to its answer's. It empties `json`, so that parsed bids can go as soon as they are cleared. */
 export type Answerer = (
-  auctions: AuctionsService,
-  market: Market,
+  format: Format,
   json: ParsedJson | undefined,
   caller: Caller,
-  isDryRun: boolean,
+  run: (submissions: Submission[]) => Promise<AuctionResult[]>,
 ) => Promise<string>;
 
 const checkBatch = checkerFor(
   Closed({ auctions: Type.Array(Type.Unknown(), { maxItems: LIMITS.auctionsPerBatchMax }) }),
 );
 
-export const answerSingle: Answerer = async (auctions, market, json, caller, isDryRun) => {
-  const submissions = takeSingle(market, json, caller);
-  const [result] = await (isDryRun
-    ? auctions.dryRun(market, submissions)
-    : auctions.run(market, submissions));
+export const answerSingle: Answerer = async (format, json, caller, run) => {
+  const [result] = await run(takeSingle(format, json, caller));
   if (result instanceof Problem) throw result;
   return result;
 };
 
-export const answerBatch: Answerer = async (auctions, market, json, caller, isDryRun) => {
-  const { ids, refusals, submissions } = takeBatch(market, json, caller);
-  const results = await (isDryRun ? auctions.dryRun(market, submissions) : auctions.run(market, submissions));
+export const answerBatch: Answerer = async (format, json, caller, run) => {
+  const { ids, refusals, submissions } = takeBatch(format, json, caller);
+  const results = await run(submissions);
   let next = 0;
   const entries = refusals.map((refusal, index) => {
     const result = refusal ?? results[next++];
@@ -49,13 +45,13 @@ function takeValue(json: ParsedJson | undefined): unknown {
   return value;
 }
 
-function takeSingle({ format }: Market, json: ParsedJson | undefined, caller: Caller): Submission[] {
+function takeSingle(format: Format, json: ParsedJson | undefined, caller: Caller): Submission[] {
   return [{ request: checkedRequest(format, takeValue(json)), requestJson: json!.bytes, caller }];
 }
 
 /** Each entry has an id, if it can be read, and either a refusal or the next of the submissions. */
 function takeBatch(
-  { format }: Market,
+  format: Format,
   json: ParsedJson | undefined,
   caller: Caller,
 ): { ids: (string | null)[]; refusals: (Problem | undefined)[]; submissions: Submission[] } {

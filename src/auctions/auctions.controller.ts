@@ -1,6 +1,6 @@
 import { Body, Controller, Param, Post, Req, Res } from '@nestjs/common';
 import { ApiParam, ApiQuery } from '@nestjs/swagger';
-import { type Static } from '@sinclair/typebox';
+import type { Static } from '@sinclair/typebox';
 import type { FastifyReply, FastifyRequest } from 'fastify';
 import type { Access } from '../auth/caller.js';
 import { AuctionEvent } from '../core/billing.js';
@@ -41,20 +41,17 @@ export class AuctionsController {
   /** The single and the batch route of a known market, if the URL has no query. */
   busyRouteOf(url: string): BusyRoute | undefined {
     const path = AUCTIONS_PATH.exec(url);
-    const market = path && this.markets.peek(path[1]);
-    if (!market) return undefined;
+    if (!path || !this.markets.peek(path[1])) return undefined;
+    const [, name, isBatch] = path;
     return {
       access: BIDDING,
-      market: market.name,
+      market: name,
       // The market may have changed while the body arrived.
-      answer: (json, caller) =>
-        (path[2] ? answerBatch : answerSingle)(
-          this.auctions,
-          this.markets.known(market.name),
-          json,
-          caller,
-          false,
-        ),
+      answer: (json, caller) => {
+        const market = this.markets.known(name);
+        const answerer = isBatch ? answerBatch : answerSingle;
+        return answerer(market.format, json, caller, (submissions) => this.auctions.run(market, submissions));
+      },
     };
   }
 
@@ -115,6 +112,9 @@ export class AuctionsController {
       http.url.includes('?') && validatedFromText(AuctionQuery, http.query as object).dryRun === true;
     // The answerer lets go of the parsed bids, and so must the request.
     http.body = undefined;
-    reply.type(JSON_TYPE).send(await answerer(this.auctions, market, http.json, http.caller, dryRun));
+    const answer = await answerer(market.format, http.json, http.caller, (submissions) =>
+      dryRun ? this.auctions.dryRun(market, submissions) : this.auctions.run(market, submissions),
+    );
+    reply.type(JSON_TYPE).send(answer);
   }
 }

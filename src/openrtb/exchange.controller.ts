@@ -5,6 +5,7 @@ import type { FastifyReply, FastifyRequest } from 'fastify';
 import { LIMITS } from '../core/limits.js';
 import { Amount, checkerFor, Closed, Label } from '../core/schema.js';
 import { Endpoint } from '../http/endpoint.js';
+import { JSON_TYPE } from '../http/json.js';
 import { MarketCache } from '../markets/market-cache.js';
 import { ExchangeService } from './exchange.service.js';
 import { BidRequest, readBidRequest } from './protocol/bid-request.js';
@@ -86,6 +87,6 @@ function asSent<Body>(body: Body, { json }: MarketRequest): Body {
 
 function send(reply: FastifyReply, answer: BidResponse | null): void {
   reply.header('x-openrtb-version', '2.6');
-  if (answer) reply.type('application/json; charset=utf-8').send(writeJson(answer));
+  if (answer) reply.type(JSON_TYPE).send(writeJson(answer));
   else reply.status(204).send();
 }

@@ -8,6 +8,7 @@ import { PrebidFile, prebidFileOf } from '../core/first-price/prebid-file.js';
 import { checkerFor } from '../core/schema.js';
 import { csvBody } from '../http/csv-body.js';
 import { Endpoint } from '../http/endpoint.js';
+import { JSON_TYPE } from '../http/json.js';
 import { checkReadOptions } from '../logs/options.js';
 import type { Market } from '../markets/market.js';
 import { MarketCache } from '../markets/market-cache.js';
@@ -55,7 +56,7 @@ export class PrebidController {
     }
     reply
       .header('cache-control', isPublic ? 'public, max-age=300' : 'no-store')
-      .header('content-type', 'application/json; charset=utf-8')
+      .header('content-type', JSON_TYPE)
       .send(this.files.get(market));
   }
 

@@ -7,8 +7,7 @@ export function keepMemoryLean(): void {
   setFlagsFromString('--no-wasm-dynamic-tiering');
   // Requests outlive a scavenge while they wait for their commit, and V8 would take all their kind to be long-lived.
   setFlagsFromString('--no-allocation-site-pretenuring');
-  // On a large machine the heap otherwise grows to four times what is live before it is collected. Much less than
-  // twice, and the buffers that pass through would set off a full collection every second.
+  // On a large machine the heap otherwise grows to four times what is live before it is collected.
   setFlagsFromString('--heap-growing-percent=75');
 }
 
