@@ -2,13 +2,13 @@
  * npx tsx bench/autobidders.ts [speed | targets | steady | drawn | changing | paper] [seeds]
  * The default is speed. The others measure what the learners earn, and take a minute or so each.
  */
-import { chooseBid, newAccount, openRound, settleRound } from '../dist/core/autobidder/account.js';
-import { gainScores, legalBids } from '../dist/core/autobidder/learner.js';
-import { planOf } from '../dist/core/autobidder/settings.js';
-import { weighBids } from '../dist/core/autobidder/solver.js';
-import { toMicros } from '../dist/core/money.js';
-import { seededRandom } from '../dist/core/random.js';
-import { mean } from '../dist/core/statistics.js';
+import { chooseBid, newAccount, openRound, settleRound } from '../dist/core/bidding/autobidder/account.js';
+import { gainScores, legalBids } from '../dist/core/bidding/autobidder/learner.js';
+import { planOf } from '../dist/core/bidding/autobidder/settings.js';
+import { weighBids } from '../dist/core/bidding/autobidder/solver.js';
+import { toMicros } from '../dist/core/base/money.js';
+import { seededRandom } from '../dist/core/base/random.js';
+import { mean } from '../dist/core/base/statistics.js';
 import { ExplicitGraph, perEdgeBanditRegret } from './autobidders/explicit-edges.js';
 import {
   BENCHMARK,

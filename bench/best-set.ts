@@ -1,7 +1,7 @@
 /** How long auctions with `capacity` or `conflicts` take, and how many are refused: npx tsx bench/best-set.ts */
-import { Problem } from '../dist/core/problem.js';
-import { randomIndex, seededRandom } from '../dist/core/random.js';
-import { clearAuction } from '../dist/core/single-parameter/clear.js';
+import { Problem } from '../dist/core/base/problem.js';
+import { randomIndex, seededRandom } from '../dist/core/base/random.js';
+import { clearAuction } from '../dist/core/formats/single-price/clearing/clear.js';
 
 const AUCTIONS = 12;
 const random = seededRandom(1);

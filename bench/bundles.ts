@@ -1,10 +1,10 @@
 // Revenue of the truthful learners, fitted to samples and measured on fresh ones, and the cost of clearing.
 // Usage: npx tsx bench/bundles.ts [standard | large | hard | speed | served] [auctions to learn from]
 import { Pool } from 'undici';
-import { bundlesFormat } from '../dist/core/bundles/format.js';
-import { formatNamed } from '../dist/core/formats.js';
-import { randomNormal, seededRandom } from '../dist/core/random.js';
-import { estimateMean } from '../dist/core/statistics.js';
+import { bundlesFormat } from '../dist/core/formats/bundles/format.js';
+import { formatNamed } from '../dist/core/formats/registry.js';
+import { randomNormal, seededRandom } from '../dist/core/base/random.js';
+import { estimateMean } from '../dist/core/base/statistics.js';
 import { startServer } from '../test/support/server.js';
 import { type Case, complements, each, samplesOf, settingsOf, uniform } from './bundles/cases.js';
 

@@ -1,9 +1,9 @@
 /** Clearing with a learned model, beside JSON.parse of the same requests: npx tsx bench/clearing.ts */
 import { execFileSync } from 'node:child_process';
-import { randomNormal, seededRandom } from '../dist/core/random.js';
+import { randomNormal, seededRandom } from '../dist/core/base/random.js';
 import { SampleBuilder } from '../dist/core/samples/builder.js';
 import { splitIntoAuctions } from '../dist/core/samples/table.js';
-import { singleParameterFormat as format } from '../dist/core/single-parameter/format.js';
+import { singlePriceFormat as format } from '../dist/core/formats/single-price/format.js';
 
 const BIDS_PER_ROUND = 200_000;
 const ROUNDS = 7;

@@ -1,7 +1,7 @@
 // How long each console page takes to open, with a thousand auctions and with many, on the embedded database.
 // Usage: npx tsx bench/console.ts [auctions]
-import { seededRandom } from '../dist/core/random.js';
-import { drawAuction } from '../dist/core/simulation/market.js';
+import { seededRandom } from '../dist/core/base/random.js';
+import { drawAuction } from '../dist/core/analysis/simulation/market.js';
 import { launchBrowser, openTab, settled } from '../test/support/browser.js';
 import { startServer, TOKEN } from '../test/support/server.js';
 

@@ -1,5 +1,5 @@
 /** Learning from bids that the model itself shaped, and from prices that halve: npx tsx bench/feedback.ts [REFITS] */
-import { seededRandom } from '../dist/core/random.js';
+import { seededRandom } from '../dist/core/base/random.js';
 import { drawAuctions, type Rows, samplesOf } from './learning/bids.js';
 import type { Market } from './learning/markets.js';
 import { DEVELOPMENT_MARKETS } from './learning/markets.js';

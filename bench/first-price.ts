@@ -1,5 +1,10 @@
 /** First-price floors against simulated bidders: npx tsx bench/first-price.ts [SEEDS] [AUCTIONS_A_REFIT] */
-import { type Placement, placementsOf, SimulatedMarket, sweep } from '../test/first-price/market.js';
+import {
+  type Placement,
+  placementsOf,
+  SimulatedMarket,
+  sweep,
+} from '../test/core/formats/single-price/first-price/market.js';
 
 const [seeds = 1, auctionsPerRefit = 15_000] = process.argv.slice(2).map(Number);
 const REFITS = 8;

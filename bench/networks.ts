@@ -1,15 +1,15 @@
 // npx tsx bench/networks.ts [speed | targets | classes | oracles] [canet | caformer]
 // The default times a training step against jax-js. The others train with default options, for minutes.
-import { audit } from '../dist/core/audit/audit.js';
-import { bundlesFormat } from '../dist/core/bundles/format.js';
-import { languageOf } from '../dist/core/bundles/language.js';
-import { trialFeeds } from '../dist/core/bundles/networks/graph.js';
-import { lossGraph } from '../dist/core/bundles/networks/training.js';
-import { seededRandom } from '../dist/core/random.js';
-import { estimateMean } from '../dist/core/statistics.js';
-import { adamState, adamStep } from '../dist/neural/adam.js';
-import { initialWeights } from '../dist/neural/tensor.js';
-import { Trainer } from '../dist/neural/trainer.js';
+import { audit } from '../dist/core/learning/audit/audit.js';
+import { bundlesFormat } from '../dist/core/formats/bundles/format.js';
+import { languageOf } from '../dist/core/formats/bundles/mechanisms/language.js';
+import { trialFeeds } from '../dist/core/formats/bundles/mechanisms/graph.js';
+import { lossGraph } from '../dist/core/formats/bundles/networks/training.js';
+import { seededRandom } from '../dist/core/base/random.js';
+import { estimateMean } from '../dist/core/base/statistics.js';
+import { adamState, adamStep } from '../dist/core/neural/adam.js';
+import { initialWeights } from '../dist/core/neural/tensor.js';
+import { Trainer } from '../dist/core/neural/trainer.js';
 import { type Case, complements, each, samplesOf, settingsOf, uniform } from './bundles/cases.js';
 
 const [part = 'speed', learner = 'canet'] = process.argv.slice(2);

@@ -5,7 +5,7 @@ import { once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { parseArgs } from 'node:util';
 import { Agent } from 'undici';
-import { call } from '../dist/openrtb/bidders/http-call.js';
+import { call } from '../dist/transports/openrtb/bidders/http-call.js';
 import { hasPostgres, startPostgres } from '../test/support/postgres.js';
 import { startServer, TOKEN } from '../test/support/server.js';
 

@@ -2,19 +2,19 @@
  * npx tsx bench/procurement.ts [speed | learning | networks] [filter]
  * The default is speed. Networks takes several minutes; a filter such as "exact.*A1" picks some of its rows.
  */
-import { gainsOf, sampledLots } from '../dist/core/procurement/bid-log.js';
-import { procurementFormat as format } from '../dist/core/procurement/format.js';
-import { procurementGame } from '../dist/core/procurement/game.js';
-import { type Mechanism, mechanismInForce } from '../dist/core/procurement/model.js';
+import { gainsOf, sampledLots } from '../dist/core/formats/procurement/mechanisms/bid-log.js';
+import { procurementFormat as format } from '../dist/core/formats/procurement/format.js';
+import { procurementGame } from '../dist/core/formats/procurement/mechanisms/game.js';
+import { type Mechanism, mechanismInForce } from '../dist/core/formats/procurement/mechanisms/model.js';
 import type {
   ProcurementRequest,
   ProcurementSettings,
   StatedCosts,
-} from '../dist/core/procurement/request.js';
-import { seededRandom } from '../dist/core/random.js';
+} from '../dist/core/formats/procurement/mechanisms/request.js';
+import { seededRandom } from '../dist/core/base/random.js';
 import type { Samples } from '../dist/core/samples/table.js';
-import { mean } from '../dist/core/statistics.js';
-import { DAIRY, samplesOf } from '../test/procurement/support.js';
+import { mean } from '../dist/core/base/statistics.js';
+import { DAIRY, samplesOf } from '../test/core/formats/procurement/support.js';
 import { CASES, settingsOf, tenders, UNIFORM } from './procurement/tenders.js';
 
 const [part = 'speed', filter = ''] = process.argv.slice(2);

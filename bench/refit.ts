@@ -1,5 +1,5 @@
 /** A refit's time, beside sorting a million doubles, and its memory: npx tsx bench/refit.ts */
-import { seededRandom } from '../dist/core/random.js';
+import { seededRandom } from '../dist/core/base/random.js';
 import { splitIntoAuctions } from '../dist/core/samples/table.js';
 import { DEVELOPMENT_MARKETS } from './learning/markets.js';
 import { Service } from './learning/scoring.js';

@@ -2,10 +2,10 @@
  * The share of the optimal revenue that the default learner misses, its gate included, beside the paper's method at
  * whichever window and guard turned out best: npx tsx bench/revenue.ts [unseen|development] [BIDS] [RUNS]
  */
-import { seededRandom } from '../dist/core/random.js';
-import { rankedBy } from '../dist/core/single-parameter/learning/curves.js';
-import { guardedCurve, signalWindows } from '../dist/core/single-parameter/paper/signal-windows.js';
-import { mean } from '../dist/core/statistics.js';
+import { seededRandom } from '../dist/core/base/random.js';
+import { rankedBy } from '../dist/core/formats/single-price/learning/curves.js';
+import { guardedCurve, signalWindows } from '../dist/core/formats/single-price/paper/signal-windows.js';
+import { mean } from '../dist/core/base/statistics.js';
 import { drawAuctions, samplesOf } from './learning/bids.js';
 import { DEVELOPMENT_MARKETS, UNSEEN_MARKETS } from './learning/markets.js';
 import { scorerFor, Service } from './learning/scoring.js';

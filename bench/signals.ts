@@ -1,10 +1,10 @@
 // npx tsx bench/signals.ts [speed | revenue | million | standing]
-import { fromMicros, toMicros } from '../dist/core/money.js';
-import { type Random, randomIndex, randomNormal, seededRandom } from '../dist/core/random.js';
+import { fromMicros, toMicros } from '../dist/core/base/money.js';
+import { type Random, randomIndex, randomNormal, seededRandom } from '../dist/core/base/random.js';
 import { SampleBuilder } from '../dist/core/samples/builder.js';
 import { type Samples, sliceAuctions, splitIntoAuctions } from '../dist/core/samples/table.js';
-import { singleParameterFormat as format } from '../dist/core/single-parameter/format.js';
-import { estimateMean, mean } from '../dist/core/statistics.js';
+import { singlePriceFormat as format } from '../dist/core/formats/single-price/format.js';
+import { estimateMean, mean } from '../dist/core/base/statistics.js';
 
 type Features = Record<string, string | number>;
 type Bid = { bidder: string; price: number; signal?: number; features?: Features };

@@ -1,9 +1,9 @@
 // Writes openapi.json from the built service. Nothing listens, and no database is reached.
 import { writeFileSync } from 'node:fs';
-import { Config } from '../dist/config/config.js';
-import { Database } from '../dist/database/database.js';
-import { describeApi } from '../dist/http/openapi.js';
-import { createApp } from '../dist/service.js';
+import { Config } from '../dist/platform/config/config.js';
+import { Database } from '../dist/platform/database/database.js';
+import { describeApi } from '../dist/platform/http/openapi.js';
+import { createApp } from '../dist/apps/server/service.js';
 
 const unconnected = new Database({ address: {}, connections: 1, timeoutMs: 1000, embedded: false });
 const app = await createApp(new Config(), unconnected);

@@ -1,9 +1,9 @@
 /** The bid graph with every edge listed, as Golrezaei and Sahoo state it: the baseline for the edge-free solver. */
-import { legalBids } from '../../dist/core/autobidder/learner.js';
-import { planOf } from '../../dist/core/autobidder/settings.js';
-import type { BidSpace } from '../../dist/core/autobidder/solver.js';
-import { toMicros } from '../../dist/core/money.js';
-import { type Random, randomIndex, seededRandom } from '../../dist/core/random.js';
+import { legalBids } from '../../dist/core/bidding/autobidder/learner.js';
+import { planOf } from '../../dist/core/bidding/autobidder/settings.js';
+import type { BidSpace } from '../../dist/core/bidding/autobidder/solver.js';
+import { toMicros } from '../../dist/core/base/money.js';
+import { type Random, randomIndex, seededRandom } from '../../dist/core/base/random.js';
 import { type Market, pricesToBeatMicros, regretMeter } from './market.js';
 
 /** A node is (units bid for, last level, sum of levels). Its edges are in order of level, from `starts[node]`. */

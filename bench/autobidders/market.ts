@@ -6,12 +6,12 @@ import {
   openRound,
   settleRound,
   standingOf,
-} from '../../dist/core/autobidder/account.js';
-import { gainScores } from '../../dist/core/autobidder/learner.js';
-import { utilityBoundMicros } from '../../dist/core/autobidder/regret.js';
-import { type AutobidderSettings, planOf } from '../../dist/core/autobidder/settings.js';
-import { toMicros } from '../../dist/core/money.js';
-import { type Random, randomIndex, seededRandom } from '../../dist/core/random.js';
+} from '../../dist/core/bidding/autobidder/account.js';
+import { gainScores } from '../../dist/core/bidding/autobidder/learner.js';
+import { utilityBoundMicros } from '../../dist/core/bidding/autobidder/regret.js';
+import { type AutobidderSettings, planOf } from '../../dist/core/bidding/autobidder/settings.js';
+import { toMicros } from '../../dist/core/base/money.js';
+import { type Random, randomIndex, seededRandom } from '../../dist/core/base/random.js';
 
 export interface Rivals {
   /** This round's rival bids. */

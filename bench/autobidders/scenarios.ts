@@ -1,7 +1,7 @@
-import { chooseBid, newAccount, openRound, settleRound } from '../../dist/core/autobidder/account.js';
-import { type AutobidderSettings, planOf } from '../../dist/core/autobidder/settings.js';
-import { toMicros } from '../../dist/core/money.js';
-import { randomIndex, randomNormal, seededRandom } from '../../dist/core/random.js';
+import { chooseBid, newAccount, openRound, settleRound } from '../../dist/core/bidding/autobidder/account.js';
+import { type AutobidderSettings, planOf } from '../../dist/core/bidding/autobidder/settings.js';
+import { toMicros } from '../../dist/core/base/money.js';
+import { randomIndex, randomNormal, seededRandom } from '../../dist/core/base/random.js';
 import { fallingValues, independent, type Market, pricesToBeatMicros } from './market.js';
 
 function threeUnits(

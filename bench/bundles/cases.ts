@@ -1,6 +1,6 @@
-import { languageOf } from '../../dist/core/bundles/language.js';
-import { toMicros } from '../../dist/core/money.js';
-import { type Random, seededRandom } from '../../dist/core/random.js';
+import { languageOf } from '../../dist/core/formats/bundles/mechanisms/language.js';
+import { toMicros } from '../../dist/core/base/money.js';
+import { type Random, seededRandom } from '../../dist/core/base/random.js';
 import { SampleBuilder } from '../../dist/core/samples/builder.js';
 import { splitIntoAuctions } from '../../dist/core/samples/table.js';
 

@@ -1,6 +1,6 @@
 // Runs one of our graphs in jax-js, so that both sides of the comparison train the very same network.
 import { defaultDevice, init, jit, nn, numpy as np, valueAndGrad } from '@jax-js/jax';
-import { ancestry, fixedSize, type Tensor, type Weights } from '../../dist/neural/tensor.js';
+import { ancestry, fixedSize, type Tensor, type Weights } from '../../dist/core/neural/tensor.js';
 
 const KEEP = { keepdims: true };
 

@@ -1,11 +1,11 @@
-import { seededRandom } from '../../dist/core/random.js';
-import { refit } from '../../dist/core/refit/refit.js';
-import { singleParameterFormat as format } from '../../dist/core/single-parameter/format.js';
-import { ironValues } from '../../dist/core/single-parameter/ironing.js';
-import { rankedBy, steppedCurve } from '../../dist/core/single-parameter/learning/curves.js';
-import { type ModelParameters, modelOf } from '../../dist/core/single-parameter/model.js';
-import { NO_MODEL, replayAuctions } from '../../dist/core/single-parameter/replay.js';
-import { mean } from '../../dist/core/statistics.js';
+import { seededRandom } from '../../dist/core/base/random.js';
+import { refit } from '../../dist/core/learning/refit.js';
+import { singlePriceFormat as format } from '../../dist/core/formats/single-price/format.js';
+import { ironValues } from '../../dist/core/formats/single-price/terms/ironing.js';
+import { rankedBy, steppedCurve } from '../../dist/core/formats/single-price/learning/curves.js';
+import { type ModelParameters, modelOf } from '../../dist/core/formats/single-price/model/model.js';
+import { NO_MODEL, replayAuctions } from '../../dist/core/formats/single-price/model/replay.js';
+import { mean } from '../../dist/core/base/statistics.js';
 import { evenAuctions, RANKS, samplesOf, trueValues } from './bids.js';
 import type { Market } from './markets.js';
 

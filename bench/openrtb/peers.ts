@@ -3,7 +3,7 @@ import { once } from 'node:events';
 import { Agent, createServer, type IncomingMessage, request, type ServerResponse } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { Agent as UndiciAgent } from 'undici';
-import { call } from '../../dist/openrtb/bidders/http-call.js';
+import { call } from '../../dist/transports/openrtb/bidders/http-call.js';
 
 const BIDDER_COUNT = 5;
 const MARKUP = `<a href="https://shop.example/"><img src="https://cdn.example/${'x'.repeat(300)}.png?p=\${AUCTION_PRICE}"></a>`;

@@ -3,9 +3,9 @@ import type {
   ProcurementRequest,
   ProcurementSettings,
   StatedCosts,
-} from '../../dist/core/procurement/request.js';
-import { type Random, randomIndex, seededRandom } from '../../dist/core/random.js';
-import { sum } from '../../dist/core/statistics.js';
+} from '../../dist/core/formats/procurement/mechanisms/request.js';
+import { type Random, randomIndex, seededRandom } from '../../dist/core/base/random.js';
+import { sum } from '../../dist/core/base/statistics.js';
 
 /** The weights of a day and of a percent of damage. */
 export const CASES = { A1: [0.2, 0.1], A2: [4, 0.1], A3: [0.2, 2] };

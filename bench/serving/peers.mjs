@@ -33,7 +33,7 @@ async function usual(connectionString) {
   const { PrismaPg } = await import('@prisma/adapter-pg');
   const { Type } = await import('class-transformer');
   const { IsArray, IsNumber, IsOptional, IsString, Min, ValidateNested } = await import('class-validator');
-  const { PrismaClient } = await import('../../dist/database/generated/client.js');
+  const { PrismaClient } = await import('../../dist/platform/database/generated/client.js');
   const prisma = new PrismaClient({ adapter: new PrismaPg({ connectionString }) });
 
   class Bid {}

@@ -3,8 +3,8 @@ import { execFile } from 'node:child_process';
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
-import { randomIndex, randomNormal, seededRandom } from '../../dist/core/random.js';
-import { quantile as quantileOfAscending } from '../../dist/core/statistics.js';
+import { randomIndex, randomNormal, seededRandom } from '../../dist/core/base/random.js';
+import { quantile as quantileOfAscending } from '../../dist/core/base/statistics.js';
 import { removeDir, scratchDir } from '../../test/support/processes.js';
 import { type Server, TOKEN } from '../../test/support/server.js';
 

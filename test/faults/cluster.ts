@@ -1,7 +1,7 @@
 import { execFileSync } from 'node:child_process';
-import { readConfig } from '../../dist/config/config.js';
-import { connect } from '../../dist/database/connect.js';
-import { Sql } from '../../dist/database/sql.js';
+import { readConfig } from '../../dist/platform/config/config.js';
+import { connect } from '../../dist/platform/database/connect.js';
+import { Sql } from '../../dist/platform/database/sql.js';
 import { startKafka } from '../support/kafka.js';
 import { startPostgres } from '../support/postgres.js';
 import { removeDir } from '../support/processes.js';

@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
-import type { Random } from '../../src/core/random.js';
+import type { Random } from '../../src/core/base/random.js';
 
 export const MARKET = 'faults';
 export const IMPORT_ROWS = 20;

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { type Random, seededRandom, shuffled } from '../../src/core/random.js';
+import { type Random, seededRandom, shuffled } from '../../src/core/base/random.js';
 import { until } from '../support/processes.js';
 import type { Proxy } from '../support/proxy.js';
 import { type Cluster, type DatabaseKind, startCluster } from './cluster.js';

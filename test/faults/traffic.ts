@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Random } from '../../src/core/random.js';
+import type { Random } from '../../src/core/base/random.js';
 import { until } from '../support/processes.js';
 import type { Cluster } from './cluster.js';
 import { type Auction, IMPORT_ROWS, type Ledger, MARKET } from './ledger.js';

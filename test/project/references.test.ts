@@ -1,11 +1,11 @@
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { expect, test } from 'vitest';
-import { Config } from '../../dist/config/config.js';
-import { FORMATS } from '../../dist/core/formats.js';
-import { LIMITS } from '../../dist/core/limits.js';
-import { PROBLEM_STATUS } from '../../dist/core/problem.js';
-import { CommonSettings } from '../../dist/markets/settings.js';
+import { Config } from '../../dist/platform/config/config.js';
+import { FORMATS } from '../../dist/core/formats/registry.js';
+import { LIMITS } from '../../dist/core/base/limits.js';
+import { PROBLEM_STATUS } from '../../dist/core/base/problem.js';
+import { CommonSettings } from '../../dist/service/markets/settings.js';
 
 const read = (path: string) => readFileSync(path, 'utf8');
 const PAGES = [

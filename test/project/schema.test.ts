@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { PGlite } from '@electric-sql/pglite';
 import { expect, test } from 'vitest';
-import { applyMigrations, migrationNames } from '../../src/database/migrate.js';
+import { applyMigrations, migrationNames } from '../../src/platform/database/migrate.js';
 
 const SQL_TYPES: Record<string, string> = {
   Int: 'int4',

@@ -3,10 +3,10 @@
 import { execFileSync } from 'node:child_process';
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { createClient } from '../../dist/client/index.js';
-import { seededRandom } from '../../dist/core/random.js';
-import { DEMO_MARKETS } from '../../dist/demo/markets.js';
-import { VERSION } from '../../dist/runtime/version.js';
+import { createClient } from '../../dist/apps/client/index.js';
+import { seededRandom } from '../../dist/core/base/random.js';
+import { DEMO_MARKETS } from '../../dist/apps/demo/markets.js';
+import { VERSION } from '../../dist/platform/runtime/version.js';
 import { uniformLog } from '../support/bids.js';
 import { CLI, removeDir } from '../support/processes.js';
 import { clientFor, startServer, TOKEN } from '../support/server.js';

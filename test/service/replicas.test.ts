@@ -1,5 +1,5 @@
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
-import { migrationNames } from '../../src/database/migrate.js';
+import { migrationNames } from '../../src/platform/database/migrate.js';
 import { TWO_BIDS as bids, uniformLog } from '../support/bids.js';
 import {
   hasPostgres,

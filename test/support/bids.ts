@@ -1,4 +1,4 @@
-import { seededRandom } from '../../src/core/random.js';
+import { seededRandom } from '../../src/core/base/random.js';
 
 /** A log of single bids, uniform up to twice the signal, so that the best reserve is the signal. */
 export function uniformLog(rows = 600, seed = 1) {

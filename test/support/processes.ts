@@ -6,7 +6,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 
-export const CLI = new URL('../../dist/cli/main.js', import.meta.url).pathname;
+export const CLI = new URL('../../dist/apps/cli/main.js', import.meta.url).pathname;
 
 export function scratchDir(parent = tmpdir()) {
   return mkdtempSync(join(parent, 'outcry-test-'));

@@ -1,0 +1,74 @@
+import { createReadStream, createWriteStream, existsSync } from 'node:fs';
+import { rename, rm } from 'node:fs/promises';
+import { createInterface } from 'node:readline';
+import { pipeline as connectStreams } from 'node:stream';
+import { pipeline } from 'node:stream/promises';
+import { constants, createGunzip, createGzip } from 'node:zlib';
+import { readConfig } from '../../../platform/config/config.js';
+import { Problem } from '../../../core/base/problem.js';
+import { sum } from '../../../core/base/statistics.js';
+import { connect } from '../../../platform/database/connect.js';
+import { embeddedDirectoryIn } from '../../../platform/database/embedded/embedded-postgres.js';
+import { Sql } from '../../../platform/database/sql.js';
+import { exportArchive, restoreArchive, type RowCounts } from '../../../platform/database/archive.js';
+import { printResult, showProgress } from '../shared/output.js';
+
+interface Flags {
+  json?: boolean;
+}
+
+function onProgress(counts: RowCounts): void {
+  showProgress(undefined, `${sum(Object.values(counts)).toLocaleString('en')} rows`);
+}
+
+async function withDatabase(flags: Flags, work: (sql: Sql) => Promise<RowCounts>): Promise<void> {
+  const database = await connect(readConfig(process.env));
+  const sql = new Sql(database.connection);
+  try {
+    const rows = await work(sql);
+    printResult(flags, { rows }, [{ columns: ['table', 'rows'], rows: Object.entries(rows) }]);
+  } finally {
+    await sql.close();
+    await database.release();
+  }
+}
+
+export function exportTo(file: string, flags: Flags): Promise<void> {
+  const { DATABASE_URL, DATA_DIR } = readConfig(process.env);
+  if (!DATABASE_URL && !existsSync(embeddedDirectoryIn(DATA_DIR))) {
+    throw new Problem('not-found', `there is no database in ${DATA_DIR}: set DATA_DIR or DATABASE_URL`);
+  }
+  return withDatabase(flags, async (sql) => {
+    // A failed export must not replace a good one. The file holds the markets' secrets.
+    const draft = `${file}.partial`;
+    const gzip = createGzip({ level: constants.Z_BEST_SPEED });
+    const written = pipeline(gzip, createWriteStream(draft, { mode: 0o600, flush: true }));
+    const write = (line: string): Promise<void> =>
+      new Promise((resolve, reject) => gzip.write(line, (error) => (error ? reject(error) : resolve())));
+    try {
+      const [counts] = await Promise.all([
+        exportArchive(sql, write, onProgress).finally(() => gzip.end()),
+        written,
+      ]);
+      await rename(draft, file);
+      return counts;
+    } finally {
+      await rm(draft, { force: true });
+    }
+  });
+}
+
+export function restoreFrom(file: string, flags: Flags): Promise<void> {
+  async function* readLines(): AsyncGenerator<string> {
+    try {
+      // Errors reach the last stream, and so the lines.
+      yield* createInterface({ input: connectStreams(createReadStream(file), createGunzip(), () => {}) });
+    } catch (error) {
+      throw new Problem(
+        'invalid-file',
+        `${file} cannot be read as an archive (${(error as Error).message}), and nothing was restored`,
+      );
+    }
+  }
+  return withDatabase(flags, (sql) => restoreArchive(sql, readLines, onProgress));
+}

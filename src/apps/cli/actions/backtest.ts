@@ -1,0 +1,74 @@
+import { basename } from 'node:path';
+import { backtest } from '../../../core/analysis/backtest/backtest.js';
+import { PAYMENT_COLUMN } from '../../../core/analysis/backtest/evidence.js';
+import { toMicros } from '../../../core/base/money.js';
+import { Problem } from '../../../core/base/problem.js';
+import type { ColumnSpec } from '../../../core/samples/layout.js';
+import { quoteRows } from '../../../core/learning/quotes.js';
+import { pickRows } from '../../../core/samples/table.js';
+import type { PricingRule } from '../../../core/formats/single-price/terms/request.js';
+import type { ReadOptions } from '../../../files/logs/options.js';
+import { writePageFile } from '../shared/files.js';
+import type { LearnerFlags } from '../shared/flags.js';
+import { offlineMarket, readSamples } from '../shared/offline.js';
+import { columnTable, printResult } from '../shared/output.js';
+import { describeBacktest, plotBacktest, plotReserves } from './backtest-report.js';
+
+interface BacktestFlags extends ReadOptions, LearnerFlags {
+  pricing?: PricingRule;
+  format: string;
+  floor: number;
+  slots: number;
+  soleBidders?: boolean;
+  train: number;
+  report: string | false;
+  json?: boolean;
+}
+
+const PAYMENT: ColumnSpec = {
+  name: PAYMENT_COLUMN,
+  kind: 'amount',
+  aliases: ['price_paid', 'clearing_price'],
+};
+const PLOTTED_BIDS_MAX = 1000;
+
+export async function backtestLog(file: string, flags: BacktestFlags): Promise<void> {
+  const { pricing, format, floor, slots, soleBidders = false, report } = flags;
+  if (!pricing) {
+    throw new Problem(
+      'invalid-input',
+      'say how these auctions were priced, since bids mean different things under each rule: --pricing second-price (also for ascending auctions), first-price (winners paid their bids) or myerson',
+    );
+  }
+  const market = offlineMarket({ format, floor }, flags);
+  const layout = market.format.logLayout(market.settings);
+  const { samples, columns } = await readSamples(
+    file,
+    { ...layout, columns: [...layout.columns, PAYMENT] },
+    { ...flags, pricing },
+  );
+  const plan = { pricing, slots, soleBidders, floorMicros: toMicros(floor), trainingShare: flags.train };
+  const { result, test, gains } = await backtest(samples, plan, market);
+  const blocks = describeBacktest(result);
+  if (report) {
+    const count = Math.min(test.rowCount, PLOTTED_BIDS_MAX);
+    const bids = pickRows(
+      test,
+      new Uint32Array(count).map((_, at) => (at * test.rowCount) / count),
+    );
+    const reserves = result.verdict
+      ? await quoteRows(market.format, market.settings, market.model, bids)
+      : undefined;
+    await writePageFile(report, `Backtest of ${file === '-' ? 'a bid log' : basename(file)}`, [
+      ...blocks,
+      ...plotBacktest(result, gains),
+      plotReserves(bids, reserves),
+      { heading: 'How the log was read' },
+      columnTable(columns),
+    ]);
+  }
+  printResult(flags, { pricing, format, ...result, columns, report: report || null }, [
+    ...blocks,
+    ...(report ? [`The report, with plots, is in ${report}.`] : []),
+  ]);
+}

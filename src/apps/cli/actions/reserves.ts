@@ -1,0 +1,135 @@
+import { fromMicros } from '../../../core/base/money.js';
+import { Problem } from '../../../core/base/problem.js';
+import type { ModelArtifact } from '../../../core/contracts/learner.js';
+import type { BaseSettings } from '../../../core/contracts/settings.js';
+import { formatNamed } from '../../../core/formats/registry.js';
+import type { WithFloors } from '../../../core/formats/single-price/first-price/learners.js';
+import { BID_COLUMN } from '../../../core/formats/single-price/terms/columns.js';
+import { quoteRows } from '../../../core/learning/quotes.js';
+import type { LogLayout } from '../../../core/samples/layout.js';
+import { FEATURE_PREFIX, normalName, type SampleRows } from '../../../core/samples/table.js';
+import type { ReadOptions } from '../../../files/logs/options.js';
+import { toCsv } from '../../../files/output/csv.js';
+import { marketPath, type MarketView, ServerClient } from '../shared/client.js';
+import { readLogFile, writeCsvFile } from '../shared/files.js';
+import type { LearnerFlags, ServerFlags } from '../shared/flags.js';
+import { offlineMarket, readSamples } from '../shared/offline.js';
+import { printNotes, printResult, showProgress } from '../shared/output.js';
+
+interface ReserveFlags extends ServerFlags, LearnerFlags, ReadOptions {
+  market?: string;
+  log?: string;
+  pricing?: string;
+  logColumn?: string[];
+  floor: number;
+  out?: string;
+  json?: boolean;
+}
+
+interface Pricer {
+  settings: BaseSettings;
+  model: unknown;
+  notes: string[];
+}
+
+const CATALOGUE: LogLayout = {
+  columns: [{ name: BID_COLUMN.signal, kind: 'number' }],
+  otherColumns: 'features',
+};
+
+export async function priceCatalogue(file: string, flags: ReserveFlags): Promise<void> {
+  if (!flags.market && !flags.log)
+    throw new Problem('invalid-input', 'give --market, or --log with a bid log to learn from');
+  const column = [flags.column ?? []]
+    .flat()
+    .filter((pair) => !flags.log || normalName(pair).startsWith('signal='));
+  const lots = await readLogFile(file, CATALOGUE, { ...flags, column, keepCells: true });
+  const { settings, model, notes } = flags.market
+    ? await fromServer(flags.market, flags)
+    : await fromLog(flags.log!, lots, flags);
+  const reserves = Array.from(
+    await quoteRows(formatNamed(settings.format), settings, withChosenFloors(model), lots, showProgress),
+    fromMicros,
+  );
+  const unsignalled = lots.numbers.get(BID_COLUMN.signal)?.filter(Number.isNaN).length;
+  if (model && reserves.every((reserve) => reserve <= settings.floor)) {
+    const cause =
+      settings.format === 'first-price'
+        ? ' First-price floors can be learned only from auctions whose floors were varied by experiment.'
+        : '';
+    notes.push(`The model has no reserve above the floor for these lots.${cause}`);
+  } else if (model && unsignalled !== 0) {
+    notes.push(
+      unsignalled
+        ? `${unsignalled} lots have no signal, and are priced without one.`
+        : 'The catalogue has no signal column, so lots are priced without one. If it has one by another name, give --column signal=HEADER.',
+    );
+  }
+  const headers = lots.columns.map(({ header }) => header);
+  const columns = [
+    ...headers,
+    headers.some((header) => normalName(header) === 'reserve') ? 'learned_reserve' : 'reserve',
+  ];
+  // The sheet goes back to the program that saved it, so it keeps its delimiter and decimal mark.
+  const written = (reserve: number): string =>
+    String(reserve).replace('.', lots.hasDecimalCommas ? ',' : '.');
+  const table = { columns, rows: lots.cells.map((cells, row) => [...cells, written(reserves[row])]) };
+  if (flags.out) await writeCsvFile(flags.out, table, lots.delimiter);
+  if (flags.json) {
+    const priced = lots.cells.map((cells, row) => ({ line: lots.lines[row], cells, reserve: reserves[row] }));
+    return printResult(flags, { columns: headers, lots: priced, notes }, []);
+  }
+  printNotes(notes);
+  process.stdout.write(
+    flags.out ? `Wrote ${lots.rowCount} reserves to ${flags.out}.\n` : toCsv(table, lots.delimiter),
+  );
+}
+
+/** A first-price model also tries other floors on some auctions, which has no place in a catalogue. */
+function withChosenFloors(model: unknown): unknown {
+  const floors = (model as WithFloors | null)?.floors;
+  return floors ? { ...(model as object), floors: floors.withoutExperiment() } : model;
+}
+
+/** Prices here with a copy of the model: a quote from the server would be stored, and might fall in the holdout. */
+async function fromServer(market: string, flags: ServerFlags): Promise<Pricer> {
+  const client = new ServerClient(flags);
+  const settings = await client.call<MarketView>('GET', marketPath(market));
+  if (settings.activeModel === null)
+    return {
+      settings,
+      model: null,
+      notes: ["No model is in service, so every reserve is the market's floor."],
+    };
+  const path = `${marketPath(market)}/models/${settings.activeModel}`;
+  const { parameters, hasNetwork } = await client.call<ModelArtifact & { hasNetwork: boolean }>('GET', path);
+  const network = hasNetwork ? await client.download(`${path}/network`) : undefined;
+  return {
+    settings,
+    model: await formatNamed(settings.format).loadModel({ parameters, network }),
+    notes: [],
+  };
+}
+
+async function fromLog(file: string, lots: SampleRows, flags: ReserveFlags): Promise<Pricer> {
+  const { pricing, floor, column = [], logColumn = [] } = flags;
+  if (!pricing)
+    throw new Problem('invalid-input', "--log needs --pricing, the rule that the log's bids were made under");
+  // A printed reserve cannot rank bidders, so the highest bid wins whatever rule the log had.
+  const market = offlineMarket({ format: pricing === 'myerson' ? 'second-price' : pricing, floor }, flags);
+  const options = { ...flags, pricing, ignore: [], column: [column, logColumn].flat() };
+  const { samples } = await readSamples(file, market.format.logLayout(market.settings), options);
+  // What the catalogue lacks is not known before the sale, or is of no use in pricing it.
+  for (const columns of [samples.numbers, samples.labels]) {
+    for (const name of columns.keys()) {
+      const isKnownAhead = name.startsWith(FEATURE_PREFIX) || name === BID_COLUMN.signal;
+      if (isKnownAhead && !lots.numbers.has(name) && !lots.labels.has(name)) columns.delete(name);
+    }
+  }
+  const { passed, reason } = (await market.refit(samples)).verdict;
+  return {
+    settings: market.settings,
+    model: market.model,
+    notes: passed ? [] : [`Every reserve is the floor, since no model passed the gate: ${reason}.`],
+  };
+}

@@ -1,0 +1,42 @@
+/** For commands that turn the rows of a file into auctions. */
+import { problemAt } from '../../../files/logs/options.js';
+import type { Block } from '../../../files/output/page.js';
+import type { readLogFile } from '../shared/files.js';
+
+interface Sheet {
+  numbers: ReadonlyMap<string, Float64Array>;
+  /** Of each row. */
+  lines: ArrayLike<number>;
+}
+
+export function numberAt(sheet: Sheet, column: string, row: number): number | undefined {
+  const value = sheet.numbers.get(column)?.[row];
+  return Number.isNaN(value) ? undefined : value;
+}
+
+/** What some rows say in a column that belongs to their `owner`, such as a lot. Any of them may leave it empty. */
+export function sharedValue(
+  sheet: Sheet,
+  rows: number[],
+  owner: string,
+  column: string,
+  advice = '',
+): number | undefined {
+  const [first, ...others] = rows.filter((row) => numberAt(sheet, column, row) !== undefined);
+  const other = others.find((row) => numberAt(sheet, column, row) !== numberAt(sheet, column, first));
+  if (other === undefined) return numberAt(sheet, column, first);
+  throw problemAt(
+    sheet.lines[other],
+    `the ${owner}'s ${column} differs from that on line ${sheet.lines[first]}${advice}`,
+  );
+}
+
+export function ignoredHeadersOf({ columns }: Awaited<ReturnType<typeof readLogFile>>): string[] {
+  return columns.filter(({ readAs, header }) => readAs === 'ignored' && header).map(({ header }) => header);
+}
+
+export function warnOfIgnored(headers: string[], advice: string): Block[] {
+  return headers.length > 0
+    ? [{ warning: `These columns played no part: ${headers.join(', ')}. ${advice}` }]
+    : [];
+}

@@ -1,0 +1,192 @@
+import { chooseBid, newAccount } from '../../../core/bidding/autobidder/account.js';
+import { settleEntries, withEntries } from '../../../core/bidding/autobidder/in-market.js';
+import {
+  AutobidderSettingsSchema,
+  LEARNER_NAMES,
+  type Plan,
+  planOf,
+  roundValuesMicros,
+} from '../../../core/bidding/autobidder/settings.js';
+import { statusOf } from '../../../core/bidding/autobidder/status.js';
+import { LIMITS } from '../../../core/base/limits.js';
+import { fromMicros } from '../../../core/base/money.js';
+import { multiUnitFormat } from '../../../core/formats/multi-unit/format.js';
+import type { MultiUnitRequest, MultiUnitSettings } from '../../../core/formats/multi-unit/request.js';
+import { Problem } from '../../../core/base/problem.js';
+import { randomIndex, seededRandom } from '../../../core/base/random.js';
+import { groupIntoAuctions } from '../../../core/samples/merge.js';
+import { COLUMN } from '../../../core/samples/table.js';
+import { checkerFor } from '../../../core/base/schema.js';
+import type { ReadOptions } from '../../../files/logs/options.js';
+import type { Series } from '../../../files/output/charts.js';
+import type { Block } from '../../../files/output/page.js';
+import { readLogFile, writePageFile } from '../shared/files.js';
+import { printResult, showProgress } from '../shared/output.js';
+import { ignoredHeadersOf, numberAt, sharedValue, warnOfIgnored } from './sheet.js';
+
+interface Flags extends ReadOptions {
+  bidder?: string[];
+  against?: string;
+  units: number;
+  rounds?: number;
+  budget?: number;
+  alpha: number;
+  values?: string[];
+  priceStep?: number;
+  floor: number;
+  seed: number;
+  report?: string;
+  json?: boolean;
+}
+
+type Result = ReturnType<typeof statusOf> & { name: string };
+type Sale = Pick<MultiUnitRequest, 'units' | 'bids'>;
+
+const DEFAULT_ROUNDS = 2000;
+const DEFAULT_STEPS = 20;
+
+async function readSales(
+  path: string,
+  flags: Flags,
+  settings: MultiUnitSettings,
+): Promise<{ sales: Sale[]; ignoredColumns: string[] }> {
+  const { columns, otherColumns } = multiUnitFormat.logLayout(settings);
+  const layout = {
+    otherColumns,
+    columns: [...columns, { name: COLUMN.auction, kind: 'label', required: true } as const],
+  };
+  const file = await readLogFile(path, layout, flags);
+  const { numbers, starts, auctionCount } = groupIntoAuctions({
+    ...file,
+    numbers: new Map(file.numbers).set('line', Float64Array.from(file.lines)),
+  });
+  const sheet = { numbers, lines: numbers.get('line')! };
+  const advice = '; if it is what each bid asks for, add --column quantity=units';
+  const sales = Array.from({ length: auctionCount }, (_, auction) => {
+    const rows = Array.from(
+      { length: starts[auction + 1] - starts[auction] },
+      (_, at) => starts[auction] + at,
+    );
+    return {
+      units: sharedValue(sheet, rows, 'auction', 'units', advice) ?? flags.units,
+      bids: rows.map((row) => ({
+        bidder: 'past bids',
+        steps: [
+          {
+            price: fromMicros(numberAt(sheet, 'price', row)!),
+            quantity: numberAt(sheet, 'quantity', row) ?? 1,
+          },
+        ],
+      })),
+    };
+  });
+  return { sales, ignoredColumns: ignoredHeadersOf(file) };
+}
+
+/** The values that a round can bring, each as likely as the others. */
+function contextsOf({ values, against, units }: Flags): number[][] {
+  if (!values && against)
+    throw new Problem('invalid-input', 'give --values: what each unit is worth, such as 9,7,4');
+  const length = Math.min(units, LIMITS.autobidderUnitsMax);
+  const falling = (top: number): number[] =>
+    Array.from({ length }, (_, unit) => top * (1 - unit / (2 * length)));
+  const contexts = values?.map((list) =>
+    list.split(',').map((value) => (value.trim() ? Number(value) : NaN)),
+  );
+  if (contexts?.flat().some((value) => !(value >= 0)))
+    throw new Problem('invalid-input', '--values must be amounts with commas between them, such as 9,7.5,4');
+  return contexts ?? [0.5, 0.75, 1].map(falling);
+}
+
+function planFor(learner: string, seat: number, contexts: number[][], rounds: number, flags: Flags): Plan {
+  const maxValue = Math.max(...contexts.flat());
+  const settings = {
+    maxUnits: Math.max(...contexts.map(({ length }) => length)),
+    priceStep: flags.priceStep ?? maxValue / DEFAULT_STEPS,
+    maxValue,
+    alpha: flags.alpha,
+    rounds,
+    budget: flags.budget,
+    feedback: LEARNER_NAMES.full.some((name) => name === learner) ? 'full' : 'bandit',
+    learner,
+    seed: flags.seed + seat,
+    contexts: learner === 'known-contexts' ? contexts.map((values) => ({ values, weight: 1 })) : undefined,
+  };
+  return planOf(checkerFor(AutobidderSettingsSchema)(settings));
+}
+
+function blocksOf(results: Result[]): Block[] {
+  const curve = (
+    name: string,
+    history: Result['history'],
+    field: 'spent' | 'planned' | 'utility',
+  ): Series => ({
+    name,
+    points: history.map((point) => ({ x: point.rounds, y: point[field]! })),
+  });
+  const curves = (field: 'spent' | 'utility'): Series[] =>
+    results.map(({ name, history }) => curve(name, history, field));
+  const plan: Series[] =
+    results[0].planned === null ? [] : [{ ...curve('plan', results[0].history, 'planned'), style: 'dashed' }];
+  return [
+    {
+      columns: ['autobidder', 'rounds', 'units won', 'spent', 'planned', 'utility', 'regret'],
+      rows: results.map((of) => [
+        of.name,
+        of.roundsSettled,
+        of.unitsWon,
+        of.spent,
+        of.planned,
+        of.utility,
+        of.regret,
+      ]),
+    },
+    { title: 'Spend', xLabel: 'Rounds', yLabel: 'Spent so far', series: [...curves('spent'), ...plan] },
+    { title: 'Utility', xLabel: 'Rounds', yLabel: 'Utility so far', series: curves('utility') },
+  ];
+}
+
+export async function simulateAutobidders(flags: Flags): Promise<void> {
+  const settings: MultiUnitSettings = {
+    format: 'pay-as-bid',
+    floor: flags.floor,
+    ties: 'hash',
+    clearingPrice: 'highest-losing',
+  };
+  const contexts = contextsOf(flags);
+  const { sales, ignoredColumns } = flags.against
+    ? await readSales(flags.against, flags, settings)
+    : { sales: [{ units: flags.units, bids: [] }], ignoredColumns: [] };
+  const rounds = flags.rounds ?? (flags.against ? sales.length : DEFAULT_ROUNDS);
+  const learners = flags.bidder ?? [
+    LEARNER_NAMES.full[0],
+    ...(flags.against ? [] : [LEARNER_NAMES.bandit[0]]),
+  ];
+  const bidders = learners.map((learner, at) => {
+    const plan = planFor(learner, at, contexts, rounds, flags);
+    const valuesMicros = contexts.map((values) => roundValuesMicros(plan, values, '--values'));
+    return { at, name: `${at + 1}: ${learner}`, plan, account: newAccount(), valuesMicros };
+  });
+  const random = seededRandom(flags.seed);
+  for (let round = 0; round < rounds; round++) {
+    showProgress(round / rounds, 'bidding');
+    const { units, bids } = sales[round % sales.length];
+    const entries = bidders.map((bidder) => {
+      const valuesMicros = bidder.valuesMicros[randomIndex(random, contexts.length)];
+      return { ...bidder, bid: chooseBid(bidder.plan, bidder.account, valuesMicros) };
+    });
+    const request = {
+      id: `round-${round}`,
+      units,
+      bids: [...bidders.map(({ name }) => ({ bidder: name })), ...bids],
+    };
+    settleEntries(withEntries(request, entries), settings, entries);
+  }
+  const results = bidders.map(({ name, plan, account }) => ({ name, ...statusOf(plan, account) }));
+  const blocks = [
+    ...blocksOf(results),
+    ...warnOfIgnored(ignoredColumns, 'To read one as quantity or units, add --column.'),
+  ];
+  if (flags.report) await writePageFile(flags.report, 'Simulated autobidders', blocks);
+  printResult(flags, { autobidders: results, ignoredColumns }, blocks);
+}

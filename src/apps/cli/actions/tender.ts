@@ -1,0 +1,153 @@
+/** Turns a buyer's spreadsheet and flags into a procurement market and its auction. */
+import { text } from 'node:stream/consumers';
+import { fromMicros } from '../../../core/base/money.js';
+import { Problem } from '../../../core/base/problem.js';
+import { logLayout } from '../../../core/formats/procurement/mechanisms/bid-log.js';
+import { procurementFormat } from '../../../core/formats/procurement/format.js';
+import { attributesOf } from '../../../core/formats/procurement/mechanisms/lots.js';
+import {
+  type ProcurementRequest,
+  ProcurementRequestSchema,
+  type ProcurementSettings,
+  ProcurementSettingsSchema,
+} from '../../../core/formats/procurement/mechanisms/request.js';
+import { COLUMN, labelAt, type LabelColumn } from '../../../core/samples/table.js';
+import { checkerFor } from '../../../core/base/schema.js';
+import { problemAt, type ReadOptions, shown } from '../../../files/logs/options.js';
+import { openInput, readLogFile } from '../shared/files.js';
+import { ignoredHeadersOf, numberAt, sharedValue } from './sheet.js';
+
+export interface TenderFlags extends ReadOptions {
+  quantity?: string[];
+  maxUnitPrice?: number;
+  attribute?: string[];
+  mechanism?: string;
+  settings?: string;
+  id: string;
+}
+
+export interface Tender {
+  settings: ProcurementSettings;
+  request: ProcurementRequest;
+  /** Of each bid. */
+  lines: number[];
+  ignoredHeaders: string[];
+}
+
+type Sheet = Awaited<ReturnType<typeof readLogFile>>;
+
+const ONLY_LOT = 'all';
+
+const invalid = (detail: string): Problem => new Problem('invalid-input', detail);
+
+function parseAttribute(flag: string): [string, object] {
+  const [, name, rules] = /^(.+):([^:]+)$/.exec(flag) ?? [];
+  const pairs = rules?.split(',').map((pair) => pair.split('=').map((part) => part.trim()));
+  if (!pairs?.every((pair) => pair.length === 2 && pair[1] !== ''))
+    throw invalid(`--attribute ${shown(flag)} must look like days:target=5,weight=0.2, with decimal points`);
+  return [
+    name.trim(),
+    Object.fromEntries(pairs.map(([key, value]) => [key, key === 'curve' ? value : Number(value)])),
+  ];
+}
+
+async function readSettings(path: string): Promise<Partial<ProcurementSettings>> {
+  const json = await text(await openInput(path));
+  try {
+    return { ...JSON.parse(json) };
+  } catch (error) {
+    throw invalid(`${path} is not JSON: ${(error as Error).message}`);
+  }
+}
+
+async function settingsOf(flags: TenderFlags): Promise<ProcurementSettings> {
+  const file = flags.settings ? await readSettings(flags.settings) : {};
+  const maxUnitPrice = flags.maxUnitPrice ?? file.maxUnitPrice;
+  if (maxUnitPrice === undefined)
+    throw invalid('give --max-unit-price: the most that you would pay for a unit');
+  const own = checkerFor(ProcurementSettingsSchema)({
+    maxUnitPrice,
+    attributes: { ...file.attributes, ...Object.fromEntries(flags.attribute?.map(parseAttribute) ?? []) },
+    mechanism: flags.mechanism ?? file.mechanism,
+    costs: file.costs,
+  });
+  const settings = { ...own, format: 'procurement', floor: 0 };
+  procurementFormat.checkSettings!(settings);
+  return settings;
+}
+
+/** Reads "MILK" and "milk." as the first spelling of milk, or one lot would be bought twice and a supplier outbid itself. */
+function firstSpellings(column: LabelColumn | undefined): LabelColumn | undefined {
+  const first = new Map<string, string>();
+  const values = column?.values.map((value) => {
+    const key = value.normalize('NFKC').toLowerCase().replace(/\s+/g, ' ').replace(/\.$/, '');
+    if (!first.has(key)) first.set(key, value);
+    return first.get(key)!;
+  });
+  return column && { codes: column.codes, values: values! };
+}
+
+function lotsOf(sheet: Sheet, lotIds: string[], quantityFlags: string[]): ProcurementRequest['lots'] {
+  const rowsByLot = new Map<string, number[]>(lotIds.map((id) => [id, []]));
+  lotIds.forEach((id, row) => rowsByLot.get(id)!.push(row));
+  const quantities = new Map<string | undefined, number>();
+  for (const flag of quantityFlags) {
+    const [, id, count] = /^(?:(.+)=)?([1-9]\d*)$/.exec(flag) ?? [];
+    if (!count) throw invalid(`--quantity ${shown(flag)} must be a whole number, or LOT=NUMBER`);
+    if (id !== undefined && !rowsByLot.has(id))
+      throw invalid(`--quantity names ${shown(id)}, for which there is no bid`);
+    quantities.set(id, Number(count));
+  }
+  return [...rowsByLot].map(([id, rows]) => {
+    const written = sharedValue(
+      sheet,
+      rows,
+      'lot',
+      'quantity',
+      '; if it is what each supplier offers, add --column capacity=quantity',
+    );
+    const quantity = quantities.get(id) ?? quantities.get(undefined) ?? written;
+    if (quantity === undefined)
+      throw invalid(`say how many units of ${shown(id)} to buy, with --quantity or a quantity column`);
+    const capMicros = sharedValue(sheet, rows, 'lot', 'max_unit_price');
+    return { id, quantity, ...(capMicros !== undefined && { maxUnitPrice: fromMicros(capMicros) }) };
+  });
+}
+
+export async function readTender(path: string, flags: TenderFlags): Promise<Tender> {
+  const settings = await settingsOf(flags);
+  const required: Record<string, boolean | undefined> = { [COLUMN.bidder]: true, quantity: false };
+  const columns = logLayout(settings).columns.map((column) =>
+    Object.hasOwn(required, column.name) ? { ...column, required: required[column.name] } : column,
+  );
+  const sheet = await readLogFile(path, { columns, otherColumns: 'ignored' }, flags);
+  const { lines, labels, auctionIds } = sheet;
+  const second = auctionIds.findIndex((id) => id !== auctionIds[0]);
+  if (second >= 0) throw problemAt(lines[second], 'a second tender starts here, and a file holds one');
+  const [lotNames, suppliers] = ['lot', COLUMN.bidder].map((name) => firstSpellings(labels.get(name)));
+  const bids = lines.map((line, row) => {
+    const lot = lotNames ? labelAt(lotNames, row) : ONLY_LOT;
+    if (lot === undefined)
+      throw problemAt(line, 'lot is empty: write it on every row, also where cells were merged');
+    return {
+      bidder: labelAt(suppliers, row),
+      lot,
+      price: fromMicros(numberAt(sheet, 'price', row)!),
+      capacity: numberAt(sheet, 'capacity', row),
+      attributes: Object.fromEntries(
+        attributesOf(settings).map(({ name }) => [name, numberAt(sheet, name, row)]),
+      ),
+    };
+  });
+  const lots = lotsOf(
+    sheet,
+    bids.map(({ lot }) => lot),
+    flags.quantity ?? [],
+  );
+  return {
+    settings,
+    request: checkerFor(ProcurementRequestSchema)({ id: auctionIds[0] ?? flags.id, lots, bids }),
+    lines,
+    ignoredHeaders: ignoredHeadersOf(sheet),
+  };
+}

@@ -1,0 +1,47 @@
+#!/usr/bin/env node
+import { Command } from 'commander';
+import { VERSION } from '../../platform/runtime/version.js';
+import { addAudit } from './audit.js';
+import { addBacktest } from './backtest.js';
+import { addAward } from './award.js';
+import { addArchiveCommands } from './archive.js';
+import { addDemo } from './demo.js';
+import { addImport } from './import.js';
+import { addLearning } from './learning.js';
+import { addModels } from './models.js';
+import { addRefit } from './refit.js';
+import { addReserves } from './reserves.js';
+import { addServe } from './serve.js';
+import { addSimulate } from './simulate.js';
+import { addVerify } from './verify.js';
+
+const program = new Command('outcry')
+  .description('Auctions with learned reserves and rankings')
+  .version(VERSION);
+
+addServe(program);
+addDemo(program);
+addImport(program);
+addRefit(program);
+addModels(program);
+addBacktest(program);
+addReserves(program);
+addSimulate(program);
+addLearning(program);
+addAudit(program);
+addVerify(program);
+addAward(program);
+addArchiveCommands(program);
+
+try {
+  await program.parseAsync();
+} catch (error) {
+  const { clearProgress, printable } = await import('./shared/output.js');
+  clearProgress();
+  const { message, code, cause } = error as Error & { code?: string; cause?: NodeJS.ErrnoException };
+  const isDatabase = code === 'database-unavailable' && cause;
+  process.stderr.write(
+    `outcry: ${printable(isDatabase ? `the database cannot be used: ${cause.message || cause.code}` : message)}\n`,
+  );
+  process.exit(1);
+}

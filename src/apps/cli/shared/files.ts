@@ -1,0 +1,72 @@
+import { open, stat, writeFile } from 'node:fs/promises';
+import { basename } from 'node:path';
+import { Problem } from '../../../core/base/problem.js';
+import type { LogLayout } from '../../../core/samples/layout.js';
+import { type ReaderOptions, readLog } from '../../../files/logs/reader.js';
+import { toCsv } from '../../../files/output/csv.js';
+import type { Block } from '../../../files/output/page.js';
+import type { Table } from '../../../files/output/table.js';
+import { showProgress } from './output.js';
+
+const FILE_ERRORS: Record<string, string> = {
+  ENOENT: 'there is no such file or folder',
+  EISDIR: 'it is a folder',
+  EACCES: 'permission was denied',
+};
+
+const inputFiles = new Set<string>();
+
+/** Opens a file, or standard input for `-`, and shows progress as it is read. */
+export async function openInput(path: string): Promise<AsyncIterable<Uint8Array>> {
+  if (path === '-') return process.stdin;
+  const file = await open(path).catch((error) => refuse('read', path, error));
+  const stats = await file.stat();
+  if (stats.isDirectory()) refuse('read', path, { code: 'EISDIR' });
+  inputFiles.add(`${stats.dev}:${stats.ino}`);
+  return (async function* () {
+    const stream = file.createReadStream();
+    for await (const bytes of stream) {
+      showProgress(stats.size > 0 ? stream.bytesRead / stats.size : undefined, `reading ${basename(path)}`);
+      yield bytes;
+    }
+  })();
+}
+
+/** `readLog` on a file. `options` can be the flags of a command made with `withReadOptions`. */
+export async function readLogFile(
+  path: string,
+  layout: LogLayout,
+  options: ReaderOptions,
+): ReturnType<typeof readLog> {
+  return readLog(await openInput(path), layout, options).catch(namingFile(path));
+}
+
+/** Adds the file's name to a problem with its content. */
+export function namingFile(path: string): (error: unknown) => never {
+  return (error) => {
+    if (!(error instanceof Problem) || error.code !== 'invalid-file') throw error;
+    throw new Problem(error.code, `${path}: ${error.message}`);
+  };
+}
+
+/** The byte-order mark tells a spreadsheet that the file is UTF-8. */
+export async function writeCsvFile(path: string, table: Table, delimiter?: string): Promise<void> {
+  await writeOutput(path, `\ufeff${toCsv(table, delimiter)}`);
+}
+
+export async function writePageFile(path: string, title: string, blocks: Block[]): Promise<void> {
+  const { renderPage } = await import('../../../files/output/page.js');
+  await writeOutput(path, renderPage(title, blocks));
+}
+
+async function writeOutput(path: string, text: string): Promise<void> {
+  const existing = await stat(path).catch(() => undefined);
+  if (existing?.isFile() && inputFiles.has(`${existing.dev}:${existing.ino}`)) {
+    throw new Problem('invalid-input', `${path} is an input of this command: write to another file`);
+  }
+  await writeFile(path, text).catch((error) => refuse('write', path, error));
+}
+
+function refuse(verb: string, path: string, { code = '', message }: Partial<NodeJS.ErrnoException>): never {
+  throw new Problem('invalid-input', `cannot ${verb} ${path}: ${FILE_ERRORS[code] ?? message}`);
+}

@@ -1,0 +1,80 @@
+import TextTable from 'cli-table3';
+import type { ColumnReport } from '../../../files/logs/cells.js';
+import type { Block } from '../../../files/output/page.js';
+import { formatCell, holdsFigures, type Table } from '../../../files/output/table.js';
+
+/** Prints `result` under `--json`, and otherwise the blocks for people. Charts are left to the HTML page. */
+export function printResult({ json }: { json?: boolean }, result: unknown, blocks: Block[]): void {
+  clearProgress();
+  const text = json ? JSON.stringify(result, null, 2) : blocks.flatMap(blockText).join('\n\n');
+  process.stdout.write(`${text}\n`);
+}
+
+/** For a command whose standard output is a file. */
+export function printNotes(notes: string[]): void {
+  clearProgress();
+  for (const note of notes) process.stderr.write(`Note: ${printable(note)}\n`);
+}
+
+function blockText(block: Block): string[] {
+  if (typeof block === 'string') return [printable(block)];
+  if ('heading' in block) return [printable(block.heading)];
+  if ('warning' in block) return [`Note: ${printable(block.warning)}`];
+  return 'rows' in block ? [tableText(block)] : [];
+}
+
+/** Keeps users' text from steering the terminal. */
+export function printable(text: string): string {
+  return text.replace(/(?!\n)\p{Cc}/gu, ' ');
+}
+
+const BORDERS = ['top', 'bottom', 'left', 'right', 'mid'].flatMap((side) =>
+  ['', '-mid', '-left', '-right'].map((part) => [side + part, '']),
+);
+/** The library's layout takes time in the square of the rows. */
+const ROWS_SHOWN_MAX = 500;
+
+function tableText(table: Table): string {
+  const text = new TextTable({
+    head: table.columns.map(printable),
+    colAligns: table.columns.map((_, column) => (holdsFigures(table, column) ? 'right' : 'left')),
+    chars: { ...Object.fromEntries(BORDERS), middle: '  ' },
+    style: { head: [], border: [], 'padding-left': 0, 'padding-right': 0 },
+  });
+  text.push(
+    ...table.rows.slice(0, ROWS_SHOWN_MAX).map((row) => row.map((cell) => printable(formatCell(cell)))),
+  );
+  const hidden = table.rows.length - ROWS_SHOWN_MAX;
+  return (
+    text.toString().replace(/ +$/gm, '') + (hidden > 0 ? `\n… and ${hidden} more rows; --json gives all` : '')
+  );
+}
+
+/** How each column of a file was read. */
+export function columnTable(columns: ColumnReport[]): Table {
+  return {
+    columns: ['Column', 'Read as', 'Type', 'Empty'],
+    rows: columns.map(({ header, readAs, type, unit, empty }) => [
+      header,
+      readAs,
+      unit ? `${type} (${unit})` : (type ?? null),
+      empty ?? null,
+    ]),
+  };
+}
+
+let shownAtMs = 0;
+
+/** Says on standard error how long work is going: in place on a terminal, and every few seconds in a log. */
+export function showProgress(share: number | undefined, stage: string): void {
+  const { isTTY, columns } = process.stderr;
+  if (share === 0 && !isTTY) return;
+  if (performance.now() - shownAtMs < (isTTY ? 100 : 3000)) return;
+  shownAtMs = performance.now();
+  const line = printable(share === undefined ? stage : `${Math.floor(share * 100)}% ${stage}`);
+  process.stderr.write(isTTY ? `\r\x1b[K${line.slice(0, (columns || 80) - 1)}` : `${line}\n`);
+}
+
+export function clearProgress(): void {
+  if (process.stderr.isTTY) process.stderr.write('\r\x1b[K');
+}

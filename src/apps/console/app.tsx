@@ -1,0 +1,79 @@
+import { Box, Button } from '@mantine/core';
+import type { ReactNode } from 'react';
+import { Link, Redirect, Route, Switch } from 'wouter';
+import { api, LIVE, token } from './shared/api.js';
+import { MarketContext, SessionContext } from './shared/context.js';
+import { FORMATS } from './shared/formats.js';
+import { generalPages, marketPages } from './page-list.js';
+import { Empty, Loaded } from './parts/states.js';
+import { Shell } from './shell.js';
+import { SignIn } from './sign-in.js';
+import { signOut } from './shared/token.js';
+
+export function App(): ReactNode {
+  return token ? <SignedIn /> : <SignIn />;
+}
+
+function SignedIn(): ReactNode {
+  const query = api.useQuery('get', '/v1/session');
+  const session = query.data;
+  if (!session) {
+    return (
+      <Box maw={480} mx="auto" p="xl">
+        <Loaded query={query}>{() => null}</Loaded>
+        {query.error && (
+          <Button mt="md" onClick={signOut}>
+            Sign out
+          </Button>
+        )}
+      </Box>
+    );
+  }
+  return (
+    <SessionContext value={session}>
+      <Shell session={session}>
+        <Switch>
+          <Route path="/">
+            <Redirect to="/markets" replace />
+          </Route>
+          {generalPages(session).map(({ path, component: Component }) => (
+            <Route key={path} path={`/${path}`}>
+              <Component />
+            </Route>
+          ))}
+          <Route path="/markets/:name/:page?">
+            {({ name, page = 'overview' }) => <MarketPage key={name} name={name} page={page} />}
+          </Route>
+          <Route component={NotFound} />
+        </Switch>
+      </Shell>
+    </SessionContext>
+  );
+}
+
+function MarketPage({ name, page }: { name: string; page: string }): ReactNode {
+  const query = api.useQuery('get', '/v1/markets/{market}', { params: { path: { market: name } } }, LIVE);
+  return (
+    <Loaded query={query} height={320}>
+      {(market) => {
+        const entry = marketPages(FORMATS[market.format!]).find(({ path }) => path === page);
+        return <MarketContext value={market}>{entry ? <entry.component /> : <NotFound />}</MarketContext>;
+      }}
+    </Loaded>
+  );
+}
+
+function NotFound(): ReactNode {
+  return (
+    <Empty
+      title="There is no such page"
+      action={
+        <Button component={Link} href="/markets">
+          Go to markets
+        </Button>
+      }
+    >
+      The link may be mistyped, or your key may not reach it.
+    </Empty>
+  );
+}

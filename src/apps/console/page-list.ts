@@ -1,0 +1,68 @@
+import {
+  Bot,
+  Brain,
+  ShieldCheck,
+  ChartColumn,
+  Database,
+  FlaskConical,
+  Gavel,
+  KeyRound,
+  LayoutGrid,
+  type LucideIcon,
+  RadioTower,
+  SlidersHorizontal,
+} from 'lucide-react';
+import type { ComponentType } from 'react';
+import { AuctionsPage } from './pages/auctions/auctions-page.js';
+import { WhatIfPage } from './pages/auctions/what-if-page.js';
+import { AuditsPage } from './pages/audits-page.js';
+import { AutobiddersPage } from './pages/autobidders-page.js';
+import { BiddersPage } from './pages/bidders-page.js';
+import type { Session } from './shared/context.js';
+import { DataPage } from './pages/data/data-page.js';
+import { type FormatWords, hasModels } from './shared/formats.js';
+import { KeysPage } from './pages/keys-page.js';
+import { MarketsPage } from './pages/markets/markets-page.js';
+import { ModelsPage } from './pages/models/models-page.js';
+import { OverviewPage } from './pages/overview/overview-page.js';
+import { SettingsPage } from './pages/settings/settings-page.js';
+
+export interface PageEntry {
+  path: string;
+  label: string;
+  icon: LucideIcon;
+  component: ComponentType;
+}
+
+export function generalPages({ rights, reachesAll }: Session): PageEntry[] {
+  return [
+    { path: 'markets', label: 'Markets', icon: LayoutGrid, component: MarketsPage },
+    { path: 'autobidders', label: 'Autobidders', icon: Bot, component: AutobiddersPage },
+    reachesAll &&
+      rights.includes('admin') && { path: 'keys', label: 'Keys', icon: KeyRound, component: KeysPage },
+  ].filter((page) => page !== false);
+}
+
+export function marketPages(format: FormatWords): PageEntry[] {
+  const { family } = format;
+  return [
+    { path: 'overview', label: 'Overview', icon: ChartColumn, component: OverviewPage },
+    hasModels(format) && { path: 'data', label: 'Bid logs', icon: Database, component: DataPage },
+    hasModels(format) && { path: 'models', label: 'Models', icon: Brain, component: ModelsPage },
+    {
+      path: 'auctions',
+      label: family === 'procurement' ? 'Awards' : 'Auctions',
+      icon: Gavel,
+      component: AuctionsPage,
+    },
+    { path: 'what-if', label: 'What if', icon: FlaskConical, component: WhatIfPage },
+    family === 'single-price' && {
+      path: 'bidders',
+      label: 'Bidders',
+      icon: RadioTower,
+      component: BiddersPage,
+    },
+    { path: 'audits', label: 'Audits', icon: ShieldCheck, component: AuditsPage },
+    { path: 'settings', label: 'Settings', icon: SlidersHorizontal, component: SettingsPage },
+  ].filter((page) => page !== false);
+}

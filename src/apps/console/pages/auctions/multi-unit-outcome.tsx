@@ -1,0 +1,80 @@
+import type { ReactNode } from 'react';
+import type {
+  MultiUnitBid,
+  MultiUnitOutcome as Answer,
+  MultiUnitRequest,
+} from '../../../../core/formats/multi-unit/request.js';
+import { useMarket } from '../../shared/context.js';
+import { DataTable } from '../../parts/data-table.js';
+import { Section } from '../../parts/layout.js';
+import { counted, formatNumber, words } from '../../shared/text.js';
+import { type OutcomeProps, WHO_AND_RESULT, winnersFirst } from './explained.js';
+
+type Bid = MultiUnitBid & { won: boolean; reason: string; units: number; payment: number };
+type Explained = Answer & { bids: Bid[]; floor: number; lastWinningPrice: number | null };
+
+const STEPS_SHOWN = 12;
+
+/** The bids as they were cleared: an autobidder's has the ladder that it chose, in place of its values. */
+export function withChosenLadders<Given extends MultiUnitBid>(
+  bids: Given[],
+  { ladders = [] }: Answer,
+): Given[] {
+  let next = 0;
+  return bids.map((bid) =>
+    bid.values ? { ...bid, values: undefined, autobidder: undefined, ladder: ladders[next++].ladder } : bid,
+  );
+}
+
+export function MultiUnitOutcome(props: OutcomeProps): ReactNode {
+  const { price } = useMarket();
+  const auction = props.auction as unknown as Explained;
+  const { clearingPrice, floor, lastWinningPrice } = auction;
+  const bids = winnersFirst(withChosenLadders(auction.bids, auction), ({ units }) => -units);
+  const sold = bids.reduce((total, { units }) => total + units, 0);
+  const offered = ({ ladder, steps = [] }: Bid): string => {
+    const parts =
+      ladder?.map((step) => price(step)) ??
+      steps.map((step) => `${formatNumber(step.quantity)} at ${price(step.price)}`);
+    return parts.slice(0, STEPS_SHOWN).join(', ') + (parts.length > STEPS_SHOWN ? '…' : '');
+  };
+  const why = ({ reason, won }: Bid): string => {
+    const subject = won ? 'Its other units were' : 'It was';
+    const reasons: Record<string, string> = {
+      filled: 'It won every unit that it asked for.',
+      'no-demand': 'It asked for nothing.',
+      'below-floor': `${subject} below the floor of ${price(floor)}.`,
+      'supply-exhausted': `${subject} at the last winning price, where the units ran out.`,
+      outbid: `${subject} below the last winning price of ${price(lastWinningPrice ?? 0)}.`,
+    };
+    return reasons[reason] ?? words(reason);
+  };
+  const setter =
+    clearingPrice === floor
+      ? 'the floor'
+      : clearingPrice === lastWinningPrice
+        ? 'the last winning price'
+        : 'the highest losing bid';
+  const rule =
+    clearingPrice === undefined
+      ? 'Each winner pays what it bid.'
+      : `Every unit costs ${price(clearingPrice)}, which is ${setter}.`;
+  return (
+    <Section
+      title={`${formatNumber(sold)} of ${counted((props.request as MultiUnitRequest).units, 'unit')} sold`}
+      about={sold > 0 && rule}
+    >
+      <DataTable<Bid>
+        label="Bids"
+        rows={bids}
+        columns={[
+          ...WHO_AND_RESULT,
+          { title: 'Bid for each unit', kind: 'prose', cell: offered },
+          { title: 'Units', kind: 'figure', cell: ({ units }) => formatNumber(units) },
+          { title: 'Pays', kind: 'figure', cell: ({ payment }) => price(payment) },
+          { title: 'Why', kind: 'prose', cell: why },
+        ]}
+      />
+    </Section>
+  );
+}

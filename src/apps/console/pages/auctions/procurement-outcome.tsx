@@ -1,0 +1,87 @@
+import { Pagination } from '@mantine/core';
+import { type ReactNode, useState } from 'react';
+import type { ExplainedBid, Tranche } from '../../../../core/formats/procurement/mechanisms/explain.js';
+import type { ProcurementRequest } from '../../../../core/formats/procurement/mechanisms/request.js';
+import { useMarket } from '../../shared/context.js';
+import { DataTable } from '../../parts/data-table.js';
+import { Section } from '../../parts/layout.js';
+import { counted, formatNumber, NOTHING } from '../../shared/text.js';
+import { type OutcomeProps, WHO_AND_RESULT, winnersFirst } from './explained.js';
+
+const LOTS_A_PAGE = 5;
+
+const SETTERS: Record<Exclude<Tranche['setBy'], 'rival'>, string> = {
+  'several-rivals': 'several rivals',
+  'max-unit-price': 'your highest price',
+  'own-bid': 'its own bid',
+  network: 'the model',
+};
+
+function why({ reason, limit, paidFor }: ExplainedBid, price: (amount: number) => string): string {
+  const paid = paidFor
+    .map(
+      ({ quantity, unitPrice, setBy, rival }) =>
+        `${formatNumber(quantity)} at ${price(unitPrice)}, set by ${setBy === 'rival' ? rival : SETTERS[setBy]}`,
+    )
+    .join('; ');
+  const reasons: Record<ExplainedBid['reason'], string> = {
+    filled: `Supplies all that it offered: ${paid}.`,
+    'partly-filled': `Supplies part of what it offered: ${paid}.`,
+    outscored: 'Suppliers with better scores came first.',
+    'above-max-unit-price': 'Above your highest price.',
+    'outside-limit': `Outside your limit on ${limit}.`,
+    'no-capacity': 'It offered no units.',
+  };
+  return reasons[reason];
+}
+
+export function ProcurementOutcome({ auction, request }: OutcomeProps): ReactNode {
+  const { price, money } = useMarket();
+  const { lots } = request as ProcurementRequest;
+  const [page, setPage] = useState(1);
+  const scoreParts = ({ parts }: ExplainedBid): string =>
+    [...Object.entries(parts.attributes), ['model', parts.informationRent] as const]
+      .filter(([, cost]) => cost !== 0)
+      .map(([name, cost]) => `${name} ${cost > 0 ? '+' : ''}${money(cost)}`)
+      .join(', ');
+  return (
+    <>
+      {lots.slice((page - 1) * LOTS_A_PAGE, page * LOTS_A_PAGE).map((lot) => {
+        const bids = (auction.bids as ExplainedBid[]).filter((bid) => bid.lot === lot.id);
+        const total = (part: 'quantity' | 'payment'): number => bids.reduce((sum, bid) => sum + bid[part], 0);
+        return (
+          <Section
+            key={lot.id}
+            title={`${lot.id}: ${formatNumber(total('quantity'))} of ${counted(lot.quantity, 'unit')} awarded for ${price(total('payment'))}`}
+            about="A score is the price with its adjustments, and the lowest wins."
+          >
+            <DataTable<ExplainedBid>
+              label={`Bids for ${lot.id}`}
+              rows={winnersFirst(bids, ({ score }) => score ?? Number.MAX_VALUE)}
+              columns={[
+                ...WHO_AND_RESULT,
+                { title: 'Price', kind: 'figure', cell: ({ parts }) => price(parts.price) },
+                { title: 'Adjustments', kind: 'prose', cell: scoreParts },
+                {
+                  title: 'Score',
+                  kind: 'figure',
+                  cell: ({ score }) => (score === null ? NOTHING : money(score)),
+                },
+                { title: 'Units', kind: 'figure', cell: ({ quantity }) => formatNumber(quantity) },
+                { title: 'Is paid', kind: 'figure', cell: ({ payment }) => price(payment) },
+                { title: 'Why', kind: 'prose', cell: (bid) => why(bid, price) },
+              ]}
+            />
+          </Section>
+        );
+      })}
+      <Pagination
+        aria-label="Lots"
+        hideWithOnePage
+        total={Math.ceil(lots.length / LOTS_A_PAGE)}
+        value={page}
+        onChange={setPage}
+      />
+    </>
+  );
+}

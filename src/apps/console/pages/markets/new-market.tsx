@@ -1,0 +1,75 @@
+import { Button, NativeSelect, SimpleGrid, Stack, TextInput } from '@mantine/core';
+import { useInputState } from '@mantine/hooks';
+import { type ReactNode, useState } from 'react';
+import { useLocation } from 'wouter';
+import { api } from '../../shared/api.js';
+import { type FormatName, FORMATS, hasModels } from '../../shared/formats.js';
+import { Failure } from '../../parts/states.js';
+import { type Draft, formatFields, Setting } from '../settings/fields.js';
+
+const CURRENCY_NAMES = new Intl.DisplayNames('en', { type: 'currency' });
+const CURRENCIES = Intl.supportedValuesOf('currency').map((value) => ({
+  value,
+  label: `${value}, ${CURRENCY_NAMES.of(value)}`,
+}));
+
+export function NewMarket(): ReactNode {
+  const [, navigate] = useLocation();
+  const [typedName, setName] = useInputState('');
+  const [currency, setCurrency] = useInputState('USD');
+  const [format, setFormat] = useState<FormatName>('myerson');
+  const [draft, setDraft] = useState<Draft>({});
+  const name = typedName.trim().replace(/\s+/g, '-');
+  const create = api.useMutation('put', '/v1/markets/{market}', {
+    onSuccess: () => navigate(`/markets/${name}/${hasModels(FORMATS[format]) ? 'data' : 'overview'}`),
+  });
+  return (
+    <form
+      onSubmit={(event) => {
+        event.preventDefault();
+        create.mutate({
+          params: { path: { market: name } },
+          headers: { 'if-none-match': '*' },
+          body: { ...draft, format, currency },
+        });
+      }}
+    >
+      <Stack>
+        <SimpleGrid cols={{ base: 1, xs: 2 }}>
+          <TextInput
+            label="Name"
+            placeholder="homepage-banner"
+            required
+            data-autofocus
+            value={typedName}
+            onChange={setName}
+          />
+          <NativeSelect label="Currency" data={CURRENCIES} value={currency} onChange={setCurrency} />
+        </SimpleGrid>
+        <NativeSelect
+          label="Kind of auction"
+          description={FORMATS[format].about}
+          inputWrapperOrder={['label', 'input', 'description']}
+          data={Object.entries(FORMATS).map(([value, { label }]) => ({ value, label }))}
+          value={format}
+          onChange={(event) => {
+            setFormat(event.target.value as FormatName);
+            setDraft({});
+          }}
+        />
+        {formatFields(format).map((field) => (
+          <Setting
+            key={format + field.name}
+            field={field}
+            value={draft[field.name]}
+            onChange={(value) => setDraft({ ...draft, [field.name]: value })}
+          />
+        ))}
+        <Failure error={create.error} />
+        <Button type="submit" loading={create.isPending}>
+          Create market
+        </Button>
+      </Stack>
+    </form>
+  );
+}

@@ -1,0 +1,178 @@
+import { Button, Card, NativeSelect } from '@mantine/core';
+import { useInputState } from '@mantine/hooks';
+import { keepPreviousData } from '@tanstack/react-query';
+import type { ReactNode } from 'react';
+import { Link } from 'wouter';
+import { unwrap } from '../../../client/index.js';
+import { api, client, LIVE } from '../../shared/api.js';
+import { type MarketTools, useMarket } from '../../shared/context.js';
+import { hasModels } from '../../shared/formats.js';
+import { RefitProgress, useLatestRefit } from '../models/refit.js';
+import { type Column, DataTable } from '../../parts/data-table.js';
+import { DownloadButton } from '../../parts/download.js';
+import { colourOf, Page, Pair, Section, type Stat, Stats } from '../../parts/layout.js';
+import { Empty, Loaded } from '../../parts/states.js';
+import { formatChange, formatNumber, formatShare, modelName, NOTHING, sentence } from '../../shared/text.js';
+import { hoursAgo, PERIODS } from './periods.js';
+import { type Figures, LiftChart, type Report, RevenueChart, SellThroughChart } from './time-charts.js';
+
+export function OverviewPage(): ReactNode {
+  const tools = useMarket();
+  const { market, format, path, href } = tools;
+  const [hours, setHours] = useInputState('168');
+  const query = { from: hours === '0' ? undefined : hoursAgo(Number(hours)) };
+  const report = api.useQuery(
+    'get',
+    '/v1/markets/{market}/report',
+    { params: { path, query } },
+    { ...LIVE, placeholderData: keepPreviousData },
+  );
+  const refit = useLatestRefit();
+  const readCsv = (): Promise<Blob> =>
+    unwrap(
+      client.GET('/v1/markets/{market}/report', {
+        params: { path, query: { ...query, format: 'csv' } },
+        parseAs: 'blob',
+      }),
+    );
+  const serving = `${modelName(market.activeModel)} is ${market.shadow && market.activeModel ? 'running in shadow' : 'in service'}`;
+  return (
+    <Page
+      title={market.name}
+      about={hasModels(format) ? `${format.label} · ${serving}` : format.label}
+      actions={
+        <>
+          <NativeSelect aria-label="Period" data={PERIODS} value={hours} onChange={setHours} />
+          <DownloadButton label="CSV" fileName={`${market.name}-report.csv`} read={readCsv} />
+        </>
+      }
+    >
+      {market.activeModel === null && <RefitProgress refit={refit} />}
+      <Loaded query={report} height={420}>
+        {(data) =>
+          data.total.auctions > 0 ? (
+            <ReportView report={data} />
+          ) : (
+            <Card>
+              <Empty
+                title="No auctions in this period"
+                action={
+                  hasModels(format) && (
+                    <Button component={Link} href={href('data')}>
+                      Add a bid log
+                    </Button>
+                  )
+                }
+              >
+                Figures appear within seconds once your systems send auctions to this market.
+                {hasModels(format) && ' Until then, a log of past bids shows what a model would earn.'}
+              </Empty>
+            </Card>
+          )
+        }
+      </Loaded>
+    </Page>
+  );
+}
+
+function liftStat({ lift, liftNote }: Figures, { format, money }: MarketTools): Stat {
+  if (!lift) return { label: format.gain, value: NOTHING, note: sentence(liftNote!) };
+  const isShare = Object.values(lift.share).every((share) => share !== null);
+  const [estimate, low, high] = (['estimate', 'low', 'high'] as const).map((part) =>
+    isShare ? formatChange(lift.share[part]) : money(lift.perAuction[part]),
+  );
+  return {
+    label: format.gain,
+    value: estimate,
+    colour: colourOf(lift.perAuction),
+    note: `95% sure: ${low} to ${high}${isShare ? '' : ' an auction'}${lift.measuredBy === 'shadow' ? ', in shadow' : ''}`,
+  };
+}
+
+function ReportView({ report }: { report: Report }): ReactNode {
+  const tools = useMarket();
+  const { format, money } = tools;
+  const { total, interval } = report;
+  const learns = hasModels(format);
+  const sold = format.family === 'procurement' ? 'Awarded' : 'Sell-through';
+  const figures: Column<Figures>[] = [
+    { title: 'Auctions', kind: 'figure', cell: (row) => formatNumber(row.auctions) },
+    { title: format.total, kind: 'figure', cell: (row) => money(row.clearedRevenue) },
+    { title: sold, kind: 'figure', cell: (row) => formatShare(row.sellThrough) },
+    { title: format.gain, kind: 'figure', cell: (row) => liftStat(row, tools).value },
+    {
+      title: '95% sure',
+      kind: 'figure',
+      cell: ({ lift }) => lift && `${formatChange(lift.share.low)} to ${formatChange(lift.share.high)}`,
+    },
+  ];
+  const bySignal = report.bySignal.some(({ signalFrom }) => signalFrom !== null);
+  return (
+    <>
+      <Stats
+        stats={[
+          {
+            label: format.total,
+            value: money(total.clearedRevenue),
+            note: `${money(total.billedRevenue)} billed`,
+          },
+          ...(learns ? [liftStat(total, tools)] : []),
+          {
+            label: sold,
+            value: formatShare(total.sellThrough),
+            note: `${formatNumber(total.sold)} had a winner`,
+          },
+          {
+            label: 'Auctions',
+            value: formatNumber(total.auctions),
+            note: learns ? `${formatNumber(total.holdoutAuctions)} in the holdout` : undefined,
+          },
+        ]}
+      />
+      {learns && (
+        <Section
+          title={`${format.gain} over time`}
+          about="What the model adds over running without it. The band is the 95% interval."
+        >
+          <LiftChart report={report} />
+        </Section>
+      )}
+      <Pair>
+        <Section title={`${format.total} by ${interval}`}>
+          <RevenueChart report={report} />
+        </Section>
+        <Section title={`${sold} by ${interval}`}>
+          <SellThroughChart report={report} />
+        </Section>
+      </Pair>
+      {learns && (
+        <Section title="By model" about="A model's row includes the auctions held out while it served.">
+          <DataTable
+            label="By model"
+            pageSize={8}
+            rows={report.byModel.toReversed()}
+            columns={[{ title: 'Model', cell: ({ model }) => modelName(model) }, ...figures]}
+          />
+        </Section>
+      )}
+      {bySignal && (
+        <Section
+          title="By signal"
+          about="The signal is what you knew of an auction's worth before the bidding."
+        >
+          <DataTable
+            label="By signal"
+            rows={report.bySignal}
+            columns={[{ title: 'Signal', cell: signalRange }, ...figures]}
+          />
+        </Section>
+      )}
+    </>
+  );
+}
+
+function signalRange({ signalFrom, signalTo }: Report['bySignal'][number]): string {
+  return signalFrom === null || signalTo === null
+    ? 'None'
+    : `${formatNumber(signalFrom)} to ${formatNumber(signalTo)}`;
+}

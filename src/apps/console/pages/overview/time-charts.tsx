@@ -1,0 +1,133 @@
+import * as Plot from '@observablehq/plot';
+import type { ReactNode } from 'react';
+import type { Answer } from '../../shared/api.js';
+import { useMarket } from '../../shared/context.js';
+import { Chart, COLOUR } from '../../parts/chart.js';
+import { Empty } from '../../parts/states.js';
+import { formatChange, formatShare, formatTime, sentence } from '../../shared/text.js';
+
+export type Report = Answer<'/v1/markets/{market}/report'>;
+export type Figures = Report['total'];
+type Period = Figures & { start: Date; end: Date; name: string };
+
+/** So that the first minute of a market is not one bar across the page. */
+const PERIODS_SHOWN_MIN = 10;
+
+function clockTick(time: Date): string {
+  const isMidnight = time.getHours() === 0 && time.getMinutes() === 0;
+  return time.toLocaleString(
+    'en-GB',
+    isMidnight ? { day: 'numeric', month: 'short' } : { timeStyle: 'short' },
+  );
+}
+
+function overTime({ interval, byTime }: Report): { periods: Period[]; x: Plot.ScaleOptions } {
+  const step = Plot.utcInterval(interval);
+  // Days and months are those of UTC, and times of day are the reader's.
+  const isDated = interval === 'day' || interval === 'month';
+  const periods = byTime.map(({ from, ...figures }) => {
+    const start = new Date(from);
+    const name = isDated ? from.slice(0, interval === 'day' ? 10 : 7) : formatTime(start);
+    return { ...figures, start, end: step.offset(start), name };
+  });
+  const end = Math.max(+periods.at(-1)!.end, +step.offset(periods[0].start, PERIODS_SHOWN_MIN));
+  const tickFormat = isDated ? undefined : clockTick;
+  return {
+    periods,
+    x: { type: isDated ? 'utc' : 'time', domain: [periods[0].start, new Date(end)], tickFormat },
+  };
+}
+
+const middle = ({ start, end }: Period): Date => new Date((+start + +end) / 2);
+const percent = (share: number): string => `${Number((share * 100).toPrecision(4))}%`;
+
+function lineOf(
+  periods: Period[],
+  y: (period: Period) => number | null | undefined,
+  colour: string,
+  title: (period: Period) => string,
+): Plot.Markish[] {
+  return [
+    Plot.lineY(periods, { x: middle, y, stroke: colour, strokeWidth: 2 }),
+    Plot.dot(periods, { x: middle, y, fill: colour, r: periods.length > 60 ? 1.5 : 3.5 }),
+    Plot.tip(periods, Plot.pointerX({ x: middle, y, title: (period) => `${period.name}\n${title(period)}` })),
+  ];
+}
+
+export function RevenueChart({ report }: { report: Report }): ReactNode {
+  const { format, money, axisMoney } = useMarket();
+  const { periods, x } = overTime(report);
+  const inset = periods.length > 60 ? 0 : 2;
+  const bars = Plot.rectY(periods, {
+    x1: 'start',
+    x2: 'end',
+    y: (period) => Number(period.clearedRevenue),
+    fill: COLOUR.main,
+    insetLeft: inset,
+    insetRight: inset,
+    ry2: inset * 2,
+    title: (period) => `${period.name}\n${money(period.clearedRevenue)}`,
+    tip: 'x',
+  });
+  return (
+    <Chart label={`${format.total} over time`} options={{ x, y: { tickFormat: axisMoney }, marks: [bars] }} />
+  );
+}
+
+export function SellThroughChart({ report }: { report: Report }): ReactNode {
+  const { periods, x } = overTime(report);
+  const marks = lineOf(
+    periods,
+    (period) => period.sellThrough,
+    COLOUR.main,
+    (period) => formatShare(period.sellThrough),
+  );
+  return (
+    <Chart
+      label="The share of auctions with a winner, over time"
+      options={{ x, y: { domain: [0, 1], tickFormat: percent }, marks }}
+    />
+  );
+}
+
+export function LiftChart({ report }: { report: Report }): ReactNode {
+  const { format } = useMarket();
+  const { periods, x } = overTime(report);
+  const measured = periods.filter(
+    ({ lift }) => lift && Object.values(lift.share).every((share) => share !== null),
+  );
+  if (measured.length === 0) {
+    return (
+      <Empty title="Not measured yet">
+        {sentence(report.total.liftNote ?? `no single ${report.interval} has enough auctions to measure it`)}
+      </Empty>
+    );
+  }
+  const share = ({ lift }: Period): NonNullable<Figures['lift']>['share'] => lift!.share;
+  const marks = [
+    Plot.rect(measured, {
+      x1: 'start',
+      x2: 'end',
+      y1: (period) => share(period).low,
+      y2: (period) => share(period).high,
+      fill: COLOUR.gain,
+      fillOpacity: 0.15,
+    }),
+    Plot.ruleY([0], { strokeOpacity: 0.5 }),
+    lineOf(
+      measured,
+      (period) => share(period).estimate,
+      COLOUR.gain,
+      (period) => {
+        const { estimate, low, high } = share(period);
+        return `${formatChange(estimate)} (${formatChange(low)} to ${formatChange(high)})`;
+      },
+    ),
+  ];
+  return (
+    <Chart
+      label={`${format.gain} over time, with its interval`}
+      options={{ x, y: { tickFormat: percent }, marks }}
+    />
+  );
+}

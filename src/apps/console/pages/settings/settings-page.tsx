@@ -1,0 +1,166 @@
+import { Button, Fieldset, Group, SimpleGrid, Stack, Text } from '@mantine/core';
+import { type ReactNode, useState } from 'react';
+import { api, LIVE, queryClient } from '../../shared/api.js';
+import { useIsAdmin, useMarket } from '../../shared/context.js';
+import { type FormatName, FORMATS, hasModels } from '../../shared/formats.js';
+import { Page, Section } from '../../parts/layout.js';
+import { Failure, Loaded } from '../../parts/states.js';
+import { Changes } from './changes.js';
+import { type Draft, type Field, formatFields, Setting } from './fields.js';
+
+const LEARNING: Field[] = [
+  {
+    name: 'holdout',
+    label: 'Holdout',
+    description: 'The share of auctions that run without the model, to measure what it adds.',
+    input: 'percent',
+    placeholder: '5',
+  },
+  {
+    name: 'refit',
+    label: 'Learn a new model',
+    description: 'Only when there are new bids.',
+    input: [
+      [{ everySeconds: 900 }, 'Every 15 minutes'],
+      [{ everySeconds: 3600 }, 'Every hour'],
+      [{ everySeconds: 86_400 }, 'Every day'],
+      [{ everySeconds: 604_800 }, 'Every week'],
+      [false, 'Only when asked'],
+    ],
+  },
+  {
+    name: 'promote',
+    label: 'When a new model is better',
+    description: 'Better means that it wins on auctions it has not seen.',
+    input: [
+      ['auto', 'Put it in service'],
+      ['manual', 'Wait for a person'],
+    ],
+  },
+];
+
+const RESERVE_RAILS: Field[] = [
+  {
+    name: 'maxReserve',
+    label: 'Highest reserve',
+    description: 'No learned reserve goes above it.',
+    input: 'number',
+    placeholder: 'No limit',
+  },
+  {
+    name: 'minSellThrough',
+    label: 'Lowest sell-through',
+    description: 'New models must sell at least this share of auctions.',
+    input: 'percent',
+    placeholder: 'No limit',
+  },
+];
+
+const REGRET_BUDGET: Field = {
+  name: 'regretBudget',
+  label: 'Most that lying may gain',
+  description: 'For a bidder, on average per auction. A network above it fails its audit.',
+  input: 'number',
+  placeholder: 'A thousandth of a high bid',
+};
+
+const SAFETY: Field[] = [
+  {
+    name: 'autoRollback',
+    label: 'Roll back automatically',
+    description: 'Take a model out of service when the holdout is clearly ahead of it.',
+    input: 'switch',
+  },
+  {
+    name: 'shadow',
+    label: 'Shadow mode',
+    description: 'Run every auction without the model, and only report what it would have added.',
+    input: 'switch',
+  },
+];
+
+const RETENTION: Field = {
+  name: 'retentionDays',
+  label: 'Days to keep auctions',
+  description: 'Older auctions are deleted for good.',
+  input: 'whole',
+  placeholder: 'For ever',
+};
+
+function groupsOf(name: FormatName): [string, Field[]][] {
+  const format = FORMATS[name];
+  const basics: [string, Field[]] = ['The market', [...formatFields(name), RETENTION]];
+  if (!hasModels(format)) return [basics];
+  const rails = format.family === 'single-price' ? RESERVE_RAILS : [REGRET_BUDGET];
+  return [basics, ['Guard rails', [...SAFETY, ...rails]], ['Learning', LEARNING]];
+}
+
+export function SettingsPage(): ReactNode {
+  const { market, format, path } = useMarket();
+  const isAdmin = useIsAdmin();
+  const [draft, setDraft] = useState<Draft>({});
+  // Only what was touched is sent, so that nobody else's change is undone.
+  const save = api.useMutation('patch', '/v1/markets/{market}', {
+    onSuccess(saved) {
+      queryClient.setQueryData(
+        api.queryOptions('get', '/v1/markets/{market}', { params: { path } }).queryKey,
+        saved,
+      );
+      setDraft({});
+    },
+  });
+  const changes = api.useQuery('get', '/v1/markets/{market}/changes', { params: { path } }, LIVE);
+  const isChanged = Object.keys(draft).length > 0;
+  const shown = { ...market, ...draft };
+  return (
+    <Page title="Settings" about={`${format.label}, in ${market.currency}. ${format.about}`}>
+      <form
+        onSubmit={(event) => {
+          event.preventDefault();
+          save.mutate({ params: { path }, body: draft });
+        }}
+      >
+        <Fieldset variant="unstyled" disabled={!isAdmin} miw={0}>
+          <Stack gap="lg">
+            {groupsOf(market.format!).map(([title, fields]) => (
+              <Section key={title} title={title}>
+                <SimpleGrid cols={{ base: 1, md: 2 }} spacing="xl" verticalSpacing="lg">
+                  {fields.map((field) => (
+                    <Setting
+                      key={field.name}
+                      field={field}
+                      value={shown[field.name]}
+                      onChange={(value) => setDraft({ ...draft, [field.name]: value })}
+                    />
+                  ))}
+                </SimpleGrid>
+              </Section>
+            ))}
+            <Failure error={save.error} title="Nothing was saved" />
+            <Group
+              pos={isChanged ? 'sticky' : undefined}
+              bottom={0}
+              py="sm"
+              my={-12}
+              bg="var(--page)"
+              style={{ zIndex: 10 }}
+            >
+              <Button type="submit" disabled={!isChanged} loading={save.isPending}>
+                Save changes
+              </Button>
+              <Text size="sm" c="dimmed" role="status">
+                {!isAdmin && 'Your key may read settings, but not change them.'}
+                {isChanged
+                  ? 'You have unsaved changes.'
+                  : save.isSuccess && 'Saved. The next auction uses them.'}
+              </Text>
+            </Group>
+          </Stack>
+        </Fieldset>
+      </form>
+      <Section title="Who changed what">
+        <Loaded query={changes}>{(data) => <Changes changes={data.changes} />}</Loaded>
+      </Section>
+    </Page>
+  );
+}

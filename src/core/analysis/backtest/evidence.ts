@@ -1,0 +1,93 @@
+import { COLUMN, type Samples } from '../../samples/table.js';
+import { BID_COLUMN, cell } from '../../formats/single-price/terms/columns.js';
+import { NO_MODEL, replayRanking } from '../../formats/single-price/model/replay.js';
+import type { PricingRule } from '../../formats/single-price/terms/request.js';
+
+/** What winners really paid. It is known only after the sale, so it never reaches a learner. */
+export const PAYMENT_COLUMN = 'payment';
+
+/** What the owner of a log says about it. */
+export interface LogFacts {
+  pricing: PricingRule;
+  slots: number;
+  /** Whether an auction with one row and no `bid_count` really had one bidder. */
+  soleBidders: boolean;
+}
+
+/** Why a log cannot say what another rule would have earned. */
+export type Obstacle = 'shaded-bids' | 'winners-only' | 'one-row-an-auction';
+
+/** Past this share of auctions without their price-setting bid, a replay says more of the gaps than of the rule. */
+const INCOMPLETE_SHARE_MAX = 0.01;
+
+export function obstacleIn(samples: Samples, { pricing, slots, soleBidders }: LogFacts): Obstacle | null {
+  if (pricing === 'first-price') return 'shaded-bids';
+  const { starts, auctionCount } = samples;
+  const bidCounts = samples.numbers.get(BID_COLUMN.bidCount);
+  let [incomplete, contested] = [0, 0];
+  for (let auction = 0; auction < auctionCount; auction++) {
+    const rowCount = starts[auction + 1] - starts[auction];
+    if (rowCount > slots) contested++;
+    else if (cell(bidCounts, starts[auction], rowCount) > rowCount) incomplete++;
+  }
+  if (incomplete > INCOMPLETE_SHARE_MAX * auctionCount) return 'winners-only';
+  return contested <= INCOMPLETE_SHARE_MAX * auctionCount && !bidCounts && !soleBidders
+    ? 'one-row-an-auction'
+    : null;
+}
+
+export interface Receipts {
+  source: 'payments' | 'second-price' | 'winning-prices';
+  gains: Float64Array;
+}
+
+/** What each auction brought in, in micros weighted by quality, or null if the log does not tell. */
+export function receiptsOf(
+  samples: Samples,
+  facts: LogFacts,
+  obstacle: Obstacle | null,
+  floorMicros: number,
+): Receipts | null {
+  const { numbers } = samples;
+  const payments = numbers.get(PAYMENT_COLUMN);
+  if (payments) return { source: 'payments', gains: sumOfHighest(samples, payments, facts.slots) };
+  if (obstacle) {
+    const floors = numbers.get(BID_COLUMN.floorInForce);
+    const prices = numbers
+      .get(BID_COLUMN.price)!
+      .map((price, row) => (price < cell(floors, row, 0) ? 0 : price));
+    return { source: 'winning-prices', gains: sumOfHighest(samples, prices, facts.slots) };
+  }
+  if (facts.pricing === 'myerson') return null;
+  const floors = numbers.get(BID_COLUMN.floorInForce);
+  const asRun = floors
+    ? { ...samples, numbers: new Map(numbers).set(BID_COLUMN.sellerFloor, floors) }
+    : samples;
+  return { source: 'second-price', gains: replayRanking(asRun, NO_MODEL, floorMicros).gains };
+}
+
+/** Takes each auction's highest amounts, so a payment may stand on the winner's row or on every row. */
+function sumOfHighest(
+  { starts, auctionCount, numbers, labels }: Samples,
+  amounts: Float64Array,
+  slots: number,
+): Float64Array {
+  const [prices, qualities] = [numbers.get(BID_COLUMN.price)!, numbers.get(BID_COLUMN.quality)];
+  const bidders = labels.get(COLUMN.bidder)?.codes;
+  const rank = (row: number): number => (amounts[row] > 0 ? prices[row] * cell(qualities, row, 1) : -1);
+  return new Float64Array(auctionCount).map((_, auction) => {
+    const rows = Array.from(
+      { length: starts[auction + 1] - starts[auction] },
+      (_, at) => starts[auction] + at,
+    );
+    const winners = new Map<number, number>();
+    for (const row of rows.sort((one, other) => rank(other) - rank(one))) {
+      const bidder = bidders?.[row] || -row - 1;
+      if (winners.size < slots && !winners.has(bidder)) winners.set(bidder, row);
+    }
+    return [...winners.values()].reduce(
+      (total, row) => total + cell(amounts, row, 0) * cell(qualities, row, 1),
+      0,
+    );
+  });
+}

@@ -1,0 +1,34 @@
+import { estimateMean, mean, Z_95 } from '../../base/statistics.js';
+
+/** A value with its 95% interval. */
+export interface Interval {
+  value: number;
+  low: number;
+  high: number;
+}
+
+const RUN_COUNT = 20;
+/** Student's 97.5% point for the means of that many runs. */
+const T_95 = 2.093;
+
+/** Neighbouring auctions resemble each other, so the spread among consecutive runs counts where it is wider. */
+function marginOf(values: Float64Array): number {
+  const edge = (run: number): number => Math.floor((run * values.length) / RUN_COUNT);
+  const runs = Array.from({ length: RUN_COUNT }, (_, run) => mean(values.subarray(edge(run), edge(run + 1))));
+  const amongRuns = values.length < RUN_COUNT ? 0 : T_95 * estimateMean(runs).standardError;
+  return Math.max(Z_95 * estimateMean(values).standardError, amongRuns);
+}
+
+export function meanInterval(values: Float64Array): Interval {
+  const [value, margin] = [mean(values), marginOf(values)];
+  return { value, low: value - margin, high: value + margin };
+}
+
+/** The share by which one rule beats another on the same auctions, by the delta method. Null over nothing. */
+export function liftInterval(gains: Float64Array, baseGains: Float64Array): Interval | null {
+  const base = mean(baseGains);
+  if (!(base > 0)) return null;
+  const ratio = mean(gains) / base;
+  const margin = marginOf(gains.map((gain, auction) => gain - ratio * baseGains[auction])) / base;
+  return { value: ratio - 1, low: ratio - 1 - margin, high: ratio - 1 + margin };
+}

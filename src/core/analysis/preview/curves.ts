@@ -1,0 +1,113 @@
+import { type Static, Type } from '@sinclair/typebox';
+import { fromMicros } from '../../base/money.js';
+import { mean } from '../../base/statistics.js';
+import type { Format } from '../../contracts/format.js';
+import type { BaseSettings } from '../../contracts/settings.js';
+import type { SinglePriceModel } from '../../formats/single-price/model/model.js';
+import { signalledBy } from '../../formats/single-price/model/signal-model.js';
+import { BID_COLUMN, cell } from '../../formats/single-price/terms/columns.js';
+import type { Samples } from '../../samples/table.js';
+
+const BIDS_SHOWN_MAX = 1500;
+const RESERVE_POINTS = 80;
+const FLOOR_POINTS = 25;
+/** The share of bids at each end that a chart's axis leaves out. */
+const OUTLIER_SHARE = 0.01;
+
+export const Curves = Type.Object(
+  {
+    signalIsLearned: Type.Boolean({
+      description: 'Whether signals are those that `model` works out from features.',
+    }),
+    bids: Type.Array(Type.Object({ signal: Type.Number(), price: Type.Number() }), {
+      description: 'An even sample of the bids that have a signal.',
+    }),
+    reserves: Type.Array(
+      Type.Object({ signal: Type.Number(), model: Type.Number(), against: Type.Optional(Type.Number()) }),
+      {
+        description: 'The reserve that each side quotes. `against` is absent if it goes by other signals.',
+      },
+    ),
+    revenue: Type.Array(Type.Object({ floor: Type.Number(), model: Type.Number(), against: Type.Number() }), {
+      description: "Each side's mean gain per auction, were this the market's floor.",
+    }),
+  },
+  { description: 'Only where a bid is one price.' },
+);
+type Curves = Static<typeof Curves>;
+
+export type Sides<Value> = Record<'model' | 'against', Value>;
+type Model = SinglePriceModel | null;
+
+interface Side {
+  quote(signal: number): Promise<number>;
+  gainAt(floor: number): Promise<number>;
+  samples: Samples;
+}
+
+export async function curvesOf(
+  format: Format,
+  settings: BaseSettings,
+  samples: Samples,
+  { model, against }: Sides<Model>,
+): Promise<Curves> {
+  const [own, other] = [
+    await sideOf(format, settings, samples, model),
+    await sideOf(format, settings, samples, against),
+  ];
+  const sharesSignals = against === null || !(model?.signalModel ?? against.signalModel);
+  const bids = someBids(own.samples);
+  const reserves = gridOver(
+    bids.map(({ signal }) => signal),
+    RESERVE_POINTS,
+  ).map(async (signal) => ({
+    signal,
+    model: await own.quote(signal),
+    against: sharesSignals ? await other.quote(signal) : undefined,
+  }));
+  const revenue = gridOver(samples.numbers.get(BID_COLUMN.price) ?? [], FLOOR_POINTS, 0)
+    .map((micros) => fromMicros(Math.round(micros)))
+    .map(async (floor) => ({ floor, model: await own.gainAt(floor), against: await other.gainAt(floor) }));
+  return {
+    signalIsLearned: model?.signalModel !== undefined,
+    bids,
+    reserves: await Promise.all(reserves),
+    revenue: await Promise.all(revenue),
+  };
+}
+
+/** Runs a model's network once, and from then on asks only the rules that follow it. */
+async function sideOf(format: Format, settings: BaseSettings, given: Samples, whole: Model): Promise<Side> {
+  const samples = await signalledBy(whole?.signalModel, given);
+  const model = whole && { ...whole, signalModel: undefined };
+  const context = { settings, model, secret: '', nowMs: 0 };
+  return {
+    samples,
+    quote: async (signal) => fromMicros(await format.quoteMicros!({ id: 'preview', signal }, context)),
+    gainAt: async (floor) => fromMicros(mean(await format.replay(samples, { ...settings, floor }, model))),
+  };
+}
+
+function someBids({ numbers, rowCount }: Samples): Curves['bids'] {
+  const [prices, signals] = [numbers.get(BID_COLUMN.price), numbers.get(BID_COLUMN.signal)];
+  const bids = Array.from({ length: rowCount }, (_, row) => ({
+    signal: cell(signals, row, NaN),
+    price: fromMicros(cell(prices, row, NaN)),
+  })).filter(({ signal, price }) => !Number.isNaN(signal + price));
+  // A whole stride could keep to one seat of every auction.
+  const share = BIDS_SHOWN_MAX / bids.length;
+  return bids.filter((_, at) => (at * Math.SQRT2) % 1 < share).slice(0, BIDS_SHOWN_MAX);
+}
+
+/** Evenly spaced points over all but the outliers. */
+function gridOver(values: Iterable<number>, count: number, from?: number): number[] {
+  const ascending = Float64Array.from(values)
+    .filter((value) => !Number.isNaN(value))
+    .sort();
+  if (ascending.length === 0) return [];
+  const outliers = Math.floor(ascending.length * OUTLIER_SHARE);
+  const [low, high] = [from ?? ascending[outliers], ascending[ascending.length - 1 - outliers]];
+  if (low === high) return [low];
+  const shares = Array.from({ length: count }, (_, at) => at / (count - 1));
+  return shares.map((share) => low * (1 - share) + high * share);
+}

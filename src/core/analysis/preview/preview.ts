@@ -1,0 +1,55 @@
+import { type Static, Type } from '@sinclair/typebox';
+import { fromMicros } from '../../base/money.js';
+import { mean } from '../../base/statistics.js';
+import type { Format } from '../../contracts/format.js';
+import type { BaseSettings } from '../../contracts/settings.js';
+import type { SinglePriceModel } from '../../formats/single-price/model/model.js';
+import { truthfulAuctions } from '../../formats/single-price/terms/columns.js';
+import type { Samples } from '../../samples/table.js';
+import { liftInterval, meanInterval } from '../backtest/intervals.js';
+import { Curves, curvesOf, type Sides } from './curves.js';
+
+const Interval = Type.Object({ value: Type.Number(), low: Type.Number(), high: Type.Number() });
+
+export const Preview = Type.Object({
+  earnings: Type.Optional(
+    Type.Object(
+      {
+        auctions: Type.Integer(),
+        model: Type.Number(),
+        against: Type.Number(),
+        difference: Interval,
+        lift: Type.Union([Interval, Type.Null()], { description: 'The difference as a share.' }),
+      },
+      { description: 'Mean gains per auction, with 95% intervals. Absent where no bid is a true value.' },
+    ),
+  ),
+  curves: Type.Optional(Curves),
+});
+export type Preview = Static<typeof Preview>;
+
+/** Replays the same auctions under two loaded models, either of which may be null. */
+export async function preview(
+  format: Format,
+  settings: BaseSettings,
+  samples: Samples,
+  sides: Sides<unknown>,
+): Promise<Preview> {
+  // Bidders at first price would have bid otherwise under another floor.
+  const values = truthfulAuctions(samples);
+  if (values.auctionCount === 0 || settings.format === 'first-price') return {};
+  const gains = (await format.replay(values, settings, sides.model)).map(fromMicros);
+  const baseGains = (await format.replay(values, settings, sides.against)).map(fromMicros);
+  return {
+    earnings: {
+      auctions: gains.length,
+      model: mean(gains),
+      against: mean(baseGains),
+      difference: meanInterval(gains.map((gain, auction) => gain - baseGains[auction])),
+      lift: liftInterval(gains, baseGains),
+    },
+    curves:
+      format.quoteMicros &&
+      (await curvesOf(format, settings, values, sides as Sides<SinglePriceModel | null>)),
+  };
+}

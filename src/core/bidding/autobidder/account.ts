@@ -1,0 +1,201 @@
+import { hashText } from '../../base/hash.js';
+import { toDecimalString } from '../../base/money.js';
+import { Problem } from '../../base/problem.js';
+import { seededRandom } from '../../base/random.js';
+import { clamp, sum } from '../../base/statistics.js';
+import { exponentialWeights, knownContexts, residual, unknownContexts } from './exponential-weights.js';
+import { type HistoryPoint, recordHistory } from './history.js';
+import { leader, optimistic, trackingLeader, trackingOptimistic } from './leaders.js';
+import { type BidLearner, type Choice, count, type Feedback, table, type Tables } from './learner.js';
+import { rememberContext } from './regret.js';
+import type { LearnerName, Plan } from './settings.js';
+
+const LEARNERS: Record<LearnerName, BidLearner> = {
+  'tracking-leader': trackingLeader,
+  leader,
+  'exponential-weights': exponentialWeights,
+  'tracking-optimistic': trackingOptimistic,
+  optimistic,
+  residual,
+  'known-contexts': knownContexts,
+  'unknown-contexts': unknownContexts,
+};
+
+/** The paced multiplier moves by a share of what money is worth: this over the time, to find its level quickly, */
+const SEARCH_STEP = 4;
+/** and this over the root of the time, to follow a market that moves. */
+const TRACKING_STEP = 0.08;
+/** Lets the multiplier leave 0 when alpha is 0. */
+const PRICE_WEIGHT_MIN = 0.25;
+
+/** All that an autobidder knows. The functions here change it in place. */
+export interface Account {
+  roundsBid: number;
+  roundsSettled: number;
+  unitsWon: number;
+  spentMicros: bigint;
+  /** What the ladders of open rounds would cost if every unit won. */
+  heldMicros: bigint;
+  valueWonMicros: bigint;
+  multiplier: number;
+  /** The mean squared gap between payment and pace, weighted to later rounds. It scales the multiplier's steps. */
+  paceVariance: number;
+  tables: Tables;
+}
+
+export interface Bid extends Choice {
+  valuesMicros: number[];
+}
+
+export interface Outcome {
+  unitsWon: number;
+  pricesToBeatMicros?: number[];
+  /** Where the auction charges less than the bid. */
+  paymentMicros?: number;
+}
+
+export function newAccount(): Account {
+  return {
+    roundsBid: 0,
+    roundsSettled: 0,
+    unitsWon: 0,
+    spentMicros: 0n,
+    heldMicros: 0n,
+    valueWonMicros: 0n,
+    multiplier: 0,
+    paceVariance: 0,
+    tables: {},
+  };
+}
+
+export function availableMicros(plan: Plan, account: Account): number {
+  return plan.budgetMicros - Number(account.spentMicros + account.heldMicros);
+}
+
+export function ladderMicros(plan: Plan, bid: Choice): number[] {
+  return bid.levels.map((level) => level * plan.stepMicros);
+}
+
+export function chooseBid(plan: Plan, account: Account, valuesMicros: number[]): Bid {
+  const available = availableMicros(plan, account);
+  const stopped = plan.pacing === 'plain' && available < plan.unitCount * plan.maxValueMicros;
+  const choice = LEARNERS[plan.learner].choose({
+    plan,
+    tables: account.tables,
+    time: account.roundsSettled + 1,
+    multiplier: account.multiplier,
+    valuesMicros,
+    availableMicros: stopped ? 0 : available,
+    random: seededRandom(hashText(`${plan.seed}/${account.roundsBid}`)),
+  });
+  return { ...choice, valuesMicros };
+}
+
+/** Counts the whole ladder against the budget until its outcome is known. */
+export function openRound(plan: Plan, account: Account, bid: Bid): void {
+  account.roundsBid++;
+  account.heldMicros += BigInt(sum(ladderMicros(plan, bid)));
+}
+
+export function releaseRound(plan: Plan, account: Account, bid: Bid): void {
+  account.heldMicros -= BigInt(sum(ladderMicros(plan, bid)));
+}
+
+/** Refuses an outcome that no auction could have given this bid. At an equal price either result is possible. */
+export function checkOutcome(plan: Plan, bid: Bid, { unitsWon, pricesToBeatMicros: prices }: Outcome): void {
+  const refuse = (detail: string): never => {
+    throw new Problem('invalid-input', detail);
+  };
+  const ladder = ladderMicros(plan, bid);
+  if (unitsWon > ladder.length) refuse(`unitsWon is more than the ${ladder.length} units bid for`);
+  if (!prices) {
+    if (plan.feedback === 'full') refuse('pricesToBeat is required under full feedback');
+    return;
+  }
+  if (prices.length < ladder.length)
+    refuse(`pricesToBeat needs a price for each of the ${ladder.length} units bid for`);
+  for (const [unit, price] of prices.entries()) {
+    if (unit > 0 && price < prices[unit - 1]) refuse(`pricesToBeat[${unit}] is below the price before it`);
+    if (unit < unitsWon && ladder[unit] < price)
+      refuse(`unitsWon includes unit ${unit + 1}, but its bid was below pricesToBeat[${unit}]`);
+    if (unit >= unitsWon && ladder[unit] > price)
+      refuse(`unitsWon leaves out unit ${unit + 1}, but its bid was above pricesToBeat[${unit}]`);
+  }
+}
+
+/** Books an open round's outcome and learns from it. Returns the payment. */
+export function settleRound(plan: Plan, account: Account, bid: Bid, outcome: Outcome): number {
+  const { unitsWon } = outcome;
+  const paymentMicros = outcome.paymentMicros ?? sum(bid.levels.slice(0, unitsWon)) * plan.stepMicros;
+  const { tables, multiplier } = account;
+  const feedback = feedbackOf(plan, bid, outcome);
+  const lesson = { plan, tables, multiplier, feedback, time: account.roundsSettled + 1 };
+  LEARNERS[plan.learner].learn?.(lesson);
+  count(plan, feedback, table(lesson, 'seen'), table(lesson, 'won'));
+  rememberContext(plan, tables, bid.valuesMicros);
+  if (plan.budgetMicros < Infinity) adjustMultiplier(plan, account, paymentMicros);
+  releaseRound(plan, account, bid);
+  account.roundsSettled++;
+  account.unitsWon += unitsWon;
+  account.spentMicros += BigInt(paymentMicros);
+  account.valueWonMicros += BigInt(sum(bid.valuesMicros.slice(0, unitsWon)));
+  recordHistory(plan, tables, standingOf(plan, account));
+  return paymentMicros;
+}
+
+function feedbackOf(
+  plan: Plan,
+  { levels, chances }: Bid,
+  { unitsWon, pricesToBeatMicros }: Outcome,
+): Feedback {
+  if (plan.feedback === 'bandit') return { levels, chances, unitsWon };
+  const levelsToBeat = pricesToBeatMicros!.slice(0, plan.unitCount).map((priceMicros, unit) => {
+    const level = Math.min(plan.levelCount, Math.ceil(priceMicros / plan.stepMicros));
+    if (unit >= levels.length) return level;
+    // At a tie, what happened overrules the price.
+    return unit < unitsWon ? Math.min(level, levels[unit]) : Math.max(level, levels[unit] + 1);
+  });
+  return { levels, unitsWon, levelsToBeat };
+}
+
+/** Gradient descent on the budget's Lagrange multiplier. */
+function adjustMultiplier(plan: Plan, account: Account, paymentMicros: number): void {
+  const { multiplier, roundsSettled } = account;
+  let [step, ceiling] = [0, plan.levelCount];
+  if (plan.pacing === 'plain') {
+    const paceMicros = Math.max(1, plan.budgetMicros) / plan.rounds;
+    step = (paymentMicros - paceMicros) / (paceMicros * Math.sqrt(roundsSettled + 1));
+    ceiling = (plan.unitCount * plan.maxValueMicros) / paceMicros;
+  } else {
+    // The pace spreads what is left over the rounds that are left. The step has no unit, so any scale works.
+    const leftMicros = plan.budgetMicros - Number(account.spentMicros);
+    const gap = paymentMicros - leftMicros / Math.max(1, plan.rounds - roundsSettled);
+    account.paceVariance += (gap ** 2 - account.paceVariance) * (5 / (roundsSettled + 5));
+    const priceWeight = Math.max(PRICE_WEIGHT_MIN, plan.alpha + multiplier);
+    const share = SEARCH_STEP / (roundsSettled + SEARCH_STEP) + TRACKING_STEP / Math.sqrt(roundsSettled + 1);
+    if (gap !== 0) step = (share * priceWeight * gap) / Math.sqrt(account.paceVariance);
+  }
+  account.multiplier = clamp(multiplier + step, 0, ceiling);
+}
+
+export function standingOf(plan: Plan, account: Account): HistoryPoint {
+  const spentMicros = Number(account.spentMicros);
+  const utilityMicros = Math.round(Number(account.valueWonMicros) - plan.alpha * spentMicros);
+  return { rounds: account.roundsSettled, spentMicros, utilityMicros };
+}
+
+/** The account under new settings. Once it has bid, what it learned must still mean the same. */
+export function replan(before: Plan, after: Plan, account: Account): Account {
+  if (account.roundsBid === 0) return account;
+  const learned = (plan: Plan): string => JSON.stringify({ ...plan, budgetMicros: 0, rounds: 0 });
+  if (learned(before) !== learned(after))
+    throw new Problem(
+      'wrong-state',
+      'only budget, rounds, kafka and retentionDays can change once an autobidder has bid',
+    );
+  if (availableMicros(after, account) < 0) {
+    const committed = toDecimalString(account.spentMicros + account.heldMicros);
+    throw new Problem('wrong-state', `budget is below the ${committed} already spent or held for open bids`);
+  }
+  return after.budgetMicros === Infinity ? { ...account, multiplier: 0 } : account;
+}

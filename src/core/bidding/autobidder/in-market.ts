@@ -1,0 +1,39 @@
+import { fromMicros } from '../../base/money.js';
+import { allocate, pricesToBeatMicros } from '../../formats/multi-unit/clear.js';
+import { withLadders } from '../../formats/multi-unit/format.js';
+import type { MultiUnitRequest, MultiUnitSettings } from '../../formats/multi-unit/request.js';
+import { type Account, type Bid, ladderMicros, openRound, settleRound } from './account.js';
+import type { Plan } from './settings.js';
+
+/** An autobidder's bid in one of our own auctions. */
+export interface Entry {
+  /** The place of its bid in the request. */
+  at: number;
+  plan: Plan;
+  account: Account;
+  bid: Bid;
+}
+
+export function withEntries(request: MultiUnitRequest, entries: Entry[]): MultiUnitRequest {
+  const ladders = entries.map(({ at, plan, bid }) => [at, ladderMicros(plan, bid).map(fromMicros)]);
+  return withLadders(request, Object.fromEntries(ladders));
+}
+
+/** Books each autobidder's result in an auction that `withEntries` made. */
+export function settleEntries(
+  request: MultiUnitRequest,
+  settings: MultiUnitSettings,
+  entries: Entry[],
+): void {
+  const { units, paymentsMicros } = allocate(request, settings);
+  for (const { at, plan, account, bid } of entries) {
+    const prices =
+      plan.feedback === 'full' ? pricesToBeatMicros(request, settings, at, plan.unitCount) : undefined;
+    openRound(plan, account, bid);
+    settleRound(plan, account, bid, {
+      unitsWon: units[at],
+      paymentMicros: paymentsMicros[at],
+      pricesToBeatMicros: prices,
+    });
+  }
+}

@@ -1,0 +1,120 @@
+import type { TObject } from '@sinclair/typebox';
+import type { SampleBuilder } from '../samples/builder.js';
+import type { LogLayout } from '../samples/layout.js';
+import type { Samples } from '../samples/table.js';
+import type { Game } from './game.js';
+import type { Learner, ModelArtifact } from './learner.js';
+import type { BaseSettings } from './settings.js';
+
+export interface BaseRequest {
+  id: string;
+  expiresAt?: string;
+  bids: { bidder: string }[];
+}
+
+export interface BaseWinner {
+  bidder: string;
+  payment: number;
+}
+
+export interface ClearingContext<Settings, Model, Inference> {
+  settings: Settings;
+  /** Null before the first promotion, and in the holdout. */
+  model: Model | null;
+  /** What the format's `infer` returned for this auction. */
+  inference?: Inference;
+  /** The reserve that was quoted for this auction. Sure to be given only where the format `needsQuote`. */
+  quotedReserveMicros?: number;
+  /** The market's own secret, from which any draw is derived, so that callers cannot foresee it. */
+  secret: string;
+  nowMs: number;
+  /** Other auctions are waiting, so a format throws `LongSearch` rather than search for long. */
+  isHurried?: boolean;
+}
+
+/** Asks for the auction to be cleared again where nothing waits for it. Its model's network is not loaded there. */
+export class LongSearch extends Error {}
+
+export interface Clearing<Trace = unknown> {
+  /** The answer, less `id`, `model` and `holdout`. */
+  outcome: { winners: BaseWinner[] };
+  /** Plain JSON, stored with every auction and so kept small: what `explain` and `addSamples` need. */
+  trace: Trace;
+  /** The sum of the payments. */
+  revenueMicros: bigint;
+  /** What a model tries to raise, and lift is measured in: profit to a seller, minus total cost to a buyer. */
+  gainMicros: number;
+  /** The auction's signal as given, which places it in a report's band. */
+  signal?: number;
+}
+
+/** A stored auction, as its format reads it back. */
+export interface PastAuction<Settings, Request, Trace> {
+  request: Request;
+  trace: Trace;
+  /** The settings that were in force. */
+  settings: Settings;
+  holdout: boolean;
+  /** The reserve quoted for this auction, under which bidders may have stayed silent. */
+  quotedReserveMicros: number | null;
+}
+
+/** Why each bid won or lost, in the order of the request, beside whatever else the format can say. */
+export interface Explanation {
+  bids: { bidder: string; won: boolean; reason: string }[];
+}
+
+export interface QuoteRequest {
+  id: string;
+  signal?: number;
+  features?: Record<string, string | number>;
+}
+
+/** All that the service knows of a kind of auction. Input that cannot be cleared throws a `Problem`. */
+export interface Format<
+  Settings extends BaseSettings = BaseSettings,
+  Request extends BaseRequest = BaseRequest,
+  Model = unknown,
+  Trace = unknown,
+  Inference = unknown,
+> {
+  /** The values of the `format` setting that it serves. */
+  names: readonly string[];
+  /** Its own settings, with their defaults. They stand beside the common ones in a market. */
+  settingsSchema: TObject;
+  /** Rules among settings that a schema cannot state. */
+  checkSettings?(settings: Settings): void;
+  /** The settings that samples and models depend on, which cannot change once there is data. */
+  fixedSettings?: readonly string[];
+  /** Why no model with a network may serve under these settings, if none may. */
+  obstacleToNetworks?(settings: Settings): string | undefined;
+  /** Includes `AUCTION_FIELDS`. */
+  requestSchema: TObject;
+  outcomeSchema: TObject;
+
+  /** Runs the model's network for many auctions at once. Called only for an artifact that has one. */
+  infer?(requests: Request[], model: Model, settings: Settings): Promise<Inference[]>;
+  clear(request: Request, context: ClearingContext<Settings, Model, Inference>): Clearing<Trace>;
+  quoteMicros?(request: QuoteRequest, context: ClearingContext<Settings, Model, Inference>): Promise<number>;
+  /** Whether the outcome depends on having been quoted, so that the quote must be read before clearing. */
+  needsQuote?(request: Request, model: Model, settings: Settings): boolean;
+  explain(auction: PastAuction<Settings, Request, Trace>): Explanation;
+
+  logLayout(settings: Settings): LogLayout;
+  /** Turns a live auction into rows. `addRow` starts one and fills the auction, time and bidder columns. */
+  addSamples(
+    auction: PastAuction<Settings, Request, Trace>,
+    builder: SampleBuilder,
+    addRow: (bidder: string | undefined) => void,
+  ): void;
+
+  /** By name. A format without learners has no refits. */
+  learners: Record<string, Learner<Settings, Model>>;
+  defaultLearner(settings: Settings): string | undefined;
+  /** Throws an `invalid-model` problem for an artifact that it cannot serve. */
+  loadModel(artifact: ModelArtifact): Promise<Model>;
+  /** The `gainMicros` of each sampled auction, had this model cleared it. */
+  replay(samples: Samples, settings: Settings, model: Model | null): Promise<Float64Array>;
+  /** The sampled auctions under this model, for an audit to search for misreports. */
+  game(samples: Samples, settings: Settings, model: Model | null): Game | Promise<Game>;
+}

@@ -1,0 +1,175 @@
+import { deserialize, serialize } from 'node:v8';
+import { Type } from '@sinclair/typebox';
+import { fromMicros, toMicros } from '../../../base/money.js';
+import { Problem } from '../../../base/problem.js';
+import { randomIndex, seededRandom } from '../../../base/random.js';
+import { Closed } from '../../../base/schema.js';
+import { clamp, estimateMean, mean } from '../../../base/statistics.js';
+import type { Fit, FitContext, Learner } from '../../../contracts/learner.js';
+import { type Samples, sliceAuctions } from '../../../samples/table.js';
+import { gameOf } from '../mechanisms/game.js';
+import { languageOf } from '../mechanisms/language.js';
+import { type BundleModel, truthfulModel, type TruthfulParameters } from '../mechanisms/model.js';
+import { profilesOf } from '../mechanisms/profiles.js';
+import type { BundleSettings } from '../mechanisms/settings.js';
+import { stepsToClear } from '../mechanisms/trellis.js';
+import { groupsOf } from './groups.js';
+import { myersonByItem, myersonOnWholeBundle } from './myerson.js';
+import { type Population, populationOf } from './population.js';
+import { GroupTraining, STARTS, type TrainingState } from './training.js';
+
+type Context = FitContext<BundleSettings, BundleModel>;
+
+const AUCTIONS_MIN = 20;
+/** The newest auctions are used, up to this many values in all. */
+const VALUES_MAX = 8_000_000;
+const STEPS = 1_200;
+const BATCH = { least: 8, most: 384 };
+/** Edges searched in one training, and in comparing one candidate. They keep the largest markets to minutes. */
+const TRAINING_EDGES = 8e9;
+const COMPARING_EDGES = 5e8;
+const CHECKPOINTS = 10;
+const RESTARTED_EDGES_MAX = 1_000;
+const AUCTIONS_COMPARED = 20_000;
+
+const Options = Closed({ steps: Type.Optional(Type.Integer({ minimum: 1, maximum: 100_000 })) });
+
+export const TRUTHFUL_LEARNERS: Record<string, Learner<BundleSettings, BundleModel>> = {
+  truthful: {
+    description:
+      "An affine maximiser, or one of Myerson's auctions where that clearly earns more. Exactly truthful.",
+    optionsSchema: Options,
+    fit: fitTruthful,
+  },
+  'item-myerson': {
+    description: "Myerson's auction for each item.",
+    fit: async (samples, { settings }) => ({
+      artifact: { parameters: myersonByItem(survey(samples, settings)) },
+    }),
+  },
+  'bundle-myerson': {
+    description: "Myerson's auction for all the items as one lot.",
+    fit: async (samples, { settings }) => ({
+      artifact: { parameters: myersonOnWholeBundle(survey(samples, settings)) },
+    }),
+  },
+};
+
+export function survey(samples: Samples, settings: BundleSettings): Population {
+  const language = languageOf(settings);
+  const most = Math.floor(VALUES_MAX / (language.bidders * language.entries.length));
+  const profiles = profilesOf(sliceAuctions(samples, Math.max(0, samples.auctionCount - most)), language);
+  if (profiles.count < AUCTIONS_MIN || !profiles.values.some((value) => value > 0)) {
+    throw new Problem(
+      'too-few-samples',
+      `learning needs at least ${AUCTIONS_MIN} auctions with values for this market's items, and has ${profiles.count < AUCTIONS_MIN ? profiles.count : 0}`,
+    );
+  }
+  return populationOf(language, profiles);
+}
+
+async function fitTruthful(samples: Samples, context: Context): Promise<Fit> {
+  const population = survey(samples, context.settings);
+  const { language, kinds } = population;
+  const floorMicros = toMicros(context.settings.floor);
+  const rivals = groupsOf(population).map((group) =>
+    STARTS.slice(0, group.trellis.from.length <= RESTARTED_EDGES_MAX ? undefined : 1).map(
+      (start) => new GroupTraining(population, group, floorMicros, start),
+    ),
+  );
+  const edges = rivals
+    .flat()
+    .reduce((total, { group }) => total + stepsToClear(language, group.entries, group.trellis), 0);
+  await train(rivals.flat(), samples.auctionCount, edges, context);
+  const trainings = rivals.map(bestOf);
+  const groups = trainings.map((training) => training.result());
+  const candidates: Record<string, TruthfulParameters> = {
+    'affine-maximiser': { mechanism: 'affine-maximiser', market: language.shape, kinds, groups },
+    'item-myerson': myersonByItem(population),
+    'bundle-myerson': myersonOnWholeBundle(population),
+  };
+  const { chosen, revenues } = await choose(
+    candidates,
+    population,
+    floorMicros,
+    Math.ceil(COMPARING_EDGES / edges),
+  );
+  return {
+    artifact: { parameters: candidates[chosen] },
+    notes: {
+      chosen,
+      revenueOnSamples: revenues,
+      auctionsWithTooManyBidders: samples.starts
+        .slice(1)
+        .filter((end, at) => end - samples.starts[at] > language.bidders).length,
+      kindsOfBidder: kinds,
+      groups: trainings.map(({ group, resampler }) => ({
+        entries: language.additive ? group.entries.map((entry) => language.entries[entry].name) : 'all',
+        independentBidders: resampler.shufflesBidders,
+        independentItems: resampler.shufflesEntries,
+      })),
+    },
+  };
+}
+
+/** Each is tried on the same drawn auctions. */
+function bestOf(trainings: GroupTraining[]): GroupTraining {
+  if (trainings.length === 1) return trainings[0];
+  const revenues = trainings.map((training) => training.earn(seededRandom(0), AUCTIONS_COMPARED));
+  return trainings[revenues.indexOf(Math.max(...revenues))];
+}
+
+interface Checkpoint {
+  auctionCount: number;
+  layout: string;
+  seed: number;
+  step: number;
+  states: TrainingState[];
+}
+
+async function train(
+  trainings: GroupTraining[],
+  auctionCount: number,
+  edges: number,
+  context: Context,
+): Promise<void> {
+  const steps = (context.options.steps as number | undefined) ?? STEPS;
+  const batch = clamp(Math.floor(TRAINING_EDGES / (STEPS * edges)), BATCH.least, BATCH.most);
+  const layout = JSON.stringify([steps, trainings.map(({ group, shared }) => [group.entries, shared.names])]);
+  let { seed, step } = { seed: randomIndex(context.random, 2 ** 31), step: 0 };
+  const saved = context.checkpoint && (deserialize(context.checkpoint) as Checkpoint);
+  // A few samples may have arrived since. Far more or fewer means another fit, such as the gate's on a part of them.
+  if (saved?.layout === layout && Math.abs(saved.auctionCount - auctionCount) < 0.05 * auctionCount) {
+    ({ seed, step } = saved);
+    for (const [at, training] of trainings.entries()) training.state = saved.states[at];
+  }
+  while (step < steps) {
+    const random = seededRandom(seed + step);
+    for (const training of trainings) training.step(random, batch, step / steps);
+    if (++step % Math.ceil(steps / CHECKPOINTS) !== 0) continue;
+    context.reportProgress(step / steps, 'fitting an affine maximiser');
+    const states = trainings.map(({ state }) => state);
+    await context.saveCheckpoint(
+      serialize({ auctionCount, layout, seed, step, states } satisfies Checkpoint),
+    );
+  }
+}
+
+/** The first candidate stays unless another beats it by two standard errors, since all have seen these auctions. */
+async function choose(
+  candidates: Record<string, TruthfulParameters>,
+  { profiles }: Population,
+  floorMicros: number,
+  auctionsMax: number,
+): Promise<{ chosen: string; revenues: Record<string, number> }> {
+  const revenues: Record<string, number> = {};
+  let leader: { name: string; gains: Float64Array } | undefined;
+  for (const [name, parameters] of Object.entries(candidates)) {
+    const compared = { ...profiles, count: Math.min(profiles.count, auctionsMax, AUCTIONS_COMPARED) };
+    const gains = await gameOf(compared, truthfulModel(parameters), floorMicros).gains(profiles.values);
+    revenues[name] = fromMicros(Math.round(mean(gains)));
+    const lead = leader && estimateMean(gains.map((gain, auction) => gain - leader!.gains[auction]));
+    if (!lead || lead.mean > 2 * lead.standardError) leader = { name, gains };
+  }
+  return { chosen: leader!.name, revenues };
+}

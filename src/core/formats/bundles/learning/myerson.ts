@@ -1,0 +1,68 @@
+import { ironValues } from '../../single-price/terms/ironing.js';
+import { steppedCurve } from '../../single-price/learning/curves.js';
+import type { Curve } from '../../single-price/terms/rules.js';
+import { reserveGroups } from '../mechanisms/affine.js';
+import type { TruthfulParameters } from '../mechanisms/model.js';
+import { takenFrom } from '../mechanisms/myerson.js';
+import { type Population, valuesOf } from './population.js';
+
+const VALUES_IRONED_MAX = 100_000;
+
+/** No price rests on the few highest values, which would fit their luck. */
+function curveOf(values: ArrayLike<number>): Curve {
+  return steppedCurve(ironValues(values, Math.min(0.1, 0.5 / Math.sqrt(values.length))));
+}
+
+function entryCurve(population: Population, kind: number, entry: number): Curve {
+  const { classes, rows } = population;
+  const peers = classes.flatMap((found, other) => (found === classes[entry] ? [other] : []));
+  const most = Math.min(VALUES_IRONED_MAX, (20 * VALUES_IRONED_MAX) / classes.length);
+  return curveOf(valuesOf(population, rows[kind], peers, most));
+}
+
+/** The best price to ask one bidder of a kind for an entry alone. */
+export function monopolyPriceMicros(population: Population, kind: number, entry: number): number {
+  return entryCurve(population, kind, entry).prices[0];
+}
+
+/** Separate auctions are truthful only for additive values. For the others it is VCG above each item's reserve. */
+export function myersonByItem(population: Population): TruthfulParameters {
+  const { language, kinds, rows } = population;
+  const market = language.shape;
+  if (language.additive) {
+    const lots = language.entries.map((_, entry) => ({
+      entries: [entry],
+      curves: rows.map((__, kind) => entryCurve(population, kind, entry)),
+    }));
+    return { mechanism: 'myerson', market, kinds, lots };
+  }
+  const prices = rows.map((_, kind) => {
+    const byItem = market.items.map((item) => {
+      const entry = language.entryByName.get(item);
+      return entry === undefined ? NaN : monopolyPriceMicros(population, kind, entry);
+    });
+    return language.entries.map(
+      ({ items }, entry) =>
+        items.reduce((total, item) => total + byItem[item], 0) ||
+        monopolyPriceMicros(population, kind, entry),
+    );
+  });
+  const [group] = reserveGroups(language, prices[0]);
+  return {
+    mechanism: 'affine-maximiser',
+    market,
+    kinds,
+    groups: [{ ...group, weights: rows.map(() => 1), prices }],
+  };
+}
+
+export function myersonOnWholeBundle({ language, profiles, kinds, rows }: Population): TruthfulParameters {
+  const entries = language.entries.map((_, entry) => entry);
+  const everyRow = { names: [], values: profiles.values, floorMicros: 0 };
+  const curves = rows.map((pool) =>
+    curveOf(
+      pool.slice(-VALUES_IRONED_MAX).map((row) => takenFrom(language, entries, everyRow, row).surplusMicros),
+    ),
+  );
+  return { mechanism: 'myerson', market: language.shape, kinds, lots: [{ entries, curves }] };
+}

@@ -1,0 +1,105 @@
+import { copyWeights, type Weights } from '../../../neural/tensor.js';
+import type { TrainerState } from '../../../neural/trainer.js';
+import { climb, gradientOracle } from '../../../learning/audit/gradient.js';
+import { Policy } from '../../../learning/audit/policy.js';
+import type { Search } from '../../../learning/audit/search.js';
+import { type Random, randomIndex } from '../../../base/random.js';
+import type { Arena } from './arena.js';
+
+export interface Adversary {
+  /** Leaves its best misreports in the search. `share` is how far training has come. */
+  attack(search: Search, share: number, random: Random): Promise<void>;
+  /** Called after every step of the mechanism. */
+  study(weights: Weights, step: number, random: Random): Promise<void>;
+  save(): AdversaryState | undefined;
+  restore(state: AdversaryState | undefined): void;
+}
+
+export interface AdversaryState {
+  policy: TrainerState;
+  snapshots: Weights[];
+  remembered: Float32Array;
+}
+
+/** The policy's share of attacks grows from none to all over this part of training. */
+const HANDOVER = { from: 0.1, to: 0.5 };
+const RANDOM_PROBES = 4;
+const ROLLOUTS = 3;
+const CLIMB_STEPS = 5;
+const SNAPSHOTS = { kept: 10, everySteps: 20 };
+const LESSON = { everySteps: 2, cases: 64, rollouts: 4, rate: 0.003 };
+
+/** A few steps uphill from the truth. It is what the curriculum is measured against. */
+export function weakAdversary(): Adversary {
+  const oracle = gradientOracle(2, 1);
+  return {
+    async attack(search, _, random) {
+      await oracle.attack(search, random);
+    },
+    study: async () => {},
+    save: () => undefined,
+    restore() {},
+  };
+}
+
+/**
+ * Begins as a cheap gradient oracle that climbs from the best of a few random reports, and shifts towards a learned
+ * policy, whose proposals the climb then refines. It also tries what last worked on the same sampled auction.
+ */
+export class Curriculum implements Adversary {
+  private snapshots: Weights[] = [];
+  private remembered: Float32Array;
+
+  private constructor(
+    private readonly arena: Arena,
+    private readonly policy: Policy,
+  ) {
+    this.remembered = new Float32Array(arena.game.values);
+  }
+
+  static async create(arena: Arena, random: Random): Promise<Curriculum> {
+    return new Curriculum(arena, await Policy.create(arena.game.entryNames.length, random));
+  }
+
+  async attack(search: Search, share: number, random: Random): Promise<void> {
+    const { cases, highs, truths, width } = search;
+    const cellOf = (at: number, entry: number): number =>
+      (cases.auctions[at] * search.game.seatCount + cases.seats[at]) * width + entry;
+    await search.attempt(search.reports((_, at, entry) => this.remembered[cellOf(at, entry)]));
+    const usesPolicy = random() < (share - HANDOVER.from) / (HANDOVER.to - HANDOVER.from);
+    if (usesPolicy) await this.policy.play(search, ROLLOUTS, random);
+    for (let probe = 0; probe < (usesPolicy ? RANDOM_PROBES / 2 : RANDOM_PROBES); probe++) {
+      await search.attempt(
+        search.reports((index, _, entry) =>
+          probe % 2 && random() < 0.5 ? truths[index] : random() * highs[entry],
+        ),
+      );
+    }
+    await climb(search, search.bestReports.slice(), CLIMB_STEPS, random);
+    for (const [index, report] of search.bestReports.entries())
+      this.remembered[cellOf(Math.floor(index / width), index % width)] = report;
+  }
+
+  /** The policy learns against a uniform draw from recent mechanisms, so that it does not chase the latest. */
+  async study(weights: Weights, step: number, random: Random): Promise<void> {
+    if (step % SNAPSHOTS.everySteps === 0)
+      this.snapshots = [...this.snapshots, copyWeights(weights)].slice(-SNAPSHOTS.kept);
+    if (step % LESSON.everySteps !== 0) return;
+    const { auctionCount, seatCount } = this.arena.game;
+    const auctions = new Uint32Array(Math.ceil(LESSON.cases / seatCount)).map(() =>
+      randomIndex(random, auctionCount),
+    );
+    const lesson = this.arena.search(auctions, this.snapshots[randomIndex(random, this.snapshots.length)]);
+    await this.policy.play(lesson, LESSON.rollouts, random, LESSON.rate);
+  }
+
+  save(): AdversaryState {
+    return { policy: this.policy.trainer.save(), snapshots: this.snapshots, remembered: this.remembered };
+  }
+
+  restore({ policy, snapshots, remembered }: AdversaryState): void {
+    this.policy.trainer.restore(policy);
+    this.snapshots = snapshots;
+    if (remembered.length === this.remembered.length) this.remembered = remembered;
+  }
+}

@@ -1,0 +1,61 @@
+import { avalanche } from '../../base/hash.js';
+import { LIMITS } from '../../base/limits.js';
+import { AMOUNT_MAX_MICROS, toMicros } from '../../base/money.js';
+import { Problem } from '../../base/problem.js';
+import type { MultiUnitBid } from './request.js';
+
+/** Some units wanted at one price. */
+export interface Step {
+  /** The place of its bid in the request. */
+  bid: number;
+  priceMicros: number;
+  quantity: number;
+}
+
+/** The steps of all bids in order, with a bid's equal prices joined. */
+export function stepsOf(bids: readonly MultiUnitBid[]): Step[] {
+  const steps: Step[] = [];
+  for (let bid = 0; bid < bids.length; bid++) {
+    const { ladder, steps: given } = bids[bid];
+    if (!ladder === !given)
+      throw new Problem('invalid-input', `bids[${bid}] needs exactly one of ladder, steps and values`);
+    const field = ladder ? 'ladder' : 'steps';
+    const count = (ladder ?? given!).length;
+    let last: Step | undefined;
+    let totalMicros = 0;
+    for (let at = 0; at < count; at++) {
+      const priceMicros = toMicros(ladder ? ladder[at] : given![at].price);
+      const quantity = ladder ? 1 : given![at].quantity;
+      if (last && priceMicros > last.priceMicros)
+        throw new Problem('invalid-input', `bids[${bid}].${field}[${at}] is above the price before it`);
+      if (last?.priceMicros === priceMicros) last.quantity += quantity;
+      else steps.push((last = { bid, priceMicros, quantity }));
+      totalMicros += priceMicros * quantity;
+    }
+    if (totalMicros > AMOUNT_MAX_MICROS)
+      throw new Problem('invalid-input', `bids[${bid}].${field} adds up to more than ${LIMITS.amountMax}`);
+  }
+  return steps;
+}
+
+/** The step that holds the `position`th highest unit, counted from 1, in linear expected time. */
+export function stepOfUnit(steps: readonly Step[], position: number): Step | undefined {
+  let [candidates, remaining] = [steps, position];
+  while (candidates.length > 0) {
+    const pivot = candidates[avalanche(candidates.length + remaining) % candidates.length];
+    const [higher, lower]: Step[][] = [[], []];
+    let [unitsHigher, unitsEqual] = [0, 0];
+    for (const step of candidates) {
+      if (step.priceMicros < pivot.priceMicros) lower.push(step);
+      else if (step.priceMicros === pivot.priceMicros) unitsEqual += step.quantity;
+      else {
+        higher.push(step);
+        unitsHigher += step.quantity;
+      }
+    }
+    if (remaining <= unitsHigher) candidates = higher;
+    else if (remaining <= unitsHigher + unitsEqual) return pivot;
+    else [candidates, remaining] = [lower, remaining - unitsHigher - unitsEqual];
+  }
+  return undefined;
+}

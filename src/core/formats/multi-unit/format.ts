@@ -1,0 +1,143 @@
+import type { Format } from '../../contracts/format.js';
+import { LIMITS } from '../../base/limits.js';
+import { AMOUNT_MAX_MICROS, fromMicros, toMicros, totalOfPayments } from '../../base/money.js';
+import { Problem } from '../../base/problem.js';
+import { sum } from '../../base/statistics.js';
+import { allocate, type Allocation } from './clear.js';
+import { type Step, stepsOf } from './demand.js';
+import { multiUnitGame } from './game.js';
+import {
+  type MultiUnitBid,
+  type MultiUnitOutcome,
+  MultiUnitOutcomeSchema,
+  type MultiUnitRequest,
+  MultiUnitRequestSchema,
+  type MultiUnitSettings,
+  MultiUnitSettingsSchema,
+} from './request.js';
+
+export interface MultiUnitTrace {
+  /** The ladders that autobidders chose, by the place of the bid. The stored request has only their values. */
+  ladders?: Record<number, number[]>;
+}
+
+export function autobidderOf(bid: MultiUnitBid): string | undefined {
+  return bid.values ? (bid.autobidder ?? bid.bidder) : undefined;
+}
+
+/** The request as it is cleared once its autobidders have chosen. */
+export function withLadders(request: MultiUnitRequest, ladders: MultiUnitTrace['ladders']): MultiUnitRequest {
+  if (!ladders) return request;
+  return {
+    ...request,
+    bids: request.bids.map((bid, at) => (ladders[at] ? { ...bid, ladder: ladders[at] } : bid)),
+  };
+}
+
+/** One entry a bidder, or one a bid where bids have ids, with the most units first. */
+function winnersOf(
+  { bids }: MultiUnitRequest,
+  { units, paymentsMicros }: Allocation,
+): MultiUnitOutcome['winners'] {
+  const winners = new Map<string, MultiUnitOutcome['winners'][number]>();
+  for (const [at, { bidder, id }] of bids.entries()) {
+    if (units[at] === 0) continue;
+    const key = `${bidder.length}:${bidder}${id ?? ''}`;
+    const winner = winners.get(key) ?? { bidder, ...(id && { bid: id }), units: 0, payment: 0 };
+    const paymentMicros = toMicros(winner.payment) + paymentsMicros[at];
+    if (paymentMicros > AMOUNT_MAX_MICROS)
+      throw new Problem('invalid-input', `bids[${at}] brings its bidder's payment above ${LIMITS.amountMax}`);
+    winner.units += units[at];
+    winner.payment = fromMicros(paymentMicros);
+    winners.set(key, winner);
+  }
+  return [...winners.values()].sort(
+    (first, second) => second.units - first.units || (first.bidder < second.bidder ? -1 : 1),
+  );
+}
+
+/** Says what stopped a bid, from the first of its steps that did not win in full. */
+function reasonOf(steps: Step[], unitsWon: number, { floorMicros, marginMicros }: Allocation): string {
+  let unitsLeft = unitsWon;
+  const stopped = steps.find(({ quantity }) => (unitsLeft -= quantity) < 0);
+  if (!stopped) return steps.length === 0 ? 'no-demand' : 'filled';
+  if (stopped.priceMicros < floorMicros) return 'below-floor';
+  return stopped.priceMicros === marginMicros ? 'supply-exhausted' : 'outbid';
+}
+
+function noModel(): Promise<never> {
+  return Promise.reject(new Problem('invalid-model', 'a multi-unit market has no models'));
+}
+
+export const multiUnitFormat: Format<MultiUnitSettings, MultiUnitRequest, never, MultiUnitTrace> = {
+  names: ['pay-as-bid', 'uniform-price'],
+  settingsSchema: MultiUnitSettingsSchema,
+  requestSchema: MultiUnitRequestSchema,
+  outcomeSchema: MultiUnitOutcomeSchema,
+
+  clear(request, { settings }) {
+    const allocation = allocate(request, settings);
+    const revenueMicros = totalOfPayments(allocation.paymentsMicros);
+    const outcome: MultiUnitOutcome = { winners: winnersOf(request, allocation) };
+    if (allocation.unitPriceMicros !== undefined && outcome.winners.length > 0)
+      outcome.clearingPrice = fromMicros(allocation.unitPriceMicros);
+    const trace: MultiUnitTrace = {};
+    for (const [at, bid] of request.bids.entries()) {
+      if (bid.autobidder && !bid.values)
+        throw new Problem('invalid-input', `bids[${at}].autobidder needs values`);
+      if (!bid.values) continue;
+      (trace.ladders ??= {})[at] = bid.ladder!;
+      (outcome.ladders ??= []).push({ autobidder: autobidderOf(bid)!, ladder: bid.ladder! });
+    }
+    const costMicros = toMicros(request.cost ?? 0) * sum(allocation.units);
+    return {
+      outcome,
+      trace,
+      revenueMicros,
+      gainMicros: Number(revenueMicros) - costMicros,
+      signal: request.signal,
+    };
+  },
+
+  explain({ request: given, trace, settings }) {
+    const request = withLadders(given, trace.ladders);
+    const allocation = allocate(request, settings);
+    return {
+      floor: fromMicros(allocation.floorMicros),
+      lastWinningPrice: allocation.marginMicros === undefined ? null : fromMicros(allocation.marginMicros),
+      bids: request.bids.map((bid, at) => ({
+        bidder: bid.bidder,
+        won: allocation.units[at] > 0,
+        reason: reasonOf(stepsOf([bid]), allocation.units[at], allocation),
+        units: allocation.units[at],
+        payment: fromMicros(allocation.paymentsMicros[at]),
+      })),
+    };
+  },
+
+  logLayout: () => ({
+    columns: [
+      { name: 'price', kind: 'amount', required: true },
+      { name: 'quantity', kind: 'integer', minimum: 1, maximum: LIMITS.unitsMax, aliases: ['qty'] },
+      { name: 'units', kind: 'integer', minimum: 1, maximum: LIMITS.unitsMax },
+    ],
+    otherColumns: 'ignored',
+  }),
+
+  addSamples({ request, trace }, builder, addRow) {
+    for (const { bid, priceMicros, quantity } of stepsOf(withLadders(request, trace.ladders).bids)) {
+      addRow(request.bids[bid].bidder);
+      builder.setNumber('price', priceMicros);
+      builder.setNumber('quantity', quantity);
+      builder.setNumber('units', request.units);
+      builder.setNumber('seller_floor', request.floor && toMicros(request.floor));
+      builder.setNumber('cost', request.cost && toMicros(request.cost));
+    }
+  },
+
+  learners: {},
+  defaultLearner: () => undefined,
+  loadModel: noModel,
+  replay: noModel,
+  game: multiUnitGame,
+};

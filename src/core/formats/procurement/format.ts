@@ -1,0 +1,79 @@
+import type { Format } from '../../contracts/format.js';
+import { Problem } from '../../base/problem.js';
+import { COLUMN, normalName } from '../../samples/table.js';
+import { addSamples, BID_COLUMNS, logLayout, replay } from './mechanisms/bid-log.js';
+import { clear } from './mechanisms/clear.js';
+import { statedCurve } from './mechanisms/cost-curve.js';
+import { explain, type ProcurementTrace } from './mechanisms/explain.js';
+import { procurementGame } from './mechanisms/game.js';
+import { dualNetworkLearner, exactNetworkLearner } from './learning/network-learner.js';
+import { virtualCostLearner } from './learning/virtual-costs.js';
+import { attributesOf, type Lot, lotsOf } from './mechanisms/lots.js';
+import { loadModel, type Mechanism } from './mechanisms/model.js';
+import { type NetworkOutput, runNetwork } from './mechanisms/network.js';
+import {
+  ProcurementOutcomeSchema,
+  type ProcurementRequest,
+  ProcurementRequestSchema,
+  type ProcurementSettings,
+  ProcurementSettingsSchema,
+} from './mechanisms/request.js';
+
+function checkSettings(settings: ProcurementSettings): void {
+  const refuse = (detail: string): never => {
+    throw new Problem('invalid-input', detail);
+  };
+  if (settings.mechanism === 'myerson' && !settings.costs)
+    refuse('costs is required for the myerson mechanism');
+  if (settings.costs) statedCurve(settings.costs);
+  const columns = new Set([...Object.values(COLUMN), ...BID_COLUMNS.map(({ name }) => name)].map(normalName));
+  for (const { name, min = -Infinity, max = Infinity } of attributesOf(settings)) {
+    if (columns.has(normalName(name)))
+      refuse(`attributes.${name} has the name of another column of a bid log`);
+    columns.add(normalName(name));
+    if (min > max) refuse(`attributes.${name}.min is above its max`);
+  }
+}
+
+export const procurementFormat: Format<
+  ProcurementSettings,
+  ProcurementRequest,
+  Mechanism,
+  ProcurementTrace,
+  NetworkOutput[]
+> = {
+  names: ['procurement'],
+  settingsSchema: ProcurementSettingsSchema,
+  checkSettings,
+  requestSchema: ProcurementRequestSchema,
+  outcomeSchema: ProcurementOutcomeSchema,
+
+  async infer(requests, model, settings) {
+    const auctions = requests.map((request): Lot[] => {
+      try {
+        return lotsOf(request, settings);
+      } catch (error) {
+        // Clearing refuses this auction in its turn, and the others go through.
+        if (error instanceof Problem) return [];
+        throw error;
+      }
+    });
+    const outputs = model.network ? await runNetwork(model.network, model.scaling, auctions.flat()) : [];
+    let first = 0;
+    return auctions.map(({ length }) => outputs.slice(first, (first += length)));
+  },
+  clear,
+  explain,
+
+  logLayout,
+  addSamples,
+  learners: {
+    'virtual-costs': virtualCostLearner,
+    'dual-network': dualNetworkLearner,
+    'exact-network': exactNetworkLearner,
+  },
+  defaultLearner: ({ mechanism }) => (mechanism === 'auto' ? 'virtual-costs' : undefined),
+  loadModel,
+  replay,
+  game: procurementGame,
+};

@@ -1,0 +1,192 @@
+import { geometricSchedule } from '../../../neural/adam.js';
+import { exportNetwork, Network } from '../../../neural/network.js';
+import { add, mean, multiply, negate, relu, subtract, sum } from '../../../neural/operators.js';
+import { initialWeights, input, type Tensor } from '../../../neural/tensor.js';
+import { Trainer, type TrainerState } from '../../../neural/trainer.js';
+import { type Random, randomIndex } from '../../../base/random.js';
+import type { Lot } from '../mechanisms/lots.js';
+import { encodeLots, INPUT, inputWidth, type Scaling, seatsOf } from '../mechanisms/network.js';
+import { type Architecture, column } from './graphs.js';
+
+/** Means over a batch, in the network's money and as shares of a lot. `gain` is a supplier's, from misreporting. */
+export type Losses = Record<'cost' | 'gain' | 'deficit' | 'overflow', number>;
+
+/** Says how much each loss counts in the next step, given the last ones and the gain that is tolerated. */
+export type Balance = (losses: Losses, gainTolerated: number, weights: Losses) => Losses;
+
+export interface TrainingState {
+  step: number;
+  lossWeights: Losses;
+  trainer: TrainerState;
+}
+
+export interface Training {
+  architecture: Architecture;
+  balance: Balance;
+  scaling: Scaling;
+  lots: Lot[];
+  steps: number;
+  gainTolerated: number;
+  random: Random;
+  resume?: TrainingState;
+  onProgress(state: TrainingState): Promise<void>;
+}
+
+const LOSSES = ['cost', 'gain', 'deficit', 'overflow'] as const;
+const LOTS_PER_STEP = 32;
+/** Suppliers whose misreports are searched in each step, each in a lot of its own. */
+const CASES_PER_STEP = 96;
+const REPORTS_TRIED = 16;
+const RATES = { first: 0.005, last: 0.0003 };
+/** The tolerated gain starts this many times higher, and falls over the first half. */
+const EARLY_TOLERANCE = 10;
+const STEPS_PER_REPORT = 250;
+
+/** The graphs share their weights: one searches for misreports, and the other gives the losses. */
+function graphsOf({ architecture, scaling }: Training): {
+  served: Record<string, Tensor>;
+  utility: Tensor;
+  losses: Record<keyof Losses | 'loss', Tensor>;
+} {
+  const bidsNamed = (name: string): Tensor => input(name, [name, 'seats', inputWidth(scaling)]);
+  const utilityOf = (bids: Tensor): Tensor => {
+    const { share, markup } = architecture(bids, scaling);
+    const [isLiar, lie] = [input('isLiar', [bids.shape[0], 'seats', 1]), input('lie', [bids.shape[0], 1, 1])];
+    return sum(multiply(isLiar, multiply(share, add(markup, lie))), 1);
+  };
+  const bids = bidsNamed('bids');
+  const { share, markup } = architecture(bids, scaling);
+  const utility = utilityOf(bidsNamed('trials'));
+  const losses = {
+    cost: mean(sum(multiply(share, add(add(column(bids, 'price'), markup), column(bids, 'quality'))), 1)),
+    // The trials are pairs, signed +1 for a misreport that gains and -1 for the truth beside it.
+    gain: multiply(mean(multiply(utility, input('sign', ['trials', 1, 1]))), 2),
+    deficit: mean(sum(relu(negate(multiply(share, markup))), 1)),
+    overflow: mean(sum(relu(subtract(share, column(bids, 'capacity'))), 1)),
+  };
+  const loss = LOSSES.map((name) => multiply(losses[name], input(`${name}Weight`, [1]))).reduce((a, b) =>
+    add(a, b),
+  );
+  return { served: { share, markup }, utility, losses: { ...losses, loss } };
+}
+
+/** Sampled lots as the network takes them, from which batches and misreports are drawn. */
+class Sampler {
+  readonly seats: number;
+  private readonly rows: Float32Array;
+  private readonly width: number;
+  private readonly lotSize: number;
+  private readonly lowestPrice: number;
+  /** Where each supplier's row starts. */
+  private readonly suppliers: number[] = [];
+
+  constructor(private readonly training: Training) {
+    const { lots, scaling } = training;
+    [this.seats, this.width] = [seatsOf(lots), inputWidth(scaling)];
+    this.lotSize = this.seats * this.width;
+    this.rows = encodeLots(lots, scaling, this.seats);
+    for (let row = 0; row < this.rows.length; row += this.width)
+      if (this.rows[row + INPUT.capacity] > 0) this.suppliers.push(row);
+    this.lowestPrice = this.suppliers.reduce(
+      (lowest, row) => Math.min(lowest, this.rows[row + INPUT.price]),
+      0,
+    );
+  }
+
+  lots(): Float32Array {
+    const batch = new Float32Array(LOTS_PER_STEP * this.lotSize);
+    for (let at = 0; at < LOTS_PER_STEP; at++) {
+      const start = randomIndex(this.training.random, this.training.lots.length) * this.lotSize;
+      batch.set(this.rows.subarray(start, start + this.lotSize), at * this.lotSize);
+    }
+    return batch;
+  }
+
+  /** For each of some suppliers: the truth, then prices spread over all that it may report. */
+  reports(): Report[] {
+    const { random } = this.training;
+    const zero = -this.training.scaling.priceMeanMicros / this.training.scaling.moneyMicros;
+    return Array.from({ length: CASES_PER_STEP }).flatMap(() => {
+      const row = this.suppliers[randomIndex(random, this.suppliers.length)];
+      const [truth, cap, jitter] = [this.rows[row + INPUT.price], this.rows[row + INPUT.cap], random()];
+      const [low, count] = [Math.max(zero, this.lowestPrice - 0.5), REPORTS_TRIED - 4];
+      const high = Math.min(cap, low + 8);
+      const spread = Array.from({ length: count }, (_, at) => low + ((high - low) * (at + jitter)) / count);
+      return [truth, cap, zero + (low - zero) * random(), high + (cap - high) * random(), ...spread].map(
+        (price) => ({ row, price }),
+      );
+    });
+  }
+
+  trials(reports: Report[]): Record<'trials' | 'isLiar' | 'lie', Float32Array> {
+    const { rows, lotSize, seats, width } = this;
+    const [trials, isLiar] = [
+      new Float32Array(reports.length * lotSize),
+      new Float32Array(reports.length * seats),
+    ];
+    for (const [at, { row, price }] of reports.entries()) {
+      const offset = row % lotSize;
+      trials.set(rows.subarray(row - offset, row - offset + lotSize), at * lotSize);
+      trials[at * lotSize + offset + INPUT.price] = price;
+      isLiar[at * seats + offset / width] = 1;
+    }
+    return {
+      trials,
+      isLiar,
+      lie: Float32Array.from(reports, ({ row, price }) => price - rows[row + INPUT.price]),
+    };
+  }
+}
+
+interface Report {
+  row: number;
+  price: number;
+}
+
+/** Each supplier's best report, and then its truthful one. */
+function bestPairs(reports: Report[], utilities: Float32Array): Report[] {
+  const pairs: Report[] = [];
+  for (let truth = 0; truth < reports.length; truth += REPORTS_TRIED) {
+    let best = truth;
+    for (let at = truth + 1; at < truth + REPORTS_TRIED; at++) if (utilities[at] > utilities[best]) best = at;
+    pairs.push(reports[best], reports[truth]);
+  }
+  return pairs;
+}
+
+/** Returns the trained network as an ONNX file. */
+export async function train(training: Training): Promise<Uint8Array> {
+  const { steps, resume } = training;
+  const { served, utility, losses } = graphsOf(training);
+  const trainer = await Trainer.create(losses, initialWeights(served, training.random), 10);
+  const search = await Network.compile({ utility });
+  const sampler = new Sampler(training);
+  const sizes = { seats: sampler.seats };
+  const sign = Float32Array.from({ length: 2 * CASES_PER_STEP }, (_, at) => (at % 2 === 0 ? 1 : -1));
+  let lossWeights = resume?.lossWeights ?? { cost: 1, gain: 5, deficit: 0, overflow: 0 };
+  if (resume) trainer.restore(resume.trainer);
+  for (let step = resume?.step ?? 0; step < steps; step++) {
+    if (step % STEPS_PER_REPORT === 0)
+      await training.onProgress({ step, lossWeights, trainer: trainer.save() });
+    const reports = sampler.reports();
+    const found = await search.run({ ...trainer.weights, ...sampler.trials(reports) }, sizes);
+    const weights = Object.fromEntries(
+      LOSSES.map((name) => [`${name}Weight`, Float32Array.of(lossWeights[name])]),
+    );
+    const feeds = {
+      ...weights,
+      ...sampler.trials(bestPairs(reports, found.utility)),
+      sign,
+      bids: sampler.lots(),
+    };
+    const results = await trainer.step(
+      feeds,
+      geometricSchedule(RATES.first, RATES.last, Math.max(0, (2 * step) / steps - 1)),
+      sizes,
+    );
+    const tolerated = training.gainTolerated * geometricSchedule(EARLY_TOLERANCE, 1, (2 * step) / steps);
+    const measured = Object.fromEntries(LOSSES.map((name) => [name, results[name][0]])) as Losses;
+    lossWeights = training.balance(measured, tolerated, lossWeights);
+  }
+  return exportNetwork(served, trainer.weights);
+}

@@ -1,0 +1,102 @@
+import { LIMITS } from '../../../base/limits.js';
+import { fromMicros, toMicros } from '../../../base/money.js';
+import type { SampleBuilder } from '../../../samples/builder.js';
+import type { ColumnSpec, LogLayout } from '../../../samples/layout.js';
+import { COLUMN, labelAt, type Samples } from '../../../samples/table.js';
+import { addOffer, attributesOf, type Lot, totalCostMicros } from './lots.js';
+import { awardAll, type Mechanism, mechanismInForce } from './model.js';
+import type { ProcurementRequest, ProcurementSettings } from './request.js';
+
+export const BID_COLUMNS: ColumnSpec[] = [
+  {
+    name: COLUMN.bidder,
+    kind: 'label',
+    aliases: ['supplier', 'supplier name', 'vendor', 'carrier', 'bidder'],
+  },
+  { name: 'lot', kind: 'label', aliases: ['lot id'] },
+  {
+    name: 'quantity',
+    kind: 'integer',
+    required: true,
+    minimum: 1,
+    maximum: LIMITS.unitsMax,
+    aliases: ['demand'],
+  },
+  { name: 'price', kind: 'amount', required: true, aliases: ['unit price', 'price per unit', 'unit cost'] },
+  { name: 'capacity', kind: 'integer', minimum: 0, maximum: LIMITS.unitsMax },
+  { name: 'max_unit_price', kind: 'amount' },
+];
+
+export function logLayout(settings: ProcurementSettings): LogLayout {
+  const [minimum, maximum] = [-LIMITS.attributeSizeMax, LIMITS.attributeSizeMax];
+  const attributes = attributesOf(settings).map(({ name }): ColumnSpec => ({
+    name,
+    kind: 'number',
+    required: true,
+    minimum,
+    maximum,
+  }));
+  return { columns: [...BID_COLUMNS, ...attributes], otherColumns: 'ignored' };
+}
+
+export function addSamples(
+  { request }: { request: ProcurementRequest },
+  builder: SampleBuilder,
+  addRow: (bidder: string) => void,
+): void {
+  const lots = new Map(request.lots.map((lot) => [lot.id, lot]));
+  for (const bid of request.bids) {
+    const lot = lots.get(bid.lot ?? request.lots[0].id)!;
+    addRow(bid.bidder);
+    builder.setLabel('lot', lot.id);
+    builder.setNumber('quantity', lot.quantity);
+    builder.setNumber('price', toMicros(bid.price));
+    builder.setNumber('capacity', bid.capacity);
+    if (lot.maxUnitPrice !== undefined) builder.setNumber('max_unit_price', toMicros(lot.maxUnitPrice));
+    for (const name in bid.attributes) builder.setNumber(name, bid.attributes[name]);
+  }
+}
+
+/** The lots of each sampled auction, under today's settings. An attribute added since counts as on target. */
+export function sampledLots(samples: Samples, settings: ProcurementSettings): Lot[][] {
+  const rules = attributesOf(settings);
+  const numberAt = (name: string, row: number, otherwise: number): number => {
+    const value = samples.numbers.get(name)?.[row] ?? NaN;
+    return Number.isNaN(value) ? otherwise : value;
+  };
+  return Array.from({ length: samples.auctionCount }, (_, auction) => {
+    const lots = new Map<string, Lot>();
+    for (let row = samples.starts[auction]; row < samples.starts[auction + 1]; row++) {
+      const id = labelAt(samples.labels.get('lot'), row) ?? '';
+      if (!lots.has(id)) {
+        const capMicros = Math.min(
+          toMicros(settings.maxUnitPrice),
+          numberAt('max_unit_price', row, Infinity),
+        );
+        const auctionId = String(numberAt(COLUMN.auction, row, auction));
+        lots.set(id, { auctionId, id, quantity: numberAt('quantity', row, 1), capMicros, offers: [] });
+      }
+      addOffer(lots.get(id)!, rules, row, {
+        bidder: labelAt(samples.labels.get(COLUMN.bidder), row) ?? `#${row - samples.starts[auction] + 1}`,
+        price: fromMicros(numberAt('price', row, Infinity)),
+        capacity: numberAt('capacity', row, Infinity),
+        attributes: Object.fromEntries(rules.map(({ name, target }) => [name, numberAt(name, row, target)])),
+      });
+    }
+    return [...lots.values()];
+  });
+}
+
+/** Minus the total cost of each auction. */
+export async function gainsOf(auctions: Lot[][], mechanism: Mechanism): Promise<Float64Array> {
+  await awardAll(auctions.flat(), mechanism);
+  return Float64Array.from(auctions, (lots) => lots.reduce((gain, lot) => gain - totalCostMicros(lot), 0));
+}
+
+export function replay(
+  samples: Samples,
+  settings: ProcurementSettings,
+  model: Mechanism | null,
+): Promise<Float64Array> {
+  return gainsOf(sampledLots(samples, settings), mechanismInForce(settings, model));
+}

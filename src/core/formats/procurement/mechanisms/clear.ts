@@ -1,0 +1,85 @@
+import { createHmac } from 'node:crypto';
+import type { Clearing, ClearingContext } from '../../../contracts/format.js';
+import { fromMicros, totalOfPayments } from '../../../base/money.js';
+import { PLAIN_COST } from './cost-curve.js';
+import { type ProcurementTrace, SETTER } from './explain.js';
+import { type Lot, lotsOf, type Offer, totalCostMicros } from './lots.js';
+import { type Mechanism, mechanismInForce } from './model.js';
+import { awardByNetwork, type NetworkOutput } from './network.js';
+import { awardByRank, type OnTranche } from './ranked-award.js';
+import type { ProcurementOutcome, ProcurementRequest, ProcurementSettings } from './request.js';
+
+/** Further rivals of one winner are recorded together, so that a trace grows no faster than its auction. */
+const RIVALS_NAMED_MAX = 8;
+
+function trancheRecorder(tranches: number[]): OnTranche {
+  let current: Offer | undefined;
+  let rivals = 0;
+  return (winner, quantity, priceMicros, rival) => {
+    rivals = winner === current ? rivals + 1 : 1;
+    current = winner;
+    if (!rival || rivals <= RIVALS_NAMED_MAX + 1) {
+      const setter = !rival ? SETTER.cap : rivals > RIVALS_NAMED_MAX ? SETTER.severalRivals : rival.bid;
+      tranches.push(winner.bid, quantity, priceMicros, setter);
+      return;
+    }
+    const at = tranches.length - 3;
+    tranches[at] += quantity;
+    tranches[at + 1] += ((priceMicros - tranches[at + 1]) * quantity) / tranches[at];
+  };
+}
+
+function drawFor(secret: string, { auctionId, id }: Lot): number {
+  return (
+    createHmac('sha256', secret)
+      .update(JSON.stringify(['lot', auctionId, id]))
+      .digest()
+      .readUInt32BE() /
+    2 ** 32
+  );
+}
+
+export function clear(
+  request: ProcurementRequest,
+  { settings, model, inference, secret }: ClearingContext<ProcurementSettings, Mechanism, NetworkOutput[]>,
+): Clearing<ProcurementTrace> & { outcome: ProcurementOutcome } {
+  const mechanism = mechanismInForce(settings, model);
+  const trace: ProcurementTrace = { mechanism: mechanism.name, awards: [], tranches: [] };
+  const outcome: ProcurementOutcome = { winners: [], unfilled: {} };
+  const paymentsMicros: number[] = [];
+  let gainMicros = 0;
+  lotsOf(request, settings).forEach((lot, at) => {
+    let winners: Offer[];
+    if (mechanism.network) {
+      winners = awardByNetwork(lot, inference![at], mechanism.scaling.moneyMicros, drawFor(secret, lot));
+    } else {
+      const rule = mechanism.ruleFor(lot.id);
+      winners = awardByRank(lot, rule, trancheRecorder(trace.tranches));
+      if (rule.curve !== PLAIN_COST) {
+        trace.scores ??= request.bids.map(() => null);
+        for (const { bid, scoreMicros } of lot.offers)
+          if (!Number.isNaN(scoreMicros)) trace.scores[bid] = scoreMicros;
+      }
+    }
+    let unfilled = lot.quantity;
+    for (const { bid, bidder, quantity, paymentMicros } of winners) {
+      const winner = { bidder, lot: lot.id, quantity, payment: fromMicros(paymentMicros) };
+      const { id } = request.bids[bid];
+      outcome.winners.push(id === undefined ? winner : { ...winner, bid: id });
+      trace.awards.push(bid, quantity, paymentMicros);
+      paymentsMicros.push(paymentMicros);
+      unfilled -= quantity;
+    }
+    // Assigning to the key __proto__ would be lost.
+    if (lot.id === '__proto__') outcome.unfilled = { ...outcome.unfilled, [lot.id]: unfilled };
+    else outcome.unfilled[lot.id] = unfilled;
+    gainMicros -= totalCostMicros(lot);
+  });
+  return {
+    outcome,
+    trace,
+    revenueMicros: totalOfPayments(paymentsMicros),
+    gainMicros,
+    signal: request.signal,
+  };
+}

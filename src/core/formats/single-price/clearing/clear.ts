@@ -1,0 +1,177 @@
+import type { Clearing } from '../../../contracts/format.js';
+import { AMOUNT_MAX_MICROS, fromMicros, toMicros, totalOfPayments } from '../../../base/money.js';
+import { awardBestSet } from '../best-set/award.js';
+import { checkConstraints, groupLimitOf, needsBestSet } from '../terms/constraints.js';
+import {
+  type Award,
+  breakEvenMicros,
+  type Entry,
+  sellerFloorMicros,
+  thresholdMicros,
+  weightAt,
+} from '../terms/entry.js';
+import { awardByRank } from './greedy.js';
+import type { PriceRule, Ranking } from '../terms/ranking.js';
+import { type Auction, pricingOf, type Settings, type Winner } from '../terms/request.js';
+
+/** Stored with every auction. Amounts are micros, and all else about a bid's fate follows from the request. */
+export interface Trace {
+  /** The winners' places in the request, in slot order. */
+  won: number[];
+  paid: number[];
+  /** The winners' thresholds, if any differs from its payment. */
+  thresholds?: number[];
+  /** The learned reserve, of each bid if they differ. */
+  reserve?: number | number[];
+  /** The lottery of the floor experiment that drew the reserve. */
+  lottery?: number;
+}
+
+/** The model's part in one auction. */
+export interface Learned {
+  ranking: Ranking;
+  /** One a bid, in place of those in the request. */
+  signals?: Float64Array;
+  lottery?: number;
+}
+
+function learnedReserveMicros(rule: PriceRule, breakEven: number, { maxReserve }: Settings): number {
+  const reserve = breakEven === 0 ? rule.reserveMicros : rule.lowestPriceMicros(breakEven, false);
+  return Math.min(reserve, maxReserve === undefined ? AMOUNT_MAX_MICROS + 1 : toMicros(maxReserve));
+}
+
+/** The floor that the experiment drew, which is the same for every bidder. */
+export function drawnFloorMicros({ ranking }: Learned, settings: Settings): number {
+  return learnedReserveMicros(ranking.ruleFor(NaN, ''), 0, settings);
+}
+
+/** The lowest price at which a bid of quality 1 could win, as a bidder may be told before it bids. */
+export function reserveToTellMicros(
+  auction: Omit<Auction, 'bids'>,
+  bidder: string,
+  settings: Settings,
+  learned: Learned | null,
+): number {
+  const costMicros = toMicros(auction.cost ?? 0);
+  const rule = learned?.ranking.ruleFor(learned.signals?.[0] ?? auction.signal ?? NaN, bidder);
+  const reserveMicros = rule ? learnedReserveMicros(rule, costMicros, settings) : 0;
+  return Math.min(
+    Math.max(reserveMicros, costMicros, sellerFloorMicros({}, auction, settings)),
+    AMOUNT_MAX_MICROS,
+  );
+}
+
+export function clearAuction(
+  auction: Auction,
+  settings: Settings,
+  learned: Learned | null,
+  isHurried = false,
+): Clearing<Trace> {
+  checkConstraints(auction);
+  const { entries, reserve } = admit(auction, settings, learned);
+  const awards = needsBestSet(auction)
+    ? awardBestSet(entries, auction, isHurried)
+    : awardByRank(entries, auction);
+  const clearing = settle(awards, auction, settings);
+  clearing.trace.reserve = reserve;
+  if (learned?.lottery !== undefined) {
+    // The experiment needs the floor even if nobody bid.
+    clearing.trace.reserve = drawnFloorMicros(learned, settings);
+    clearing.trace.lottery = learned.lottery;
+  }
+  return clearing;
+}
+
+/** Gives each bid its reserve and weight, and leaves out those that can neither win nor stand in the way. */
+function admit(
+  auction: Auction,
+  settings: Settings,
+  learned: Learned | null,
+): { entries: Entry[]; reserve: Trace['reserve'] } {
+  const { bids } = auction;
+  const costMicros = toMicros(auction.cost ?? 0);
+  const ranksByModel = pricingOf(auction, settings) === 'myerson';
+  // Where the highest bid must win, one that misses its own reserve still keeps lower bids from winning.
+  const keepsMisses = !ranksByModel && !needsBestSet(auction);
+  const hasTail = !needsBestSet(auction);
+  const commonFloorMicros = sellerFloorMicros({}, auction, settings);
+  const entries: Entry[] = [];
+  const reserves: number[] = [];
+  let lowestReserve = Infinity;
+  let highestReserve = 0;
+  for (let index = 0; index < bids.length; index++) {
+    const bid = bids[index];
+    const breakEven = breakEvenMicros(bid, costMicros);
+    const floorMicros =
+      bid.floor === undefined ? commonFloorMicros : sellerFloorMicros(bid, auction, settings);
+    let rule: PriceRule | null = null;
+    let reserveMicros = 0;
+    if (learned && bid.pricing === undefined) {
+      rule = learned.ranking.ruleFor(
+        learned.signals?.[index] ?? bid.signal ?? auction.signal ?? NaN,
+        bid.bidder,
+      );
+      reserveMicros = learnedReserveMicros(rule, breakEven, settings);
+      if (reserveMicros < lowestReserve) lowestReserve = reserveMicros;
+      if (reserveMicros > highestReserve) highestReserve = reserveMicros;
+    }
+    if (learned) reserves.push(reserveMicros);
+    let priceMicros = toMicros(bid.price);
+    if (bid.pricing === 'fixed-price') priceMicros = Math.min(priceMicros, floorMicros);
+    if (priceMicros < floorMicros || priceMicros < breakEven || groupLimitOf(bid, auction) === 0) continue;
+    if (priceMicros < reserveMicros && !keepsMisses) continue;
+    reserveMicros = Math.max(reserveMicros, floorMicros, breakEven);
+    const entry = {
+      index,
+      bid,
+      priceMicros,
+      reserveMicros,
+      rule: ranksByModel ? rule : null,
+      hasTail,
+      weight: 0.5,
+    };
+    entry.weight = weightAt(entry, priceMicros, costMicros);
+    entries.push(entry);
+  }
+  if (highestReserve === 0) return { entries, reserve: undefined };
+  return {
+    entries: keepsMisses ? withinReach(entries, lowestReserve) : entries,
+    reserve: lowestReserve === highestReserve ? highestReserve : reserves,
+  };
+}
+
+/** A bid under every reserve of the auction is below every possible winner, unless it is a deal. */
+function withinReach(entries: Entry[], lowestReserve: number): Entry[] {
+  return entries.filter(({ bid, priceMicros }) => priceMicros >= lowestReserve || bid.pricing !== undefined);
+}
+
+function settle(awards: Award[], auction: Auction, settings: Settings): Clearing<Trace> {
+  const costMicros = toMicros(auction.cost ?? 0);
+  const pricing = pricingOf(auction, settings);
+  const winners: Winner[] = [];
+  const thresholds: number[] = [];
+  const trace: Trace = { won: [], paid: [], thresholds: undefined, reserve: undefined };
+  let gainMicros = 0;
+  for (let slot = 0; slot < awards.length; slot++) {
+    const { index, bid, priceMicros } = awards[slot].entry;
+    const { bidder, id, quality = 1 } = bid;
+    const threshold = thresholdMicros(awards[slot], costMicros);
+    const paidMicros = (bid.pricing ?? pricing) === 'first-price' ? priceMicros : threshold;
+    const payment = fromMicros(paidMicros);
+    winners.push(id === undefined ? { bidder, payment } : { bidder, bid: id, payment });
+    thresholds.push(threshold);
+    trace.won.push(index);
+    trace.paid.push(paidMicros);
+    if (threshold !== paidMicros) trace.thresholds = thresholds;
+    gainMicros += (auction.positions?.[slot] ?? 1) * (quality * paidMicros - costMicros);
+  }
+  const revenueMicros = totalOfPayments(trace.paid);
+  return { outcome: { winners }, trace, revenueMicros, gainMicros, signal: highestSignal(auction) };
+}
+
+function highestSignal({ bids, signal }: Auction): number | undefined {
+  if (signal !== undefined) return signal;
+  let highest = -Infinity;
+  for (const bid of bids) if (bid.signal !== undefined && bid.signal > highest) highest = bid.signal;
+  return highest === -Infinity ? undefined : highest;
+}

@@ -1,0 +1,169 @@
+import { hashText } from '../../../base/hash.js';
+import { AMOUNT_MAX_MICROS, fromMicros, toMicros } from '../../../base/money.js';
+import { Problem } from '../../../base/problem.js';
+import { sum } from '../../../base/statistics.js';
+import type { Verdict } from '../../../contracts/learner.js';
+import type { Samples } from '../../../samples/table.js';
+import type { Settings } from '../terms/request.js';
+import { ARM_SHARES, ARM_WEIGHTS, type Ceiling, chooseFloor, planArms } from './arms.js';
+import { type Evidence, evidenceOf } from './evidence.js';
+import { floorInService, liftOnArms, lotteriesStillTrue } from './gate.js';
+import type { FloorParameters } from './model.js';
+import { PREBID_STEP_MICROS } from './prebid-file.js';
+import { compress } from './prebid-rules.js';
+import { restateAtCurrentPrices } from './price-level.js';
+import { type RevenueCurve, revenueCurves } from './response.js';
+import { learnSegments } from './segment-tree.js';
+import { type Trial, trialsOf } from './trials.js';
+
+const SALES_MIN = 100;
+const GATE_ERRORS = 1.645;
+/** A share of revenue that stands for the evidence lost when a segment runs another's arms. */
+const MISMATCH_COST = 0.002;
+const BELIEVED_REVENUE_CAPS = 3;
+
+export interface FloorFit {
+  parameters: FloorParameters;
+  verdict: Verdict;
+  notes: Record<string, unknown>;
+}
+
+/** Chooses a floor for each segment from the experiment so far, and plans the experiment's next round. */
+export function fitFloors(samples: Samples, settings: Settings, incumbent?: FloorParameters): FloorFit {
+  const trials = trialsOf(samples, toMicros(settings.floor));
+  const sales = trials.filter(({ floor, revenue }) => floor === 0 && revenue > 0).length;
+  if (sales < SALES_MIN) {
+    throw new Problem(
+      'too-few-samples',
+      `first-price floors need ${SALES_MIN} sales without a learned floor, and have ${sales}`,
+    );
+  }
+  const { splits, segments } = learnSegments(samples, trials);
+  restateAtCurrentPrices(segments);
+  let evidence = segments.map(evidenceOf);
+  let { curves, chosen } = choose(evidence, samples.rowCount, settings);
+  const stillTrue = evidence.map((own, at) => ({ ...own, lotteries: lotteriesStillTrue(own, chosen[at]) }));
+  if (stillTrue.some(({ lotteries }, at) => lotteries !== evidence[at].lotteries)) {
+    evidence = stillTrue;
+    ({ curves, chosen } = choose(evidence, samples.rowCount, settings));
+  }
+  const { served, verdict } = gate(evidence, curves, chosen);
+  const floors = curves.map((curve, at) =>
+    planArms(curve, served[at], chosen[at], ceilingOf(curve, settings)).map((floor) =>
+      roundFloor(floor * curve.baseline.scaleMicros),
+    ),
+  );
+  const { prebid, notes } = forPrebid(samples, segments, curves, floors);
+  const revenueMax = Math.max(
+    ...curves.map(({ baseline }) => baseline.cap * baseline.scaleMicros),
+    ...floors.flat(),
+  );
+  return {
+    parameters: {
+      tag: hashText(JSON.stringify([samples.rowCount, incumbent?.tag, floors])),
+      weights: ARM_WEIGHTS,
+      splits,
+      floors,
+      revenueMax: roundFloor(BELIEVED_REVENUE_CAPS * revenueMax),
+      prebid,
+    },
+    verdict,
+    notes: {
+      auctions: trials.length,
+      segments: segments.length,
+      flooredSegments: floors.filter(([floor]) => floor > 0).length,
+      prebid: notes,
+    },
+  };
+}
+
+function choose(
+  evidence: Evidence[],
+  rowCount: number,
+  settings: Settings,
+): { curves: RevenueCurve[]; chosen: number[] } {
+  const curves = revenueCurves(evidence, rowCount);
+  return { curves, chosen: curves.map((curve) => chooseFloor(curve, ceilingOf(curve, settings))) };
+}
+
+function ceilingOf(curve: RevenueCurve, { maxReserve, minSellThrough = 0 }: Settings): Ceiling {
+  const micros = maxReserve === undefined ? AMOUNT_MAX_MICROS : toMicros(maxReserve);
+  return { floor: micros / curve.baseline.scaleMicros, sellRate: minSellThrough };
+}
+
+/** Every door enforces the same floor, so all keep to the digits that Prebid does. */
+function roundFloor(micros: number): number {
+  return Math.min(
+    Math.round(Number(micros.toPrecision(3)) / PREBID_STEP_MICROS) * PREBID_STEP_MICROS,
+    AMOUNT_MAX_MICROS,
+  );
+}
+
+/**
+ * New floors are served only if the arms that ran them beat the arms without a floor. Otherwise those in service
+ * stay, as long as they seem to gain. Either way the model passes, since it carries the experiment's next round.
+ */
+function gate(
+  evidence: Evidence[],
+  curves: RevenueCurve[],
+  chosen: number[],
+): { served: number[]; verdict: Verdict } {
+  const stakes = curves.map((curve, at) => curve.lift(chosen[at]) / curve.baseline.sellRate);
+  const { mean, standardError, trialCount } = liftOnArms(evidence, chosen, stakes);
+  const isProven = mean > GATE_ERRORS * standardError;
+  const inService = evidence.map(floorInService);
+  const served = isProven ? chosen : inService.map((floor, at) => (curves[at].lift(floor) > 0 ? floor : 0));
+  const allTrials = sum(evidence.map((own) => own.trialCount));
+  const units = evidence.map((own) => fromMicros((own.baseline.scaleMicros * own.trialCount) / allTrials));
+  const gainOf = (floors: number[]): number =>
+    sum(curves.map((curve, at) => units[at] * (curve.baseline.sellRate + curve.lift(floors[at]))));
+  const verdict = {
+    passed: true,
+    reason: isProven
+      ? 'its floors beat no floor in the arms of the experiment'
+      : 'no new floor has beaten no floor in the experiment, so it tries them only in trial arms',
+    heldOutAuctions: trialCount,
+    candidateGain: gainOf(served),
+    incumbentGain: gainOf(inService),
+    standardError: Math.hypot(
+      ...curves.map((curve, at) => units[at] * curve.error(served[at], inService[at])),
+    ),
+  };
+  return { served, verdict };
+}
+
+function forPrebid(
+  samples: Samples,
+  segments: Trial[][],
+  curves: RevenueCurve[],
+  floors: number[][],
+): { prebid: FloorParameters['prebid']; notes: Record<string, unknown> } {
+  const liftsMicros = curves.map((curve) => {
+    const { scaleMicros } = curve.baseline;
+    const liftUnder = (arms: number[]): number =>
+      scaleMicros * sum(arms.map((floor, arm) => ARM_SHARES[arm] * curve.lift(floor / scaleMicros)));
+    return [...floors.map(liftUnder), 0];
+  });
+  const revenuesMicros = curves.map(({ baseline }) => baseline.sellRate * baseline.scaleMicros);
+  const losses = liftsMicros.map((lifts, own) =>
+    lifts.map((lift, choice) =>
+      choice === own ? 0 : Math.abs(lifts[own] - lift) + MISMATCH_COST * revenuesMicros[own],
+    ),
+  );
+  const { rules, choices } = compress(samples, segments, losses, ARM_WEIGHTS.length);
+  const revenue = sum(segments.map((trials, at) => trials.length * revenuesMicros[at]));
+  const lift = sum(segments.map((trials, at) => trials.length * liftsMicros[at][at])) / revenue;
+  const liftInFile =
+    sum(choices.map((counts, at) => sum(counts.map((count, choice) => count * liftsMicros[at][choice])))) /
+    revenue;
+  return {
+    prebid: rules,
+    notes: {
+      fields: rules.fields,
+      rules: rules.rules.length,
+      lift,
+      liftInFile,
+      compressionCost: lift - liftInFile,
+    },
+  };
+}

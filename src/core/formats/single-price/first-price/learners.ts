@@ -1,0 +1,100 @@
+import { Problem } from '../../../base/problem.js';
+import type { Format } from '../../../contracts/format.js';
+import type { Fit, FitContext, Learner, ModelArtifact } from '../../../contracts/learner.js';
+import { orShortage, refit } from '../../../learning/refit.js';
+import { COLUMN, type Samples } from '../../../samples/table.js';
+import { singleBand } from '../model/model.js';
+import { truthfulAuctions } from '../terms/columns.js';
+import type { Settings } from '../terms/request.js';
+import { fitFloors, type FloorFit } from './fit.js';
+import { FloorModel, type FloorParameters } from './model.js';
+
+/** What a model gains beside its reserves and ranking. */
+export interface WithFloors {
+  floors?: FloorModel;
+  /** As stored, so that a refit of one part can keep the other. */
+  artifact?: ModelArtifact;
+}
+
+type Context = FitContext<Settings, WithFloors>;
+
+const NO_RESERVES: ModelArtifact = { parameters: { reserves: singleBand(0) } };
+
+/**
+ * Extends a format that learns from values, so that one model also holds first-price floors. The two parts
+ * learn from different auctions and pass their own gates, and a refit of one keeps the other.
+ */
+export function withFloors<Base extends Format>(base: Base, defaultName: string): Base {
+  const learners = Object.entries(base.learners).map(([name, learner]): [string, Learner] => [
+    name,
+    {
+      ...learner,
+      fit: (samples, context) =>
+        name === defaultName && samples.labels.get(COLUMN.pricing)?.values.includes('first-price')
+          ? fitBoth(base, learner, samples, context as Context)
+          : fitValues(learner, samples, context as Context),
+    },
+  ]);
+  const floors: Learner<Settings, WithFloors> = {
+    description: 'First-price floors alone, from the experiment on the floor.',
+    fit: async (samples, context) =>
+      keepingValues(fitFloors(samples, context.settings, context.incumbent?.floors?.parameters), context),
+  };
+  return {
+    ...base,
+    learners: { ...Object.fromEntries(learners), floors },
+    async loadModel(artifact) {
+      const model = (await base.loadModel(artifact)) as object;
+      const { firstPrice } = artifact.parameters as { firstPrice?: unknown };
+      return {
+        ...model,
+        artifact,
+        floors: firstPrice === undefined ? undefined : new FloorModel(firstPrice),
+      };
+    },
+  };
+}
+
+async function fitValues(learner: Learner, samples: Samples, context: Context): Promise<Fit> {
+  return keepingFloors(await learner.fit(samples, context), context);
+}
+
+async function fitBoth(base: Format, learner: Learner, samples: Samples, context: Context): Promise<Fit> {
+  const { settings, incumbent } = context;
+  const truthful = truthfulAuctions(samples);
+  const floors = await orShortage(async () => fitFloors(samples, settings, incumbent?.floors?.parameters));
+  const values =
+    truthful.auctionCount === 0 ? undefined : await orShortage(() => refit(base, learner, truthful, context));
+  if (!values || values instanceof Problem) {
+    if (floors instanceof Problem) throw settings.format === 'first-price' ? floors : (values ?? floors);
+    return keepingValues(floors, context);
+  }
+  if (floors instanceof Problem) return keepingFloors(values, context);
+  const { passed, reason } = values.verdict;
+  const fit = passed ? joined(values, floors) : keepingValues(floors, context);
+  return {
+    artifact: fit.artifact,
+    notes: { ...fit.notes, reservesVerdict: values.verdict },
+    verdict: { ...floors.verdict, reason: `first price: ${floors.verdict.reason}; other rules: ${reason}` },
+  };
+}
+
+function keepingFloors(fit: Fit, { incumbent }: Context): Fit {
+  return incumbent?.floors ? { ...fit, artifact: including(fit.artifact, incumbent.floors.parameters) } : fit;
+}
+
+function keepingValues(floors: FloorFit, { incumbent, incumbentNotes }: Context): Fit {
+  return joined({ artifact: incumbent?.artifact ?? NO_RESERVES, notes: incumbentNotes }, floors);
+}
+
+function joined(values: Fit, { parameters, verdict, notes }: FloorFit): Fit {
+  return {
+    artifact: including(values.artifact, parameters),
+    verdict,
+    notes: { ...values.notes, firstPrice: notes },
+  };
+}
+
+function including(artifact: ModelArtifact, firstPrice: FloorParameters): ModelArtifact {
+  return { ...artifact, parameters: { ...(artifact.parameters as object), firstPrice } };
+}

@@ -1,0 +1,118 @@
+import { Optional, type Static, Type } from '@sinclair/typebox';
+import { hashText } from '../../../base/hash.js';
+import { LIMITS } from '../../../base/limits.js';
+import { toMicros } from '../../../base/money.js';
+import { FEATURE_PREFIX, COLUMN, normalFeature, normalName } from '../../../samples/table.js';
+import { Amount, Closed, Features, Id, Label } from '../../../base/schema.js';
+import { BID_COLUMN } from '../terms/columns.js';
+import type { Settings } from '../terms/request.js';
+import type { FloorParameters } from './model.js';
+import { lowestFloorMicros, tagOf } from './prebid-file.js';
+import { ANY, DELIMITER, PREBID_FIELDS } from './prebid-rules.js';
+import { TRIAL_COLUMN } from './trials.js';
+
+export const DAY_MS = 86_400_000;
+
+export const ObservationSchema = Closed(
+  {
+    id: Optional(Id),
+    signal: Optional(Type.Number()),
+    features: Optional(Features),
+    floor: Optional(Amount),
+    modelVersion: Optional(Label),
+    skipped: Optional(
+      Type.Boolean({ description: 'Whether the draw left out floors. Absent if there was no draw.' }),
+    ),
+    bids: Type.Array(Closed({ bidder: Optional(Label), price: Amount }), {
+      maxItems: LIMITS.bidsPerAuctionMax,
+    }),
+    revenue: Optional(Amount),
+    currency: Optional(Label),
+  },
+  'A first-price auction that ran elsewhere.',
+);
+
+/** Only a file says when an auction ran. */
+export type Observation = Static<typeof ObservationSchema> & { timeMs?: number };
+
+/** `unmatched` was drawn to have floors and met no rule. Only the draw makes `skipped`, and `undrawn` had none. */
+export const OBSERVATION_LABELS = ['matched', 'unmatched', 'skipped', 'undrawn'] as const;
+
+interface ObservationContext {
+  settings: Settings;
+  /** The floors in service. */
+  floors: FloorParameters | undefined;
+  /** Stands for a sender that is not trusted. */
+  sender: number | undefined;
+  nowMs: number;
+}
+
+export interface Reading {
+  /** Sample rows, by column. */
+  rows: Record<string, string | number | undefined>[];
+  label: (typeof OBSERVATION_LABELS)[number];
+  timeMs: number;
+  /** What counts towards the measured lift. */
+  revenueMicros: number;
+}
+
+const PREBID_COLUMNS = PREBID_FIELDS.map((field) => FEATURE_PREFIX + normalName(field));
+
+export function readObservation(observation: Observation, context: ObservationContext): Reading {
+  const { settings, floors, sender, nowMs } = context;
+  const { skipped, modelVersion, revenue } = observation;
+  const isTrusted = sender === undefined;
+  const timeMs = isTrusted ? Math.min(observation.timeMs ?? nowMs, nowMs) : nowMs;
+  const features = Object.entries(observation.features ?? {})
+    .map(([name, value]) => [FEATURE_PREFIX + normalName(name), normalFeature(value)] as const)
+    .filter(([column]) => isTrusted || PREBID_COLUMNS.includes(column))
+    .sort(([one], [other]) => (one < other ? -1 : 1));
+  const floorMicros = skipped ? 0 : toMicros(observation.floor ?? 0);
+  const tag = tagOf(modelVersion);
+  // Our own file draws by Prebid's fields alone. Of another's, all that is known is the day and the features.
+  const lottery =
+    tag === undefined
+      ? [Math.floor(timeMs / DAY_MS), features]
+      : [tag, features.filter(([column]) => PREBID_COLUMNS.includes(column))];
+  const isDrawn = skipped !== undefined || modelVersion !== undefined;
+  const shared = {
+    ...Object.fromEntries(features),
+    [COLUMN.pricing]: 'first-price',
+    [COLUMN.time]: timeMs,
+    [BID_COLUMN.signal]: isTrusted ? observation.signal : undefined,
+    [BID_COLUMN.floorInForce]: floorMicros || undefined,
+    [TRIAL_COLUMN.drawnFloor]: isDrawn && floorMicros > lowestFloorMicros(settings) ? floorMicros : undefined,
+    [TRIAL_COLUMN.lottery]: isDrawn ? hashText(JSON.stringify(lottery)) : undefined,
+    [TRIAL_COLUMN.revenue]: revenue === undefined ? undefined : toMicros(revenue),
+    [TRIAL_COLUMN.sender]: sender,
+  };
+  const bids = observation.bids
+    .map(({ bidder, price }) => ({ [COLUMN.bidder]: bidder, [BID_COLUMN.price]: toMicros(price) }))
+    .sort((one, other) => other.price - one.price)
+    .slice(0, LIMITS.observedBidsMax);
+  const [highest = { price: 0 }] = bids;
+  const earned =
+    revenue === undefined ? (highest.price >= floorMicros ? highest.price : 0) : toMicros(revenue);
+  const isMatched =
+    floors?.tag === tag && floors ? meetsRule(floors, new Map(features)) : observation.floor !== undefined;
+  const drawnLabel = skipped ? 'skipped' : isMatched ? 'matched' : 'unmatched';
+  return {
+    // The learner reads an auction's context from its first row, so the others hold only their bids.
+    rows: [
+      { ...shared, ...bids[0] },
+      ...bids.slice(1).map((bid) => ({ ...bid, [COLUMN.pricing]: 'first-price', [COLUMN.time]: timeMs })),
+    ],
+    label: isDrawn && tag !== 0 ? drawnLabel : 'undrawn',
+    timeMs,
+    revenueMicros: isTrusted ? earned : Math.min(earned, floors?.revenueMax ?? 0),
+  };
+}
+
+function meetsRule({ prebid }: FloorParameters, features: Map<string, string | number>): boolean {
+  const values = prebid.fields.map((field) =>
+    String(features.get(FEATURE_PREFIX + normalName(field)) ?? ANY).toLowerCase(),
+  );
+  return prebid.rules.some(({ key }) =>
+    key.split(DELIMITER).every((part, at) => part === ANY || part === values[at]),
+  );
+}

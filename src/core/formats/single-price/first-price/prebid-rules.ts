@@ -1,0 +1,228 @@
+import { LIMITS } from '../../../base/limits.js';
+import { FEATURE_PREFIX, labelAt, normalName, type Samples } from '../../../samples/table.js';
+import { sum } from '../../../base/statistics.js';
+import type { FloorParameters } from './model.js';
+import type { Trial } from './trials.js';
+
+/** The fields that Prebid.js and Prebid Server both know. */
+export const PREBID_FIELDS = ['domain', 'gptSlot', 'adUnitCode', 'mediaType', 'size'];
+export const ANY = '*';
+export const DELIMITER = '|';
+const FIELDS_MAX = 3;
+/** Rarer placements are matched by wildcards alone. */
+const PLACEMENTS_MAX = 2_000;
+/** Leaves 1,000 bytes of each model group for all but its rules, and 20 for each rule's floor. */
+const GROUP_BYTES = 1_000;
+const RULE_BYTES = 20;
+
+type PrebidRules = FloorParameters['prebid'];
+
+/** Traffic that Prebid cannot tell apart. */
+interface Placement {
+  values: string[];
+  /** Auctions by segment. */
+  counts: Map<number, number>;
+}
+
+/** A placement's standing while rules are added. Choice k is segment k's floors, and the last choice is none. */
+interface Standing {
+  losses: Float64Array;
+  choice: number;
+  /** Of the rule that matches it now. The lowest wins. */
+  precedence: number;
+}
+
+interface Pattern {
+  key: string;
+  precedence: number;
+  matches: Standing[];
+  /** What it saved when last reckoned. */
+  saving: number;
+}
+
+interface Compression {
+  rules: PrebidRules;
+  /** For each segment, how many of its auctions get each choice. */
+  choices: Float64Array[];
+  loss: number;
+}
+
+/**
+ * Picks the fields and rules that lose least within Prebid's limits. `losses[i][k]` is what an auction of
+ * segment i loses under the floors of segment k or, for the last k, under none.
+ */
+export function compress(
+  samples: Samples,
+  segments: Trial[][],
+  losses: number[][],
+  groups: number,
+): Compression {
+  const readers = PREBID_FIELDS.map((field) => ({ field, read: readerOf(samples, field) })).filter(
+    ({ read }) => read,
+  );
+  const placements = merged(
+    segments.flatMap((trials, segment) => {
+      const counts = new Map<string, number>();
+      for (const { row } of trials) {
+        const key = readers.map(({ read }) => read!(row)).join(DELIMITER);
+        counts.set(key, (counts.get(key) ?? 0) + 1);
+      }
+      return [...counts].map(([key, count]) => ({
+        values: key.split(DELIMITER),
+        counts: new Map([[segment, count]]),
+      }));
+    }),
+  );
+  const byteBudget = LIMITS.prebidFileBytesMax / groups - GROUP_BYTES;
+  return subsetsOf([...readers.keys()], Math.min(FIELDS_MAX, readers.length))
+    .map((kept) => {
+      const seen = merged(
+        placements.map(({ values, counts }) => ({ values: kept.map((at) => values[at]), counts })),
+      );
+      const fields = kept.map((at) => readers[at].field);
+      return chooseRules(fields, withoutTail(seen), losses, byteBudget);
+    })
+    .reduce((best, next) => (next.loss < best.loss ? next : best));
+}
+
+/**
+ * An ad unit with several sizes or media types reports `*`. Prebid would tell its bidders one rule and hold their
+ * bids to another, so such a field is not used.
+ */
+function readerOf({ labels, numbers }: Samples, field: string): ((row: number) => string) | undefined {
+  const column = FEATURE_PREFIX + normalName(field);
+  const [text, numeric] = [labels.get(column), numbers.get(column)];
+  if (!text && !numeric) return undefined;
+  if ((field === 'size' || field === 'mediaType') && text?.values.includes(ANY)) return undefined;
+  return (row) => {
+    const value = labelAt(text, row) ?? numeric?.[row] ?? NaN;
+    return Number.isNaN(value) || /^$|[|*]/.test(String(value)) ? ANY : String(value).toLowerCase();
+  };
+}
+
+function subsetsOf(items: number[], size: number): number[][] {
+  if (size === 0) return [[]];
+  return items.flatMap((item, at) => subsetsOf(items.slice(at + 1), size - 1).map((rest) => [item, ...rest]));
+}
+
+function merged(placements: Placement[]): Placement[] {
+  const byKey = new Map<string, Placement>();
+  for (const { values, counts } of placements) {
+    const key = values.join(DELIMITER);
+    const into = (byKey.get(key) ?? byKey.set(key, { values, counts: new Map() }).get(key)!).counts;
+    for (const [segment, count] of counts) into.set(segment, (into.get(segment) ?? 0) + count);
+  }
+  return [...byKey.values()];
+}
+
+/** Keeps the values of the largest placements, and turns all other values into wildcards. */
+function withoutTail(placements: Placement[]): Placement[] {
+  if (placements.length <= PLACEMENTS_MAX) return placements;
+  const sized = placements.map(({ values, counts }) => ({
+    values,
+    size: sum([...counts.values()]),
+  }));
+  const largest = sized.sort((one, other) => other.size - one.size).slice(0, PLACEMENTS_MAX);
+  const known = largest[0].values.map((_, field) => new Set(largest.map(({ values }) => values[field])));
+  return merged(
+    placements.map(({ values, counts }) => ({
+      values: values.map((value, field) => (known[field].has(value) ? value : ANY)),
+      counts,
+    })),
+  );
+}
+
+function chooseRules(
+  fields: string[],
+  placements: Placement[],
+  losses: number[][],
+  byteBudget: number,
+): Compression {
+  const none = losses.length;
+  const standings = placements.map(({ counts }): Standing => {
+    const own = new Float64Array(none + 1);
+    for (const [segment, count] of counts)
+      losses[segment].forEach((loss, choice) => (own[choice] += count * loss));
+    return { losses: own, choice: none, precedence: Infinity };
+  });
+  const patterns = patternsOf(placements, standings);
+  const segmentOf = (choice: number): number => (choice === none ? -1 : choice);
+  const rules = new Map<string, number>();
+  let bytesLeft = byteBudget;
+  // Prebid.js keeps the default as one more rule.
+  for (let next; rules.size < LIMITS.prebidRulesMax - 1 && (next = takeBest(patterns, bytesLeft));) {
+    if (!rules.has(next.key)) bytesLeft -= bytesOf(next.key);
+    rules.set(next.key, segmentOf(adopt(next)));
+  }
+  // Unseen placements get no learned floor, unless known traffic that no rule reaches needs a default.
+  const fallback = adopt({ key: '', precedence: Infinity, matches: standings, saving: 0 });
+  const choices = losses.map(() => new Float64Array(none + 1));
+  placements.forEach(({ counts }, at) =>
+    counts.forEach((count, own) => (choices[own][standings[at].choice] += count)),
+  );
+  return {
+    rules: {
+      fields,
+      rules: [...rules].map(([key, segment]) => ({ key, segment })),
+      default: segmentOf(fallback),
+    },
+    choices,
+    loss: standings.reduce((total, standing) => total + standing.losses[standing.choice], 0),
+  };
+}
+
+function bytesOf(key: string): number {
+  return Buffer.byteLength(JSON.stringify(key)) + RULE_BYTES;
+}
+
+/** Every rule that would match a placement. Fewer wildcards win, and then those further right. */
+function patternsOf(placements: Placement[], standings: Standing[]): Pattern[] {
+  const patterns = new Map<string, Pattern>();
+  placements.forEach(({ values }, at) => {
+    const all = 2 ** values.length;
+    for (let mask = 0; mask < all - 1; mask++) {
+      const isWild = (field: number): boolean => (mask & (all >> (field + 1))) !== 0;
+      if (values.some((value, field) => value === ANY && !isWild(field))) continue;
+      const key = values.map((value, field) => (isWild(field) ? ANY : value)).join(DELIMITER);
+      const precedence = values.filter((_, field) => isWild(field)).length * all + mask;
+      if (!patterns.has(key)) patterns.set(key, { key, precedence, matches: [], saving: 0 });
+      patterns.get(key)!.matches.push(standings[at]);
+    }
+  });
+  return [...patterns.values()];
+}
+
+function reckon({ matches, precedence }: Pattern): { saving: number; choice: number } {
+  const savings = new Float64Array(matches[0].losses.length);
+  for (const { losses, choice, precedence: current } of matches) {
+    if (precedence > current) continue;
+    for (let other = 0; other < savings.length; other++) savings[other] += losses[choice] - losses[other];
+  }
+  const saving = Math.max(...savings);
+  return { saving, choice: savings.lastIndexOf(saving) };
+}
+
+/** Savings mostly shrink as rules are added, so all are reckoned again only when none seems to be left. */
+function takeBest(patterns: Pattern[], bytesLeft: number): Pattern | undefined {
+  for (const isFresh of [false, true]) {
+    if (isFresh) for (const pattern of patterns) pattern.saving = reckon(pattern).saving;
+    patterns.sort((one, other) => other.saving - one.saving || one.precedence - other.precedence);
+    let best: Pattern | undefined;
+    for (const pattern of patterns) {
+      if (pattern.saving <= (best?.saving ?? 0)) break;
+      pattern.saving = bytesOf(pattern.key) > bytesLeft ? 0 : reckon(pattern).saving;
+      if (pattern.saving > (best?.saving ?? 0)) best = pattern;
+    }
+    if (best) return best;
+  }
+  return undefined;
+}
+
+function adopt(pattern: Pattern): number {
+  const { choice } = reckon(pattern);
+  for (const standing of pattern.matches) {
+    if (pattern.precedence <= standing.precedence)
+      Object.assign(standing, { choice, precedence: pattern.precedence });
+  }
+  return choice;
+}

@@ -1,0 +1,82 @@
+import { LIMITS } from '../../../base/limits.js';
+import { COLUMN, labelAt, type Samples } from '../../../samples/table.js';
+import { BID_COLUMN, cell } from '../terms/columns.js';
+
+/** The sample columns of the floor experiment. They stand on each row of an auction. */
+export const TRIAL_COLUMN = {
+  /** The learned floor that the draw gave, in micros: 0 in the control arm and the holdout. */
+  drawnFloor: 'drawn_floor',
+  /** A number shared by auctions whose floors came from the same lottery. Only those are compared. */
+  lottery: 'lottery',
+  /** What an observed auction earned, in micros, if it said. */
+  revenue: 'revenue',
+  /** A number that stands for an untrusted sender. */
+  sender: 'sender',
+} as const;
+
+/** More slots of one auction add little, since they rise and fall together. */
+const SLOTS_MAX = 8;
+
+/** One slot offered at first price. Amounts are micros. */
+export interface Trial {
+  /** Its auction's first row. */
+  row: number;
+  floor: number;
+  /** 0 if it went unsold. */
+  revenue: number;
+  bidCount: number;
+  /** NaN outside the experiment, and `HOLDOUT` where the model was not asked. */
+  lottery: number;
+  trusted: boolean;
+}
+
+export const HOLDOUT = -1;
+
+/** What each first-price auction earned at its floor, oldest first. No bid is taken for a value. */
+export function trialsOf(samples: Samples, marketFloorMicros: number): Trial[] {
+  const { starts, numbers } = samples;
+  const pricing = samples.labels.get(COLUMN.pricing);
+  const [drawn, lotteries, revenues, senders] = [
+    TRIAL_COLUMN.drawnFloor,
+    TRIAL_COLUMN.lottery,
+    TRIAL_COLUMN.revenue,
+    TRIAL_COLUMN.sender,
+  ].map((name) => numbers.get(name));
+  const [prices, slotCounts] = [numbers.get(BID_COLUMN.price), numbers.get(BID_COLUMN.slots)];
+  const floors = [
+    drawn,
+    ...[BID_COLUMN.floorInForce, BID_COLUMN.sellerFloor, BID_COLUMN.cost].map((name) => numbers.get(name)),
+  ];
+  const trials: Trial[] = [];
+  const sent = new Map<number, number>();
+  for (let auction = samples.auctionCount - 1; auction >= 0; auction--) {
+    const row = starts[auction];
+    if (labelAt(pricing, row) !== 'first-price') continue;
+    const sender = cell(senders, row, NaN);
+    const trusted = Number.isNaN(sender);
+    if (
+      !trusted &&
+      sent.set(sender, (sent.get(sender) ?? 0) + 1).get(sender)! > LIMITS.senderAuctionsPerRefitMax
+    )
+      continue;
+    const lowest = floors.reduce(
+      (highest, column) => Math.max(highest, cell(column, row, 0)),
+      marketFloorMicros,
+    );
+    const bids: number[] = [];
+    for (let bid = row; bid < starts[auction + 1]; bid++)
+      if (cell(prices, bid, -1) >= lowest) bids.push(prices![bid]);
+    bids.sort((one, other) => other - one);
+    for (let slot = 0; slot < Math.min(cell(slotCounts, row, 1), SLOTS_MAX); slot++) {
+      trials.push({
+        row,
+        floor: cell(drawn, row, 0),
+        revenue: cell(revenues, row, bids[slot] ?? 0),
+        bidCount: bids.length,
+        lottery: cell(lotteries, row, NaN),
+        trusted,
+      });
+    }
+  }
+  return trials.reverse();
+}

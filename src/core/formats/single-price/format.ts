@@ -1,0 +1,91 @@
+import { type WithFloors, withFloors } from './first-price/learners.js';
+import type { ClearingContext, Format } from '../../contracts/format.js';
+import { toMicros } from '../../base/money.js';
+import { signalledBy } from './model/signal-model.js';
+import { addBidSamples, BID_LOG } from './bid-log.js';
+import {
+  clearAuction,
+  drawnFloorMicros,
+  type Learned,
+  reserveToTellMicros,
+  type Trace,
+} from './clearing/clear.js';
+import { explainAuction } from './clearing/explain.js';
+import { singlePriceGame } from './game.js';
+import { DEFAULT_LEARNER, LEARNERS } from './learners.js';
+import { loadModel, type SinglePriceModel } from './model/model.js';
+import { replay } from './model/replay.js';
+import {
+  type Auction,
+  AuctionSchema,
+  OutcomeSchema,
+  PRICING_RULES,
+  pricingOf,
+  type Settings,
+  SettingsSchema,
+} from './terms/request.js';
+import { ReserveRule } from './terms/rules.js';
+
+type Model = SinglePriceModel & WithFloors;
+type Context = ClearingContext<Settings, Model, Float64Array>;
+
+function learnedFor(auction: Omit<Auction, 'bids'>, context: Context): Learned | null {
+  const { model, settings, inference } = context;
+  const pricing = pricingOf(auction, settings);
+  if (!model) return null;
+  if (pricing !== 'first-price') {
+    return { ranking: pricing === 'myerson' ? model.ranking : model.reserves, signals: inference };
+  }
+  if (!model.floors) return null;
+  const { floorMicros, lottery } = model.floors.draw(auction, context.secret);
+  const rule = new ReserveRule(floorMicros);
+  return { ranking: { ruleFor: () => rule }, lottery };
+}
+
+/** A first-price floor earns only from bidders who answer it. One that they were not told could only lose sales. */
+function learnedInForce(auction: Auction, context: Context): Learned | null {
+  const learned = learnedFor(auction, context);
+  if (learned?.lottery === undefined) return learned;
+  const toldMicros =
+    auction.toldFloor === undefined ? context.quotedReserveMicros : toMicros(auction.toldFloor);
+  return toldMicros !== undefined && toldMicros >= drawnFloorMicros(learned, context.settings)
+    ? learned
+    : null;
+}
+
+/** The floor that `clear` will hold a bidder to. The context's inference is that of the auction with one bid. */
+export function floorToTellMicros(auction: Omit<Auction, 'bids'>, bidder: string, context: Context): number {
+  return reserveToTellMicros(auction, bidder, context.settings, learnedFor(auction, context));
+}
+
+const learningFromValues: Format<Settings, Auction, Model, Trace, Float64Array> = {
+  names: PRICING_RULES,
+  settingsSchema: SettingsSchema,
+  requestSchema: AuctionSchema,
+  outcomeSchema: OutcomeSchema,
+  infer: (auctions, model) => model.signalModel!.ofAuctions(auctions),
+  clear: (auction, context) =>
+    clearAuction(auction, context.settings, learnedInForce(auction, context), context.isHurried),
+  async quoteMicros(request, context) {
+    const signals = await context.model?.signalModel?.ofAuctions([{ ...request, bids: [{}] }]);
+    return floorToTellMicros(request, '', { ...context, inference: signals?.[0] });
+  },
+  needsQuote: (auction, { floors }, settings) =>
+    floors !== undefined && auction.toldFloor === undefined && pricingOf(auction, settings) === 'first-price',
+  explain: explainAuction,
+  logLayout: () => BID_LOG,
+  addSamples: addBidSamples,
+  learners: LEARNERS,
+  defaultLearner: () => DEFAULT_LEARNER,
+  loadModel,
+  replay,
+  async game(samples, settings, model) {
+    const context = { settings, model, secret: '', nowMs: 0 };
+    return singlePriceGame(await signalledBy(model?.signalModel, samples), settings.format, (auction) =>
+      singlePriceFormat.clear(auction, context),
+    );
+  },
+};
+
+/** Auctions in which each bid is one price. */
+export const singlePriceFormat = withFloors(learningFromValues, DEFAULT_LEARNER);

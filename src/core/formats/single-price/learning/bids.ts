@@ -1,0 +1,87 @@
+import type { Samples } from '../../../samples/table.js';
+import { BID_COLUMN, cell } from '../terms/columns.js';
+
+/** Bids as the estimators see them, with no trace of who made them or in which auction. */
+export interface Bids {
+  count: number;
+  prices: Float64Array;
+  /** NaN where there is none. */
+  signals: Float64Array;
+  /** The price under which the bid would not have been seen, or 0. */
+  floors: Float64Array;
+  /** Qualities, scaled so that they add up to the number of equal bids that would say as much. */
+  weights: Float64Array;
+}
+
+/** A bid below its own floor shows that the floor silenced nobody. */
+export function censoringFloor(floors: Float64Array | undefined, prices: Float64Array, row: number): number {
+  const floor = cell(floors, row, 0);
+  return floor <= prices[row] ? floor : 0;
+}
+
+/** Leaves out bids of zero: a virtual value depends only on the bids above it. */
+export function bidsOf(samples: Samples, keeps: (row: number) => boolean = () => true): Bids {
+  const column = (name: string): Float64Array | undefined => samples.numbers.get(name);
+  const [prices, signals] = [column(BID_COLUMN.price)!, column(BID_COLUMN.signal)];
+  const [floors, qualities] = [column(BID_COLUMN.floorInForce), column(BID_COLUMN.quality)];
+  const rows = indicesWhere(
+    samples.rowCount,
+    (row) => prices[row] > 0 && cell(qualities, row, 1) > 0 && keeps(row),
+  );
+  const weights = gather(rows, (row) => cell(qualities, row, 1));
+  const heaviest = weights.reduce((most, weight) => Math.max(most, weight), 0);
+  let [total, squares] = [0, 0];
+  for (const weight of weights) {
+    total += weight / heaviest;
+    squares += (weight / heaviest) ** 2;
+  }
+  return {
+    count: rows.length,
+    prices: gather(rows, (row) => prices[row]),
+    signals: gather(rows, (row) => cell(signals, row, NaN)),
+    floors: gather(rows, (row) => censoringFloor(floors, prices, row)),
+    weights: weights.map((weight) => (weight / heaviest) * (total / squares)),
+  };
+}
+
+export function indicesWhere(count: number, holds: (index: number) => boolean): Uint32Array {
+  const indices = new Uint32Array(count);
+  let kept = 0;
+  for (let index = 0; index < count; index++) if (holds(index)) indices[kept++] = index;
+  return indices.subarray(0, kept);
+}
+
+export function gather(rows: Uint32Array, valueOf: (row: number) => number): Float64Array {
+  const values = new Float64Array(rows.length);
+  for (let at = 0; at < rows.length; at++) values[at] = valueOf(rows[at]);
+  return values;
+}
+
+function pickBids(bids: Bids, rows: Uint32Array): Bids {
+  if (rows.length === bids.count) return bids;
+  const pick = (column: Float64Array): Float64Array => gather(rows, (row) => column[row]);
+  const { prices, signals, floors, weights } = bids;
+  return {
+    count: rows.length,
+    prices: pick(prices),
+    signals: pick(signals),
+    floors: pick(floors),
+    weights: pick(weights),
+  };
+}
+
+export function filterBids(bids: Bids, keeps: (row: number) => boolean): Bids {
+  return pickBids(bids, indicesWhere(bids.count, keeps));
+}
+
+const GOLDEN_RATIO = 0.618_033_988_749_895;
+
+/** Fills [0, 1) evenly as the index counts up, and falls in step with no cycle in the data. */
+export function evenDraw(index: number): number {
+  return ((index + 0.5) * GOLDEN_RATIO) % 1;
+}
+
+/** About `most` of the bids, taken evenly. */
+export function thinBids(bids: Bids, most: number): Bids {
+  return bids.count <= most ? bids : filterBids(bids, (row) => evenDraw(row) * bids.count < most);
+}

@@ -1,0 +1,81 @@
+import type { Samples } from '../../../samples/table.js';
+import { mapBands, type ModelParameters } from '../model/model.js';
+import { auctionsOf } from '../model/replay.js';
+import type { Auction, Settings } from '../terms/request.js';
+import { bestMultiple, bucketFloors, oneFloor, proportionalFloor, salesOf } from './auction-floors.js';
+import { bidsOf } from './bids.js';
+import { lowerReserves, SECOND_PRICE } from './curves.js';
+import { fairSamples, newestAuctions, sellThroughGuard } from './evidence.js';
+import { blindAuction } from './standing-bids.js';
+import { fitValues, optimalAuction, type Values } from './values.js';
+
+const SALE_BIDS_MAX = 20_000;
+/** In standard errors. */
+const CAUTION = 1;
+
+/** The first is right for independent bids. Those after it rest less and less on that, and the last not at all. */
+export const CANDIDATES = [
+  'optimal auction',
+  'optimal ranking, lower reserves',
+  'multiple of the optimal reserves',
+  'floor by signal bucket',
+  'one floor',
+  'multiple of the signal',
+  'second price',
+] as const;
+export type CandidateName = (typeof CANDIDATES)[number];
+
+/** Floors fitted to whole auctions would learn from a standing bidder's own bid. */
+export const STANDING_CANDIDATES: readonly CandidateName[] = ['optimal auction', 'second price'];
+
+export const SLUMP = 0.5;
+
+/** The same auction for cheaper goods. A positive signal is taken to fall with them, as an appraisal would. */
+export function inSlump(auction: Auction): Auction {
+  const bids = auction.bids.map(({ price, signal, floor = 0, ...bid }) => ({
+    ...bid,
+    price: price * SLUMP,
+    floor: floor * SLUMP,
+    signal: signal !== undefined && signal > 0 ? signal * SLUMP : signal,
+  }));
+  return { ...auction, bids, cost: (auction.cost ?? 0) * SLUMP };
+}
+
+export interface CandidateOptions {
+  hasStandingBids: boolean;
+  /** The chance that later goods are worth only `SLUMP` of those seen. */
+  slumpChance: number;
+  /** Already fitted to these samples. */
+  values?: Values;
+}
+
+/** Does the work that the candidates share, and returns a function that finishes any one of them. */
+export function candidatesFor(
+  samples: Samples,
+  settings: Settings,
+  { hasStandingBids, slumpChance, values }: CandidateOptions,
+): (name: CandidateName) => ModelParameters {
+  const optimal = hasStandingBids
+    ? blindAuction(samples)
+    : optimalAuction(values ?? fitValues(bidsOf(samples)));
+  const auctions = [...auctionsOf(fairSamples(newestAuctions(samples, SALE_BIDS_MAX)))];
+  const slumpSales = slumpChance > 0 ? salesOf(auctions.map(inSlump), settings.floor) : [];
+  for (const sale of slumpSales) sale.quality *= slumpChance / (1 - slumpChance) / SLUMP;
+  const sales = salesOf(auctions, settings.floor).concat(slumpSales);
+  const multiple = bestMultiple(sales, optimal.reserves, CAUTION);
+  const builders: Record<CandidateName, () => ModelParameters> = {
+    'optimal auction': () => optimal,
+    'optimal ranking, lower reserves': () => lowerReserves(optimal, multiple),
+    'multiple of the optimal reserves': () => ({
+      reserves: mapBands(optimal.reserves, (reserve) => reserve * multiple),
+    }),
+    'floor by signal bucket': () => ({
+      reserves: bucketFloors(sales, Math.ceil(Math.cbrt(auctions.length) / 2), CAUTION),
+    }),
+    'one floor': () => ({ reserves: oneFloor(sales, CAUTION) }),
+    'multiple of the signal': () => ({ reserves: proportionalFloor(sales, CAUTION) }),
+    'second price': () => SECOND_PRICE,
+  };
+  const guard = sellThroughGuard(samples, settings);
+  return (name) => guard(builders[name]());
+}

@@ -1,0 +1,119 @@
+import { toMicros } from '../../../base/money.js';
+import { Problem } from '../../../base/problem.js';
+import { filterAuctions, type Samples, sliceAuctions } from '../../../samples/table.js';
+import { countAtMost } from '../../../base/statistics.js';
+import { BID_COLUMN, cell, truthfulAuctions } from '../terms/columns.js';
+import { type ModelParameters, modelOf } from '../model/model.js';
+import { auctionsOf, NO_MODEL, rankingInForce, replayAuctions } from '../model/replay.js';
+import type { Auction, Settings } from '../terms/request.js';
+import { censoringFloor, indicesWhere } from './bids.js';
+import { lowerReserves, SECOND_PRICE } from './curves.js';
+import { withLosingBids } from './winners-only.js';
+
+const CENSORED = 'censored';
+const AUCTIONS_MIN = 20;
+const UNCENSORED_AUCTIONS_MIN = 30;
+const SELL_THROUGH_BIDS_MAX = 15_000;
+
+/** The auctions that values can be learned from. Throws if there are too few. */
+export function valueSamples(samples: Samples, settings: Settings): Samples {
+  const truthful = truthfulAuctions(samples);
+  const prices = truthful.numbers.get(BID_COLUMN.price);
+  const count = prices
+    ? indicesWhere(truthful.auctionCount, (auction) => prices[truthful.starts[auction]] >= 0).length
+    : 0;
+  if (count >= AUCTIONS_MIN) return markCensored(withLosingBids(truthful), settings);
+  const shaded = truthful === samples ? '' : '. First-price bids are not values, and do not count';
+  throw new Problem(
+    'too-few-samples',
+    `a refit needs ${AUCTIONS_MIN} auctions with bids, and has ${count}${shaded}`,
+  );
+}
+
+/** The first of the newest auctions before `end` that hold about `rowCount` rows. */
+export function firstOfNewest(
+  { starts, auctionCount }: Samples,
+  rowCount: number,
+  end = auctionCount,
+): number {
+  return Math.max(0, countAtMost(starts, starts[end] - rowCount) - 1);
+}
+
+export function newestAuctions(samples: Samples, rowCount: number, end = samples.auctionCount): Samples {
+  return sliceAuctions(samples, firstOfNewest(samples, rowCount, end), end);
+}
+
+/** Marks the rows whose floor may have silenced bidders that a lower reserve would have let in. The seller's own cannot. */
+function markCensored(samples: Samples, settings: Settings): Samples {
+  const { numbers } = samples;
+  const [floors, prices] = [numbers.get(BID_COLUMN.floorInForce), numbers.get(BID_COLUMN.price)!];
+  if (!floors) return samples;
+  const [sellerFloors, costs] = [numbers.get(BID_COLUMN.sellerFloor), numbers.get(BID_COLUMN.cost)];
+  const marks = floors.map((floor, row) => {
+    const ownFloor = Math.max(toMicros(settings.floor), cell(sellerFloors, row, 0), cell(costs, row, 0));
+    return Number(floor > ownFloor && !(prices[row] < floor));
+  });
+  return { ...samples, numbers: new Map(numbers).set(CENSORED, marks) };
+}
+
+export function isCensored({ numbers, starts }: Samples, auction: number): boolean {
+  return numbers.get(CENSORED)?.[starts[auction]] === 1;
+}
+
+/**
+ * The auctions from `from` on that can judge a model. A replay cannot see the bidders whom a floor silenced, and so
+ * flatters high floors: auctions without a floor in force are used alone if there are enough.
+ */
+export function fairAuctions(samples: Samples, from = 0): Uint32Array {
+  const all = indicesWhere(samples.auctionCount, (auction) => auction >= from);
+  const open = all.filter((auction) => !isCensored(samples, auction));
+  return open.length >= UNCENSORED_AUCTIONS_MIN ? open : all;
+}
+
+export function fairSamples(samples: Samples): Samples {
+  if (!samples.numbers.has(CENSORED)) return samples;
+  const fair = new Set(fairAuctions(samples));
+  return filterAuctions(samples, (_, auction) => fair.has(auction));
+}
+
+/** Holds each bid to its floor in force, so that a replay neither credits nor blames a model for going lower. */
+export function underFloorsInForce(samples: Samples): Samples {
+  const { numbers } = samples;
+  const [floors, prices] = [numbers.get(BID_COLUMN.floorInForce), numbers.get(BID_COLUMN.price)!];
+  if (!floors) return samples;
+  const sellerFloors = numbers.get(BID_COLUMN.sellerFloor);
+  const raised = floors.map((_, row) =>
+    Math.max(censoringFloor(floors, prices, row), cell(sellerFloors, row, 0)),
+  );
+  return { ...samples, numbers: new Map(numbers).set(BID_COLUMN.sellerFloor, raised) };
+}
+
+export function gainsOf(
+  auctions: Iterable<Auction>,
+  parameters: ModelParameters,
+  settings: Settings,
+): Float64Array {
+  return replayAuctions(auctions, rankingInForce(settings, modelOf(parameters)), settings).gains;
+}
+
+/** Returns a function that lowers a model's reserves until it sells `minSellThrough` of the newest auctions. */
+export function sellThroughGuard(
+  samples: Samples,
+  settings: Settings,
+): (parameters: ModelParameters) => ModelParameters {
+  const share = settings.minSellThrough;
+  if (!share) return (parameters) => parameters;
+  const auctions = [...auctionsOf(fairSamples(newestAuctions(samples, SELL_THROUGH_BIDS_MAX)))];
+  // One standard error over, so that later auctions meet it too.
+  const wanted = share * auctions.length + Math.sqrt(share * (1 - share) * auctions.length);
+  if (replayAuctions(auctions, NO_MODEL, settings).sold < wanted) return () => SECOND_PRICE;
+  return (parameters) => {
+    const sellsEnough = (factor: number): boolean =>
+      replayAuctions(auctions, rankingInForce(settings, modelOf(lowerReserves(parameters, factor))), settings)
+        .sold >= wanted;
+    if (sellsEnough(1)) return parameters;
+    let factor = 0;
+    for (let step = 1 / 2; step > 0.005; step /= 2) if (sellsEnough(factor + step)) factor += step;
+    return lowerReserves(parameters, factor);
+  };
+}

@@ -1,0 +1,120 @@
+import type { Samples } from '../../../samples/table.js';
+import { estimateMean, quantile, runningTotals, sum } from '../../../base/statistics.js';
+import { BID_COLUMN, cell } from '../terms/columns.js';
+import { censoringFloor, evenDraw, gather, indicesWhere } from './bids.js';
+import { placeOf } from './signal-grid.js';
+import { findSplits } from './splits.js';
+import type { Values } from './values.js';
+
+const RECENT_AUCTIONS_MIN = 30;
+/** In squared standard errors. */
+const CHANGE_EVIDENCE = 16;
+/** A smaller move in the mean rank of bids is not worth the samples that it would cost. */
+const CHANGE_MIN = 0.05;
+const SILENCE_RISE_MIN = 0.2;
+const CHANGES_MAX = 12;
+/** How many times the usual swing, over as many auctions, a change must be. */
+const SWINGS = 4;
+const RIVALRIES_MIN = 10;
+const CORRELATION_HARMLESS = 0.05;
+
+/** Where each bid falls among those that the model expected, from -0.5 to 0.5. NaN for a row without a bid. */
+export function residualsOf(samples: Samples, { signalled, unsignalled }: Values): Float64Array {
+  const prices = samples.numbers.get(BID_COLUMN.price)!;
+  const [signals, floors] = [
+    samples.numbers.get(BID_COLUMN.signal),
+    samples.numbers.get(BID_COLUMN.floorInForce),
+  ];
+  return prices.map((price, row) => {
+    if (!(price > 0)) return NaN;
+    const signal = cell(signals, row, NaN);
+    const { grid, accounts, roundPrices } = Number.isNaN(signal) ? unsignalled : signalled;
+    const [{ account }] = accounts;
+    const place = placeOf(grid.nodes, signal);
+    const floor = censoringFloor(floors, prices, row);
+    let reaching = account.reaching(price, place);
+    if (roundPrices.prices.length > 0)
+      reaching += evenDraw(row * row) * (account.reaching(price + 1, place) - reaching);
+    return 0.5 - Math.min(1, reaching / (floor > 0 ? account.reaching(floor, place) + 1e-12 : 1));
+  });
+}
+
+interface AuctionResiduals {
+  totals: Float64Array;
+  squares: Float64Array;
+  counts: Float64Array;
+}
+
+/** Centred first, so that a model that is wrong about every bid alike does not pass for correlation. */
+function byAuction({ auctionCount, starts }: Samples, residuals: Float64Array): AuctionResiduals {
+  let [total, count] = [0, 0];
+  for (const residual of residuals)
+    if (!Number.isNaN(residual)) [total, count] = [total + residual, count + 1];
+  const centre = total / count;
+  const [totals, squares, counts] = [0, 1, 2].map(() => new Float64Array(auctionCount));
+  for (let auction = 0; auction < auctionCount; auction++) {
+    for (let row = starts[auction]; row < starts[auction + 1]; row++) {
+      if (Number.isNaN(residuals[row])) continue;
+      totals[auction] += residuals[row] - centre;
+      squares[auction] += (residuals[row] - centre) ** 2;
+      counts[auction]++;
+    }
+  }
+  return { totals, squares, counts };
+}
+
+/** How far the bids of one auction move together beyond their signals, and whether that is more than chance. */
+export function correlationOf(
+  samples: Samples,
+  residuals: Float64Array,
+): { correlation: number; isClear: boolean } {
+  const { totals, squares, counts } = byAuction(samples, residuals);
+  const variance = sum(squares) / sum(counts) || 1;
+  const products = gather(
+    indicesWhere(samples.auctionCount, (auction) => counts[auction] > 1),
+    (auction) =>
+      (totals[auction] ** 2 - squares[auction]) / (counts[auction] * (counts[auction] - 1) * variance),
+  );
+  const { mean, standardError } = estimateMean(products);
+  const isClear =
+    products.length >= RIVALRIES_MIN && mean > Math.max(CORRELATION_HARMLESS, 2.5 * standardError);
+  return { correlation: mean, isClear };
+}
+
+/** The first auction since prices last moved for good, or 0. */
+export function lastChange(samples: Samples, residuals: Float64Array): number {
+  const { totals, counts } = byAuction(samples, residuals);
+  const heard = indicesWhere(samples.auctionCount, (auction) => counts[auction] > 0);
+  const levels = gather(heard, (auction) => totals[auction] / counts[auction]);
+  const moved = heard[lastStep(levels, (step) => Math.abs(step) > CHANGE_MIN)] ?? 0;
+  // When prices fall under the floors, few bids are left to show it, but the silence does.
+  const floors = samples.numbers.get(BID_COLUMN.floorInForce);
+  const told = indicesWhere(
+    floors ? samples.auctionCount : 0,
+    (auction) => floors![samples.starts[auction]] > 0,
+  );
+  const silences = gather(told, (auction) => Number(counts[auction] === 0));
+  return Math.max(moved, told[lastStep(silences, (step) => step > SILENCE_RISE_MIN)] ?? 0);
+}
+
+/** Where the level of a series last made a step that matters, or -1. Swings like those before it do not count. */
+function lastStep(series: Float64Array, matters: (step: number) => boolean): number {
+  const running = runningTotals(series);
+  const meanOf = (from: number, to: number): number => (running[to] - running[from]) / (to - from);
+  const noise = estimateMean(series).standardError ** 2 * series.length + 1e-9;
+  const explained = (from: number, to: number): number =>
+    to - from < RECENT_AUCTIONS_MIN ? -Infinity : (to - from) * meanOf(from, to) ** 2;
+  const cuts = findSplits(explained, series.length, CHANGE_EVIDENCE * noise, CHANGES_MAX);
+  const isLasting = (at: number, cut: number): boolean => {
+    const level = meanOf(at, cuts[cut + 1] ?? series.length);
+    const length = Math.min(series.length - at, Math.floor(at / 6));
+    const swings = Float64Array.from({ length: Math.floor(at / length) - 1 }, (_, back) => {
+      const end = at - back * length;
+      return Math.abs(meanOf(end - length, end) - meanOf(end - 2 * length, end - length));
+    }).sort();
+    const change = meanOf(at, series.length) - meanOf(0, at);
+    const step = level - meanOf(cuts[cut - 1] ?? 0, at);
+    return matters(step) && Math.abs(change) > Math.max(CHANGE_MIN, SWINGS * quantile(swings, 0.5));
+  };
+  return cuts.findLast(isLasting) ?? -1;
+}

@@ -1,0 +1,71 @@
+import { LIMITS } from '../../../base/limits.js';
+import { COLUMN, type Samples } from '../../../samples/table.js';
+import { BID_COLUMN } from '../terms/columns.js';
+import { ironValues } from '../terms/ironing.js';
+import { rankedBy, steppedCurve } from '../learning/curves.js';
+import { type ModelParameters, singleBand } from '../model/model.js';
+import type { Curve } from '../terms/rules.js';
+import type { Rounding } from './grids.js';
+
+const OWN_CURVE_BIDS_MIN = 10;
+
+/** The values of each bidder that has enough, the busiest first, and then those of all the others. */
+function valuesByBidder(samples: Samples): { named: [string, number[]][]; others: number[] } {
+  const bidders = samples.labels.get(COLUMN.bidder);
+  const byCode = Array.from({ length: (bidders?.values.length ?? 0) + 1 }, (): number[] => []);
+  samples.numbers.get(BID_COLUMN.price)!.forEach((price, row) => {
+    if (!Number.isNaN(price)) byCode[bidders?.codes[row] ?? 0].push(price);
+  });
+  const codes = [...byCode.keys()]
+    .filter((code) => code > 0 && byCode[code].length >= OWN_CURVE_BIDS_MIN)
+    .sort((one, other) => byCode[other].length - byCode[one].length)
+    .slice(0, LIMITS.biddersWithOwnCurveMax);
+  const isNamed = new Set(codes);
+  return {
+    named: codes.map((code) => [bidders!.values[code - 1], byCode[code]]),
+    others: byCode.filter((_, code) => !isNamed.has(code)).flat(),
+  };
+}
+
+/** Algorithm 1: Myerson's auction for each bidder's own samples. A newcomer is taken for any bidder at all. */
+export function empiricalMyerson(samples: Samples, round: Rounding = (value) => value): ModelParameters {
+  const curveOf = (values: ArrayLike<number>): Curve =>
+    steppedCurve(ironValues(Float64Array.from(values).map(round)));
+  const all = samples.numbers.get(BID_COLUMN.price)!.filter((price) => !Number.isNaN(price));
+  return {
+    ...rankedBy(singleBand(curveOf(all))),
+    bidders: valuesByBidder(samples).named.map(([bidder, values]) => ({ bidder, curve: curveOf(values) })),
+  };
+}
+
+/** The most that one price earns from a bid, among the prices that at least half of the values reach. */
+export function safeRevenue(values: ArrayLike<number>): number {
+  const ascending = Float64Array.from(values).sort();
+  return ascending
+    .subarray(0, (ascending.length >> 1) + 1)
+    .reduce((most, price, below) => Math.max(most, price * (1 - below / ascending.length)), 0);
+}
+
+/**
+ * Algorithm 4: the optimal revenue of an auction to within a constant factor, in micros. It runs second price with
+ * two copies of each bidder, which two auctions together supply, on values capped by a rougher estimate.
+ */
+export function estimateRevenue(samples: Samples): number {
+  const { named, others } = valuesByBidder(samples);
+  const rough = [...named.map(([, values]) => values), others].reduce(
+    (total, values) => total + (2 * safeRevenue(values) * values.length) / samples.auctionCount,
+    0,
+  );
+  const prices = samples.numbers.get(BID_COLUMN.price)!;
+  const pairs = samples.auctionCount >> 1;
+  let total = 0;
+  for (let pair = 0; pair < pairs; pair++) {
+    let [first, second] = [0, 0];
+    for (let row = samples.starts[2 * pair]; row < samples.starts[2 * pair + 2]; row++) {
+      if (prices[row] > second)
+        [first, second] = [Math.max(first, prices[row]), Math.min(first, prices[row])];
+    }
+    total += Math.min(second, 4 * rough);
+  }
+  return total / pairs;
+}

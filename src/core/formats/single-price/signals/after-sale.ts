@@ -1,0 +1,108 @@
+import { fromMicros } from '../../../base/money.js';
+import { FEATURE_PREFIX, type Samples } from '../../../samples/table.js';
+import { BID_COLUMN } from '../terms/columns.js';
+import type { Cell } from '../model/cells.js';
+import { cellsOf, codesOf, determination } from './survey.js';
+
+/** Catches what numbers cannot, such as `sold` in a log of one bid an auction, which looks like any good predictor. */
+const AFTER_SALE_NAME =
+  /^((is|has|did|was)?(won|win|winner|winning|sold|lost|paid)|(bid|final)?rank|payment|revenue|outcome|(final|closing|clearing|hammer|sold|winning|win|paid|pay|realised|realized)(price|bid|amount|cpm|bidder)|(price|amount)(paid|realised|realized))$/;
+
+const EVIDENCE_MIN = 20;
+const NEARLY_ALWAYS = 0.9;
+
+/** What the sale revealed, by row. Prices are in the market's currency. */
+interface Outcomes {
+  /** 1 for the highest bid, with equal bids sharing a rank. 0 in an auction of one bid. */
+  ranks: Uint32Array;
+  contested: number;
+  counts: number[];
+  prices: Record<string, number[]>;
+}
+
+/** For each of the columns that only the sale could have filled in, how that shows. */
+export function knownAfterSale(survey: Samples, columns: readonly string[]): Map<string, string> {
+  const outcomes = outcomesOf(survey);
+  const found = new Map<string, string>();
+  for (const column of columns) {
+    const evidence = AFTER_SALE_NAME.test(column.slice(FEATURE_PREFIX.length).replace(/\(.*\)|[^a-z]/g, ''))
+      ? 'its name says so'
+      : evidenceIn(cellsOf(survey, column), outcomes);
+    if (evidence) found.set(column, `known only after the sale: ${evidence}`);
+  }
+  return found;
+}
+
+function outcomesOf({ starts, auctionCount, rowCount, numbers }: Samples): Outcomes {
+  const own = Array.from(numbers.get(BID_COLUMN.price)!, fromMicros);
+  const [highest, second, counts]: number[][] = [[], [], []];
+  const ranks = new Uint32Array(rowCount);
+  let contested = 0;
+  for (let auction = 0; auction < auctionCount; auction++) {
+    const falling = own.slice(starts[auction], starts[auction + 1]).sort((a, b) => b - a);
+    const rankOf = new Map(falling.map((price, at) => [price, at + 1] as const).reverse());
+    if (falling.length > 1) contested++;
+    for (let row = starts[auction]; row < starts[auction + 1]; row++) {
+      if (falling.length > 1) ranks[row] = rankOf.get(own[row])!;
+      highest.push(falling[0]);
+      second.push(falling[1] ?? NaN);
+      counts.push(falling.length);
+    }
+  }
+  return {
+    ranks,
+    contested,
+    counts,
+    prices: { "the bid's own price": own, 'the highest bid': highest, 'the second bid': second },
+  };
+}
+
+function evidenceIn(cells: Cell[], { ranks, contested, counts, prices }: Outcomes): string | undefined {
+  for (const [name, targets] of Object.entries(prices))
+    if (follows(cells, targets)) return `it follows ${name}`;
+  // An empty cell is a value too: losers' rows are often left blank.
+  const codes = codesOf(cells.map((cell) => cell ?? ''));
+  if (determination(ranks, codes) > 0.8) return "it follows the bid's rank";
+  const isFilled = codesOf(cells.map((cell) => Number(Boolean(cell))));
+  if ([codes, isFilled].some((marks) => marksWinners(marks, ranks, contested)))
+    return 'it marks the highest bid';
+  const isCount = cells.filter((cell, row) => cell === counts[row]).length > NEARLY_ALWAYS * cells.length;
+  return isCount && new Set(counts).size > 1 ? 'it counts the bids' : undefined;
+}
+
+/**
+ * Whether a column equals a price, or keeps in step with it as a fee or an increment would. However well a true
+ * predictor does over all, it orders two nearly equal prices no better than a coin.
+ */
+function follows(cells: Cell[], targets: number[]): boolean {
+  const valueAt = new Map<number, number>();
+  let [compared, equal] = [0, 0];
+  for (const [row, cell] of cells.entries()) {
+    if (typeof cell !== 'number' || cell === 0 || Number.isNaN(targets[row])) continue;
+    valueAt.set(targets[row], cell);
+    compared++;
+    equal += Number(Math.abs(cell - targets[row]) < 1e-6);
+  }
+  if (compared >= EVIDENCE_MIN && valueAt.size > 1 && equal > NEARLY_ALWAYS * compared) return true;
+  const values = [...valueAt].sort(([a], [b]) => a - b).map(([, value]) => value);
+  if (new Set(values).size < EVIDENCE_MIN) return false;
+  const lag = Math.ceil(values.length / 400);
+  const moves = values
+    .slice(lag)
+    .map((value, at) => Math.sign(value - values[at]))
+    .filter(Boolean);
+  const rises = moves.filter((move) => move > 0).length;
+  return Math.max(rises, moves.length - rises) > NEARLY_ALWAYS * moves.length;
+}
+
+/** Whether some value stands on the highest bid of many auctions, and hardly ever on another. */
+function marksWinners(codes: Uint32Array, ranks: Uint32Array, contested: number): boolean {
+  const tallies = new Map<number, { top: number; others: number }>();
+  for (const [row, code] of codes.entries()) {
+    const tally = tallies.get(code) ?? tallies.set(code, { top: 0, others: 0 }).get(code)!;
+    if (ranks[row] > 0) tally[ranks[row] === 1 ? 'top' : 'others']++;
+  }
+  return [...tallies.values()].some(
+    ({ top, others }) => top >= Math.max(EVIDENCE_MIN, 0.2 * contested) && others <= 0.01 * top,
+  );
+}

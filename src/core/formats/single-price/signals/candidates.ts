@@ -1,0 +1,184 @@
+import { toMicros } from '../../../base/money.js';
+import type { Random } from '../../../base/random.js';
+import { judge } from '../../../learning/gate.js';
+import { type Samples, sliceAuctions } from '../../../samples/table.js';
+import { mean } from '../../../base/statistics.js';
+import { BID_COLUMN, cell } from '../terms/columns.js';
+import { type AutoFit, fitAuto } from '../learning/auto.js';
+import { censoringFloor } from '../learning/bids.js';
+import { SECOND_PRICE } from '../learning/curves.js';
+import {
+  fairAuctions,
+  firstOfNewest,
+  gainsOf,
+  sellThroughGuard,
+  underFloorsInForce,
+} from '../learning/evidence.js';
+import type { Bands, ModelParameters } from '../model/model.js';
+import { auctionsOf } from '../model/replay.js';
+import type { Settings } from '../terms/request.js';
+import { type Encoder, quantiles } from '../model/encoding.js';
+import { bestPrice, type PredictorDesign, typicalBid } from './predictors.js';
+import { type SignalModel, withSignals } from '../model/signal-model.js';
+import { trainSignalModel } from './training.js';
+
+/** A way to price from features, with what it gained on the newest auctions. */
+export interface Candidate {
+  name: string;
+  fit: AutoFit;
+  /** Trains on all the samples, which is worth doing only for the winner. */
+  finish(): Promise<{ signalModel: SignalModel; parameters: ModelParameters }>;
+}
+
+/** The best price jumps between rungs with small errors in their chances, so its final model is an average. */
+const FINAL_RUNS = 3;
+const FIRST_CUT = 0.3;
+const LAST_CUT = 0.8;
+/** The default learner holds out no more than this many bids. */
+const LAST_PART_BIDS_MAX = 45_000;
+
+export function givenModel(signalModel: SignalModel, signalled: Samples, settings: Settings): Candidate {
+  const fit = fitAuto(signalled, settings);
+  return { name: 'uploaded', fit, finish: async () => ({ signalModel, parameters: fit.parameters }) };
+}
+
+/**
+ * Trains networks so that no bid's signal comes from one that saw its price. The log is cut into four parts by time.
+ * Each is signalled by a network trained on the parts before it, and the first by one trained on the rest.
+ */
+export class CrossFitting {
+  private readonly cuts: number[];
+  private readonly pricesMicros: Float64Array;
+  /** Bidders stay silent below a floor that they were told, so networks learn from auctions without one. */
+  private readonly fair: Uint32Array;
+
+  constructor(
+    private readonly samples: Samples,
+    private readonly encoder: Encoder,
+    private readonly settings: Settings,
+    private readonly random: Random,
+    private readonly onTrained: () => void,
+  ) {
+    const { auctionCount } = samples;
+    const first = Math.ceil(FIRST_CUT * auctionCount);
+    const last = Math.min(
+      auctionCount - 1,
+      Math.max(Math.floor(LAST_CUT * auctionCount), firstOfNewest(samples, LAST_PART_BIDS_MAX)),
+    );
+    this.cuts = [first, (first + last) >> 1, last, auctionCount];
+    this.pricesMicros = samples.numbers.get(BID_COLUMN.price)!;
+    this.fair = fairAuctions(samples);
+  }
+
+  /** The default learner, on the typical bid as the signal. */
+  async typicalBid(): Promise<Candidate> {
+    const { samples, cuts } = this;
+    const signals = await this.forwardSignals(typicalBid, 0);
+    const backward = await this.train(
+      typicalBid,
+      this.fair.filter((auction) => auction >= cuts[0]).reverse(),
+    );
+    if (backward) signals.set(await backward.ofSamples(sliceAuctions(samples, 0, cuts[0])));
+    const fit = fitAuto(withSignals(samples, signals), this.settings);
+    const finish: Candidate['finish'] = async () => {
+      const signalModel = (await this.train(typicalBid, this.fair))!;
+      // The reserves have made up for any drift that the last network missed, and the final one must not do so again.
+      const level = (values: Float64Array): number =>
+        mean(values.filter((signal) => signal > 0).map(Math.log));
+      const final = await signalModel.ofSamples(sliceAuctions(samples, cuts[2]));
+      const factor = Math.exp(level(final) - level(signals.subarray(samples.starts[cuts[2]]))) || 1;
+      return { signalModel, parameters: withSignalsScaled(fit.parameters, factor) };
+    };
+    return { name: 'typical bid', fit, finish };
+  }
+
+  /** Second price, with each bid's signal as its reserve. It is not offered if every auction had a floor in force. */
+  async bestPrice(heldOutCount: number): Promise<Candidate | undefined> {
+    const { samples, settings } = this;
+    if (this.fair.some((auction) => this.isCensored(samples.starts[auction]))) return undefined;
+    const from = Math.max(this.cuts[0], samples.auctionCount - heldOutCount);
+    const signalled = sliceAuctions(withSignals(samples, await this.forwardSignals(bestPrice, from)), from);
+    const [, usual = 1] = quantiles(
+      signalled.numbers.get(BID_COLUMN.signal)!.filter((signal) => signal > 0),
+      2,
+    );
+    const reserves = { signals: [usual], rules: [toMicros(usual)], growths: [1 / usual], unsignalled: 0 };
+    const parameters = sellThroughGuard(signalled, settings)({ reserves });
+    const heldOut = underFloorsInForce(signalled);
+    const [gains, plain] = [parameters, SECOND_PRICE].map((model) =>
+      gainsOf(auctionsOf(heldOut), model, settings),
+    );
+    const notes = { chosen: 'the signal as the reserve' };
+    return {
+      name: 'best price',
+      fit: { parameters, notes, verdict: judge(gains, plain), heldOut: { samples: heldOut, gains } },
+      finish: async () => ({
+        signalModel: (await this.train(bestPrice, this.fair, FINAL_RUNS))!,
+        parameters,
+      }),
+    };
+  }
+
+  /** By row. It is NaN in the first part, and in parts that end before the auction `from`. */
+  private async forwardSignals(design: PredictorDesign, from: number): Promise<Float64Array> {
+    const { samples, cuts } = this;
+    const signals = new Float64Array(samples.rowCount).fill(NaN);
+    for (let part = 0; part + 1 < cuts.length; part++) {
+      if (cuts[part + 1] <= from) continue;
+      const model = await this.train(
+        design,
+        this.fair.filter((auction) => auction < cuts[part]),
+      );
+      if (model)
+        signals.set(
+          await model.ofSamples(sliceAuctions(samples, cuts[part], cuts[part + 1])),
+          samples.starts[cuts[part]],
+        );
+    }
+    return signals;
+  }
+
+  /** There is no model of auctions in which nobody bid above zero. */
+  private async train(
+    design: PredictorDesign,
+    auctions: Uint32Array,
+    runs = 1,
+  ): Promise<SignalModel | undefined> {
+    const { samples, pricesMicros } = this;
+    const rows: number[] = [];
+    for (const auction of auctions) {
+      for (let row = samples.starts[auction]; row < samples.starts[auction + 1]; row++)
+        if (pricesMicros[row] >= 0) rows.push(row);
+    }
+    if (!rows.some((row) => pricesMicros[row] > 0)) return undefined;
+    const lesson = {
+      samples,
+      pricesMicros,
+      rows: new Uint32Array(rows),
+      auctionCount: auctions.length,
+      runs,
+    };
+    const model = await trainSignalModel(design, this.encoder, lesson, this.random);
+    this.onTrained();
+    return model;
+  }
+
+  private isCensored(row: number): boolean {
+    const { numbers } = this.samples;
+    const sellerFloorMicros = Math.max(
+      cell(numbers.get(BID_COLUMN.sellerFloor), row, 0),
+      toMicros(this.settings.floor),
+    );
+    return censoringFloor(numbers.get(BID_COLUMN.floorInForce), this.pricesMicros, row) > sellerFloorMicros;
+  }
+}
+
+/** The same model, for signals that are `factor` times as large. */
+function withSignalsScaled({ reserves, ranking }: ModelParameters, factor: number): ModelParameters {
+  const scaled = <Rule>(bands: Bands<Rule>): Bands<Rule> => ({
+    ...bands,
+    signals: bands.signals.map((signal) => signal * factor),
+    growths: bands.growths.map((growth) => growth / factor),
+  });
+  return { reserves: scaled(reserves), ...(ranking && { ranking: scaled(ranking) }) };
+}

@@ -1,0 +1,147 @@
+import { fromMicros } from '../../../base/money.js';
+import { Problem } from '../../../base/problem.js';
+import { type Estimate, estimateMean } from '../../../base/statistics.js';
+import type { Fit, FitContext } from '../../../contracts/learner.js';
+import { FEATURE_PREFIX, type Samples, sliceAuctions } from '../../../samples/table.js';
+import { type AutoFit, fitAuto, judgeAuto } from '../learning/auto.js';
+import { gather } from '../learning/bids.js';
+import { fairAuctions, underFloorsInForce, valueSamples } from '../learning/evidence.js';
+import { featureColumns, GIVEN_SIGNAL } from '../model/cells.js';
+import { chooseEncoding, Encoder } from '../model/encoding.js';
+import type { SinglePriceModel } from '../model/model.js';
+import { replay } from '../model/replay.js';
+import { signalledBy, SignalModel } from '../model/signal-model.js';
+import { BID_COLUMN, truthfulAuctions } from '../terms/columns.js';
+import type { Settings } from '../terms/request.js';
+import { knownAfterSale } from './after-sale.js';
+import { type Candidate, CrossFitting, givenModel } from './candidates.js';
+import { standsForBidder } from './identity.js';
+import { surveyOf } from './survey.js';
+
+type Context = FitContext<Settings, SinglePriceModel>;
+
+const AUCTIONS_MIN = 100;
+/** How clearly a signal model must be ahead. With two or three candidates, one standard error lets in too much luck. */
+const STANDARD_ERRORS = 1.5;
+const NETWORKS_TRAINED = 8;
+
+/** The default learner: reserves on the given signal, or on one made from features where that earns more. */
+export async function fitWithFeatures(given: Samples, context: Context): Promise<Fit> {
+  const samples = valueSamples(given, context.settings);
+  if (context.upload) return fitUpload(await SignalModel.open(context.upload), given, samples, context);
+  const plain = fitAuto(given, context.settings);
+  const columns = featureColumns(samples);
+  const uploaded = context.incumbent?.signalModel?.recipe ? undefined : context.incumbent?.signalModel;
+  if (columns.length === 0 && !uploaded) return judged(plain, samples, context);
+
+  const survey = surveyOf(truthfulAuctions(given));
+  const leftOut = knownAfterSale(survey, columns);
+  for (const [column, why] of standsForBidder(
+    survey,
+    columns.filter((name) => !leftOut.has(name)),
+  ))
+    leftOut.set(column, why);
+  const candidates = await learnedCandidates(
+    samples,
+    columns.filter((name) => !leftOut.has(name)),
+    plain,
+    context,
+  );
+  if (uploaded) candidates.push(givenModel(uploaded, await signalledBy(uploaded, samples), context.settings));
+
+  const leads = candidates.map((candidate) => ({ candidate, ...leadOver(plain, candidate.fit) }));
+  const [best] = leads
+    .filter((lead) => lead.mean > STANDARD_ERRORS * lead.standardError)
+    .sort((a, b) => b.mean - a.mean);
+  const finished = await best?.candidate.finish();
+  const signals = {
+    model: best?.candidate.name ?? 'none',
+    inputs: finished?.signalModel.reader.columns.map(nameOf) ?? [],
+    leftOut: Object.fromEntries([...leftOut].map(([column, why]) => [nameOf(column), why])),
+    heldOutLeads: Object.fromEntries(
+      leads.map(({ candidate, mean, standardError }) => [
+        candidate.name,
+        { mean: fromMicros(Math.round(mean)), standardError: fromMicros(Math.round(standardError)) },
+      ]),
+    ),
+  };
+  const fit = best ? { ...best.candidate.fit, parameters: finished.parameters } : plain;
+  const notes = { ...fit.notes, losingBidsInferred: plain.notes.losingBidsInferred, signals };
+  return judged({ ...fit, notes }, samples, context, finished?.signalModel);
+}
+
+async function learnedCandidates(
+  samples: Samples,
+  columns: string[],
+  plain: AutoFit,
+  context: Context,
+): Promise<Candidate[]> {
+  const pricesMicros = samples.numbers.get(BID_COLUMN.price)!;
+  const fair = fairAuctions(samples);
+  if (
+    columns.length === 0 ||
+    fair.filter((auction) => pricesMicros[samples.starts[auction]] > 0).length < AUCTIONS_MIN
+  )
+    return [];
+  const encoding = chooseEncoding(samples, pricesMicros, [GIVEN_SIGNAL, ...columns]);
+  if (encoding.every(({ column }) => column === GIVEN_SIGNAL)) return [];
+  let trained = 0;
+  const onTrained = (): void =>
+    context.reportProgress(++trained / NETWORKS_TRAINED, 'training signal models');
+  const fitting = new CrossFitting(
+    samples,
+    new Encoder(encoding),
+    context.settings,
+    context.random,
+    onTrained,
+  );
+  const candidates = [await fitting.typicalBid(), await fitting.bestPrice(plain.heldOut.gains.length)];
+  return candidates.filter((candidate) => candidate !== undefined);
+}
+
+async function fitUpload(
+  signalModel: SignalModel,
+  given: Samples,
+  samples: Samples,
+  context: Context,
+): Promise<Fit> {
+  const { columns } = signalModel.reader;
+  const absent = columns.find((column) => !samples.numbers.has(column) && !samples.labels.has(column));
+  const features = columns.filter((column) => column !== GIVEN_SIGNAL);
+  const [leak] = knownAfterSale(surveyOf(truthfulAuctions(given)), features);
+  if (absent)
+    throw new Problem('invalid-model', `the signal model reads ${nameOf(absent)}, which no sample has`);
+  if (leak)
+    throw new Problem('invalid-model', `the signal model reads ${nameOf(leak[0])}, which is ${leak[1]}`);
+  const { fit } = givenModel(signalModel, await signalledBy(signalModel, samples), context.settings);
+  const signals = { model: 'uploaded', inputs: columns.map(nameOf) };
+  return judged({ ...fit, notes: { ...fit.notes, signals } }, samples, context, signalModel);
+}
+
+async function judged(
+  fit: AutoFit,
+  samples: Samples,
+  context: Context,
+  signalModel?: SignalModel,
+): Promise<Fit> {
+  // The fit's own held-out samples may hold new signals, and the model in service needs the given ones.
+  const heldOut = underFloorsInForce(sliceAuctions(samples, samples.auctionCount - fit.heldOut.gains.length));
+  const incumbentGains = await replay(heldOut, context.settings, context.incumbent);
+  return {
+    artifact: { parameters: fit.parameters, ...(signalModel && { network: signalModel.file }) },
+    notes: fit.notes,
+    verdict: judgeAuto(fit, incumbentGains, samples, context),
+  };
+}
+
+/** On the newest auctions that both held out. */
+function leadOver(plain: AutoFit, { heldOut }: AutoFit): Estimate {
+  const count = Math.min(plain.heldOut.gains.length, heldOut.gains.length);
+  const [own, other] = [heldOut.gains.subarray(-count), plain.heldOut.gains.subarray(-count)];
+  const fair = fairAuctions(sliceAuctions(plain.heldOut.samples, plain.heldOut.gains.length - count));
+  return estimateMean(gather(fair, (auction) => own[auction] - other[auction]));
+}
+
+function nameOf(column: string): string {
+  return column.replace(FEATURE_PREFIX, '');
+}

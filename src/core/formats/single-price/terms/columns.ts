@@ -1,0 +1,35 @@
+import { COLUMN, filterAuctions, type Samples } from '../../../samples/table.js';
+
+/** The sample columns of single-parameter markets. Money is in micros. */
+export const BID_COLUMN = {
+  price: 'price',
+  signal: 'signal',
+  quality: 'quality',
+  /** A floor that the bidder was told, so that a lower bid would never have been seen. */
+  floorInForce: 'floor_in_force',
+  /** How many bid, in a log that keeps only the highest bids. */
+  bidCount: 'bid_count',
+  /** The rest let a live auction be cleared again as it was. What concerns all of it stands on each of its rows. */
+  slots: 'slots',
+  cost: 'cost',
+  sellerFloor: 'seller_floor',
+  /** A label: the weights as JSON. */
+  positions: 'positions',
+  winsPerBidder: 'wins_per_bidder',
+  seat: 'seat',
+  /** Only for a bid whose group has a limit. */
+  group: 'group',
+  groupLimit: 'group_limit',
+} as const;
+
+/** A cell of a column that may be absent or have gaps. */
+export function cell(column: Float64Array | undefined, row: number, fallback: number): number {
+  return column === undefined || Number.isNaN(column[row]) ? fallback : column[row];
+}
+
+/** The auctions whose bids are values. First-price bids are shaded, and so are left out. */
+export function truthfulAuctions(samples: Samples): Samples {
+  const pricing = samples.labels.get(COLUMN.pricing);
+  const shaded = (pricing?.values.indexOf('first-price') ?? -1) + 1;
+  return pricing && shaded > 0 ? filterAuctions(samples, (row) => pricing.codes[row] !== shaded) : samples;
+}

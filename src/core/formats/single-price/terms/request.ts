@@ -1,0 +1,110 @@
+import { Optional, type Static, Type } from '@sinclair/typebox';
+import { LIMITS } from '../../../base/limits.js';
+import {
+  Amount,
+  AUCTION_FIELDS,
+  Closed,
+  Described,
+  Features,
+  Label,
+  OneOf,
+  Signal,
+} from '../../../base/schema.js';
+import type { BaseSettings } from '../../../contracts/settings.js';
+
+export const PRICING_RULES = ['myerson', 'second-price', 'first-price'] as const;
+export type PricingRule = (typeof PRICING_RULES)[number];
+
+const Count = Type.Integer({ minimum: 1, maximum: LIMITS.slotsMax });
+
+const BidSchema = Closed({
+  bidder: Label,
+  price: Amount,
+  id: Optional(Label),
+  seat: Optional(Described(Label, "Each of a bidder's seats competes as a bidder of its own.")),
+  quality: Optional(
+    Type.Number({ minimum: 0, maximum: LIMITS.qualityMax, description: 'Weighs the bid. Default 1.' }),
+  ),
+  signal: Optional(Signal),
+  features: Optional(Features),
+  group: Optional(Label),
+  size: Optional(Described(Amount, "What it takes of the auction's capacity.")),
+  floor: Optional(Described(Amount, "Stands in place of the auction's floor. The market's still applies.")),
+  toldFloor: Optional(
+    Described(Amount, "Stands in place of the auction's, for a bidder that was told another."),
+  ),
+  pricing: Optional(
+    OneOf(['first-price', 'second-price', 'fixed-price'], {
+      description: "A deal's own rule, free of learned reserves. A fixed price is the bid's floor.",
+    }),
+  ),
+});
+
+export const AuctionSchema = Closed({
+  ...AUCTION_FIELDS,
+  bids: Type.Array(BidSchema, { maxItems: LIMITS.bidsPerAuctionMax }),
+  floor: Optional(Amount),
+  cost: Optional(Described(Amount, 'What keeping one slot is worth to the seller.')),
+  signal: Optional(Signal),
+  features: Optional(Features),
+  slots: Optional(Count),
+  positions: Optional(
+    Type.Array(Type.Number({ exclusiveMinimum: 0, maximum: LIMITS.qualityMax }), {
+      minItems: 1,
+      maxItems: LIMITS.slotsMax,
+      description: 'The falling click weights of ranked slots.',
+    }),
+  ),
+  winsPerBidder: Optional(Count),
+  groupLimits: Optional(
+    Type.Unsafe<Record<string, number>>({
+      type: 'object',
+      maxProperties: LIMITS.bidsPerAuctionMax,
+      additionalProperties: { type: 'integer', minimum: 0 },
+    }),
+  ),
+  capacity: Optional(Described(Amount, "The most that the winners' sizes may add up to.")),
+  conflicts: Optional(
+    Type.Array(Type.Array(Label, { minItems: 2, maxItems: 2 }), {
+      maxItems: LIMITS.conflictsMax,
+      description: 'Pairs of bidders or bid ids that may not both win.',
+    }),
+  ),
+  pricing: Optional(OneOf(PRICING_RULES, { description: "Stands in place of the market's format." })),
+  toldFloor: Optional(
+    Described(
+      Amount,
+      'The floor that bidders were told. A learned first-price floor applies only if it was told.',
+    ),
+  ),
+});
+
+export const OutcomeSchema = Closed({
+  winners: Type.Array(Closed({ bidder: Label, bid: Optional(Label), payment: Amount })),
+});
+
+export const SettingsSchema = Closed({
+  maxReserve: Optional(Described(Amount, 'No learned reserve is above this.')),
+  publicFloors: Optional(Type.Boolean({ description: 'Serves prebid-floors.json without a token.' })),
+  minSellThrough: Optional(
+    Type.Number({
+      minimum: 0,
+      maximum: 1,
+      description: 'The least share of auctions that a model must sell.',
+    }),
+  ),
+});
+
+export type Bid = Static<typeof BidSchema>;
+export type Auction = Static<typeof AuctionSchema>;
+export type Winner = Static<typeof OutcomeSchema>['winners'][number];
+export type Settings = BaseSettings & Static<typeof SettingsSchema>;
+
+/** Who a bid competes as. */
+export function competitorOf({ bidder, seat }: Pick<Bid, 'bidder' | 'seat'>): string {
+  return seat === undefined ? bidder : `${bidder}\n${seat}`;
+}
+
+export function pricingOf(auction: { pricing?: PricingRule }, settings: Settings): PricingRule {
+  return auction.pricing ?? (settings.format as PricingRule);
+}

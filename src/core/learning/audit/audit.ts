@@ -1,0 +1,184 @@
+import { type Static, Type } from '@sinclair/typebox';
+import { LIMITS } from '../../base/limits.js';
+import { Problem } from '../../base/problem.js';
+import type { Random } from '../../base/random.js';
+import { Closed } from '../../base/schema.js';
+import { clamp, sum } from '../../base/statistics.js';
+import type { Format } from '../../contracts/format.js';
+import type { Game } from '../../contracts/game.js';
+import type { FitContext, ModelArtifact, Verdict } from '../../contracts/learner.js';
+import type { BaseSettings } from '../../contracts/settings.js';
+import { type Samples, sliceAuctions } from '../../samples/table.js';
+import { judge } from '../gate.js';
+import type { Proposer } from './language-model.js';
+import { affordablePlan, attackersAt } from './plan.js';
+import { type Cases, casesOf, highBidsOf, type Oracle, Search } from './search.js';
+import type { AuditSettings } from './settings.js';
+import { bestMisreports, estimateInCurrency, inCurrency, regretOf, type Sheet } from './sheet.js';
+import { shiftedValues, shiftsOf } from './shifts.js';
+
+/** The regret budget of a market that sets none, as a share of a high bid. */
+const DEFAULT_BUDGET_SHARE = 0.001;
+export const AUDITED_AUCTIONS = { least: 20, most: 1_000 };
+/** Larger markets are audited on fewer auctions: about this many values in all. */
+const VALUES = { usual: 8_000, most: 4_000_000 };
+/** Beside the search, every auction is cleared once for each distribution, to find the gain. */
+const REPLAY_STEPS_MAX = LIMITS.auditStepsMax / 100;
+
+export const AuditOptions = Closed({
+  auctions: Type.Optional(
+    Type.Integer({
+      minimum: 1,
+      maximum: LIMITS.auditAuctionsMax,
+      description: 'How many of the newest to audit.',
+    }),
+  ),
+  effort: Type.Optional(
+    Type.Number({
+      minimum: 0.1,
+      maximum: LIMITS.auditEffortMax,
+      description: "Multiplies the oracles' budgets.",
+    }),
+  ),
+  shifts: Type.Optional(Type.Boolean({ description: 'With false, shifted distributions are left out.' })),
+});
+export type AuditOptions = Static<typeof AuditOptions>;
+
+interface AuditContext<Settings, Model> {
+  settings: Settings & AuditSettings;
+  /** Null audits what serves without one. */
+  model: Model | null;
+  options: AuditOptions;
+  random: Random;
+  proposer?: Proposer;
+  reportProgress(share: number, stage: string): void;
+}
+
+type Auditable<Settings extends BaseSettings, Model> = Pick<Format<Settings, never, Model>, 'game'>;
+
+/** Takes the newest sampled bids as true values, and looks for what each bidder could gain by reporting otherwise. */
+export async function audit<Settings extends BaseSettings, Model>(
+  format: Auditable<Settings, Model>,
+  samples: Samples,
+  context: AuditContext<Settings, Model>,
+): Promise<Sheet> {
+  const { options, settings, model } = context;
+  const newest = async (count: number): Promise<Game> =>
+    format.game(sliceAuctions(samples, Math.max(0, samples.auctionCount - count)), settings, model);
+  const { seatCount, entryNames, searchSteps = 1 } = await newest(AUDITED_AUCTIONS.least);
+  const size = Math.max(1, seatCount * entryNames.length);
+  const usual = clamp(VALUES.usual / size, AUDITED_AUCTIONS.least, AUDITED_AUCTIONS.most);
+  const most = Math.min(VALUES.most / size, REPLAY_STEPS_MAX / searchSteps);
+  return auditGame(await newest(Math.ceil(Math.min(options.auctions ?? usual, most))), context);
+}
+
+async function auditGame(game: Game, context: Omit<AuditContext<unknown, unknown>, 'model'>): Promise<Sheet> {
+  const { options, random, proposer } = context;
+  const all = casesOf(game, Array(game.auctionCount).keys(), random);
+  if (all.auctions.length === 0)
+    throw new Problem('too-few-samples', 'an audit needs at least one sampled bid');
+  const highs = highBidsOf(game);
+  const shifts = options.shifts === false ? [] : shiftsOf(game, highs);
+  const wanted = { cases: all.auctions.length, effort: options.effort ?? 1 };
+  const plan = affordablePlan(game, wanted, shifts.length, proposer);
+  const cases = { auctions: all.auctions.slice(-plan.cases), seats: all.seats.slice(-plan.cases) };
+  const { trainedAgainst, heldOut, shifted: attackers } = attackersAt(plan.effort, proposer);
+  const oracles = [...trainedAgainst, ...heldOut];
+  const stages = oracles.length + shifts.length;
+
+  const searches = oracles.map(() => new Search(game, cases, game.values, highs));
+  const rows: Sheet['oracles'] = [];
+  for (const [at, oracle] of oracles.entries()) {
+    const { family, budget } = oracle;
+    context.reportProgress(at / stages, `auditing: ${family}, ${budget}`);
+    const remark = await oracle.attack(searches[at], random);
+    const found = { evaluationsPerCase: searches[at].evaluations, regret: regretOf([searches[at]]) };
+    rows.push({ family, budget, heldOut: heldOut.includes(oracle), ...found, ...(remark && { remark }) });
+  }
+  const shifted: Sheet['shifts'] = [];
+  for (const [at, shift] of shifts.entries()) {
+    context.reportProgress((oracles.length + at) / stages, `auditing: ${shift.name}`);
+    shifted.push({
+      name: shift.name,
+      ...(await underValues(game, cases, shiftedValues(game, shift), attackers, random)),
+    });
+  }
+
+  const regret = regretOf(searches);
+  const regretBudget = context.settings.regretBudget ?? defaultRegretBudget(highs, game.unitsPerBidder);
+  const [seen, unseen] = [
+    searches.slice(0, trainedAgainst.length),
+    searches.slice(trainedAgainst.length),
+  ].map(regretOf);
+  return {
+    description: game.description,
+    entries: game.entryNames,
+    auctions: game.auctionCount,
+    cases: plan.cases,
+    ...((plan.cases < wanted.cases || plan.effort < wanted.effort) && {
+      reduced: { from: wanted, to: plan },
+    }),
+    gain: estimateInCurrency(await game.gains(game.values)),
+    regret,
+    regretBudget,
+    withinBudget: regret.worstBidder <= regretBudget,
+    oracles: rows,
+    transferGap: Number((unseen.worstBidder - seen.worstBidder).toPrecision(6)),
+    shifts: shifted,
+    misreports: bestMisreports(searches, oracles),
+  };
+}
+
+async function underValues(
+  game: Game,
+  cases: Cases,
+  values: Float64Array,
+  oracles: Oracle[],
+  random: Random,
+): Promise<Omit<Sheet['shifts'][number], 'name'>> {
+  const search = new Search(game, cases, values);
+  for (const oracle of oracles) await oracle.attack(search, random);
+  return {
+    oracles: oracles.map(({ family, budget }) => `${family}, ${budget}`).join('; '),
+    gain: estimateInCurrency(await game.gains(values)),
+    regret: regretOf([search]),
+  };
+}
+
+/** In the market's currency, from `highBidsOf`. */
+export function defaultRegretBudget(highsMicros: number[], unitsPerBidder = 1): number {
+  return inCurrency((DEFAULT_BUDGET_SHARE * unitsPerBidder * sum(highsMicros)) / highsMicros.length);
+}
+
+/**
+ * The gate for a network, on auctions that training never saw. It passes if the network earns more than what is in
+ * service and its audited regret is within the market's budget. A learner returns both in its `Fit`.
+ */
+export async function judgeNetwork<Settings extends BaseSettings, Model>(
+  format: Pick<Format<Settings, never, Model>, 'game' | 'replay' | 'loadModel'>,
+  artifact: ModelArtifact,
+  heldOut: Samples,
+  context: Pick<
+    FitContext<Settings & AuditSettings, Model>,
+    'settings' | 'incumbent' | 'random' | 'reportProgress'
+  >,
+  options: AuditOptions = {},
+): Promise<{ verdict: Verdict; sheet: Sheet }> {
+  const { settings, incumbent, random } = context;
+  const model = await format.loadModel(artifact);
+  const verdict = judge(
+    await format.replay(heldOut, settings, model),
+    await format.replay(heldOut, settings, incumbent),
+  );
+  const reportProgress = (_: number, stage: string): void => context.reportProgress(1, stage);
+  const sheet = await audit(format, heldOut, { settings, model, options, random, reportProgress });
+  const regret = `its audited regret of ${sheet.regret.worstBidder} is ${sheet.withinBudget ? 'within' : 'above'} the budget of ${sheet.regretBudget}`;
+  return {
+    sheet,
+    verdict: {
+      ...verdict,
+      passed: verdict.passed && sheet.withinBudget,
+      reason: `${verdict.reason}; ${regret}`,
+    },
+  };
+}

@@ -1,0 +1,223 @@
+import { wideHash } from '../../core/base/hash.js';
+import { LIMITS } from '../../core/base/limits.js';
+import { toMicros } from '../../core/base/money.js';
+import type { SampleBuilder } from '../../core/samples/builder.js';
+import { normalFeature } from '../../core/samples/table.js';
+import { BadCell } from './convention.js';
+import { cleanText, type Column } from './header.js';
+import { isCurrency, meansCurrency, type NumberReader } from './numbers.js';
+import type { TimeReader } from './times.js';
+
+/** What the columns of one file share. */
+export interface FileStyle {
+  numbers: NumberReader;
+  times: TimeReader;
+  currency?: string;
+}
+
+/** How a column was read. */
+export interface ColumnReport {
+  header: string;
+  /** The name of a known column, `feature` or `ignored`. */
+  readAs: string;
+  type?: 'amount' | 'number' | 'text' | 'time' | 'mixed';
+  unit?: string;
+  /** Rows that leave it empty. */
+  empty?: number;
+}
+
+const NO_VALUE = /^(|-+|–|—|n\/?a|#n\/a|nan|null|none|\\N)$/i;
+const MULTIPLIER =
+  /^(k|m|mm|mn|mio|b|bn|c|ct|p|¢|tsd|'?000s?|x)\.?$|cent\b|cents|pence|micro|thousands|illion/i;
+/** No letters, and something that plain digits lack. */
+const MAY_BE_SPELLED = /^(?=[^a-z]{1,40}$).*[.,'’%− ０-９\p{Sc}]/iu;
+const FEATURES_REMEMBERED_MAX = 20_000;
+/** V8 keeps a longer cell as a view into its piece of the file, which remembering it would keep alive. */
+const REMEMBERED_LENGTH_MAX = 12;
+
+/** Turns the cells of one column into samples. */
+export class CellReader {
+  /** The number last read, before any conversion to micros; NaN after text or an empty cell. */
+  value = NaN;
+  /** The id last read, in the auction column. */
+  auctionId = '';
+  private auctionKey = NaN;
+  /** Each spelling of the column's one unit. */
+  private readonly units = new Set<string>();
+  private emptyCount = 0;
+  private hasNumbers = false;
+  private hasText = false;
+  private readonly features = new Map<string, string | number>();
+  private readonly minimum: number;
+  private readonly maximum: number;
+
+  constructor(
+    readonly column: Column,
+    private readonly style: FileStyle,
+  ) {
+    const isAmount = column.kind === 'amount';
+    this.minimum = column.minimum ?? (isAmount ? 0 : -Number.MAX_VALUE);
+    this.maximum = column.maximum ?? (isAmount ? LIMITS.amountMax : Number.MAX_VALUE);
+  }
+
+  private get unit(): string {
+    return this.units.values().next().value ?? '';
+  }
+
+  get isNumeric(): boolean {
+    return this.column.kind === 'amount' || this.column.kind === 'number' || this.column.kind === 'integer';
+  }
+
+  read(cell: string, into: SampleBuilder): void {
+    const { kind, name } = this.column;
+    switch (kind) {
+      case 'feature':
+        return this.readFeature(cell, into);
+      case 'label':
+        return into.setLabel(name, this.readLabel(cell));
+      case 'auction':
+        return into.setNumber(name, this.readAuctionKey(cell));
+      case 'time':
+        if (cell.trim() === '') throw new BadCell('is empty. Give every row a time, or ignore the column');
+        return into.setNumber(name, this.style.times.read(cell.trim()));
+      default:
+        this.value = this.readNumber(cell);
+        if (!Number.isNaN(this.value))
+          into.setNumber(name, kind === 'amount' ? toMicros(this.value) : this.value);
+    }
+  }
+
+  /** Learns how the file writes numbers and dates from a cell that is not yet due. */
+  survey(cell: string): void {
+    if (this.column.kind === 'time') this.style.times.survey(cell.trim());
+    else if (this.isNumeric || this.column.kind === 'feature')
+      this.style.numbers.survey(cell.trim(), !this.isNumeric);
+  }
+
+  /** A header may describe its column in brackets, but not rescale it or give it another currency. */
+  checkHeader(): void {
+    const { headerUnit, kind, name } = this.column;
+    if (headerUnit === undefined || !this.isNumeric) return;
+    if (
+      MULTIPLIER.test(headerUnit.replace(/\p{Sc}(?<!¢)|^in |^[A-Z]{3} /gu, '').trim()) &&
+      kind === 'amount'
+    ) {
+      throw new BadCell(
+        `seems to be scaled. Give whole amounts, or set the column option to ${name}=HEADER to read it as it is`,
+      );
+    }
+    if (isCurrency(headerUnit) || (headerUnit === '%' && this.column.share)) this.acceptUnit(headerUnit);
+  }
+
+  report(): ColumnReport {
+    const { header, kind, name } = this.column;
+    if (kind === 'ignored') return { header, readAs: kind };
+    const featureType = this.hasNumbers ? (this.hasText ? 'mixed' : 'number') : 'text';
+    const types = { feature: featureType, label: 'text', auction: 'text', integer: 'number' } as const;
+    return {
+      header,
+      readAs: kind === 'feature' ? kind : name,
+      type: kind === 'amount' || kind === 'number' || kind === 'time' ? kind : types[kind],
+      ...(this.unit && { unit: this.unit }),
+      ...(this.emptyCount > 0 && { empty: this.emptyCount }),
+    };
+  }
+
+  private readNumber(cell: string): number {
+    const { numbers } = this.style;
+    const text = cell.trim();
+    let value = numbers.read(text);
+    if (Number.isNaN(value)) {
+      if (!NO_VALUE.test(text) || (this.column.required && text !== '')) throw new BadCell('is not a number');
+      this.noteEmpty();
+      return NaN;
+    }
+    if (numbers.unit !== '' && !this.units.has(numbers.unit)) this.acceptUnit(numbers.unit);
+    if (numbers.unit === '%' || (this.column.share && this.column.headerUnit === '%'))
+      value = Number((value / 100).toPrecision(15));
+    if (value < this.minimum) throw new BadCell(`is below ${this.minimum}`);
+    if (value > this.maximum) throw new BadCell(`is above ${this.maximum}`);
+    if (this.column.kind === 'integer' && !Number.isInteger(value))
+      throw new BadCell('is not a whole number');
+    return value;
+  }
+
+  private acceptUnit(unit: string): void {
+    const { currency } = this.style;
+    const isAmount = this.column.kind === 'amount';
+    if (unit === '%' && !this.column.share) throw new BadCell('is a percentage. Write it as a plain number');
+    const isWord = /^\p{L}[\p{L} /]*\.?$/u.test(unit) && !MULTIPLIER.test(unit) && !/^e$/i.test(unit);
+    if (unit !== '%' && !isCurrency(unit) && (isAmount || !isWord)) {
+      throw new BadCell('is not a plain number. Write it in full, with nothing beside it');
+    }
+    if (isAmount && currency) {
+      if (!meansCurrency(unit, currency))
+        throw new BadCell(`is not in ${currency}. Convert the amounts first`);
+    } else if (this.unit !== '' && !isSameUnit(unit, this.unit)) {
+      throw new BadCell(`has another unit than the ${this.unit} above it. Use one unit`);
+    }
+    this.units.add(unit);
+  }
+
+  private readLabel(cell: string): string | undefined {
+    const text = cleanText(cell);
+    if (text.length > LIMITS.idLengthMax)
+      throw new BadCell(`is longer than ${LIMITS.idLengthMax} characters`);
+    // A table of floats writes the id 12 as 12.0.
+    if (text !== '') return text.endsWith('.0') && /^\d+\.0$/.test(text) ? text.slice(0, -2) : text;
+    this.noteEmpty();
+    return undefined;
+  }
+
+  private readAuctionKey(cell: string): number {
+    if (cell === this.auctionId && cell !== '') return this.auctionKey;
+    const id = this.readLabel(cell);
+    if (id === undefined) throw new BadCell("is empty. Give every row its auction's id");
+    if (id.includes('E+') && /^\d([.,]\d+)?E\+\d\d$/.test(id)) {
+      throw new BadCell('is an id that a spreadsheet has rounded. Export the column as text');
+    }
+    this.auctionId = id;
+    return (this.auctionKey = wideHash(id));
+  }
+
+  private readFeature(cell: string, into: SampleBuilder): void {
+    let value = this.features.get(cell);
+    if (value === undefined) {
+      value = this.parseFeature(cleanText(cell));
+      if (this.features.size < FEATURES_REMEMBERED_MAX && cell.length <= REMEMBERED_LENGTH_MAX)
+        this.features.set(cell, value);
+    }
+    if (value === '') this.emptyCount++;
+    else if (typeof value === 'number') into.setNumber(this.column.name, value);
+    else into.setLabel(this.column.name, value);
+  }
+
+  private parseFeature(text: string): string | number {
+    if (text.length > LIMITS.featureLengthMax) {
+      throw new BadCell(
+        `is longer than ${LIMITS.featureLengthMax} characters. Leave the column out with the ignore option`,
+      );
+    }
+    const { numbers } = this.style;
+    let value = normalFeature(text);
+    const isSpelled =
+      typeof value === 'string' ? MAY_BE_SPELLED.test(text) : !numbers.readsPoints && text.includes('.');
+    const spelled = isSpelled ? numbers.readFeature(text) : NaN;
+    if (Number.isFinite(spelled)) value = spelled;
+    if (typeof value === 'number') this.hasNumbers = true;
+    else if (value !== '') this.hasText = true;
+    return value;
+  }
+
+  private noteEmpty(): void {
+    if (this.column.required) throw new BadCell('is empty');
+    this.emptyCount++;
+  }
+}
+
+function isSameUnit(one: string, other: string): boolean {
+  const singular = (unit: string): string => unit.toLowerCase().replace(/s?\.?$/, '');
+  const isSignFor = (sign: string, code: string): boolean =>
+    /^[A-Z]{3}$/.test(code) && meansCurrency(sign, code);
+  return singular(one) === singular(other) || isSignFor(one, other) || isSignFor(other, one);
+}

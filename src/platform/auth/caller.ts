@@ -1,0 +1,80 @@
+import { Problem } from '../../core/base/problem.js';
+
+export const RIGHTS = ['auction', 'observe', 'bid', 'read', 'admin'] as const;
+export type Right = (typeof RIGHTS)[number];
+
+/** Who may call a route. */
+export interface Access {
+  right: Right | 'public';
+  /** For a route with no market in its path that itself keeps a key to its markets. Others refuse such keys. */
+  checksMarkets?: boolean;
+}
+
+declare module 'fastify' {
+  interface FastifyRequest {
+    caller: Caller;
+  }
+  interface FastifyContextConfig {
+    access?: Access;
+  }
+}
+
+/** The holder of a valid token. */
+export class Caller {
+  private allowance: number;
+  private countedAtMs = performance.now();
+
+  constructor(
+    /** How the history of changes names it. */
+    readonly actor: string,
+    readonly rights: readonly string[],
+    /** A key that lists neither markets nor autobidders reaches all of both. */
+    readonly markets: readonly string[] = [],
+    private readonly requestsPerSecond: number | null = null,
+    readonly autobidders: readonly string[] = [],
+  ) {
+    this.allowance = requestsPerSecond ?? 0;
+  }
+
+  /** `undefined` stands for the whole service. */
+  reaches(market: string | undefined): boolean {
+    const isUnlimited = this.markets.length === 0 && this.autobidders.length === 0;
+    return isUnlimited || (market !== undefined && this.markets.includes(market));
+  }
+
+  reachesAutobidder(name: string): boolean {
+    return this.reaches(undefined) || this.autobidders.includes(name);
+  }
+
+  maySpend(autobidder: string): boolean {
+    return this.has('bid') && this.reachesAutobidder(autobidder);
+  }
+
+  /** Throws unless the call is allowed. */
+  admit({ right, checksMarkets }: Access, market: string | undefined): void {
+    if (!this.has(right)) {
+      throw new Problem('forbidden', `this key lacks the ${right} right`);
+    }
+    if (!checksMarkets && !this.reaches(market)) {
+      throw new Problem(
+        'forbidden',
+        `this key is limited to ${[...this.markets, ...this.autobidders].join(', ')}`,
+      );
+    }
+    if (this.requestsPerSecond !== null) this.spendAllowance(this.requestsPerSecond);
+  }
+
+  private has(right: string): boolean {
+    return this.rights.includes('admin') || this.rights.includes(right);
+  }
+
+  private spendAllowance(requestsPerSecond: number): void {
+    const nowMs = performance.now();
+    const earned = ((nowMs - this.countedAtMs) / 1000) * requestsPerSecond;
+    this.allowance = Math.min(requestsPerSecond, this.allowance + earned);
+    this.countedAtMs = nowMs;
+    if (this.allowance < 1)
+      throw new Problem('rate-limited', `this key may send ${requestsPerSecond} requests a second`);
+    this.allowance--;
+  }
+}

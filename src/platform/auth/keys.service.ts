@@ -1,0 +1,116 @@
+import { hash, randomBytes, randomUUID } from 'node:crypto';
+import { Injectable, type OnModuleInit } from '@nestjs/common';
+import { Problem } from '../../core/base/problem.js';
+import { Config } from '../config/config.js';
+import { Database } from '../database/database.js';
+import type { ApiKey } from '../database/generated/client.js';
+import { Background, coalesced } from '../runtime/background.js';
+import { Caller, type Right } from './caller.js';
+
+/** What a new key may do. An empty list reaches everything. */
+export interface KeyGrant {
+  name: string;
+  rights: Right[];
+  markets?: string[];
+  autobidders?: string[];
+  requestsPerSecond?: number;
+}
+
+const KEY_PREFIX = 'outcry_';
+const POLL_INTERVAL_MS = 1_000;
+
+/** A token holds 192 random bits, so a quick hash is as good as a slow one. */
+function hashOf(token: string): string {
+  return hash('sha256', token);
+}
+
+/** API keys, kept in memory so that checking one never waits for the database. */
+@Injectable()
+export class KeysService implements OnModuleInit {
+  private callersByHash = new Map<string, Caller>();
+  /** Saves hashing the same header on every request. It holds only valid ones. */
+  private readonly callersByHeader = new Map<string, Caller>();
+  private fingerprint = '';
+  private readonly refresh = coalesced(() => this.load());
+
+  constructor(
+    private readonly database: Database,
+    private readonly config: Config,
+    private readonly background: Background,
+  ) {}
+
+  async onModuleInit(): Promise<void> {
+    await this.refresh();
+    this.background.repeat('reading keys', POLL_INTERVAL_MS, this.refresh);
+  }
+
+  knownCaller(header: string): Caller | undefined {
+    return this.callersByHeader.get(header);
+  }
+
+  async authenticate(header: string): Promise<Caller> {
+    const token = /^Bearer +(\S+)$/i.exec(header)?.[1];
+    if (!token) throw new Problem('unauthenticated', 'send a token as "Authorization: Bearer TOKEN"');
+    const tokenHash = hashOf(token);
+    // Another replica may have made the key a moment ago.
+    if (!this.callersByHash.has(tokenHash) && token.startsWith(KEY_PREFIX)) await this.refresh();
+    const caller = this.callersByHash.get(tokenHash);
+    if (!caller) throw new Problem('unauthenticated', 'the token is unknown or revoked');
+    this.callersByHeader.set(`Bearer ${token}`, caller);
+    return caller;
+  }
+
+  async create({
+    name,
+    rights,
+    markets = [],
+    autobidders = [],
+    requestsPerSecond,
+  }: KeyGrant): Promise<ApiKey & { token: string }> {
+    const token = KEY_PREFIX + randomBytes(24).toString('hex');
+    const key = await this.database.prisma.apiKey.create({
+      data: {
+        id: randomUUID(),
+        name,
+        rights,
+        markets,
+        autobidders,
+        requestsPerSecond,
+        tokenHash: hashOf(token),
+      },
+    });
+    return { ...key, token };
+  }
+
+  list(): Promise<ApiKey[]> {
+    return this.database.prisma.apiKey.findMany({ orderBy: { createdAt: 'desc' } });
+  }
+
+  async revoke(id: string): Promise<void> {
+    const { apiKey } = this.database.prisma;
+    if (!(await apiKey.findUnique({ where: { id } })))
+      throw new Problem('not-found', `there is no key ${id}`);
+    await apiKey.updateMany({ where: { id, revokedAt: null }, data: { revokedAt: new Date() } });
+    await this.refresh();
+  }
+
+  private async load(): Promise<void> {
+    const [{ fingerprint }] = await this.database.query<{ fingerprint: string }>(
+      `SELECT count(*) || ' ' || count(revoked_at) AS fingerprint FROM api_keys`,
+    );
+    if (fingerprint === this.fingerprint) return;
+    const callers = new Map([[hashOf(this.config.ADMIN_TOKEN!), new Caller('admin', ['admin'])]]);
+    for (const key of await this.database.prisma.apiKey.findMany({ where: { revokedAt: null } })) {
+      // A caller that is kept keeps its count of requests.
+      const kept = this.callersByHash.get(key.tokenHash);
+      const actor = `key ${key.name} (${key.id})`;
+      callers.set(
+        key.tokenHash,
+        kept ?? new Caller(actor, key.rights, key.markets, key.requestsPerSecond, key.autobidders),
+      );
+    }
+    this.callersByHash = callers;
+    this.callersByHeader.clear();
+    this.fingerprint = fingerprint;
+  }
+}

@@ -1,0 +1,44 @@
+import { createHash, randomUUID } from 'node:crypto';
+import { readdirSync, readFileSync } from 'node:fs';
+import type { Queries, Sql } from './sql.js';
+
+const MIGRATIONS_DIR = new URL('../../../migrations/', import.meta.url);
+const MIGRATION_LOCK = 0x6f7574;
+const MIGRATION_TIMEOUT_MS = 3_600_000;
+
+/** Prisma's own ledger, so that its tools see the same history. */
+const CREATE_LEDGER = `CREATE TABLE IF NOT EXISTS _prisma_migrations (
+  id varchar(36) PRIMARY KEY, checksum varchar(64) NOT NULL, finished_at timestamptz,
+  migration_name varchar(255) NOT NULL, logs text, rolled_back_at timestamptz,
+  started_at timestamptz NOT NULL DEFAULT now(), applied_steps_count integer NOT NULL DEFAULT 0)`;
+
+export function migrationNames(): string[] {
+  return readdirSync(MIGRATIONS_DIR).toSorted();
+}
+
+/** Applies those that are missing. Ones that a newer release applied are left alone. */
+export async function applyMigrations(transaction: Queries, names: string[]): Promise<void> {
+  await transaction.query('SELECT pg_advisory_xact_lock($1)', [MIGRATION_LOCK]);
+  await transaction.query(CREATE_LEDGER);
+  const applied = await transaction.query<{ name: string }>(
+    'SELECT migration_name AS name FROM _prisma_migrations',
+  );
+  for (const name of names) {
+    if (applied.some((migration) => migration.name === name)) continue;
+    const script = readFileSync(new URL(`${name}/migration.sql`, MIGRATIONS_DIR), 'utf8');
+    await transaction.query(script);
+    await transaction.query(
+      `INSERT INTO _prisma_migrations (id, checksum, migration_name, finished_at, applied_steps_count)
+       VALUES ($1, $2, $3, now(), 1)`,
+      [randomUUID(), createHash('sha256').update(script).digest('hex'), name],
+    );
+  }
+}
+
+/** Replicas that start together take turns. The lock ends with the transaction, which suits PgBouncer. */
+export function migrate(sql: Sql): Promise<void> {
+  return sql.transaction((transaction) => applyMigrations(transaction, migrationNames()), {
+    timeoutMs: MIGRATION_TIMEOUT_MS,
+    begin: 'BEGIN',
+  });
+}

@@ -1,0 +1,115 @@
+import pg from 'pg';
+import { Problem } from '../../core/base/problem.js';
+import { log } from '../runtime/log.js';
+
+/** How to reach the database. It is plain data, so that a job's process can be handed it. */
+export interface Connection {
+  address: pg.ClientConfig;
+  connections: number;
+  timeoutMs: number;
+  embedded: boolean;
+}
+
+/** The pool, or one transaction. Statements are never named: PgBouncer and the embedded database share sessions. */
+export interface Queries {
+  query<Row = never>(text: string, values?: unknown[]): Promise<Row[]>;
+}
+
+/** Classes of SQLSTATE that say nothing against the statement: connection, rollback, resources, shutdown, I/O. */
+const PASSING_FAULT = /^(08|25|28|3D|40|53|55P03|57|58)/;
+const DISK_FULL = '53100';
+const READ_ONLY = '25006';
+const UNIQUE_VIOLATION = '23505';
+
+/** Turns a fault that a later try may not meet into a 503. A fault in the statement itself stays as it is. */
+export function databaseFailure(error: unknown, sqlState: string | undefined): unknown {
+  if (sqlState === DISK_FULL) {
+    return new Problem('storage-full', "the database's disk is full, and nothing was stored", {
+      cause: error,
+    });
+  }
+  if (sqlState && !PASSING_FAULT.test(sqlState)) return error;
+  const state = sqlState === READ_ONLY ? 'is read-only' : 'cannot be reached';
+  return new Problem('database-unavailable', `the database ${state}; send the same request again`, {
+    cause: error,
+  });
+}
+
+export function isUniqueViolation(error: unknown): boolean {
+  return error instanceof pg.DatabaseError && error.code === UNIQUE_VIOLATION;
+}
+
+function rethrow(error: unknown): never {
+  throw databaseFailure(error, error instanceof pg.DatabaseError ? error.code : undefined);
+}
+
+/**
+ * A finished query of `pg` stays reachable from the old generation. Left with its values and rows, it would keep every
+ * batch until a full collection, and so bring one about twice a second.
+ */
+function rowsOf<Row>(client: pg.Pool | pg.PoolClient, query: pg.QueryConfig): Promise<Row[]> {
+  const values = query.values?.slice();
+  return client.query({ ...query, values }).then(({ rows }: { rows?: unknown[] }) => {
+    values?.splice(0);
+    // A script of several statements has none.
+    return (rows?.splice(0) ?? []) as Row[];
+  }, rethrow);
+}
+
+export class Sql implements Queries {
+  readonly pool: pg.Pool;
+  /** Ends a transaction whose client has gone silent, or has given up waiting for a lock. */
+  protected readonly abandonStalledTransaction: string;
+
+  constructor(readonly connection: Connection) {
+    const { address, connections, timeoutMs, embedded } = connection;
+    this.pool = new pg.Pool({
+      ...address,
+      max: connections,
+      connectionTimeoutMillis: timeoutMs,
+      query_timeout: timeoutMs,
+      keepAlive: true,
+      application_name: 'outcry',
+    });
+    this.pool.on('error', (err) => log.debug({ err }, 'an idle database connection closed'));
+    // A connection that breaks while it is lent out also fails its next query, which is where that is handled.
+    this.pool.on('connect', (client) => client.on('error', () => {}));
+    this.abandonStalledTransaction = `SELECT set_config('lock_timeout', '${timeoutMs}', true),
+      set_config('idle_in_transaction_session_timeout', '${embedded ? 0 : timeoutMs}', true)`;
+  }
+
+  query<Row = never>(text: string, values?: unknown[]): Promise<Row[]> {
+    return rowsOf(this.pool, { text, values });
+  }
+
+  /** Keep it short, and query only through its argument: on the embedded database all else waits for it. */
+  async transaction<Result>(
+    work: (transaction: Queries) => Promise<Result>,
+    { timeoutMs = this.connection.timeoutMs, begin = `BEGIN; ${this.abandonStalledTransaction}` } = {},
+  ): Promise<Result> {
+    const client = await this.pool.connect().catch(rethrow);
+    const query = <Row>(text: string, values?: unknown[]): Promise<Row[]> =>
+      rowsOf(client, { text, values, query_timeout: timeoutMs } as pg.QueryConfig);
+    try {
+      await query(begin);
+      const result = await work({ query });
+      await query('COMMIT');
+      client.release();
+      return result;
+    } catch (error) {
+      const isBroken = error instanceof Problem && error.code === 'database-unavailable';
+      client.release(
+        isBroken ||
+          (await query('ROLLBACK').then(
+            () => false,
+            () => true,
+          )),
+      );
+      throw error;
+    }
+  }
+
+  close(): Promise<void> {
+    return this.pool.end();
+  }
+}

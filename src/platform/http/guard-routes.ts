@@ -1,0 +1,47 @@
+import type { FastifyInstance, FastifyRequest, onRequestHookHandler } from 'fastify';
+import { Problem } from '../../core/base/problem.js';
+import { sendProblem } from './problems.js';
+import type { Access, Caller } from '../auth/caller.js';
+import type { KeysService } from '../auth/keys.service.js';
+
+/** Checks the token before a body is read. A route under /v1 that names no right needs the admin's. */
+export function guardRoutes(fastify: FastifyInstance, keys: KeysService, servesApi: boolean): void {
+  fastify.decorateRequest('caller');
+  fastify.addHook('onRoute', (route) => {
+    const isApi = route.url.startsWith('/v1/');
+    const access = route.config?.access ?? { right: isApi ? 'admin' : 'public' };
+    if (isApi && !servesApi) route.onRequest = refuseApi;
+    else if (access.right !== 'public') route.onRequest = guard(keys, access);
+  });
+}
+
+const refuseApi: onRequestHookHandler = (_request, reply) => {
+  sendProblem(reply, new Problem('not-found', 'this process does not have the api role'));
+};
+
+function guard(keys: KeysService, access: Access): onRequestHookHandler {
+  const admit = (request: FastifyRequest, caller: Caller): void => {
+    caller.admit(access, (request.params as { market?: string }).market);
+    request.caller = caller;
+  };
+  return (request, reply, proceed) => {
+    const header = request.headers.authorization ?? '';
+    const known = keys.knownCaller(header);
+    if (!known) {
+      keys
+        .authenticate(header)
+        .then((caller) => admit(request, caller))
+        .then(
+          () => proceed(),
+          (error: unknown) => sendProblem(reply, error),
+        );
+      return;
+    }
+    try {
+      admit(request, known);
+    } catch (error) {
+      return sendProblem(reply, error);
+    }
+    proceed();
+  };
+}

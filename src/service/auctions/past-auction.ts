@@ -1,0 +1,36 @@
+import { parseStoredRequest } from '../../core/base/retries.js';
+import type { BaseRequest, Format, PastAuction } from '../../core/contracts/format.js';
+import type { BaseSettings } from '../../core/contracts/settings.js';
+import { ARM } from '../markets/market.js';
+
+export interface PastAuctionRow {
+  arm: number;
+  quotedReserveMicros: bigint | string | null;
+  request: string;
+  trace: string;
+}
+
+/** A stored auction as its format reads it. */
+export function pastAuctionOf(
+  row: PastAuctionRow,
+  settings: BaseSettings,
+): PastAuction<BaseSettings, BaseRequest, unknown> {
+  return {
+    request: parseStoredRequest<BaseRequest>(row.request),
+    trace: JSON.parse(row.trace),
+    settings,
+    holdout: row.arm === ARM.holdout,
+    quotedReserveMicros: row.quotedReserveMicros === null ? null : Number(row.quotedReserveMicros),
+  };
+}
+
+/** An auction's answer, with each of its bids and why it won or lost. */
+export function explained(
+  format: Format,
+  past: PastAuction<BaseSettings, BaseRequest, unknown>,
+  answerJson: string,
+): object {
+  const explanation = format.explain(past);
+  const bids = explanation.bids.map((fate, index) => ({ ...past.request.bids[index], ...fate }));
+  return { ...explanation, ...JSON.parse(answerJson), bids };
+}

@@ -1,0 +1,126 @@
+import { Injectable } from '@nestjs/common';
+import { type Static, Type } from '@sinclair/typebox';
+import { fromMicros } from '../../core/base/money.js';
+import { Problem } from '../../core/base/problem.js';
+import { idReused, sameContent } from '../../core/base/retries.js';
+import { checkerFor, Closed, Features, Id, Nullable } from '../../core/base/schema.js';
+import { Database } from '../../platform/database/database.js';
+import type { Quote } from '../../platform/database/generated/client.js';
+import { Batcher } from '../../platform/runtime/batcher.js';
+import { ARM, type Market, type Terms } from '../markets/market.js';
+import { type LoadedModel, loadModel } from '../markets/model-store.js';
+
+export const QuoteRequest = Closed({
+  id: Id,
+  signal: Type.Optional(Type.Number()),
+  features: Type.Optional(Features),
+});
+
+export const QuoteAnswer = Type.Object({
+  id: Type.String(),
+  reserve: Type.Number(),
+  model: Nullable(Type.Integer()),
+  holdout: Type.Boolean(),
+});
+
+const checkQuoteRequest = checkerFor(QuoteRequest);
+
+type NewQuote = Omit<Quote, 'createdAt' | 'reserveMicros'> & { reserveMicros: number };
+
+type QuoteKey = Pick<NewQuote, 'marketId' | 'id'>;
+type QuotedTerms = Pick<NewQuote, 'model' | 'arm' | 'reserveMicros'>;
+
+/** A quote binds the auction with its id to one model and one side of the holdout. */
+@Injectable()
+export class QuotesService {
+  private readonly commits = new Batcher((quotes: NewQuote[]) => this.insert(quotes));
+  private readonly reads = new Batcher((keys: QuoteKey[]) => this.read(keys));
+  /** The terms of quoted models, for as long as the market stays as it is. */
+  private readonly pastTerms = new WeakMap<Market, Map<string, Terms>>();
+
+  constructor(private readonly database: Database) {}
+
+  async quote(market: Market, body: unknown): Promise<Static<typeof QuoteAnswer>> {
+    const { format, settings, secret } = market;
+    const request = checkQuoteRequest(body);
+    if (!format.quoteMicros)
+      throw new Problem('wrong-state', `a ${settings.format} market has no reserve to quote`);
+    const { id } = request;
+    const { arm, version, model } = market.termsFor(id);
+    const context = { settings, model: arm === ARM.model ? model : null, secret, nowMs: Date.now() };
+    const reserveMicros = await format.quoteMicros(request, context);
+    const quote = {
+      marketId: market.id,
+      id,
+      model: version,
+      arm,
+      reserveMicros,
+      request: JSON.stringify(request),
+    };
+    const [isNew] = await this.commits.submit([quote], quote.request.length);
+    if (isNew) return answerOf(quote);
+    const first = await this.database.prisma.quote.findUnique({
+      where: { marketId_id: { marketId: market.id, id } },
+    });
+    if (!first) throw new Problem('wrong-state', `auction ${id} has already been cleared`);
+    if (!sameContent(JSON.parse(first.request), request)) throw idReused('a quote', id);
+    return answerOf({ ...first, reserveMicros: Number(first.reserveMicros) });
+  }
+
+  /** The terms under which these auctions were quoted, by id. */
+  async termsOf(market: Market, ids: string[]): Promise<Map<string, Terms>> {
+    const quotes = await this.reads.submit(ids.map((id) => ({ marketId: market.id, id })));
+    const known = this.pastTerms.get(market) ?? new Map<string, Terms>();
+    this.pastTerms.set(market, known);
+    const terms = new Map<string, Terms>();
+    for (const [at, quote] of quotes.entries()) {
+      if (!quote) continue;
+      const key = `${quote.model}/${quote.arm}`;
+      if (!known.has(key))
+        known.set(key, market.termsWith(quote.arm, await this.modelOf(market, quote.model)));
+      terms.set(ids[at], { ...known.get(key)!, quotedReserveMicros: quote.reserveMicros });
+    }
+    return terms;
+  }
+
+  private async modelOf({ id, format, loaded }: Market, version: number): Promise<LoadedModel | null> {
+    if (version === 0) return null;
+    if (!(loaded instanceof Problem) && loaded?.version === version) return loaded;
+    return loadModel(this.database, id, version, format);
+  }
+
+  private async read(keys: QuoteKey[]): Promise<(QuotedTerms | undefined)[]> {
+    const rows = await this.database.query<QuotedTerms & { place: number }>(
+      `SELECT place::int, q.* FROM unnest($1::int[], $2::text[]) WITH ORDINALITY k(m, i, place),
+       LATERAL (SELECT model, arm, reserve_micros::float8 AS "reserveMicros" FROM quotes
+         WHERE market_id = m AND id = i LIMIT 1) q`,
+      [keys.map(({ marketId }) => marketId), keys.map(({ id }) => id)],
+    );
+    const byPlace = new Map(rows.map((row) => [row.place, row]));
+    return keys.map((_, at) => byPlace.get(at + 1));
+  }
+
+  private async insert(quotes: NewQuote[]): Promise<boolean[]> {
+    const columns = ['marketId', 'id', 'model', 'arm', 'reserveMicros', 'request'] as const;
+    const stored = await this.database.query<{ key: string }>(
+      `INSERT INTO quotes (market_id, id, model, arm, reserve_micros, request)
+       SELECT m, i, model, arm, reserve, request
+       FROM unnest($1::int[], $2::text[], $3::int[], $4::int[], $5::bigint[], $6::text[])
+         WITH ORDINALITY q(m, i, model, arm, reserve, request, place)
+       WHERE (SELECT 1 FROM auctions WHERE market_id = m AND id = i) IS NULL
+       ORDER BY m, i, place ON CONFLICT DO NOTHING RETURNING market_id || '/' || id AS key`,
+      columns.map((column) => quotes.map((quote) => quote[column])),
+    );
+    const unclaimed = new Set(stored.map(({ key }) => key));
+    return quotes.map(({ marketId, id }) => unclaimed.delete(`${marketId}/${id}`));
+  }
+}
+
+function answerOf({ id, reserveMicros, model, arm }: NewQuote): Static<typeof QuoteAnswer> {
+  return {
+    id,
+    reserve: fromMicros(reserveMicros),
+    model: arm === ARM.model ? model : null,
+    holdout: arm === ARM.holdout,
+  };
+}

@@ -1,0 +1,46 @@
+import { ApiPropertyOptional } from '@nestjs/swagger';
+import { type Static, Type } from '@sinclair/typebox';
+import { IsOptional, Matches } from 'class-validator';
+import { LIMITS } from '../../core/base/limits.js';
+import { Amount, Closed, Id, NAME_PATTERN, NAME_RULE, Time } from '../../core/base/schema.js';
+import { AutobidderSettingsSchema, Values } from '../../core/bidding/autobidder/settings.js';
+import { Status, Summary } from '../../core/bidding/autobidder/status.js';
+
+export class AutobiddersQuery {
+  @ApiPropertyOptional({ description: 'Only names after this one.' })
+  @IsOptional()
+  @Matches(NAME_PATTERN, { message: `after ${NAME_RULE}` })
+  after?: string;
+}
+
+export const BidRequest = Closed({ round: Id, values: Values });
+export const BidAnswer = Type.Object({ ladder: Type.Array(Amount) });
+
+export const OutcomeRequest = Closed({
+  round: Id,
+  unitsWon: Type.Integer({ minimum: 0 }),
+  pricesToBeat: Type.Optional(
+    Type.Array(Amount, {
+      maxItems: LIMITS.autobidderUnitsMax,
+      description: 'Under full feedback: the lowest bid that would have won each unit.',
+    }),
+  ),
+});
+export const OutcomeAnswer = Type.Object({
+  spent: Type.Number({ description: 'In all rounds, once this one was booked.' }),
+  payment: Type.Number({ description: 'In this round.' }),
+});
+
+const named = { name: Type.String(), ...AutobidderSettingsSchema.properties };
+
+export const AutobidderView = Type.Object({ ...named, ...Summary.properties });
+export const AutobidderStatus = Type.Object({ ...named, ...Status.properties });
+export const AutobidderList = Type.Object({ autobidders: Type.Array(AutobidderView) });
+export const OpenBids = Type.Object({
+  bids: Type.Array(Type.Object({ round: Type.String(), ladder: Type.Array(Amount), createdAt: Time })),
+});
+
+export type BidRequest = Static<typeof BidRequest>;
+export type BidAnswer = Static<typeof BidAnswer>;
+export type OutcomeRequest = Static<typeof OutcomeRequest>;
+export type OutcomeAnswer = Static<typeof OutcomeAnswer>;

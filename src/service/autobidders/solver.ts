@@ -1,0 +1,37 @@
+import { setImmediate } from 'node:timers/promises';
+import { Injectable, type OnApplicationShutdown } from '@nestjs/common';
+import { type Bid, chooseBid } from '../../core/bidding/autobidder/account.js';
+import { nodesPerRound } from '../../core/bidding/autobidder/settings.js';
+import type { statusOf } from '../../core/bidding/autobidder/status.js';
+import { ThreadPool } from '../../platform/runtime/thread-pool.js';
+import type { Autobidder } from './autobidder-store.js';
+
+/** About half a millisecond of solving. */
+const INLINE_NODES_MAX = 70_000;
+
+/** Runs small solves in place and large ones on other threads, so that auctions never wait long for either. */
+@Injectable()
+export class Solver implements OnApplicationShutdown {
+  private readonly threads = new ThreadPool(new URL('solver.worker.js', import.meta.url));
+  private nodesSincePause = 0;
+
+  async bid({ plan, account }: Autobidder, valuesMicros: number[]): Promise<Bid> {
+    const nodes = nodesPerRound(plan);
+    if (nodes > INLINE_NODES_MAX) return this.threads.run('bid', { plan, account, valuesMicros });
+    // Even the smallest round costs something.
+    this.nodesSincePause += nodes + INLINE_NODES_MAX / 20;
+    if (this.nodesSincePause > 2 * INLINE_NODES_MAX) {
+      this.nodesSincePause = 0;
+      await setImmediate();
+    }
+    return chooseBid(plan, account, valuesMicros);
+  }
+
+  status({ plan, account }: Autobidder): Promise<ReturnType<typeof statusOf>> {
+    return this.threads.run('status', { plan, account });
+  }
+
+  async onApplicationShutdown(): Promise<void> {
+    await this.threads.close();
+  }
+}

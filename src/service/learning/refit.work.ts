@@ -1,0 +1,47 @@
+import { seededRandom } from '../../core/base/random.js';
+import type { FitContext, Learner } from '../../core/contracts/learner.js';
+import type { BaseSettings } from '../../core/contracts/settings.js';
+import { learnerNamed, refit, REFIT_SEED } from '../../core/learning/refit.js';
+import type { Samples } from '../../core/samples/table.js';
+import type { JobContext } from '../jobs/job.js';
+import { loadModel, readNotes } from '../markets/model-store.js';
+import { loadSamples } from '../samples/load-samples.js';
+import type { NewModel } from './models.service.js';
+
+interface PreparedFit {
+  name: string;
+  learner: Learner;
+  samples: Samples;
+  context: FitContext<BaseSettings, unknown>;
+}
+
+export async function prepareFit({ market, format, sql, options, ...job }: JobContext): Promise<PreparedFit> {
+  const { settings, activeModel } = market;
+  const name = (options.learner as string | undefined) ?? format.defaultLearner(settings)!;
+  job.reportProgress(0, 'reading samples');
+  return {
+    name,
+    learner: learnerNamed(format, name),
+    samples: await loadSamples(sql, market.id, format),
+    context: {
+      ...job,
+      settings,
+      options: (options.options ?? {}) as Record<string, unknown>,
+      random: seededRandom(REFIT_SEED),
+      incumbent: activeModel === null ? null : (await loadModel(sql, market.id, activeModel, format)).model,
+      upload: options.upload ? job.checkpoint : undefined,
+      incumbentNotes: activeModel === null ? undefined : await readNotes(sql, market.id, activeModel),
+    },
+  };
+}
+
+export async function work(job: JobContext): Promise<NewModel> {
+  const { name, learner, samples, context } = await prepareFit(job);
+  const fit = await refit(job.format, learner, samples, context);
+  // A model that could not be served must fail here, not on the replicas.
+  await job.format.loadModel({
+    ...fit.artifact,
+    parameters: JSON.parse(JSON.stringify(fit.artifact.parameters)),
+  });
+  return { ...fit, learner: name, samples: samples.rowCount };
+}

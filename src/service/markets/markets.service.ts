@@ -1,0 +1,159 @@
+import { randomBytes } from 'node:crypto';
+import { isDeepStrictEqual } from 'node:util';
+import { Injectable } from '@nestjs/common';
+import { Problem } from '../../core/base/problem.js';
+import { NAME_PATTERN, NAME_RULE } from '../../core/base/schema.js';
+import { formatNamed } from '../../core/formats/registry.js';
+import { type AdminTransaction, Database } from '../../platform/database/database.js';
+import type { Prisma } from '../../platform/database/generated/client.js';
+import { MarketCache } from './market-cache.js';
+import type { Market, MarketRow } from './market.js';
+import { checkedSettings, fixedSettingsOf, type MarketSettings, patched } from './settings.js';
+
+/** A market whose row the transaction has locked. */
+export interface LockedMarket extends MarketRow {
+  settings: MarketSettings;
+}
+
+interface SettingsChange {
+  mode: 'replace' | 'patch';
+  input: Record<string, unknown>;
+  actor: string;
+  ifMatch?: string;
+  /** `If-None-Match: *` asks for a new market only. */
+  mustBeNew?: boolean;
+}
+
+@Injectable()
+export class MarketsService {
+  constructor(
+    private readonly database: Database,
+    private readonly cache: MarketCache,
+  ) {}
+
+  async changeSettings(
+    name: string,
+    { mode, input, actor, ifMatch, mustBeNew }: SettingsChange,
+  ): Promise<Market> {
+    if (!NAME_PATTERN.test(name)) throw new Problem('invalid-input', `the market's name ${NAME_RULE}`);
+    await this.database.adminTransaction(async (transaction) => {
+      if (mode === 'replace') {
+        const data = { name, settingsVersion: 0, revision: 0, secret: randomBytes(32).toString('hex') };
+        await transaction.market.createMany({ data, skipDuplicates: true });
+      }
+      const market = await this.lock(transaction, name);
+      checkVersion(ifMatch, market.settingsVersion);
+      if (mustBeNew && market.settingsVersion > 0)
+        throw new Problem('version-mismatch', `there is already a market ${name}`);
+      const settings = checkedSettings(mode === 'patch' ? patched(market.settings, input) : input);
+      if (market.settingsVersion > 0) await this.checkFixedSettings(transaction, market, settings);
+      const obstacle = await this.obstacleToServing(transaction, { ...market, settings }, market.activeModel);
+      if (obstacle) throw new Problem('wrong-state', `${obstacle}. Activate another model, or none, first`);
+      await this.writeSettings(transaction, market, settings, actor);
+    });
+    return this.cache.getFresh(name);
+  }
+
+  /** Changes to one market take turns on its row. */
+  async lock(transaction: AdminTransaction, name: string): Promise<LockedMarket> {
+    await transaction.$queryRaw`SELECT id FROM markets WHERE name = ${name} FOR NO KEY UPDATE`;
+    const row = await transaction.market.findUnique({ where: { name } });
+    if (!row) throw new Problem('not-found', `there is no market ${name}`);
+    const current = await transaction.settingsVersion.findUnique({
+      where: { marketId_version: { marketId: row.id, version: row.settingsVersion } },
+    });
+    return { ...row, settings: (current?.settings ?? {}) as unknown as MarketSettings };
+  }
+
+  /** Why a version may not be in service under the market's settings, if it may not. */
+  async obstacleToServing(
+    transaction: AdminTransaction,
+    { id: marketId, settings }: LockedMarket,
+    version: number | null,
+  ): Promise<string | undefined> {
+    const obstacle = formatNamed(settings.format).obstacleToNetworks?.(settings);
+    if (!obstacle || version === null) return undefined;
+    const networks = await transaction.model.count({ where: { marketId, version, network: { not: null } } });
+    return networks > 0 ? `model ${version} cannot serve: ${obstacle}` : undefined;
+  }
+
+  async writeSettings(
+    transaction: AdminTransaction,
+    market: LockedMarket,
+    settings: MarketSettings,
+    actor: string,
+  ): Promise<void> {
+    const changes = Object.keys({ ...market.settings, ...settings })
+      .filter((name) => !isDeepStrictEqual(market.settings[name], settings[name]))
+      .map((name) => [name, settings[name] ?? null]);
+    if (changes.length === 0) return;
+    const [marketId, version] = [market.id, market.settingsVersion + 1];
+    await transaction.settingsVersion.create({
+      data: { marketId, version, settings: settings as unknown as Prisma.JsonObject },
+    });
+    await transaction.market.update({
+      where: { id: marketId },
+      data: { settingsVersion: version, revision: { increment: 1 } },
+    });
+    await transaction.marketChange.create({
+      data: {
+        marketId,
+        actor,
+        action: version === 1 ? 'created' : 'settings-changed',
+        detail: Object.fromEntries(changes),
+      },
+    });
+  }
+
+  /** Every version of a market's settings, by version. */
+  async settingsHistory(marketId: number, versions: number[]): Promise<Map<number, MarketSettings>> {
+    const rows = await this.database.prisma.settingsVersion.findMany({
+      where: { marketId, version: { in: versions } },
+    });
+    return new Map(rows.map((row) => [row.version, row.settings as unknown as MarketSettings]));
+  }
+
+  /** How many samples each market has stored, from the running totals. */
+  async sampleCounts(marketIds: number[]): Promise<Map<number, number>> {
+    const rows = await this.database.query<{ id: number; samples: string }>(
+      'SELECT market_id AS id, sum(samples) AS samples FROM all_tallies WHERE market_id = ANY($1) GROUP BY 1',
+      [marketIds],
+    );
+    return new Map([
+      ...marketIds.map((id) => [id, 0] as const),
+      ...rows.map(({ id, samples }) => [id, Number(samples)] as const),
+    ]);
+  }
+
+  async sampleCount(marketId: number): Promise<number> {
+    return (await this.sampleCounts([marketId])).get(marketId)!;
+  }
+
+  private async checkFixedSettings(
+    transaction: AdminTransaction,
+    market: LockedMarket,
+    settings: MarketSettings,
+  ): Promise<void> {
+    const moved = fixedSettingsOf(formatNamed(market.settings.format)).find(
+      (name) => !isDeepStrictEqual(market.settings[name], settings[name]),
+    );
+    if (!moved) return;
+    const [{ hasData }] = await transaction.$queryRaw<{ hasData: boolean }[]>`
+      SELECT EXISTS (SELECT FROM auctions WHERE market_id = ${market.id})
+        OR EXISTS (SELECT FROM models WHERE market_id = ${market.id})
+        OR (SELECT coalesce(sum(samples + auctions), 0) > 0 FROM all_tallies WHERE market_id = ${market.id}) AS "hasData"`;
+    if (hasData)
+      throw new Problem('wrong-state', `${moved} cannot change once a market has data: make a new market`);
+  }
+}
+
+export function entityTag(settingsVersion: number): string {
+  return `"${settingsVersion}"`;
+}
+
+function checkVersion(ifMatch: string | undefined, settingsVersion: number): void {
+  if (ifMatch === undefined) return;
+  const tags = ifMatch.split(',').map((tag) => tag.trim());
+  if (settingsVersion > 0 && (tags.includes('*') || tags.includes(entityTag(settingsVersion)))) return;
+  throw new Problem('version-mismatch', 'If-Match is not the ETag of the current settings: read them again');
+}

@@ -1,0 +1,107 @@
+import {
+  addMoments,
+  type Experiment,
+  type Lift,
+  LIFT_AUCTIONS_MIN,
+  liftAsShare,
+  liftInShadow,
+  liftOverHoldout,
+  type Moments,
+  noMoments,
+} from '../../core/learning/lift.js';
+import { MICROS_PER_UNIT, toDecimalString } from '../../core/base/money.js';
+import { ARM } from '../markets/market.js';
+import type { PriceUnit } from '../markets/settings.js';
+import type { Figures } from './report.dto.js';
+
+/** The totals of auctions that share an arm and the settings that bear on a report. */
+export interface Cell {
+  arm: number;
+  priceUnit: PriceUnit;
+  holdoutShare: number;
+  auctions: number;
+  sold: number;
+  revenueMicros: string;
+  billingMicros: string;
+  gainMicros: number;
+  gainSquares: number;
+  shadowLiftMicros: number;
+  shadowLiftSquares: number;
+}
+
+/** An auction priced by the thousand sells one impression, so totals are kept in billionths. */
+function nanosPerMicro({ priceUnit }: Cell): number {
+  return priceUnit === 'thousand' ? 1 : 1000;
+}
+
+function momentsOf(cell: Cell, sumMicros: number, squares: number): Moments {
+  const scale = nanosPerMicro(cell) / 1000 / MICROS_PER_UNIT;
+  return { count: cell.auctions, sum: sumMicros * scale, squares: squares * scale ** 2 };
+}
+
+export function holdoutLiftOf(cells: Cell[]): Lift | undefined {
+  const experiments = new Map<number, Experiment>();
+  for (const cell of cells) {
+    if (cell.arm !== ARM.model && cell.arm !== ARM.holdout) continue;
+    const experiment = experiments.get(cell.holdoutShare) ?? { model: noMoments(), holdout: noMoments() };
+    experiments.set(cell.holdoutShare, experiment);
+    addMoments(
+      cell.arm === ARM.model ? experiment.model : experiment.holdout,
+      momentsOf(cell, cell.gainMicros, cell.gainSquares),
+    );
+  }
+  return liftOverHoldout([...experiments.values()]);
+}
+
+function shadowLiftOf(cells: Cell[]): Lift | undefined {
+  const [differences, actual] = [noMoments(), noMoments()];
+  for (const cell of cells.filter(({ arm }) => arm === ARM.shadow)) {
+    addMoments(differences, momentsOf(cell, cell.shadowLiftMicros, cell.shadowLiftSquares));
+    addMoments(actual, momentsOf(cell, cell.gainMicros, cell.gainSquares));
+  }
+  return liftInShadow(differences, actual.sum);
+}
+
+function liftFigures(cells: Cell[]): Pick<Figures, 'lift' | 'liftNote'> {
+  const overHoldout = holdoutLiftOf(cells);
+  const lift = overHoldout ?? shadowLiftOf(cells);
+  if (!lift) {
+    const liftNote = cells.some(({ arm }) => arm !== ARM.noModel)
+      ? `too few auctions: it takes ${LIFT_AUCTIONS_MIN} with the model and ${LIFT_AUCTIONS_MIN} in the holdout`
+      : 'no auction has been cleared with a model';
+    return { lift: null, liftNote };
+  }
+  const { mean, low, high, modelGain } = lift;
+  return {
+    lift: {
+      measuredBy: overHoldout ? 'holdout' : 'shadow',
+      perAuction: { estimate: mean, low, high },
+      share: {
+        estimate: liftAsShare(mean, modelGain),
+        low: liftAsShare(low, modelGain),
+        high: liftAsShare(high, modelGain),
+      },
+    },
+  };
+}
+
+export function figuresOf(cells: Cell[]): Figures {
+  let [auctions, sold, holdoutAuctions, clearedNanos, billedNanos] = [0, 0, 0, 0n, 0n];
+  for (const cell of cells) {
+    const [revenue, scale] = [BigInt(cell.revenueMicros), BigInt(nanosPerMicro(cell))];
+    auctions += cell.auctions;
+    sold += cell.sold;
+    holdoutAuctions += cell.arm === ARM.holdout ? cell.auctions : 0;
+    clearedNanos += revenue * scale;
+    billedNanos += ((cell.priceUnit === 'sale' ? revenue : 0n) + BigInt(cell.billingMicros)) * scale;
+  }
+  return {
+    auctions,
+    sold,
+    sellThrough: auctions > 0 ? sold / auctions : null,
+    holdoutAuctions,
+    clearedRevenue: toDecimalString(clearedNanos, 9),
+    billedRevenue: toDecimalString(billedNanos, 9),
+    ...liftFigures(cells),
+  };
+}

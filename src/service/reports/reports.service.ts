@@ -1,0 +1,105 @@
+import { Injectable } from '@nestjs/common';
+import { addToGroup } from '../../core/base/groups.js';
+import { LIMITS } from '../../core/base/limits.js';
+import { Database } from '../../platform/database/database.js';
+import type { Market } from '../markets/market.js';
+import { type Cell, figuresOf } from './figures.js';
+import type { Interval, Report, ReportQuery } from './report.dto.js';
+import { NO_SIGNAL_BAND, signalRangeOf } from '../auctions/signal-bands.js';
+
+const SIGNAL_GROUPS_MAX = 8;
+const HOUR_MS = 3_600_000;
+
+/** A cell of one breakdown. The keys of the other two are null. */
+export interface KeyedCell extends Cell {
+  atMs: number | null;
+  model: number | null;
+  band: number | null;
+}
+
+const CELLS = `
+  SELECT extract(epoch FROM start)::float8 * 1000 AS "atMs", model, signal_band AS band, arm,
+    settings->>'priceUnit' AS "priceUnit", (settings->>'holdout')::float8 AS "holdoutShare", auctions, sold,
+    "revenueMicros", "billingMicros", "gainMicros", "gainSquares", "shadowLiftMicros", "shadowLiftSquares"
+  FROM (
+    SELECT date_trunc($4, at, 'UTC') AS start, model, signal_band, arm, settings_version,
+      sum(auctions)::float8 AS auctions, sum(sold)::float8 AS sold,
+      sum(revenue_micros) AS "revenueMicros", sum(billing_micros) AS "billingMicros",
+      sum(gain_micros) AS "gainMicros", sum(gain_squares) AS "gainSquares",
+      sum(shadow_lift_micros) AS "shadowLiftMicros", sum(shadow_lift_squares) AS "shadowLiftSquares"
+    FROM all_tallies WHERE market_id = $1 AND at >= $2 AND at < $3 AND settings_version > 0
+    GROUP BY arm, settings_version, GROUPING SETS (1, 2, 3)
+  ) cells JOIN settings_versions s ON (s.market_id, s.version) = ($1, settings_version)
+  WHERE settings->>'currency' = $5`;
+
+/** Reports, from the running totals alone. */
+@Injectable()
+export class ReportsService {
+  constructor(private readonly database: Database) {}
+
+  async report(market: Market, query: ReportQuery): Promise<Report> {
+    const [from, to] = [query.from, query.to].map((time) => (time ? new Date(time) : undefined));
+    const interval = query.interval ?? (await this.suitableInterval(market, from, to));
+    const cells = await this.cells(market, interval, from, to);
+    const byModel = groupedBy(cells, 'model');
+    return {
+      market: market.name,
+      currency: market.settings.currency,
+      interval,
+      total: figuresOf(byModel.flatMap(([, group]) => group)),
+      byTime: groupedBy(cells, 'atMs')
+        .slice(-LIMITS.listLengthMax)
+        .map(([atMs, group]) => ({ from: new Date(atMs).toISOString(), ...figuresOf(group) })),
+      byModel: byModel
+        .slice(-LIMITS.listLengthMax)
+        .map(([model, group]) => ({ model: model || null, ...figuresOf(group) })),
+      bySignal: signalGroups(groupedBy(cells, 'band')),
+    };
+  }
+
+  cells(market: Market, interval: Interval, from?: Date, to?: Date): Promise<KeyedCell[]> {
+    return this.database.query(CELLS, [
+      market.id,
+      from ?? '-infinity',
+      to ?? 'infinity',
+      interval,
+      market.settings.currency,
+    ]);
+  }
+
+  private async suitableInterval(market: Market, from?: Date, to?: Date): Promise<Interval> {
+    const [{ first }] = await this.database.query<{ first: Date | null }>(
+      'SELECT min(at) AS first FROM tallies WHERE market_id = $1 AND at >= $2 AND settings_version > 0',
+      [market.id, from ?? '-infinity'],
+    );
+    const hours = ((to?.getTime() ?? Date.now()) - (first?.getTime() ?? Date.now())) / HOUR_MS;
+    return hours <= 3 ? 'minute' : hours <= 7 * 24 ? 'hour' : hours <= 366 * 24 ? 'day' : 'month';
+  }
+}
+
+function groupedBy(cells: KeyedCell[], key: 'atMs' | 'model' | 'band'): [number, Cell[]][] {
+  const groups = new Map<number, Cell[]>();
+  for (const cell of cells) {
+    const value = cell[key];
+    if (value !== null) addToGroup(groups, value, cell);
+  }
+  return [...groups].toSorted(([a], [b]) => a - b);
+}
+
+/** Joins neighbouring bands into a few groups of about the same size. */
+function signalGroups(bands: [number, Cell[]][]): Report['bySignal'] {
+  const countOf = (cells: Cell[]): number => cells.reduce((count, cell) => count + cell.auctions, 0);
+  const signalled = bands.filter(([band]) => band !== NO_SIGNAL_BAND);
+  const groupSize = countOf(signalled.flatMap(([, cells]) => cells)) / SIGNAL_GROUPS_MAX;
+  const groups: { signalFrom: number | null; signalTo: number | null; cells: Cell[] }[] = [];
+  for (const [band, cells] of signalled) {
+    const [signalFrom, signalTo] = signalRangeOf(band);
+    const last = groups.at(-1);
+    if (last && countOf(last.cells) < groupSize)
+      Object.assign(last, { signalTo, cells: [...last.cells, ...cells] });
+    else groups.push({ signalFrom, signalTo, cells });
+  }
+  const unsignalled = bands.find(([band]) => band === NO_SIGNAL_BAND);
+  if (unsignalled) groups.push({ signalFrom: null, signalTo: null, cells: unsignalled[1] });
+  return groups.map(({ cells, ...range }) => ({ ...range, ...figuresOf(cells) }));
+}

@@ -1,0 +1,53 @@
+import { Global, Module } from '@nestjs/common';
+import { AuctionStore } from './auctions/auction-store.js';
+import { AuctionsService } from './auctions/auctions.service.js';
+import { EventsService } from './auctions/events.service.js';
+import { QuotesService } from './auctions/quotes.service.js';
+import { AutobidderStore } from './autobidders/autobidder-store.js';
+import { MarketAgent } from './autobidders/market-agent.js';
+import { RoundsService } from './autobidders/rounds.service.js';
+import { Solver } from './autobidders/solver.js';
+import { JobRunner } from './jobs/job-runner.js';
+import { JobsService } from './jobs/jobs.service.js';
+import { AuditsService } from './learning/audits.service.js';
+import { ModelsService } from './learning/models.service.js';
+import { PreviewsService } from './learning/previews.service.js';
+import { RefitsService } from './learning/refits.service.js';
+import { SignalModelChecker } from './learning/signal-model-checker.js';
+import { MarketCache } from './markets/market-cache.js';
+import { MarketsService } from './markets/markets.service.js';
+import { ReportsService } from './reports/reports.service.js';
+import { RollbackGuard } from './reports/rollback-guard.js';
+import { TallyKeeper } from './reports/tally-keeper.js';
+import { Retention } from './retention/retention.js';
+import { ImportsService } from './samples/imports.service.js';
+
+const SERVICES = [
+  AuctionStore,
+  AuctionsService,
+  AuditsService,
+  AutobidderStore,
+  EventsService,
+  ImportsService,
+  JobRunner,
+  JobsService,
+  MarketAgent,
+  MarketCache,
+  MarketsService,
+  ModelsService,
+  PreviewsService,
+  QuotesService,
+  RefitsService,
+  ReportsService,
+  Retention,
+  RollbackGuard,
+  RoundsService,
+  SignalModelChecker,
+  Solver,
+  TallyKeeper,
+];
+
+/** All that transports may call. */
+@Global()
+@Module({ providers: SERVICES, exports: SERVICES })
+export class ServiceModule {}

@@ -1,0 +1,89 @@
+import { Body, Controller, Delete, Get, Param, Put } from '@nestjs/common';
+import { Type } from '@sinclair/typebox';
+import { Problem } from '../../core/base/problem.js';
+import { checkerFor, NAME_PATTERN, NAME_RULE } from '../../core/base/schema.js';
+import { Caller } from '../../platform/auth/caller.js';
+import { Endpoint, WhoCalls } from '../../platform/http/endpoint.js';
+import { MarketCache } from '../../service/markets/market-cache.js';
+import { BidderSettings, BidderView, RateTable } from './bidders/bidders.dto.js';
+import { Directory, noBidder } from './bidders/directory.js';
+import { readHealth } from './bidders/health.js';
+import { checkSellsByOpenRtb } from './clearing.js';
+
+const checkRateTable = checkerFor(RateTable);
+
+@Controller('v1')
+export class BiddersController {
+  constructor(
+    private readonly markets: MarketCache,
+    private readonly directory: Directory,
+  ) {}
+
+  @Get('markets/:market/bidders')
+  @Endpoint({
+    right: 'read',
+    summary: 'List OpenRTB bidders with their health',
+    answer: Type.Object({ bidders: Type.Array(BidderView) }),
+  })
+  async list(@Param('market') marketName: string): Promise<{ bidders: BidderView[] }> {
+    const market = await this.markets.get(marketName);
+    await this.directory.refresh();
+    const healthOf = await readHealth();
+    const bidders = [...this.directory.biddersOf(market).values()].map(({ registration }) => {
+      const { bidder: name, noticeOrigins, gzip } = registration;
+      const url = new URL(registration.url);
+      url.username = url.password = '';
+      return { name, url: url.href, noticeOrigins, gzip, health: healthOf(registration) };
+    });
+    return { bidders };
+  }
+
+  @Get('markets/:market/bidders/:bidder')
+  @Endpoint({ right: 'read', summary: 'Read an OpenRTB bidder and its health', answer: BidderView })
+  async read(@Param('market') marketName: string, @Param('bidder') name: string): Promise<BidderView> {
+    const view = (await this.list(marketName)).bidders.find((bidder) => bidder.name === name);
+    if (!view) throw noBidder(name);
+    return view;
+  }
+
+  @Put('markets/:market/bidders/:bidder')
+  @Endpoint({ right: 'admin', summary: "Register a bidder's OpenRTB endpoint", answer: BidderView })
+  async register(
+    @Param('market') marketName: string,
+    @Param('bidder') name: string,
+    @Body() settings: BidderSettings,
+    @WhoCalls() caller: Caller,
+  ): Promise<BidderView> {
+    const market = await this.markets.get(marketName);
+    checkSellsByOpenRtb(market);
+    if (!NAME_PATTERN.test(name)) throw new Problem('invalid-input', `bidder ${NAME_RULE}`);
+    await this.directory.register(market, name, settings, caller.actor);
+    return this.read(marketName, name);
+  }
+
+  @Delete('markets/:market/bidders/:bidder')
+  @Endpoint({ right: 'admin', summary: 'Remove an OpenRTB bidder', status: 204 })
+  async remove(
+    @Param('market') marketName: string,
+    @Param('bidder') name: string,
+    @WhoCalls() caller: Caller,
+  ): Promise<void> {
+    await this.directory.remove(await this.markets.get(marketName), name, caller.actor);
+  }
+
+  @Get('currency-rates')
+  @Endpoint({ right: 'read', checksMarkets: true, summary: 'Read the currency rates', answer: RateTable })
+  rates(): Promise<RateTable> {
+    return this.directory.rateTable();
+  }
+
+  @Put('currency-rates')
+  @Endpoint({ right: 'admin', summary: 'Replace the currency rates', body: RateTable, answer: RateTable })
+  async setRates(@Body() body: unknown): Promise<RateTable> {
+    const table = checkRateTable(body);
+    if ((table.rates[table.base] ?? 1) !== 1)
+      throw new Problem('invalid-input', `rates.${table.base} must be 1, as it is the base`);
+    await this.directory.setRates(table);
+    return table;
+  }
+}

@@ -1,0 +1,134 @@
+import { Injectable, type OnApplicationShutdown, type OnModuleInit } from '@nestjs/common';
+import { Agent } from 'undici';
+import { LIMITS } from '../../../core/base/limits.js';
+import { Problem } from '../../../core/base/problem.js';
+import { Database } from '../../../platform/database/database.js';
+import type { Market } from '../../../service/markets/market.js';
+import { Background, coalesced } from '../../../platform/runtime/background.js';
+import { within } from '../protocol/deadline.js';
+import type { Rates } from '../sale/currency.js';
+import { type Agents, Bidder, type Registration } from './bidder.js';
+import type { BidderSettings, RateTable } from './bidders.dto.js';
+
+const POLL_INTERVAL_MS = 1_000;
+const CALL_TIMEOUT_MS = 5_000;
+const NOTICE_CONNECTIONS_PER_ORIGIN = 256;
+/** How long a stop waits for notices that are still on their way. */
+const DRAIN_MS = 3_000;
+
+const NO_BIDDERS: ReadonlyMap<string, Bidder> = new Map();
+
+/** The registered bidders and the currency rates, in memory. Polling carries a change to every replica. */
+@Injectable()
+export class Directory implements OnModuleInit, OnApplicationShutdown {
+  rates: Rates = new Map();
+  private byMarket = new Map<string, Map<string, Bidder>>();
+  private byVersion = new Map<string, Bidder>();
+  private fingerprint = '';
+  readonly refresh = coalesced(() => this.load());
+  private readonly agents: Agents = {
+    // A bid request has its own deadline.
+    bids: new Agent({ connectTimeout: CALL_TIMEOUT_MS, headersTimeout: 0, bodyTimeout: 0 }),
+    notices: new Agent({
+      connections: NOTICE_CONNECTIONS_PER_ORIGIN,
+      connectTimeout: CALL_TIMEOUT_MS,
+      headersTimeout: CALL_TIMEOUT_MS,
+      bodyTimeout: CALL_TIMEOUT_MS,
+    }),
+  };
+
+  constructor(
+    private readonly database: Database,
+    private readonly background: Background,
+  ) {}
+
+  async onModuleInit(): Promise<void> {
+    await this.refresh();
+    this.background.repeat('reading bidders', POLL_INTERVAL_MS, this.refresh);
+  }
+
+  async onApplicationShutdown(): Promise<void> {
+    const { bids, notices } = this.agents;
+    await Promise.all([bids.destroy(), within(DRAIN_MS, notices.close())]);
+    await notices.destroy();
+  }
+
+  biddersOf(market: Market): ReadonlyMap<string, Bidder> {
+    return this.byMarket.get(market.name) ?? NO_BIDDERS;
+  }
+
+  async register(market: Market, name: string, settings: BidderSettings, actor: string): Promise<void> {
+    const { href: url, origin } = new URL(settings.url);
+    const noticeOrigins = settings.noticeOrigins.map((text) => new URL(text).origin);
+    const fields = { url, noticeOrigins, gzip: settings.gzip, updatedAt: new Date() };
+    const key = { marketId: market.id, name };
+    await this.database.adminTransaction(async ({ bidder, marketChange }) => {
+      if (
+        (await bidder.count({ where: { marketId: market.id, name: { not: name } } })) >=
+        LIMITS.biddersPerMarketMax
+      ) {
+        throw new Problem('too-large', `a market has at most ${LIMITS.biddersPerMarketMax} bidders`);
+      }
+      await bidder.upsert({ where: { marketId_name: key }, create: { ...key, ...fields }, update: fields });
+      const detail = { bidder: name, origin, noticeOrigins };
+      await marketChange.create({
+        data: { marketId: market.id, actor, action: 'bidder-registered', detail },
+      });
+    });
+    await this.refresh();
+  }
+
+  async remove(market: Market, name: string, actor: string): Promise<void> {
+    await this.database.adminTransaction(async ({ bidder, marketChange }) => {
+      const { count } = await bidder.deleteMany({ where: { marketId: market.id, name } });
+      if (count === 0) throw noBidder(name);
+      await marketChange.create({
+        data: { marketId: market.id, actor, action: 'bidder-removed', detail: { bidder: name } },
+      });
+    });
+    await this.refresh();
+  }
+
+  async setRates(table: RateTable): Promise<void> {
+    const fields = { base: table.base, rates: table.rates };
+    await this.database.prisma.currencyRates.upsert({
+      where: { id: 1 },
+      create: { id: 1, ...fields },
+      update: fields,
+    });
+    await this.refresh();
+  }
+
+  async rateTable(): Promise<RateTable> {
+    const row = await this.database.prisma.currencyRates.findFirst();
+    return { base: row?.base ?? 'USD', rates: (row?.rates ?? {}) as RateTable['rates'] };
+  }
+
+  private async load(): Promise<void> {
+    const [{ fingerprint }] = await this.database.query<{ fingerprint: string }>(
+      `SELECT md5(concat((SELECT string_agg(b::text, '' ORDER BY market_id, name) FROM bidders b),
+         (SELECT r::text FROM currency_rates r))) AS fingerprint`,
+    );
+    if (fingerprint === this.fingerprint) return;
+    const rows = await this.database.query<Registration & { version: string }>(
+      `SELECT m.name AS market, b.name AS bidder, url, notice_origins AS "noticeOrigins", gzip, b::text AS version
+       FROM bidders b JOIN markets m ON m.id = b.market_id ORDER BY b.name`,
+    );
+    const { base, rates } = await this.rateTable();
+    this.rates = new Map([...Object.entries(rates), [base, 1]]);
+    // A bidder that has not changed keeps its rest and its counts of open calls.
+    const byVersion = new Map(
+      rows.map((row) => [row.version, this.byVersion.get(row.version) ?? new Bidder(row, this.agents)]),
+    );
+    for (const [version, bidder] of this.byVersion) if (!byVersion.has(version)) bidder.reportRest(false);
+    this.byVersion = byVersion;
+    this.byMarket = new Map(rows.map(({ market }) => [market, new Map()]));
+    for (const { market, bidder, version } of rows)
+      this.byMarket.get(market)!.set(bidder, byVersion.get(version)!);
+    this.fingerprint = fingerprint;
+  }
+}
+
+export function noBidder(name: string): Problem {
+  return new Problem('not-found', `there is no bidder ${name}`);
+}

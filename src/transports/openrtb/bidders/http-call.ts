@@ -1,0 +1,63 @@
+import { promisify } from 'node:util';
+import { gunzip } from 'node:zlib';
+import type { Dispatcher } from 'undici';
+import { LIMITS } from '../../../core/base/limits.js';
+
+export interface HttpAnswer {
+  status: number;
+  text: string;
+}
+
+export interface HttpCall {
+  /** Undefined if the call failed, or its answer was too large or could not be unpacked. It never rejects. */
+  answer: Promise<HttpAnswer | undefined>;
+  abort(): void;
+}
+
+const gunzipAsync = promisify(gunzip);
+/** Drops a byte-order mark, which `JSON.parse` would refuse. */
+const decoder = new TextDecoder();
+
+/** One request, with no retry and no redirect. `dispatch` spares the stream that `request` would build for each answer. */
+export function call(dispatcher: Dispatcher, options: Dispatcher.DispatchOptions): HttpCall {
+  const chunks: Buffer[] = [];
+  let controller: Dispatcher.DispatchController | undefined;
+  let [status, byteCount, isGzipped, isAborted] = [0, 0, false, false];
+  let settle: (answer: HttpAnswer | undefined | Promise<HttpAnswer | undefined>) => void;
+  const answer = new Promise<HttpAnswer | undefined>((resolve) => (settle = resolve));
+  const abort = (): void => {
+    isAborted = true;
+    settle(undefined);
+    controller?.abort(new Error('abandoned'));
+  };
+  const decoded = (body: Buffer): HttpAnswer => ({ status, text: decoder.decode(body) });
+
+  dispatcher.dispatch(options, {
+    onRequestStart(started) {
+      controller = started;
+      if (isAborted) abort();
+    },
+    onResponseStart(_controller, statusCode, headers) {
+      status = statusCode;
+      isGzipped = /gzip/i.test(String(headers['content-encoding']));
+    },
+    onResponseData(_controller, chunk) {
+      byteCount += chunk.length;
+      if (byteCount > LIMITS.bidResponseBytesMax) abort();
+      else chunks.push(chunk);
+    },
+    onResponseEnd() {
+      controller = undefined;
+      const body = chunks.length === 1 ? chunks[0] : Buffer.concat(chunks);
+      if (!isGzipped || byteCount === 0) return settle(decoded(body));
+      settle(
+        gunzipAsync(body, { maxOutputLength: LIMITS.bidResponseBytesMax }).then(decoded, () => undefined),
+      );
+    },
+    onResponseError() {
+      controller = undefined;
+      settle(undefined);
+    },
+  });
+  return { answer, abort };
+}

@@ -1,0 +1,92 @@
+import { Controller, Post, Req, Res } from '@nestjs/common';
+import { ApiParam, ApiResponse } from '@nestjs/swagger';
+import { Type } from '@sinclair/typebox';
+import type { FastifyReply, FastifyRequest } from 'fastify';
+import { LIMITS } from '../../core/base/limits.js';
+import { Amount, checkerFor, Closed, Label } from '../../core/base/schema.js';
+import { Endpoint } from '../../platform/http/endpoint.js';
+import { JSON_TYPE } from '../../platform/http/json.js';
+import { MarketCache } from '../../service/markets/market-cache.js';
+import { ExchangeService } from './exchange.service.js';
+import { BidRequest, readBidRequest } from './protocol/bid-request.js';
+import { withLongIntegers, writeJson } from './protocol/long-integers.js';
+import type { BidResponse } from './sale/answer.js';
+
+type MarketRequest = FastifyRequest<{ Params: { market: string } }>;
+
+const Collected = Closed({
+  request: BidRequest,
+  responses: Type.Array(
+    Closed({
+      bidder: Label,
+      response: Type.Optional(Type.Unknown({ description: "The bidder's bid response." })),
+    }),
+    {
+      maxItems: LIMITS.biddersPerMarketMax,
+    },
+  ),
+});
+const checkCollected = checkerFor(Collected);
+
+const Text = Type.String();
+const WinningBid = Type.Object({
+  id: Text,
+  impid: Text,
+  price: { ...Amount, description: 'What it pays.' },
+  ext: Type.Object({ bidder: Text, origbidcpm: Amount, origbidcur: Text, auction: Text, bid: Text }),
+});
+const Answer = Type.Object(
+  { id: Text, cur: Text, seatbid: Type.Array(Type.Object({ seat: Text, bid: Type.Array(WinningBid) })) },
+  { description: 'An OpenRTB 2.6 bid response that holds the winners.' },
+);
+
+@Controller('v1/markets/:market/openrtb')
+@ApiParam({ name: 'market', type: String })
+@ApiResponse({ status: 204, description: 'Nothing was sold' })
+export class ExchangeController {
+  constructor(
+    private readonly markets: MarketCache,
+    private readonly exchange: ExchangeService,
+  ) {}
+
+  @Post()
+  @Endpoint({
+    right: 'auction',
+    summary: 'Sell an OpenRTB bid request to the registered bidders',
+    body: BidRequest,
+    answer: Answer,
+  })
+  async ask(@Req() http: MarketRequest, @Res() reply: FastifyReply): Promise<void> {
+    const arrivedMs = performance.now();
+    const market = await this.markets.get(http.params.market);
+    const request = asSent(readBidRequest(http.body), http);
+    send(reply, await this.exchange.sell(market, request, arrivedMs));
+  }
+
+  @Post('clear')
+  @Endpoint({
+    right: 'auction',
+    summary: 'Sell an OpenRTB bid request to responses already collected',
+    body: Collected,
+    answer: Answer,
+  })
+  async clear(@Req() http: MarketRequest, @Res() reply: FastifyReply): Promise<void> {
+    const arrivedMs = performance.now();
+    const market = await this.markets.get(http.params.market);
+    const body = checkCollected(http.body);
+    readBidRequest(body.request);
+    const { request, responses } = asSent(body, http);
+    send(reply, await this.exchange.sell(market, request, arrivedMs, responses));
+  }
+}
+
+/** A body that has passed its checks, with every digit. The schemas bound each number that is computed with. */
+function asSent<Body>(body: Body, { json }: MarketRequest): Body {
+  return withLongIntegers(body, json!.bytes.toString());
+}
+
+function send(reply: FastifyReply, answer: BidResponse | null): void {
+  reply.header('x-openrtb-version', '2.6');
+  if (answer) reply.type(JSON_TYPE).send(writeJson(answer));
+  else reply.status(204).send();
+}

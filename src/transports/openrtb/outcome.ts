@@ -1,0 +1,93 @@
+import { LIMITS } from '../../core/base/limits.js';
+import { fromMicros } from '../../core/base/money.js';
+import type { Sale } from './bidding.js';
+import { LOSS } from './protocol/loss-codes.js';
+import type { MacroValues } from './protocol/macros.js';
+import type { Receipt } from './receipts.js';
+import { type AnswerBid, answerBidOf, bidResponseOf, filled, macroValuesOf } from './sale/answer.js';
+import type { Result } from './sale/settle.js';
+
+export interface Win {
+  result: Result;
+  macros: MacroValues;
+  /** As it stands in the answer. */
+  bid: AnswerBid;
+}
+
+/** The winners as the caller will see them, and a receipt for each lot. */
+export function outcomeOf(
+  { request, lots, converter, bidders }: Sale,
+  results: Result[],
+  currency: string,
+): { wins: Win[]; receipts: Receipt[] } {
+  const receipts: Receipt[] = lots.map(() => ({}));
+  const placeOf = new Map<string | undefined, number>(lots.map(({ imp }, at) => [imp.id, at]));
+  const wins: Win[] = [];
+  for (const result of results) {
+    const { offer, code, bidId } = result;
+    const {
+      bidder,
+      seat,
+      priceMicros,
+      bid: { burl },
+    } = offer;
+    const place = placeOf.get(offer.impId) ?? 0;
+    if (bidId === undefined) {
+      const refusal = {
+        bidder,
+        seat: seat?.slice(0, LIMITS.idLengthMax),
+        price: fromMicros(priceMicros),
+        currency: offer.currency.slice(0, 3),
+        code,
+      };
+      (receipts[place].refused ??= []).push(refusal);
+    }
+    if (code !== LOSS.won) continue;
+    const macros = macroValuesOf(result, request, converter);
+    const isNotified = bidders.has(bidder);
+    wins.push({
+      result,
+      macros,
+      bid: answerBidOf(
+        { result, macros, auctionId: lots[place].auction.id, isNotified },
+        currency,
+        converter,
+      ),
+    });
+    if (isNotified && !request.test && typeof burl === 'string' && burl !== '') {
+      (receipts[place].billing ??= []).push({ bidder, bid: bidId!, burl, macros });
+    }
+  }
+  receipts[0].answer = bidResponseOf(
+    request.id,
+    currency,
+    wins.map(({ result, bid }) => ({ offer: result.offer, bid })),
+  );
+  return { wins, receipts };
+}
+
+/** Counts each losing bid, and tells its bidder. */
+export function notifyLosers({ request, converter, bidders }: Sale, results: Result[]): void {
+  for (const result of results) {
+    const bidder = bidders.get(result.offer.bidder);
+    if (!bidder || result.code === LOSS.won) continue;
+    bidder.countBid(result.code);
+    if (!result.offer.bid.lurl) continue;
+    const url = filled(result.offer, 'lurl', macroValuesOf(result, request, converter));
+    if (url) void bidder.notify('loss', url);
+  }
+}
+
+/** Counts each win and tells its bidder. Returns the calls whose answer may be the winner's markup. */
+export function notifyWinners(
+  { bidders }: Sale,
+  wins: Win[],
+): { win: Win; markup: Promise<string | undefined> }[] {
+  return wins.flatMap((win) => {
+    const bidder = bidders.get(win.result.offer.bidder);
+    bidder?.countBid(LOSS.won);
+    const url = filled(win.result.offer, 'nurl', win.macros);
+    const markup = url === undefined ? undefined : bidder?.notify('win', url);
+    return markup && win.bid.adm === undefined ? [{ win, markup }] : [];
+  });
+}

@@ -1,0 +1,70 @@
+import { wideHash } from '../../../core/base/hash.js';
+import { LIMITS } from '../../../core/base/limits.js';
+import { fromMicros } from '../../../core/base/money.js';
+import type { Auction, Bid, PricingRule } from '../../../core/formats/single-price/terms/request.js';
+import { AUCTION_TYPE, type BidRequest, type Imp } from '../protocol/bid-request.js';
+import type { Converter } from './currency.js';
+import { featuresOf } from './features.js';
+import { impFloor, inMarketCurrency } from './floors.js';
+import { asPod, dynamicPodOf } from './pods.js';
+import type { Entry } from './screening.js';
+
+/** An imp, and the ordinary auction that sells it. */
+export interface Lot {
+  imp: Imp;
+  auction: Omit<Auction, 'bids'>;
+  /** The floors of bidders that were told less than the auction's `toldFloor`. */
+  lowerToldFloors?: Map<string, number>;
+}
+
+/** Second price is OpenRTB's default, and an unknown value is never an error. */
+export function pricingRuleOf({ at }: BidRequest): PricingRule {
+  if (at === AUCTION_TYPE.firstPrice) return 'first-price';
+  return at === AUCTION_TYPE.learnedRanking ? 'myerson' : 'second-price';
+}
+
+export function lotsOf(request: BidRequest, converter: Converter, nowMs: number): Lot[] {
+  return request.imp.map((imp, at) => ({
+    imp,
+    auction: {
+      id: auctionIdOf(request.id, imp, at),
+      pricing: pricingRuleOf(request),
+      floor: fromMicros(inMarketCurrency(impFloor(imp), converter) ?? 0),
+      features: featuresOf(request, imp, nowMs),
+    },
+  }));
+}
+
+function auctionIdOf(requestId: string, imp: Imp, at: number): string {
+  if (at === 0) return requestId;
+  const id = `${requestId}:${imp.id}`;
+  return id.length <= LIMITS.idLengthMax ? id : `${wideHash(requestId)}:${at}`;
+}
+
+/** Records what each bidder was told, since learning must know under which price it stayed silent. */
+export function withFloorsTold({ imp, auction }: Lot, bidders: string[], floorsMicros: number[]): Lot {
+  const floors = floorsMicros.map(fromMicros);
+  const toldFloor = Math.max(0, ...floors);
+  const lower = bidders.flatMap((bidder, at) =>
+    floors[at] < toldFloor ? [[bidder, floors[at]] as const] : [],
+  );
+  return {
+    imp,
+    auction: { ...auction, toldFloor },
+    lowerToldFloors: lower.length > 0 ? new Map(lower) : undefined,
+  };
+}
+
+/** The auction's bids are the entries, in order. They are numbered afresh, as two bidders may choose one id. */
+export function auctionOf({ imp, auction, lowerToldFloors }: Lot, entries: Entry[]): Auction {
+  const bids = entries.map(({ offer, priceMicros, floorMicros, pricing }, at) => {
+    const bid: Bid = { id: `#${at + 1}`, bidder: offer.bidder, price: fromMicros(priceMicros) };
+    if (offer.seat !== undefined) bid.seat = offer.seat;
+    if (fromMicros(floorMicros) !== auction.floor) bid.floor = fromMicros(floorMicros);
+    if (lowerToldFloors?.has(offer.bidder)) bid.toldFloor = lowerToldFloors.get(offer.bidder);
+    if (pricing) bid.pricing = pricing;
+    return bid;
+  });
+  const pod = dynamicPodOf(imp);
+  return pod ? asPod({ ...auction, bids }, entries, pod) : { ...auction, bids };
+}

@@ -1,0 +1,83 @@
+import type { Observation } from '../../core/formats/single-price/first-price/observation.js';
+import { LIMITS } from '../../core/base/limits.js';
+import { fromMicros } from '../../core/base/money.js';
+import { Problem } from '../../core/base/problem.js';
+import type { LogLayout } from '../../core/samples/layout.js';
+import { COLUMN, FEATURE_PREFIX, labelAt } from '../../core/samples/table.js';
+import type { ColumnReport } from '../../files/logs/cells.js';
+import { problemAt, type ReadOptions, shown } from '../../files/logs/options.js';
+import { streamLog } from '../../files/logs/reader.js';
+import type { LogChunk } from '../../files/logs/rows.js';
+import type { ByteSource } from '../../files/logs/text.js';
+import { ContentKeys } from '../../service/samples/content-keys.js';
+
+const LAYOUT: LogLayout = {
+  columns: [
+    { name: 'price', kind: 'amount', aliases: ['cpm', 'bid'] },
+    { name: 'floor', kind: 'amount', aliases: ['floor_in_force'] },
+    { name: 'revenue', kind: 'amount' },
+    { name: 'signal', kind: 'number' },
+    { name: 'model_version', kind: 'label' },
+    { name: 'skipped', kind: 'label' },
+  ],
+  otherColumns: 'features',
+};
+
+/** Reads a CSV file with a row for each bid, and one without a price for an auction that had none. */
+export async function readObservationFile(
+  file: ByteSource,
+  options: ReadOptions,
+): Promise<{ observations: Observation[]; columns: ColumnReport[] }> {
+  const observations = new Map<string, Observation>();
+  const contentKeys = new ContentKeys();
+  let rowCount = 0;
+  const { columns } = await streamLog(file, LAYOUT, options, (chunk) => {
+    if ((rowCount += chunk.rowCount) > LIMITS.observationRowsMax) {
+      throw new Problem(
+        'too-large',
+        `the file has more than ${LIMITS.observationRowsMax} rows: send it in parts`,
+      );
+    }
+    const ids = chunk.auctionIds.length > 0 ? chunk.auctionIds : Array.from(contentKeys.next(chunk), String);
+    ids.forEach((id, row) => {
+      const observation = observations.get(id) ?? { id, bids: [] };
+      observations.set(id, observation);
+      addRow(observation, chunk, row);
+    });
+  });
+  if (!columns.some(({ readAs }) => readAs === 'price' || readAs === 'revenue')) {
+    throw new Problem('invalid-file', 'the file needs a price or a revenue column');
+  }
+  return { observations: [...observations.values()], columns };
+}
+
+/** What describes the auction may stand on any of its rows. */
+function addRow(observation: Observation, { numbers, labels, lines }: LogChunk, row: number): void {
+  const number = (name: string): number | undefined => {
+    const value = numbers.get(name)?.[row];
+    return Number.isNaN(value) ? undefined : value;
+  };
+  const amount = (name: string): number | undefined => number(name) && fromMicros(number(name)!);
+  const label = (name: string): string | undefined => labelAt(labels.get(name), row);
+  const price = amount('price');
+  if (price !== undefined) observation.bids.push({ bidder: label(COLUMN.bidder), price });
+  observation.floor ??= amount('floor');
+  observation.revenue ??= amount('revenue');
+  observation.signal ??= number('signal');
+  observation.timeMs ??= number(COLUMN.time);
+  observation.modelVersion ??= label('model_version');
+  observation.skipped ??= truthOf(label('skipped'), lines[row]);
+  observation.features ??= Object.fromEntries(
+    [...numbers.keys(), ...labels.keys()].flatMap((column) => {
+      const value = column.startsWith(FEATURE_PREFIX) ? (label(column) ?? number(column)) : undefined;
+      return value === undefined ? [] : [[column.slice(FEATURE_PREFIX.length), value]];
+    }),
+  );
+}
+
+function truthOf(text: string | undefined, line: number): boolean | undefined {
+  if (text === undefined) return undefined;
+  if (/^(true|t|yes|y|1)$/i.test(text)) return true;
+  if (/^(false|f|no|n|0)$/i.test(text)) return false;
+  throw problemAt(line, `skipped must be true or false, not ${shown(text)}`);
+}

@@ -1,0 +1,136 @@
+import { randomUUID } from 'node:crypto';
+import { Injectable } from '@nestjs/common';
+import ipaddr from 'ipaddr.js';
+import {
+  DAY_MS,
+  type Observation,
+  OBSERVATION_LABELS,
+  readObservation,
+  type Reading,
+} from '../../core/formats/single-price/first-price/observation.js';
+import { hashText } from '../../core/base/hash.js';
+import {
+  addMoments,
+  type Experiment,
+  liftAsShare,
+  liftOverHoldout,
+  type Moments,
+  noMoments,
+} from '../../core/learning/lift.js';
+import { LIMITS } from '../../core/base/limits.js';
+import { fromMicros } from '../../core/base/money.js';
+import { Problem } from '../../core/base/problem.js';
+import { Database } from '../../platform/database/database.js';
+import type { Queries } from '../../platform/database/sql.js';
+import type { Market } from '../../service/markets/market.js';
+import { Batcher } from '../../platform/runtime/batcher.js';
+import { storeStreamedSamples } from '../../service/samples/streamed.js';
+import { floorsOf, singlePriceSettingsOf } from './market-floors.js';
+import type { ObservationSummary } from './prebid.dto.js';
+
+/** A household or a phone commands a whole IPv6 network. */
+const IPV6_PREFIX_BYTES = 6;
+/** Few enough that a sender's number does not name an address. */
+const SENDER_COUNT = 2 ** 24;
+
+interface Arrival extends Reading {
+  marketId: number;
+  id: string;
+}
+
+/** Auctions that ran elsewhere: stored as samples, and tallied by what the floors' draw gave them. */
+@Injectable()
+export class ObservationsService {
+  private readonly commits = new Batcher((arrivals: Arrival[]) => this.commit(arrivals));
+
+  constructor(private readonly database: Database) {}
+
+  /** Returns how many were new. `untrustedAddress` is given for a key that browsers hold. */
+  async record(market: Market, observations: Observation[], untrustedAddress?: string): Promise<number> {
+    const settings = singlePriceSettingsOf(market);
+    const foreign = observations.findIndex(
+      ({ currency }) => currency !== undefined && currency !== settings.currency,
+    );
+    if (foreign >= 0) {
+      throw new Problem(
+        'invalid-input',
+        `observations[${foreign}].currency must be the market's, ${settings.currency}`,
+      );
+    }
+    const sender = untrustedAddress === undefined ? undefined : senderOf(untrustedAddress, market.secret);
+    const context = { settings, floors: floorsOf(market), sender, nowMs: Date.now() };
+    const arrivals = observations.map((observation) => ({
+      ...readObservation(observation, context),
+      marketId: market.id,
+      id: storageIdOf(observation.id ?? randomUUID(), sender, context.nowMs),
+    }));
+    return (await this.commits.submit(arrivals)).filter(Boolean).length;
+  }
+
+  async summary(market: Market, days: number): Promise<ObservationSummary> {
+    const tallies = await this.database.prisma.observationTally.findMany({
+      where: { marketId: market.id, day: { gt: Math.floor(Date.now() / DAY_MS) - days } },
+    });
+    const auctions = Object.fromEntries(OBSERVATION_LABELS.map((label) => [label, 0]));
+    const experiments = new Map<number, Experiment>();
+    for (const { day, label, auctions: count, revenue: sum, revenueSquares: squares } of tallies) {
+      auctions[label] += count;
+      if (label === 'undrawn') continue;
+      const experiment = experiments.get(day) ?? { model: noMoments(), holdout: noMoments() };
+      experiments.set(day, experiment);
+      addMoments(label === 'skipped' ? experiment.holdout : experiment.model, { count, sum, squares });
+    }
+    const lift = liftOverHoldout([...experiments.values()]);
+    const share = (amount: number): number | null => liftAsShare(amount, lift!.modelGain);
+    return {
+      auctions,
+      lift: lift ? { estimate: share(lift.mean), low: share(lift.low), high: share(lift.high) } : null,
+    };
+  }
+
+  private commit(arrivals: Arrival[]): Promise<boolean[]> {
+    const marketIds = [...new Set(arrivals.map(({ marketId }) => marketId))].sort(
+      (one, other) => one - other,
+    );
+    return this.database.transaction(async (transaction) => {
+      const stored = new Set<Arrival>();
+      for (const marketId of marketIds) {
+        const own = arrivals.filter((arrival) => arrival.marketId === marketId);
+        const newIds = new Set(await storeStreamedSamples(transaction, marketId, own));
+        const added = own.filter(({ id }) => newIds.delete(id));
+        await tally(transaction, marketId, added);
+        for (const arrival of added) stored.add(arrival);
+      }
+      return arrivals.map((arrival) => stored.has(arrival));
+    });
+  }
+}
+
+function senderOf(address: string, secret: string): number {
+  const bytes = ipaddr.isValid(address) ? ipaddr.process(address).toByteArray() : [];
+  return hashText(bytes.slice(0, IPV6_PREFIX_BYTES).join(), hashText(secret)) % SENDER_COUNT;
+}
+
+/** An untrusted sender has only so many ids a day, which bounds what it can store on all replicas together. */
+function storageIdOf(id: string, sender: number | undefined, nowMs: number): string {
+  if (sender === undefined) return `observed/${id}`;
+  return `sent/${sender}/${Math.floor(nowMs / DAY_MS)}/${hashText(id) % LIMITS.senderObservationsPerDayMax}`;
+}
+
+async function tally(transaction: Queries, marketId: number, added: Arrival[]): Promise<void> {
+  const totals = new Map<string, Moments & { day: number; label: string }>();
+  for (const { timeMs, label, revenueMicros } of added) {
+    const day = Math.floor(timeMs / DAY_MS);
+    const total = totals.get(`${day} ${label}`) ?? { day, label, ...noMoments() };
+    totals.set(`${day} ${label}`, total);
+    addMoments(total, { count: 1, sum: fromMicros(revenueMicros), squares: fromMicros(revenueMicros) ** 2 });
+  }
+  const columns = ['day', 'label', 'count', 'sum', 'squares'] as const;
+  await transaction.query(
+    `INSERT INTO observation_tallies AS t (market_id, day, label, auctions, revenue, revenue_squares)
+     SELECT $1, * FROM unnest($2::int[], $3::text[], $4::float8[], $5::float8[], $6::float8[]) ORDER BY 2, 3
+     ON CONFLICT (market_id, day, label) DO UPDATE SET auctions = t.auctions + excluded.auctions,
+       revenue = t.revenue + excluded.revenue, revenue_squares = t.revenue_squares + excluded.revenue_squares`,
+    [marketId, ...columns.map((column) => [...totals.values()].map((total) => total[column]))],
+  );
+}

@@ -1,0 +1,113 @@
+import { Readable } from 'node:stream';
+import { Controller, Get, Header, Options, Param, Post, Query, Req, Res } from '@nestjs/common';
+import { ApiConsumes, ApiExcludeEndpoint } from '@nestjs/swagger';
+import type { FastifyReply, FastifyRequest } from 'fastify';
+import { KeysService } from '../../platform/auth/keys.service.js';
+import type { Observation } from '../../core/formats/single-price/first-price/observation.js';
+import { PrebidFile, prebidFileOf } from '../../core/formats/single-price/first-price/prebid-file.js';
+import { checkerFor } from '../../core/base/schema.js';
+import { csvBody } from '../../platform/http/csv-body.js';
+import { Endpoint } from '../../platform/http/endpoint.js';
+import { JSON_TYPE } from '../../platform/http/json.js';
+import { checkReadOptions } from '../../files/logs/options.js';
+import type { Market } from '../../service/markets/market.js';
+import { MarketCache } from '../../service/markets/market-cache.js';
+import { ANALYTICS_SCRIPT } from './analytics-script.js';
+import { floorsOf, singlePriceSettingsOf } from './market-floors.js';
+import { readObservationFile } from './observation-file.js';
+import { ObservationsService } from './observations.service.js';
+import { ObservationReceipt, Observations, ObservationSummary, SummaryQuery } from './prebid.dto.js';
+
+const checkObservations = checkerFor(Observations);
+
+/** No cookie gives any right here, so any page may call. */
+const AnyOrigin = (): MethodDecorator => Header('access-control-allow-origin', '*');
+
+@Controller('v1/markets/:market')
+export class PrebidController {
+  /** A market that changes is a new object. */
+  private readonly files = new WeakMap<Market, Buffer>();
+
+  constructor(
+    private readonly markets: MarketCache,
+    private readonly keys: KeysService,
+    private readonly observations: ObservationsService,
+  ) {}
+
+  @Get('prebid-floors.json')
+  @Endpoint({
+    right: 'public',
+    summary: "The floors in Prebid's schema 2. Without `publicFloors` it needs the `read` right",
+    answer: PrebidFile,
+  })
+  @AnyOrigin()
+  async floors(
+    @Param('market') name: string,
+    @Req() http: FastifyRequest,
+    @Res() reply: FastifyReply,
+  ): Promise<void> {
+    const isPublic = this.markets.peek(name)?.settings.publicFloors === true;
+    if (!isPublic)
+      (await this.keys.authenticate(http.headers.authorization ?? '')).admit({ right: 'read' }, name);
+    const market = await this.markets.get(name);
+    if (!this.files.has(market)) {
+      const settings = singlePriceSettingsOf(market);
+      this.files.set(market, Buffer.from(JSON.stringify(prebidFileOf(floorsOf(market), settings))));
+    }
+    reply
+      .header('cache-control', isPublic ? 'public, max-age=300' : 'no-store')
+      .header('content-type', JSON_TYPE)
+      .send(this.files.get(market));
+  }
+
+  @Get('prebid-analytics.js')
+  @Endpoint({ right: 'public', summary: 'A script that reports Prebid.js auctions as observations' })
+  @Header('content-type', 'text/javascript; charset=utf-8')
+  @Header('cache-control', 'public, max-age=3600')
+  script(@Param('market') _name: string): string {
+    return ANALYTICS_SCRIPT;
+  }
+
+  @Options('observations')
+  @Endpoint({ right: 'public', summary: "Answer a browser's preflight", status: 204 })
+  @ApiExcludeEndpoint()
+  @AnyOrigin()
+  @Header('access-control-allow-headers', 'authorization, content-type')
+  @Header('access-control-max-age', '86400')
+  preflight(): void {}
+
+  @Post('observations')
+  @Endpoint({
+    right: 'observe',
+    summary: 'Record first-price auctions that ran elsewhere',
+    body: Observations,
+    answer: ObservationReceipt,
+  })
+  @ApiConsumes('application/json', 'text/csv')
+  @AnyOrigin()
+  async observe(@Param('market') name: string, @Req() http: FastifyRequest): Promise<ObservationReceipt> {
+    const market = await this.markets.get(name);
+    const { currency } = singlePriceSettingsOf(market);
+    const { observations, ...report }: { observations: Observation[] } =
+      http.body instanceof Readable
+        ? await readObservationFile(csvBody(http), { ...checkReadOptions(http.query), currency })
+        : checkObservations(http.body);
+    const isTrusted = http.caller.rights.some((right) => right === 'admin' || right === 'auction');
+    const accepted = await this.observations.record(
+      market,
+      observations,
+      isTrusted ? undefined : (http.ip ?? ''),
+    );
+    return { accepted, duplicates: observations.length - accepted, ...report };
+  }
+
+  @Get('observations')
+  @Endpoint({
+    right: 'read',
+    summary: 'Count observations, and measure their lift',
+    answer: ObservationSummary,
+  })
+  async summary(@Param('market') name: string, @Query() { days }: SummaryQuery): Promise<ObservationSummary> {
+    return this.observations.summary(await this.markets.get(name), days);
+  }
+}

@@ -1,0 +1,144 @@
+import { Body, Controller, Get, Param, Patch, Put, Res } from '@nestjs/common';
+import { ApiExtraModels } from '@nestjs/swagger';
+import { Type } from '@sinclair/typebox';
+import type { FastifyReply } from 'fastify';
+import { LIMITS } from '../../core/base/limits.js';
+import { Nullable, Time } from '../../core/base/schema.js';
+import { FORMATS } from '../../core/formats/registry.js';
+import { Caller } from '../../platform/auth/caller.js';
+import { Database } from '../../platform/database/database.js';
+import { Endpoint, WhoCalls } from '../../platform/http/endpoint.js';
+import { asObject } from '../../platform/runtime/validated.js';
+import { MarketCache } from '../../service/markets/market-cache.js';
+import type { Market } from '../../service/markets/market.js';
+import { entityTag, MarketsService } from '../../service/markets/markets.service.js';
+import { CommonSettings } from '../../service/markets/settings.js';
+
+const Settings = Type.Intersect([
+  Type.Unsafe({ $ref: '#/components/schemas/CommonSettings' }),
+  Type.Partial(Type.Object(Object.assign({}, ...FORMATS.map((format) => format.settingsSchema.properties)))),
+]);
+
+const MarketView = Type.Intersect([
+  Settings,
+  Type.Object({ name: Type.String(), samples: Type.Integer(), activeModel: Nullable(Type.Integer()) }),
+]);
+
+const ChangeList = Type.Object({
+  changes: Type.Array(
+    Type.Object({
+      actor: Type.String(),
+      action: Type.String(),
+      detail: Type.Record(Type.String(), Type.Unknown()),
+      createdAt: Time,
+    }),
+  ),
+});
+
+function viewOf({ name, settings, activeModel }: Market, samples: number): object {
+  return Object.assign({ name }, settings, { samples, activeModel });
+}
+
+@Controller('v1/markets')
+@ApiExtraModels(CommonSettings)
+export class MarketsController {
+  constructor(
+    private readonly markets: MarketsService,
+    private readonly cache: MarketCache,
+    private readonly database: Database,
+  ) {}
+
+  @Get()
+  @Endpoint({
+    right: 'read',
+    checksMarkets: true,
+    summary: 'List the markets that the token reaches',
+    answer: Type.Object({ markets: Type.Array(MarketView) }),
+  })
+  async list(@WhoCalls() caller: Caller): Promise<object> {
+    await this.cache.refresh();
+    const markets = this.cache.all().filter(({ name }) => caller.reaches(name));
+    const samples = await this.markets.sampleCounts(markets.map(({ id }) => id));
+    markets.sort((a, b) => a.name.localeCompare(b.name));
+    return { markets: markets.map((market) => viewOf(market, samples.get(market.id)!)) };
+  }
+
+  @Get(':market')
+  @Endpoint({ right: 'read', summary: "Read a market's settings", answer: MarketView })
+  async read(
+    @Param('market') name: string,
+    @Res({ passthrough: true }) reply: FastifyReply,
+  ): Promise<object> {
+    return this.answer(await this.cache.getFresh(name), reply);
+  }
+
+  @Put(':market')
+  @Endpoint({
+    right: 'admin',
+    summary: 'Create a market, or replace its settings',
+    body: Settings,
+    answer: MarketView,
+  })
+  replace(
+    @Param('market') name: string,
+    @Body() body: unknown,
+    @Res({ passthrough: true }) reply: FastifyReply,
+  ): Promise<object> {
+    return this.change('replace', name, body, reply);
+  }
+
+  @Patch(':market')
+  @Endpoint({
+    right: 'admin',
+    summary: 'Change some settings; null restores a default',
+    body: Settings,
+    answer: MarketView,
+  })
+  patch(
+    @Param('market') name: string,
+    @Body() body: unknown,
+    @Res({ passthrough: true }) reply: FastifyReply,
+  ): Promise<object> {
+    return this.change('patch', name, body, reply);
+  }
+
+  @Get(':market/changes')
+  @Endpoint({
+    right: 'read',
+    summary: 'Who changed the settings and the active model, newest first',
+    answer: ChangeList,
+  })
+  async changes(@Param('market') name: string): Promise<object> {
+    const changes = await this.database.prisma.marketChange.findMany({
+      where: { marketId: (await this.cache.get(name)).id },
+      omit: { id: true, marketId: true },
+      orderBy: { id: 'desc' },
+      take: LIMITS.listLengthMax,
+    });
+    return { changes };
+  }
+
+  private async change(
+    mode: 'replace' | 'patch',
+    name: string,
+    body: unknown,
+    reply: FastifyReply,
+  ): Promise<object> {
+    // What a GET adds to the settings may be sent back.
+    const { name: _name, samples: _samples, activeModel: _activeModel, ...input } = asObject(body);
+    const { caller, headers } = reply.request;
+    const change = {
+      mode,
+      input,
+      actor: caller.actor,
+      ifMatch: headers['if-match'],
+      mustBeNew: headers['if-none-match'] === '*',
+    };
+    return this.answer(await this.markets.changeSettings(name, change), reply);
+  }
+
+  private async answer(market: Market, reply: FastifyReply): Promise<object> {
+    reply.header('etag', entityTag(market.settingsVersion));
+    return viewOf(market, await this.markets.sampleCount(market.id));
+  }
+}

@@ -1,0 +1,83 @@
+import { Body, Controller, Get, Param, Post, Query } from '@nestjs/common';
+import { ApiPropertyOptional } from '@nestjs/swagger';
+import { IsInt, IsOptional, Max, Min } from 'class-validator';
+import { AuctionRequest, ExplainedAuction } from './auctions.dto.js';
+import { clear } from '../../service/auctions/clear.js';
+import { checkedRequest } from '../../core/formats/registry.js';
+import { explained } from '../../service/auctions/past-auction.js';
+import { Preview } from '../../core/analysis/preview/preview.js';
+import { Problem } from '../../core/base/problem.js';
+import { Database } from '../../platform/database/database.js';
+import { Endpoint } from '../../platform/http/endpoint.js';
+import { ARM } from '../../service/markets/market.js';
+import { MarketCache } from '../../service/markets/market-cache.js';
+import { loadModel } from '../../service/markets/model-store.js';
+import { PreviewsService } from '../../service/learning/previews.service.js';
+
+const VERSION_MAX = 2 ** 31 - 1;
+
+class ModelQuery {
+  @ApiPropertyOptional({ description: 'A version, or 0 for no model. By default, the one in service.' })
+  @IsOptional()
+  @IsInt()
+  @Min(0)
+  @Max(VERSION_MAX)
+  model?: number;
+}
+
+class PreviewQuery extends ModelQuery {
+  @ApiPropertyOptional({ description: 'The version to compare it with. By default 0, for no model.' })
+  @IsInt()
+  @Min(0)
+  @Max(VERSION_MAX)
+  against: number = 0;
+}
+
+/** What would happen under any of a market's models. Nothing is stored. */
+@Controller('v1/markets/:market')
+export class PreviewsController {
+  constructor(
+    private readonly markets: MarketCache,
+    private readonly previews: PreviewsService,
+    private readonly database: Database,
+  ) {}
+
+  @Get('preview')
+  @Endpoint({ right: 'read', summary: 'Replay the newest samples under two models', answer: Preview })
+  async preview(@Param('market') name: string, @Query() query: PreviewQuery): Promise<Preview> {
+    const market = await this.markets.getFresh(name);
+    if (Object.keys(market.format.learners).length === 0)
+      throw new Problem('wrong-state', `a ${market.settings.format} market has no models`);
+    const model = query.model ?? market.activeModel ?? 0;
+    return this.previews.preview(market, { model, against: query.against });
+  }
+
+  @Post('what-if')
+  @Endpoint({
+    right: 'read',
+    summary: 'Clear an auction with any model, and say why each bid would win or lose',
+    body: AuctionRequest,
+    answer: ExplainedAuction,
+  })
+  async whatIf(
+    @Param('market') name: string,
+    @Query() query: ModelQuery,
+    @Body() body: unknown,
+  ): Promise<object> {
+    const market = await this.markets.get(name);
+    const { format, settings } = market;
+    const request = checkedRequest(format, body);
+    const version = query.model ?? market.activeModel ?? 0;
+    const loaded = version === 0 ? null : await loadModel(this.database, market.id, version, format);
+    const terms = market.termsWith(loaded ? ARM.model : ARM.noModel, loaded);
+    const { traceJson, answerJson } = await clear(market, { request, requestJson: '' }, terms, true);
+    const past = {
+      request,
+      trace: JSON.parse(traceJson),
+      settings,
+      holdout: false,
+      quotedReserveMicros: null,
+    };
+    return explained(format, past, answerJson);
+  }
+}

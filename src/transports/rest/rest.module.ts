@@ -1,0 +1,37 @@
+import { Module } from '@nestjs/common';
+import { AuctionsController } from './auctions.controller.js';
+import { AuditsController } from './audits.controller.js';
+import { AutobiddersController } from './autobidders.controller.js';
+import { CommitmentsController } from './commitments.controller.js';
+import { HealthController } from './health.controller.js';
+import { HistoryController } from './history.controller.js';
+import { ImportsController } from './imports.controller.js';
+import { KeysController } from './keys.controller.js';
+import { MarketsController } from './markets.controller.js';
+import { ModelsController } from './models.controller.js';
+import { NetworksController } from './networks.controller.js';
+import { PreviewsController } from './previews.controller.js';
+import { RefitsController } from './refits.controller.js';
+import { ReportsController } from './reports.controller.js';
+import { SessionController } from './session.controller.js';
+
+@Module({
+  controllers: [
+    AuctionsController,
+    AuditsController,
+    AutobiddersController,
+    CommitmentsController,
+    HealthController,
+    HistoryController,
+    ImportsController,
+    KeysController,
+    MarketsController,
+    ModelsController,
+    NetworksController,
+    PreviewsController,
+    RefitsController,
+    ReportsController,
+    SessionController,
+  ],
+})
+export class RestModule {}

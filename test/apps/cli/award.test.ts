@@ -1,0 +1,68 @@
+import { execFile } from 'node:child_process';
+import { readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { promisify } from 'node:util';
+import { afterAll, expect, test } from 'vitest';
+import { CLI, removeDir, scratchDir } from '../../support/processes.js';
+import { DAIRY } from '../../core/formats/procurement/support.js';
+
+const cwd = scratchDir();
+afterAll(() => removeDir(cwd));
+
+const RULES = [
+  '--max-unit-price',
+  '10',
+  '-a',
+  'time:target=5,weight=0.2',
+  '-a',
+  'damage:target=5,weight=0.1',
+];
+const ROWS = DAIRY.bids.map(({ bidder, price, capacity, attributes: { time, damage } }) => [
+  bidder,
+  price,
+  capacity,
+  time,
+  damage,
+]);
+
+function award(content, ...flags) {
+  writeFileSync(join(cwd, 'bids.csv'), content);
+  return promisify(execFile)(process.execPath, [CLI, 'award', 'bids.csv', ...RULES, ...flags], { cwd });
+}
+
+test('awards a spreadsheet as a European buyer saves it, and keeps names as text', async () => {
+  const rows = ROWS.map((row) =>
+    row
+      .with(0, row[0] === 'a5' ? '=Müller+1' : row[0])
+      .join(';')
+      .replace('.', ','),
+  );
+  const sheet = [
+    'Milk tender;;;;',
+    '',
+    'Supplier;Unit price (€);Capacity;Time (days);Damage',
+    ...rows,
+    ';;;;',
+  ].join('\r\n');
+  const { stdout } = await award(Buffer.from(`\ufeff${sheet}`, 'utf16le'), '-q', '100', '-o', 'award.csv');
+  expect(stdout).toContain('Payments: 895.5. With the cost of attributes: 904.');
+  expect(readFileSync(join(cwd, 'award.csv'), 'utf8').split('\r\n')[1]).toBe(
+    `all,"'=Müller+1",7,0.2,0.2,7.4,35,302.5,filled,10 at 8.5 (a2); 25 at 8.7 (a9)`,
+  );
+});
+
+test('takes each lot and its quantity from the file, however its name is typed', async () => {
+  const sheet = 'lot,quantity,vendor,price,time,damage\nmilk,10,a,7,5,5\nMILK.,,b,8,5,5\ncream,4,b,11,5,5\n';
+  expect(JSON.parse((await award(sheet, '--json')).stdout)).toMatchObject({
+    winners: [{ bidder: 'a', lot: 'milk', quantity: 10, payment: 80 }],
+    unfilled: { milk: 0, cream: 4 },
+  });
+});
+
+test.each([
+  ['supplier,price,quantity,time,damage\na,7,30,5,5\nb,8,20,5,5\n', /line 3: .*--column capacity=quantity/],
+  ['supplier,price,time,damage\na,7,5,5\n', /--quantity/],
+  ['supplier,price,quantity,time,damage\na,7,9,5,5\nb,8,9,,5\n', /line 3.*time/],
+])('names the cause when it cannot award %j', async (sheet, message) => {
+  await expect(award(sheet)).rejects.toThrow(message);
+});

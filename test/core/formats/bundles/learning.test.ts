@@ -1,0 +1,159 @@
+import { describe, expect, it } from 'vitest';
+import { bundlesFormat } from '../../../../src/core/formats/bundles/format.js';
+import { languageOf } from '../../../../src/core/formats/bundles/mechanisms/language.js';
+import { RevenueSlopes } from '../../../../src/core/formats/bundles/learning/revenue-slopes.js';
+import { truthfulModel } from '../../../../src/core/formats/bundles/mechanisms/model.js';
+import { buildTrellis } from '../../../../src/core/formats/bundles/mechanisms/trellis.js';
+import { seededRandom } from '../../../../src/core/base/random.js';
+import { groupIntoAuctions } from '../../../../src/core/samples/merge.js';
+import { mean } from '../../../../src/core/base/statistics.js';
+import { readLog } from '../../../../src/files/logs/reader.js';
+import { learn, market, samplesOf } from './support.js';
+
+async function revenue(settings, model, draw?) {
+  return mean(await bundlesFormat.replay(samplesOf(settings, 40_000, 99, draw), settings, model)) / 1e6;
+}
+
+async function learnedRevenue(settings, auctions, draw?, learner = 'truthful') {
+  return revenue(
+    settings,
+    (await learn(settings, samplesOf(settings, auctions, 1, draw), learner)).model,
+    draw,
+  );
+}
+
+describe('known revenues', () => {
+  it("of VCG and both of Myerson's auctions at 2×2", async () => {
+    const settings = market(2, 2);
+    expect(await revenue(settings, null)).toBeCloseTo(2 / 3, 2);
+    expect(await learnedRevenue(settings, 5000, undefined, 'item-myerson')).toBeCloseTo(5 / 6, 2);
+    expect(await learnedRevenue(settings, 5000, undefined, 'bundle-myerson')).toBeCloseTo(0.8392, 2);
+  });
+
+  it('of the optimal auction for one bidder and two items, at any scale', async () => {
+    const optimum = (12 + 2 * Math.SQRT2) / 27;
+    for (const scale of [0.001, 1_000_000]) {
+      const earned = await learnedRevenue(market(1, 2), 2000, (random) => [
+        scale * random(),
+        scale * random(),
+      ]);
+      expect(earned / scale).toBeCloseTo(optimum, 2);
+    }
+  });
+
+  it("of Myerson's auction for one item and unlike bidders", async () => {
+    // Values uniform on [0, 1] and [0, 3]: the mean of the highest positive virtual value is 8/9.
+    const earned = await learnedRevenue(market(2, 1), 3000, (random, seat) => [(1 + 2 * seat) * random()]);
+    expect(Math.abs(earned - 8 / 9)).toBeLessThan(0.012);
+  });
+});
+
+describe('the default learner', () => {
+  it('beats selling by item from 200 auctions', async () => {
+    expect(await learnedRevenue(market(2, 3), 200)).toBeGreaterThan(1.34);
+  });
+
+  it('keeps what is correlated together, and earns from it', async () => {
+    const opposed = (random) => [random()].flatMap((taste) => [taste, 1 - taste]);
+    const { notes, model } = await learn(market(2, 2), samplesOf(market(2, 2), 500, 1, opposed));
+    expect(notes).toMatchObject({ groups: [{ independentBidders: true, independentItems: false }] });
+    expect(await revenue(market(2, 2), model, opposed)).toBeGreaterThan(1.05);
+  });
+
+  it('sells items of very different worth apart', async () => {
+    const samples = samplesOf(market(2, 3), 300, 1, (random) => [random(), 1000 * random(), random()]);
+    const { notes } = await learn(market(2, 3), samples, 'truthful', { options: { steps: 10 } });
+    expect((notes as any).groups.map(({ entries }) => entries.sort())).toEqual([['b'], ['a', 'c']]);
+  });
+
+  it('goes on from a checkpoint to the same model', async () => {
+    const [settings, saved, shares] = [market(2, 2), [] as Uint8Array[], [] as number[]];
+    const [samples, options] = [samplesOf(settings, 100, 1), { steps: 100 }];
+    const whole = await learn(settings, samples, 'truthful', {
+      options,
+      saveCheckpoint: async (state) => saved.push(state),
+    });
+    const reportProgress = (share) => shares.push(share);
+    const resumed = await learn(settings, samples, 'truthful', {
+      options,
+      checkpoint: saved[7],
+      reportProgress,
+    });
+    expect(resumed.artifact).toEqual(whole.artifact);
+    expect(shares).toEqual([0.9, 1]);
+  });
+
+  it('says how many samples it needs', async () => {
+    await expect(learn(market(2, 2), samplesOf(market(2, 2), 5, 1))).rejects.toThrow('at least 20 auctions');
+  });
+
+  it.each(['additive', 'unit-demand', 'combinatorial'])(
+    'trains on the revenue that is served: %s',
+    (valuation) => {
+      const language = languageOf(market(3, 3, { valuation }));
+      const entries = language.entries.map((_, entry) => entry);
+      const trellis = buildTrellis(language, entries, [0, 1, 0]);
+      const random = seededRandom(1);
+      const wholes = (length, most) => Float64Array.from({ length }, () => Math.round(most * random()));
+      const floors = language.entries.map(({ items }) => 1e5 * items.length);
+      const reserves = wholes(2 * entries.length, 5e5).map(
+        (reserve, at) => reserve + floors[at % entries.length],
+      );
+      const terms = {
+        logWeights: Float64Array.of(0, Math.LN2),
+        reserves,
+        boosts: wholes(trellis.patterns.length, 3e5),
+      };
+      const slopes = new RevenueSlopes(trellis, floors, terms, structuredClone(terms));
+      const prices = [1, 2].map((weight, kind) =>
+        entries.map((at) => weight * reserves[kind * entries.length + at]),
+      );
+      const boosts = Object.fromEntries(trellis.patterns.map((pattern, at) => [pattern, terms.boosts[at]]));
+      const groups = [{ entries, tallies: [0, 1, 0], weights: [1, 2], prices, boosts }];
+      const { mechanism } = truthfulModel({
+        mechanism: 'affine-maximiser',
+        market: language.shape,
+        kinds: [['y']],
+        groups,
+      }) as any;
+      for (let run = 0; run < 200; run++) {
+        const values = wholes(3 * entries.length, 1e6);
+        const served = mechanism({ names: ['x', 'y', 'z'], values, floorMicros: 1e5 }).reduce(
+          (total, award) => total + award.paymentMicros,
+          0,
+        );
+        expect(Math.abs(slopes.add(Int8Array.of(0, 1, 0), values, 1e4) - served)).toBeLessThan(2);
+      }
+    },
+  );
+});
+
+describe('models and logs', () => {
+  it('refuses a model whose lists do not fit its market', async () => {
+    const { artifact } = await learn(market(2, 2), samplesOf(market(2, 2), 50, 1), 'item-myerson');
+    const parameters = { ...(artifact.parameters as any), kinds: [['x']] };
+    await expect(bundlesFormat.loadModel({ parameters })).rejects.toMatchObject({ code: 'invalid-model' });
+  });
+
+  const read = (settings, text) => readLog([Buffer.from(text)], bundlesFormat.logLayout(settings), {});
+
+  it('reads a bundle in any order, and an empty cell as no bid', async () => {
+    const settings = market(2, 2, { valuation: 'combinatorial' });
+    const rows = await read(settings, 'auction_id,bidder_id,a,b,B + A\n1,x,,,3\n1,y,1,,2\n');
+    expect([...(await bundlesFormat.replay(groupIntoAuctions(rows), settings, null))]).toEqual([2e6]);
+  });
+
+  it('replays a long log of a market with many empty seats', async () => {
+    const settings = market(2, 0, { items: Array.from({ length: 100 }, (_, item) => `item ${item}`) });
+    const samples = samplesOf(settings, 250, 1);
+    const few = await bundlesFormat.replay(samples, settings, null);
+    expect(await bundlesFormat.replay(samples, { ...settings, bidders: 100 }, null)).toEqual(few);
+  });
+
+  it("refuses a log that lacks an item's column", async () => {
+    await expect(read(market(2, 2), 'auction_id,bidder_id,a,bb\n1,x,1,2\n')).rejects.toThrow('no b column');
+    await expect(
+      read(market(2, 2, { valuation: 'combinatorial' }), 'auction_id,bidder_id,aa,bb\n1,x,1,2\n'),
+    ).rejects.toThrow('no column of values');
+  });
+});

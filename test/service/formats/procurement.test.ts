@@ -1,0 +1,51 @@
+import { afterAll, beforeAll, expect, test } from 'vitest';
+import { startServer } from '../../support/server.js';
+import { DAIRY, randomTenders, settingsFor } from '../../core/formats/procurement/support.js';
+
+let server;
+beforeAll(async () => void (server = await startServer()));
+afterAll(() => server.stop());
+
+test('a market awards, learns from a log and live bids, and explains what the model did', async () => {
+  const market = await server.createMarket(settingsFor());
+  const first = await server.call('POST', `${market}/auctions`, DAIRY);
+  expect(first).toMatchObject({ unfilled: { milk: 0 }, model: null });
+  expect(first.winners[0]).toEqual({ bidder: 'a5', lot: 'milk', quantity: 35, payment: 302.5 });
+
+  const rows = randomTenders(500, 1).flatMap(({ id, bids }) =>
+    bids.map(({ bidder, price, capacity, attributes: { time, damage } }) =>
+      [id, 'milk', 100, bidder, price, capacity, time, damage].join(),
+    ),
+  );
+  await server.importCsv(
+    market,
+    ['auction_id,lot,quantity,bidder_id,price,capacity,time,damage', ...rows].join('\n'),
+  );
+  expect(await server.runJob(`${market}/refits`)).toMatchObject({ status: 'succeeded', promoted: true });
+
+  expect(await server.call('POST', `${market}/auctions`, { ...DAIRY, id: 'next' })).toMatchObject({
+    model: 1,
+  });
+  const { mechanism, bids } = await server.call('GET', `${market}/auctions/next`);
+  expect(mechanism).toBe('virtual-costs');
+  expect(bids[5].parts.informationRent).toBeCloseTo(1, 0);
+});
+
+test('a signal and features are stored, and change no award', async () => {
+  const market = await server.createMarket(settingsFor());
+  const context = { signal: 2, features: { region: 'north' } };
+  const request = { ...DAIRY, ...context, bids: DAIRY.bids.map((bid) => ({ ...bid, ...context })) };
+  const plain = await server.call('POST', `${market}/auctions?dryRun=true`, DAIRY);
+  expect((await server.call('POST', `${market}/auctions`, request)).winners).toEqual(plain.winners);
+  expect((await server.call('GET', `${market}/auctions/${DAIRY.id}`)).request).toEqual(request);
+});
+
+test.each([
+  [{ maxUnitPrice: undefined }, 'maxUnitPrice is required'],
+  [{ mechanism: 'myerson' }, 'costs is required'],
+  [{ costs: { min: 7, max: 10, step: 0.7 } }, 'costs.step'],
+  [{ attributes: { Price: { weight: 1 } } }, 'attributes.Price has the name of another column'],
+])('refuses the settings %j', async (change, detail) => {
+  const { status, body } = await server.send('PUT', '/v1/markets/refused', { ...settingsFor(), ...change });
+  expect([status, body.detail]).toEqual([400, expect.stringContaining(detail)]);
+});

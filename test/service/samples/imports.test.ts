@@ -1,0 +1,248 @@
+import { request } from 'node:http';
+import { gzipSync } from 'node:zlib';
+import { afterAll, beforeAll, describe, expect, it } from 'vitest';
+import { formatNamed } from '../../../src/core/formats/registry.js';
+import { labelAt } from '../../../src/core/samples/table.js';
+import { Sql } from '../../../src/platform/database/sql.js';
+import { loadSamples } from '../../../src/service/samples/load-samples.js';
+import { storeStreamedSamples } from '../../../src/service/samples/streamed.js';
+import { hasPostgres, startPostgres } from '../../support/postgres.js';
+import { lacks } from '../../support/processes.js';
+import { startServer, TOKEN } from '../../support/server.js';
+
+const CSV = { 'content-type': 'text/csv' };
+const lines = (from, to, line) => Array.from({ length: to - from }, (_, at) => line(from + at)).join('\n');
+/** Two bids an auction. */
+const log = (from, to) =>
+  `auction_id,bidder_id,price\n${lines(from, to, (id) => `a${id},x,${id % 97}\na${id},y,${id % 13}.5`)}\n`;
+
+describe('imports', () => {
+  let server;
+  beforeAll(async () => void (server = await startServer()));
+  afterAll(() => server.stop());
+  const samplesOf = async (market) => (await server.call('GET', market)).samples;
+
+  it('stores a log once, however it is saved, until it is withdrawn', async () => {
+    const market = await server.createMarket();
+    const first = await server.importCsv(market, log(0, 50), '?name=march.csv');
+    expect(first).toMatchObject({ accepted: 100, duplicates: 0, pricing: 'myerson', name: 'march.csv' });
+    expect(first.columns.map(({ readAs }) => readAs)).toEqual(['auction_id', 'bidder_id', 'price']);
+    const again = gzipSync(log(0, 50).replaceAll(',', ';').replaceAll('.', ','));
+    const second = await server.call('POST', `${market}/samples`, again, {
+      ...CSV,
+      'content-encoding': 'gzip',
+    });
+    expect(second).toMatchObject({ accepted: 0, duplicates: 100 });
+    expect(await server.importCsv(market, log(40, 60))).toMatchObject({ accepted: 20, duplicates: 20 });
+    expect(await samplesOf(market)).toBe(120);
+    expect((await server.send('PATCH', market, { currency: 'EUR' })).status).toBe(409);
+
+    await server.call('DELETE', `${market}/imports/${first.id}`);
+    expect((await server.send('DELETE', `${market}/imports/${first.id}`)).status).toBe(404);
+    expect((await server.call('GET', `${market}/imports`)).imports.map(({ accepted }) => accepted)).toEqual([
+      20, 0,
+    ]);
+    expect(await samplesOf(market)).toBe(20);
+    expect(await server.importCsv(market, log(0, 60))).toMatchObject({ accepted: 100, duplicates: 20 });
+  });
+
+  it('knows a file without ids by its content, also once it has grown', async () => {
+    const market = await server.createMarket();
+    const plain = (count) => `price,site\n${lines(0, count, (row) => `${row % 7},s${row % 3}`)}`;
+    const counts = async (csv) =>
+      server.importCsv(market, csv).then(({ accepted, duplicates }) => [accepted, duplicates]);
+    expect(await counts(plain(3))).toEqual([3, 0]);
+    expect(await counts('Site;Price\r\ns0;0,00\r\ns1;1,00\r\ns2;2,00')).toEqual([0, 3]);
+    expect(await counts(plain(200))).toEqual([200, 0]);
+    expect(await counts(plain(250))).toEqual([50, 200]);
+    expect(await counts(`${plain(150)}\n9,other`)).toEqual([151, 0]);
+  });
+
+  it.each(['text/plain', 'application/x-www-form-urlencoded'])('takes a file sent as %s', async (type) => {
+    const answer = await server.call('POST', `${await server.createMarket()}/samples`, log(0, 1), {
+      'content-type': type,
+    });
+    expect(answer.accepted).toBe(2);
+  });
+
+  it('skips an auction that ran here', async () => {
+    const market = await server.createMarket();
+    await server.call('POST', `${market}/auctions`, { id: 'a1', bids: [{ bidder: 'x', price: 1 }] });
+    expect(await server.importCsv(market, log(0, 3))).toMatchObject({ accepted: 4, duplicates: 2 });
+  });
+
+  it.each([
+    [`${log(0, 30_000)}b,x,oops\n${log(0, 90_000)}`, '', CSV, 400, /line 60002: price "oops"/],
+    ['', '', CSV, 400, /empty/],
+    ['price\n€1\n', '', CSV, 400, /not in USD/],
+    [log(0, 1), '?pricing=dutch', CSV, 400, /pricing must be one of/],
+    [log(0, 1), '?colour=red', CSV, 400, /colour is not a known field/],
+    [log(0, 1), '?name=%00', CSV, 400, /control characters/],
+    [`auction_id,price\n${'a,1\n'.repeat(10_001)}`, '', CSV, 413, /share one auction_id/],
+    ['{}', '', {}, 415, /text\/csv/],
+  ])('refuses bad input %# and stores nothing', async (csv, query, headers, status, detail) => {
+    const market = await server.createMarket();
+    const answer = await server.send('POST', `${market}/samples${query}`, csv, headers);
+    expect([answer.status, answer.body.detail]).toEqual([status, expect.stringMatching(detail)]);
+    expect(await samplesOf(market)).toBe(0);
+    expect((await server.call('GET', `${market}/imports`)).imports).toEqual([]);
+  });
+
+  it('feeds a refit', async () => {
+    const market = await server.createMarket();
+    await server.importCsv(market, `Bid\n${lines(0, 600, (row) => 5 + (row % 3))}`, '?column=price=Bid');
+    expect(await server.runJob(`${market}/refits`)).toMatchObject({
+      status: 'succeeded',
+      promoted: true,
+      samples: 600,
+    });
+  });
+});
+
+describe.skipIf(lacks('Postgres', hasPostgres))('samples on two replicas', () => {
+  let postgres, servers, sql;
+  beforeAll(async () => {
+    postgres = await startPostgres();
+    const DATABASE_URL = await postgres.createDatabase();
+    servers = await Promise.all([0, 1].map(() => startServer({ DATABASE_URL })));
+    sql = new Sql({
+      address: { connectionString: DATABASE_URL },
+      connections: 1,
+      timeoutMs: 30_000,
+      embedded: false,
+    });
+  });
+  afterAll(async () => {
+    await Promise.all([sql.close(), ...servers.map((server) => server.stop())]);
+    await postgres.stop();
+  });
+  const idOf = async (market) =>
+    (await sql.query('SELECT id FROM markets WHERE name = $1', [market.split('/').at(-1)]))[0].id;
+  const load = async (market, countMax?) =>
+    loadSamples(sql, await idOf(market), formatNamed('myerson'), countMax);
+  const pricesByAuction = ({ starts, numbers }) =>
+    Array.from(starts.subarray(1), (end, auction) =>
+      Array.from(numbers.get('price').subarray(starts[auction], end), (micros) => micros / 1e6),
+    );
+
+  /** An upload that has stored a chunk, and waits. */
+  async function startUpload(market) {
+    const upload = request(`${servers[0].url}${market}/samples`, {
+      method: 'POST',
+      headers: { ...CSV, authorization: `Bearer ${TOKEN}` },
+    });
+    upload.on('error', () => {}).write(log(0, 30_000));
+    const stored =
+      "SELECT FROM sample_chunks c JOIN imports i ON i.id = c.import_id WHERE state = 'arriving' AND market_id = $1";
+    await expect.poll(async () => (await sql.query(stored, [await idOf(market)])).length).toBeGreaterThan(0);
+    return upload;
+  }
+
+  it('stores each auction once when imports race', async () => {
+    const market = await servers[0].createMarket();
+    const racing = [0, 1, 2, 3, 4, 5].map((at) =>
+      servers[at % 2].importCsv(market, log(at * 1000, at * 1000 + 20_000)),
+    );
+    expect((await Promise.all(racing)).reduce((sum, { accepted }) => sum + accepted, 0)).toBe(50_000);
+    expect(await load(market)).toMatchObject({ rowCount: 50_000, auctionCount: 25_000 });
+    expect((await servers[1].call('GET', market)).samples).toBe(50_000);
+  });
+
+  it('never shows an upload that breaks off, and sweeps it away', async () => {
+    const market = await servers[0].createMarket();
+    const upload = await startUpload(market);
+    expect((await load(market)).rowCount).toBe(0);
+    upload.destroy();
+    const states = async () =>
+      sql.query('SELECT state FROM imports WHERE market_id = $1', [await idOf(market)]);
+    await expect.poll(states).toEqual([]);
+    expect(
+      await sql.query('SELECT FROM sample_chunks WHERE import_id NOT IN (SELECT id FROM imports)'),
+    ).toEqual([]);
+  });
+
+  it('sweeps away what a dead replica left', async () => {
+    const market = await servers[0].createMarket();
+    const values = "('left', $1, 'myerson', 'admin', now() - interval '2 hours')";
+    await sql.query(
+      `INSERT INTO imports (id, market_id, pricing, imported_by, touched_at) VALUES ${values}`,
+      [await idOf(market)],
+    );
+    await servers[0].call(
+      'DELETE',
+      `${market}/imports/${(await servers[0].importCsv(market, log(0, 1))).id}`,
+    );
+    await expect
+      .poll(async () => sql.query('SELECT id FROM imports WHERE market_id = $1', [await idOf(market)]))
+      .toEqual([]);
+  });
+
+  it('refuses an import whose market changed currency meanwhile', async () => {
+    const market = await servers[0].createMarket();
+    const upload = await startUpload(market);
+    await servers[1].call('PATCH', market, { currency: 'EUR' });
+    expect(
+      await new Promise((resolve) =>
+        upload.on('response', (answer) => resolve(answer.resume().statusCode)).end(),
+      ),
+    ).toBe(409);
+  });
+
+  it('loads every source in whole auctions, oldest first', async () => {
+    const market = await servers[0].createMarket();
+    await servers[0].importCsv(
+      market,
+      'auction_id,price,timestamp,site\nb,3,2024-01-02,x\na,1,2024-01-01,7\nb,4,2024-01-02,\na,2.000001,2024-01-01,y',
+      '?pricing=first-price',
+    );
+    await servers[0].importCsv(market, 'price\n5\n6');
+    const streamed = [
+      ['z', 7],
+      ['a', 8],
+      ['z', 0],
+    ].map(([id, price]) => ({ id, rows: [{ price: price * 1e6, pricing: 'myerson' }] }));
+    expect(await storeStreamedSamples(sql, await idOf(market), streamed)).toHaveLength(2);
+    expect(await storeStreamedSamples(sql, await idOf(market), streamed)).toEqual([]);
+    for (const [id, price] of [
+      ['test', 0],
+      ['a', 9],
+    ]) {
+      await servers[1].call('POST', `${market}/auctions`, {
+        id,
+        bids: [0, 1].map((more) => ({ bidder: `b${more}`, price: price + more })),
+      });
+    }
+    await sql.query("UPDATE auctions SET test = true WHERE id = 'test'");
+
+    const samples = await load(market);
+    expect(pricesByAuction(samples)).toEqual([[1, 2.000001], [3, 4], [5], [6], [7], [8], [9, 10]]);
+    expect([3, 4, 9].map((row) => labelAt(samples.labels.get('pricing'), row))).toEqual([
+      'first-price',
+      'myerson',
+      'myerson',
+    ]);
+    expect([samples.numbers.get('feature:site')[0], labelAt(samples.labels.get('feature:site'), 1)]).toEqual([
+      7,
+      'y',
+    ]);
+    expect(pricesByAuction(await load(market, 7))).toEqual([[5], [6], [7], [8], [9, 10]]);
+  });
+
+  it('pages through live auctions and chunks, and keeps the newest', async () => {
+    const market = await servers[0].createMarket();
+    await servers[0].importCsv(market, `price\n${lines(0, 250_000, String)}`);
+    for (let batch = 0; batch < 6; batch++) {
+      const ids = Array.from({ length: 1000 }, (_, at) => 250_000 + batch * 1000 + at);
+      await servers[0].call('POST', `${market}/auctions/batch`, {
+        auctions: ids.map((price) => ({ id: `${price}`, bids: [{ bidder: 'x', price }] })),
+      });
+    }
+    for (const count of [256_000, 20_000, 500]) {
+      const prices = (await load(market, count)).numbers.get('price');
+      expect([
+        prices.length,
+        prices.every((micros, row) => micros === (256_000 - count + row) * 1e6),
+      ]).toEqual([count, true]);
+    }
+  });
+});

@@ -1,0 +1,56 @@
+import { afterAll, beforeAll, describe, expect, it } from 'vitest';
+import { hasPostgres, type Postgres, startPostgres } from '../../support/postgres.js';
+import { lacks } from '../../support/processes.js';
+import { type Server, startServer } from '../../support/server.js';
+import { bids, mockBidder } from './mock-bidder.js';
+
+describe.skipIf(lacks('Postgres', hasPostgres))('two replicas', () => {
+  let postgres: Postgres;
+  let replicas: Server[];
+  beforeAll(async () => {
+    postgres = await startPostgres();
+    const env = { DATABASE_URL: await postgres.createDatabase() };
+    replicas = await Promise.all([startServer(env), startServer(env)]);
+  });
+  afterAll(async () => {
+    await Promise.all(replicas.map((replica) => replica.stop()));
+    await postgres.stop();
+  });
+
+  it('share bidders and rates, give one answer, and send each notice once', async () => {
+    const [first, second] = replicas;
+    let price = 0;
+    const a = await mockBidder((...call) => bids(++price, {}, { cur: 'EUR' })(...call));
+    const market = await first.createMarket({ priceUnit: 'thousand' });
+    await first.call('PUT', `${market}/bidders/a`, { url: a.origin });
+    await first.call('PUT', '/v1/currency-rates', { base: 'USD', rates: { EUR: 0.9 } });
+    const sell = (replica, id, imps = ['1', '2']) =>
+      replica.call('POST', `${market}/openrtb`, { id, at: 1, tmax: 8_000, imp: imps.map((id) => ({ id })) });
+    let probes = 0;
+    await expect.poll(() => sell(second, `probe${probes++}`, ['1'])).toHaveProperty('seatbid');
+
+    const ids = Array.from({ length: 20 }, (_, at) => `r${at}`);
+    const answers = await Promise.all(
+      replicas.map((replica) => Promise.all(ids.map((id) => sell(replica, id)))),
+    );
+    expect(answers[0]).toEqual(answers[1]);
+    const events = ids.flatMap((id) =>
+      replicas.map((replica, at) =>
+        replica.call('POST', `${market}/events`, {
+          id: `${id}-${at}`,
+          auction: `${id}:2`,
+          bidder: 'a',
+          type: 'impression',
+        }),
+      ),
+    );
+    await Promise.all(events);
+
+    // A stop waits for the notices on their way, so none can follow.
+    await Promise.all(replicas.map((replica) => replica.stop()));
+    const calls = a.notices.map((path) => path.split('?')[0]).filter((path) => /\/r\d/.test(path));
+    expect(calls.toSorted()).toEqual(
+      ids.flatMap((id) => [`/win/${id}/1`, `/win/${id}/2`, `/bill/${id}/2`]).toSorted(),
+    );
+  });
+});
