@@ -2,7 +2,7 @@ import { Injectable, type OnModuleInit } from '@nestjs/common';
 import { LIMITS } from '../../core/base/limits.js';
 import { asRefusal, Problem } from '../../core/base/problem.js';
 import { NAME_PATTERN } from '../../core/base/schema.js';
-import { type Entry, settleEntries, withEntries } from '../../core/bidding/autobidder/in-market.js';
+import { type Participant, settleEntries, withEntries } from '../../core/bidding/autobidder/in-market.js';
 import { roundValuesMicros } from '../../core/bidding/autobidder/settings.js';
 import { autobidderOf, multiUnitFormat } from '../../core/formats/multi-unit/format.js';
 import type { MultiUnitRequest, MultiUnitSettings } from '../../core/formats/multi-unit/request.js';
@@ -134,7 +134,7 @@ export class MarketAgent implements Agent, OnModuleInit {
   ): Promise<ClearedAuction> {
     const { market, submission } = sale;
     const given = submission.request as MultiUnitRequest;
-    const entries: Entry[] = [];
+    const entries: Participant[] = [];
     for (const [at, bid] of given.bids.entries()) {
       if (!bid.values) continue;
       if (bid.ladder)

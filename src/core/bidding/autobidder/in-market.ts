@@ -6,7 +6,7 @@ import { type Account, type Bid, ladderMicros, openRound, settleRound } from './
 import type { Plan } from './settings.js';
 
 /** An autobidder's bid in one of our own auctions. */
-export interface Entry {
+export interface Participant {
   /** The place of its bid in the request. */
   at: number;
   plan: Plan;
@@ -14,8 +14,8 @@ export interface Entry {
   bid: Bid;
 }
 
-export function withEntries(request: MultiUnitRequest, entries: Entry[]): MultiUnitRequest {
-  const ladders = entries.map(({ at, plan, bid }) => [at, ladderMicros(plan, bid).map(fromMicros)]);
+export function withEntries(request: MultiUnitRequest, participants: Participant[]): MultiUnitRequest {
+  const ladders = participants.map(({ at, plan, bid }) => [at, ladderMicros(plan, bid).map(fromMicros)]);
   return withLadders(request, Object.fromEntries(ladders));
 }
 
@@ -23,10 +23,10 @@ export function withEntries(request: MultiUnitRequest, entries: Entry[]): MultiU
 export function settleEntries(
   request: MultiUnitRequest,
   settings: MultiUnitSettings,
-  entries: Entry[],
+  participants: Participant[],
 ): void {
   const { units, paymentsMicros } = allocate(request, settings);
-  for (const { at, plan, account, bid } of entries) {
+  for (const { at, plan, account, bid } of participants) {
     const prices =
       plan.feedback === 'full' ? pricesToBeatMicros(request, settings, at, plan.unitCount) : undefined;
     openRound(plan, account, bid);
