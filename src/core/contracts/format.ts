@@ -70,6 +70,30 @@ export interface QuoteRequest {
   features?: Record<string, string | number>;
 }
 
+/** One row of a sample, by the name of each column. Money is in micros. */
+export type SampleRow = Record<string, string | number | undefined>;
+
+/** A message that reports the bids of one auction that ran elsewhere. */
+export interface SampleMessage<Settings, Message extends { id: string } = { id: string }> {
+  /** Includes `id`. */
+  schema: TObject;
+  rowsOf(message: Message, settings: Settings): SampleRow[];
+}
+
+/** The public promise of the seed that one period's lotteries are drawn from. */
+export interface Commitment {
+  period: string;
+  startsAtMs: number;
+  endsAtMs: number;
+  /** SHA-256 of the seed's bytes. Both are in hex. */
+  hash: string;
+  /** Null until the period is over. */
+  seed: string | null;
+}
+
+/** A period's id is its start and its length in seconds, so a change of length never reuses a seed. */
+export const PERIOD_PATTERN = /^\d{1,11}-[1-9]\d{0,8}$/;
+
 /** All that the service knows of a kind of auction. Input that cannot be cleared throws a `Problem`. */
 export interface Format<
   Settings extends BaseSettings = BaseSettings,
@@ -88,6 +112,8 @@ export interface Format<
   fixedSettings?: readonly string[];
   /** Why no model with a network may serve under these settings, if none may. */
   obstacleToNetworks?(settings: Settings): string | undefined;
+  /** Whether users may upload a signal model of their own, for a refit to build on. */
+  takesSignalModel?(settings: Settings): boolean;
   /** Includes `AUCTION_FIELDS`. */
   requestSchema: TObject;
   outcomeSchema: TObject;
@@ -99,8 +125,12 @@ export interface Format<
   /** Whether the outcome depends on having been quoted, so that the quote must be read before clearing. */
   needsQuote?(request: Request, model: Model, settings: Settings): boolean;
   explain(auction: PastAuction<Settings, Request, Trace>): Explanation;
+  /** For a format that draws lotteries: the commitment of one period, or of those around now, newest first. */
+  commitments?(context: { settings: Settings; secret: string; nowMs: number }, period?: string): Commitment[];
 
   logLayout(settings: Settings): LogLayout;
+  /** Absent where samples come only as CSV. */
+  sampleMessage?: SampleMessage<Settings>;
   /** Turns a live auction into rows. `addRow` starts one and fills the auction, time and bidder columns. */
   addSamples(
     auction: PastAuction<Settings, Request, Trace>,
@@ -118,3 +148,9 @@ export interface Format<
   /** The sampled auctions under this model, for an audit to search for misreports. */
   game(samples: Samples, settings: Settings, model: Model | null): Game | Promise<Game>;
 }
+
+/** The types that a format works with, as in `TypesOf<typeof bundlesFormat>['settings']`. */
+export type TypesOf<Served> =
+  Served extends Format<infer Settings, infer Request, infer Model, infer Trace, infer Inference>
+    ? { settings: Settings; request: Request; model: Model; trace: Trace; inference: Inference }
+    : never;

@@ -1,8 +1,10 @@
+import type { TObject } from '@sinclair/typebox';
 import { bundlesFormat } from './bundles/format.js';
-import type { BaseRequest, Format } from '../contracts/format.js';
+import type { BaseRequest, Format, SampleRow } from '../contracts/format.js';
+import type { BaseSettings } from '../contracts/settings.js';
 import { multiUnitFormat } from './multi-unit/format.js';
 import { Problem } from '../base/problem.js';
-import { checkerFor, Closed } from '../base/schema.js';
+import { checkerFor } from '../base/schema.js';
 import { procurementFormat } from './procurement/format.js';
 import { singlePriceFormat } from './single-price/format.js';
 
@@ -21,21 +23,32 @@ export function formatNamed(name: string): Format {
   return format;
 }
 
-const CHECKERS = new Map(
-  FORMATS.map((format) => [
-    format,
-    {
-      request: checkerFor(format.requestSchema),
-      settings: checkerFor(Closed(format.settingsSchema.properties)),
-    },
-  ]),
-);
+const checkers = new Map<TObject, (value: unknown) => unknown>();
 
-export function checkedRequest(format: Format, body: unknown): BaseRequest {
-  return CHECKERS.get(format)!.request(body) as unknown as BaseRequest;
+/** The caller vouches that `Checked` is what the schema describes, which the erased `Format` cannot show. */
+function checked<Checked>(schema: TObject, value: unknown): Checked {
+  let check = checkers.get(schema);
+  if (!check) checkers.set(schema, (check = checkerFor(schema)));
+  return check(value) as Checked;
+}
+
+export function checkedRequest<Request extends BaseRequest>(
+  format: Format<BaseSettings, Request>,
+  body: unknown,
+): Request {
+  return checked(format.requestSchema, body);
 }
 
 /** The format's own settings, with their defaults filled in. */
 export function checkedOwnSettings(format: Format, settings: object): Record<string, unknown> {
-  return CHECKERS.get(format)!.settings(settings);
+  return checked(format.settingsSchema, settings);
+}
+
+/** Reads a message that reports an auction that ran elsewhere. */
+export function checkedSample(settings: BaseSettings, body: unknown): { id: string; rows: SampleRow[] } {
+  const { sampleMessage } = formatNamed(settings.format);
+  if (!sampleMessage)
+    throw new Problem('wrong-state', `a ${settings.format} market takes its samples as CSV`);
+  const message = checked<{ id: string }>(sampleMessage.schema, body);
+  return { id: message.id, rows: sampleMessage.rowsOf(message, settings) };
 }

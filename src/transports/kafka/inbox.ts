@@ -1,13 +1,10 @@
 import { Injectable } from '@nestjs/common';
 import { Type } from '@sinclair/typebox';
 import { Counter } from 'prom-client';
-import { toMicros } from '../../core/base/money.js';
 import { Problem } from '../../core/base/problem.js';
 import { idReused } from '../../core/base/retries.js';
-import { Amount, checkerFor, Closed, Id, Label } from '../../core/base/schema.js';
-import { checkedRequest } from '../../core/formats/registry.js';
-import { singlePriceFormat } from '../../core/formats/single-price/format.js';
-import { COLUMN } from '../../core/samples/table.js';
+import { checkerFor, Id } from '../../core/base/schema.js';
+import { checkedRequest, checkedSample } from '../../core/formats/registry.js';
 import { Database } from '../../platform/database/database.js';
 import { parseJson } from '../../platform/http/json.js';
 import { asProblem } from '../../platform/http/problems.js';
@@ -35,10 +32,6 @@ const consumed = new Counter({
 });
 
 for (const topic of INCOMING_TOPICS) consumed.inc({ topic, outcome: 'dead' }, 0);
-
-const checkSample = checkerFor(
-  Closed({ id: Id, price: Amount, signal: Type.Optional(Type.Number()), bidder: Type.Optional(Label) }),
-);
 
 /** How a topic's messages are checked, and stored a market at a time. Storing a message again changes nothing. */
 interface Door<Item> {
@@ -89,7 +82,7 @@ export class Inbox {
   private doorOf(topic: string): Door<unknown> {
     if (topic === 'samples') {
       return {
-        check: sampleOf,
+        check: ({ settings }, body) => checkedSample(settings, body),
         store: (market, samples: StreamedSample[]) => this.storeSamples(market, samples),
       };
     }
@@ -196,17 +189,6 @@ async function mayBeEarly(refusals: Refusals, requestsReadUpToMs: () => Promise<
   if (sentAtMs.length === 0) return false;
   const dueMs = Math.max(...sentAtMs) + EVENT_GRACE_MS;
   return dueMs > Date.now() || dueMs > (await requestsReadUpToMs());
-}
-
-function sampleOf({ settings }: Market, body: object): StreamedSample {
-  if (!singlePriceFormat.names.includes(settings.format)) {
-    throw new Problem('wrong-state', `a ${settings.format} market takes its samples as CSV`);
-  }
-  const { id, price, signal, bidder } = checkSample(body);
-  return {
-    id,
-    rows: [{ price: toMicros(price), signal, [COLUMN.bidder]: bidder, [COLUMN.pricing]: settings.format }],
-  };
 }
 
 const checkIdentity = checkerFor(Type.Object({ market: Id, id: Id }));

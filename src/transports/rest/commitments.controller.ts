@@ -4,12 +4,9 @@ import { type Static, Type } from '@sinclair/typebox';
 import { IsOptional, Matches } from 'class-validator';
 import { Problem } from '../../core/base/problem.js';
 import { Nullable, Time } from '../../core/base/schema.js';
-import { commitmentTo, PERIOD_PATTERN, periodAt } from '../../core/formats/bundles/mechanisms/draw.js';
-import type { BundleSettings } from '../../core/formats/bundles/mechanisms/settings.js';
+import { PERIOD_PATTERN } from '../../core/contracts/format.js';
 import { Endpoint } from '../../platform/http/endpoint.js';
 import { MarketCache } from '../../service/markets/market-cache.js';
-
-const PERIODS_LISTED = { ahead: 2, behind: 24 };
 
 class CommitmentsQuery {
   @ApiPropertyOptional({ description: "One period, as an auction's `draw` names it." })
@@ -46,25 +43,17 @@ export class CommitmentsController {
     @Param('market') name: string,
     @Query() query: CommitmentsQuery,
   ): Promise<Static<typeof CommitmentList>> {
-    const { settings, secret } = await this.markets.get(name);
-    const { drawPeriodSeconds } = settings as Partial<BundleSettings>;
-    if (!drawPeriodSeconds)
-      throw new Problem('wrong-state', `a ${settings.format} market draws no lotteries`);
-    const { ahead, behind } = PERIODS_LISTED;
-    const nowMs = Date.now();
-    const periods = query.period
-      ? [query.period]
-      : Array.from({ length: ahead + 1 + behind }, (_, at) => periodAt(nowMs, drawPeriodSeconds, ahead - at));
-    const commitments = periods.map((period) => {
-      const { startsAtMs, endsAtMs, hash, seed } = commitmentTo(secret, period, nowMs);
-      return {
+    const { format, settings, secret } = await this.markets.get(name);
+    const commitments = format.commitments?.({ settings, secret, nowMs: Date.now() }, query.period);
+    if (!commitments) throw new Problem('wrong-state', `a ${settings.format} market draws no lotteries`);
+    return {
+      commitments: commitments.map(({ period, startsAtMs, endsAtMs, hash, seed }) => ({
         period,
         startsAt: new Date(startsAtMs).toISOString(),
         endsAt: new Date(endsAtMs).toISOString(),
         hash,
         seed,
-      };
-    });
-    return { commitments };
+      })),
+    };
   }
 }

@@ -15,7 +15,6 @@ import { readArtifact } from '../../service/markets/model-store.js';
 import { RefitView } from './refits.controller.js';
 
 const BYTES = 'application/octet-stream';
-const SIGNALLED_FORMATS = ['myerson', 'second-price'];
 
 /** ONNX files, in and out. */
 @Controller('v1/markets/:market')
@@ -55,9 +54,9 @@ export class NetworksController {
   ): Promise<JobView> {
     const file = await fileOf(request);
     const market = await this.markets.getFresh(name);
-    const { format } = market.settings;
-    if (!SIGNALLED_FORMATS.includes(format))
-      throw new Problem('wrong-state', `a ${format} market takes no signal model`);
+    const { format, settings } = market;
+    if (!format.takesSignalModel?.(settings))
+      throw new Problem('wrong-state', `a ${settings.format} market takes no signal model`);
     await this.uploads.check(market, file);
     return this.jobs.enqueue(market, REFIT, { upload: true }, caller.actor, file);
   }

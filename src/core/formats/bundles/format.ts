@@ -3,7 +3,7 @@ import { fromMicros, toMicros } from '../../base/money.js';
 import { Problem } from '../../base/problem.js';
 import type { ColumnSpec, LogLayout } from '../../samples/layout.js';
 import { COLUMN, type Samples, sliceAuctions } from '../../samples/table.js';
-import { drawLottery, periodAt } from './mechanisms/draw.js';
+import { commitmentTo, drawLottery, periodAt, periodsAround } from './mechanisms/draw.js';
 import { bundleGame } from './mechanisms/game.js';
 import { entryNamed, type Language, languageOf } from './mechanisms/language.js';
 import { TRUTHFUL_LEARNERS } from './learning/learners.js';
@@ -43,6 +43,10 @@ export const bundlesFormat: Format<
   infer,
   clear,
   explain,
+  commitments({ settings, secret, nowMs }, asked) {
+    const periods = asked ? [asked] : periodsAround(nowMs, settings.drawPeriodSeconds);
+    return periods.map((period) => commitmentTo(secret, period, nowMs));
+  },
 
   logLayout,
   addSamples({ request, settings }, builder, addRow) {

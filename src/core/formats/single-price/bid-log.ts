@@ -1,7 +1,9 @@
+import { Optional, type Static, Type } from '@sinclair/typebox';
 import { HOLDOUT, TRIAL_COLUMN } from './first-price/trials.js';
-import type { PastAuction } from '../../contracts/format.js';
+import type { PastAuction, SampleMessage } from '../../contracts/format.js';
 import { LIMITS } from '../../base/limits.js';
 import { toMicros } from '../../base/money.js';
+import { Amount, Closed, Id, Label } from '../../base/schema.js';
 import type { SampleBuilder } from '../../samples/builder.js';
 import type { LogLayout } from '../../samples/layout.js';
 import { COLUMN } from '../../samples/table.js';
@@ -19,6 +21,21 @@ export const BID_LOG: LogLayout = {
     { name: BID_COLUMN.bidCount, kind: 'integer', minimum: 0 },
   ],
   otherColumns: 'features',
+};
+
+const SampleSchema = Closed({
+  id: Id,
+  price: Amount,
+  signal: Optional(Type.Number()),
+  bidder: Optional(Label),
+});
+
+export const SAMPLE_MESSAGE: SampleMessage<Settings, Static<typeof SampleSchema>> = {
+  schema: SampleSchema,
+  // A retry is compared with the stored JSON, so the columns keep this order.
+  rowsOf: ({ price, signal, bidder }, { format }) => [
+    { price: toMicros(price), signal, [COLUMN.bidder]: bidder, [COLUMN.pricing]: format },
+  ],
 };
 
 /** Deal bids are left out, since no model prices them. An auction without other bids is one row with no price. */

@@ -2,7 +2,7 @@ import { type WithFloors, withFloors } from './first-price/learners.js';
 import type { ClearingContext, Format } from '../../contracts/format.js';
 import { toMicros } from '../../base/money.js';
 import { signalledBy } from './model/signal-model.js';
-import { addBidSamples, BID_LOG } from './bid-log.js';
+import { addBidSamples, BID_LOG, SAMPLE_MESSAGE } from './bid-log.js';
 import {
   clearAuction,
   drawnFloorMicros,
@@ -61,6 +61,7 @@ export function floorToTellMicros(auction: Omit<Auction, 'bids'>, bidder: string
 const learningFromValues: Format<Settings, Auction, Model, Trace, Float64Array> = {
   names: PRICING_RULES,
   settingsSchema: SettingsSchema,
+  takesSignalModel: ({ format }) => format !== 'first-price',
   requestSchema: AuctionSchema,
   outcomeSchema: OutcomeSchema,
   infer: (auctions, model) => model.signalModel!.ofAuctions(auctions),
@@ -74,6 +75,7 @@ const learningFromValues: Format<Settings, Auction, Model, Trace, Float64Array> 
     floors !== undefined && auction.toldFloor === undefined && pricingOf(auction, settings) === 'first-price',
   explain: explainAuction,
   logLayout: () => BID_LOG,
+  sampleMessage: SAMPLE_MESSAGE,
   addSamples: addBidSamples,
   learners: LEARNERS,
   defaultLearner: () => DEFAULT_LEARNER,

@@ -1,27 +1,23 @@
 import { createHash, createHmac } from 'node:crypto';
 import { Problem } from '../../../base/problem.js';
 import { sum } from '../../../base/statistics.js';
+import type { Commitment } from '../../../contracts/format.js';
 import type { BundleOutcome } from './request.js';
 
 /** A seed stays secret this long past its period, in case another replica's clock is behind. */
 const REVEAL_DELAY_MS = 2_000;
 
-/** A period's id is its start and its length in seconds, so a change of length never reuses a seed. */
-export const PERIOD_PATTERN = /^\d{1,11}-[1-9]\d{0,8}$/;
-
-interface Commitment {
-  period: string;
-  startsAtMs: number;
-  endsAtMs: number;
-  /** SHA-256 of the seed's bytes. Both are in hex. */
-  hash: string;
-  /** Null until the period is over. */
-  seed: string | null;
-}
+const PERIODS_LISTED = { ahead: 2, behind: 24 };
 
 /** The period that holds a time, or one that many periods later. */
 export function periodAt(nowMs: number, periodSeconds: number, later = 0): string {
   return `${(Math.floor(nowMs / 1000 / periodSeconds) + later) * periodSeconds}-${periodSeconds}`;
+}
+
+/** The periods whose commitments are listed when none is asked for, newest first. */
+export function periodsAround(nowMs: number, periodSeconds: number): string[] {
+  const { ahead, behind } = PERIODS_LISTED;
+  return Array.from({ length: ahead + 1 + behind }, (_, at) => periodAt(nowMs, periodSeconds, ahead - at));
 }
 
 export function commitmentTo(secret: string, period: string, nowMs: number): Commitment {
