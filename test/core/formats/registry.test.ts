@@ -7,7 +7,9 @@ describe('a sample message', () => {
   it('becomes the rows that retries are compared with, to the byte', () => {
     const { id, rows } = checkedSample(settings, { bidder: 'a', signal: 3, price: 2.01, id: 's' });
     expect(id).toBe('s');
-    expect(JSON.stringify(rows)).toBe('[{"price":2010000,"signal":3,"bidder":"a","pricing":"second-price"}]');
+    expect(JSON.stringify(rows)).toBe(
+      '[{"price":2010000,"signal":3,"bidder_id":"a","pricing":"second-price"}]',
+    );
   });
 
   it('is refused with its cause', () => {
