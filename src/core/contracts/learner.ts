@@ -28,15 +28,15 @@ export interface FitContext<Settings, Model> {
   saveCheckpoint(state: Uint8Array): Promise<void>;
 }
 
-/** The gate's finding. Gains are means per held-out auction, in the market's currency. */
+/** The finding of a policy in `learning/gate.ts`. Gains are means per held-out auction, in the market's currency. */
 export interface Verdict {
-  passed: boolean;
-  reason: string;
-  heldOutAuctions: number;
-  candidateGain: number;
-  incumbentGain: number;
+  readonly passed: boolean;
+  readonly reason: string;
+  readonly heldOutAuctions: number;
+  readonly candidateGain: number;
+  readonly incumbentGain: number;
   /** Of the difference between the two gains. */
-  standardError: number;
+  readonly standardError: number;
 }
 
 export interface Fit {

@@ -5,9 +5,9 @@ import type { Fit, FitContext, Learner, Verdict } from '../contracts/learner.js'
 import type { BaseSettings } from '../contracts/settings.js';
 import { type Samples, sliceAuctions } from '../samples/table.js';
 import {
+  byClearGain,
+  byGainOnUnseen,
   joinGains,
-  judge,
-  judgeSuccessor,
   newestAuctionOf,
   rollingFolds,
   unseenAuctionCount,
@@ -76,15 +76,9 @@ async function judgeLearner(
     if (incumbent) serving.push(await format.replay(later, settings, incumbent));
   }
   const gains = joinGains(candidate);
-  const overPlain = judge(gains, joinGains(plain));
+  const overPlain = byClearGain(gains, joinGains(plain));
   if (!incumbent) return overPlain;
-  // A learner that has proved itself need only be ahead, since its final fit has the newest samples as well.
-  return judgeSuccessor(
-    gains,
-    joinGains(serving),
-    unseenAuctionCount(samples, context),
-    overPlain.passed ? 0 : 1,
-  );
+  return byGainOnUnseen(gains, joinGains(serving), unseenAuctionCount(samples, context), overPlain);
 }
 
 /** For a fit that is only a measurement. It must not resume from the real fit's checkpoint, nor write over it. */

@@ -9,7 +9,7 @@ import type { Game } from '../../contracts/game.js';
 import type { FitContext, ModelArtifact, Verdict } from '../../contracts/learner.js';
 import type { BaseSettings } from '../../contracts/settings.js';
 import { type Samples, sliceAuctions } from '../../samples/table.js';
-import { judge } from '../gate.js';
+import { byClearGain, byGainWithinRegret } from '../gate.js';
 import type { Proposer } from './language-model.js';
 import { affordablePlan, attackersAt } from './plan.js';
 import { type Cases, casesOf, highBidsOf, type Oracle, Search } from './search.js';
@@ -166,19 +166,11 @@ export async function judgeNetwork<Settings extends BaseSettings, Model>(
 ): Promise<{ verdict: Verdict; sheet: Sheet }> {
   const { settings, incumbent, random } = context;
   const model = await format.loadModel(artifact);
-  const verdict = judge(
+  const verdict = byClearGain(
     await format.replay(heldOut, settings, model),
     await format.replay(heldOut, settings, incumbent),
   );
   const reportProgress = (_: number, stage: string): void => context.reportProgress(1, stage);
   const sheet = await audit(format, heldOut, { settings, model, options, random, reportProgress });
-  const regret = `its audited regret of ${sheet.regret.worstBidder} is ${sheet.withinBudget ? 'within' : 'above'} the budget of ${sheet.regretBudget}`;
-  return {
-    sheet,
-    verdict: {
-      ...verdict,
-      passed: verdict.passed && sheet.withinBudget,
-      reason: `${verdict.reason}; ${regret}`,
-    },
-  };
+  return { sheet, verdict: byGainWithinRegret(verdict, sheet) };
 }

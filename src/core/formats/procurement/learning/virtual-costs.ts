@@ -2,7 +2,7 @@ import { Problem } from '../../../base/problem.js';
 import type { Random } from '../../../base/random.js';
 import { countAtMost, mean } from '../../../base/statistics.js';
 import type { Learner } from '../../../contracts/learner.js';
-import { judge } from '../../../learning/gate.js';
+import { byClearGain } from '../../../learning/gate.js';
 import { type Samples, sliceAuctions } from '../../../samples/table.js';
 import { gainsOf, sampledLots } from '../mechanisms/bid-log.js';
 import { type CostCurve, stepCurve } from '../mechanisms/cost-curve.js';
@@ -121,7 +121,7 @@ export const virtualCostLearner: Learner<ProcurementSettings, Mechanism> = {
     return {
       artifact: { parameters },
       notes: { auctions: auctions.length, lotsWithOwnCurve: parameters.lots.map(({ id }) => id) },
-      verdict: judge(heldOutGains, await gainsOf(auctions, mechanismInForce(settings, incumbent))),
+      verdict: byClearGain(heldOutGains, await gainsOf(auctions, mechanismInForce(settings, incumbent))),
     };
   },
 };

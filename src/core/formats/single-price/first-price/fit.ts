@@ -3,6 +3,7 @@ import { AMOUNT_MAX_MICROS, fromMicros, toMicros } from '../../../base/money.js'
 import { Problem } from '../../../base/problem.js';
 import { sum } from '../../../base/statistics.js';
 import type { Verdict } from '../../../contracts/learner.js';
+import { byFloorExperiment } from '../../../learning/gate.js';
 import type { Samples } from '../../../samples/table.js';
 import type { Settings } from '../terms/request.js';
 import { ARM_SHARES, ARM_WEIGHTS, type Ceiling, chooseFloor, planArms } from './arms.js';
@@ -17,7 +18,6 @@ import { learnSegments } from './segment-tree.js';
 import { type Trial, trialsOf } from './trials.js';
 
 const SALES_MIN = 100;
-const GATE_ERRORS = 1.645;
 /** A share of revenue that stands for the evidence lost when a segment runs another's arms. */
 const MISMATCH_COST = 0.002;
 const BELIEVED_REVENUE_CAPS = 3;
@@ -99,37 +99,32 @@ function roundFloor(micros: number): number {
   );
 }
 
-/**
- * New floors are served only if the arms that ran them beat the arms without a floor. Otherwise those in service
- * stay, as long as they seem to gain. Either way the model passes, since it carries the experiment's next round.
- */
+/** Serves the chosen floors if the gate lets them through. Otherwise those in service stay, while they seem to gain. */
 function gate(
   evidence: Evidence[],
   curves: RevenueCurve[],
   chosen: number[],
 ): { served: number[]; verdict: Verdict } {
   const stakes = curves.map((curve, at) => curve.lift(chosen[at]) / curve.baseline.sellRate);
-  const { mean, standardError, trialCount } = liftOnArms(evidence, chosen, stakes);
-  const isProven = mean > GATE_ERRORS * standardError;
+  const lift = liftOnArms(evidence, chosen, stakes);
   const inService = evidence.map(floorInService);
-  const served = isProven ? chosen : inService.map((floor, at) => (curves[at].lift(floor) > 0 ? floor : 0));
+  const kept = inService.map((floor, at) => (curves[at].lift(floor) > 0 ? floor : 0));
   const allTrials = sum(evidence.map((own) => own.trialCount));
   const units = evidence.map((own) => fromMicros((own.baseline.scaleMicros * own.trialCount) / allTrials));
   const gainOf = (floors: number[]): number =>
     sum(curves.map((curve, at) => units[at] * (curve.baseline.sellRate + curve.lift(floors[at]))));
-  const verdict = {
-    passed: true,
-    reason: isProven
-      ? 'its floors beat no floor in the arms of the experiment'
-      : 'no new floor has beaten no floor in the experiment, so it tries them only in trial arms',
-    heldOutAuctions: trialCount,
-    candidateGain: gainOf(served),
-    incumbentGain: gainOf(inService),
-    standardError: Math.hypot(
-      ...curves.map((curve, at) => units[at] * curve.error(served[at], inService[at])),
-    ),
-  };
-  return { served, verdict };
+  const { servesNewFloors, verdict } = byFloorExperiment(lift, (areNew) => {
+    const served = areNew ? chosen : kept;
+    return {
+      heldOutAuctions: lift.trialCount,
+      candidateGain: gainOf(served),
+      incumbentGain: gainOf(inService),
+      standardError: Math.hypot(
+        ...curves.map((curve, at) => units[at] * curve.error(served[at], inService[at])),
+      ),
+    };
+  });
+  return { served: servesNewFloors ? chosen : kept, verdict };
 }
 
 function forPrebid(

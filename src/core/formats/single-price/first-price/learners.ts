@@ -1,6 +1,7 @@
 import { Problem } from '../../../base/problem.js';
 import type { Format } from '../../../contracts/format.js';
 import type { Fit, FitContext, Learner, ModelArtifact } from '../../../contracts/learner.js';
+import { jointVerdict } from '../../../learning/gate.js';
 import { orShortage, refit } from '../../../learning/refit.js';
 import { COLUMN, type Samples } from '../../../samples/table.js';
 import { singleBand } from '../model/model.js';
@@ -70,12 +71,11 @@ async function fitBoth(base: Format, learner: Learner, samples: Samples, context
     return keepingValues(floors, context);
   }
   if (floors instanceof Problem) return keepingFloors(values, context);
-  const { passed, reason } = values.verdict;
-  const fit = passed ? joined(values, floors) : keepingValues(floors, context);
+  const fit = values.verdict.passed ? joined(values, floors) : keepingValues(floors, context);
   return {
     artifact: fit.artifact,
     notes: { ...fit.notes, reservesVerdict: values.verdict },
-    verdict: { ...floors.verdict, reason: `first price: ${floors.verdict.reason}; other rules: ${reason}` },
+    verdict: jointVerdict(floors.verdict, values.verdict),
   };
 }
 

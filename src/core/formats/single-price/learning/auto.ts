@@ -1,6 +1,13 @@
-import { estimateMean, Z_95 } from '../../../base/statistics.js';
+import { estimateMean } from '../../../base/statistics.js';
 import type { FitContext, Verdict } from '../../../contracts/learner.js';
-import { HELD_OUT_AUCTIONS_MIN, judge, judgeSuccessor, unseenAuctionCount } from '../../../learning/gate.js';
+import {
+  byGainOnUnseen,
+  byNonInferiority,
+  bySellThrough,
+  HELD_OUT_AUCTIONS_MIN,
+  type SellThrough,
+  unseenAuctionCount,
+} from '../../../learning/gate.js';
 import { type Samples, sliceAuctions } from '../../../samples/table.js';
 import type { ModelParameters } from '../model/model.js';
 import { BID_COLUMN, truthfulAuctions } from '../terms/columns.js';
@@ -89,10 +96,12 @@ function round(share: number): number {
   return Number(share.toFixed(2));
 }
 
-/** Whether a replay clearly falls short of selling this share, going by the auctions that gained anything. */
-function sellsTooLittle(heldOut: Samples, gains: Float64Array, share: number): boolean {
-  const sold = estimateMean(gather(fairAuctions(heldOut), (auction) => Number(gains[auction] > 0)));
-  return sold.mean + Z_95 * sold.standardError < share;
+/** An auction counts as sold if it gained anything. */
+function sellThroughOf(heldOut: Samples, gains: Float64Array): SellThrough {
+  return {
+    gains,
+    soldShare: estimateMean(gather(fairAuctions(heldOut), (auction) => Number(gains[auction] > 0))),
+  };
 }
 
 /** The verdict against whatever is in service. `incumbentGains` are the model's on `fit.heldOut.samples`. */
@@ -103,29 +112,17 @@ export function judgeAuto(
   context: Pick<FitContext<Settings, unknown>, 'settings' | 'incumbent' | 'incumbentNotes'>,
 ): Verdict {
   if (!context.incumbent) return verdict;
-  const { minSellThrough = 0 } = context.settings;
-  if (
-    sellsTooLittle(heldOut.samples, incumbentGains, minSellThrough) &&
-    !sellsTooLittle(heldOut.samples, heldOut.gains, minSellThrough)
-  ) {
-    const reason = 'it meets minSellThrough on held-out auctions, which the model in service does not';
-    return { ...judge(heldOut.gains, incumbentGains), passed: true, reason };
-  }
-  // A candidate that has proved itself need only be ahead, since its final fit has the newest samples as well.
-  const standardErrors = verdict.passed ? 0 : 1;
+  const sellsMore = bySellThrough(
+    sellThroughOf(heldOut.samples, heldOut.gains),
+    sellThroughOf(heldOut.samples, incumbentGains),
+    context.settings.minSellThrough ?? 0,
+  );
+  if (sellsMore.passed) return sellsMore;
   const unseen = unseenAuctionCount(truthfulAuctions(samples), context);
-  if (unseen < HELD_OUT_AUCTIONS_MIN)
-    return judgeSuccessor(heldOut.gains, incumbentGains, unseen, standardErrors);
+  if (unseen < HELD_OUT_AUCTIONS_MIN) return byGainOnUnseen(heldOut.gains, incumbentGains, unseen, verdict);
   const fair = fairAuctions(heldOut.samples, heldOut.samples.auctionCount - unseen);
   const pick = (gains: Float64Array): Float64Array => gather(fair, (auction) => gains[auction]);
-  const judged = judge(pick(heldOut.gains), pick(incumbentGains), standardErrors);
-  const isNoWorse = judged.candidateGain >= judged.incumbentGain - 2 * judged.standardError;
-  const isBlind = verdict.passed && fair.some((auction) => isCensored(heldOut.samples, auction));
-  if (judged.passed || !isBlind || !isNoWorse) return judged;
-  // No replay can show the worth of a lower floor, so asking for a gain would let floors only ever rise.
-  return {
-    ...judged,
-    passed: true,
-    reason: 'it was not clearly worse above the floors in force, and no bids were heard below them',
-  };
+  const overIncumbent = byGainOnUnseen(pick(heldOut.gains), pick(incumbentGains), unseen, verdict);
+  const hasCensoring = fair.some((auction) => isCensored(heldOut.samples, auction));
+  return verdict.passed && hasCensoring ? byNonInferiority(overIncumbent) : overIncumbent;
 }

@@ -2,7 +2,7 @@ import { fromMicros } from '../../../base/money.js';
 import { type Random, seededRandom, shuffled } from '../../../base/random.js';
 import { mean, quantile } from '../../../base/statistics.js';
 import type { Verdict } from '../../../contracts/learner.js';
-import { joinGains, judge, rollingFolds } from '../../../learning/gate.js';
+import { byReshuffledGain, bySelection, joinGains, leads, rollingFolds } from '../../../learning/gate.js';
 import { type Samples, sliceAuctions } from '../../../samples/table.js';
 import { type ModelParameters, reserveRanking } from '../model/model.js';
 import { auctionsOf } from '../model/replay.js';
@@ -126,9 +126,7 @@ export class Trials {
       const verdict = real.passed ? real : this.judgeRedealt(real);
       if (verdict.passed) return { name: 'optimal auction', verdict };
     }
-    const verdict = this.judge(best);
-    const reason = 'no reserve or ranking clearly beat second price on held-out auctions';
-    return { name: best, verdict: verdict.passed ? verdict : { ...verdict, reason } };
+    return { name: best, verdict: this.judge(best) };
   }
 
   /**
@@ -152,11 +150,11 @@ export class Trials {
   }
 
   private leads(name: CandidateName, other: CandidateName, standardErrors: number): boolean {
-    return judge(this.prospects.get(name)!, this.prospects.get(other)!, standardErrors).passed;
+    return leads(this.prospects.get(name)!, this.prospects.get(other)!, standardErrors);
   }
 
   private judge(name: CandidateName): Verdict {
-    return judge(this.gains.get(name)!, this.gains.get('second price')!, 0);
+    return bySelection(this.gains.get(name)!, this.gains.get('second price')!);
   }
 
   /** Who happened to meet whom is noise when bids are independent, so a near miss is tried with other rivals. */
@@ -171,14 +169,7 @@ export class Trials {
       candidateGain += mean(this.fairGains('optimal auction', (trial) => dealt.get(trial)!)) / deals;
       incumbentGain += mean(this.fairGains('second price', (trial) => dealt.get(trial)!)) / deals;
     }
-    if (candidateGain <= incumbentGain) return real;
-    return {
-      ...real,
-      passed: true,
-      reason: 'it beat what is in service on held-out auctions, averaged over who might have met whom',
-      candidateGain: fromMicros(candidateGain),
-      incumbentGain: fromMicros(incumbentGain),
-    };
+    return byReshuffledGain(real, candidateGain, incumbentGain);
   }
 
   private replay(name: CandidateName, auctionsIn: (trial: Trial) => Iterable<Auction>): Float64Array {

@@ -1,6 +1,6 @@
 import { toMicros } from '../../../base/money.js';
 import type { Random } from '../../../base/random.js';
-import { judge } from '../../../learning/gate.js';
+import { byClearGain } from '../../../learning/gate.js';
 import { type Samples, sliceAuctions } from '../../../samples/table.js';
 import { mean } from '../../../base/statistics.js';
 import { BID_COLUMN, cell } from '../terms/columns.js';
@@ -111,7 +111,7 @@ export class CrossFitting {
     const notes = { chosen: 'the signal as the reserve' };
     return {
       name: 'best price',
-      fit: { parameters, notes, verdict: judge(gains, plain), heldOut: { samples: heldOut, gains } },
+      fit: { parameters, notes, verdict: byClearGain(gains, plain), heldOut: { samples: heldOut, gains } },
       finish: async () => ({
         signalModel: (await this.train(bestPrice, this.fair, FINAL_RUNS))!,
         parameters,
