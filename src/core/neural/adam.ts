@@ -2,6 +2,7 @@ import { clamp } from '../base/statistics.js';
 
 type Numbers = Float32Array | Float64Array;
 
+/** This and the next two are the defaults of Adam's paper. */
 const MOMENTUM = 0.9;
 const SQUARES_MOMENTUM = 0.999;
 const EPSILON = 1e-8;

@@ -4,7 +4,7 @@ import { type Feeds, Network, type Sizes } from './network.js';
 import { concat, reshape, square, sum } from './operators.js';
 import { fixedSize, type Tensor, type Weights } from './tensor.js';
 
-/** All that training has learned. `serialize` from `node:v8` turns it into a checkpoint. */
+/** All that training has learned, as plain data that a checkpoint can hold. */
 export interface TrainerState {
   values: Float32Array;
   adam: AdamState;

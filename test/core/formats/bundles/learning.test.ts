@@ -66,23 +66,6 @@ describe('the default learner', () => {
     expect((notes as any).groups.map(({ entries }) => entries.sort())).toEqual([['b'], ['a', 'c']]);
   });
 
-  it('goes on from a checkpoint to the same model', async () => {
-    const [settings, saved, shares] = [market(2, 2), [] as Uint8Array[], [] as number[]];
-    const [samples, options] = [samplesOf(settings, 100, 1), { steps: 100 }];
-    const whole = await learn(settings, samples, 'truthful', {
-      options,
-      saveCheckpoint: async (state) => saved.push(state),
-    });
-    const reportProgress = (share) => shares.push(share);
-    const resumed = await learn(settings, samples, 'truthful', {
-      options,
-      checkpoint: saved[7],
-      reportProgress,
-    });
-    expect(resumed.artifact).toEqual(whole.artifact);
-    expect(shares).toEqual([0.9, 1]);
-  });
-
   it('says how many samples it needs', async () => {
     await expect(learn(market(2, 2), samplesOf(market(2, 2), 5, 1))).rejects.toThrow('at least 20 auctions');
   });

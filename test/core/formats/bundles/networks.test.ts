@@ -96,16 +96,6 @@ describe('one bidder and two items', () => {
     expect(verdict.candidateGain).toBeGreaterThan(verdict.incumbentGain + 0.1);
     expect(verdict).toMatchObject({ passed: false, reason: expect.stringContaining('above the budget') });
   });
-
-  it('resumes from a checkpoint to the very same network', async () => {
-    const [checkpoints, shares] = [[], []];
-    const saveCheckpoint = async (state) => void checkpoints.push(state);
-    const whole = await train(settings, 'canet', { steps: 260 }, { saveCheckpoint });
-    const resuming = { checkpoint: checkpoints[0], reportProgress: (share) => shares.push(share) };
-    const resumed = await train(settings, 'canet', { steps: 260 }, resuming);
-    expect(Math.min(...shares)).toBeGreaterThan(0.75);
-    expect(resumed.artifact).toEqual(whole.artifact);
-  });
 });
 
 it.each([

@@ -35,7 +35,8 @@ export function fitContext(settings, more = {}) {
 
 export async function learn(settings, samples, learner = 'truthful', more = {}) {
   const fit = await bundlesFormat.learners[learner].fit(samples, fitContext(settings, more));
-  return { ...fit, model: await bundlesFormat.loadModel(JSON.parse(JSON.stringify(fit.artifact))) };
+  const parameters = JSON.parse(JSON.stringify(fit.artifact.parameters));
+  return { ...fit, model: await bundlesFormat.loadModel({ ...fit.artifact, parameters }) };
 }
 
 export async function serve(settings, model, request, more = {}) {

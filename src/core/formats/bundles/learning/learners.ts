@@ -1,4 +1,3 @@
-import { deserialize, serialize } from 'node:v8';
 import { Type } from '@sinclair/typebox';
 import { fromMicros, toMicros } from '../../../base/money.js';
 import { Problem } from '../../../base/problem.js';
@@ -6,6 +5,7 @@ import { randomIndex, seededRandom } from '../../../base/random.js';
 import { Closed } from '../../../base/schema.js';
 import { clamp, estimateMean, mean } from '../../../base/statistics.js';
 import type { Fit, FitContext, Learner } from '../../../contracts/learner.js';
+import { runTraining, type Training } from '../../../neural/training-loop.js';
 import { type Samples, sliceAuctions } from '../../../samples/table.js';
 import { gameOf } from '../mechanisms/game.js';
 import { languageOf } from '../mechanisms/language.js';
@@ -28,7 +28,6 @@ const BATCH = { least: 8, most: 384 };
 /** Edges searched in one training, and in comparing one candidate. They keep the largest markets to minutes. */
 const TRAINING_EDGES = 8e9;
 const COMPARING_EDGES = 5e8;
-const CHECKPOINTS = 10;
 const RESTARTED_EDGES_MAX = 1_000;
 const AUCTIONS_COMPARED = 20_000;
 
@@ -80,7 +79,7 @@ async function fitTruthful(samples: Samples, context: Context): Promise<Fit> {
   const edges = rivals
     .flat()
     .reduce((total, { group }) => total + stepsToClear(language, group.entries, group.trellis), 0);
-  await train(rivals.flat(), samples.auctionCount, edges, context);
+  await train(rivals.flat(), edges, context);
   const trainings = rivals.map(bestOf);
   const groups = trainings.map((training) => training.result());
   const candidates: Record<string, TruthfulParameters> = {
@@ -119,40 +118,22 @@ function bestOf(trainings: GroupTraining[]): GroupTraining {
   return trainings[revenues.indexOf(Math.max(...revenues))];
 }
 
-interface Checkpoint {
-  auctionCount: number;
-  layout: string;
-  seed: number;
-  step: number;
-  states: TrainingState[];
-}
-
-async function train(
-  trainings: GroupTraining[],
-  auctionCount: number,
-  edges: number,
-  context: Context,
-): Promise<void> {
-  const steps = (context.options.steps as number | undefined) ?? STEPS;
+async function train(trainings: GroupTraining[], edges: number, context: Context): Promise<void> {
+  const steps = Number(context.options.steps ?? STEPS);
   const batch = clamp(Math.floor(TRAINING_EDGES / (STEPS * edges)), BATCH.least, BATCH.most);
-  const layout = JSON.stringify([steps, trainings.map(({ group, shared }) => [group.entries, shared.names])]);
-  let { seed, step } = { seed: randomIndex(context.random, 2 ** 31), step: 0 };
-  const saved = context.checkpoint && (deserialize(context.checkpoint) as Checkpoint);
-  // A few samples may have arrived since. Far more or fewer means another fit, such as the gate's on a part of them.
-  if (saved?.layout === layout && Math.abs(saved.auctionCount - auctionCount) < 0.05 * auctionCount) {
-    ({ seed, step } = saved);
-    for (const [at, training] of trainings.entries()) training.state = saved.states[at];
-  }
-  while (step < steps) {
-    const random = seededRandom(seed + step);
-    for (const training of trainings) training.step(random, batch, step / steps);
-    if (++step % Math.ceil(steps / CHECKPOINTS) !== 0) continue;
-    context.reportProgress(step / steps, 'fitting an affine maximiser');
-    const states = trainings.map(({ state }) => state);
-    await context.saveCheckpoint(
-      serialize({ auctionCount, layout, seed, step, states } satisfies Checkpoint),
-    );
-  }
+  const shape = trainings.map(({ group, shared }) => [group.entries, shared.names]);
+  const seed = randomIndex(context.random, 2 ** 31);
+  const start = (saved: TrainingState[] = []): Training<TrainingState[]> => {
+    for (const [at, state] of saved.entries()) trainings[at].state = state;
+    return {
+      step(step) {
+        const random = seededRandom(seed + step);
+        for (const training of trainings) training.step(random, batch, step / steps);
+      },
+      save: () => trainings.map(({ state }) => state),
+    };
+  };
+  await runTraining({ stage: 'fitting an affine maximiser', steps, shape }, start, context);
 }
 
 /** The first candidate stays unless another beats it by two standard errors, since all have seen these auctions. */

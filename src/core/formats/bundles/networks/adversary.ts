@@ -4,15 +4,15 @@ import { climb, gradientOracle } from '../../../learning/audit/gradient.js';
 import { Policy } from '../../../learning/audit/policy.js';
 import type { Search } from '../../../learning/audit/search.js';
 import { type Random, randomIndex } from '../../../base/random.js';
-import type { Arena } from './arena.js';
+import type { TrainingGame } from './training-game.js';
 
 export interface Adversary {
   /** Leaves its best misreports in the search. `share` is how far training has come. */
   attack(search: Search, share: number, random: Random): Promise<void>;
   /** Called after every step of the mechanism. */
-  study(weights: Weights, step: number, random: Random): Promise<void>;
-  save(): AdversaryState | undefined;
-  restore(state: AdversaryState | undefined): void;
+  learn?(weights: Weights, step: number, random: Random): Promise<void>;
+  save?(): AdversaryState;
+  restore?(state: AdversaryState): void;
 }
 
 export interface AdversaryState {
@@ -22,12 +22,12 @@ export interface AdversaryState {
 }
 
 /** The policy's share of attacks grows from none to all over this part of training. */
-const HANDOVER = { from: 0.1, to: 0.5 };
+const POLICY_PHASE_IN = { from: 0.1, to: 0.5 };
 const RANDOM_PROBES = 4;
 const ROLLOUTS = 3;
 const CLIMB_STEPS = 5;
 const SNAPSHOTS = { kept: 10, everySteps: 20 };
-const LESSON = { everySteps: 2, cases: 64, rollouts: 4, rate: 0.003 };
+const POLICY_UPDATE = { everySteps: 2, cases: 64, rollouts: 4, rate: 0.003 };
 
 /** A few steps uphill from the truth. It is what the curriculum is measured against. */
 export function weakAdversary(): Adversary {
@@ -36,9 +36,6 @@ export function weakAdversary(): Adversary {
     async attack(search, _, random) {
       await oracle.attack(search, random);
     },
-    study: async () => {},
-    save: () => undefined,
-    restore() {},
   };
 }
 
@@ -51,14 +48,14 @@ export class Curriculum implements Adversary {
   private remembered: Float32Array;
 
   private constructor(
-    private readonly arena: Arena,
+    private readonly trainingGame: TrainingGame,
     private readonly policy: Policy,
   ) {
-    this.remembered = new Float32Array(arena.game.values);
+    this.remembered = new Float32Array(trainingGame.game.values);
   }
 
-  static async create(arena: Arena, random: Random): Promise<Curriculum> {
-    return new Curriculum(arena, await Policy.create(arena.game.entryNames.length, random));
+  static async create(trainingGame: TrainingGame, random: Random): Promise<Curriculum> {
+    return new Curriculum(trainingGame, await Policy.create(trainingGame.game.entryNames.length, random));
   }
 
   async attack(search: Search, share: number, random: Random): Promise<void> {
@@ -66,7 +63,8 @@ export class Curriculum implements Adversary {
     const cellOf = (at: number, entry: number): number =>
       (cases.auctions[at] * search.game.seatCount + cases.seats[at]) * width + entry;
     await search.attempt(search.reports((_, at, entry) => this.remembered[cellOf(at, entry)]));
-    const usesPolicy = random() < (share - HANDOVER.from) / (HANDOVER.to - HANDOVER.from);
+    const usesPolicy =
+      random() < (share - POLICY_PHASE_IN.from) / (POLICY_PHASE_IN.to - POLICY_PHASE_IN.from);
     if (usesPolicy) await this.policy.play(search, ROLLOUTS, random);
     for (let probe = 0; probe < (usesPolicy ? RANDOM_PROBES / 2 : RANDOM_PROBES); probe++) {
       await search.attempt(
@@ -81,16 +79,19 @@ export class Curriculum implements Adversary {
   }
 
   /** The policy learns against a uniform draw from recent mechanisms, so that it does not chase the latest. */
-  async study(weights: Weights, step: number, random: Random): Promise<void> {
+  async learn(weights: Weights, step: number, random: Random): Promise<void> {
     if (step % SNAPSHOTS.everySteps === 0)
       this.snapshots = [...this.snapshots, copyWeights(weights)].slice(-SNAPSHOTS.kept);
-    if (step % LESSON.everySteps !== 0) return;
-    const { auctionCount, seatCount } = this.arena.game;
-    const auctions = new Uint32Array(Math.ceil(LESSON.cases / seatCount)).map(() =>
+    if (step % POLICY_UPDATE.everySteps !== 0) return;
+    const { auctionCount, seatCount } = this.trainingGame.game;
+    const auctions = new Uint32Array(Math.ceil(POLICY_UPDATE.cases / seatCount)).map(() =>
       randomIndex(random, auctionCount),
     );
-    const lesson = this.arena.search(auctions, this.snapshots[randomIndex(random, this.snapshots.length)]);
-    await this.policy.play(lesson, LESSON.rollouts, random, LESSON.rate);
+    const batch = this.trainingGame.search(
+      auctions,
+      this.snapshots[randomIndex(random, this.snapshots.length)],
+    );
+    await this.policy.play(batch, POLICY_UPDATE.rollouts, random, POLICY_UPDATE.rate);
   }
 
   save(): AdversaryState {

@@ -1,9 +1,8 @@
-import { deserialize, serialize } from 'node:v8';
 import { type Static, Type } from '@sinclair/typebox';
 import { LIMITS } from '../../../base/limits.js';
 import { MICROS_PER_UNIT, toMicros } from '../../../base/money.js';
 import { Problem } from '../../../base/problem.js';
-import { randomIndex, seededRandom } from '../../../base/random.js';
+import { randomIndex } from '../../../base/random.js';
 import { Closed, OneOf } from '../../../base/schema.js';
 import { mean, standardDeviation } from '../../../base/statistics.js';
 import type { Format } from '../../../contracts/format.js';
@@ -11,6 +10,7 @@ import type { Game } from '../../../contracts/game.js';
 import type { Fit, FitContext, Learner } from '../../../contracts/learner.js';
 import { defaultRegretBudget, judgeNetwork } from '../../../learning/audit/audit.js';
 import { highBidsOf } from '../../../learning/audit/search.js';
+import { runTraining } from '../../../neural/training-loop.js';
 import { type Samples, sliceAuctions } from '../../../samples/table.js';
 import { survey } from '../learning/learners.js';
 import type { Population } from '../learning/population.js';
@@ -23,7 +23,7 @@ import { surplusesOf } from '../mechanisms/network.js';
 import { profilesOf } from '../mechanisms/profiles.js';
 import { networkArtifact } from '../mechanisms/served-network.js';
 import type { BundleSettings } from '../mechanisms/settings.js';
-import { AdversarialTraining, type LogLine, type Plan, type TrainingState } from './training.js';
+import { AdversarialTraining, type TrainingState } from './training.js';
 
 type Context = FitContext<BundleSettings, BundleModel>;
 type Judge = Pick<Format<BundleSettings, never, BundleModel>, 'game' | 'replay' | 'loadModel'>;
@@ -34,7 +34,6 @@ const VALUES_MAX = 1_000_000;
 const HELD_OUT = { share: 0.2, most: 20_000 };
 /** Training aims at this share of the regret budget, since the audit measures on a sample. */
 const BUDGET_AIMED_AT = 0.7;
-const CHECKPOINTS = 20;
 const DEFAULTS = {
   canet: { width: 64, depth: 3, steps: 3_000 },
   caformer: { width: 16, depth: 1, steps: 2_000 },
@@ -46,13 +45,6 @@ const Options = Closed({
   depth: Type.Optional(Type.Integer({ minimum: 1, maximum: LIMITS.networkDepthMax })),
   oracle: Type.Optional(OneOf(['curriculum', 'weak'], { description: 'What training is attacked by.' })),
 });
-
-interface Checkpoint {
-  plan: Plan;
-  seed: number;
-  log: LogLine[];
-  state: TrainingState;
-}
 
 export function networkLearners(judge: Judge): Record<string, Learner<BundleSettings, BundleModel>> {
   const learner = (
@@ -105,9 +97,23 @@ async function fitNetwork(
     scales: scalesOf(game, highsMicros),
   };
   const regretMicros = BUDGET_AIMED_AT * budget * MICROS_PER_UNIT;
-  const { artifact, log } = await train({ design, steps, oracle, highsMicros, regretMicros }, game, context);
+  const plan = {
+    design,
+    steps,
+    oracle,
+    highsMicros,
+    regretMicros,
+    seed: randomIndex(context.random, 2 ** 30),
+  };
+  const training = await runTraining(
+    { stage: `training ${mechanism}`, steps, shape: [{ ...design, scales: [] }, oracle] },
+    // Samples may have arrived since the checkpoint, whose weights suit the scales of its own plan.
+    (saved?: TrainingState) => AdversarialTraining.create(saved?.plan ?? plan, game, saved),
+    context,
+  );
+  const artifact = await networkArtifact(training.plan.design, training.weights);
   const { verdict, sheet } = await judgeNetwork(judge, artifact, sliceAuctions(samples, split), context);
-  return { artifact, verdict, notes: { ...options, training: log, audit: sheet } };
+  return { artifact, verdict, notes: { ...options, training: training.log, audit: sheet } };
 }
 
 function checkTrainable(language: Language, { lotteries }: BundleSettings, auctionCount: number): void {
@@ -143,34 +149,4 @@ function scalesOf({ values }: Game, highsMicros: number[]): NetworkDesign['scale
     const spread = Math.max(standardDeviation(bids), 0.05 * high);
     return { centre: mean(bids), spread, ceiling: bids.reduce((most, bid) => Math.max(most, bid), high) };
   });
-}
-
-async function train(
-  fresh: Plan,
-  game: Game,
-  context: Context,
-): Promise<Pick<Fit, 'artifact'> & { log: LogLine[] }> {
-  const outline = ({ design, steps, oracle }: Plan): string =>
-    JSON.stringify([{ ...design, scales: [] }, steps, oracle]);
-  let saved = context.checkpoint && (deserialize(context.checkpoint) as Checkpoint);
-  if (saved && outline(saved.plan) !== outline(fresh)) saved = undefined;
-  // Samples may have arrived since the checkpoint, whose weights suit its own scales.
-  const { plan, seed, log } = saved ?? {
-    plan: fresh,
-    seed: randomIndex(context.random, 2 ** 30),
-    log: [] as LogLine[],
-  };
-  const training = await AdversarialTraining.create(plan, game, seededRandom(seed));
-  if (saved) training.restore(saved.state);
-  while (training.stepsDone < plan.steps) {
-    const random = seededRandom(seed + 1 + training.stepsDone);
-    await training.step(random);
-    const done = training.stepsDone;
-    if (done % 100 === 0) context.reportProgress(done / plan.steps, `training ${plan.design.mechanism}`);
-    if (done % Math.max(200, Math.ceil(plan.steps / CHECKPOINTS)) !== 0) continue;
-    await training.calibrate(random);
-    log.push(training.logLine());
-    await context.saveCheckpoint(serialize({ plan, seed, log, state: training.save() } satisfies Checkpoint));
-  }
-  return { artifact: await networkArtifact(plan.design, training.weights), log };
 }

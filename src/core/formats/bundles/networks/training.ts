@@ -5,10 +5,10 @@ import { Trainer, type TrainerState } from '../../../neural/trainer.js';
 import type { Game } from '../../../contracts/game.js';
 import { gradientOracle } from '../../../learning/audit/gradient.js';
 import { inCurrency } from '../../../learning/audit/sheet.js';
-import { type Random, randomIndex } from '../../../base/random.js';
+import { type Random, randomIndex, seededRandom } from '../../../base/random.js';
 import { clamp, mean as meanOf, sum as sumOf } from '../../../base/statistics.js';
 import { type Adversary, type AdversaryState, Curriculum, weakAdversary } from './adversary.js';
-import { Arena } from './arena.js';
+import { TrainingGame } from './training-game.js';
 import { bidsInput, decide, type NetworkDesign, trialGraph } from '../mechanisms/graph.js';
 
 export interface Plan {
@@ -19,6 +19,7 @@ export interface Plan {
   highsMicros: number[];
   /** The mean regret of a seat to end at. */
   regretMicros: number;
+  seed: number;
 }
 
 /** One line of the training log: moving averages, in the market's currency. Regrets are the training oracle's. */
@@ -30,19 +31,20 @@ export interface LogLine {
   lambda: number;
 }
 
-interface Control {
-  step: number;
+interface Multipliers {
   /** By seat, like the next two: the price of regret in the loss. */
   lambdas: Float32Array;
   regrets: Float64Array;
   cappedRegrets: Float64Array;
   revenue: number;
   /** How many times more regret a larger search last found than the training oracle. */
-  blindness: number;
+  regretUnderestimate: number;
 }
 
 export interface TrainingState {
-  control: Control;
+  plan: Plan;
+  log: LogLine[];
+  multipliers: Multipliers;
   mechanism: TrainerState;
   adversary: AdversaryState | undefined;
 }
@@ -53,10 +55,10 @@ const GRADIENT_NORM_MAX = 1;
 /** As a share of the largest value that a bidder can have. */
 const REGRET_CAP = 0.1;
 /** The regret aimed for starts this many times higher, and reaches its end at this share of training. */
-const TIGHTENING = { from: 3, by: 0.7 };
+const TARGET_ANNEALING = { from: 3, by: 0.7 };
 const LAMBDA = { first: 10, least: 1, most: 10_000, rate: 0.005 };
 const AVERAGING = 0.02;
-const CALIBRATION = { cases: 2_000, oracle: gradientOracle(30, 4) };
+const CALIBRATION = { times: 20, stepsApartMin: 200, cases: 2_000, oracle: gradientOracle(30, 4) };
 
 type Results = 'loss' | 'revenue' | 'regrets' | 'cappedRegrets';
 
@@ -66,10 +68,10 @@ export function lossGraph(design: NetworkDesign, unitMicros: number): Record<Res
   const truthful = bidsInput(design, 'truthful');
   const { slotChances, payments } = decide(design, truthful);
   const worth = sum(reshape(multiply(slotChances, truthful), ['rows', seats, width]), 2);
-  const honest = subtract(reshape(worth, ['rows', seats]), payments);
+  const truthfulUtility = subtract(reshape(worth, ['rows', seats]), payments);
   // The trials have a row for each seat of each truthful row.
-  const lying = reshape(trialGraph(design).utilities, ['rows', seats]);
-  const gains = relu(subtract(lying, honest));
+  const misreportUtility = reshape(trialGraph(design).utilities, ['rows', seats]);
+  const gains = relu(subtract(misreportUtility, truthfulUtility));
   const ceilings = design.scales.map(({ ceiling }) => ceiling);
   const capMicros =
     REGRET_CAP * (design.market.valuation === 'additive' ? sumOf(ceilings) : Math.max(...ceilings));
@@ -86,83 +88,92 @@ export function lossGraph(design: NetworkDesign, unitMicros: number): Record<Res
 
 /** The game between a mechanism and its adversary, in alternating steps. */
 export class AdversarialTraining {
-  private control: Control;
+  readonly log: LogLine[];
+  private readonly multipliers: Multipliers;
 
   private constructor(
-    private readonly plan: Plan,
-    private readonly arena: Arena,
+    readonly plan: Plan,
+    private readonly trainingGame: TrainingGame,
     private readonly trainer: Trainer<Results>,
     private readonly adversary: Adversary,
+    saved?: TrainingState,
   ) {
     const seats = plan.design.market.bidders;
-    this.control = {
-      step: 0,
+    this.log = saved?.log ?? [];
+    this.multipliers = saved?.multipliers ?? {
       lambdas: new Float32Array(seats).fill(LAMBDA.first),
       regrets: new Float64Array(seats),
       cappedRegrets: new Float64Array(seats),
       revenue: 0,
-      blindness: 1,
+      regretUnderestimate: 1,
     };
   }
 
-  static async create(plan: Plan, game: Game, random: Random): Promise<AdversarialTraining> {
+  static async create(plan: Plan, game: Game, saved?: TrainingState): Promise<AdversarialTraining> {
+    const random = seededRandom(plan.seed);
     const results = lossGraph(plan.design, meanOf(plan.highsMicros));
     const trainer = await Trainer.create<Results>(
       results,
       initialWeights(results, random),
       GRADIENT_NORM_MAX,
     );
-    const arena = await Arena.create(plan.design, game, plan.highsMicros);
-    const adversary = plan.oracle === 'weak' ? weakAdversary() : await Curriculum.create(arena, random);
-    return new AdversarialTraining(plan, arena, trainer, adversary);
+    const trainingGame = await TrainingGame.create(plan.design, game, plan.highsMicros);
+    const adversary =
+      plan.oracle === 'weak' ? weakAdversary() : await Curriculum.create(trainingGame, random);
+    if (saved) trainer.restore(saved.mechanism);
+    if (saved?.adversary) adversary.restore?.(saved.adversary);
+    return new AdversarialTraining(plan, trainingGame, trainer, adversary, saved);
   }
 
   get weights(): Weights {
     return this.trainer.weights;
   }
 
-  get stepsDone(): number {
-    return this.control.step;
-  }
-
-  async step(random: Random): Promise<void> {
-    const { arena, control, plan } = this;
-    const share = control.step / plan.steps;
+  async step(step: number): Promise<void> {
+    const { trainingGame, multipliers, plan } = this;
+    const random = seededRandom(plan.seed + 1 + step);
+    const share = step / plan.steps;
     const auctions = this.drawAuctions(CASES_PER_STEP, random);
-    const search = arena.search(auctions, this.weights);
+    const search = trainingGame.search(auctions, this.weights);
     await this.adversary.attack(search, share, random);
     const feeds = {
-      ...arena.feeds(search, search.bestReports),
-      truthful: arena.bids(auctions),
-      lambdas: control.lambdas,
+      ...trainingGame.feeds(search, search.bestReports),
+      truthful: trainingGame.bids(auctions),
+      lambdas: multipliers.lambdas,
     };
     const results = await this.trainer.step(feeds, geometricSchedule(RATE.first, RATE.last, share ** 2));
-    await this.adversary.study(this.weights, control.step++, random);
+    await this.adversary.learn?.(this.weights, step, random);
 
-    const pull = Math.max(AVERAGING, 1 / control.step);
+    const newShare = Math.max(AVERAGING, 1 / (step + 1));
     const target =
-      (plan.regretMicros / control.blindness) * geometricSchedule(TIGHTENING.from, 1, share / TIGHTENING.by);
-    control.revenue += pull * (results.revenue[0] - control.revenue);
-    for (const [seat, lambda] of control.lambdas.entries()) {
-      control.regrets[seat] += pull * (results.regrets[seat] - control.regrets[seat]);
-      control.cappedRegrets[seat] += pull * (results.cappedRegrets[seat] - control.cappedRegrets[seat]);
-      const excess = clamp(Math.log(control.regrets[seat] / target) || 0, -1, 1);
-      control.lambdas[seat] = clamp(lambda * Math.exp(LAMBDA.rate * excess), LAMBDA.least, LAMBDA.most);
+      (plan.regretMicros / multipliers.regretUnderestimate) *
+      geometricSchedule(TARGET_ANNEALING.from, 1, share / TARGET_ANNEALING.by);
+    multipliers.revenue += newShare * (results.revenue[0] - multipliers.revenue);
+    for (const [seat, lambda] of multipliers.lambdas.entries()) {
+      multipliers.regrets[seat] += newShare * (results.regrets[seat] - multipliers.regrets[seat]);
+      multipliers.cappedRegrets[seat] +=
+        newShare * (results.cappedRegrets[seat] - multipliers.cappedRegrets[seat]);
+      const excess = clamp(Math.log(multipliers.regrets[seat] / target) || 0, -1, 1);
+      multipliers.lambdas[seat] = clamp(lambda * Math.exp(LAMBDA.rate * excess), LAMBDA.least, LAMBDA.most);
     }
+    if ((step + 1) % Math.max(CALIBRATION.stepsApartMin, Math.ceil(plan.steps / CALIBRATION.times)) !== 0)
+      return;
+    await this.calibrate((step + 1) / plan.steps, random);
+    this.log.push(this.logLine(step + 1));
   }
 
   /** Measures what the curriculum misses, by a far larger search on the same cases, and aims that much lower. */
-  async calibrate(random: Random): Promise<void> {
+  private async calibrate(share: number, random: Random): Promise<void> {
     if (this.plan.oracle === 'weak') return;
-    const search = this.arena.search(this.drawAuctions(CALIBRATION.cases, random), this.weights);
-    await this.adversary.attack(search, this.control.step / this.plan.steps, random);
+    const search = this.trainingGame.search(this.drawAuctions(CALIBRATION.cases, random), this.weights);
+    await this.adversary.attack(search, share, random);
     const found = sumOf(search.bestGains);
     await CALIBRATION.oracle.attack(search, random);
-    if (found > 0) this.control.blindness = sumOf(search.bestGains) / found;
+    if (found > 0) this.multipliers.regretUnderestimate = sumOf(search.bestGains) / found;
   }
 
-  logLine(): LogLine {
-    const { step, revenue, regrets, cappedRegrets, lambdas } = this.control;
+  private logLine(step: number): LogLine {
+    const { revenue, regrets, cappedRegrets, lambdas } = this.multipliers;
     return {
       step,
       revenue: inCurrency(revenue),
@@ -173,17 +184,12 @@ export class AdversarialTraining {
   }
 
   save(): TrainingState {
-    return { control: this.control, mechanism: this.trainer.save(), adversary: this.adversary.save() };
-  }
-
-  restore({ control, mechanism, adversary }: TrainingState): void {
-    this.control = control;
-    this.trainer.restore(mechanism);
-    this.adversary.restore(adversary);
+    const { plan, log, multipliers } = this;
+    return { plan, log, multipliers, mechanism: this.trainer.save(), adversary: this.adversary.save?.() };
   }
 
   private drawAuctions(cases: number, random: Random): Uint32Array {
-    const { auctionCount, seatCount } = this.arena.game;
+    const { auctionCount, seatCount } = this.trainingGame.game;
     return new Uint32Array(Math.ceil(cases / seatCount)).map(() => randomIndex(random, auctionCount));
   }
 }

@@ -1,4 +1,3 @@
-import { deserialize, serialize } from 'node:v8';
 import { Type } from '@sinclair/typebox';
 import { LIMITS } from '../../../base/limits.js';
 import { toMicros } from '../../../base/money.js';
@@ -24,7 +23,7 @@ const HELD_OUT_SHARE = 0.2;
 const GATE_AUDIT: AuditOptions = { auctions: 100, shifts: false };
 const DEFAULT_STEPS = 3000;
 /** Training's coarse search finds less than an audit does, so it aims at this share of the regret budget. */
-const BUDGET_SHARE = 0.4;
+const REGRET_TARGET_SHARE = 0.4;
 /** In the network's money and as shares of a lot. With no tolerance, cost is almost never trained. */
 const TOLERATED = { deficit: 1e-4, overflow: 0.02 };
 const MULTIPLIER_RATE = 0.01;
@@ -75,7 +74,7 @@ function networkLearner(
       audit: Type.Optional(AuditOptions),
     }),
     async fit(samples, context) {
-      const { settings, random, checkpoint } = context;
+      const { settings } = context;
       const recent = recentAuctions(samples, settings, AUCTIONS_MIN);
       const split = Math.floor(recent.auctionCount * (1 - HELD_OUT_SHARE));
       const [earlier, heldOut] = [sliceAuctions(recent, 0, split), sliceAuctions(recent, split)];
@@ -87,25 +86,13 @@ function networkLearner(
         );
       const scaling = scalingOf(lots, settings);
       const game = procurementGame(earlier, settings, null);
-      const budgetMicros = toMicros(
+      const regretMaxMicros = toMicros(
         settings.regretBudget ?? defaultRegretBudget(highBidsOf(game), game.unitsPerBidder),
       );
-      const steps = (context.options.steps as number | undefined) ?? DEFAULT_STEPS;
-      const network = await train({
-        architecture,
-        balance,
-        scaling,
-        lots,
-        steps,
-        gainTolerated:
-          (BUDGET_SHARE * budgetMicros) / (scaling.moneyMicros * mean(lots.map(({ quantity }) => quantity))),
-        random,
-        resume: checkpoint && deserialize(checkpoint),
-        onProgress(state) {
-          context.reportProgress(state.step / steps, 'training');
-          return context.saveCheckpoint(serialize(state));
-        },
-      });
+      const steps = Number(context.options.steps ?? DEFAULT_STEPS);
+      const lotMicros = scaling.moneyMicros * mean(lots.map(({ quantity }) => quantity));
+      const gainTolerated = (REGRET_TARGET_SHARE * regretMaxMicros) / lotMicros;
+      const network = await train({ architecture, balance, scaling, lots, steps, gainTolerated }, context);
       const artifact = { parameters: scaling, network };
       const { verdict, sheet } = await judgeNetwork(
         { game: procurementGame, replay, loadModel },

@@ -3,6 +3,8 @@ import { exportNetwork, Network } from '../../../neural/network.js';
 import { add, mean, multiply, negate, relu, subtract, sum } from '../../../neural/operators.js';
 import { initialWeights, input, type Tensor } from '../../../neural/tensor.js';
 import { Trainer, type TrainerState } from '../../../neural/trainer.js';
+import { runTraining, type Training } from '../../../neural/training-loop.js';
+import type { FitContext } from '../../../contracts/learner.js';
 import { type Random, randomIndex } from '../../../base/random.js';
 import type { Lot } from '../mechanisms/lots.js';
 import { encodeLots, INPUT, inputWidth, type Scaling, seatsOf } from '../mechanisms/network.js';
@@ -14,22 +16,18 @@ export type Losses = Record<'cost' | 'gain' | 'deficit' | 'overflow', number>;
 /** Says how much each loss counts in the next step, given the last ones and the gain that is tolerated. */
 export type Balance = (losses: Losses, gainTolerated: number, weights: Losses) => Losses;
 
-export interface TrainingState {
-  step: number;
+interface TrainingState {
   lossWeights: Losses;
   trainer: TrainerState;
 }
 
-export interface Training {
+export interface TrainingPlan {
   architecture: Architecture;
   balance: Balance;
   scaling: Scaling;
   lots: Lot[];
   steps: number;
   gainTolerated: number;
-  random: Random;
-  resume?: TrainingState;
-  onProgress(state: TrainingState): Promise<void>;
 }
 
 const LOSSES = ['cost', 'gain', 'deficit', 'overflow'] as const;
@@ -40,10 +38,11 @@ const REPORTS_TRIED = 16;
 const RATES = { first: 0.005, last: 0.0003 };
 /** The tolerated gain starts this many times higher, and falls over the first half. */
 const EARLY_TOLERANCE = 10;
-const STEPS_PER_REPORT = 250;
+const GRADIENT_NORM_MAX = 10;
+const FIRST_LOSS_WEIGHTS: Losses = { cost: 1, gain: 5, deficit: 0, overflow: 0 };
 
 /** The graphs share their weights: one searches for misreports, and the other gives the losses. */
-function graphsOf({ architecture, scaling }: Training): {
+function graphsOf({ architecture, scaling }: TrainingPlan): {
   served: Record<string, Tensor>;
   utility: Tensor;
   losses: Record<keyof Losses | 'loss', Tensor>;
@@ -80,8 +79,8 @@ class Sampler {
   /** Where each supplier's row starts. */
   private readonly suppliers: number[] = [];
 
-  constructor(private readonly training: Training) {
-    const { lots, scaling } = training;
+  constructor(private readonly plan: TrainingPlan) {
+    const { lots, scaling } = plan;
     [this.seats, this.width] = [seatsOf(lots), inputWidth(scaling)];
     this.lotSize = this.seats * this.width;
     this.rows = encodeLots(lots, scaling, this.seats);
@@ -93,19 +92,18 @@ class Sampler {
     );
   }
 
-  lots(): Float32Array {
+  lots(random: Random): Float32Array {
     const batch = new Float32Array(LOTS_PER_STEP * this.lotSize);
     for (let at = 0; at < LOTS_PER_STEP; at++) {
-      const start = randomIndex(this.training.random, this.training.lots.length) * this.lotSize;
+      const start = randomIndex(random, this.plan.lots.length) * this.lotSize;
       batch.set(this.rows.subarray(start, start + this.lotSize), at * this.lotSize);
     }
     return batch;
   }
 
   /** For each of some suppliers: the truth, then prices spread over all that it may report. */
-  reports(): Report[] {
-    const { random } = this.training;
-    const zero = -this.training.scaling.priceMeanMicros / this.training.scaling.moneyMicros;
+  reports(random: Random): Report[] {
+    const zero = -this.plan.scaling.priceMeanMicros / this.plan.scaling.moneyMicros;
     return Array.from({ length: CASES_PER_STEP }).flatMap(() => {
       const row = this.suppliers[randomIndex(random, this.suppliers.length)];
       const [truth, cap, jitter] = [this.rows[row + INPUT.price], this.rows[row + INPUT.cap], random()];
@@ -155,38 +153,42 @@ function bestPairs(reports: Report[], utilities: Float32Array): Report[] {
 }
 
 /** Returns the trained network as an ONNX file. */
-export async function train(training: Training): Promise<Uint8Array> {
-  const { steps, resume } = training;
-  const { served, utility, losses } = graphsOf(training);
-  const trainer = await Trainer.create(losses, initialWeights(served, training.random), 10);
+export async function train(plan: TrainingPlan, context: FitContext<unknown, unknown>): Promise<Uint8Array> {
+  const { steps, scaling } = plan;
+  const { served, utility, losses } = graphsOf(plan);
+  const trainer = await Trainer.create(losses, initialWeights(served, context.random), GRADIENT_NORM_MAX);
   const search = await Network.compile({ utility });
-  const sampler = new Sampler(training);
+  const sampler = new Sampler(plan);
   const sizes = { seats: sampler.seats };
   const sign = Float32Array.from({ length: 2 * CASES_PER_STEP }, (_, at) => (at % 2 === 0 ? 1 : -1));
-  let lossWeights = resume?.lossWeights ?? { cost: 1, gain: 5, deficit: 0, overflow: 0 };
-  if (resume) trainer.restore(resume.trainer);
-  for (let step = resume?.step ?? 0; step < steps; step++) {
-    if (step % STEPS_PER_REPORT === 0)
-      await training.onProgress({ step, lossWeights, trainer: trainer.save() });
-    const reports = sampler.reports();
+  let lossWeights = FIRST_LOSS_WEIGHTS;
+
+  async function step(stepsDone: number, random: Random): Promise<void> {
+    const reports = sampler.reports(random);
     const found = await search.run({ ...trainer.weights, ...sampler.trials(reports) }, sizes);
-    const weights = Object.fromEntries(
-      LOSSES.map((name) => [`${name}Weight`, Float32Array.of(lossWeights[name])]),
-    );
     const feeds = {
-      ...weights,
+      ...Object.fromEntries(LOSSES.map((name) => [`${name}Weight`, Float32Array.of(lossWeights[name])])),
       ...sampler.trials(bestPairs(reports, found.utility)),
       sign,
-      bids: sampler.lots(),
+      bids: sampler.lots(random),
     };
-    const results = await trainer.step(
-      feeds,
-      geometricSchedule(RATES.first, RATES.last, Math.max(0, (2 * step) / steps - 1)),
-      sizes,
+    const halvesDone = (2 * stepsDone) / steps;
+    const rate = geometricSchedule(RATES.first, RATES.last, halvesDone - 1);
+    const { cost, gain, deficit, overflow } = await trainer.step(feeds, rate, sizes);
+    lossWeights = plan.balance(
+      { cost: cost[0], gain: gain[0], deficit: deficit[0], overflow: overflow[0] },
+      plan.gainTolerated * geometricSchedule(EARLY_TOLERANCE, 1, halvesDone),
+      lossWeights,
     );
-    const tolerated = training.gainTolerated * geometricSchedule(EARLY_TOLERANCE, 1, (2 * step) / steps);
-    const measured = Object.fromEntries(LOSSES.map((name) => [name, results[name][0]])) as Losses;
-    lossWeights = training.balance(measured, tolerated, lossWeights);
   }
+
+  function start(saved?: TrainingState): Training<TrainingState> {
+    if (saved) trainer.restore(saved.trainer);
+    lossWeights = saved?.lossWeights ?? lossWeights;
+    return { step, save: () => ({ lossWeights, trainer: trainer.save() }) };
+  }
+
+  const shape = scaling.attributes.map(({ name }) => name);
+  await runTraining({ stage: 'training', steps, shape }, start, context);
   return exportNetwork(served, trainer.weights);
 }

@@ -11,7 +11,7 @@ import {
 } from '../mechanisms/graph.js';
 
 /** Lets the audit's oracles attack a network in training, straight on its graph, under any weights. */
-export class Arena {
+export class TrainingGame {
   private constructor(
     readonly game: Game,
     private readonly highs: number[],
@@ -20,9 +20,9 @@ export class Arena {
   ) {}
 
   /** `game` supplies the sampled surpluses. */
-  static async create(design: NetworkDesign, game: Game, highs: number[]): Promise<Arena> {
+  static async create(design: NetworkDesign, game: Game, highs: number[]): Promise<TrainingGame> {
     const { utilities, slopes } = trialGraph(design);
-    return new Arena(
+    return new TrainingGame(
       game,
       highs,
       await Network.compile({ utilities }),
