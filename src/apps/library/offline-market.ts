@@ -59,7 +59,7 @@ export class OfflineMarket {
     const { format, settings, model, secret } = this;
     const request = checkedRequest(format, auction);
     const inference =
-      this.inService?.artifact.network && (await format.infer!([request], model, settings))[0];
+      this.inService?.artifact.network && (await format.infer?.([request], model, settings))?.[0];
     return format.clear(request, { settings, model, inference, secret, nowMs: Date.now() }).outcome;
   }
 

@@ -61,3 +61,7 @@ export function asRefusal(error: unknown): Problem {
   if (error instanceof Problem && error.status < 500) return error;
   throw error;
 }
+
+export function messageOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}

@@ -2,6 +2,7 @@ import type { TObject } from '@sinclair/typebox';
 import type { SampleBuilder } from '../samples/builder.js';
 import type { LogLayout } from '../samples/layout.js';
 import type { Samples } from '../samples/table.js';
+import type { Curves, Sides } from './curves.js';
 import type { Game } from './game.js';
 import type { Learner, ModelArtifact } from './learner.js';
 import type { BaseSettings } from './settings.js';
@@ -143,6 +144,12 @@ export interface Format<
   defaultLearner(settings: Settings): string | undefined;
   /** Throws an `invalid-model` problem for an artifact that it cannot serve. */
   loadModel(artifact: ModelArtifact): Promise<Model>;
+  /** The model as it prices when it tries nothing out, for a price list. Absent where models run no experiment. */
+  withoutExperiment?(model: Model): Model;
+  /** The auctions whose bids would have been the same under another model, if any. Absent where that is all. */
+  replayable?(samples: Samples, settings: Settings): Samples | undefined;
+  /** What a preview draws of two models. */
+  curves?(samples: Samples, settings: Settings, models: Sides<Model | null>): Promise<Curves>;
   /** The `gainMicros` of each sampled auction, had this model cleared it. */
   replay(samples: Samples, settings: Settings, model: Model | null): Promise<Float64Array>;
   /** The sampled auctions under this model, for an audit to search for misreports. */

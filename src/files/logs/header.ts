@@ -163,7 +163,7 @@ class ColumnMatcher {
         unplaced.delete(spec);
       }
     };
-    place(normalName, ({ name }) => (this.renamed.has(name) ? [this.renamed.get(name)!] : []));
+    place(normalName, ({ name }) => [this.renamed.get(name) ?? []].flat());
     for (const spec of unplaced) if (this.renamed.has(spec.name)) unplaced.delete(spec);
     place(normalName, ({ name }) => [name]);
     place(looseName, ({ name, aliases = [] }) => [name, ...aliases]);
@@ -181,8 +181,9 @@ class ColumnMatcher {
       .map(({ header }) => shown(header))
       .join(', ');
     const missing = this.required.find((name) => !columns.some((column) => column.name === name));
-    if (missing && this.renamed.has(missing)) {
-      throw problemAt(line, `no column is headed ${shown(this.renamed.get(missing)!)}; there are ${found}`);
+    const wantedHeader = missing && this.renamed.get(missing);
+    if (wantedHeader !== undefined) {
+      throw problemAt(line, `no column is headed ${shown(wantedHeader)}; there are ${found}`);
     }
     if (missing) {
       throw problemAt(
@@ -212,11 +213,9 @@ class ColumnMatcher {
     for (const { name, header } of columns.filter(({ kind }) => kind !== 'ignored')) {
       if (header.length > LIMITS.idLengthMax)
         throw problemAt(line, `the header ${shown(header)} is too long`);
-      if (headerOf.has(name)) {
-        throw problemAt(
-          line,
-          `${shown(headerOf.get(name)!)} and ${shown(header)} name the same column. Rename one`,
-        );
+      const earlier = headerOf.get(name);
+      if (earlier !== undefined) {
+        throw problemAt(line, `${shown(earlier)} and ${shown(header)} name the same column. Rename one`);
       }
       headerOf.set(name, header);
     }

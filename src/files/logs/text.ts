@@ -4,7 +4,7 @@ import { setImmediate as nextTurn } from 'node:timers/promises';
 import { createGunzip } from 'node:zlib';
 import iconv from 'iconv-lite';
 import { LIMITS } from '../../core/base/limits.js';
-import { Problem } from '../../core/base/problem.js';
+import { messageOf, Problem } from '../../core/base/problem.js';
 import { shown } from './options.js';
 
 /** A stream, or a whole file as `[bytes]`. */
@@ -63,7 +63,7 @@ async function* unpacked(source: ByteSource): AsyncGenerator<Buffer> {
       : whole;
   } catch (error) {
     if (!(error as NodeJS.ErrnoException).code?.startsWith?.('Z_')) throw error;
-    throw new Problem('invalid-file', `the gzip data is damaged: ${(error as Error).message}`);
+    throw new Problem('invalid-file', `the gzip data is damaged: ${messageOf(error)}`);
   } finally {
     // Not awaited: a read from a stalled sender may be pending.
     pieces.return().catch(() => {});

@@ -5,7 +5,7 @@ import { pipeline as connectStreams } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
 import { constants, createGunzip, createGzip } from 'node:zlib';
 import { readConfig } from '../../../platform/config/config.js';
-import { Problem } from '../../../core/base/problem.js';
+import { messageOf, Problem } from '../../../core/base/problem.js';
 import { sum } from '../../../core/base/statistics.js';
 import { connect } from '../../../platform/database/connect.js';
 import { embeddedDirectoryIn } from '../../../platform/database/embedded/embedded-postgres.js';
@@ -66,7 +66,7 @@ export function restoreFrom(file: string, flags: Flags): Promise<void> {
     } catch (error) {
       throw new Problem(
         'invalid-file',
-        `${file} cannot be read as an archive (${(error as Error).message}), and nothing was restored`,
+        `${file} cannot be read as an archive (${messageOf(error)}), and nothing was restored`,
       );
     }
   }

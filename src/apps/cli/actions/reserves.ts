@@ -3,7 +3,6 @@ import { Problem } from '../../../core/base/problem.js';
 import type { ModelArtifact } from '../../../core/contracts/learner.js';
 import type { BaseSettings } from '../../../core/contracts/settings.js';
 import { formatNamed } from '../../../core/formats/registry.js';
-import type { WithFloors } from '../../../core/formats/single-price/first-price/learners.js';
 import { BID_COLUMN } from '../../../core/formats/single-price/terms/columns.js';
 import { quoteRows } from '../../../core/learning/quotes.js';
 import type { LogLayout } from '../../../core/samples/layout.js';
@@ -38,20 +37,22 @@ const CATALOGUE: LogLayout = {
 };
 
 export async function priceCatalogue(file: string, flags: ReserveFlags): Promise<void> {
-  if (!flags.market && !flags.log)
-    throw new Problem('invalid-input', 'give --market, or --log with a bid log to learn from');
+  const source = flags.market || flags.log;
+  if (!source) throw new Problem('invalid-input', 'give --market, or --log with a bid log to learn from');
   const column = [flags.column ?? []]
     .flat()
     .filter((pair) => !flags.log || normalName(pair).startsWith('signal='));
-  const lots = await readLogFile(file, CATALOGUE, { ...flags, column, keepCells: true });
+  const catalogue = await readLogFile(file, CATALOGUE, { ...flags, column, keepCells: true });
   const { settings, model, notes } = flags.market
-    ? await fromServer(flags.market, flags)
-    : await fromLog(flags.log!, lots, flags);
+    ? await fromServer(source, flags)
+    : await fromLog(source, catalogue, flags);
+  const format = formatNamed(settings.format);
+  const steadyModel = model && (format.withoutExperiment?.(model) ?? model);
   const reserves = Array.from(
-    await quoteRows(formatNamed(settings.format), settings, withChosenFloors(model), lots, showProgress),
+    await quoteRows(format, settings, steadyModel, catalogue, showProgress),
     fromMicros,
   );
-  const unsignalled = lots.numbers.get(BID_COLUMN.signal)?.filter(Number.isNaN).length;
+  const unsignalled = catalogue.numbers.get(BID_COLUMN.signal)?.filter(Number.isNaN).length;
   if (model && reserves.every((reserve) => reserve <= settings.floor)) {
     const cause =
       settings.format === 'first-price'
@@ -65,30 +66,28 @@ export async function priceCatalogue(file: string, flags: ReserveFlags): Promise
         : 'The catalogue has no signal column, so lots are priced without one. If it has one by another name, give --column signal=HEADER.',
     );
   }
-  const headers = lots.columns.map(({ header }) => header);
+  const headers = catalogue.columns.map(({ header }) => header);
   const columns = [
     ...headers,
     headers.some((header) => normalName(header) === 'reserve') ? 'learned_reserve' : 'reserve',
   ];
   // The sheet goes back to the program that saved it, so it keeps its delimiter and decimal mark.
   const written = (reserve: number): string =>
-    String(reserve).replace('.', lots.hasDecimalCommas ? ',' : '.');
-  const table = { columns, rows: lots.cells.map((cells, row) => [...cells, written(reserves[row])]) };
-  if (flags.out) await writeCsvFile(flags.out, table, lots.delimiter);
+    String(reserve).replace('.', catalogue.hasDecimalCommas ? ',' : '.');
+  const table = { columns, rows: catalogue.cells.map((cells, row) => [...cells, written(reserves[row])]) };
+  if (flags.out) await writeCsvFile(flags.out, table, catalogue.delimiter);
   if (flags.json) {
-    const priced = lots.cells.map((cells, row) => ({ line: lots.lines[row], cells, reserve: reserves[row] }));
+    const priced = catalogue.cells.map((cells, row) => ({
+      line: catalogue.lines[row],
+      cells,
+      reserve: reserves[row],
+    }));
     return printResult(flags, { columns: headers, lots: priced, notes }, []);
   }
   printNotes(notes);
   process.stdout.write(
-    flags.out ? `Wrote ${lots.rowCount} reserves to ${flags.out}.\n` : toCsv(table, lots.delimiter),
+    flags.out ? `Wrote ${catalogue.rowCount} reserves to ${flags.out}.\n` : toCsv(table, catalogue.delimiter),
   );
-}
-
-/** A first-price model also tries other floors on some auctions, which has no place in a catalogue. */
-function withChosenFloors(model: unknown): unknown {
-  const floors = (model as WithFloors | null)?.floors;
-  return floors ? { ...(model as object), floors: floors.withoutExperiment() } : model;
 }
 
 /** Prices here with a copy of the model: a quote from the server would be stored, and might fall in the holdout. */
@@ -111,7 +110,7 @@ async function fromServer(market: string, flags: ServerFlags): Promise<Pricer> {
   };
 }
 
-async function fromLog(file: string, lots: SampleRows, flags: ReserveFlags): Promise<Pricer> {
+async function fromLog(file: string, catalogue: SampleRows, flags: ReserveFlags): Promise<Pricer> {
   const { pricing, floor, column = [], logColumn = [] } = flags;
   if (!pricing)
     throw new Problem('invalid-input', "--log needs --pricing, the rule that the log's bids were made under");
@@ -123,7 +122,7 @@ async function fromLog(file: string, lots: SampleRows, flags: ReserveFlags): Pro
   for (const columns of [samples.numbers, samples.labels]) {
     for (const name of columns.keys()) {
       const isKnownAhead = name.startsWith(FEATURE_PREFIX) || name === BID_COLUMN.signal;
-      if (isKnownAhead && !lots.numbers.has(name) && !lots.labels.has(name)) columns.delete(name);
+      if (isKnownAhead && !catalogue.numbers.has(name) && !catalogue.labels.has(name)) columns.delete(name);
     }
   }
   const { passed, reason } = (await market.refit(samples)).verdict;

@@ -40,16 +40,16 @@ interface Flags extends ReadOptions {
 }
 
 type Result = ReturnType<typeof statusOf> & { name: string };
-type Sale = Pick<MultiUnitRequest, 'units' | 'bids'>;
+type RivalAuction = Pick<MultiUnitRequest, 'units' | 'bids'>;
 
 const DEFAULT_ROUNDS = 2000;
 const DEFAULT_STEPS = 20;
 
-async function readSales(
+async function readRivals(
   path: string,
   flags: Flags,
   settings: MultiUnitSettings,
-): Promise<{ sales: Sale[]; ignoredColumns: string[] }> {
+): Promise<{ auctions: RivalAuction[]; ignoredColumns: string[] }> {
   const { columns, otherColumns } = multiUnitFormat.logLayout(settings);
   const layout = {
     otherColumns,
@@ -62,7 +62,7 @@ async function readSales(
   });
   const sheet = { numbers, lines: numbers.get('line')! };
   const advice = '; if it is what each bid asks for, add --column quantity=units';
-  const sales = Array.from({ length: auctionCount }, (_, auction) => {
+  const auctions = Array.from({ length: auctionCount }, (_, auction) => {
     const rows = Array.from(
       { length: starts[auction + 1] - starts[auction] },
       (_, at) => starts[auction] + at,
@@ -80,7 +80,7 @@ async function readSales(
       })),
     };
   });
-  return { sales, ignoredColumns: ignoredHeadersOf(file) };
+  return { auctions, ignoredColumns: ignoredHeadersOf(file) };
 }
 
 /** The values that a round can bring, each as likely as the others. */
@@ -154,10 +154,10 @@ export async function simulateAutobidders(flags: Flags): Promise<void> {
     clearingPrice: 'highest-losing',
   };
   const contexts = contextsOf(flags);
-  const { sales, ignoredColumns } = flags.against
-    ? await readSales(flags.against, flags, settings)
-    : { sales: [{ units: flags.units, bids: [] }], ignoredColumns: [] };
-  const rounds = flags.rounds ?? (flags.against ? sales.length : DEFAULT_ROUNDS);
+  const { auctions, ignoredColumns } = flags.against
+    ? await readRivals(flags.against, flags, settings)
+    : { auctions: [{ units: flags.units, bids: [] }], ignoredColumns: [] };
+  const rounds = flags.rounds ?? (flags.against ? auctions.length : DEFAULT_ROUNDS);
   const learners = flags.bidder ?? [
     LEARNER_NAMES.full[0],
     ...(flags.against ? [] : [LEARNER_NAMES.bandit[0]]),
@@ -170,7 +170,7 @@ export async function simulateAutobidders(flags: Flags): Promise<void> {
   const random = seededRandom(flags.seed);
   for (let round = 0; round < rounds; round++) {
     showProgress(round / rounds, 'bidding');
-    const { units, bids } = sales[round % sales.length];
+    const { units, bids } = auctions[round % auctions.length];
     const entries = bidders.map((bidder) => {
       const valuesMicros = bidder.valuesMicros[randomIndex(random, contexts.length)];
       return { ...bidder, bid: chooseBid(bidder.plan, bidder.account, valuesMicros) };

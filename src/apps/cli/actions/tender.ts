@@ -1,9 +1,10 @@
 /** Turns a buyer's spreadsheet and flags into a procurement market and its auction. */
 import { text } from 'node:stream/consumers';
 import { fromMicros } from '../../../core/base/money.js';
-import { Problem } from '../../../core/base/problem.js';
+import { addToGroup } from '../../../core/base/groups.js';
+import { messageOf, Problem } from '../../../core/base/problem.js';
 import { logLayout } from '../../../core/formats/procurement/mechanisms/bid-log.js';
-import { procurementFormat } from '../../../core/formats/procurement/format.js';
+import { checkSettings } from '../../../core/formats/procurement/format.js';
 import { attributesOf } from '../../../core/formats/procurement/mechanisms/lots.js';
 import {
   type ProcurementRequest,
@@ -56,7 +57,7 @@ async function readSettings(path: string): Promise<Partial<ProcurementSettings>>
   try {
     return { ...JSON.parse(json) };
   } catch (error) {
-    throw invalid(`${path} is not JSON: ${(error as Error).message}`);
+    throw invalid(`${path} is not JSON: ${messageOf(error)}`);
   }
 }
 
@@ -72,24 +73,26 @@ async function settingsOf(flags: TenderFlags): Promise<ProcurementSettings> {
     costs: file.costs,
   });
   const settings = { ...own, format: 'procurement', floor: 0 };
-  procurementFormat.checkSettings!(settings);
+  checkSettings(settings);
   return settings;
 }
 
 /** Reads "MILK" and "milk." as the first spelling of milk, or one lot would be bought twice and a supplier outbid itself. */
 function firstSpellings(column: LabelColumn | undefined): LabelColumn | undefined {
+  if (!column) return undefined;
   const first = new Map<string, string>();
-  const values = column?.values.map((value) => {
+  const values = column.values.map((value) => {
     const key = value.normalize('NFKC').toLowerCase().replace(/\s+/g, ' ').replace(/\.$/, '');
-    if (!first.has(key)) first.set(key, value);
-    return first.get(key)!;
+    const spelling = first.get(key) ?? value;
+    first.set(key, spelling);
+    return spelling;
   });
-  return column && { codes: column.codes, values: values! };
+  return { codes: column.codes, values };
 }
 
 function lotsOf(sheet: Sheet, lotIds: string[], quantityFlags: string[]): ProcurementRequest['lots'] {
-  const rowsByLot = new Map<string, number[]>(lotIds.map((id) => [id, []]));
-  lotIds.forEach((id, row) => rowsByLot.get(id)!.push(row));
+  const rowsByLot = new Map<string, number[]>();
+  lotIds.forEach((id, row) => addToGroup(rowsByLot, id, row));
   const quantities = new Map<string | undefined, number>();
   for (const flag of quantityFlags) {
     const [, id, count] = /^(?:(.+)=)?([1-9]\d*)$/.exec(flag) ?? [];

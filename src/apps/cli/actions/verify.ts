@@ -2,7 +2,7 @@ import { json } from 'node:stream/consumers';
 import { type Static, Type } from '@sinclair/typebox';
 import { verifyDraw } from '../../../core/formats/bundles/mechanisms/draw.js';
 import { BundleOutcome } from '../../../core/formats/bundles/mechanisms/request.js';
-import { Problem } from '../../../core/base/problem.js';
+import { messageOf, Problem } from '../../../core/base/problem.js';
 import { checkerFor } from '../../../core/base/schema.js';
 import { marketPath, ServerClient } from '../shared/client.js';
 import { openInput } from '../shared/files.js';
@@ -57,7 +57,7 @@ async function readAnswer(auction: string, flags: Flags): Promise<Static<typeof 
   } catch (error) {
     throw new Problem(
       'invalid-input',
-      `${auction} is not the answer of a bundles auction: ${(error as Error).message}`,
+      `${auction} is not the answer of a bundles auction: ${messageOf(error)}`,
     );
   }
 }

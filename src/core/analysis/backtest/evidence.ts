@@ -1,5 +1,5 @@
 import { COLUMN, type Samples } from '../../samples/table.js';
-import { BID_COLUMN, cell } from '../../formats/single-price/terms/columns.js';
+import { BID_COLUMN, cell, pricesOf } from '../../formats/single-price/terms/columns.js';
 import { NO_MODEL, replayRanking } from '../../formats/single-price/model/replay.js';
 import type { PricingRule } from '../../formats/single-price/terms/request.js';
 
@@ -53,9 +53,7 @@ export function receiptsOf(
   if (payments) return { source: 'payments', gains: sumOfHighest(samples, payments, facts.slots) };
   if (obstacle) {
     const floors = numbers.get(BID_COLUMN.floorInForce);
-    const prices = numbers
-      .get(BID_COLUMN.price)!
-      .map((price, row) => (price < cell(floors, row, 0) ? 0 : price));
+    const prices = pricesOf(samples).map((price, row) => (price < cell(floors, row, 0) ? 0 : price));
     return { source: 'winning-prices', gains: sumOfHighest(samples, prices, facts.slots) };
   }
   if (facts.pricing === 'myerson') return null;
@@ -67,12 +65,9 @@ export function receiptsOf(
 }
 
 /** Takes each auction's highest amounts, so a payment may stand on the winner's row or on every row. */
-function sumOfHighest(
-  { starts, auctionCount, numbers, labels }: Samples,
-  amounts: Float64Array,
-  slots: number,
-): Float64Array {
-  const [prices, qualities] = [numbers.get(BID_COLUMN.price)!, numbers.get(BID_COLUMN.quality)];
+function sumOfHighest(samples: Samples, amounts: Float64Array, slots: number): Float64Array {
+  const { starts, auctionCount, numbers, labels } = samples;
+  const [prices, qualities] = [pricesOf(samples), numbers.get(BID_COLUMN.quality)];
   const bidders = labels.get(COLUMN.bidder)?.codes;
   const rank = (row: number): number => (amounts[row] > 0 ? prices[row] * cell(qualities, row, 1) : -1);
   return new Float64Array(auctionCount).map((_, auction) => {

@@ -11,7 +11,7 @@ const RUN_COUNT = 20;
 /** Student's 97.5% point for the means of that many runs. */
 const T_95 = 2.093;
 
-/** Neighbouring auctions resemble each other, so the spread among consecutive runs counts where it is wider. */
+/** Neighbouring auctions are correlated, so the interval from batch means is used where it is the wider. */
 function marginOf(values: Float64Array): number {
   const edge = (run: number): number => Math.floor((run * values.length) / RUN_COUNT);
   const runs = Array.from({ length: RUN_COUNT }, (_, run) => mean(values.subarray(edge(run), edge(run + 1))));

@@ -1,13 +1,11 @@
 import { type Static, Type } from '@sinclair/typebox';
 import { fromMicros } from '../../base/money.js';
 import { mean } from '../../base/statistics.js';
+import { Curves, type Sides } from '../../contracts/curves.js';
 import type { Format } from '../../contracts/format.js';
 import type { BaseSettings } from '../../contracts/settings.js';
-import type { SinglePriceModel } from '../../formats/single-price/model/model.js';
-import { truthfulAuctions } from '../../formats/single-price/terms/columns.js';
 import type { Samples } from '../../samples/table.js';
 import { liftInterval, meanInterval } from '../backtest/intervals.js';
-import { Curves, curvesOf, type Sides } from './curves.js';
 
 const Interval = Type.Object({ value: Type.Number(), low: Type.Number(), high: Type.Number() });
 
@@ -35,9 +33,8 @@ export async function preview(
   samples: Samples,
   sides: Sides<unknown>,
 ): Promise<Preview> {
-  // Bidders at first price would have bid otherwise under another floor.
-  const values = truthfulAuctions(samples);
-  if (values.auctionCount === 0 || settings.format === 'first-price') return {};
+  const values = format.replayable ? format.replayable(samples, settings) : samples;
+  if (!values?.auctionCount) return {};
   const gains = (await format.replay(values, settings, sides.model)).map(fromMicros);
   const baseGains = (await format.replay(values, settings, sides.against)).map(fromMicros);
   return {
@@ -48,8 +45,6 @@ export async function preview(
       difference: meanInterval(gains.map((gain, auction) => gain - baseGains[auction])),
       lift: liftInterval(gains, baseGains),
     },
-    curves:
-      format.quoteMicros &&
-      (await curvesOf(format, settings, values, sides as Sides<SinglePriceModel | null>)),
+    curves: await format.curves?.(values, settings, sides),
   };
 }

@@ -5,7 +5,7 @@ import type { ColumnSpec, LogLayout } from '../../samples/layout.js';
 import { COLUMN, type Samples, sliceAuctions } from '../../samples/table.js';
 import { commitmentTo, drawLottery, periodAt, periodsAround } from './mechanisms/draw.js';
 import { bundleGame } from './mechanisms/game.js';
-import { entryNamed, type Language, languageOf } from './mechanisms/language.js';
+import { knownEntry, type Language, languageOf } from './mechanisms/language.js';
 import { TRUTHFUL_LEARNERS } from './learning/learners.js';
 import { type Award, entryFloorMicros, meetsFloor } from './mechanisms/mechanism.js';
 import { type BundleModel, loadBundleModel, modelInForce } from './mechanisms/model.js';
@@ -54,7 +54,7 @@ export const bundlesFormat: Format<
     for (const { bidder, values } of request.bids) {
       addRow(bidder);
       for (const name in values) {
-        builder.setNumber(language.entries[entryNamed(language, name)!].name, toMicros(values[name]));
+        builder.setNumber(language.entries[knownEntry(language, name)].name, toMicros(values[name]));
       }
     }
   },
@@ -139,8 +139,8 @@ function clear(
   const { awards } = tickets[lottery.findIndex(({ winners }) => winners === outcome.winners)];
   const trace: BundleTrace = { mechanism: model.name, won: awards.map(placeOf) };
   if (tickets.length > 1) {
-    const hopeful = new Set(tickets.flatMap((ticket) => ticket.awards.map(placeOf)));
-    trace.unlucky = [...hopeful].filter((place) => !trace.won.includes(place));
+    const inLottery = new Set(tickets.flatMap((ticket) => ticket.awards.map(placeOf)));
+    trace.unlucky = [...inLottery].filter((place) => !trace.won.includes(place));
   }
   const revenueMicros = awards.reduce((total, award) => total + BigInt(award.paymentMicros), 0n);
   const itemsSold = outcome.winners.reduce((total, { items }) => total + items.length, 0);
@@ -176,7 +176,7 @@ function explain({
     if (trace.unlucky?.includes(place)) return 'not-drawn';
     const covers = (each: number): boolean =>
       Object.entries(values).some(([name, value]) =>
-        meetsFloor(toMicros(value), entryFloorMicros(language, entryNamed(language, name)!, toMicros(each))),
+        meetsFloor(toMicros(value), entryFloorMicros(language, knownEntry(language, name), toMicros(each))),
       );
     if (!covers(floor)) return 'below-floor';
     if (!covers(request.cost ?? 0)) return 'below-cost';

@@ -16,16 +16,17 @@ export interface Step {
 export function stepsOf(bids: readonly MultiUnitBid[]): Step[] {
   const steps: Step[] = [];
   for (let bid = 0; bid < bids.length; bid++) {
-    const { ladder, steps: given } = bids[bid];
-    if (!ladder === !given)
+    const { ladder, steps: stated } = bids[bid];
+    const given = ladder ?? stated;
+    if (!given || (ladder && stated))
       throw new Problem('invalid-input', `bids[${bid}] needs exactly one of ladder, steps and values`);
     const field = ladder ? 'ladder' : 'steps';
-    const count = (ladder ?? given!).length;
     let last: Step | undefined;
     let totalMicros = 0;
-    for (let at = 0; at < count; at++) {
-      const priceMicros = toMicros(ladder ? ladder[at] : given![at].price);
-      const quantity = ladder ? 1 : given![at].quantity;
+    for (let at = 0; at < given.length; at++) {
+      const step = given[at];
+      const priceMicros = toMicros(typeof step === 'number' ? step : step.price);
+      const quantity = typeof step === 'number' ? 1 : step.quantity;
       if (last && priceMicros > last.priceMicros)
         throw new Problem('invalid-input', `bids[${bid}].${field}[${at}] is above the price before it`);
       if (last?.priceMicros === priceMicros) last.quantity += quantity;
@@ -38,7 +39,7 @@ export function stepsOf(bids: readonly MultiUnitBid[]): Step[] {
   return steps;
 }
 
-/** The step that holds the `position`th highest unit, counted from 1, in linear expected time. */
+/** The step that holds the `position`th highest unit, counted from 1. Weighted quickselect, in linear expected time. */
 export function stepOfUnit(steps: readonly Step[], position: number): Step | undefined {
   let [candidates, remaining] = [steps, position];
   while (candidates.length > 0) {

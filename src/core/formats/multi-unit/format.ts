@@ -34,7 +34,7 @@ export function withLadders(request: MultiUnitRequest, ladders: MultiUnitTrace['
   };
 }
 
-/** One entry a bidder, or one a bid where bids have ids, with the most units first. */
+/** One winner for each bidder, or for each bid where bids have ids, with the most units first. */
 function winnersOf(
   { bids }: MultiUnitRequest,
   { units, paymentsMicros }: Allocation,
@@ -85,9 +85,10 @@ export const multiUnitFormat: Format<MultiUnitSettings, MultiUnitRequest, never,
     for (const [at, bid] of request.bids.entries()) {
       if (bid.autobidder && !bid.values)
         throw new Problem('invalid-input', `bids[${at}].autobidder needs values`);
-      if (!bid.values) continue;
-      (trace.ladders ??= {})[at] = bid.ladder!;
-      (outcome.ladders ??= []).push({ autobidder: autobidderOf(bid)!, ladder: bid.ladder! });
+      const autobidder = autobidderOf(bid);
+      if (autobidder === undefined || !bid.ladder) continue;
+      (trace.ladders ??= {})[at] = bid.ladder;
+      (outcome.ladders ??= []).push({ autobidder, ladder: bid.ladder });
     }
     const costMicros = toMicros(request.cost ?? 0) * sum(allocation.units);
     return {

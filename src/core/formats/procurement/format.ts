@@ -9,7 +9,7 @@ import { procurementGame } from './mechanisms/game.js';
 import { dualNetworkLearner, exactNetworkLearner } from './learning/network-learner.js';
 import { virtualCostLearner } from './learning/virtual-costs.js';
 import { attributesOf, type Lot, lotsOf } from './mechanisms/lots.js';
-import { loadModel, type Mechanism } from './mechanisms/model.js';
+import { loadModel, type Mechanism, mechanismInForce } from './mechanisms/model.js';
 import { type NetworkOutput, runNetwork } from './mechanisms/network.js';
 import {
   ProcurementOutcomeSchema,
@@ -19,12 +19,11 @@ import {
   ProcurementSettingsSchema,
 } from './mechanisms/request.js';
 
-function checkSettings(settings: ProcurementSettings): void {
+export function checkSettings(settings: ProcurementSettings): void {
   const refuse = (detail: string): never => {
     throw new Problem('invalid-input', detail);
   };
-  if (settings.mechanism === 'myerson' && !settings.costs)
-    refuse('costs is required for the myerson mechanism');
+  mechanismInForce(settings, null);
   if (settings.costs) statedCurve(settings.costs);
   const columns = new Set([...Object.values(COLUMN), ...BID_COLUMNS.map(({ name }) => name)].map(normalName));
   for (const { name, min = -Infinity, max = Infinity } of attributesOf(settings)) {

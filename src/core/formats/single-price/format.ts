@@ -1,5 +1,5 @@
 import { type WithFloors, withFloors } from './first-price/learners.js';
-import type { ClearingContext, Format } from '../../contracts/format.js';
+import type { ClearingContext, Format, QuoteRequest } from '../../contracts/format.js';
 import { toMicros } from '../../base/money.js';
 import { signalledBy } from './model/signal-model.js';
 import { addBidSamples, BID_LOG, SAMPLE_MESSAGE } from './bid-log.js';
@@ -11,6 +11,8 @@ import {
   type Trace,
 } from './clearing/clear.js';
 import { explainAuction } from './clearing/explain.js';
+import { curvesOf } from './curves.js';
+import { truthfulAuctions } from './terms/columns.js';
 import { singlePriceGame } from './game.js';
 import { DEFAULT_LEARNER, LEARNERS } from './learners.js';
 import { loadModel, type SinglePriceModel } from './model/model.js';
@@ -58,6 +60,11 @@ export function floorToTellMicros(auction: Omit<Auction, 'bids'>, bidder: string
   return reserveToTellMicros(auction, bidder, context.settings, learnedFor(auction, context));
 }
 
+async function quoteMicros(request: QuoteRequest, context: Context): Promise<number> {
+  const signals = await context.model?.signalModel?.ofAuctions([{ ...request, bids: [{}] }]);
+  return floorToTellMicros(request, '', { ...context, inference: signals?.[0] });
+}
+
 const learningFromValues: Format<Settings, Auction, Model, Trace, Float64Array> = {
   names: PRICING_RULES,
   settingsSchema: SettingsSchema,
@@ -67,10 +74,7 @@ const learningFromValues: Format<Settings, Auction, Model, Trace, Float64Array> 
   infer: (auctions, model) => model.signalModel!.ofAuctions(auctions),
   clear: (auction, context) =>
     clearAuction(auction, context.settings, learnedInForce(auction, context), context.isHurried),
-  async quoteMicros(request, context) {
-    const signals = await context.model?.signalModel?.ofAuctions([{ ...request, bids: [{}] }]);
-    return floorToTellMicros(request, '', { ...context, inference: signals?.[0] });
-  },
+  quoteMicros,
   needsQuote: (auction, { floors }, settings) =>
     floors !== undefined && auction.toldFloor === undefined && pricingOf(auction, settings) === 'first-price',
   explain: explainAuction,
@@ -81,6 +85,9 @@ const learningFromValues: Format<Settings, Auction, Model, Trace, Float64Array> 
   defaultLearner: () => DEFAULT_LEARNER,
   loadModel,
   replay,
+  // Bidders at first price would have bid otherwise under another floor.
+  replayable: (samples, { format }) => (format === 'first-price' ? undefined : truthfulAuctions(samples)),
+  curves: (samples, settings, models) => curvesOf({ quoteMicros, replay }, settings, samples, models),
   async game(samples, settings, model) {
     const context = { settings, model, secret: '', nowMs: 0 };
     return singlePriceGame(await signalledBy(model?.signalModel, samples), settings.format, (auction) =>

@@ -42,7 +42,7 @@ export function singlePriceGame(
   };
 }
 
-/** Its prices are in micros, until a report takes their place. */
+/** Its prices are in micros, and are replaced by the reported prices before it is cleared. */
 function auctionAt({ numbers, labels, starts }: Samples, auction: number): Auction {
   const first = starts[auction];
   const read = (name: string, row: number, fallback: number): number =>

@@ -64,7 +64,7 @@ export function reserveGroups(language: Language, reservesMicros: number[]): Aff
 interface Workspace {
   whole: (value: number) => number;
   scores: Scores;
-  /** Each slot's score had its bidder bid nothing. */
+  /** The score that each slot would have if its bidder bid nothing. */
   silentScores: Scores;
   boosts: Scores;
   best: Scores;
@@ -113,7 +113,7 @@ class GroupAuction {
       const award = addWin(awards, seat, entry, valueMicros);
       if (charged?.includes(seat)) continue;
       (charged ??= []).push(seat);
-      // A winner keeps what its bid added to the total. Rounding that down never changes which bundle it prefers.
+      // A winner's utility is its marginal contribution, as in VCG. Rounding it down never changes which bundle it prefers.
       const added = total - this.totalWithout(seat, work);
       const weight = work.whole(group.weights[kinds[seat]]);
       award.paymentMicros -= Number((added - (added % weight)) / weight);

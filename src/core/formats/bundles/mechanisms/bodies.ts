@@ -14,14 +14,14 @@ export interface BodyShape {
 export interface Corrections {
   /** Rows × (seats · entries): added to the score of every allocation that holds the slot. */
   slots: Tensor;
-  /** Rows × seats: added to what the seat keeps of its bid, in spreads. */
+  /** Rows × seats: added to what the seat keeps of its bid, in standard deviations of the bids. */
   utilities: Tensor;
 }
 
 const NORMALISED = { normalised: true };
 /** Corrections start near zero, and so training starts near a truthful mechanism. */
 const HEAD = { normalised: true, gain: 0.01 };
-/** A wobble in a utility is regret at once, so that head moves slowly. */
+/** Scales each head's output. Any noise in the utilities head shows up directly as regret, so it is scaled down. */
 const PACE = { slots: 2, utilities: 0.2 };
 
 /** Each takes standardised bids, as rows × (seats · entries). */

@@ -22,7 +22,7 @@ import { mean, sum as sumOf } from '../../../base/statistics.js';
 import { type Language, languageOf } from './language.js';
 import { MarketShape } from './settings.js';
 import { BODIES } from './bodies.js';
-import { type Lot, lotsOf } from './lots.js';
+import { type AllocationSet, allocationSetsOf } from './allocation-sets.js';
 
 /** What is stored beside a network's ONNX file, which alone is enough to serve it. */
 export const NetworkDesign = Closed({
@@ -58,7 +58,7 @@ function matrix(rows: number, columns: number, isOne: (row: number, column: numb
   return constant(cells, [rows, columns]);
 }
 
-/** What one lot gives the seats. */
+/** What one set of allocations gives the seats. */
 interface Share {
   chances: Tensor;
   slotChances: Tensor;
@@ -67,19 +67,26 @@ interface Share {
 }
 
 /**
- * An affine maximiser with a softmax in place of its maximum, which is exactly truthful if a bidder keeps what its bid
- * adds to the log-sum-exp. `nudges` then move the allocation, and being a softmax over allocations it stays a lottery.
+ * An affine maximiser with a softmax in place of its maximum. It is exactly truthful when each bidder's utility is what
+ * its bid adds to the log-sum-exp. The network's `nudges` shift the logits, so the result is still a feasible lottery.
  */
-function chooseIn(lot: Lot, boosts: Tensor, offers: Tensor, nudges: Tensor, language: Language): Share {
+function chooseIn(
+  allocations: AllocationSet,
+  boosts: Tensor,
+  offers: Tensor,
+  nudges: Tensor,
+  language: Language,
+): Share {
   const [seats, width, rows] = [language.bidders, language.entries.length, offers.shape[0]];
-  const [slots, count] = [seats * width, lot.length];
-  const awards = matrix(slots, count, (slot, at) => lot[at].includes(slot));
+  const [slots, count] = [seats * width, allocations.length];
+  const awards = matrix(slots, count, (slot, at) => allocations[at].includes(slot));
   const chances = softmax(add(matmul(add(offers, nudges), awards), boosts));
   // One block of columns without each seat's offers, and a last one with them all.
   const awardsWithout = matrix(
     slots,
     (seats + 1) * count,
-    (slot, at) => Math.floor(slot / width) !== Math.floor(at / count) && lot[at % count].includes(slot),
+    (slot, at) =>
+      Math.floor(slot / width) !== Math.floor(at / count) && allocations[at % count].includes(slot),
   );
   const scores = add(reshape(matmul(offers, awardsWithout), [rows, seats + 1, count]), boosts);
   const totals = reshape(logSumExp(scores, 2), [rows, seats + 1]);
@@ -110,23 +117,24 @@ export function decide(design: NetworkDesign, surpluses: Tensor): Decision {
   const sharpness = minimum(multiply(exp(weight('sharpness', [1, 1])), SHARPNESS.first), SHARPNESS.most);
   const scorePerMicro = multiply(exp(weight('seats', [1, seats])), divide(sharpness, spreadMicros));
   const offers = multiply(held, matmul(scorePerMicro, transpose(seatTotals)));
-  const lots = lotsOf(language).map((lot, at) => {
+  const shares = allocationSetsOf(language).map((allocations, at) => {
     // Each slot starts with its mean bid as its reserve.
-    const reserves = lot.map(
+    const reserves = allocations.map(
       (slots) => sumOf(slots.map((slot) => design.scales[slot % width].centre)) / spreadMicros,
     );
     const boosts = multiply(
-      subtract(multiply(weight(`boosts.${at}`, [1, lot.length]), BOOST_GAIN), constant(reserves)),
+      subtract(multiply(weight(`boosts.${at}`, [1, allocations.length]), BOOST_GAIN), constant(reserves)),
       sharpness,
     );
-    return chooseIn(lot, boosts, offers, corrections.slots, language);
+    return chooseIn(allocations, boosts, offers, corrections.slots, language);
   });
-  const total = (field: keyof Share): Tensor => lots.map((lot) => lot[field]).reduce((a, b) => add(a, b));
+  const total = (field: keyof Share): Tensor =>
+    shares.map((share) => share[field]).reduce((a, b) => add(a, b));
   const slotChances = total('slotChances');
   const worth = matmul(multiply(slotChances, held), seatTotals);
   const kept = add(divide(total('utilities'), scorePerMicro), multiply(corrections.utilities, spreadMicros));
   const payments = clip(subtract(worth, kept), 0, worth);
-  const chances = language.shape.valuation === 'combinatorial' ? lots[0].chances : slotChances;
+  const chances = language.shape.valuation === 'combinatorial' ? shares[0].chances : slotChances;
   return { chances, slotChances, payments, paidShares: divide(payments, add(worth, 1e-9)) };
 }
 

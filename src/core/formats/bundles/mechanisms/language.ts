@@ -4,20 +4,20 @@ import { COLUMN, normalName } from '../../../samples/table.js';
 import type { MarketShape } from './settings.js';
 
 /** One number in a bid: the value of an item, or of a bundle. */
-export interface Entry {
+export interface BidEntry {
   name: string;
   /** Ascending indexes into the market's items. */
   items: number[];
 }
 
-/** What may be bid for. An additive bidder wins any number of entries, and any other bidder at most one. */
+/** The bidding language: what may be bid for. An additive bidder wins any number of entries, and any other bidder at most one. */
 export interface Language {
   shape: MarketShape;
   /** Equal for two languages exactly when a model of one can serve the other. */
   signature: string;
   bidders: number;
   additive: boolean;
-  entries: Entry[];
+  entries: BidEntry[];
   entryByName: Map<string, number>;
 }
 
@@ -26,7 +26,7 @@ const LANGUAGES_KEPT = 256;
 const CLASHES_PER_STEP = 32;
 const RESERVED_NAMES = new Set(Object.values(COLUMN).map(normalName));
 const bySettings = new WeakMap<MarketShape, Language>();
-/** Settings are read again and again, and what hangs on a language is costly to build. */
+/** Settings are read again and again, and the caches that are keyed by a language are costly to fill. */
 const bySignature = new Map<string, Language>();
 
 /** Throws a problem for settings that contradict each other or pass a limit. */
@@ -49,6 +49,13 @@ export function entryNamed({ entryByName, shape }: Language, name: string): numb
   if (exact !== undefined) return exact;
   const items = itemsNamed(shape, name);
   return items && entryByName.get(entryOf(shape, items).name);
+}
+
+/** For a name that has already been checked, such as one in a stored auction. */
+export function knownEntry(language: Language, name: string): number {
+  const entry = entryNamed(language, name);
+  if (entry === undefined) throw new Error(`${name} is not sold in this market`);
+  return entry;
 }
 
 /** A bit for each item. Only for markets small enough to search by sets of items. */
@@ -89,7 +96,7 @@ function checkItems(items: string[]): void {
   }
 }
 
-function entriesOf(shape: MarketShape): Entry[] {
+function entriesOf(shape: MarketShape): BidEntry[] {
   const all = shape.items.map((_, item) => item);
   if (shape.valuation !== 'combinatorial') return all.map((item) => entryOf(shape, [item]));
   if (all.length > LIMITS.combinatorialItemsMax) {
@@ -120,7 +127,7 @@ function entriesOf(shape: MarketShape): Entry[] {
     .map((items) => entryOf(shape, items));
 }
 
-function entryOf(shape: MarketShape, items: number[]): Entry {
+function entryOf(shape: MarketShape, items: number[]): BidEntry {
   return { name: items.map((item) => shape.items[item]).join('+'), items };
 }
 
@@ -131,7 +138,7 @@ function itemsNamed(shape: MarketShape, name: string): number[] | undefined {
 }
 
 /** An upper bound on the edges of the market's trellis. */
-function searchSteps({ valuation, bidders, items }: MarketShape, entries: Entry[]): number {
+function searchSteps({ valuation, bidders, items }: MarketShape, entries: BidEntry[]): number {
   if (valuation === 'additive') return 0;
   if (valuation === 'unit-demand') {
     const [fewer, more] = [Math.min(bidders, items.length), Math.max(bidders, items.length)];

@@ -16,7 +16,7 @@ export function allocationsOf(language: Language): number[][] {
   let list = allocationLists.get(language);
   if (list) return list;
   const masks = language.entries.map(({ items }) => maskOf(items));
-  let partial = [{ taken: 0, slots: [] as number[] }];
+  let partial: { taken: number; slots: number[] }[] = [{ taken: 0, slots: [] }];
   for (let seat = 0; seat < language.bidders; seat++) {
     partial = partial.flatMap(({ taken, slots }) => [
       { taken, slots },
@@ -36,7 +36,7 @@ export function lotteryOfAllocations(language: Language, parts: ArrayLike<number
   return shares.filter((share) => share.parts > 0);
 }
 
-/** A lottery with the given parts for each slot, for additive bidders. One point on a line decides every item. */
+/** A lottery with the given parts for each slot, for additive bidders. One uniform draw decides every item, which keeps the lottery short. */
 export function lotteryOfItems(language: Language, parts: ArrayLike<number>): Share[] {
   const width = language.entries.length;
   const left = Array.from(parts);
@@ -80,7 +80,7 @@ export function lotteryOfMatchings(language: Language, parts: ArrayLike<number>)
   return shares;
 }
 
-/** Each column's row, through positive cells. There is one whenever all rows and columns have the same sum. */
+/** A perfect matching on the positive cells, as each column's row. One exists when all rows and columns have equal sums. */
 function perfectMatching(cells: number[][]): number[] {
   const rowOf = cells.map(() => -1);
   const place = (row: number, tried: Set<number>): boolean =>

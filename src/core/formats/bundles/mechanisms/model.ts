@@ -1,12 +1,12 @@
 import { type Static, Type } from '@sinclair/typebox';
-import { Problem } from '../../../base/problem.js';
+import { messageOf, Problem } from '../../../base/problem.js';
 import { checkerFor, Closed, OneOf } from '../../../base/schema.js';
 import type { ModelArtifact } from '../../../contracts/learner.js';
 import { isSoundCurve } from '../../single-price/model/model.js';
 import { AffineGroup, affineMechanism, reserveGroups } from './affine.js';
 import { type Language, languageOf } from './language.js';
 import type { Mechanism } from './mechanism.js';
-import { Lot, myersonMechanism } from './myerson.js';
+import { Package, myersonMechanism } from './myerson.js';
 import type { BundleNetwork } from './network.js';
 import { networkModel } from './served-network.js';
 import { type BundleSettings, MarketShape } from './settings.js';
@@ -24,8 +24,8 @@ const TruthfulParameters = Closed({
   kinds: Type.Array(Type.Array(Type.String())),
   /** For `affine-maximiser`. */
   groups: Type.Optional(Type.Array(AffineGroup)),
-  /** For `myerson`. */
-  lots: Type.Optional(Type.Array(Lot)),
+  /** For `myerson`. Stored models give the packages this name. */
+  lots: Type.Optional(Type.Array(Package)),
 });
 export type TruthfulParameters = Static<typeof TruthfulParameters>;
 
@@ -37,12 +37,12 @@ export async function loadBundleModel(artifact: ModelArtifact): Promise<BundleMo
     if (artifact.network) return await networkModel(artifact.parameters, artifact.network);
     return truthfulModel(checkTruthful(artifact.parameters));
   } catch (cause) {
-    throw new Problem('invalid-model', `the model cannot be read: ${(cause as Error).message}`, { cause });
+    throw new Problem('invalid-model', `the model cannot be read: ${messageOf(cause)}`, { cause });
   }
 }
 
 export function truthfulModel(parameters: TruthfulParameters): BundleModel {
-  const { mechanism: name, market, kinds, groups = [], lots = [] } = parameters;
+  const { mechanism: name, market, kinds, groups = [], lots: packages = [] } = parameters;
   const language = languageOf(market);
   if (!fitsLanguage(parameters, language)) throw new Error('its lists do not match its market');
   const kindByName = new Map<string | undefined, number>(
@@ -50,7 +50,9 @@ export function truthfulModel(parameters: TruthfulParameters): BundleModel {
   );
   const kindOf = (bidder: string | undefined): number => kindByName.get(bidder) ?? 0;
   const mechanism =
-    name === 'myerson' ? myersonMechanism(language, lots, kindOf) : affineMechanism(language, groups, kindOf);
+    name === 'myerson'
+      ? myersonMechanism(language, packages, kindOf)
+      : affineMechanism(language, groups, kindOf);
   return { name, language, mechanism };
 }
 
@@ -79,17 +81,17 @@ export function modelInForce(settings: BundleSettings, model: BundleModel | null
 }
 
 function fitsLanguage(
-  { mechanism, kinds, groups = [], lots = [] }: TruthfulParameters,
+  { mechanism, kinds, groups = [], lots: packages = [] }: TruthfulParameters,
   language: Language,
 ): boolean {
-  const parts = mechanism === 'myerson' ? lots : groups;
+  const parts = mechanism === 'myerson' ? packages : groups;
   const sold = parts.flatMap(({ entries }) => entries).sort((left, right) => left - right);
   const isByKind = (list: unknown[]): boolean => list.length === kinds.length + 1;
   return (
     (language.additive || parts.length === 1) &&
     sold.length === language.entries.length &&
     sold.every((entry, at) => entry === at) &&
-    lots.every(({ curves }) => isByKind(curves) && curves.every(isSoundCurve)) &&
+    packages.every(({ curves }) => isByKind(curves) && curves.every(isSoundCurve)) &&
     groups.every(
       ({ entries, tallies, weights, prices }) =>
         tallies.length === language.shape.items.length &&

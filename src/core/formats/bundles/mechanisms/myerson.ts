@@ -6,20 +6,20 @@ import type { Language } from './language.js';
 import { addWin, type Award, type Bids, entryFloorMicros, type Mechanism, meetsFloor } from './mechanism.js';
 
 /** Entries sold as one thing by Myerson's auction, with a curve of virtual values for each kind of bidder. */
-export const Lot = Closed({
+export const Package = Closed({
   entries: Type.Array(Type.Integer({ minimum: 0 }), { minItems: 1 }),
   curves: Type.Array(CurveSchema),
 });
-export type Lot = Static<typeof Lot>;
+export type Package = Static<typeof Package>;
 
-/** What a seat would take from a lot, and how much more than their floors it bid for those entries. */
-export function takenFrom(
-  language: Language,
-  entries: number[],
-  bids: Bids,
-  seat: number,
-): { entries: number[]; surplusMicros: number } {
-  const taken = { entries: [] as number[], surplusMicros: 0 };
+interface Taken {
+  entries: number[];
+  surplusMicros: number;
+}
+
+/** What a seat would take from a package, and how much more than their floors it bid for those entries. */
+export function takenFrom(language: Language, entries: number[], bids: Bids, seat: number): Taken {
+  const taken: Taken = { entries: [], surplusMicros: 0 };
   for (const entry of entries) {
     const valueMicros = bids.values[seat * language.entries.length + entry];
     const floorMicros = entryFloorMicros(language, entry, bids.floorMicros);
@@ -37,10 +37,10 @@ export function takenFrom(
 
 export function myersonMechanism(
   language: Language,
-  lots: Lot[],
+  packages: Package[],
   kindOf: (bidder: string | undefined) => number,
 ): Mechanism {
-  const sales = lots.map(({ entries, curves }) => ({
+  const auctions = packages.map(({ entries, curves }) => ({
     entries,
     rules: curves.map((curve) => new CurveRule(curve, 1)),
     itemCount: language.additive
@@ -49,12 +49,12 @@ export function myersonMechanism(
   }));
   return (bids) => {
     const awards: Award[] = [];
-    for (const { entries, rules, itemCount } of sales) {
-      const lotFloorMicros = bids.floorMicros * itemCount;
+    for (const { entries, rules, itemCount } of auctions) {
+      const packageFloorMicros = bids.floorMicros * itemCount;
       const offers = bids.names
         .map((name, seat) => {
           const [rule, taken] = [rules[kindOf(name)], takenFrom(language, entries, bids, seat)];
-          const priceMicros = lotFloorMicros + taken.surplusMicros;
+          const priceMicros = packageFloorMicros + taken.surplusMicros;
           const competes = taken.entries.length > 0 && priceMicros >= rule.reserveMicros;
           return { seat, rule, taken, score: competes ? rule.score(priceMicros) : 0 };
         })
@@ -65,7 +65,7 @@ export function myersonMechanism(
       const thresholdMicros = rival
         ? rule.lowestPriceMicros(rival.score, rival.seat < seat)
         : rule.reserveMicros;
-      let premiumMicros = Math.min(Math.max(0, thresholdMicros - lotFloorMicros), taken.surplusMicros);
+      let premiumMicros = Math.min(Math.max(0, thresholdMicros - packageFloorMicros), taken.surplusMicros);
       for (const entry of taken.entries) {
         addWin(awards, seat, entry, entryFloorMicros(language, entry, bids.floorMicros) + premiumMicros);
         premiumMicros = 0;

@@ -42,7 +42,7 @@ export const BundleOutcome = Closed({
 });
 export type BundleOutcome = Static<typeof BundleOutcome>;
 
-/** Gives bidders their own seats where a model names them, and the free ones by a hash. No bid or order matters. */
+/** A bidder that the model names gets its own seat, and the rest are seated by a hash, so that no bid affects a seat. */
 export function seatBidders(
   auctionId: string,
   bidders: string[],

@@ -3,7 +3,7 @@ import { type Language, maskOf } from './language.js';
 /**
  * Every feasible allocation of a group of entries, as the paths through a graph, so that one dynamic programme
  * finds the best for any valuation. An edge is a slot: `seat * width + k` gives the group's k-th entry to a seat,
- * and the last slot gives nothing. Paths meet wherever what may follow them, and their boost, are the same.
+ * and the last slot gives nothing. Two paths merge when they allow the same continuations and have the same boost.
  */
 export interface Trellis {
   nodeCount: number;
@@ -15,7 +15,7 @@ export interface Trellis {
   firstEnd: number;
   /** For each end, its place in `patterns`. */
   endPattern: Int32Array;
-  /** What a boost may depend on. A letter is an item sold, by its tally, and "|" parts additive winners. */
+  /** The keys of the boosts. Each letter is the tally of an item sold, and "|" separates additive winners. */
   patterns: string[];
   stageCount: number;
   emptySlot: number;
@@ -70,13 +70,16 @@ export function buildTrellis(language: Language, entries: number[], tallies: num
 }
 
 function unfold<State>(emptySlot: number, walk: Walk<State>): Trellis {
-  const [firstEdge, from, slot] = [[0, 0], [] as number[], [] as number[]];
+  const [firstEdge, from, slot]: number[][] = [[0, 0], [], []];
   let states = [walk.start];
   let firstEnd = 0;
   for (const choices of walk.stages) {
     const arrivals = new Map<State, number[]>();
     const arrive = (state: State | undefined, node: number, by: number): void => {
-      if (state !== undefined) (arrivals.get(state) ?? arrivals.set(state, []).get(state)!).push(node, by);
+      if (state === undefined) return;
+      const edges = arrivals.get(state);
+      if (edges) edges.push(node, by);
+      else arrivals.set(state, [node, by]);
     };
     for (const [at, state] of states.entries()) {
       for (const choice of choices) arrive(walk.advance(state, choice), firstEnd + at, choice);

@@ -17,7 +17,7 @@ import type { Population } from '../learning/population.js';
 import { gameOf } from '../mechanisms/game.js';
 import type { NetworkDesign } from '../mechanisms/graph.js';
 import { type Language, languageOf } from '../mechanisms/language.js';
-import { hasTooManyAllocations } from '../mechanisms/lots.js';
+import { hasTooManyAllocations } from '../mechanisms/allocation-sets.js';
 import { type BundleModel, modelInForce } from '../mechanisms/model.js';
 import { surplusesOf } from '../mechanisms/network.js';
 import { profilesOf } from '../mechanisms/profiles.js';

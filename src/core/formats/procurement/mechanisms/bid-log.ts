@@ -44,9 +44,11 @@ export function addSamples(
   builder: SampleBuilder,
   addRow: (bidder: string) => void,
 ): void {
-  const lots = new Map(request.lots.map((lot) => [lot.id, lot]));
+  const lots = new Map<string | undefined, ProcurementRequest['lots'][number]>(
+    request.lots.map((lot) => [lot.id, lot]),
+  );
   for (const bid of request.bids) {
-    const lot = lots.get(bid.lot ?? request.lots[0].id)!;
+    const lot = lots.get(bid.lot) ?? request.lots[0];
     addRow(bid.bidder);
     builder.setLabel('lot', lot.id);
     builder.setNumber('quantity', lot.quantity);
@@ -68,15 +70,17 @@ export function sampledLots(samples: Samples, settings: ProcurementSettings): Lo
     const lots = new Map<string, Lot>();
     for (let row = samples.starts[auction]; row < samples.starts[auction + 1]; row++) {
       const id = labelAt(samples.labels.get('lot'), row) ?? '';
-      if (!lots.has(id)) {
+      let lot = lots.get(id);
+      if (!lot) {
         const capMicros = Math.min(
           toMicros(settings.maxUnitPrice),
           numberAt('max_unit_price', row, Infinity),
         );
         const auctionId = String(numberAt(COLUMN.auction, row, auction));
-        lots.set(id, { auctionId, id, quantity: numberAt('quantity', row, 1), capMicros, offers: [] });
+        lot = { auctionId, id, quantity: numberAt('quantity', row, 1), capMicros, offers: [] };
+        lots.set(id, lot);
       }
-      addOffer(lots.get(id)!, rules, row, {
+      addOffer(lot, rules, row, {
         bidder: labelAt(samples.labels.get(COLUMN.bidder), row) ?? `#${row - samples.starts[auction] + 1}`,
         price: fromMicros(numberAt('price', row, Infinity)),
         capacity: numberAt('capacity', row, Infinity),

@@ -102,8 +102,9 @@ const statedCurves = new WeakMap<StatedCosts, CostCurve>();
 
 /** Myerson's ranking for a stated distribution of costs. */
 export function statedCurve(costs: StatedCosts): CostCurve {
-  if (!statedCurves.has(costs)) statedCurves.set(costs, buildStatedCurve(costs));
-  return statedCurves.get(costs)!;
+  let curve = statedCurves.get(costs);
+  if (!curve) statedCurves.set(costs, (curve = buildStatedCurve(costs)));
+  return curve;
 }
 
 function buildStatedCurve({ min, max, step, weights }: StatedCosts): CostCurve {

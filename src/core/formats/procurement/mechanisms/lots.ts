@@ -90,21 +90,23 @@ export function lotsOf(request: ProcurementRequest, settings: ProcurementSetting
     return { auctionId: request.id, id, quantity, capMicros, offers: [] };
   });
   const byId = lots.length === 1 ? undefined : new Map(lots.map((lot) => [lot.id, lot]));
-  if (byId && byId.size < lots.length)
-    throw invalid(`lots names ${JSON.stringify(lots.find((lot) => byId.get(lot.id) !== lot)!.id)} twice`);
+  const repeated = byId && lots.find((lot) => byId.get(lot.id) !== lot);
+  if (repeated) throw invalid(`lots names ${JSON.stringify(repeated.id)} twice`);
   const rules = attributesOf(settings);
   for (let at = 0; at < request.bids.length; at++) {
     const bid = request.bids[at];
     if (byId && bid.lot === undefined)
       throw invalid(`bids[${at}].lot is required when there are several lots`);
-    const lot = byId ? byId.get(bid.lot!) : lots[0];
+    const lot = byId && bid.lot !== undefined ? byId.get(bid.lot) : lots[0];
     if (!lot || (bid.lot !== undefined && bid.lot !== lot.id))
       throw invalid(`bids[${at}].lot ${JSON.stringify(bid.lot)} is not one of the lots`);
     addOffer(lot, rules, at, bid);
     let named = 0;
     for (const _ in bid.attributes) named++;
     if (named > rules.length) {
-      const unknown = Object.keys(bid.attributes!).find((name) => !rules.some((rule) => rule.name === name));
+      const unknown = Object.keys(bid.attributes ?? {}).find(
+        (name) => !rules.some((rule) => rule.name === name),
+      );
       throw invalid(`bids[${at}].attributes.${unknown} is not an attribute of this market`);
     }
   }

@@ -1,5 +1,5 @@
 import { type Static, Type } from '@sinclair/typebox';
-import { Problem } from '../../../base/problem.js';
+import { messageOf, Problem } from '../../../base/problem.js';
 import { checkerFor } from '../../../base/schema.js';
 import type { ModelArtifact } from '../../../contracts/learner.js';
 import { Network } from '../../../neural/network.js';
@@ -60,7 +60,9 @@ export function mechanismInForce(
   model: Mechanism | null,
 ): Mechanism {
   if (mechanism === 'auto') return model ?? CLASSICAL['capped-scoring-vcg'];
-  return mechanism === 'myerson' ? fixed(mechanism, cappedRule(statedCurve(costs!))) : CLASSICAL[mechanism];
+  if (mechanism !== 'myerson') return CLASSICAL[mechanism];
+  if (!costs) throw new Problem('invalid-input', 'costs is required for the myerson mechanism');
+  return fixed(mechanism, cappedRule(statedCurve(costs)));
 }
 
 export function mechanismOfCurves({ curve, lots }: Curves): Mechanism {
@@ -91,7 +93,7 @@ export async function loadModel({ parameters, network: file }: ModelArtifact): P
       throw new Error('the network must give a share and a markup');
     return { name: 'network', network, scaling };
   } catch (cause) {
-    throw new Problem('invalid-model', `the model cannot be read: ${(cause as Error).message}`, { cause });
+    throw new Problem('invalid-model', `the model cannot be read: ${messageOf(cause)}`, { cause });
   }
 }
 

@@ -1,34 +1,34 @@
-import { WEIGHT_STEP } from '../terms/entry.js';
+import { WEIGHT_STEP } from '../terms/ranked-bid.js';
 import {
   BoundTable,
   COARSE_CELLS,
   fineTable,
   type Plan,
   type Task,
-  type Tolls,
-  tollsFor,
+  type Relaxation,
+  relaxationOf,
   valueOf,
 } from './bounds.js';
-import type { Budget } from './budget.js';
-import type { Field } from './field.js';
+import type { StepLimit } from './step-limit.js';
+import type { ConflictGraph } from './conflict-graph.js';
 
 /** A search starts with a bound that is quick to make, and pays for a tight one only if it runs long. */
-const VISITS_BEFORE_TOLLS = 2_000;
-const ENTRIES_PER_STEP = 50;
+const VISITS_BEFORE_RELAXATION = 2_000;
+const BIDS_PER_STEP = 50;
 
 /** The best way to finish from some state or, if not `exact`, a value that none exceeds. */
 export interface Completion {
   value: number;
   exact: boolean;
-  entry?: number;
+  bid?: number;
   rest?: Completion;
 }
 
 const NOTHING: Completion = { value: 0, exact: true };
 
 /**
- * Branch and bound that remembers what it has proved of each state, so the searches for thresholds reuse
- * the search for winners. Between sets of equal value it takes the one whose entries come first in the stages.
+ * Branch and bound that memoises the bound or value of each state, so the searches for thresholds reuse
+ * the search for winners. Between sets of equal value it takes the one whose bids come first in the stages.
  */
 export class Search {
   private readonly slots: number;
@@ -39,41 +39,41 @@ export class Search {
   private readonly proved = new Map<string, Completion>();
   private readonly task: Task;
   private table: BoundTable;
-  private tolls: Tolls | undefined;
-  /** The visit at which each toll was last refunded. */
-  private readonly refundedAt: number[] = [];
+  private relaxation: Relaxation | undefined;
+  /** The visit at which each multiplier was last added back. */
+  private readonly addedBackAt: number[] = [];
   private visits = 0;
   private room: number;
   private used = 0;
 
   constructor(
-    private readonly field: Field,
+    private readonly graph: ConflictGraph,
     private readonly plan: Plan,
-    private readonly budget: Budget,
+    private readonly stepLimit: StepLimit,
   ) {
     const { stages, positions } = plan;
-    this.slots = field.slots < stages.length ? field.slots : Infinity;
+    this.slots = graph.slots < stages.length ? graph.slots : Infinity;
     if (positions) this.slots = Math.min(positions.length, stages.length);
-    this.blocks = new Uint16Array(field.sizes.length);
-    this.quotaWins = new Uint16Array(field.quotas.length);
-    this.room = field.capacity;
-    this.task = { field, plan, slots: this.slots, budget };
+    this.blocks = new Uint16Array(graph.sizes.length);
+    this.quotaWins = new Uint16Array(graph.quotas.length);
+    this.room = graph.capacity;
+    this.task = { graph, plan, slots: this.slots, stepLimit };
     this.table = new BoundTable(this.task, COARSE_CELLS);
     const open = new Set<number>();
     this.openQuotas = stages
       .toReversed()
       .map((stage) => {
-        for (const entry of stage) for (const quota of field.quotasOf[entry]) open.add(quota);
+        for (const bid of stage) for (const quota of graph.quotasOf[bid]) open.add(quota);
         return [...open];
       })
       .reverse();
   }
 
-  /** The best set without the `barred` entries. Room is kept for the `held`, whose slots the positions leave out. */
+  /** The best set without the `barred` bids. Room is kept for the `held`, whose slots the positions leave out. */
   best(barred: number[] = [], held: number[] = []): Completion {
     const apply = (sign: 1 | -1): void => {
-      for (const entry of barred) this.blocks[entry] += sign;
-      for (const entry of held) this.take(entry, sign);
+      for (const bid of barred) this.blocks[bid] += sign;
+      for (const bid of held) this.take(bid, sign);
       if (this.plan.positions) this.used = 0;
     };
     apply(1);
@@ -96,41 +96,41 @@ export class Search {
     if (bound < needed) return { value: bound, exact: false };
     const known = this.proved.get(key);
     if (known && (known.exact || known.value < needed)) return known;
-    const tolled = this.tolls ? this.tolledBound(stage, this.tolls) : Infinity;
-    if (tolled < needed) return { value: tolled, exact: false };
-    const best: Completion = { value: 0, exact: false, entry: undefined, rest: undefined };
+    const relaxed = this.relaxation ? this.relaxedBound(stage, this.relaxation) : Infinity;
+    if (relaxed < needed) return { value: relaxed, exact: false };
+    const best: Completion = { value: 0, exact: false, bid: undefined, rest: undefined };
     for (let option = 0; option <= stages[stage].length; option++) {
-      const entry: number | undefined = stages[stage][option];
-      if (entry !== undefined && !this.admits(entry)) continue;
-      const value = entry === undefined ? 0 : valueOf(this.plan, entry, this.used);
+      const bid: number | undefined = stages[stage][option];
+      if (bid !== undefined && !this.admits(bid)) continue;
+      const value = bid === undefined ? 0 : valueOf(this.plan, bid, this.used);
       const target = best.exact ? best.value + WEIGHT_STEP : needed;
-      if (entry !== undefined) this.take(entry, 1);
+      if (bid !== undefined) this.take(bid, 1);
       const rest = this.complete(stage + 1, target - value);
-      if (entry !== undefined) this.take(entry, -1);
+      if (bid !== undefined) this.take(bid, -1);
       const total = value + rest.value;
       if (rest.exact && total >= target && !(best.exact && total === best.value)) {
-        Object.assign(best, { value: total, exact: true, entry, rest });
+        Object.assign(best, { value: total, exact: true, bid, rest });
       } else if (!best.exact) best.value = Math.max(best.value, total);
     }
     this.proved.set(key, best);
     return best;
   }
 
-  /** Names the state by all that bears on later stages, and bounds it by the best entry left in each. */
+  /** The state's memo key, made of all that affects later stages, and a bound from the best bid left in each. */
   private survey(from: number): { key: string; bound: number } {
     const { stages } = this.plan;
-    this.budget.spend(Math.max(1, this.blocks.length / ENTRIES_PER_STEP));
-    if (++this.visits === VISITS_BEFORE_TOLLS)
-      [this.table, this.tolls] = [fineTable(this.task), tollsFor(this.task)];
+    this.stepLimit.count(Math.max(1, this.blocks.length / BIDS_PER_STEP));
+    if (++this.visits === VISITS_BEFORE_RELAXATION)
+      [this.table, this.relaxation] = [fineTable(this.task), relaxationOf(this.task)];
     const codes = [from, this.slots === Infinity ? 0 : this.used];
     let flags = 1;
     let bound = 0;
     let slot = this.used;
     for (let stage = from; stage < stages.length; stage++) {
       let top = -1;
-      for (const entry of stages[stage]) {
-        const admitted = this.admits(entry);
-        if (admitted && top < 0) top = valueOf(this.plan, entry, slot++);
+      for (const bid of stages[stage]) {
+        const admitted = this.admits(bid);
+        if (admitted && top < 0) top = valueOf(this.plan, bid, slot++);
         flags = 2 * flags + (admitted ? 1 : 0);
         if (flags < 0x8000) continue;
         codes.push(flags);
@@ -144,19 +144,22 @@ export class Search {
     return { key: String.fromCharCode(...codes), bound };
   }
 
-  private tolledBound(from: number, { limits, tolls, limitsOf, charges, table }: Tolls): number {
+  private relaxedBound(
+    from: number,
+    { limits, multipliers, limitsOf, penalties, table }: Relaxation,
+  ): number {
     const { stages } = this.plan;
     let [refunds, tops] = [0, 0];
     for (let stage = from; stage < stages.length; stage++) {
       let top = 0;
-      for (const entry of stages[stage]) {
-        if (!this.admits(entry)) continue;
-        top = Math.max(top, valueOf(this.plan, entry, this.used) - charges[entry]);
-        for (const limit of limitsOf[entry]) {
-          if (this.refundedAt[limit] === this.visits) continue;
-          this.refundedAt[limit] = this.visits;
+      for (const bid of stages[stage]) {
+        if (!this.admits(bid)) continue;
+        top = Math.max(top, valueOf(this.plan, bid, this.used) - penalties[bid]);
+        for (const limit of limitsOf[bid]) {
+          if (this.addedBackAt[limit] === this.visits) continue;
+          this.addedBackAt[limit] = this.visits;
           refunds +=
-            tolls[limit] *
+            multipliers[limit] *
             (limits[limit].limit - (limit < this.quotaWins.length ? this.quotaWins[limit] : 0));
         }
       }
@@ -165,16 +168,16 @@ export class Search {
     return refunds + Math.min(tops, table.at(from, this.used, this.room));
   }
 
-  private admits(entry: number): boolean {
-    return this.blocks[entry] === 0 && this.field.sizes[entry] <= this.room;
+  private admits(bid: number): boolean {
+    return this.blocks[bid] === 0 && this.graph.sizes[bid] <= this.room;
   }
 
-  private take(entry: number, sign: 1 | -1): void {
-    const { sizes, foes, quotas, quotasOf } = this.field;
-    this.room -= sign * sizes[entry];
+  private take(bid: number, sign: 1 | -1): void {
+    const { sizes, neighbours, quotas, quotasOf } = this.graph;
+    this.room -= sign * sizes[bid];
     this.used += sign;
-    for (const foe of foes[entry]) this.blocks[foe] += sign;
-    for (const quota of quotasOf[entry]) {
+    for (const neighbour of neighbours[bid]) this.blocks[neighbour] += sign;
+    for (const quota of quotasOf[bid]) {
       const { limit, members } = quotas[quota];
       const wins = (this.quotaWins[quota] += sign);
       if (wins === (sign > 0 ? limit : limit - 1)) for (const member of members) this.blocks[member] += sign;

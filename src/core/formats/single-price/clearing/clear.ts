@@ -5,11 +5,11 @@ import { checkConstraints, groupLimitOf, needsBestSet } from '../terms/constrain
 import {
   type Award,
   breakEvenMicros,
-  type Entry,
+  type RankedBid,
   sellerFloorMicros,
   thresholdMicros,
   weightAt,
-} from '../terms/entry.js';
+} from '../terms/ranked-bid.js';
 import { awardByRank } from './greedy.js';
 import type { PriceRule, Ranking } from '../terms/ranking.js';
 import { type Auction, pricingOf, type Settings, type Winner } from '../terms/request.js';
@@ -30,7 +30,7 @@ export interface Trace {
 /** The model's part in one auction. */
 export interface Learned {
   ranking: Ranking;
-  /** One a bid, in place of those in the request. */
+  /** A signal for each bid, in place of those in the request. */
   signals?: Float64Array;
   lottery?: number;
 }
@@ -68,10 +68,10 @@ export function clearAuction(
   isHurried = false,
 ): Clearing<Trace> {
   checkConstraints(auction);
-  const { entries, reserve } = admit(auction, settings, learned);
+  const { rankedBids, reserve } = admit(auction, settings, learned);
   const awards = needsBestSet(auction)
-    ? awardBestSet(entries, auction, isHurried)
-    : awardByRank(entries, auction);
+    ? awardBestSet(rankedBids, auction, isHurried)
+    : awardByRank(rankedBids, auction);
   const clearing = settle(awards, auction, settings);
   clearing.trace.reserve = reserve;
   if (learned?.lottery !== undefined) {
@@ -82,12 +82,12 @@ export function clearAuction(
   return clearing;
 }
 
-/** Gives each bid its reserve and weight, and leaves out those that can neither win nor stand in the way. */
+/** Gives each bid its reserve and weight, and leaves out those that can neither win nor keep another from winning. */
 function admit(
   auction: Auction,
   settings: Settings,
   learned: Learned | null,
-): { entries: Entry[]; reserve: Trace['reserve'] } {
+): { rankedBids: RankedBid[]; reserve: Trace['reserve'] } {
   const { bids } = auction;
   const costMicros = toMicros(auction.cost ?? 0);
   const ranksByModel = pricingOf(auction, settings) === 'myerson';
@@ -95,7 +95,7 @@ function admit(
   const keepsMisses = !ranksByModel && !needsBestSet(auction);
   const hasTail = !needsBestSet(auction);
   const commonFloorMicros = sellerFloorMicros({}, auction, settings);
-  const entries: Entry[] = [];
+  const rankedBids: RankedBid[] = [];
   const reserves: number[] = [];
   let lowestReserve = Infinity;
   let highestReserve = 0;
@@ -121,7 +121,7 @@ function admit(
     if (priceMicros < floorMicros || priceMicros < breakEven || groupLimitOf(bid, auction) === 0) continue;
     if (priceMicros < reserveMicros && !keepsMisses) continue;
     reserveMicros = Math.max(reserveMicros, floorMicros, breakEven);
-    const entry = {
+    const ranked = {
       index,
       bid,
       priceMicros,
@@ -130,19 +130,21 @@ function admit(
       hasTail,
       weight: 0.5,
     };
-    entry.weight = weightAt(entry, priceMicros, costMicros);
-    entries.push(entry);
+    ranked.weight = weightAt(ranked, priceMicros, costMicros);
+    rankedBids.push(ranked);
   }
-  if (highestReserve === 0) return { entries, reserve: undefined };
+  if (highestReserve === 0) return { rankedBids, reserve: undefined };
   return {
-    entries: keepsMisses ? withinReach(entries, lowestReserve) : entries,
+    rankedBids: keepsMisses ? withinReach(rankedBids, lowestReserve) : rankedBids,
     reserve: lowestReserve === highestReserve ? highestReserve : reserves,
   };
 }
 
 /** A bid under every reserve of the auction is below every possible winner, unless it is a deal. */
-function withinReach(entries: Entry[], lowestReserve: number): Entry[] {
-  return entries.filter(({ bid, priceMicros }) => priceMicros >= lowestReserve || bid.pricing !== undefined);
+function withinReach(rankedBids: RankedBid[], lowestReserve: number): RankedBid[] {
+  return rankedBids.filter(
+    ({ bid, priceMicros }) => priceMicros >= lowestReserve || bid.pricing !== undefined,
+  );
 }
 
 function settle(awards: Award[], auction: Auction, settings: Settings): Clearing<Trace> {
@@ -153,7 +155,7 @@ function settle(awards: Award[], auction: Auction, settings: Settings): Clearing
   const trace: Trace = { won: [], paid: [], thresholds: undefined, reserve: undefined };
   let gainMicros = 0;
   for (let slot = 0; slot < awards.length; slot++) {
-    const { index, bid, priceMicros } = awards[slot].entry;
+    const { index, bid, priceMicros } = awards[slot].ranked;
     const { bidder, id, quality = 1 } = bid;
     const threshold = thresholdMicros(awards[slot], costMicros);
     const paidMicros = (bid.pricing ?? pricing) === 'first-price' ? priceMicros : threshold;

@@ -2,7 +2,7 @@ import type { PastAuction } from '../../../contracts/format.js';
 import { fromMicros, toMicros } from '../../../base/money.js';
 import type { Trace } from './clear.js';
 import { conflictTest, groupLimitOf } from '../terms/constraints.js';
-import { breakEvenMicros, sellerFloorMicros } from '../terms/entry.js';
+import { breakEvenMicros, sellerFloorMicros } from '../terms/ranked-bid.js';
 import {
   type Auction,
   type Bid,

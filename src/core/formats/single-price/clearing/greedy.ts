@@ -1,5 +1,12 @@
 import { groupLimitOf, slotsOf } from '../terms/constraints.js';
-import { areRivals, type Award, compareEntries, compareTied, type Entry, type Step } from '../terms/entry.js';
+import {
+  areRivals,
+  type Award,
+  compareRanks,
+  compareTied,
+  type RankedBid,
+  type Step,
+} from '../terms/ranked-bid.js';
 import { type Auction, competitorOf } from '../terms/request.js';
 
 /** Up to here, keeping the leaders in a short list is quicker than a heap. */
@@ -9,19 +16,19 @@ interface Counter {
   winsLeft: number;
 }
 
-/** An entry with the counters that its win would draw on. */
-interface Ranked {
-  entry: Entry;
+/** A bid with the counters that its win would draw on. */
+interface Counted {
+  ranked: RankedBid;
   bidder: Counter;
   group: Counter;
   slots: Counter;
 }
 
-function fits({ bidder, group, slots }: Ranked): boolean {
+function fits({ bidder, group, slots }: Counted): boolean {
   return slots.winsLeft > 0 && bidder.winsLeft > 0 && group.winsLeft > 0;
 }
 
-function count({ bidder, group, slots }: Ranked, wins: 1 | -1): void {
+function count({ bidder, group, slots }: Counted, wins: 1 | -1): void {
   bidder.winsLeft -= wins;
   group.winsLeft -= wins;
   slots.winsLeft -= wins;
@@ -31,11 +38,11 @@ function count({ bidder, group, slots }: Ranked, wins: 1 | -1): void {
  * Takes bids by rank while the limits allow. A higher bid meets fewer winners ahead of it, so this is
  * monotone even where group and bidder limits cross and it misses the best set.
  */
-export function awardByRank(entries: Entry[], auction: Auction): Award[] {
+export function awardByRank(rankedBids: RankedBid[], auction: Auction): Award[] {
   const slots = slotsOf(auction);
   const isPlain = auction.groupLimits === undefined && (auction.winsPerBidder ?? 1) === 1;
-  if (slots === 1 || (isPlain && slots <= FEW_SLOTS_MAX)) return awardFewSlots(entries, slots, auction);
-  const order = new RankOrder(entries, auction);
+  if (slots === 1 || (isPlain && slots <= FEW_SLOTS_MAX)) return awardFewSlots(rankedBids, slots, auction);
+  const order = new RankOrder(rankedBids, auction);
   const winners: number[] = [];
   for (let rank = 0; rank < order.length && order.slots.winsLeft > 0; rank++) {
     if (!fits(order.at(rank))) continue;
@@ -46,25 +53,25 @@ export function awardByRank(entries: Entry[], auction: Auction): Award[] {
   const awards: Award[] = [];
   for (let place = 0; place < winners.length; place++) {
     const winner = order.at(winners[place]);
-    if (meetsReserve(winner.entry)) awards.push(awardAt(place, awards.length, winners, order));
+    if (meetsReserve(winner.ranked)) awards.push(awardAt(place, awards.length, winners, order));
     count(winner, 1);
   }
   return awards;
 }
 
 /** Most auctions have few slots and no other limit, so only the leaders' best bids matter. */
-function awardFewSlots(entries: Entry[], slots: number, auction: Auction): Award[] {
-  const leaders: Entry[] = [];
-  for (const entry of entries) {
-    if (leaders.length > slots && entry.weight < leaders[slots].weight) continue;
+function awardFewSlots(rankedBids: RankedBid[], slots: number, auction: Auction): Award[] {
+  const leaders: RankedBid[] = [];
+  for (const ranked of rankedBids) {
+    if (leaders.length > slots && ranked.weight < leaders[slots].weight) continue;
     let at = 0;
-    while (at < leaders.length && areRivals(leaders[at], entry)) at++;
+    while (at < leaders.length && areRivals(leaders[at], ranked)) at++;
     // It takes the place of its bidder's other bid, or else of the last on a full list.
     if (at > slots) at = slots;
-    if (at < leaders.length && compareEntries(entry, leaders[at], auction.id) > 0) continue;
-    for (; at > 0 && compareEntries(entry, leaders[at - 1], auction.id) < 0; at--)
+    if (at < leaders.length && compareRanks(ranked, leaders[at], auction.id) > 0) continue;
+    for (; at > 0 && compareRanks(ranked, leaders[at - 1], auction.id) < 0; at--)
       leaders[at] = leaders[at - 1];
-    leaders[at] = entry;
+    leaders[at] = ranked;
   }
   const awards: Award[] = [];
   for (let place = 0; place < leaders.length && place < slots; place++) {
@@ -76,41 +83,41 @@ function awardFewSlots(entries: Entry[], slots: number, auction: Auction): Award
   return awards;
 }
 
-function meetsReserve(entry: Entry): boolean {
-  return entry.priceMicros >= entry.reserveMicros;
+function meetsReserve(ranked: RankedBid): boolean {
+  return ranked.priceMicros >= ranked.reserveMicros;
 }
 
 /**
- * Lets rivals pass a winner one by one, until it no longer fits. The winners ahead of it are counted already,
- * and the counters are left so. Its bidder's later wins keep their room, and its other bids are passed over.
+ * Finds a winner's thresholds by letting rivals pass it one by one, until it no longer fits. The counters must
+ * hold the winners ranked above it, and are restored. The same bidder's other bids never set its price.
  */
 function awardAt(place: number, slot: number, winners: number[], order: RankOrder): Award {
   const winner = order.at(winners[place]);
-  const taken: Ranked[] = [];
+  const taken: Counted[] = [];
   for (let later = place + 1; winner.bidder.winsLeft > 1 && later < winners.length; later++) {
     const own = order.at(winners[later]);
     if (own.bidder !== winner.bidder) continue;
     count(own, 1);
     taken.push(own);
   }
-  const rivals: Entry[] = [];
+  const rivals: RankedBid[] = [];
   for (let rank = winners[place] + 1; rank < order.length && fits(winner); rank++) {
     const rival = order.at(rank);
     if (rival.bidder === winner.bidder || !fits(rival)) continue;
     count(rival, 1);
     taken.push(rival);
-    rivals.push(rival.entry);
+    rivals.push(rival.ranked);
   }
   const isOusted = !fits(winner);
-  for (const ranked of taken) count(ranked, -1);
-  return awardPast(winner.entry, slot, rivals, isOusted, order.auction);
+  for (const counted of taken) count(counted, -1);
+  return awardPast(winner.ranked, slot, rivals, isOusted, order.auction);
 }
 
 /** `rivals` would pass the winner in this order as its bid fell. If it `isOusted`, the last leaves it nothing. */
 function awardPast(
-  entry: Entry,
+  ranked: RankedBid,
   firstSlot: number,
-  rivals: Entry[],
+  rivals: RankedBid[],
   isOusted: boolean,
   auction: Auction,
 ): Award {
@@ -120,13 +127,13 @@ function awardPast(
     if (meetsReserve(rivals[at])) slot++;
     const left =
       isOusted && at === rivals.length - 1 ? 0 : positions ? positions[slot] / positions[firstSlot] : 1;
-    if (left < kept) steps.push(stepPast(rivals[at], entry, kept - left, auction));
+    if (left < kept) steps.push(stepPast(rivals[at], ranked, kept - left, auction));
     kept = left;
   }
-  return { entry, steps };
+  return { ranked, steps };
 }
 
-function stepPast(rival: Entry, winner: Entry, share: number, auction: Auction): Step {
+function stepPast(rival: RankedBid, winner: RankedBid, share: number, auction: Auction): Step {
   return {
     weight: rival.weight,
     share,
@@ -134,16 +141,16 @@ function stepPast(rival: Entry, winner: Entry, share: number, auction: Auction):
   };
 }
 
-/** Sorts only as far down as it is read, from a heap that it makes of `heap`. */
+/** A lazy heapsort: it sorts only as far down as it is read. It reorders and shortens the list that it is given. */
 class RankOrder {
   readonly length: number;
   readonly slots: Counter;
-  private readonly ranked: Ranked[] = [];
+  private readonly sorted: Counted[] = [];
   private readonly bidders = new Map<string, Counter>();
   private groups: Map<string, Counter> | undefined;
 
   constructor(
-    private readonly heap: Entry[],
+    private readonly heap: RankedBid[],
     readonly auction: Auction,
   ) {
     this.length = heap.length;
@@ -151,37 +158,37 @@ class RankOrder {
     for (let parent = (heap.length >> 1) - 1; parent >= 0; parent--) this.sink(heap[parent], parent);
   }
 
-  at(rank: number): Ranked {
-    while (this.ranked.length <= rank) {
-      const entry = this.heap[0];
+  at(rank: number): Counted {
+    while (this.sorted.length <= rank) {
+      const ranked = this.heap[0];
       const last = this.heap.pop()!;
-      if (last !== entry) this.sink(last, 0);
-      this.ranked.push(this.counted(entry));
+      if (last !== ranked) this.sink(last, 0);
+      this.sorted.push(this.counted(ranked));
     }
-    return this.ranked[rank];
+    return this.sorted[rank];
   }
 
-  private counted(entry: Entry): Ranked {
+  private counted(ranked: RankedBid): Counted {
     const { auction, slots } = this;
-    const limit = groupLimitOf(entry.bid, auction);
-    const bidder = counterIn(this.bidders, competitorOf(entry.bid), auction.winsPerBidder ?? 1);
+    const limit = groupLimitOf(ranked.bid, auction);
+    const bidder = counterIn(this.bidders, competitorOf(ranked.bid), auction.winsPerBidder ?? 1);
     const group =
-      limit < slotsOf(auction)
-        ? counterIn((this.groups ??= new Map()), entry.bid.group!, limit)
+      ranked.bid.group !== undefined && limit < slotsOf(auction)
+        ? counterIn((this.groups ??= new Map()), ranked.bid.group, limit)
         : { winsLeft: 1 };
-    return { entry, bidder, group, slots };
+    return { ranked, bidder, group, slots };
   }
 
-  private sink(entry: Entry, from: number): void {
+  private sink(ranked: RankedBid, from: number): void {
     const { heap } = this;
     const { id } = this.auction;
     let at = from;
     for (let child = 2 * at + 1; child < heap.length; at = child, child = 2 * at + 1) {
-      if (child + 1 < heap.length && compareEntries(heap[child + 1], heap[child], id) < 0) child++;
-      if (compareEntries(entry, heap[child], id) < 0) break;
+      if (child + 1 < heap.length && compareRanks(heap[child + 1], heap[child], id) < 0) child++;
+      if (compareRanks(ranked, heap[child], id) < 0) break;
       heap[at] = heap[child];
     }
-    heap[at] = entry;
+    heap[at] = ranked;
   }
 }
 

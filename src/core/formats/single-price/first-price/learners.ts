@@ -1,5 +1,7 @@
+import { Type } from '@sinclair/typebox';
 import { Problem } from '../../../base/problem.js';
-import type { Format } from '../../../contracts/format.js';
+import { checkerFor } from '../../../base/schema.js';
+import type { BaseRequest, Format } from '../../../contracts/format.js';
 import type { Fit, FitContext, Learner, ModelArtifact } from '../../../contracts/learner.js';
 import { jointVerdict } from '../../../learning/gate.js';
 import { orShortage, refit } from '../../../learning/refit.js';
@@ -19,45 +21,48 @@ export interface WithFloors {
 
 type Context = FitContext<Settings, WithFloors>;
 
+/** The other parameters are the base format's, and pass through. */
+const checkParameters = checkerFor(Type.Object({ firstPrice: Type.Optional(Type.Unknown()) }));
+
 const NO_RESERVES: ModelArtifact = { parameters: { reserves: singleBand(0) } };
 
 /**
  * Extends a format that learns from values, so that one model also holds first-price floors. The two parts
  * learn from different auctions and pass their own gates, and a refit of one keeps the other.
  */
-export function withFloors<Base extends Format>(base: Base, defaultName: string): Base {
-  const learners = Object.entries(base.learners).map(([name, learner]): [string, Learner] => [
-    name,
-    {
+export function withFloors<Request extends BaseRequest, Model extends WithFloors, Trace, Inference>(
+  base: Format<Settings, Request, Model, Trace, Inference>,
+  defaultName: string,
+): typeof base {
+  const learners: typeof base.learners = {};
+  for (const [name, learner] of Object.entries(base.learners)) {
+    learners[name] = {
       ...learner,
-      fit: (samples, context) =>
+      fit: async (samples, context) =>
         name === defaultName && samples.labels.get(COLUMN.pricing)?.values.includes('first-price')
-          ? fitBoth(base, learner, samples, context as Context)
-          : fitValues(learner, samples, context as Context),
-    },
-  ]);
-  const floors: Learner<Settings, WithFloors> = {
+          ? fitBoth(base, learner, samples, context)
+          : keepingFloors(await learner.fit(samples, context), context),
+    };
+  }
+  learners.floors = {
     description: 'First-price floors alone, from the experiment on the floor.',
     fit: async (samples, context) =>
       keepingValues(fitFloors(samples, context.settings, context.incumbent?.floors?.parameters), context),
   };
   return {
     ...base,
-    learners: { ...Object.fromEntries(learners), floors },
+    learners,
     async loadModel(artifact) {
-      const model = (await base.loadModel(artifact)) as object;
-      const { firstPrice } = artifact.parameters as { firstPrice?: unknown };
+      const model = await base.loadModel(artifact);
+      const { firstPrice } = checkParameters(artifact.parameters);
       return {
         ...model,
         artifact,
         floors: firstPrice === undefined ? undefined : new FloorModel(firstPrice),
       };
     },
+    withoutExperiment: (model) => ({ ...model, floors: model.floors?.withoutExperiment() }),
   };
-}
-
-async function fitValues(learner: Learner, samples: Samples, context: Context): Promise<Fit> {
-  return keepingFloors(await learner.fit(samples, context), context);
 }
 
 async function fitBoth(base: Format, learner: Learner, samples: Samples, context: Context): Promise<Fit> {
@@ -96,5 +101,5 @@ function joined(values: Fit, { parameters, verdict, notes }: FloorFit): Fit {
 }
 
 function including(artifact: ModelArtifact, firstPrice: FloorParameters): ModelArtifact {
-  return { ...artifact, parameters: { ...(artifact.parameters as object), firstPrice } };
+  return { ...artifact, parameters: { ...checkParameters(artifact.parameters), firstPrice } };
 }

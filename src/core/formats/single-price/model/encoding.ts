@@ -34,7 +34,7 @@ const AMOUNTS_MAX = 2;
 /** A column is an amount if this share of bids, beyond chance, lies within a fifth of it. */
 const NEAR_SHARE_MIN = 0.03;
 const SURVEY_ROWS_MAX = 200_000;
-/** A size beyond those seen is followed this many spreads further, and then held. */
+/** A number above those seen in training is extrapolated this many standard deviations, and then clipped. */
 const EXTRAPOLATION = 1;
 
 /** Evenly spaced rows, all of them if they are few. */
@@ -113,7 +113,7 @@ function valuesAndKnots(cells: Cell[], auctions: Uint32Array): { categories: Cat
   const isNumber = ({ value }: Category): boolean => typeof value === 'number';
   const numbers = [...seen.values()].filter(isNumber);
   const recurring = [...seen.values()].filter((category) => category.auctions > 1);
-  // Measurements repeat by chance, and codes as a rule.
+  // A numeric column counts as codes if its values repeat often, since measurements repeat only by chance.
   const areMeasured = recurring.filter(isNumber).length < numbers.length / 4;
   const knots =
     numbers.length > RANGES
@@ -148,7 +148,7 @@ function sizeScale(knots: readonly number[]): (value: number) => number {
       : (value: number): number => Math.asinh(clamp((value - median) / halfWidth, -1e9, 1e9));
   const [centre, spread] = [shape(median), (shape(high) - shape(low)) / 2 || 1];
   const lowest = Math.max(-6, (shape(knots[0]) - centre) / spread - EXTRAPOLATION);
-  const highest = Math.min(6, (shape(knots.at(-1)!) - centre) / spread + EXTRAPOLATION);
+  const highest = Math.min(6, (shape(knots[knots.length - 1]) - centre) / spread + EXTRAPOLATION);
   return (value) => clamp((shape(value) - centre) / spread, lowest, highest);
 }
 

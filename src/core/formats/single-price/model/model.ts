@@ -1,7 +1,7 @@
 import { type Static, type TSchema, Type } from '@sinclair/typebox';
 import { hashText } from '../../../base/hash.js';
 import { AMOUNT_MAX_MICROS } from '../../../base/money.js';
-import { Problem } from '../../../base/problem.js';
+import { messageOf, Problem } from '../../../base/problem.js';
 import { checkerFor } from '../../../base/schema.js';
 import { clamp, countAtMost } from '../../../base/statistics.js';
 import type { ModelArtifact } from '../../../contracts/learner.js';
@@ -32,7 +32,7 @@ export interface ModelParameters {
   ranking?: Bands<Curve>;
   /** Curves that take the place of the bands for named bidders. */
   bidders?: { bidder: string; curve: Curve }[];
-  /** Where bids stand from one auction to the next, a bidder is served by the part that never saw its own. */
+  /** Cross-fitting for standing bids: each bidder is priced by a model that was fitted without its own bids. */
   blindParts?: Pick<ModelParameters, 'reserves' | 'ranking'>[];
 }
 
@@ -42,7 +42,7 @@ export interface SinglePriceModel {
   ranking: Ranking;
   /** For second price: the score is the price itself. */
   reserves: Ranking;
-  /** Makes the signals that both are asked with, in place of the given ones. */
+  /** Computes the signals that `ranking` and `reserves` use, in place of the caller's. */
   signalModel?: SignalModel;
 }
 
@@ -143,7 +143,7 @@ export async function loadModel(artifact: ModelArtifact): Promise<SinglePriceMod
   try {
     parameters = checkParameters(artifact.parameters);
   } catch (cause) {
-    throw new Problem('invalid-model', `the model cannot be read: ${(cause as Error).message}`, { cause });
+    throw new Problem('invalid-model', `the model cannot be read: ${messageOf(cause)}`, { cause });
   }
   if (![parameters, ...(parameters.blindParts ?? [])].every(isSound))
     throw new Problem('invalid-model', "the model's lists must ascend and match in length");

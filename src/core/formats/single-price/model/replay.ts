@@ -34,7 +34,7 @@ export function* auctionsOf(samples: Samples): Generator<Auction> {
     for (let row = first; prices && row < starts[auction + 1]; row++) {
       if (Number.isNaN(prices[row])) continue;
       const group = labelAt(groups, row);
-      if (group !== undefined) (groupLimits ??= []).push([group, limits![row]]);
+      if (group !== undefined) (groupLimits ??= []).push([group, cell(limits, row, Infinity)]);
       bids.push({
         bidder: labelAt(bidders, row) ?? `\n${row - first}`,
         price: fromMicros(prices[row]),

@@ -1,7 +1,7 @@
 import { type Static, Type } from '@sinclair/typebox';
 import { type Feeds, Network, type Port, readNetwork } from '../../../neural/network.js';
 import { LIMITS } from '../../../base/limits.js';
-import { Problem } from '../../../base/problem.js';
+import { messageOf, Problem } from '../../../base/problem.js';
 import { FEATURE_PREFIX, normalName, type SampleRows, type Samples } from '../../../samples/table.js';
 import { checkerFor, Closed } from '../../../base/schema.js';
 import { type Cell, CellReader, type Described, GIVEN_SIGNAL, rowRange } from './cells.js';
@@ -66,11 +66,9 @@ export class SignalModel {
       const reader = new CellReader(inputs.map(columnOf));
       return new SignalModel(file, network, reader, (cells) => columnFeeds(inputs, cells));
     } catch (cause) {
-      throw new Problem(
-        'invalid-model',
-        `the signal model cannot be used: ${(cause as Error).message.trim()}`,
-        { cause },
-      );
+      throw new Problem('invalid-model', `the signal model cannot be used: ${messageOf(cause).trim()}`, {
+        cause,
+      });
     }
   }
 

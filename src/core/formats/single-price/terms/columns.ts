@@ -9,7 +9,7 @@ export const BID_COLUMN = {
   floorInForce: 'floor_in_force',
   /** How many bid, in a log that keeps only the highest bids. */
   bidCount: 'bid_count',
-  /** The rest let a live auction be cleared again as it was. What concerns all of it stands on each of its rows. */
+  /** The remaining columns let a live auction be replayed. A field of the whole auction is repeated on each row. */
   slots: 'slots',
   cost: 'cost',
   sellerFloor: 'seller_floor',
@@ -25,6 +25,11 @@ export const BID_COLUMN = {
 /** A cell of a column that may be absent or have gaps. */
 export function cell(column: Float64Array | undefined, row: number, fallback: number): number {
   return column === undefined || Number.isNaN(column[row]) ? fallback : column[row];
+}
+
+/** Every bid log has this column. NaN is an auction without a bid. */
+export function pricesOf({ numbers, rowCount }: Samples): Float64Array {
+  return numbers.get(BID_COLUMN.price) ?? new Float64Array(rowCount).fill(NaN);
 }
 
 /** The auctions whose bids are values. First-price bids are shaded, and so are left out. */

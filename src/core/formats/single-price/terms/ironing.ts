@@ -1,4 +1,4 @@
-/** The corners of the least concave function above the points, as indices. `xs` must rise strictly. */
+/** The upper convex hull of the points, as indices. `xs` must rise strictly. */
 function concaveHull(xs: ArrayLike<number>, ys: ArrayLike<number>): number[] {
   const corners: number[] = [];
   for (let point = 0; point < xs.length; point++) {

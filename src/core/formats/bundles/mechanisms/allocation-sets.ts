@@ -3,23 +3,23 @@ import { sum } from '../../../base/statistics.js';
 import { type Language, maskOf } from './language.js';
 import { allocationsOf } from './lottery.js';
 
-/** Allocations that a network chooses among, each as its slots. Lots share no item, and are drawn independently. */
-export type Lot = number[][];
+/** Allocations that a network chooses among, each as its slots. Sets share no item, and are drawn independently. */
+export type AllocationSet = number[][];
 
-/** Additive items are split into lots of at most this many allocations, or of one item. */
+/** Additive items are split into sets of at most this many allocations, or of one item. */
 const ADDITIVE_ALLOCATIONS_MAX = 256;
 
-export function lotsOf(language: Language): Lot[] {
+export function allocationSetsOf(language: Language): AllocationSet[] {
   if (!language.additive) return [allocationsOf(language)];
   const { bidders, entries } = language;
   const itemsMax = Math.max(1, Math.floor(Math.log(ADDITIVE_ALLOCATIONS_MAX + 0.5) / Math.log(bidders + 1)));
-  const lots = Array.from({ length: Math.ceil(entries.length / itemsMax) }, (): Lot => [[]]);
+  const sets = Array.from({ length: Math.ceil(entries.length / itemsMax) }, (): AllocationSet => [[]]);
   for (const entry of entries.keys()) {
     const wins = Array.from({ length: bidders }, (_, seat) => seat * entries.length + entry);
-    const lot = entry % lots.length;
-    lots[lot] = lots[lot].flatMap((slots) => [slots, ...wins.map((slot) => [...slots, slot])]);
+    const set = entry % sets.length;
+    sets[set] = sets[set].flatMap((slots) => [slots, ...wins.map((slot) => [...slots, slot])]);
   }
-  return lots;
+  return sets;
 }
 
 /** Counts by the set of items taken, since listing the allocations could fill memory. */

@@ -1,11 +1,11 @@
-import { type Static, Type } from '@sinclair/typebox';
 import { fromMicros } from '../../base/money.js';
 import { mean } from '../../base/statistics.js';
+import type { Curves, Sides } from '../../contracts/curves.js';
 import type { Format } from '../../contracts/format.js';
 import type { BaseSettings } from '../../contracts/settings.js';
-import type { SinglePriceModel } from '../../formats/single-price/model/model.js';
-import { signalledBy } from '../../formats/single-price/model/signal-model.js';
-import { BID_COLUMN, cell } from '../../formats/single-price/terms/columns.js';
+import type { SinglePriceModel } from './model/model.js';
+import { signalledBy } from './model/signal-model.js';
+import { BID_COLUMN, cell } from './terms/columns.js';
 import type { Samples } from '../../samples/table.js';
 
 const BIDS_SHOWN_MAX = 1500;
@@ -14,30 +14,8 @@ const FLOOR_POINTS = 25;
 /** The share of bids at each end that a chart's axis leaves out. */
 const OUTLIER_SHARE = 0.01;
 
-export const Curves = Type.Object(
-  {
-    signalIsLearned: Type.Boolean({
-      description: 'Whether signals are those that `model` works out from features.',
-    }),
-    bids: Type.Array(Type.Object({ signal: Type.Number(), price: Type.Number() }), {
-      description: 'An even sample of the bids that have a signal.',
-    }),
-    reserves: Type.Array(
-      Type.Object({ signal: Type.Number(), model: Type.Number(), against: Type.Optional(Type.Number()) }),
-      {
-        description: 'The reserve that each side quotes. `against` is absent if it goes by other signals.',
-      },
-    ),
-    revenue: Type.Array(Type.Object({ floor: Type.Number(), model: Type.Number(), against: Type.Number() }), {
-      description: "Each side's mean gain per auction, were this the market's floor.",
-    }),
-  },
-  { description: 'Only where a bid is one price.' },
-);
-type Curves = Static<typeof Curves>;
-
-export type Sides<Value> = Record<'model' | 'against', Value>;
 type Model = SinglePriceModel | null;
+type Quoting = Required<Pick<Format, 'quoteMicros' | 'replay'>>;
 
 interface Side {
   quote(signal: number): Promise<number>;
@@ -46,7 +24,7 @@ interface Side {
 }
 
 export async function curvesOf(
-  format: Format,
+  format: Quoting,
   settings: BaseSettings,
   samples: Samples,
   { model, against }: Sides<Model>,
@@ -77,13 +55,13 @@ export async function curvesOf(
 }
 
 /** Runs a model's network once, and from then on asks only the rules that follow it. */
-async function sideOf(format: Format, settings: BaseSettings, given: Samples, whole: Model): Promise<Side> {
+async function sideOf(format: Quoting, settings: BaseSettings, given: Samples, whole: Model): Promise<Side> {
   const samples = await signalledBy(whole?.signalModel, given);
   const model = whole && { ...whole, signalModel: undefined };
   const context = { settings, model, secret: '', nowMs: 0 };
   return {
     samples,
-    quote: async (signal) => fromMicros(await format.quoteMicros!({ id: 'preview', signal }, context)),
+    quote: async (signal) => fromMicros(await format.quoteMicros({ id: 'preview', signal }, context)),
     gainAt: async (floor) => fromMicros(mean(await format.replay(samples, { ...settings, floor }, model))),
   };
 }
@@ -94,7 +72,7 @@ function someBids({ numbers, rowCount }: Samples): Curves['bids'] {
     signal: cell(signals, row, NaN),
     price: fromMicros(cell(prices, row, NaN)),
   })).filter(({ signal, price }) => !Number.isNaN(signal + price));
-  // A whole stride could keep to one seat of every auction.
+  // An irrational stride, because a whole one could pick the same seat of every auction.
   const share = BIDS_SHOWN_MAX / bids.length;
   return bids.filter((_, at) => (at * Math.SQRT2) % 1 < share).slice(0, BIDS_SHOWN_MAX);
 }

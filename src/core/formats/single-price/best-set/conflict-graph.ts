@@ -1,7 +1,7 @@
 import { addToGroup } from '../../../base/groups.js';
 import { toMicros } from '../../../base/money.js';
 import { conflictTest, groupLimitOf, slotsOf } from '../terms/constraints.js';
-import type { Entry } from '../terms/entry.js';
+import type { RankedBid } from '../terms/ranked-bid.js';
 import { type Auction, competitorOf } from '../terms/request.js';
 
 /** A limit of two or more wins among some bids. A limit of one is held as clashes. */
@@ -10,29 +10,29 @@ export interface Quota {
   members: number[];
 }
 
-/** An auction's constraints over its entries, which are numbered in the order of the list given. */
-export interface Field {
+/** An auction's constraints over its bids, which are numbered in the order of the list given. */
+export interface ConflictGraph {
   sizes: number[];
   capacity: number;
   slots: number;
-  /** For each entry, those that cannot win beside it: as a list, and as a row of flags. */
-  foes: number[][];
+  /** For each bid, those that cannot win beside it: as a list, and as a row of flags. */
+  neighbours: number[][];
   clashes: Uint8Array[];
   quotas: Quota[];
   quotasOf: number[][];
 }
 
-export function fieldOf(entries: Entry[], auction: Auction): Field {
-  const bids = entries.map(({ bid }) => bid);
+export function conflictGraphOf(rankedBids: RankedBid[], auction: Auction): ConflictGraph {
+  const bids = rankedBids.map(({ bid }) => bid);
   const clashes = bids.map(() => new Uint8Array(bids.length));
-  const foes = bids.map((): number[] => []);
+  const neighbours = bids.map((): number[] => []);
   const clashAmong = (members: number[], clash: (one: number, other: number) => boolean): void => {
     members.forEach((one, place) => {
       for (const other of members.slice(0, place)) {
         if (clashes[one][other] || !clash(one, other)) continue;
         clashes[one][other] = clashes[other][one] = 1;
-        foes[one].push(other);
-        foes[other].push(one);
+        neighbours[one].push(other);
+        neighbours[other].push(one);
       }
     });
   };
@@ -55,7 +55,7 @@ export function fieldOf(entries: Entry[], auction: Auction): Field {
     sizes: bids.map(({ size = 0 }) => (auction.capacity === undefined ? 0 : toMicros(size))),
     capacity: toMicros(auction.capacity ?? 0),
     slots: slotsOf(auction),
-    foes,
+    neighbours,
     clashes,
     quotas,
     quotasOf,
@@ -69,22 +69,24 @@ function membersBy(names: (string | undefined)[]): number[][] {
 }
 
 /**
- * Splits the entries into stages, in each of which at most one can win. Stages that constrain each other
+ * A greedy clique cover: splits the bids into stages, in each of which at most one can win.
+ * Stages that constrain each other
  * come close together, so that few earlier choices bear on the rest and the search meets the same states again.
  */
-export function stagesOf({ clashes, foes, quotas, quotasOf }: Field): number[][] {
+export function stagesOf({ clashes, neighbours, quotas, quotasOf }: ConflictGraph): number[][] {
   const cliques: number[][] = [];
-  const cliqueOf = clashes.map((row, entry) => {
-    const clique = foes[entry].length === 0 ? -1 : cliques.findIndex((all) => all.every((one) => row[one]));
-    if (clique < 0) return cliques.push([entry]) - 1;
-    cliques[clique].push(entry);
+  const cliqueOf = clashes.map((row, bid) => {
+    const clique =
+      neighbours[bid].length === 0 ? -1 : cliques.findIndex((all) => all.every((one) => row[one]));
+    if (clique < 0) return cliques.push([bid]) - 1;
+    cliques[clique].push(bid);
     return clique;
   });
-  const linkedTo = (entry: number): number[] => [
-    ...foes[entry],
-    ...quotasOf[entry].flatMap((quota) => quotas[quota].members),
+  const linkedTo = (bid: number): number[] => [
+    ...neighbours[bid],
+    ...quotasOf[bid].flatMap((quota) => quotas[quota].members),
   ];
-  const links = cliques.map((clique) => clique.flatMap(linkedTo).map((entry) => cliqueOf[entry]));
+  const links = cliques.map((clique) => clique.flatMap(linkedTo).map((bid) => cliqueOf[bid]));
   const pulls = cliques.map(() => 0);
   return cliques.map(() => {
     let next = 0;

@@ -6,14 +6,14 @@ import { Problem } from '../../../base/problem.js';
 const HURRIED_STEPS_MAX = 10_000;
 
 /** The work left for one auction. The problem is NP-hard, and a search must not hold up other auctions. */
-export class Budget {
+export class StepLimit {
   private steps: number;
 
   constructor(private readonly isHurried: boolean) {
     this.steps = isHurried ? HURRIED_STEPS_MAX : LIMITS.bestSetStepsMax;
   }
 
-  spend(steps: number): void {
+  count(steps: number): void {
     this.steps -= steps;
     if (this.steps >= 0) return;
     if (this.isHurried) throw new LongSearch();

@@ -15,12 +15,12 @@ export function roundWeight(weight: number): number {
 }
 
 /** A bid that takes part in the ranking. */
-export interface Entry {
+export interface RankedBid {
   /** Its place in the request. */
   index: number;
   bid: Bid;
   priceMicros: number;
-  /** The lowest price at which it may win. Under it, an entry can only stand in the way of lower bids. */
+  /** The lowest price at which it may win. Under it, the bid can only keep lower bids from winning. */
   reserveMicros: number;
   /** Null where the price itself is the score. */
   rule: PriceRule | null;
@@ -34,13 +34,13 @@ export interface Entry {
 export interface Step {
   weight: number;
   share: number;
-  /** How much of the share, from 0 to 1, it keeps at just this weight. Asked only if a range of prices has it. */
+  /** The part of the share, from 0 to 1, that it keeps in a tie. Needed only where ironing gives many prices this weight. */
   keptOnTie(): number;
 }
 
-/** A winner with its thresholds. What the steps' shares leave of 1 it keeps down to its reserve. */
+/** A winner with its thresholds. Any share that no step takes away is kept at every price down to the reserve. */
 export interface Award {
-  entry: Entry;
+  ranked: RankedBid;
   steps: Step[];
 }
 
@@ -58,7 +58,7 @@ export function breakEvenMicros(bid: Bid, costMicros: number): number {
   return Math.min(Math.ceil(roundWeight(costMicros / (bid.quality ?? 1))), AMOUNT_MAX_MICROS + 1);
 }
 
-export function weightAt({ bid, rule, hasTail }: Entry, priceMicros: number, costMicros: number): number {
+export function weightAt({ bid, rule, hasTail }: RankedBid, priceMicros: number, costMicros: number): number {
   const quality = bid.quality ?? 1;
   if (rule === null) return Math.max(0, roundWeight(quality * priceMicros - costMicros));
   const worth = priceMicros < rule.reserveMicros ? 0 : quality * rule.score(priceMicros) - costMicros;
@@ -66,12 +66,12 @@ export function weightAt({ bid, rule, hasTail }: Entry, priceMicros: number, cos
   return hasTail ? TAIL_SLOPE * quality * priceMicros : 0;
 }
 
-export function areRivals({ bid: first }: Entry, { bid: second }: Entry): boolean {
+export function areRivals({ bid: first }: RankedBid, { bid: second }: RankedBid): boolean {
   return first.bidder !== second.bidder || first.seat !== second.seat;
 }
 
 /** Negative if `first` ranks ahead. The order of the request decides only between bids that are alike. */
-export function compareEntries(first: Entry, second: Entry, auctionId: string): number {
+export function compareRanks(first: RankedBid, second: RankedBid, auctionId: string): number {
   return second.weight - first.weight || compareTied(first.bid, second.bid, auctionId);
 }
 
@@ -85,33 +85,33 @@ function identityOf({ id, group, size, quality, signal, floor, pricing, price }:
   return [id, group, size, quality, signal, floor, pricing, price].join('\n');
 }
 
-/** The mean of a winner's thresholds, each weighed by the share of clicks that hangs on it. */
-export function thresholdMicros({ entry, steps }: Award, costMicros: number): number {
+/** Myerson's payment rule: the mean of a winner's thresholds, each weighted by the share of clicks lost below it. */
+export function thresholdMicros({ ranked, steps }: Award, costMicros: number): number {
   let aboveReserve = 0;
   for (const step of steps) {
-    aboveReserve += step.share * (stepPriceMicros(entry, step, costMicros) - entry.reserveMicros);
+    aboveReserve += step.share * (stepPriceMicros(ranked, step, costMicros) - ranked.reserveMicros);
   }
-  return Math.min(entry.priceMicros, entry.reserveMicros + Math.round(aboveReserve));
+  return Math.min(ranked.priceMicros, ranked.reserveMicros + Math.round(aboveReserve));
 }
 
-function stepPriceMicros(entry: Entry, step: Step, costMicros: number): number {
-  const tying = lowestPriceMicros(entry, step.weight, false, costMicros);
+function stepPriceMicros(ranked: RankedBid, step: Step, costMicros: number): number {
+  const tying = lowestPriceMicros(ranked, step.weight, false, costMicros);
   // Where one price alone ties, that price is the threshold whoever wins the tie.
-  if (tying === entry.priceMicros || weightAt(entry, tying + 1, costMicros) > step.weight) return tying;
-  if (entry.weight === step.weight) return tying;
-  return tying + (1 - step.keptOnTie()) * (lowestPriceMicros(entry, step.weight, true, costMicros) - tying);
+  if (tying === ranked.priceMicros || weightAt(ranked, tying + 1, costMicros) > step.weight) return tying;
+  if (ranked.weight === step.weight) return tying;
+  return tying + (1 - step.keptOnTie()) * (lowestPriceMicros(ranked, step.weight, true, costMicros) - tying);
 }
 
-/** Searches from the reserve to the bid. The rule's estimate is tried first, and misses only by rounding. */
-function lowestPriceMicros(entry: Entry, weight: number, strictly: boolean, costMicros: number): number {
-  const score = (weight + costMicros) / (entry.bid.quality ?? 1) || 0;
-  const guess = entry.rule ? entry.rule.estimateMicros(score, strictly) : Math.ceil(score);
-  let low = entry.reserveMicros;
-  let high = entry.priceMicros;
+/** Binary search from the reserve to the bid. The rule's estimate is tried first, and misses only by rounding. */
+function lowestPriceMicros(ranked: RankedBid, weight: number, strictly: boolean, costMicros: number): number {
+  const score = (weight + costMicros) / (ranked.bid.quality ?? 1) || 0;
+  const guess = ranked.rule ? ranked.rule.estimateMicros(score, strictly) : Math.ceil(score);
+  let low = ranked.reserveMicros;
+  let high = ranked.priceMicros;
   for (let probe = 0; low < high; probe++) {
     const middle = probe < 2 ? guess - probe : low + Math.floor((high - low) / 2);
     const price = clamp(middle, low, high - 1);
-    const reached = weightAt(entry, price, costMicros);
+    const reached = weightAt(ranked, price, costMicros);
     if (strictly ? reached > weight : reached >= weight) high = price;
     else low = price + 1;
   }
