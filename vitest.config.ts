@@ -3,8 +3,11 @@ import { defineConfig } from 'vitest/config';
 export default defineConfig({
   test: {
     include: ['test/**/*.test.ts'],
-    // That suite installs from the registry, and has a command of its own.
-    exclude: process.env.OUTCRY_TEST_PACKAGE ? [] : ['test/package/**'],
+    // These have commands of their own: one installs from the registry, and the others are long statistical runs.
+    exclude: [
+      ...(process.env.OUTCRY_TEST_PACKAGE ? [] : ['test/package/**']),
+      ...(process.env.OUTCRY_TEST_SLOW ? [] : ['**/*.slow.test.ts']),
+    ],
     testTimeout: 120_000,
     hookTimeout: 120_000,
     maxWorkers: 2,

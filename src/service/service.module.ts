@@ -1,10 +1,10 @@
 import { Global, Module } from '@nestjs/common';
 import { AuctionStore } from './auctions/auction-store.js';
-import { AuctionsService } from './auctions/auctions.service.js';
 import { EventsService } from './auctions/events.service.js';
+import { Pipeline } from './auctions/pipeline.js';
 import { QuotesService } from './auctions/quotes.service.js';
 import { AutobidderStore } from './autobidders/autobidder-store.js';
-import { MarketAgent } from './autobidders/market-agent.js';
+import { Autobidding } from './autobidders/autobidding.js';
 import { RoundsService } from './autobidders/rounds.service.js';
 import { Solver } from './autobidders/solver.js';
 import { JobRunner } from './jobs/job-runner.js';
@@ -15,6 +15,7 @@ import { PreviewsService } from './learning/previews.service.js';
 import { RefitsService } from './learning/refits.service.js';
 import { SignalModelChecker } from './learning/signal-model-checker.js';
 import { MarketCache } from './markets/market-cache.js';
+import { MarketSchedule } from './markets/market-schedule.js';
 import { MarketsService } from './markets/markets.service.js';
 import { ReportsService } from './reports/reports.service.js';
 import { RollbackGuard } from './reports/rollback-guard.js';
@@ -24,15 +25,16 @@ import { ImportsService } from './samples/imports.service.js';
 
 const SERVICES = [
   AuctionStore,
-  AuctionsService,
+  Pipeline,
   AuditsService,
   AutobidderStore,
   EventsService,
   ImportsService,
   JobRunner,
   JobsService,
-  MarketAgent,
+  Autobidding,
   MarketCache,
+  MarketSchedule,
   MarketsService,
   ModelsService,
   PreviewsService,

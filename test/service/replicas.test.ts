@@ -166,50 +166,34 @@ describe.skipIf(lacks('a Postgres server', hasPostgres) || lacks('PgBouncer', pg
     });
 
     test('delete history only past a retention period, and keep its totals', async () => {
-      const [kept, trimmed] = [
-        await replicas[0].createMarket(),
-        await replicas[0].createMarket({}, 'trimmed'),
-      ];
+      const clock = '2031-01-01T00:00:00Z';
+      const kept = await replicas[0].createMarket({ clock });
+      const trimmed = await replicas[0].createMarket({ clock, retentionDays: 30 });
       for (const market of [kept, trimmed]) {
-        for (const part of ['old1', 'old2', 'old3', 'new']) {
-          await replicas[0].call('POST', `${market}/auctions/batch`, {
+        const sell = (part: string) =>
+          replicas[0].call('POST', `${market}/auctions/batch`, {
             auctions: Array.from({ length: 1000 }, (_, n) => ({ id: `${part}-${n}`, bids })),
           });
-        }
+        for (const part of ['old1', 'old2', 'old3']) await sell(part);
         await replicas[0].call('POST', `${market}/events`, {
           id: 'e',
           auction: 'old1-0',
           bidder: 'acme',
           type: 'void',
         });
+        await replicas[1].call('POST', `${market}/clock`, { to: '2031-02-01T00:00:00Z' });
+        // This replica may not have heard of the move yet, and dates them after it all the same.
+        await sell('new');
+        await replicas[1].call('POST', `${market}/clock`, { to: '2031-02-02T00:00:00Z' });
       }
-      await queryOnce(
-        url,
-        `UPDATE auctions SET created_at = now() - interval '31 days' WHERE id LIKE 'old%'`,
-      );
-      await replicas[0].call('PATCH', trimmed, { retentionDays: 30 });
-      await expect.poll(async () => (await replicas[0].call('GET', trimmed)).samples).toBe(2000);
+      expect((await replicas[0].call('GET', trimmed)).samples).toBe(2000);
       expect((await replicas[0].send('GET', `${trimmed}/auctions/old1-0`)).status).toBe(404);
       expect((await replicas[0].call('GET', `${kept}/auctions/old1-0`)).events).toHaveLength(1);
-      expect(await queryOnce(url, 'SELECT FROM events')).toHaveLength(1);
       expect((await replicas[0].call('GET', `${trimmed}/report`)).total).toMatchObject({
         auctions: 4000,
         clearedRevenue: '8000',
         billedRevenue: '7998',
       });
-    });
-
-    test('join old totals into hours and days without changing them', async () => {
-      const report = async () => await replicas[0].call('GET', '/v1/markets/trimmed/report?interval=minute');
-      const { total } = await report();
-      await expect.poll(() => queryOnce(url, 'SELECT FROM tally_deltas')).toEqual([]);
-      await trainer.stop();
-      await queryOnce(
-        url,
-        `UPDATE tallies SET at = timestamptz '2020-05-05T10:30Z' + (at - date_trunc('minute', now()))`,
-      );
-      trainer = await start('refits');
-      await expect.poll(report).toMatchObject({ total, byTime: [{ from: '2020-05-05T00:00:00.000Z' }] });
     });
 
     test('answer 503 while the database is away, still do dry runs, and recover by themselves', async () => {

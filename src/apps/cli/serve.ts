@@ -1,6 +1,5 @@
 import type { Command } from 'commander';
 import { adminTokenPath, readAdminToken } from '../../platform/config/admin-token.js';
-import { restartWithSmallYoungGeneration } from '../../platform/runtime/lean-memory.js';
 import { serve, stopOnSignal } from '../server/serve.js';
 
 export function addServe(program: Command): void {
@@ -8,7 +7,6 @@ export function addServe(program: Command): void {
     .command('serve')
     .description('run the service, as the environment configures it')
     .action(async () => {
-      restartWithSmallYoungGeneration();
       const { readConfig } = await import('../../platform/config/config.js');
       const config = readConfig(process.env);
       const isGiven = config.ADMIN_TOKEN !== undefined;

@@ -1,6 +1,6 @@
-import { type operations, type OutcryClient, unwrap } from '../client/index.js';
-import { type Random, randomIndex } from '../../core/base/random.js';
 import { drawAuction } from '../../core/analysis/simulation/market.js';
+import { type Random, randomIndex } from '../../core/base/random.js';
+import { type operations, type OutcryClient, unwrap } from '../client/index.js';
 import { registerBidders } from './openrtb-bidders.js';
 
 type Settings = operations['Markets_replace']['requestBody']['content']['application/json'];
@@ -18,13 +18,12 @@ export interface DemoMarket {
   auctionsPerSecond: number;
   /** The auctions that its first model is learned from. Without it, it learns nothing. */
   learnsAfter?: number;
-  /** The auctions after which it is audited, once. */
-  auditedAfter?: number;
+  isAudited?: boolean;
   prepare?(venue: Venue): Promise<unknown>;
   sell(ids: string[], venue: Venue): Promise<unknown>;
 }
 
-/** A holdout this large shows the lift within seconds. */
+/** A holdout this large shows the lift in a short history. */
 const HOLDOUT = 0.25;
 const AUTOBIDDERS = { 'simulated-thrifty': 4000, 'simulated-eager': 9000 };
 
@@ -85,14 +84,14 @@ export const DEMO_MARKETS: DemoMarket[] = [
     name: 'sponsored-listings',
     settings: { format: 'myerson', holdout: HOLDOUT },
     auctionsPerSecond: 300,
-    learnsAfter: 2400,
+    learnsAfter: 3500,
     sell: inBatches((id, { random }) => drawAuction(id, 'lognormal', 2, random)),
   },
   {
     name: 'video-exchange',
     settings: { format: 'second-price', priceUnit: 'thousand', holdout: HOLDOUT },
     auctionsPerSecond: 10,
-    learnsAfter: 300,
+    learnsAfter: 250,
     prepare: ({ client, params, random }) => registerBidders(client, params.path.market, random),
     async sell(ids, { client, params }) {
       const imp = [{ id: '1', video: { mimes: ['video/mp4'] } }];
@@ -140,7 +139,7 @@ export const DEMO_MARKETS: DemoMarket[] = [
     settings: { format: 'bundles', items: ['stage', 'lounge'], bidders: 2, holdout: HOLDOUT },
     auctionsPerSecond: 40,
     learnsAfter: 600,
-    auditedAfter: 1600,
+    isAudited: true,
     sell: inBatches((id, { random }) => ({
       id,
       bids: simulated(2, () => ({ values: { stage: cents(90 * random()), lounge: cents(60 * random()) } })),

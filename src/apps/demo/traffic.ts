@@ -1,52 +1,105 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { type OutcryClient, unwrap } from '../client/index.js';
 import { seededRandom } from '../../core/base/random.js';
 import { log } from '../../platform/runtime/log.js';
+import { type OutcryClient, unwrap } from '../client/index.js';
 import { DEMO_MARKETS, type DemoMarket, type Venue } from './markets.js';
 
+const DAY_MS = 86_400_000;
+const HISTORY_DAYS = 28;
+/** A day of history has as many auctions as this many seconds of live traffic, on average. */
+const SECONDS_PER_HISTORY_DAY = 1.5;
+/** Each weekday's traffic against the mean, from Sunday. */
+const WEEK_SHAPE = [0.7, 1.1, 1.15, 1.15, 1.1, 1, 0.8];
 const TICK_MS = 500;
-/** After this long the traffic thins, so that a forgotten demo does not fill the disk. */
+/** After this long the traffic thins and old auctions go, so that a forgotten demo does not fill the disk. */
 const BUSY_MS = 30 * 60_000;
 const QUIET_TICK_MS = 30_000;
 /** Each model is learned from this many times the auctions of the one before. */
 const REFIT_GROWTH = 4;
 const QUICK_AUDIT = { auctions: 100, effort: 0.2 };
 
-/** Creates the markets, and sends them auctions until the signal. */
+/** Gives each market some weeks of history on a clock of its own, and then sends it auctions until the signal. */
 export async function startTraffic(client: OutcryClient, signal: AbortSignal): Promise<void> {
-  for (const [seed, market] of DEMO_MARKETS.entries()) {
-    const venue = { client, params: { path: { market: market.name } }, random: seededRandom(seed) };
-    const body = { ...market.settings, retentionDays: 1 };
-    await unwrap(client.PUT('/v1/markets/{market}', { params: venue.params, body }));
-    await market.prepare?.(venue);
-    void keepSelling(market, venue, signal);
-  }
+  const sellers = DEMO_MARKETS.map(
+    (market, seed) =>
+      new Seller(market, { client, params: { path: { market: market.name } }, random: seededRandom(seed) }),
+  );
+  await Promise.all(sellers.map((seller) => seller.makeHistory()));
+  for (const seller of sellers) void seller.keepSelling(signal);
 }
 
-async function keepSelling(market: DemoMarket, venue: Venue, signal: AbortSignal): Promise<void> {
-  const { client, params } = venue;
-  const quietFromMs = Date.now() + BUSY_MS;
-  const perTick = Math.ceil((market.auctionsPerSecond * TICK_MS) / 1000);
-  let [sent, refitAt, auditAt] = [0, market.learnsAfter ?? Infinity, market.auditedAfter ?? Infinity];
-  while (!signal.aborted) {
-    const tick = sleep(Date.now() < quietFromMs ? TICK_MS : QUIET_TICK_MS);
-    try {
-      await market.sell(
-        Array.from({ length: perTick }, () => `simulated-auction-${++sent}`),
-        venue,
-      );
-      if (sent >= refitAt) {
-        refitAt *= REFIT_GROWTH;
-        await unwrap(client.POST('/v1/markets/{market}/refits', { params, body: {} }));
-      }
-      if (sent >= auditAt) {
-        auditAt = Infinity;
-        await unwrap(client.POST('/v1/markets/{market}/audits', { params, body: QUICK_AUDIT }));
-      }
-    } catch (error) {
-      if (!signal.aborted)
-        log.error({ market: market.name }, `simulated traffic was refused: ${(error as Error).message}`);
+class Seller {
+  private sentCount = 0;
+  private refitAt: number;
+
+  constructor(
+    private readonly market: DemoMarket,
+    private readonly venue: Venue,
+  ) {
+    this.refitAt = market.learnsAfter ?? Infinity;
+  }
+
+  async makeHistory(): Promise<void> {
+    const { market, venue } = this;
+    const startMs = Date.now() - HISTORY_DAYS * DAY_MS;
+    const body = { ...market.settings, refit: false as const, clock: new Date(startMs).toISOString() };
+    await unwrap(venue.client.PUT('/v1/markets/{market}', { params: venue.params, body }));
+    await market.prepare?.(venue);
+    for (let dayMs = startMs; dayMs < startMs + HISTORY_DAYS * DAY_MS; dayMs += DAY_MS) {
+      await this.sell(SECONDS_PER_HISTORY_DAY * WEEK_SHAPE[new Date(dayMs).getUTCDay()]);
+      await this.moveClock(dayMs + DAY_MS);
     }
-    await tick;
+  }
+
+  async keepSelling(signal: AbortSignal): Promise<void> {
+    const {
+      market,
+      venue: { client, params },
+    } = this;
+    const quietFromMs = Date.now() + BUSY_MS;
+    for (let tickCount = 0; !signal.aborted; tickCount++) {
+      const isQuiet = Date.now() > quietFromMs;
+      const tick = sleep(isQuiet ? QUIET_TICK_MS : TICK_MS);
+      try {
+        if (tickCount === 0 && market.isAudited)
+          await unwrap(client.POST('/v1/markets/{market}/audits', { params, body: QUICK_AUDIT }));
+        if (isQuiet)
+          await unwrap(client.PATCH('/v1/markets/{market}', { params, body: { retentionDays: 1 } }));
+        await this.moveClock(Date.now());
+        await this.sell(TICK_MS / 1000);
+      } catch (error) {
+        if (!signal.aborted)
+          log.error({ market: market.name }, `simulated traffic was refused: ${(error as Error).message}`);
+      }
+      await tick;
+    }
+  }
+
+  /** Sends as many auctions as the market has in so many seconds, and learns from them when there are enough. */
+  private async sell(seconds: number): Promise<void> {
+    const length = Math.ceil(this.market.auctionsPerSecond * seconds);
+    await this.market.sell(
+      Array.from({ length }, () => `simulated-auction-${++this.sentCount}`),
+      this.venue,
+    );
+    if (this.sentCount < this.refitAt) return;
+    this.refitAt *= REFIT_GROWTH;
+    const { client, params } = this.venue;
+    let refit = await unwrap(client.POST('/v1/markets/{market}/refits', { params, body: {} }));
+    while (refit.finishedAt === null) {
+      await sleep(100);
+      refit = await unwrap(
+        client.GET('/v1/markets/{market}/refits/{id}', {
+          params: { path: { ...params.path, id: refit.id } },
+        }),
+      );
+    }
+  }
+
+  private async moveClock(toMs: number): Promise<void> {
+    const { client, params } = this.venue;
+    await unwrap(
+      client.POST('/v1/markets/{market}/clock', { params, body: { to: new Date(toMs).toISOString() } }),
+    );
   }
 }

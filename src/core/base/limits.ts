@@ -12,6 +12,8 @@ export const LIMITS = {
   kafkaBatchBytesMax: 128 * 1024 * 1024,
   listLengthMax: 1_000,
   unfinishedJobsMax: 20,
+  /** Less than the five minutes after which Node's `fetch` gives up. */
+  clockMoveSecondsMax: 240,
 
   // Auctions
   bidsPerAuctionMax: 10_000,

@@ -20,13 +20,23 @@ export const Id = Type.String({ minLength: 1, maxLength: LIMITS.idLengthMax, pat
 /** A bidder, group, lot or the like. It is only ever stored inside JSON, so any text will do. */
 export const Label = Type.String({ minLength: 1, maxLength: LIMITS.idLengthMax });
 
-export const Amount = Type.Number({ minimum: 0, maximum: LIMITS.amountMax });
+/** Marks the values that are normalised on the way in. A symbol stays out of validation and of the OpenAPI file. */
+export const MEANING = Symbol('meaning');
+export interface Meaning {
+  [MEANING]?: 'amount' | 'feature';
+}
+
+export const Amount = Type.Number({ minimum: 0, maximum: LIMITS.amountMax, [MEANING]: 'amount' });
 
 export const Features = Type.Unsafe<Record<string, string | number>>({
   type: 'object',
   maxProperties: LIMITS.featuresPerBidMax,
   propertyNames: { maxLength: LIMITS.idLengthMax },
-  additionalProperties: { type: ['string', 'number'], maxLength: LIMITS.featureLengthMax },
+  additionalProperties: {
+    type: ['string', 'number'],
+    maxLength: LIMITS.featureLengthMax,
+    [MEANING]: 'feature',
+  },
   description: 'What the seller knows before bidding. 30 and "30" are one value.',
 });
 

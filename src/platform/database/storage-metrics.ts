@@ -34,7 +34,7 @@ export class StorageMetrics {
         tables: Record<string, number>;
       }>(
         `SELECT (SELECT extract(epoch FROM now() - created_at)::float8 FROM outbox ORDER BY id LIMIT 1) AS outbox,
-           (SELECT extract(epoch FROM now() - min(CASE status WHEN 'queued' THEN created_at ELSE least(lease_until, now()) END))::float8
+           (SELECT extract(epoch FROM now() - min(CASE status WHEN 'queued' THEN queued_at ELSE least(lease_until, now()) END))::float8
             FROM jobs WHERE status IN ('queued', 'running')) AS job,
            (SELECT json_object_agg(relname, pg_total_relation_size(oid)) FROM pg_class
             WHERE relkind = 'r' AND relnamespace = current_schema()::regnamespace) AS tables`,

@@ -8,7 +8,7 @@ import { whenOver } from './when-over.js';
 
 declare module 'fastify' {
   interface FastifyRequest {
-    /** Null off the bid path. */
+    /** Null for a request whose body is never read. */
     admission: Admission | null;
   }
 }
@@ -22,7 +22,7 @@ const SHEDDING_MS = 200;
 
 const OVERLOADED = new Problem(
   'overloaded',
-  'too many auctions are in progress; send the same request again later',
+  'too many requests are in progress; send the same request again later',
 );
 
 const inProgress = { requests: 0, largeBodyBytes: 0, arrivedBytes: 0 };
@@ -42,13 +42,18 @@ export class Admission {
   private arrivedBytes = 0;
   private isOver = false;
 
-  /** Throws past a bound, before the body is read. That keeps memory flat, and the cost of refusing small. */
-  constructor(request: IncomingMessage, response: ServerResponse) {
-    if (inProgress.requests >= LIMITS.requestsInProgressMax) throw OVERLOADED;
-    this.holdBody(Math.min(Number(request.headers['content-length']), RESERVED_BYTES_MAX));
-    inProgress.requests++;
+  /**
+   * On the bid path it throws past a bound, before the body is read. That keeps memory flat, and the cost of refusing
+   * small. Elsewhere only bytes that arrive count, so that an overloaded replica can still be managed.
+   */
+  constructor(request: IncomingMessage, response: ServerResponse, isBidPath: boolean) {
+    if (isBidPath) {
+      if (inProgress.requests >= LIMITS.requestsInProgressMax) throw OVERLOADED;
+      this.holdBody(Math.min(Number(request.headers['content-length']), RESERVED_BYTES_MAX));
+      inProgress.requests++;
+    }
     whenOver(request, response, () => {
-      inProgress.requests--;
+      if (isBidPath) inProgress.requests--;
       inProgress.largeBodyBytes -= this.heldBytes;
       inProgress.arrivedBytes -= this.arrivedBytes;
       this.isOver = true;
@@ -86,17 +91,21 @@ export class Admission {
 export function shedOverload(fastify: FastifyInstance): void {
   fastify.decorateRequest('admission', null);
   fastify.addHook('onRoute', (route) => {
-    if (route.config?.access?.right === 'auction') route.onRequest = [route.onRequest ?? [], admit].flat();
+    const isBidPath = route.config?.access?.right === 'auction';
+    if (isBidPath || route.method !== 'GET')
+      route.onRequest = [route.onRequest ?? [], admitter(isBidPath)].flat();
   });
 }
 
-const admit: onRequestHookHandler = (request, reply, proceed) => {
-  // A caller that left while its token was being checked will not close again.
-  if (request.raw.socket.destroyed) return;
-  try {
-    request.admission = new Admission(request.raw, reply.raw);
-  } catch (error) {
-    return sendProblem(reply, error);
-  }
-  proceed();
-};
+function admitter(isBidPath: boolean): onRequestHookHandler {
+  return (request, reply, proceed) => {
+    // A caller that left while its token was being checked will not close again.
+    if (request.raw.socket.destroyed) return;
+    try {
+      request.admission = new Admission(request.raw, reply.raw, isBidPath);
+    } catch (error) {
+      return sendProblem(reply, error);
+    }
+    proceed();
+  };
+}

@@ -5,12 +5,12 @@ import { LIMITS } from '../../core/base/limits.js';
 import { Problem } from '../../core/base/problem.js';
 import { inTimeSlice } from '../runtime/time-slices.js';
 import type { Admission } from './admission.js';
-import { type ParsedJson, parseJson, tooLargeJson } from './json.js';
+import { type JsonSource, type ParsedJson, parseJson, tooLargeJson } from './json.js';
 
 declare module 'fastify' {
   interface FastifyRequest {
-    /** Set for a JSON body. */
-    json: ParsedJson | undefined;
+    /** Set for a JSON body, whose value is `body`. */
+    json: JsonSource | undefined;
   }
   interface FastifyContextConfig {
     takesFile?: boolean;
@@ -25,10 +25,6 @@ const STREAMED_TYPES = [
   'application/vnd.ms-excel',
   'application/octet-stream',
 ];
-
-/** Bounds the memory that bodies still arriving may hold between them, also off the bid path. */
-const ARRIVING_BYTES_MAX = 4 * LIMITS.jsonBodyBytesMax;
-let arrivingBytes = 0;
 
 const CUT_SHORT = new Problem('invalid-input', 'the body was cut short');
 
@@ -46,18 +42,16 @@ export function readBodies(fastify: FastifyInstance): void {
 }
 
 function attachJson(request: FastifyRequest, done: Done<unknown>): void {
+  // An unknown route has asked for no token, so its body may take no room.
+  if (!request.admission) return done(null);
   readJson(request.raw, request.admission, (error, json) => {
-    request.json = json;
+    request.json = json && { bytes: json.bytes, entryBounds: json.entryBounds };
     done(error, json?.value);
   });
 }
 
 /** Gives no value for an empty body. */
-export function readJson(
-  request: IncomingMessage,
-  admission: Admission | null,
-  done: Done<ParsedJson>,
-): void {
+export function readJson(request: IncomingMessage, admission: Admission, done: Done<ParsedJson>): void {
   const { 'content-length': length, 'content-encoding': encoding = 'identity' } = request.headers;
   if (Number(length) > LIMITS.jsonBodyBytesMax) return done(tooLargeJson());
   if (encoding !== 'identity' && encoding !== 'gzip') {
@@ -68,7 +62,7 @@ export function readJson(
     let json: ParsedJson;
     try {
       const bytes = encoding === 'gzip' ? inflate(sent) : sent;
-      admission?.holdBody(bytes.length);
+      admission.holdBody(bytes.length);
       json = parseJson(bytes);
     } catch (problem) {
       return done(problem as Problem);
@@ -89,7 +83,7 @@ function inflate(bytes: Buffer): Buffer {
 }
 
 /** A small body has come with its headers by the end of the turn, and needs neither listeners nor a deadline. */
-function whenArrived(request: IncomingMessage, admission: Admission | null, done: Done<Buffer>): void {
+function whenArrived(request: IncomingMessage, admission: Admission, done: Done<Buffer>): void {
   const isSmall = Number(request.headers['content-length']) < request.readableHighWaterMark;
   if (!isSmall) return collect(request, admission, done);
   inTimeSlice(() => {
@@ -98,7 +92,7 @@ function whenArrived(request: IncomingMessage, admission: Admission | null, done
   });
 }
 
-function collect(request: IncomingMessage, admission: Admission | null, done: Done<Buffer>): void {
+function collect(request: IncomingMessage, admission: Admission, done: Done<Buffer>): void {
   if (request.destroyed) return done(CUT_SHORT);
   const chunks: Buffer[] = [];
   let length = 0;
@@ -107,9 +101,8 @@ function collect(request: IncomingMessage, admission: Admission | null, done: Do
     if (isFinished) return;
     isFinished = true;
     clearTimeout(deadline);
-    admission?.noteArrival();
+    admission.noteArrival();
     inTimeSlice(() => {
-      arrivingBytes -= length;
       const arrived = chunks.splice(0);
       if (error) done(error);
       else done(null, Buffer.concat(arrived, length));
@@ -124,12 +117,11 @@ function collect(request: IncomingMessage, admission: Admission | null, done: Do
     if (isFinished) return;
     chunks.push(chunk);
     length += chunk.length;
-    arrivingBytes += chunk.length;
+
     try {
       if (length > LIMITS.jsonBodyBytesMax) throw tooLargeJson();
-      if (arrivingBytes > ARRIVING_BYTES_MAX)
-        throw new Problem('overloaded', 'too many large bodies are arriving');
-      admission?.holdBody(length);
+
+      admission.holdBody(length);
     } catch (problem) {
       finish(problem as Problem);
     }

@@ -6,12 +6,15 @@ const [QUOTE, BACKSLASH, COMMA, OPEN_LIST, CLOSE_LIST, OPEN_OBJECT, CLOSE_OBJECT
 
 export const JSON_TYPE = 'application/json; charset=utf-8';
 
-export interface ParsedJson {
-  value: unknown;
+export interface JsonSource {
   /** As it arrived. An auction is stored as these bytes, which saves writing it out again. */
   bytes: Buffer;
   /** In `{"name": [a, b]}`, the offsets of the bracket or comma on each side of every entry. */
   entryBounds: number[];
+}
+
+export interface ParsedJson extends JsonSource {
+  value: unknown;
 }
 
 /** Reads a body or a Kafka message, within the limits on size and nesting. */

@@ -47,7 +47,7 @@ function serve(route: BusyRoute, caller: Caller, request: IncomingMessage, respo
   };
   try {
     caller.admit(route.access, route.market);
-    readJson(request, new Admission(request, response), (error, json) => {
+    readJson(request, new Admission(request, response, true), (error, json) => {
       if (!error) return void route.answer(json, caller).then(send, refuse);
       // The rest of the body may never end.
       response.setHeader('connection', 'close');

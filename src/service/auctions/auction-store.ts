@@ -47,45 +47,45 @@ export class AuctionStore {
     (auctions: ClearedAuction[]) => this.insert(this.database, auctions),
     COMMITS_AT_ONCE,
   );
-  private readonly wholeCommits = new Batcher((sets: ClearedAuction[][]) => this.insertWhole(sets));
+  private readonly wholeCommits = new Batcher((sets: ClearedAuction[][]) => this.commitWhole(sets));
 
   constructor(
     private readonly database: Database,
     private readonly config: Config,
   ) {}
 
-  /** Commits the auctions together, with others that are waiting. False marks one that `insert` passed over. */
-  commit(auctions: ClearedAuction[]): Promise<boolean[]> {
+  /** Commits each set whole or not at all, with others that are waiting. False marks one with a taken id. */
+  async commit(sets: ClearedAuction[][]): Promise<boolean[]> {
+    if (sets.length === 0) return [];
+    if (sets.some((set) => set.length > 1)) return this.wholeCommits.submit(sets, bytesOf(sets.flat()));
+    const auctions = sets.map((set) => set[0]);
     return this.commits.submit(auctions, bytesOf(auctions));
   }
 
-  /** Commits all of the auctions, or none if `insert` would pass one over. */
-  async commitWhole(auctions: ClearedAuction[]): Promise<boolean> {
-    const [isStored] = await (auctions.length === 1
-      ? this.commit(auctions)
-      : this.wholeCommits.submit([auctions], bytesOf(auctions)));
-    return isStored;
+  /** False marks a set that went in only in part or not at all. After one, the caller must roll back. */
+  async insertWhole(transaction: Queries, sets: ClearedAuction[][]): Promise<boolean[]> {
+    const isStored = await this.insert(transaction, sets.flat());
+    return sets.map((set) => !isStored.splice(0, set.length).includes(false));
   }
 
-  /** A set that went in only in part undoes the batch, which is then tried without it. */
-  private async insertWhole(sets: ClearedAuction[][]): Promise<boolean[]> {
-    let torn = -1;
+  /** A set with a taken id undoes the batch, which is then tried without it. */
+  private async commitWhole(sets: ClearedAuction[][]): Promise<boolean[]> {
+    let taken = -1;
     try {
       return await this.database.transaction(async (transaction) => {
-        const isStored = await this.insert(transaction, sets.flat());
-        const bySet = sets.map((set) => isStored.splice(0, set.length));
-        torn = bySet.findIndex((set) => set.includes(true) && set.includes(false));
-        if (torn >= 0) throw new Error('a set was stored in part');
-        return bySet.map(([first]) => first);
+        const isStored = await this.insertWhole(transaction, sets);
+        taken = isStored.findIndex((isWhole, at) => !isWhole && sets[at].length > 1);
+        if (taken >= 0) throw new Error('a set was stored in part');
+        return isStored;
       });
     } catch (error) {
-      if (torn < 0) throw error;
-      return (await this.insertWhole(sets.toSpliced(torn, 1))).toSpliced(torn, 0, false);
+      if (taken < 0) throw error;
+      return (await this.commitWhole(sets.toSpliced(taken, 1))).toSpliced(taken, 0, false);
     }
   }
 
   /** One statement. It passes over an auction whose id is taken, or was quoted under other terms. */
-  async insert(queries: Queries, auctions: ClearedAuction[]): Promise<boolean[]> {
+  private async insert(queries: Queries, auctions: ClearedAuction[]): Promise<boolean[]> {
     const rows = auctions
       .toSorted(byKey)
       .filter((row, at, sorted) => at === 0 || byKey(row, sorted[at - 1]) !== 0);
@@ -117,8 +117,10 @@ export class AuctionStore {
     return auctions.map((auction) => unclaimed.delete(`${auction.market.id}/${auction.id}`));
   }
 
-  async find(marketId: number, ids: string[]): Promise<Map<string, Auction>> {
-    const auctions = await this.database.prisma.auction.findMany({ where: { marketId, id: { in: ids } } });
+  async find(marketId: number, ids: readonly string[]): Promise<Map<string, Auction>> {
+    const auctions = await this.database.prisma.auction.findMany({
+      where: { marketId, id: { in: [...ids] } },
+    });
     return new Map(auctions.map((auction) => [auction.id, auction]));
   }
 }

@@ -2,9 +2,9 @@ import { Injectable } from '@nestjs/common';
 import { addToGroup } from '../../core/base/groups.js';
 import { LIMITS } from '../../core/base/limits.js';
 import { Problem } from '../../core/base/problem.js';
-import { idReused, sameContent } from '../../core/base/retries.js';
 import { checkerFor } from '../../core/base/schema.js';
 import { AuctionEvent, billedMicros, type BilledWinner, concerns } from '../../core/billing/billing.js';
+import { idReused, sameContent } from '../../core/contracts/retries.js';
 import { Database } from '../../platform/database/database.js';
 import { isUniqueViolation, type Queries } from '../../platform/database/sql.js';
 import { Batcher } from '../../platform/runtime/batcher.js';
@@ -35,7 +35,7 @@ interface LockedAuction {
 }
 
 /** The auctions and events that a batch touches, by market and id. */
-interface Ledger {
+interface EventHistory {
   auctions: Map<string, LockedAuction>;
   eventsById: Map<string, AuctionEvent>;
   eventsByAuction: Map<string, AuctionEvent[]>;
@@ -76,14 +76,14 @@ function isRecorded(result: EventResult): result is RecordedEvent {
 }
 
 async function write(transaction: Queries, events: MarketEvent[]): Promise<EventResult[]> {
-  const ledger = await lockLedger(transaction, events);
+  const history = await lockHistory(transaction, events);
   const billing: bigint[] = [];
-  const results = events.map((entry) => apply(ledger, entry, billing));
+  const results = events.map((entry) => apply(history, entry, billing));
   const recorded = results.filter(isRecorded);
   if (recorded.length === 0) return results;
   await transaction.query(
     `WITH new AS (SELECT * FROM unnest($1::int[], $2::text[], $3::text[], $4::text[], $5::bigint[]) e(m, i, auction, body, billing)),
-     stored AS (INSERT INTO events (market_id, id, auction_id, body) SELECT m, i, auction, body FROM new ORDER BY m, i)
+     stored AS (INSERT INTO events (market_id, id, auction_id, body, created_at) SELECT m, i, auction, body, market_time(m) FROM new ORDER BY m, i)
      INSERT INTO tally_deltas (market_id, at, settings_version, model, arm, signal_band, billing_micros)
      SELECT a.market_id, date_trunc('minute', a.created_at), a.settings_version, a.model, a.arm, a.signal_band, sum(billing)
      FROM new, LATERAL (SELECT * FROM auctions WHERE market_id = m AND id = auction LIMIT 1) a
@@ -100,7 +100,7 @@ async function write(transaction: Queries, events: MarketEvent[]): Promise<Event
 }
 
 /** Locking the auctions makes events for one auction take turns across replicas. */
-async function lockLedger(transaction: Queries, events: MarketEvent[]): Promise<Ledger> {
+async function lockHistory(transaction: Queries, events: MarketEvent[]): Promise<EventHistory> {
   const marketIds = events.map(({ market }) => market.id);
   const auctionIds = events.map(({ event }) => event.auction);
   const auctions = await transaction.query<LockedAuction>(
@@ -116,37 +116,37 @@ async function lockLedger(transaction: Queries, events: MarketEvent[]): Promise<
          UNION ALL SELECT body FROM events WHERE market_id = m AND id = i OFFSET 0) found`,
     [marketIds, auctionIds, events.map(({ event }) => event.id)],
   );
-  const ledger = {
+  const history = {
     auctions: new Map(auctions.map((row) => [row.key, row])),
     eventsById: new Map(),
     eventsByAuction: new Map(),
   };
-  for (const { marketId, body } of stored) enter(ledger, marketId, JSON.parse(body));
-  return ledger;
+  for (const { marketId, body } of stored) enter(history, marketId, JSON.parse(body));
+  return history;
 }
 
-function enter(ledger: Ledger, marketId: number, event: AuctionEvent): void {
+function enter(history: EventHistory, marketId: number, event: AuctionEvent): void {
   const auctionKey = `${marketId}/${event.auction}`;
-  ledger.eventsById.set(`${marketId}/${event.id}`, event);
-  addToGroup(ledger.eventsByAuction, auctionKey, event);
+  history.eventsById.set(`${marketId}/${event.id}`, event);
+  addToGroup(history.eventsByAuction, auctionKey, event);
 }
 
-/** Enters a new event in the ledger, and appends what it adds to the bill. */
-function apply(ledger: Ledger, { market, event }: MarketEvent, billing: bigint[]): EventResult {
-  const first = ledger.eventsById.get(`${market.id}/${event.id}`);
+/** Enters a new event in the history, and appends what it adds to the bill. */
+function apply(history: EventHistory, { market, event }: MarketEvent, billing: bigint[]): EventResult {
+  const first = history.eventsById.get(`${market.id}/${event.id}`);
   if (first) return sameContent(first, event) ? null : idReused('an event', event.id);
-  const auction = ledger.auctions.get(`${market.id}/${event.auction}`);
+  const auction = history.auctions.get(`${market.id}/${event.auction}`);
   if (!auction) return new Problem('not-found', `there is no auction ${event.auction}`);
   const winners: BilledWinner[] = JSON.parse(auction.answer).winners;
   if (!winners.some((winner) => concerns(event, winner))) {
     const who = event.bid === undefined ? `bidder ${event.bidder}` : `that bid of bidder ${event.bidder}`;
     return new Problem('invalid-input', `${who} did not win auction ${event.auction}`);
   }
-  const earlier = [...(ledger.eventsByAuction.get(auction.key) ?? [])];
+  const earlier = [...(history.eventsByAuction.get(auction.key) ?? [])];
   if (earlier.length >= LIMITS.eventsPerAuctionMax) {
     return new Problem('too-large', `auction ${event.auction} already has ${earlier.length} events`);
   }
-  enter(ledger, market.id, event);
+  enter(history, market.id, event);
   const billedAfter = (events: AuctionEvent[]): bigint => billedMicros(winners, events, auction.priceUnit);
   billing.push(billedAfter([...earlier, event]) - billedAfter(earlier));
   return { market, event, earlier, attachmentJson: auction.attachment };

@@ -1,4 +1,3 @@
-import { parseStoredRequest } from '../../core/base/retries.js';
 import type { BaseRequest, Format, PastAuction } from '../../core/contracts/format.js';
 import type { BaseSettings } from '../../core/contracts/settings.js';
 import { ARM } from '../markets/market.js';
@@ -10,13 +9,19 @@ export interface PastAuctionRow {
   trace: string;
 }
 
+/** Reads a stored request. One that came over Kafka is stored as it came, with its market. */
+export function parseStoredRequest(json: string): BaseRequest {
+  const { market: _, ...request } = JSON.parse(json);
+  return request;
+}
+
 /** A stored auction as its format reads it. */
 export function pastAuctionOf(
   row: PastAuctionRow,
   settings: BaseSettings,
 ): PastAuction<BaseSettings, BaseRequest, unknown> {
   return {
-    request: parseStoredRequest<BaseRequest>(row.request),
+    request: parseStoredRequest(row.request),
     trace: JSON.parse(row.trace),
     settings,
     holdout: row.arm === ARM.holdout,

@@ -2,8 +2,8 @@ import { Injectable } from '@nestjs/common';
 import { type Static, Type } from '@sinclair/typebox';
 import { fromMicros } from '../../core/base/money.js';
 import { Problem } from '../../core/base/problem.js';
-import { idReused, sameContent } from '../../core/base/retries.js';
 import { checkerFor, Closed, Features, Id, Nullable } from '../../core/base/schema.js';
+import { idReused, sameContent } from '../../core/contracts/retries.js';
 import { Database } from '../../platform/database/database.js';
 import type { Quote } from '../../platform/database/generated/client.js';
 import { Batcher } from '../../platform/runtime/batcher.js';
@@ -47,7 +47,7 @@ export class QuotesService {
       throw new Problem('wrong-state', `a ${settings.format} market has no reserve to quote`);
     const { id } = request;
     const { arm, version, model } = market.termsFor(id);
-    const context = { settings, model: arm === ARM.model ? model : null, secret, nowMs: Date.now() };
+    const context = { settings, model: arm === ARM.model ? model : null, secret, nowMs: market.nowMs() };
     const reserveMicros = await format.quoteMicros(request, context);
     const quote = {
       marketId: market.id,
@@ -63,7 +63,7 @@ export class QuotesService {
       where: { marketId_id: { marketId: market.id, id } },
     });
     if (!first) throw new Problem('wrong-state', `auction ${id} has already been cleared`);
-    if (!sameContent(JSON.parse(first.request), request)) throw idReused('a quote', id);
+    if (!sameContent(JSON.parse(first.request), request, QuoteRequest)) throw idReused('a quote', id);
     return answerOf({ ...first, reserveMicros: Number(first.reserveMicros) });
   }
 
@@ -103,8 +103,8 @@ export class QuotesService {
   private async insert(quotes: NewQuote[]): Promise<boolean[]> {
     const columns = ['marketId', 'id', 'model', 'arm', 'reserveMicros', 'request'] as const;
     const stored = await this.database.query<{ key: string }>(
-      `INSERT INTO quotes (market_id, id, model, arm, reserve_micros, request)
-       SELECT m, i, model, arm, reserve, request
+      `INSERT INTO quotes (market_id, id, model, arm, reserve_micros, request, created_at)
+       SELECT m, i, model, arm, reserve, request, market_time(m)
        FROM unnest($1::int[], $2::text[], $3::int[], $4::int[], $5::bigint[], $6::text[])
          WITH ORDINALITY q(m, i, model, arm, reserve, request, place)
        WHERE (SELECT 1 FROM auctions WHERE market_id = m AND id = i) IS NULL

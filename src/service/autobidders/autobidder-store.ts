@@ -1,11 +1,11 @@
 import { randomUUID } from 'node:crypto';
 import { decode, encode } from '@msgpack/msgpack';
 import { Injectable } from '@nestjs/common';
+import { LIMITS } from '../../core/base/limits.js';
+import { Problem } from '../../core/base/problem.js';
 import { type Account, type Bid, newAccount, type Outcome } from '../../core/bidding/autobidder/account.js';
 import type { Tables } from '../../core/bidding/autobidder/learner.js';
 import { type AutobidderSettings, type Plan, planOf } from '../../core/bidding/autobidder/settings.js';
-import { LIMITS } from '../../core/base/limits.js';
-import { Problem } from '../../core/base/problem.js';
 import { Database } from '../../platform/database/database.js';
 import type { Queries } from '../../platform/database/sql.js';
 
@@ -36,14 +36,14 @@ export interface Change<Result> {
   alongside?(transaction: Queries): Promise<boolean>;
 }
 
-type Ledger = Omit<Account, 'tables' | `${string}Micros`> &
+type StoredAccount = Omit<Account, 'tables' | `${string}Micros`> &
   Record<'spentMicros' | 'heldMicros' | 'valueWonMicros', string>;
 
 interface Row {
   name: string;
   revision: string;
   settings: AutobidderSettings;
-  ledger: Ledger;
+  ledger: StoredAccount;
   tables?: Uint8Array;
   rounds?: Round[] | null;
 }

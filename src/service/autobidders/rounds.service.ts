@@ -1,7 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import { fromMicros, toMicros } from '../../core/base/money.js';
 import { asRefusal, Problem } from '../../core/base/problem.js';
-import { idReused, sameContent } from '../../core/base/retries.js';
 import {
   checkOutcome,
   ladderMicros,
@@ -10,9 +9,10 @@ import {
   settleRound,
 } from '../../core/bidding/autobidder/account.js';
 import { roundValuesMicros } from '../../core/bidding/autobidder/settings.js';
+import { idReused, sameContent } from '../../core/contracts/retries.js';
+import { forOneSlice, Lanes } from '../../platform/runtime/lanes.js';
 import { type Autobidder, AutobidderStore, noSuchAutobidder, type Round } from './autobidder-store.js';
 import type { BidAnswer, BidRequest, OutcomeAnswer, OutcomeRequest } from './autobidders.dto.js';
-import { forOneSlice, Lanes } from './lanes.js';
 import { Solver } from './solver.js';
 
 /** One call about a round. It throws before it changes anything. */

@@ -9,7 +9,7 @@ import { isUniqueViolation } from '../../platform/database/sql.js';
 import { Background, type Loop } from '../../platform/runtime/background.js';
 import { log } from '../../platform/runtime/log.js';
 import { MarketCache } from '../markets/market-cache.js';
-import type { Market } from '../markets/market.js';
+import { type Market, timeOf } from '../markets/market.js';
 import { type JobEnding, JobProcess } from './job-process.js';
 
 const POLL_INTERVAL_MS = 500;
@@ -49,7 +49,7 @@ const CLAIM = `
     SELECT id FROM jobs j WHERE status IN ('queued', 'running') AND CASE status
       WHEN 'running' THEN lease_until < now()
       ELSE NOT EXISTS (SELECT FROM jobs WHERE (market_id, kind, status) = (j.market_id, j.kind, 'running')) END
-    ORDER BY created_at LIMIT 1 FOR UPDATE SKIP LOCKED)
+    ORDER BY queued_at LIMIT 1 FOR UPDATE SKIP LOCKED)
   RETURNING id, kind, options, attempt, losses, checkpoint, requested_by AS "requestedBy",
     (SELECT name FROM markets WHERE id = market_id) AS "marketName"`;
 
@@ -165,7 +165,13 @@ export class JobRunner implements OnApplicationBootstrap, BeforeApplicationShutd
     await this.database.adminTransaction(async (transaction) => {
       const { count } = await transaction.job.updateMany({
         where: { id: job.id, attempt: job.attempt, status: 'running' },
-        data: { status, progress: 1, stage: null, checkpoint: null, finishedAt: new Date() },
+        data: {
+          status,
+          progress: 1,
+          stage: null,
+          checkpoint: null,
+          finishedAt: timeOf(this.markets.known(market.name)),
+        },
       });
       if (count === 0) return;
       if (ending.type === 'failed') {

@@ -1,22 +1,21 @@
 import { randomUUID } from 'node:crypto';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { Injectable } from '@nestjs/common';
 import { type Static, Type } from '@sinclair/typebox';
 import { LIMITS } from '../../core/base/limits.js';
 import { Problem } from '../../core/base/problem.js';
 import { Nullable, OneOf, Time } from '../../core/base/schema.js';
-import { Config } from '../../platform/config/config.js';
 import { Database } from '../../platform/database/database.js';
 import type { Job, Prisma } from '../../platform/database/generated/client.js';
-import { Background } from '../../platform/runtime/background.js';
-import { MarketCache } from '../markets/market-cache.js';
-import type { Market } from '../markets/market.js';
+import { MarketSchedule } from '../markets/market-schedule.js';
+import { type Market, timeOf } from '../markets/market.js';
 import { MarketsService } from '../markets/markets.service.js';
 import { JobRunner } from './job-runner.js';
 
 /** The `requestedBy` of a scheduled job. An index lets a market have one of each kind unfinished. */
 export const SCHEDULE = 'schedule';
 
-const SCHEDULE_INTERVAL_MS = 500;
+const FINISH_POLL_MS = 20;
 const UNFINISHED = { in: ['queued', 'running'] };
 
 /** A job as callers see it. The fields of its result stand beside these. */
@@ -53,24 +52,32 @@ export class JobsService {
     private readonly database: Database,
     private readonly markets: MarketsService,
     private readonly runner: JobRunner,
-    private readonly config: Config,
-    private readonly cache: MarketCache,
-    private readonly background: Background,
+    private readonly marketSchedule: MarketSchedule,
   ) {}
 
   /** Keeps queueing jobs of a kind for each market that `everySecondsOf` gives an interval. */
   schedule(kind: string, everySecondsOf: (market: Market) => number | undefined): void {
-    if (!this.config.hasRole('refits')) return;
-    // A market that changes is a new object, and so is looked at afresh.
-    const nextLookMs = new WeakMap<Market, number>();
-    this.background.repeat(`scheduling ${kind}s`, SCHEDULE_INTERVAL_MS, async () => {
-      for (const market of this.cache.all()) {
+    this.marketSchedule.add('learning', {
+      name: `scheduling ${kind}s`,
+      run: async (market) => {
         const everySeconds = everySecondsOf(market);
-        if (!everySeconds || (nextLookMs.get(market) ?? 0) > Date.now()) continue;
-        const waitSeconds = await this.enqueueIfDue(market, kind, everySeconds);
-        nextLookMs.set(market, Date.now() + 1000 * waitSeconds);
-      }
+        return everySeconds ? 1000 * (await this.enqueueIfDue(market, kind, everySeconds)) : Infinity;
+      },
+      finish: (market) => this.awaitScheduled(market, kind),
     });
+  }
+
+  private async awaitScheduled({ id: marketId }: Market, kind: string): Promise<void> {
+    const where = { marketId, kind, requestedBy: SCHEDULE, status: UNFINISHED };
+    const deadlineMs = performance.now() + 1000 * LIMITS.clockMoveSecondsMax;
+    while ((await this.database.prisma.job.count({ where })) > 0) {
+      if (performance.now() > deadlineMs)
+        throw new Problem(
+          'overloaded',
+          `the clock has moved, but a ${kind} has not ended; send the same request again`,
+        );
+      await sleep(FINISH_POLL_MS);
+    }
   }
 
   /** `file` is handed to the work as its first checkpoint, and so is dropped when the job ends. */
@@ -101,6 +108,7 @@ export class JobsService {
         requestedBy,
         samples,
         checkpoint: file,
+        createdAt: timeOf(market),
       },
       omit: { checkpoint: true },
     });
@@ -118,10 +126,10 @@ export class JobsService {
       samples: string | null;
       hasNewImport: boolean;
     }>(
-      `SELECT extract(epoch FROM now() - coalesce(j.created_at, m.created_at))::float8 AS "ageSeconds", j.samples,
-         EXISTS (SELECT FROM imports WHERE state = 'visible' AND market_id = m.id AND accepted > 0 AND touched_at > j.created_at) AS "hasNewImport"
+      `SELECT extract(epoch FROM market_time(m.id) - coalesce(j.created_at, m.created_at))::float8 AS "ageSeconds", j.samples,
+         EXISTS (SELECT FROM imports WHERE state = 'visible' AND market_id = m.id AND accepted > 0 AND touched_at > j.queued_at) AS "hasNewImport"
        FROM markets m LEFT JOIN LATERAL (
-         SELECT * FROM jobs WHERE market_id = m.id AND kind = $2 ORDER BY created_at DESC LIMIT 1) j ON true
+         SELECT * FROM jobs WHERE market_id = m.id AND kind = $2 ORDER BY created_at DESC, queued_at DESC LIMIT 1) j ON true
        WHERE m.id = $1`,
       [market.id, kind],
     );
@@ -136,6 +144,7 @@ export class JobsService {
         options: {},
         requestedBy: SCHEDULE,
         samples,
+        createdAt: timeOf(market),
       };
       await this.database.prisma.job.createMany({ data, skipDuplicates: true });
       this.runner.wake();
@@ -154,7 +163,7 @@ export class JobsService {
     const jobs = await this.database.prisma.job.findMany({
       where: { marketId: market.id, kind },
       omit: { checkpoint: true },
-      orderBy: { createdAt: 'desc' },
+      orderBy: [{ createdAt: 'desc' }, { queuedAt: 'desc' }],
       take: count,
     });
     return jobs.map(viewOf);
@@ -164,7 +173,12 @@ export class JobsService {
   async cancel(market: Market, kind: string, id: string, actor: string): Promise<JobView> {
     const { count } = await this.database.prisma.job.updateMany({
       where: { id, marketId: market.id, kind, status: UNFINISHED },
-      data: { status: 'failed', error: `cancelled by ${actor}`, checkpoint: null, finishedAt: new Date() },
+      data: {
+        status: 'failed',
+        error: `cancelled by ${actor}`,
+        checkpoint: null,
+        finishedAt: timeOf(market),
+      },
     });
     const job = await this.read(market, kind, id);
     if (count === 0) throw new Problem('wrong-state', `${kind} ${id} has already ${job.status}`);

@@ -18,14 +18,14 @@ function send(message: JobMessage): Promise<void> {
 }
 
 async function run({ connection, ...order }: JobOrder): Promise<JobMessage> {
-  let reportedAtMs = 0;
+  let reportedAtMs = -Infinity;
   const context: JobContext = {
     ...order,
     format: formatNamed(order.market.settings.format),
     sql: new Sql({ ...connection, connections: 1, timeoutMs: QUERY_TIMEOUT_MS }),
     reportProgress(share, stage) {
-      if (Date.now() - reportedAtMs < PROGRESS_INTERVAL_MS) return;
-      reportedAtMs = Date.now();
+      if (performance.now() - reportedAtMs < PROGRESS_INTERVAL_MS) return;
+      reportedAtMs = performance.now();
       void send({ type: 'progress', share, stage });
     },
     saveCheckpoint: (state) => send({ type: 'checkpoint', state }),

@@ -46,7 +46,7 @@ export class AuditsService implements OnModuleInit, JobHandler<AuditResult> {
     const isClearlyOver = regret.worstBidder - Z_95 * regret.worstBidderError > regretBudget;
     const withdrawn = isWatched && isClearlyOver && market.settings.promote !== 'manual';
     const event = { audit: job.id, model, regret: regret.worstBidder, regretBudget, withinBudget, withdrawn };
-    await this.models.announce(transaction, market.name, { type: AUDIT, ...event });
+    await this.models.announce(transaction, market, { type: AUDIT, ...event });
     if (isWatched && !withinBudget)
       log.warn({ market: market.name, ...event }, 'a network in service is over its regret budget');
     if (withdrawn) {

@@ -5,7 +5,7 @@ import { Config } from '../../platform/config/config.js';
 import { type AdminTransaction, Database } from '../../platform/database/database.js';
 import type { Prisma } from '../../platform/database/generated/client.js';
 import { MarketCache } from '../markets/market-cache.js';
-import type { Market } from '../markets/market.js';
+import { type Market, type MarketRow, timeOf } from '../markets/market.js';
 import { type LockedMarket, MarketsService } from '../markets/markets.service.js';
 import { loadModel, toStored } from '../markets/model-store.js';
 
@@ -39,6 +39,7 @@ export class ModelsService {
         samples: model.samples,
         notes: (model.notes ?? {}) as Prisma.JsonObject,
         verdict: model.verdict && { ...model.verdict },
+        createdAt: timeOf(market),
         ...toStored(model.artifact),
       },
     });
@@ -74,23 +75,25 @@ export class ModelsService {
       where: { id: market.id },
       data: { activeModel: version, revision: { increment: 1 } },
     });
-    await transaction.marketChange.create({ data: { marketId: market.id, actor, action, detail } });
+    await transaction.marketChange.create({
+      data: { marketId: market.id, actor, action, detail, createdAt: timeOf(market) },
+    });
     if (action === 'rollback' && !keepPromoting) {
       await this.markets.writeSettings(transaction, market, { ...market.settings, promote: 'manual' }, actor);
     }
-    await this.announce(transaction, market.name, { type: action, actor, ...detail });
+    await this.announce(transaction, market, { type: action, actor, ...detail });
   }
 
   /** Publishes a model event when the transaction commits. */
   async announce(
     transaction: AdminTransaction,
-    market: string,
+    market: MarketRow,
     event: { type: string } & Record<string, unknown>,
   ): Promise<void> {
     if (!this.config.KAFKA_BROKERS) return;
-    const value = JSON.stringify({ version: 1, market, ...event, at: new Date() });
+    const value = JSON.stringify({ version: 1, market: market.name, ...event, at: timeOf(market) });
     await transaction.outboxEntry.create({
-      data: { topic: 'model-events', messages: `${market}\t${value}` },
+      data: { topic: 'model-events', messages: `${market.name}\t${value}` },
     });
   }
 }

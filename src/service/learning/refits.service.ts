@@ -49,7 +49,7 @@ export class RefitsService implements OnModuleInit, JobHandler<NewModel> {
       samples: fit.samples,
       verdict: fit.verdict,
     };
-    await this.models.announce(transaction, market.name, {
+    await this.models.announce(transaction, market, {
       type: 'refit',
       refit: job.id,
       status: 'succeeded',
@@ -64,7 +64,7 @@ export class RefitsService implements OnModuleInit, JobHandler<NewModel> {
   }
 
   failed(transaction: AdminTransaction, job: ClaimedJob, market: Market, reason: string): Promise<void> {
-    return this.models.announce(transaction, market.name, {
+    return this.models.announce(transaction, market, {
       type: 'refit',
       refit: job.id,
       status: 'failed',

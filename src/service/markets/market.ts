@@ -1,9 +1,10 @@
-import type { BaseRequest, Format } from '../../core/contracts/format.js';
-import { formatNamed } from '../../core/formats/registry.js';
 import { hashText } from '../../core/base/hash.js';
 import { Problem } from '../../core/base/problem.js';
-import type { LoadedModel } from './model-store.js';
+import type { BaseRequest, Format } from '../../core/contracts/format.js';
+import { formatNamed } from '../../core/formats/registry.js';
 import { Batcher } from '../../platform/runtime/batcher.js';
+import { Calendar } from './calendar.js';
+import type { LoadedModel } from './model-store.js';
 import type { MarketSettings } from './settings.js';
 
 /** How an auction stood to the model in service. The numbers are stored. */
@@ -31,6 +32,13 @@ export interface MarketRow {
   settingsVersion: number;
   activeModel: number | null;
   secret: string;
+  /** Set for a market whose time stands still until it is moved. */
+  clock: Date | null;
+}
+
+/** The one source of a market's time. In SQL it is `market_time`. */
+export function timeOf({ clock }: Pick<MarketRow, 'clock'>): Date {
+  return clock ?? new Date();
 }
 
 /** A market as this replica serves it. Any change makes a new one. */
@@ -41,6 +49,8 @@ export class Market implements MarketRow {
   readonly settingsVersion!: number;
   readonly activeModel!: number | null;
   readonly secret!: string;
+  readonly clock!: Date | null;
+  readonly calendar: Calendar;
   readonly format: Format;
   private readonly usualTerms: Terms;
   private readonly holdoutTerms: Terms;
@@ -54,11 +64,16 @@ export class Market implements MarketRow {
   ) {
     Object.assign(this, row);
     this.format = formatNamed(settings.format);
+    this.calendar = new Calendar(settings.timeZone);
     const model = loaded instanceof Problem ? null : loaded;
     this.usualTerms = this.termsWith(model ? (settings.shadow ? ARM.shadow : ARM.model) : ARM.noModel, model);
     this.holdoutTerms =
       this.usualTerms.arm === ARM.model ? this.termsWith(ARM.holdout, model) : this.usualTerms;
     this.holdoutSeed = hashText(row.secret);
+  }
+
+  nowMs(): number {
+    return timeOf(this).getTime();
   }
 
   /** The draw depends on the id alone, so a retry on any replica falls on the same side of the holdout. */

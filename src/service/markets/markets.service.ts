@@ -7,17 +7,26 @@ import { formatNamed } from '../../core/formats/registry.js';
 import { type AdminTransaction, Database } from '../../platform/database/database.js';
 import type { Prisma } from '../../platform/database/generated/client.js';
 import { MarketCache } from './market-cache.js';
-import type { Market, MarketRow } from './market.js';
-import { checkedSettings, fixedSettingsOf, type MarketSettings, patched } from './settings.js';
+import { type Market, type MarketRow, timeOf } from './market.js';
+import {
+  checkedSettings,
+  fixedSettingsOf,
+  type MarketSettings,
+  patched,
+  withNewerDefaults,
+} from './settings.js';
 
 /** A market whose row the transaction has locked. */
 export interface LockedMarket extends MarketRow {
   settings: MarketSettings;
+  createdAt: Date;
 }
 
 interface SettingsChange {
   mode: 'replace' | 'patch';
   input: Record<string, unknown>;
+  /** Where the clock of a new market stands. Null asks for none. */
+  clock?: Date | null;
   actor: string;
   ifMatch?: string;
   /** `If-None-Match: *` asks for a new market only. */
@@ -33,18 +42,20 @@ export class MarketsService {
 
   async changeSettings(
     name: string,
-    { mode, input, actor, ifMatch, mustBeNew }: SettingsChange,
+    { mode, input, clock, actor, ifMatch, mustBeNew }: SettingsChange,
   ): Promise<Market> {
     if (!NAME_PATTERN.test(name)) throw new Problem('invalid-input', `the market's name ${NAME_RULE}`);
     await this.database.adminTransaction(async (transaction) => {
       if (mode === 'replace') {
-        const data = { name, settingsVersion: 0, revision: 0, secret: randomBytes(32).toString('hex') };
+        const secret = randomBytes(32).toString('hex');
+        const data = { name, settingsVersion: 0, revision: 0, secret, clock, createdAt: clock ?? undefined };
         await transaction.market.createMany({ data, skipDuplicates: true });
       }
       const market = await this.lock(transaction, name);
       checkVersion(ifMatch, market.settingsVersion);
       if (mustBeNew && market.settingsVersion > 0)
         throw new Problem('version-mismatch', `there is already a market ${name}`);
+      checkClockStays(market, clock);
       const settings = checkedSettings(mode === 'patch' ? patched(market.settings, input) : input);
       if (market.settingsVersion > 0) await this.checkFixedSettings(transaction, market, settings);
       const obstacle = await this.obstacleToServing(transaction, { ...market, settings }, market.activeModel);
@@ -62,7 +73,10 @@ export class MarketsService {
     const current = await transaction.settingsVersion.findUnique({
       where: { marketId_version: { marketId: row.id, version: row.settingsVersion } },
     });
-    return { ...row, settings: (current?.settings ?? {}) as unknown as MarketSettings };
+    return {
+      ...row,
+      settings: (current ? withNewerDefaults(current.settings as MarketSettings) : {}) as MarketSettings,
+    };
   }
 
   /** Why a version may not be in service under the market's settings, if it may not. */
@@ -101,6 +115,7 @@ export class MarketsService {
         actor,
         action: version === 1 ? 'created' : 'settings-changed',
         detail: Object.fromEntries(changes),
+        createdAt: timeOf(market),
       },
     });
   }
@@ -145,6 +160,16 @@ export class MarketsService {
     if (hasData)
       throw new Problem('wrong-state', `${moved} cannot change once a market has data: make a new market`);
   }
+}
+
+/** The request that made the market may be repeated, and what was read may be sent back. */
+function checkClockStays(market: LockedMarket, clock: Date | null | undefined): void {
+  const shown = market.clock ? [market.clock, market.createdAt] : [null];
+  if (clock === undefined || shown.some((time) => time?.getTime() === clock?.getTime())) return;
+  throw new Problem(
+    'wrong-state',
+    'clock can be set only when a market is created. POST …/clock moves it forward',
+  );
 }
 
 export function entityTag(settingsVersion: number): string {

@@ -11,6 +11,7 @@ import {
   Min,
   ValidateBy,
 } from 'class-validator';
+import { IANAZone } from 'luxon';
 import { LIMITS } from '../../core/base/limits.js';
 import { fromMicros, toMicros } from '../../core/base/money.js';
 import { Problem } from '../../core/base/problem.js';
@@ -38,6 +39,16 @@ export class CommonSettings {
   @Matches(/^[A-Z]{3}$/, { message: 'currency must be an ISO 4217 code in capitals, such as USD' })
   @IsISO4217CurrencyCode()
   currency: string = 'USD';
+
+  @ApiPropertyOptional({ description: 'An IANA name. It says where days and months begin.' })
+  @ValidateBy({
+    name: 'isTimeZone',
+    validator: {
+      validate: (name) => typeof name === 'string' && /^[a-z]/i.test(name) && IANAZone.isValidZone(name),
+      defaultMessage: () => 'timeZone must be an IANA name, such as Europe/Berlin or UTC',
+    },
+  })
+  timeZone: string = 'UTC';
 
   @ApiPropertyOptional({ enum: PRICE_UNITS, description: 'What a price buys.' })
   @IsIn(PRICE_UNITS)
@@ -103,6 +114,11 @@ export class CommonSettings {
 export type MarketSettings = Pick<CommonSettings, keyof CommonSettings> & Record<string, unknown>;
 
 const COMMON_NAMES = new Set(Object.keys(new CommonSettings()));
+
+/** Stored settings lack any setting that is newer than they are. */
+export function withNewerDefaults(stored: MarketSettings): MarketSettings {
+  return { ...stored, timeZone: stored.timeZone ?? 'UTC' };
+}
 
 /** Checks settings and fills in the defaults. Null stands for a setting's default. */
 export function checkedSettings(input: Record<string, unknown>): MarketSettings {

@@ -2,13 +2,13 @@ import { Injectable } from '@nestjs/common';
 import { addToGroup } from '../../core/base/groups.js';
 import { LIMITS } from '../../core/base/limits.js';
 import { Database } from '../../platform/database/database.js';
+import { NO_SIGNAL_BAND, signalRangeOf } from '../auctions/signal-bands.js';
+import { HOUR_MS } from '../markets/calendar.js';
 import type { Market } from '../markets/market.js';
 import { type Cell, figuresOf } from './figures.js';
 import type { Interval, Report, ReportQuery } from './report.dto.js';
-import { NO_SIGNAL_BAND, signalRangeOf } from '../auctions/signal-bands.js';
 
 const SIGNAL_GROUPS_MAX = 8;
-const HOUR_MS = 3_600_000;
 
 /** A cell of one breakdown. The keys of the other two are null. */
 export interface KeyedCell extends Cell {
@@ -22,7 +22,7 @@ const CELLS = `
     settings->>'priceUnit' AS "priceUnit", (settings->>'holdout')::float8 AS "holdoutShare", auctions, sold,
     "revenueMicros", "billingMicros", "gainMicros", "gainSquares", "shadowLiftMicros", "shadowLiftSquares"
   FROM (
-    SELECT date_trunc($4, at, 'UTC') AS start, model, signal_band, arm, settings_version,
+    SELECT ($4::timestamptz[])[width_bucket(at, $4)] AS start, model, signal_band, arm, settings_version,
       sum(auctions)::float8 AS auctions, sum(sold)::float8 AS sold,
       sum(revenue_micros) AS "revenueMicros", sum(billing_micros) AS "billingMicros",
       sum(gain_micros) AS "gainMicros", sum(gain_squares) AS "gainSquares",
@@ -38,9 +38,11 @@ export class ReportsService {
   constructor(private readonly database: Database) {}
 
   async report(market: Market, query: ReportQuery): Promise<Report> {
-    const [from, to] = [query.from, query.to].map((time) => (time ? new Date(time) : undefined));
-    const interval = query.interval ?? (await this.suitableInterval(market, from, to));
-    const cells = await this.cells(market, interval, from, to);
+    const [from, to] = [query.from, query.to].map((time) => (time ? market.calendar.read(time) : undefined));
+    const timesMs = await this.tallyTimesMs(market, from, to);
+    const endMs = to?.getTime() ?? market.nowMs();
+    const interval = query.interval ?? suitableInterval(endMs - (timesMs[0] ?? endMs));
+    const cells = await this.cells(market, from, to, market.calendar.periodStarts(timesMs, interval));
     const byModel = groupedBy(cells, 'model');
     return {
       market: market.name,
@@ -57,24 +59,31 @@ export class ReportsService {
     };
   }
 
-  cells(market: Market, interval: Interval, from?: Date, to?: Date): Promise<KeyedCell[]> {
+  /** `starts` are those of the periods into which the cells by time fall. */
+  cells(market: Market, from?: Date, to?: Date, starts: Date[] = []): Promise<KeyedCell[]> {
     return this.database.query(CELLS, [
       market.id,
       from ?? '-infinity',
       to ?? 'infinity',
-      interval,
+      starts,
       market.settings.currency,
     ]);
   }
 
-  private async suitableInterval(market: Market, from?: Date, to?: Date): Promise<Interval> {
-    const [{ first }] = await this.database.query<{ first: Date | null }>(
-      'SELECT min(at) AS first FROM tallies WHERE market_id = $1 AND at >= $2 AND settings_version > 0',
-      [market.id, from ?? '-infinity'],
+  /** The times at which a market has totals of auctions, ascending. */
+  async tallyTimesMs(market: Market, from?: Date, to?: Date): Promise<number[]> {
+    const rows = await this.database.query<{ atMs: number }>(
+      `SELECT extract(epoch FROM at)::float8 * 1000 AS "atMs" FROM all_tallies
+       WHERE market_id = $1 AND at >= $2 AND at < $3 AND settings_version > 0 GROUP BY at ORDER BY at`,
+      [market.id, from ?? '-infinity', to ?? 'infinity'],
     );
-    const hours = ((to?.getTime() ?? Date.now()) - (first?.getTime() ?? Date.now())) / HOUR_MS;
-    return hours <= 3 ? 'minute' : hours <= 7 * 24 ? 'hour' : hours <= 366 * 24 ? 'day' : 'month';
+    return rows.map(({ atMs }) => atMs);
   }
+}
+
+function suitableInterval(periodMs: number): Interval {
+  const hours = periodMs / HOUR_MS;
+  return hours <= 3 ? 'minute' : hours <= 7 * 24 ? 'hour' : hours <= 366 * 24 ? 'day' : 'month';
 }
 
 function groupedBy(cells: KeyedCell[], key: 'atMs' | 'model' | 'band'): [number, Cell[]][] {

@@ -1,25 +1,27 @@
-import { Injectable } from '@nestjs/common';
+import { Injectable, type OnModuleInit } from '@nestjs/common';
 import { LIFT_AUCTIONS_MIN } from '../../core/learning/lift.js';
 import { Database } from '../../platform/database/database.js';
-import type { Market } from '../markets/market.js';
-import { MarketCache } from '../markets/market-cache.js';
-import { MarketsService } from '../markets/markets.service.js';
-import { ModelsService } from '../learning/models.service.js';
 import { log } from '../../platform/runtime/log.js';
+import { ModelsService } from '../learning/models.service.js';
+import { DAY_MS, HOUR_MS } from '../markets/calendar.js';
+import { MarketCache } from '../markets/market-cache.js';
+import { MarketSchedule } from '../markets/market-schedule.js';
+import { type Market, timeOf } from '../markets/market.js';
+import { MarketsService } from '../markets/markets.service.js';
 import { holdoutLiftOf } from './figures.js';
 import { ReportsService } from './reports.service.js';
 
 const ACTOR = 'automatic rollback';
 /** Far more than a 95% interval asks, because the same auctions are looked at again and again. */
 const STANDARD_ERRORS_BEHIND = 4;
-const HOUR_MS = 3_600_000;
+
 /** The short window catches a sudden collapse that a long good run would hide. */
 const WINDOWS_MS = [HOUR_MS, 7 * 24 * HOUR_MS];
 const LOOK_INTERVAL_MS = 10_000;
 
 /** Takes a model out of service when the holdout is clearly ahead of it. */
 @Injectable()
-export class RollbackGuard {
+export class RollbackGuard implements OnModuleInit {
   private readonly unseen = new Map<number, { holdoutAuctions: number; notBeforeMs: number }>();
 
   constructor(
@@ -28,7 +30,17 @@ export class RollbackGuard {
     private readonly markets: MarketsService,
     private readonly models: ModelsService,
     private readonly reports: ReportsService,
+    private readonly schedule: MarketSchedule,
   ) {}
+
+  /** Auctions bring about a look, through `notice`. A move of the clock does not wait for their totals to be folded. */
+  onModuleInit(): void {
+    this.schedule.add('judging', {
+      name: 'judging models',
+
+      finish: (market) => this.look(market),
+    });
+  }
 
   /** Looks again at each market whose holdout has grown enough to change the answer. */
   async notice(news: { marketId: number; holdoutAuctions: number }[]): Promise<void> {
@@ -38,21 +50,25 @@ export class RollbackGuard {
     }
     for (const market of this.cache.all()) {
       const unseen = this.unseen.get(market.id);
-      if (!unseen || unseen.holdoutAuctions < LIFT_AUCTIONS_MIN || unseen.notBeforeMs > Date.now()) continue;
-      this.unseen.set(market.id, { holdoutAuctions: 0, notBeforeMs: Date.now() + LOOK_INTERVAL_MS });
-      if (market.settings.autoRollback && market.activeModel !== null) await this.look(market);
+      if (!unseen || unseen.holdoutAuctions < LIFT_AUCTIONS_MIN || unseen.notBeforeMs > performance.now())
+        continue;
+      this.unseen.set(market.id, { holdoutAuctions: 0, notBeforeMs: performance.now() + LOOK_INTERVAL_MS });
+      await this.look(market);
     }
   }
 
   private async look(market: Market): Promise<void> {
+    if (!market.settings.autoRollback || market.activeModel === null) return;
     const activation = await this.database.prisma.marketChange.findFirst({
       where: { marketId: market.id, action: { in: ['promotion', 'rollback'] } },
       orderBy: { id: 'desc' },
     });
     // Totals are kept by the minute.
     const sinceMs = activation!.createdAt.setUTCSeconds(0, 0);
-    for (const fromMs of new Set(WINDOWS_MS.map((windowMs) => Math.max(sinceMs, Date.now() - windowMs)))) {
-      const cells = await this.reports.cells(market, 'month', new Date(fromMs));
+    for (const fromMs of new Set(
+      WINDOWS_MS.map((windowMs) => Math.max(sinceMs, market.nowMs() - windowMs)),
+    )) {
+      const cells = await this.reports.cells(market, new Date(fromMs));
       const lift = holdoutLiftOf(cells.filter(({ model }) => model === market.activeModel));
       if (lift && lift.mean < -STANDARD_ERRORS_BEHIND * lift.standardError) {
         const [gap, error] = [-lift.mean, lift.standardError].map((amount) => amount.toPrecision(3));
@@ -67,7 +83,11 @@ export class RollbackGuard {
       const market = await this.markets.lock(transaction, name);
       if (market.activeModel !== activeModel) return;
       const earlier = await transaction.marketChange.count({
-        where: { marketId: market.id, actor: ACTOR, createdAt: { gt: new Date(Date.now() - 24 * HOUR_MS) } },
+        where: {
+          marketId: market.id,
+          actor: ACTOR,
+          createdAt: { gt: new Date(timeOf(market).getTime() - DAY_MS) },
+        },
       });
       await this.models.putInService(transaction, market, null, {
         actor: ACTOR,

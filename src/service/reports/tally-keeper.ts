@@ -1,13 +1,15 @@
-import { Injectable, type OnApplicationBootstrap } from '@nestjs/common';
+import { Injectable, type OnModuleInit } from '@nestjs/common';
 import { Config } from '../../platform/config/config.js';
 import { Database } from '../../platform/database/database.js';
-import { ARM } from '../markets/market.js';
 import { Background } from '../../platform/runtime/background.js';
+import { DAY_MS, HOUR_MS } from '../markets/calendar.js';
+import { MarketSchedule } from '../markets/market-schedule.js';
+import { ARM, Market } from '../markets/market.js';
+import { ReportsService } from './reports.service.js';
 import { RollbackGuard } from './rollback-guard.js';
 
 const FOLD_INTERVAL_MS = 2_000;
 const FOLD_ROWS_MAX = 50_000;
-const COARSEN_INTERVAL_MS = 3_600_000;
 
 const KEY = 'market_id, at, settings_version, model, arm, signal_band';
 const SUMS = [
@@ -35,36 +37,36 @@ const FOLD = `
     coalesce(sum(auctions) FILTER (WHERE arm = ${ARM.holdout}), 0)::int AS "holdoutAuctions"
   FROM moved GROUP BY 1`;
 
-/** Sends old totals through the fold again under a coarser time. */
+/** Sends a market's totals from before `$2` through the fold again, each under the latest of the times `$3` that it reaches. */
 const COARSEN = `
   WITH moved AS (
     DELETE FROM tallies WHERE ctid = ANY (ARRAY(
-      SELECT ctid FROM tallies WHERE at < date_trunc($1, now() - $2::interval, 'UTC') AND at <> date_trunc($1, at, 'UTC')
-      LIMIT ${FOLD_ROWS_MAX} FOR UPDATE SKIP LOCKED)) RETURNING *
-  ), requeued AS (
-    INSERT INTO tally_deltas (${KEY}, ${SUMS.join()})
-    SELECT ${KEY.replace(' at,', ` date_trunc($1, at, 'UTC'),`)}, ${SUMS.join()} FROM moved
+      SELECT ctid FROM tallies WHERE market_id = $1 AND at < $2 AND at >= ($3::timestamptz[])[1] AND at <> ALL ($3)
+      FOR UPDATE SKIP LOCKED)) RETURNING *
   )
-  SELECT count(*)::int AS rows FROM moved`;
+  INSERT INTO tally_deltas (${KEY}, ${SUMS.join()})
+  SELECT ${KEY.replace(' at,', ' ($3::timestamptz[])[width_bucket(at, $3)],')}, ${SUMS.join()} FROM moved`;
+const COARSER_AFTER = [
+  ['day', 31 * DAY_MS],
+  ['hour', 3 * HOUR_MS],
+] as const;
 
 /** Keeps the running totals small: by the minute for three hours, by the hour for a month, and then by the day. */
 @Injectable()
-export class TallyKeeper implements OnApplicationBootstrap {
+export class TallyKeeper implements OnModuleInit {
   constructor(
     private readonly database: Database,
     private readonly config: Config,
     private readonly background: Background,
     private readonly guard: RollbackGuard,
+    private readonly schedule: MarketSchedule,
+    private readonly reports: ReportsService,
   ) {}
 
-  onApplicationBootstrap(): void {
-    if (!this.config.hasRole('refits')) return;
-    this.background.repeat('folding totals', FOLD_INTERVAL_MS, () => this.fold());
-    this.background.repeat(
-      'joining old totals',
-      COARSEN_INTERVAL_MS,
-      async () => (await this.coarsen('day', '31 days')) || this.coarsen('hour', '3 hours'),
-    );
+  onModuleInit(): void {
+    if (this.config.hasRole('refits'))
+      this.background.repeat('folding totals', FOLD_INTERVAL_MS, () => this.fold());
+    this.schedule.add('storage', { name: 'joining old totals', run: (market) => this.coarsen(market) });
   }
 
   private async fold(): Promise<boolean> {
@@ -75,8 +77,14 @@ export class TallyKeeper implements OnApplicationBootstrap {
     return markets.reduce((total, { rows }) => total + rows, 0) === FOLD_ROWS_MAX;
   }
 
-  private async coarsen(unit: string, age: string): Promise<boolean> {
-    const [{ rows }] = await this.database.query<{ rows: number }>(COARSEN, [unit, age]);
-    return rows === FOLD_ROWS_MAX;
+  private async coarsen(market: Market): Promise<number> {
+    for (const [unit, ageMs] of COARSER_AFTER) {
+      const before = new Date(market.calendar.periodOf(market.nowMs() - ageMs, unit).fromMs);
+      const times = await this.reports.tallyTimesMs(market, undefined, before);
+      const starts = market.calendar.periodStarts(times, unit);
+      if (times.some((timeMs, at) => timeMs !== starts[at]?.getTime()))
+        await this.database.query(COARSEN, [market.id, before, starts]);
+    }
+    return HOUR_MS;
   }
 }

@@ -1,19 +1,18 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { Injectable, type OnApplicationBootstrap } from '@nestjs/common';
+import { Injectable, type OnModuleInit } from '@nestjs/common';
 import { Config } from '../../platform/config/config.js';
 import { Database } from '../../platform/database/database.js';
-import { MarketCache } from '../markets/market-cache.js';
 import { Background } from '../../platform/runtime/background.js';
+import { DAY_MS } from '../markets/calendar.js';
+import { MarketSchedule } from '../markets/market-schedule.js';
+import { Market } from '../markets/market.js';
 
-const ROUND_INTERVAL_MS = 1_000;
 const LOOK_INTERVAL_MS = 60_000;
 const BATCH_ROWS = 2_000;
-/** One statement serves them all, so they share one turn. */
-const AUTOBIDDERS = {};
 
 function deleteOldest(table: string, returning: string): string {
   return `DELETE FROM ${table} WHERE ctid = ANY (ARRAY(
-    SELECT ctid FROM ${table} WHERE market_id = $1 AND created_at < now() - $2 * interval '1 day'
+    SELECT ctid FROM ${table} WHERE market_id = $1 AND created_at < $2
     ORDER BY created_at LIMIT ${BATCH_ROWS} FOR UPDATE SKIP LOCKED)) RETURNING ${returning}`;
 }
 
@@ -24,7 +23,7 @@ const DELETE_BATCH = `
   quotes_gone AS (${deleteOldest('quotes', '0 AS samples')}),
   events_gone AS (DELETE FROM events WHERE market_id = $1 AND auction_id = ANY (ARRAY(SELECT id FROM auctions_gone))),
   gone AS (SELECT samples FROM auctions_gone UNION ALL TABLE streamed_gone UNION ALL TABLE quotes_gone),
-  counted AS (INSERT INTO tally_deltas (market_id, samples) SELECT $1, -sum(samples) FROM gone HAVING sum(samples) > 0)
+  counted AS (INSERT INTO tally_deltas (at, market_id, samples) SELECT to_timestamp(0), $1, -sum(samples) FROM gone HAVING sum(samples) > 0)
   SELECT count(*)::int AS rows FROM gone`;
 
 /** An open round holds money, so it stays however old it is. Spend and learning are in the autobidder's own row. */
@@ -40,38 +39,33 @@ const DELETE_ROUNDS = `
 
 /** Deletes what is older than a market's or an autobidder's `retentionDays`, in batches that leave the database time for auctions. */
 @Injectable()
-export class Retention implements OnApplicationBootstrap {
-  private readonly nextLookMs = new WeakMap<object, number>();
-
+export class Retention implements OnModuleInit {
   constructor(
     private readonly config: Config,
     private readonly database: Database,
-    private readonly markets: MarketCache,
+    private readonly schedule: MarketSchedule,
     private readonly background: Background,
   ) {}
 
-  onApplicationBootstrap(): void {
+  onModuleInit(): void {
+    const name = 'deleting old history';
+    this.schedule.add('storage', { name, run: (market) => this.trim(market) });
     if (this.config.hasRole('refits'))
-      this.background.repeat('deleting old history', ROUND_INTERVAL_MS, () => this.round());
+      this.background.repeat(name, LOOK_INTERVAL_MS, () => this.deleteBatch(DELETE_ROUNDS, []));
   }
 
-  private async round(): Promise<boolean> {
-    let hasMore = false;
-    for (const market of this.markets.all()) {
-      const { retentionDays } = market.settings;
-      if (retentionDays && (await this.deleteIfDue(market, DELETE_BATCH, [market.id, retentionDays])))
-        hasMore = true;
-    }
-    return (await this.deleteIfDue(AUTOBIDDERS, DELETE_ROUNDS, [])) || hasMore;
+  private async trim(market: Market): Promise<number> {
+    const { retentionDays } = market.settings;
+    if (!retentionDays) return Infinity;
+    const before = new Date(market.nowMs() - retentionDays * DAY_MS);
+    return (await this.deleteBatch(DELETE_BATCH, [market.id, before])) ? 0 : LOOK_INTERVAL_MS;
   }
 
-  /** Deletes one batch, and says whether more may be left. */
-  private async deleteIfDue(owner: object, statement: string, values: unknown[]): Promise<boolean> {
-    const startMs = Date.now();
-    if ((this.nextLookMs.get(owner) ?? 0) > startMs) return false;
+  /** Says whether more may be left. */
+  private async deleteBatch(statement: string, values: unknown[]): Promise<boolean> {
+    const startMs = performance.now();
     const [{ rows }] = await this.database.query<{ rows: number }>(statement, values);
-    if (rows < BATCH_ROWS) this.nextLookMs.set(owner, startMs + LOOK_INTERVAL_MS);
-    await sleep(Date.now() - startMs);
+    await sleep(performance.now() - startMs);
     return rows >= BATCH_ROWS;
   }
 }

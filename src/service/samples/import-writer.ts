@@ -2,10 +2,10 @@ import { setImmediate as nextTurn } from 'node:timers/promises';
 import { wideHash } from '../../core/base/hash.js';
 import { Problem } from '../../core/base/problem.js';
 import { COLUMN, filterRows, type SampleRows } from '../../core/samples/table.js';
-import { textArray } from '../../platform/database/binary-arrays.js';
-import type { Queries, Sql } from '../../platform/database/sql.js';
 import type { LogReport } from '../../files/logs/reader.js';
 import type { LogChunk } from '../../files/logs/rows.js';
+import { textArray } from '../../platform/database/binary-arrays.js';
+import type { Queries, Sql } from '../../platform/database/sql.js';
 import { decodeChunk, encodeChunk, type StoredChunk } from './chunk-codec.js';
 import { ContentKeys } from './content-keys.js';
 import { Duplicates, type EarlierImport } from './duplicates.js';
@@ -136,10 +136,10 @@ export class ImportWriter {
       [this.importId, accepted, rowCount - accepted, this.lastKey, JSON.stringify({ columns, skippedLines })],
     );
     if (shown.length === 0) throw abandoned();
-    await transaction.query('INSERT INTO tally_deltas (market_id, samples) VALUES ($1, $2)', [
-      this.marketId,
-      accepted,
-    ]);
+    await transaction.query(
+      'INSERT INTO tally_deltas (at, market_id, samples) VALUES (to_timestamp(0), $1, $2)',
+      [this.marketId, accepted],
+    );
   }
 }
 

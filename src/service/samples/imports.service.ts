@@ -3,14 +3,14 @@ import { isDeepStrictEqual } from 'node:util';
 import { Injectable, type OnModuleInit } from '@nestjs/common';
 import { LIMITS } from '../../core/base/limits.js';
 import { Problem } from '../../core/base/problem.js';
+import { streamLog } from '../../files/logs/reader.js';
+import type { ByteSource } from '../../files/logs/text.js';
 import { Database } from '../../platform/database/database.js';
 import type { Import } from '../../platform/database/generated/client.js';
 import type { Queries } from '../../platform/database/sql.js';
-import { streamLog } from '../../files/logs/reader.js';
-import type { ByteSource } from '../../files/logs/text.js';
+import { Background, type Loop } from '../../platform/runtime/background.js';
 import type { Market } from '../markets/market.js';
 import { fixedSettingsOf, type MarketSettings } from '../markets/settings.js';
-import { Background, type Loop } from '../../platform/runtime/background.js';
 import { ImportWriter } from './import-writer.js';
 import type { ImportQuery } from './imports.dto.js';
 
@@ -45,7 +45,7 @@ export class ImportsService implements OnModuleInit {
     this.arrivingCount++;
     try {
       await this.database.query(
-        'INSERT INTO imports (id, market_id, name, pricing, imported_by) VALUES ($1, $2, $3, $4, $5)',
+        'INSERT INTO imports (id, market_id, name, pricing, imported_by, created_at) VALUES ($1, $2, $3, $4, $5, market_time($2))',
         [id, market.id, name, pricing, actor],
       );
       const writer = new ImportWriter(this.database, market.id, id);
@@ -70,7 +70,7 @@ export class ImportsService implements OnModuleInit {
   find(market: Market, id?: string): Promise<Import[]> {
     return this.database.prisma.import.findMany({
       where: { marketId: market.id, state: 'visible', id },
-      orderBy: { createdAt: 'desc' },
+      orderBy: { startedAt: 'desc' },
       take: LIMITS.listLengthMax,
     });
   }
@@ -80,9 +80,9 @@ export class ImportsService implements OnModuleInit {
       `WITH hidden AS (
          UPDATE imports SET state = 'withdrawn', touched_at = now()
          WHERE market_id = $1 AND id = $2 AND state = 'visible' RETURNING accepted
-       ), counted AS (INSERT INTO tally_deltas (market_id, samples) SELECT $1, -accepted FROM hidden)
-       INSERT INTO market_changes (market_id, actor, action, detail)
-       SELECT $1, $3, 'import-withdrawn', json_build_object('import', $2::text, 'samples', accepted) FROM hidden
+       ), counted AS (INSERT INTO tally_deltas (at, market_id, samples) SELECT to_timestamp(0), $1, -accepted FROM hidden)
+       INSERT INTO market_changes (market_id, actor, action, detail, created_at)
+       SELECT $1, $3, 'import-withdrawn', json_build_object('import', $2::text, 'samples', accepted), market_time($1) FROM hidden
        RETURNING id`,
       [market.id, id, actor],
     );
@@ -98,7 +98,7 @@ export class ImportsService implements OnModuleInit {
     // An import that began before the withdrawal may still be comparing its auctions with these.
     const [gone] = await this.database.query<{ id: string }>(
       `SELECT id FROM imports gone WHERE state = 'withdrawn' AND (accepted = 0 OR NOT EXISTS (
-         SELECT FROM imports WHERE state = 'arriving' AND market_id = gone.market_id AND created_at <= gone.touched_at
+         SELECT FROM imports WHERE state = 'arriving' AND market_id = gone.market_id AND started_at <= gone.touched_at
        )) LIMIT 1`,
     );
     if (!gone) return false;

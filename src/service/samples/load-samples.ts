@@ -154,7 +154,7 @@ async function readImports(sql: Queries, marketId: number, newest: NewestRows): 
   }>(
     `SELECT c.id, i.source, i.pricing, i.ms AS "importedMs", coalesce(c.newest_ms, i.ms) AS "newestMs"
      FROM sample_chunks c JOIN (
-       SELECT id, pricing, ${millisecondsOf('created_at')} AS ms, 1 + row_number() OVER (ORDER BY created_at, id)::int AS source
+       SELECT id, pricing, ${millisecondsOf('created_at')} AS ms, 1 + row_number() OVER (ORDER BY started_at, id)::int AS source
        FROM imports WHERE market_id = $1 AND state = 'visible' AND accepted > 0
      ) i ON i.id = c.import_id
      ORDER BY "newestMs" DESC, c.id DESC`,

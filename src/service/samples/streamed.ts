@@ -20,13 +20,13 @@ export async function storeStreamedSamples(
   // Sorted ids keep two replicas from deadlocking; `place` keeps the order of arrival.
   const stored = await database.query<{ id: string }>(
     `WITH added AS (
-       INSERT INTO streamed_samples (market_id, id, place, row_count, rows)
-       SELECT $1::int, id, place, row_count, rows
+       INSERT INTO streamed_samples (market_id, id, place, row_count, rows, created_at)
+       SELECT $1::int, id, place, row_count, rows, (SELECT market_time($1))
        FROM unnest($2::text[], $3::int[], $4::text[]) WITH ORDINALITY AS sample (id, row_count, rows, place)
        ORDER BY id, place
        ON CONFLICT DO NOTHING RETURNING id, row_count
      ), counted AS (
-       INSERT INTO tally_deltas (market_id, samples) SELECT $1, sum(row_count) FROM added HAVING count(*) > 0
+       INSERT INTO tally_deltas (at, market_id, samples) SELECT to_timestamp(0), $1, sum(row_count) FROM added HAVING count(*) > 0
      )
      SELECT id FROM added`,
     [

@@ -2,17 +2,17 @@ import { Injectable } from '@nestjs/common';
 import { Type } from '@sinclair/typebox';
 import { Counter } from 'prom-client';
 import { Problem } from '../../core/base/problem.js';
-import { idReused } from '../../core/base/retries.js';
 import { checkerFor, Id } from '../../core/base/schema.js';
-import { checkedRequest, checkedSample } from '../../core/formats/registry.js';
+import { idReused, sameContent } from '../../core/contracts/retries.js';
+import { checkedSample } from '../../core/formats/registry.js';
 import { Database } from '../../platform/database/database.js';
 import { parseJson } from '../../platform/http/json.js';
 import { asProblem } from '../../platform/http/problems.js';
 import { log } from '../../platform/runtime/log.js';
 import { asObject } from '../../platform/runtime/validated.js';
-import { AuctionsService } from '../../service/auctions/auctions.service.js';
-import type { Submission } from '../../service/auctions/clear.js';
 import { checkEvent, EventsService, type MarketEvent } from '../../service/auctions/events.service.js';
+import { Pipeline } from '../../service/auctions/pipeline.js';
+import { SentAuction } from '../../service/auctions/submission.js';
 import { MarketCache } from '../../service/markets/market-cache.js';
 import type { Market } from '../../service/markets/market.js';
 import { storeStreamedSamples, type StreamedSample } from '../../service/samples/streamed.js';
@@ -34,13 +34,13 @@ const consumed = new Counter({
 for (const topic of INCOMING_TOPICS) consumed.inc({ topic, outcome: 'dead' }, 0);
 
 /** How a topic's messages are checked, and stored a market at a time. Storing a message again changes nothing. */
-interface Door<Item> {
+interface TopicReader<Item> {
   check(market: Market, body: object, bytes: Buffer): Item;
   /** The result for an item that was refused is a problem. */
   store(market: Market, items: Item[]): Promise<unknown[]>;
 }
 
-/** A market's messages, each with its item. Storing may empty `items`, so that they can be collected young. */
+/** A market's messages, each with its item.  */
 interface Group<Item> {
   messages: IncomingMessage[];
   items: Item[];
@@ -58,7 +58,7 @@ function mayPass(error: unknown): boolean {
 export class Inbox {
   constructor(
     private readonly markets: MarketCache,
-    private readonly auctions: AuctionsService,
+    private readonly pipeline: Pipeline,
     private readonly events: EventsService,
     private readonly database: Database,
   ) {}
@@ -67,9 +67,9 @@ export class Inbox {
   async take(batch: IncomingBatch, requestsReadUpToMs: () => Promise<number>): Promise<boolean> {
     try {
       const refusals: Refusals = new Map();
-      await this.admit(batch.messages, this.doorOf(batch.topic), refusals);
+      await this.admit(batch.messages, this.readerOf(batch.topic), refusals);
       if (batch.topic === 'events' && (await mayBeEarly(refusals, requestsReadUpToMs))) return false;
-      await this.bury(batch, refusals);
+      await this.writeDeadLetters(batch, refusals);
       consumed.inc({ topic: batch.topic, outcome: 'stored' }, batch.messages.length - refusals.size);
       consumed.inc({ topic: batch.topic, outcome: 'dead' }, refusals.size);
       return true;
@@ -79,7 +79,7 @@ export class Inbox {
     }
   }
 
-  private doorOf(topic: string): Door<unknown> {
+  private readerOf(topic: string): TopicReader<unknown> {
     if (topic === 'samples') {
       return {
         check: ({ settings }, body) => checkedSample(settings, body),
@@ -93,8 +93,8 @@ export class Inbox {
       };
     }
     return {
-      check: (market, body, requestJson) => ({ request: checkedRequest(market.format, body), requestJson }),
-      store: (market, submissions: Submission[]) => this.auctions.run(market, submissions),
+      check: (market, body, json) => new SentAuction(market.format, body, json),
+      store: (market, auctions: SentAuction[]) => this.pipeline.run(market, auctions),
     };
   }
 
@@ -106,13 +106,13 @@ export class Inbox {
     });
     const rowsById = new Map(stored.map(({ id, rows }) => [id, rows]));
     return samples.map(({ id, rows }) =>
-      rowsById.get(id) === JSON.stringify(rows) ? null : idReused('a sample', id),
+      sameContent(JSON.parse(rowsById.get(id) ?? 'null'), rows) ? null : idReused('a sample', id),
     );
   }
 
   private async admit<Item>(
     messages: IncomingMessage[],
-    door: Door<Item>,
+    reader: TopicReader<Item>,
     refusals: Refusals,
   ): Promise<void> {
     const groups = new Map<Market, Group<Item>>();
@@ -125,7 +125,7 @@ export class Inbox {
         if (!hasRefreshed && !this.markets.peek(name))
           hasRefreshed = await this.markets.refresh().then(() => true);
         const market = this.markets.known(name);
-        const item = door.check(market, body, bytes);
+        const item = reader.check(market, body, bytes);
         if (!groups.has(market)) groups.set(market, { messages: [], items: [] });
         const group = groups.get(market)!;
         group.messages.push(message);
@@ -135,27 +135,27 @@ export class Inbox {
         refusals.set(message, asProblem(error));
       }
     }
-    await Promise.all([...groups].map(([market, group]) => this.store(door, market, group, refusals)));
+    await Promise.all([...groups].map(([market, group]) => this.store(reader, market, group, refusals)));
   }
 
   /** One message's fault must not fail its neighbours, so after one they are taken singly. */
   private async store<Item>(
-    door: Door<Item>,
+    reader: TopicReader<Item>,
     market: Market,
     { messages, items }: Group<Item>,
     refusals: Refusals,
   ): Promise<void> {
     try {
-      const results = await door.store(market, items);
+      const results = await reader.store(market, items);
       results.forEach((result, index) => result instanceof Problem && refusals.set(messages[index], result));
     } catch (error) {
       if (mayPass(error)) throw error;
       if (messages.length === 1) refusals.set(messages[0], asProblem(error));
-      else for (const message of messages) await this.admit([message], door, refusals);
+      else for (const message of messages) await this.admit([message], reader, refusals);
     }
   }
 
-  private async bury({ topic, partition }: IncomingBatch, refusals: Refusals): Promise<void> {
+  private async writeDeadLetters({ topic, partition }: IncomingBatch, refusals: Refusals): Promise<void> {
     if (refusals.size === 0) return;
     const letters = [...refusals].map(([{ offset, value }, { code, message: reason }]) => {
       const text = value?.toString('utf8', 0, DEAD_VALUE_BYTES_MAX) ?? null;

@@ -2,45 +2,42 @@ import { toMicros } from '../../core/base/money.js';
 import type { Market, Terms } from '../../service/markets/market.js';
 import type { Bidder } from './bidders/bidder.js';
 import { floorsToTellMicros } from './clearing.js';
-import { type Deadline, within } from './protocol/deadline.js';
 import { AUCTION_TYPE, type BidRequest } from './protocol/bid-request.js';
 import type { Offer } from './protocol/bid-response.js';
+import { type Deadline, within } from './protocol/deadline.js';
 import { writeJson } from './protocol/long-integers.js';
 import type { Converter } from './sale/currency.js';
 import { withFloorsRaised } from './sale/floors.js';
-import { type Lot, pricingRuleOf, withFloorsTold } from './sale/lots.js';
+import { type ImpAuction, pricingRuleOf, withFloorsTold } from './sale/imp-auctions.js';
 
-/** One bid request on its way through the exchange. `terms` go with `lots`, one for one. */
-export interface Sale {
+/** One bid request on its way through the exchange. */
+export interface ExchangeRequest {
   market: Market;
   request: BidRequest;
-  lots: Lot[];
-  terms: Terms[];
+  impAuctions: ImpAuction[];
+
   converter: Converter;
   bidders: ReadonlyMap<string, Bidder>;
   deadline: Deadline;
 }
 
 export interface Bidding {
-  /** The sale's lots, with the floors that bidders were told. */
-  lots: Lot[];
+  /** The imps, with the floors that bidders were told. */
+  impAuctions: ImpAuction[];
   offers: Offer[];
   /** Answers that missed the deadline, and may yet come. */
   late: Promise<Offer[]>[];
 }
 
-/** Asks every bidder at once, each with its own floors. */
-export async function askBidders({
-  market,
-  request,
-  lots,
-  terms,
-  converter,
-  bidders,
-  deadline,
-}: Sale): Promise<Bidding> {
+/** Asks every bidder at once, each with its own floors. `terms` go with the imps, one for one. */
+export async function askBidders(
+  { market, request, impAuctions, converter, bidders, deadline }: ExchangeRequest,
+  terms: Terms[],
+): Promise<Bidding> {
   const names = [...bidders.keys()];
-  const floors = await Promise.all(lots.map((lot, at) => floorsToTellMicros(market, lot, terms[at], names)));
+  const floors = await Promise.all(
+    impAuctions.map((impAuction, at) => floorsToTellMicros(market, impAuction, terms[at], names)),
+  );
   const waitMs = deadline.bidsMs - performance.now();
   // An `at` that Outcry does not know is cleared at second price, and bidders must not be told otherwise.
   const at =
@@ -59,7 +56,9 @@ export async function askBidders({
     const own = floors.map((byBidder) => byBidder[place]);
     const key = own.join();
     if (!bodies.has(key)) {
-      const imps = lots.map(({ imp }, lot) => withFloorsRaised(imp, own[lot], marketFloorMicros, converter));
+      const imps = impAuctions.map(({ imp }, impAuction) =>
+        withFloorsRaised(imp, own[impAuction], marketFloorMicros, converter),
+      );
       bodies.set(key, Buffer.from(`${shared},"imp":${writeJson(imps)}}`));
     }
     return bidders.get(name)!.ask(request.id, bodies.get(key)!, waitMs) ?? [];
@@ -71,7 +70,7 @@ export async function askBidders({
   const unanswered = inquiries.filter((_, place) => !answers[place]);
   for (const inquiry of unanswered) inquiry.giveUp();
   return {
-    lots: lots.map((lot, at) => withFloorsTold(lot, names, floors[at])),
+    impAuctions: impAuctions.map((impAuction, at) => withFloorsTold(impAuction, names, floors[at])),
     offers: answers.flatMap((found) => found ?? []),
     late: unanswered.map(({ offers }) => offers),
   };

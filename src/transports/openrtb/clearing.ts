@@ -1,11 +1,8 @@
-import { clear, type ClearedAuction } from '../../service/auctions/clear.js';
-import type { BaseRequest } from '../../core/contracts/format.js';
 import { Problem } from '../../core/base/problem.js';
-import type { Trace } from '../../core/formats/single-price/clearing/clear.js';
+import type { BaseRequest } from '../../core/contracts/format.js';
 import { floorToTellMicros, singlePriceFormat } from '../../core/formats/single-price/format.js';
 import { ARM, type Market, type Terms } from '../../service/markets/market.js';
-import type { Lot } from './sale/lots.js';
-import type { Clearer } from './sale/settle.js';
+import type { ImpAuction } from './sale/imp-auctions.js';
 
 type Context = Parameters<typeof floorToTellMicros>[2];
 
@@ -18,10 +15,10 @@ export function checkSellsByOpenRtb({ format, settings }: Market): void {
   }
 }
 
-/** The floor that a lot's auction will hold each bidder to, in the order of the names. */
+/** The floor that an imp's auction will hold each bidder to, in the order of the names. */
 export async function floorsToTellMicros(
   market: Market,
-  { auction }: Lot,
+  { auction }: ImpAuction,
   terms: Terms,
   bidders: string[],
 ): Promise<number[]> {
@@ -31,7 +28,7 @@ export async function floorsToTellMicros(
     isServed && terms.inferences ? await terms.inferences.submit([asIfBid()]) : []
   ) as Context['inference'][];
   const { settings, secret } = market;
-  const [model, nowMs] = [isServed ? terms.model : null, Date.now()];
+  const [model, nowMs] = [isServed ? terms.model : null, market.nowMs()];
   return bidders.map((bidder, at) =>
     floorToTellMicros(auction, bidder, {
       settings,
@@ -41,14 +38,4 @@ export async function floorsToTellMicros(
       nowMs,
     } as Context),
   );
-}
-
-/** Clears a request's lots, each under its own terms, as the REST and Kafka doors clear theirs. */
-export function clearerOf(market: Market, terms: Terms[]): Clearer<ClearedAuction> {
-  return {
-    settings: market.settings,
-    clear: async (request, lotIndex) =>
-      clear(market, { request, requestJson: JSON.stringify(request) }, terms[lotIndex]),
-    traceOf: ({ traceJson }) => JSON.parse(traceJson) as Trace,
-  };
 }

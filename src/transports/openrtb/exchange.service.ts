@@ -1,23 +1,24 @@
 import { Injectable, type OnModuleInit } from '@nestjs/common';
-import { idReused } from '../../core/base/retries.js';
+import { Problem } from '../../core/base/problem.js';
 import { concerns } from '../../core/billing/billing.js';
-import { AuctionStore } from '../../service/auctions/auction-store.js';
+import type { ClearedAuction } from '../../service/auctions/clear.js';
 import { EventsService, type RecordedEvent } from '../../service/auctions/events.service.js';
-import { QuotesService } from '../../service/auctions/quotes.service.js';
+import { Pipeline } from '../../service/auctions/pipeline.js';
+import type { Submission } from '../../service/auctions/submission.js';
 import type { Market } from '../../service/markets/market.js';
 import { Directory } from './bidders/directory.js';
-import { askBidders, type Bidding, type Sale } from './bidding.js';
-import { checkSellsByOpenRtb, clearerOf } from './clearing.js';
-import { notifyLosers, notifyWinners, outcomeOf, type Win } from './outcome.js';
+import { askBidders, type Bidding, type ExchangeRequest } from './bidding.js';
+import { checkSellsByOpenRtb } from './clearing.js';
+import { notifyLosers, notifyWinners, type Outcome, outcomeOf, type Win } from './outcome.js';
 import { type BidRequest, readBidRequest } from './protocol/bid-request.js';
-import { readBidResponse } from './protocol/bid-response.js';
-import { Pacer, within } from './protocol/deadline.js';
+import { type Offer, readBidResponse } from './protocol/bid-response.js';
+import { DeadlinePlanner, within } from './protocol/deadline.js';
 import { LOSS } from './protocol/loss-codes.js';
 import { fillMacros } from './protocol/macros.js';
-import { attachmentOf, fingerprintOf, type Receipt, receiptOf, Receipts } from './receipts.js';
+import { attachmentOf, type Receipt, receiptOf, Receipts, retryCheckOf } from './receipts.js';
 import type { BidResponse } from './sale/answer.js';
 import { Converter } from './sale/currency.js';
-import { lotsOf } from './sale/lots.js';
+import { impAuctionsOf } from './sale/imp-auctions.js';
 import { sellerTermsOf } from './sale/screening.js';
 import { settle } from './sale/settle.js';
 
@@ -26,16 +27,16 @@ export interface CollectedResponse {
   response?: unknown;
 }
 
-/** Sells a bid request: gathers bids, clears each imp as an ordinary auction, commits, and only then tells the bidders. */
+/** Sells bid requests: each imp goes through the pipeline as an ordinary auction, and only then are bidders told. */
 @Injectable()
 export class ExchangeService implements OnModuleInit {
-  private readonly pacer = new Pacer();
+  private readonly deadlines = new DeadlinePlanner();
 
   constructor(
     private readonly directory: Directory,
-    private readonly store: AuctionStore,
+    private readonly pipeline: Pipeline,
     private readonly receipts: Receipts,
-    private readonly quotes: QuotesService,
+
     private readonly events: EventsService,
   ) {}
 
@@ -46,106 +47,106 @@ export class ExchangeService implements OnModuleInit {
   }
 
   /** Asks the registered bidders, unless their responses are given. Null means that nothing was sold. */
-  sell(
+  async sell(
     market: Market,
     request: BidRequest,
     arrivedMs: number,
     collected?: CollectedResponse[],
   ): Promise<BidResponse | null> {
     checkSellsByOpenRtb(market);
-    // A retry has less time left than the first try.
-    const fingerprint = fingerprintOf([{ ...request, tmax: 0 }, collected]);
-    return this.receipts.once(market, request.id, fingerprint, async () => {
+    const retry = retryCheckOf(request, collected);
+    const answer = await this.receipts.once(market, retry, async () => {
       const converter = new Converter(market.settings.currency, this.directory.rates);
-      const lots = lotsOf(request, converter, Date.now());
-      const terms = lots.map(({ auction }) => market.termsFor(auction.id));
-      const deadline = this.pacer.deadlineOf(request.tmax, arrivedMs);
-      const sale = {
+      const exchangeRequest = {
         market,
         request,
-        lots,
-        terms,
         converter,
+        impAuctions: impAuctionsOf(request, converter, market.nowMs()),
         bidders: this.directory.biddersOf(market),
-        deadline,
+        deadline: this.deadlines.deadlineOf(request.tmax, arrivedMs),
       };
       const offers = collected?.flatMap(
         ({ bidder, response }) => readBidResponse(response, bidder, request.id) ?? [],
       );
-      return this.conclude(sale, offers ? { lots, offers, late: [] } : await askBidders(sale), fingerprint);
+      const [result] = await this.pipeline.run(market, [this.submissionOf(exchangeRequest, retry, offers)]);
+      return result;
     });
+    if (answer instanceof Problem) throw answer;
+    return answer;
   }
 
-  private async conclude(sale: Sale, bidding: Bidding, fingerprint: number): Promise<BidResponse | null> {
-    const { market, request, converter } = sale;
-    const biddingEndedMs = Math.min(performance.now(), sale.deadline.bidsMs);
-    const sellerTerms = sellerTermsOf(request, converter);
-    const { cleared, results } = await settle(
-      bidding.lots,
-      bidding.offers,
-      sellerTerms,
-      clearerOf(market, sale.terms),
-    );
-    const { wins, receipts } = outcomeOf(
-      sale,
-      results,
-      sellerTerms.answerCurrency ?? converter.marketCurrency,
-    );
-    receipts[0].fingerprint = fingerprint;
-    cleared.forEach((auction, at) => {
-      auction.test = Boolean(request.test);
-      auction.attachmentJson = attachmentOf(receipts[at]);
-    });
-    if (!(await this.store.commitWhole(cleared))) return this.concludeUnstored(sale, bidding, fingerprint);
-    this.pacer.finished(biddingEndedMs);
+  private submissionOf(
+    exchangeRequest: ExchangeRequest,
+    retry: ReturnType<typeof retryCheckOf>,
+    collected: Offer[] | undefined,
+  ): Submission<BidResponse | null> {
+    const { market, request, converter, impAuctions, deadline } = exchangeRequest;
+    let bidding: Bidding = { impAuctions, offers: collected ?? [], late: [] };
+    let biddingEndedMs = 0;
+    let outcome: Outcome;
+    return {
+      ...retry,
+      // Bidders who are asked are told their floor, so no quote has to be read for them.
+      requests: () =>
+        impAuctions.map(({ auction }) => ({ ...auction, bids: [], toldFloor: collected ? undefined : 0 })),
+      askBidders: async (terms) => {
+        if (!collected) bidding = await askBidders(exchangeRequest, terms);
+        biddingEndedMs = Math.min(performance.now(), deadline.bidsMs);
+      },
+      clear: async (clearAuction) => {
+        const sellerTerms = sellerTermsOf(request, converter);
+        const { cleared, results } = await settle(bidding.impAuctions, bidding.offers, sellerTerms, {
+          settings: market.settings,
+          clear: async (auction, impIndex) => clearAuction(impIndex, auction, JSON.stringify(auction)),
+          traceOf: ({ traceJson }: ClearedAuction) => JSON.parse(traceJson),
+        });
+        outcome = outcomeOf(exchangeRequest, results, sellerTerms.answerCurrency ?? converter.marketCurrency);
+        outcome.receipts[0].fingerprint = retry.fingerprint;
+        cleared.forEach((auction, at) => {
+          auction.test = Boolean(request.test);
+          auction.attachmentJson = attachmentOf(outcome.receipts[at]);
+        });
+        return cleared;
+      },
+      answer: () => {
+        this.deadlines.finished(biddingEndedMs);
+        return this.announce(exchangeRequest, outcome, bidding.late);
+      },
+    };
+  }
 
-    const markupCalls = notifyWinners(sale, wins);
-    notifyLosers(sale, results);
-    for (const late of bidding.late) {
-      void late.then((offers) =>
+  /** Tells the bidders, and gives the answer for the caller. */
+  private async announce(
+    exchangeRequest: ExchangeRequest,
+    { results, wins, receipts }: Outcome,
+    late: Bidding['late'],
+  ): Promise<BidResponse | null> {
+    const markupCalls = notifyWinners(exchangeRequest, wins);
+    notifyLosers(exchangeRequest, results);
+    for (const answer of late) {
+      void answer.then((offers) =>
         notifyLosers(
-          sale,
+          exchangeRequest,
           offers.map((offer) => ({ offer, code: LOSS.expired })),
         ),
       );
     }
-    if (markupCalls.length > 0) await this.addMarkup(sale, markupCalls, receipts[0]);
+    if (markupCalls.length > 0) await this.addMarkup(exchangeRequest, markupCalls, receipts[0]);
     return receipts[0].answer ?? null;
-  }
-
-  /** The request is a retry, or reuses an id, or had a reserve quoted under a model that has since been replaced. */
-  private async concludeUnstored(
-    sale: Sale,
-    bidding: Bidding,
-    fingerprint: number,
-  ): Promise<BidResponse | null> {
-    const { market, request, lots } = sale;
-    const stored = await this.receipts.storedAnswer(market, request.id, fingerprint);
-    if (stored !== undefined) return stored;
-    const ids = lots.map(({ auction }) => auction.id);
-    const [taken] = (await this.store.find(market.id, ids)).keys();
-    if (taken !== undefined) throw idReused('an auction', taken);
-    const quoted = await this.quotes.termsOf(market, ids);
-    if (quoted.size === 0) throw idReused('an auction', request.id);
-    return this.conclude(
-      { ...sale, terms: ids.map((id, at) => quoted.get(id) ?? sale.terms[at]) },
-      bidding,
-      fingerprint,
-    );
   }
 
   /** Waits for half of the time that is left, and keeps the rest to store what came. */
   private async addMarkup(
-    sale: Sale,
+    exchangeRequest: ExchangeRequest,
     calls: { win: Win; markup: Promise<string | undefined> }[],
     receipt: Receipt,
   ): Promise<void> {
     const arrived = new Map<Win, string>();
     const arrivals = calls.map(({ win, markup }) => markup.then((text) => text && arrived.set(win, text)));
-    await within((sale.deadline.answerMs - performance.now()) / 2, Promise.all(arrivals));
+    await within((exchangeRequest.deadline.answerMs - performance.now()) / 2, Promise.all(arrivals));
     if (arrived.size === 0) return;
     for (const [{ bid, macros }, markup] of arrived) bid.adm = fillMacros(markup, macros);
-    await this.receipts.amend(sale.market, sale.request.id, receipt);
+    await this.receipts.amend(exchangeRequest.market, exchangeRequest.request.id, receipt);
   }
 
   /** Only a win's first impression bills it, whatever ids its events have, and a void win is never billed. */
@@ -158,7 +159,7 @@ export class ExchangeService implements OnModuleInit {
       void this.directory
         .biddersOf(market)
         .get(bidder)
-        ?.notify('billing', fillMacros(burl, { ...macros, IMP_TS: Date.now() }));
+        ?.notify('billing', fillMacros(burl, { ...macros, IMP_TS: market.nowMs() }));
     }
   }
 }

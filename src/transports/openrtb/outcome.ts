@@ -1,6 +1,6 @@
 import { LIMITS } from '../../core/base/limits.js';
 import { fromMicros } from '../../core/base/money.js';
-import type { Sale } from './bidding.js';
+import type { ExchangeRequest } from './bidding.js';
 import { LOSS } from './protocol/loss-codes.js';
 import type { MacroValues } from './protocol/macros.js';
 import type { Receipt } from './receipts.js';
@@ -14,14 +14,20 @@ export interface Win {
   bid: AnswerBid;
 }
 
-/** The winners as the caller will see them, and a receipt for each lot. */
+export interface Outcome {
+  results: Result[];
+  wins: Win[];
+  receipts: Receipt[];
+}
+
+/** The winners as the caller will see them, and a receipt for each imp. */
 export function outcomeOf(
-  { request, lots, converter, bidders }: Sale,
+  { request, impAuctions, converter, bidders }: ExchangeRequest,
   results: Result[],
   currency: string,
-): { wins: Win[]; receipts: Receipt[] } {
-  const receipts: Receipt[] = lots.map(() => ({}));
-  const placeOf = new Map<string | undefined, number>(lots.map(({ imp }, at) => [imp.id, at]));
+): Outcome {
+  const receipts: Receipt[] = impAuctions.map(() => ({}));
+  const placeOf = new Map<string | undefined, number>(impAuctions.map(({ imp }, at) => [imp.id, at]));
   const wins: Win[] = [];
   for (const result of results) {
     const { offer, code, bidId } = result;
@@ -49,7 +55,7 @@ export function outcomeOf(
       result,
       macros,
       bid: answerBidOf(
-        { result, macros, auctionId: lots[place].auction.id, isNotified },
+        { result, macros, auctionId: impAuctions[place].auction.id, isNotified },
         currency,
         converter,
       ),
@@ -63,11 +69,11 @@ export function outcomeOf(
     currency,
     wins.map(({ result, bid }) => ({ offer: result.offer, bid })),
   );
-  return { wins, receipts };
+  return { results, wins, receipts };
 }
 
 /** Counts each losing bid, and tells its bidder. */
-export function notifyLosers({ request, converter, bidders }: Sale, results: Result[]): void {
+export function notifyLosers({ request, converter, bidders }: ExchangeRequest, results: Result[]): void {
   for (const result of results) {
     const bidder = bidders.get(result.offer.bidder);
     if (!bidder || result.code === LOSS.won) continue;
@@ -80,7 +86,7 @@ export function notifyLosers({ request, converter, bidders }: Sale, results: Res
 
 /** Counts each win and tells its bidder. Returns the calls whose answer may be the winner's markup. */
 export function notifyWinners(
-  { bidders }: Sale,
+  { bidders }: ExchangeRequest,
   wins: Win[],
 ): { win: Win; markup: Promise<string | undefined> }[] {
   return wins.flatMap((win) => {

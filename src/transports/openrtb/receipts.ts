@@ -1,14 +1,17 @@
 import { Injectable } from '@nestjs/common';
 import { avalanche, hashText } from '../../core/base/hash.js';
-import { idReused } from '../../core/base/retries.js';
+import { Problem } from '../../core/base/problem.js';
 import { Database } from '../../platform/database/database.js';
 import { Batcher } from '../../platform/runtime/batcher.js';
-import { AuctionStore } from '../../service/auctions/auction-store.js';
+import { Pipeline } from '../../service/auctions/pipeline.js';
+import type { RetryCheck } from '../../service/auctions/submission.js';
 import type { Market } from '../../service/markets/market.js';
+import type { BidRequest } from './protocol/bid-request.js';
 import { readJson, writeJson } from './protocol/long-integers.js';
 import type { LossCode } from './protocol/loss-codes.js';
 import type { MacroValues } from './protocol/macros.js';
 import type { BidResponse } from './sale/answer.js';
+import { auctionIdOf } from './sale/imp-auctions.js';
 
 /** What is stored with each imp's auction, as its attachment's `openrtb`. */
 export interface Receipt {
@@ -28,7 +31,7 @@ export function receiptOf(attachmentJson: string | null): Receipt | undefined {
   return attachmentJson === null ? undefined : (readJson(attachmentJson) as { openrtb?: Receipt }).openrtb;
 }
 
-/** Tells a retry from another request with the same id, whatever the order of its fields. It is too short to give away what it hashes. */
+/** Stands in for a request, which holds personal data and so is not stored. It is too short to give that away. */
 export function fingerprintOf(value: unknown, seed = 0): number {
   if (typeof value !== 'object' || value === null) return hashText(String(value), seed);
   let total = seed;
@@ -37,8 +40,28 @@ export function fingerprintOf(value: unknown, seed = 0): number {
   return avalanche(total);
 }
 
+export function retryCheckOf(
+  request: BidRequest,
+  collected: unknown,
+): RetryCheck<BidResponse | null> & { fingerprint: number } {
+  // A retry has less time left than the first try.
+  const fingerprint = fingerprintOf([{ ...request, tmax: 0 }, collected]);
+  return {
+    ids: request.imp.map((imp, at) => auctionIdOf(request.id, imp, at)),
+    fingerprint,
+    content: () => fingerprint,
+    firstTry({ attachment }) {
+      const receipt = receiptOf(attachment);
+      return { content: receipt?.fingerprint, answer: receipt?.answer ?? null };
+    },
+  };
+}
+
 /** How many of the latest request ids a replica is sure to know without asking the database. */
 const RECENT_COUNT = 50_000;
+
+/** Null means that nothing was sold. */
+type Sold = BidResponse | null | Problem;
 
 interface Amendment {
   marketId: number;
@@ -49,27 +72,27 @@ interface Amendment {
 /** Gives a retry the first answer. The database decides; memory only spares the bidders a second request. */
 @Injectable()
 export class Receipts {
-  private readonly underWay = new Map<string, Promise<BidResponse | null>>();
+  private readonly underWay = new Map<string, Promise<Sold>>();
   private recent = new Set<string>();
   private older = new Set<string>();
   private readonly amendments = new Batcher((rows: Amendment[]) => this.update(rows));
 
   constructor(
-    private readonly store: AuctionStore,
+    private readonly pipeline: Pipeline,
     private readonly database: Database,
   ) {}
 
+  /** Sells a request, unless it is known to be a retry. */
   async once(
     market: Market,
-    id: string,
-    fingerprint: number,
-    sell: () => Promise<BidResponse | null>,
-  ): Promise<BidResponse | null> {
-    const key = `${market.id}/${id}`;
+    retry: RetryCheck<BidResponse | null>,
+    sell: () => Promise<Sold>,
+  ): Promise<Sold> {
+    const key = `${market.id}/${retry.ids[0]}`;
     for (let first; (first = this.underWay.get(key));) await first.catch(() => {});
     const isKnown = this.recent.has(key) || this.older.has(key);
     const selling = isKnown
-      ? this.storedAnswer(market, id, fingerprint).then((stored) => (stored === undefined ? sell() : stored))
+      ? this.pipeline.firstAnswer(market, retry).then((first) => (first === undefined ? sell() : first))
       : sell();
     this.underWay.set(key, selling);
     try {
@@ -78,19 +101,6 @@ export class Receipts {
       this.underWay.delete(key);
       if (this.recent.add(key).size > RECENT_COUNT) [this.older, this.recent] = [this.recent, new Set()];
     }
-  }
-
-  /** Undefined if no auction has this id. */
-  async storedAnswer(
-    market: Market,
-    id: string,
-    fingerprint: number,
-  ): Promise<BidResponse | null | undefined> {
-    const first = (await this.store.find(market.id, [id])).get(id);
-    if (!first) return undefined;
-    const receipt = receiptOf(first.attachment);
-    if (receipt?.fingerprint !== fingerprint) throw idReused('an auction', id);
-    return receipt.answer;
   }
 
   /** For an answer that gained markup after its commit. */

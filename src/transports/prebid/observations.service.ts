@@ -1,14 +1,16 @@
 import { randomUUID } from 'node:crypto';
 import { Injectable } from '@nestjs/common';
 import ipaddr from 'ipaddr.js';
+import { hashText } from '../../core/base/hash.js';
+import { LIMITS } from '../../core/base/limits.js';
+import { fromMicros } from '../../core/base/money.js';
+import { Problem } from '../../core/base/problem.js';
 import {
-  DAY_MS,
   type Observation,
   OBSERVATION_LABELS,
-  readObservation,
   type Reading,
+  readObservation,
 } from '../../core/formats/single-price/first-price/observation.js';
-import { hashText } from '../../core/base/hash.js';
 import {
   addMoments,
   type Experiment,
@@ -17,13 +19,10 @@ import {
   type Moments,
   noMoments,
 } from '../../core/learning/lift.js';
-import { LIMITS } from '../../core/base/limits.js';
-import { fromMicros } from '../../core/base/money.js';
-import { Problem } from '../../core/base/problem.js';
 import { Database } from '../../platform/database/database.js';
 import type { Queries } from '../../platform/database/sql.js';
-import type { Market } from '../../service/markets/market.js';
 import { Batcher } from '../../platform/runtime/batcher.js';
+import type { Market } from '../../service/markets/market.js';
 import { storeStreamedSamples } from '../../service/samples/streamed.js';
 import { floorsOf, singlePriceSettingsOf } from './market-floors.js';
 import type { ObservationSummary } from './prebid.dto.js';
@@ -36,6 +35,7 @@ const SENDER_COUNT = 2 ** 24;
 interface Arrival extends Reading {
   marketId: number;
   id: string;
+  day: number;
 }
 
 /** Auctions that ran elsewhere: stored as samples, and tallied by what the floors' draw gave them. */
@@ -58,18 +58,19 @@ export class ObservationsService {
       );
     }
     const sender = untrustedAddress === undefined ? undefined : senderOf(untrustedAddress, market.secret);
-    const context = { settings, floors: floorsOf(market), sender, nowMs: Date.now() };
-    const arrivals = observations.map((observation) => ({
-      ...readObservation(observation, context),
-      marketId: market.id,
-      id: storageIdOf(observation.id ?? randomUUID(), sender, context.nowMs),
-    }));
+    const context = { settings, floors: floorsOf(market), sender, nowMs: market.nowMs() };
+    const today = market.calendar.dayNumberOf(context.nowMs);
+    const arrivals = observations.map((observation) => {
+      const reading = readObservation(observation, context);
+      const id = storageIdOf(observation.id ?? randomUUID(), sender, today);
+      return { ...reading, marketId: market.id, id, day: market.calendar.dayNumberOf(reading.timeMs) };
+    });
     return (await this.commits.submit(arrivals)).filter(Boolean).length;
   }
 
   async summary(market: Market, days: number): Promise<ObservationSummary> {
     const tallies = await this.database.prisma.observationTally.findMany({
-      where: { marketId: market.id, day: { gt: Math.floor(Date.now() / DAY_MS) - days } },
+      where: { marketId: market.id, day: { gt: market.calendar.dayNumberOf(market.nowMs()) - days } },
     });
     const auctions = Object.fromEntries(OBSERVATION_LABELS.map((label) => [label, 0]));
     const experiments = new Map<number, Experiment>();
@@ -112,15 +113,14 @@ function senderOf(address: string, secret: string): number {
 }
 
 /** An untrusted sender has only so many ids a day, which bounds what it can store on all replicas together. */
-function storageIdOf(id: string, sender: number | undefined, nowMs: number): string {
+function storageIdOf(id: string, sender: number | undefined, day: number): string {
   if (sender === undefined) return `observed/${id}`;
-  return `sent/${sender}/${Math.floor(nowMs / DAY_MS)}/${hashText(id) % LIMITS.senderObservationsPerDayMax}`;
+  return `sent/${sender}/${day}/${hashText(id) % LIMITS.senderObservationsPerDayMax}`;
 }
 
 async function tally(transaction: Queries, marketId: number, added: Arrival[]): Promise<void> {
   const totals = new Map<string, Moments & { day: number; label: string }>();
-  for (const { timeMs, label, revenueMicros } of added) {
-    const day = Math.floor(timeMs / DAY_MS);
+  for (const { day, label, revenueMicros } of added) {
     const total = totals.get(`${day} ${label}`) ?? { day, label, ...noMoments() };
     totals.set(`${day} ${label}`, total);
     addMoments(total, { count: 1, sum: fromMicros(revenueMicros), squares: fromMicros(revenueMicros) ** 2 });

@@ -2,15 +2,20 @@ import { Body, Controller, Param, Post, Req, Res } from '@nestjs/common';
 import { ApiParam, ApiQuery } from '@nestjs/swagger';
 import type { Static } from '@sinclair/typebox';
 import type { FastifyReply, FastifyRequest } from 'fastify';
-import type { Access } from '../../platform/auth/caller.js';
-import { AuctionEvent } from '../../core/billing/billing.js';
 import { Problem } from '../../core/base/problem.js';
+import { AuctionEvent } from '../../core/billing/billing.js';
+import type { Format } from '../../core/contracts/format.js';
+import { type Access, Caller } from '../../platform/auth/caller.js';
 import { Endpoint } from '../../platform/http/endpoint.js';
-import { JSON_TYPE } from '../../platform/http/json.js';
+import { JSON_TYPE, type ParsedJson } from '../../platform/http/json.js';
 import type { BusyRoute } from '../../platform/http/shortcut.js';
-import { MarketCache } from '../../service/markets/market-cache.js';
 import { validatedFromText } from '../../platform/runtime/validated.js';
-import { answerBatch, type Answerer, answerSingle } from './answers.js';
+import { checkEvent, EventsService } from '../../service/auctions/events.service.js';
+import { Pipeline } from '../../service/auctions/pipeline.js';
+import { QuoteAnswer, QuoteRequest, QuotesService } from '../../service/auctions/quotes.service.js';
+import { SentAuction } from '../../service/auctions/submission.js';
+import { MarketCache } from '../../service/markets/market-cache.js';
+import { Market } from '../../service/markets/market.js';
 import {
   AuctionAnswer,
   AuctionQuery,
@@ -19,11 +24,14 @@ import {
   BatchRequest,
   EventAnswer,
 } from './auctions.dto.js';
-import { AuctionsService } from '../../service/auctions/auctions.service.js';
-import { checkEvent, EventsService } from '../../service/auctions/events.service.js';
-import { QuoteAnswer, QuoteRequest, QuotesService } from '../../service/auctions/quotes.service.js';
+import { answerBatch, type BatchEntry, onlyAnswer, readAuctionBatch } from './batches.js';
 
 type MarketRequest = FastifyRequest<{ Params: { market: string } }>;
+
+type Reader = (format: Format, json: ParsedJson, caller: Caller) => SentAuction | BatchEntry<SentAuction>[];
+
+const readSingle: Reader = (format, { value, bytes }, caller) =>
+  new SentAuction(format, value, bytes, caller);
 
 const BIDDING: Access = { right: 'auction' };
 const AUCTIONS_PATH = /^\/v1\/markets\/([^/]+)\/auctions(\/batch)?$/;
@@ -33,7 +41,7 @@ const AUCTIONS_PATH = /^\/v1\/markets\/([^/]+)\/auctions(\/batch)?$/;
 export class AuctionsController {
   constructor(
     private readonly markets: MarketCache,
-    private readonly auctions: AuctionsService,
+    private readonly pipeline: Pipeline,
     private readonly quotes: QuotesService,
     private readonly events: EventsService,
   ) {}
@@ -47,11 +55,8 @@ export class AuctionsController {
       access: BIDDING,
       market: name,
       // The market may have changed while the body arrived.
-      answer: (json, caller) => {
-        const market = this.markets.known(name);
-        const answerer = isBatch ? answerBatch : answerSingle;
-        return answerer(market.format, json, caller, (submissions) => this.auctions.run(market, submissions));
-      },
+      answer: (json, caller) =>
+        this.sell(this.markets.known(name), isBatch ? readAuctionBatch : readSingle, json, caller),
     };
   }
 
@@ -65,7 +70,7 @@ export class AuctionsController {
   @ApiParam({ name: 'market', type: String })
   @ApiQuery({ type: AuctionQuery })
   async single(@Req() http: MarketRequest, @Res() reply: FastifyReply): Promise<void> {
-    await this.answer(http, reply, answerSingle);
+    await this.answer(http, reply, readSingle);
   }
 
   @Post('auctions/batch')
@@ -78,7 +83,7 @@ export class AuctionsController {
   @ApiParam({ name: 'market', type: String })
   @ApiQuery({ type: AuctionQuery })
   async batch(@Req() http: MarketRequest, @Res() reply: FastifyReply): Promise<void> {
-    await this.answer(http, reply, answerBatch);
+    await this.answer(http, reply, readAuctionBatch);
   }
 
   @Post('reserves')
@@ -106,15 +111,37 @@ export class AuctionsController {
     return { id: event.id, duplicate: result === null };
   }
 
-  private async answer(http: MarketRequest, reply: FastifyReply, answerer: Answerer): Promise<void> {
+  private async answer(http: MarketRequest, reply: FastifyReply, read: Reader): Promise<void> {
     const market = await this.markets.get(http.params.market);
-    const dryRun =
-      http.url.includes('?') && validatedFromText(AuctionQuery, http.query as object).dryRun === true;
-    // The answerer lets go of the parsed bids, and so must the request.
-    http.body = undefined;
-    const answer = await answerer(market.format, http.json, http.caller, (submissions) =>
-      dryRun ? this.auctions.dryRun(market, submissions) : this.auctions.run(market, submissions),
+    const isDryRun = http.url.includes('?') && validatedFromText(AuctionQuery, http.query as object).dryRun;
+    const answering = this.sell(
+      market,
+      read,
+      http.json && { ...http.json, value: http.body },
+      http.caller,
+      isDryRun,
     );
-    reply.type(JSON_TYPE).send(answer);
+    // The parsed bids can be collected as soon as they are cleared.
+    http.body = undefined;
+    reply.type(JSON_TYPE).send(await answering);
+  }
+
+  /** It is not an async function, whose arguments would live until the commit. */
+  private sell(
+    market: Market,
+    read: Reader,
+    json: ParsedJson | undefined,
+    caller: Caller,
+    isDryRun = false,
+  ): Promise<string> {
+    const run = (auctions: SentAuction[]): Promise<(string | Problem)[]> =>
+      isDryRun ? this.pipeline.dryRun(market, auctions) : this.pipeline.run(market, auctions);
+    try {
+      if (!json) throw new Problem('invalid-input', 'the body must be a JSON object');
+      const sent = read(market.format, json, caller);
+      return Array.isArray(sent) ? answerBatch(sent, run) : run([sent]).then(onlyAnswer);
+    } catch (error) {
+      return Promise.reject(error);
+    }
   }
 }

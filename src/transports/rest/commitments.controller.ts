@@ -43,8 +43,9 @@ export class CommitmentsController {
     @Param('market') name: string,
     @Query() query: CommitmentsQuery,
   ): Promise<Static<typeof CommitmentList>> {
-    const { format, settings, secret } = await this.markets.get(name);
-    const commitments = format.commitments?.({ settings, secret, nowMs: Date.now() }, query.period);
+    const market = await this.markets.get(name);
+    const { format, settings, secret } = market;
+    const commitments = format.commitments?.({ settings, secret, nowMs: market.nowMs() }, query.period);
     if (!commitments) throw new Problem('wrong-state', `a ${settings.format} market draws no lotteries`);
     return {
       commitments: commitments.map(({ period, startsAtMs, endsAtMs, hash, seed }) => ({

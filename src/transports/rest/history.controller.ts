@@ -1,17 +1,17 @@
 import { Controller, Get, Param, Query } from '@nestjs/common';
 import type { Static } from '@sinclair/typebox';
-import { formatNamed } from '../../core/formats/registry.js';
 import { fromMicros, toDecimalString } from '../../core/base/money.js';
 import { Problem } from '../../core/base/problem.js';
+import { formatNamed } from '../../core/formats/registry.js';
 import { Database } from '../../platform/database/database.js';
 import type { Auction } from '../../platform/database/generated/client.js';
 import { Endpoint } from '../../platform/http/endpoint.js';
-import { ARM } from '../../service/markets/market.js';
-import { MarketCache } from '../../service/markets/market-cache.js';
-import { MarketsService } from '../../service/markets/markets.service.js';
 import { AuctionStore } from '../../service/auctions/auction-store.js';
-import { AuctionList, RecentAuctionsQuery, StoredAuction } from './auctions.dto.js';
 import { explained, pastAuctionOf } from '../../service/auctions/past-auction.js';
+import { MarketCache } from '../../service/markets/market-cache.js';
+import { ARM } from '../../service/markets/market.js';
+import { MarketsService } from '../../service/markets/markets.service.js';
+import { AuctionList, RecentAuctionsQuery, StoredAuction } from './auctions.dto.js';
 
 @Controller('v1/markets/:market/auctions')
 export class HistoryController {
@@ -37,7 +37,7 @@ export class HistoryController {
          revenue_micros AS "revenueMicros"
        FROM auctions WHERE market_id = $1 AND created_at <= (TABLE last) AND (created_at < (TABLE last) OR id < $3)
        ORDER BY created_at DESC, id DESC LIMIT $2`,
-      [market.id, limit, after, before ? new Date(before) : 'infinity'],
+      [market.id, limit, after, before ? market.calendar.read(before) : 'infinity'],
     );
     const auctions = rows.map((row) => ({
       id: row.id,

@@ -1,21 +1,32 @@
-import { Body, Controller, Get, Param, Patch, Put, Res } from '@nestjs/common';
-import { ApiExtraModels } from '@nestjs/swagger';
+import { Body, Controller, Get, Param, Patch, Post, Put, Res } from '@nestjs/common';
+import { ApiExtraModels, ApiProperty } from '@nestjs/swagger';
 import { Type } from '@sinclair/typebox';
+import { IsOptional } from 'class-validator';
 import type { FastifyReply } from 'fastify';
 import { LIMITS } from '../../core/base/limits.js';
-import { Nullable, Time } from '../../core/base/schema.js';
+import { Described, Nullable, Time } from '../../core/base/schema.js';
 import { FORMATS } from '../../core/formats/registry.js';
 import { Caller } from '../../platform/auth/caller.js';
 import { Database } from '../../platform/database/database.js';
 import { Endpoint, WhoCalls } from '../../platform/http/endpoint.js';
-import { asObject } from '../../platform/runtime/validated.js';
+import { parseTimeMs } from '../../platform/runtime/time.js';
+import { asObject, IsTime, validated } from '../../platform/runtime/validated.js';
 import { MarketCache } from '../../service/markets/market-cache.js';
+import { MarketSchedule } from '../../service/markets/market-schedule.js';
 import type { Market } from '../../service/markets/market.js';
 import { entityTag, MarketsService } from '../../service/markets/markets.service.js';
 import { CommonSettings } from '../../service/markets/settings.js';
 
 const Settings = Type.Intersect([
   Type.Unsafe({ $ref: '#/components/schemas/CommonSettings' }),
+  Type.Object({
+    clock: Type.Optional(
+      Described(
+        Time,
+        'Given when a market is created, it stops its time there. A market that has one shows where it stands.',
+      ),
+    ),
+  }),
   Type.Partial(Type.Object(Object.assign({}, ...FORMATS.map((format) => format.settingsSchema.properties)))),
 ]);
 
@@ -35,8 +46,25 @@ const ChangeList = Type.Object({
   ),
 });
 
-function viewOf({ name, settings, activeModel }: Market, samples: number): object {
-  return Object.assign({ name }, settings, { samples, activeModel });
+class ClockSetting {
+  @IsOptional()
+  @IsTime()
+  clock?: string;
+}
+
+class ClockMove {
+  @ApiProperty({ description: 'An RFC 3339 time, at or after the present one.' })
+  @IsTime()
+  to!: string;
+}
+
+function clockOf(clock: unknown): Date | null | undefined {
+  if (clock === null || clock === undefined) return clock;
+  return new Date(parseTimeMs(validated(ClockSetting, { clock }).clock!));
+}
+
+function viewOf({ name, settings, activeModel, clock }: Market, samples: number): object {
+  return Object.assign({ name }, settings, { clock: clock ?? undefined, samples, activeModel });
 }
 
 @Controller('v1/markets')
@@ -46,6 +74,7 @@ export class MarketsController {
     private readonly markets: MarketsService,
     private readonly cache: MarketCache,
     private readonly database: Database,
+    private readonly schedule: MarketSchedule,
   ) {}
 
   @Get()
@@ -102,6 +131,18 @@ export class MarketsController {
     return this.change('patch', name, body, reply);
   }
 
+  @Post(':market/clock')
+  @Endpoint({
+    right: 'admin',
+    summary: "Move a market's own clock forward, and wait for the work that falls due",
+    answer: Type.Object({ clock: Time, activeModel: Nullable(Type.Integer()) }),
+  })
+  async moveClock(@Param('market') name: string, @Body() { to }: ClockMove): Promise<object> {
+    const market = await this.cache.get(name);
+    const { clock, activeModel } = await this.schedule.moveClock(market, market.calendar.read(to));
+    return { clock, activeModel };
+  }
+
   @Get(':market/changes')
   @Endpoint({
     right: 'read',
@@ -125,11 +166,12 @@ export class MarketsController {
     reply: FastifyReply,
   ): Promise<object> {
     // What a GET adds to the settings may be sent back.
-    const { name: _name, samples: _samples, activeModel: _activeModel, ...input } = asObject(body);
+    const { name: _name, samples: _samples, activeModel: _activeModel, clock, ...input } = asObject(body);
     const { caller, headers } = reply.request;
     const change = {
       mode,
       input,
+      clock: clockOf(clock),
       actor: caller.actor,
       ifMatch: headers['if-match'],
       mustBeNew: headers['if-none-match'] === '*',

@@ -1,18 +1,18 @@
 import { Body, Controller, Get, Param, Post, Query } from '@nestjs/common';
 import { ApiPropertyOptional } from '@nestjs/swagger';
 import { IsInt, IsOptional, Max, Min } from 'class-validator';
-import { AuctionRequest, ExplainedAuction } from './auctions.dto.js';
-import { clear } from '../../service/auctions/clear.js';
-import { checkedRequest } from '../../core/formats/registry.js';
-import { explained } from '../../service/auctions/past-auction.js';
 import { Preview } from '../../core/analysis/preview/preview.js';
 import { Problem } from '../../core/base/problem.js';
+import { checkedRequest } from '../../core/formats/registry.js';
 import { Database } from '../../platform/database/database.js';
 import { Endpoint } from '../../platform/http/endpoint.js';
-import { ARM } from '../../service/markets/market.js';
-import { MarketCache } from '../../service/markets/market-cache.js';
-import { loadModel } from '../../service/markets/model-store.js';
+import { clear } from '../../service/auctions/clear.js';
+import { explained } from '../../service/auctions/past-auction.js';
 import { PreviewsService } from '../../service/learning/previews.service.js';
+import { MarketCache } from '../../service/markets/market-cache.js';
+import { ARM } from '../../service/markets/market.js';
+import { loadModel } from '../../service/markets/model-store.js';
+import { AuctionRequest, ExplainedAuction } from './auctions.dto.js';
 
 const VERSION_MAX = 2 ** 31 - 1;
 
@@ -70,7 +70,7 @@ export class PreviewsController {
     const version = query.model ?? market.activeModel ?? 0;
     const loaded = version === 0 ? null : await loadModel(this.database, market.id, version, format);
     const terms = market.termsWith(loaded ? ARM.model : ARM.noModel, loaded);
-    const { traceJson, answerJson } = await clear(market, { request, requestJson: '' }, terms, true);
+    const { traceJson, answerJson } = await clear(market, request, '', terms, true);
     const past = {
       request,
       trace: JSON.parse(traceJson),

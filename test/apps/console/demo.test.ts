@@ -38,13 +38,16 @@ test('prints a link that signs in to a console marked as simulated', async () =>
   expect((await api.call('GET', '/v1/session')).notice).toContain('simulated');
 });
 
-test('sells in every format, learns a model and measures its lift', { timeout: 300_000 }, async () => {
+test('opens on weeks of sales in every format, a model and its lift, and goes on selling', async () => {
   const { markets } = await api.call('GET', '/v1/markets');
   expect(markets.map(({ format }) => format).sort()).toEqual(FORMAT_NAMES.toSorted());
-  for (const { name } of markets)
-    await expect.poll(async () => (await totalOf(name)).sold).toBeGreaterThan(0);
-  const leastLift = async () => (await totalOf('sponsored-listings')).lift?.share.low ?? 0;
-  await expect.poll(leastLift, { timeout: 280_000, interval: 500 }).toBeGreaterThan(0);
+  for (const { name } of markets) {
+    const { byTime } = await api.call('GET', `/v1/markets/${name}/report?interval=day`);
+    expect(byTime.filter(({ sold }) => sold > 0).length, name).toBeGreaterThanOrEqual(28);
+  }
+  const { lift, auctions } = await totalOf('sponsored-listings');
+  expect(lift.share.estimate).toBeGreaterThan(0);
+  await expect.poll(async () => (await totalOf('sponsored-listings')).auctions).toBeGreaterThan(auctions);
 });
 
 test('leaves nothing behind when it is stopped', async () => {

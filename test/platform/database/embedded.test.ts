@@ -61,8 +61,3 @@ test('a bad setting stops the start and is named', async () => {
     'cannot be used: connect ECONNREFUSED',
   );
 });
-
-test.runIf('execve' in process)('Node is started again in place with a small young generation', () => {
-  const command = execFileSync('ps', ['-o', 'args=', '-p', `${server.pid}`], { encoding: 'utf8' });
-  expect(command.match(/--max-semi-space-size=16/g)).toHaveLength(1);
-});

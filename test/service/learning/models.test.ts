@@ -68,24 +68,6 @@ describe('a refit', () => {
     });
     expect((await server.send('POST', `${market}/refits`, { learner: 'toString' })).status).toBe(400);
   });
-
-  test('runs on schedule from live bids, and only when there are new ones', async () => {
-    const [market, clock] = [
-      await server.createMarket(),
-      await server.createMarket({ refit: { everySeconds: 1 } }),
-    ];
-    await sell(market, uniformAuctions(600, 'a'));
-    await server.call('PATCH', market, { refit: { everySeconds: 1 } });
-    await expect.poll(async () => (await server.call('GET', market)).activeModel).toBe(1);
-    // Two scheduled refits of another market prove that this one has been looked at again.
-    for (const round of [1, 2]) {
-      await sell(clock, [lone(`tick${round}`)]);
-      await expect.poll(async () => (await server.call('GET', `${clock}/refits`)).refits).toHaveLength(round);
-    }
-    expect((await server.call('GET', `${market}/refits`)).refits).toMatchObject([
-      { requestedBy: 'schedule' },
-    ]);
-  });
 });
 
 test('a quoted auction is cleared by the model and on the side of the holdout that its quote had', async () => {

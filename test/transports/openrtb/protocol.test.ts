@@ -2,7 +2,7 @@ import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
 import { LIMITS } from '../../../src/core/base/limits.js';
 import { Problem } from '../../../src/core/base/problem.js';
-import { Rest } from '../../../src/transports/openrtb/bidders/rest.js';
+import { CircuitBreaker } from '../../../src/transports/openrtb/bidders/circuit-breaker.js';
 import { readBidRequest } from '../../../src/transports/openrtb/protocol/bid-request.js';
 import { readJson, writeJson } from '../../../src/transports/openrtb/protocol/long-integers.js';
 import { fillMacros } from '../../../src/transports/openrtb/protocol/macros.js';
@@ -59,7 +59,7 @@ describe('macros', () => {
 
 describe('resting', () => {
   it('starts after ten failures in a row, lengthens, and ends with one success', () => {
-    const rest = new Rest();
+    const rest = new CircuitBreaker();
     for (let ms = 1; ms <= 10; ms++) {
       expect(rest.mayAsk(ms)).toBe(true);
       rest.failed(ms, ms);
@@ -76,7 +76,7 @@ describe('resting', () => {
   });
 
   it('needs three rounds of failures, however many fail together', () => {
-    const rest = new Rest();
+    const rest = new CircuitBreaker();
     for (let count = 0; count < 100; count++) rest.failed(0, 100);
     rest.failed(100, 200);
     expect(rest.isResting).toBe(false);

@@ -3,7 +3,7 @@ import { randomIndex, seededRandom } from '../../../src/core/base/random.js';
 import { readBidRequest } from '../../../src/transports/openrtb/protocol/bid-request.js';
 import { Converter } from '../../../src/transports/openrtb/sale/currency.js';
 import { withFloorsRaised } from '../../../src/transports/openrtb/sale/floors.js';
-import { auctionOf, lotsOf, withFloorsTold } from '../../../src/transports/openrtb/sale/lots.js';
+import { auctionOf, impAuctionsOf, withFloorsTold } from '../../../src/transports/openrtb/sale/imp-auctions.js';
 import { bidding, RATES, sell } from './sell.js';
 
 const imp = (fields) => ({ imp: [{ id: '1', ...fields }] });
@@ -175,7 +175,7 @@ describe('fields as serialisers write them', () => {
 });
 
 it('records the floor that each bidder was told', () => {
-  const [lot] = lotsOf(readBidRequest({ id: 'r', ...imp({}) }), new Converter('USD', RATES), 0);
+  const [lot] = impAuctionsOf(readBidRequest({ id: 'r', ...imp({}) }), new Converter('USD', RATES), 0);
   const entries = ['a', 'b'].map((bidder) => ({ offer: { bidder }, priceMicros: 5e6, floorMicros: 0 }));
   const { toldFloor, bids } = auctionOf(withFloorsTold(lot, ['a', 'b'], [1e6, 3e6]), entries as never);
   expect(bids.map((bid) => bid.toldFloor ?? toldFloor)).toEqual([1, 3]);

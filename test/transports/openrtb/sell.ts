@@ -3,7 +3,7 @@ import { readBidRequest } from '../../../src/transports/openrtb/protocol/bid-req
 import { readBidResponse } from '../../../src/transports/openrtb/protocol/bid-response.js';
 import { answerBidOf, macroValuesOf } from '../../../src/transports/openrtb/sale/answer.js';
 import { Converter } from '../../../src/transports/openrtb/sale/currency.js';
-import { lotsOf } from '../../../src/transports/openrtb/sale/lots.js';
+import { impAuctionsOf } from '../../../src/transports/openrtb/sale/imp-auctions.js';
 import { sellerTermsOf } from '../../../src/transports/openrtb/sale/screening.js';
 import { settle } from '../../../src/transports/openrtb/sale/settle.js';
 
@@ -31,7 +31,7 @@ export async function sell(fields, responses, marketFloor = 0) {
     ([bidder, response]) =>
       readBidResponse(response?.seatbid ? response : bidding(response), bidder, request.id) ?? [],
   );
-  const { results } = await settle(lotsOf(request, converter, 0), offers, terms, {
+  const { results } = await settle(impAuctionsOf(request, converter, 0), offers, terms, {
     settings,
     clear: async (auction) => clearAuction(auction, settings, null),
     traceOf: ({ trace }) => trace,

@@ -1,5 +1,5 @@
 import { chooseBid, newAccount } from '../../../core/bidding/autobidder/account.js';
-import { settleEntries, withEntries } from '../../../core/bidding/autobidder/in-market.js';
+import { settleParticipants, withParticipants } from '../../../core/bidding/autobidder/in-market.js';
 import {
   AutobidderSettingsSchema,
   LEARNER_NAMES,
@@ -180,7 +180,7 @@ export async function simulateAutobidders(flags: Flags): Promise<void> {
       units,
       bids: [...bidders.map(({ name }) => ({ bidder: name })), ...bids],
     };
-    settleEntries(withEntries(request, entries), settings, entries);
+    settleParticipants(withParticipants(request, entries), settings, entries);
   }
   const results = bidders.map(({ name, plan, account }) => ({ name, ...statusOf(plan, account) }));
   const blocks = [

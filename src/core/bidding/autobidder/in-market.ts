@@ -14,13 +14,13 @@ export interface Participant {
   bid: Bid;
 }
 
-export function withEntries(request: MultiUnitRequest, participants: Participant[]): MultiUnitRequest {
+export function withParticipants(request: MultiUnitRequest, participants: Participant[]): MultiUnitRequest {
   const ladders = participants.map(({ at, plan, bid }) => [at, ladderMicros(plan, bid).map(fromMicros)]);
   return withLadders(request, Object.fromEntries(ladders));
 }
 
-/** Books each autobidder's result in an auction that `withEntries` made. */
-export function settleEntries(
+/** Books each autobidder's result in an auction that `withParticipants` made. */
+export function settleParticipants(
   request: MultiUnitRequest,
   settings: MultiUnitSettings,
   participants: Participant[],

@@ -5,6 +5,7 @@ import { LIMITS } from '../../../core/base/limits.js';
 import { type Offer, readBidResponse } from '../protocol/bid-response.js';
 import { readJson } from '../protocol/long-integers.js';
 import type { LossCode } from '../protocol/loss-codes.js';
+import { CircuitBreaker } from './circuit-breaker.js';
 import {
   BIDDER_METRICS,
   type BidderLabels,
@@ -13,7 +14,6 @@ import {
   type RequestOutcome,
 } from './health.js';
 import { call, type HttpAnswer } from './http-call.js';
-import { Rest } from './rest.js';
 
 export interface Registration extends BidderLabels {
   url: string;
@@ -41,7 +41,7 @@ const FAIR_WAIT_MS = 30;
 
 /** A registered bidder: the only way to call it, with bid requests and with notices. */
 export class Bidder {
-  private readonly rest = new Rest();
+  private readonly rest = new CircuitBreaker();
   private readonly target: { origin: string; path: string; headers: string[] };
   private readonly origins: Set<string>;
   private openRequestCount = 0;

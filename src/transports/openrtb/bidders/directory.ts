@@ -3,8 +3,8 @@ import { Agent } from 'undici';
 import { LIMITS } from '../../../core/base/limits.js';
 import { Problem } from '../../../core/base/problem.js';
 import { Database } from '../../../platform/database/database.js';
-import type { Market } from '../../../service/markets/market.js';
 import { Background, coalesced } from '../../../platform/runtime/background.js';
+import type { Market } from '../../../service/markets/market.js';
 import { within } from '../protocol/deadline.js';
 import type { Rates } from '../sale/currency.js';
 import { type Agents, Bidder, type Registration } from './bidder.js';
@@ -60,7 +60,7 @@ export class Directory implements OnModuleInit, OnApplicationShutdown {
   async register(market: Market, name: string, settings: BidderSettings, actor: string): Promise<void> {
     const { href: url, origin } = new URL(settings.url);
     const noticeOrigins = settings.noticeOrigins.map((text) => new URL(text).origin);
-    const fields = { url, noticeOrigins, gzip: settings.gzip, updatedAt: new Date() };
+    const fields = { url, noticeOrigins, gzip: settings.gzip, updatedAt: new Date(market.nowMs()) };
     const key = { marketId: market.id, name };
     await this.database.adminTransaction(async ({ bidder, marketChange }) => {
       if (

@@ -78,10 +78,12 @@ function isShort(text: string | undefined): boolean {
 }
 
 function isListOfText(value: unknown): boolean {
-  const entries = listOf(value);
+  const eligibleBids = listOf(value);
   return (
-    entries.length <= LIMITS.bidListEntriesMax &&
-    entries.every((entry) => entry === null || (typeof entry !== 'object' && isShort(textOf(entry))))
+    eligibleBids.length <= LIMITS.bidListEntriesMax &&
+    eligibleBids.every(
+      (eligible) => eligible === null || (typeof eligible !== 'object' && isShort(textOf(eligible))),
+    )
   );
 }
 

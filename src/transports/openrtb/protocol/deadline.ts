@@ -16,7 +16,7 @@ export interface Deadline {
 }
 
 /** Splits `tmax` between the bidders and what follows them: clearing, the commit and the way back. */
-export class Pacer {
+export class DeadlinePlanner {
   private slowestFinishMs = 0;
   private slowestAtMs = 0;
 

@@ -3,21 +3,21 @@ import type { Offer } from '../protocol/bid-response.js';
 import { listOf, textOf } from '../protocol/json.js';
 import { LOSS, type LossCode } from '../protocol/loss-codes.js';
 
-type Normalise = (entry: string) => string;
+type Normalise = (eligible: string) => string;
 
-const exact: Normalise = (entry) => entry;
-export const caseless: Normalise = (entry) => entry.trim().toLowerCase();
+const exact: Normalise = (eligible) => eligible;
+export const caseless: Normalise = (eligible) => eligible.trim().toLowerCase();
 
 /** Sellers and bidders alike write URLs where a domain belongs. */
-export const domainOf: Normalise = (entry) =>
-  caseless(entry)
+export const domainOf: Normalise = (eligible) =>
+  caseless(eligible)
     .replace(/^([a-z]+:)?\/\//, '')
     .split(/[/?#:]/, 1)[0]
     .replace(/^(www|\*)\.|\.$/g, '');
 
 export function entriesOf(list: unknown, normalise: Normalise): string[] {
   return listOf(list)
-    .map((entry) => normalise(textOf(entry) ?? ''))
+    .map((eligible) => normalise(textOf(eligible) ?? ''))
     .filter(Boolean);
 }
 
@@ -82,10 +82,10 @@ export class BlockLists {
     }
   }
 
-  private has(list: unknown[] | null | undefined, entry: string, normalise: Normalise): boolean {
+  private has(list: unknown[] | null | undefined, eligible: string, normalise: Normalise): boolean {
     if (!list) return false;
     let set = this.sets.get(list);
     if (!set) this.sets.set(list, (set = new Set(entriesOf(list, normalise))));
-    return set.has(entry);
+    return set.has(eligible);
   }
 }

@@ -3,7 +3,7 @@ import type { Auction } from '../../../core/formats/single-price/terms/request.j
 import type { Imp, Player } from '../protocol/bid-request.js';
 import { textOf } from '../protocol/json.js';
 import { caseless, domainOf, entriesOf } from './block-lists.js';
-import type { Entry } from './screening.js';
+import type { EligibleBid } from './screening.js';
 
 /** The values of `poddedupe` that Outcry can check. A pod that names none gets them all. */
 const DEDUPE = { advertiser: 1, category: 2, creative: 3 };
@@ -14,7 +14,7 @@ export function dynamicPodOf({ video, audio }: Imp): Player | undefined {
 }
 
 /** What no two ads in a break may share. */
-export function separationKeys({ offer: { bid, bidder }, player }: Entry): string[] {
+export function separationKeys({ offer: { bid, bidder }, player }: EligibleBid): string[] {
   const separates = (kind: number): boolean => !player?.poddedupe?.length || player.poddedupe.includes(kind);
   const creative = textOf(bid.crid);
   return [
@@ -27,13 +27,13 @@ export function separationKeys({ offer: { bid, bidder }, player }: Entry): strin
 }
 
 /** `slotinpod` 1 asks for the first place in the break, and -1 for the last. */
-function placeOf({ offer }: Entry): 'first' | 'last' | undefined {
+function placeOf({ offer }: EligibleBid): 'first' | 'last' | undefined {
   return offer.bid.slotinpod === 1 ? 'first' : offer.bid.slotinpod === -1 ? 'last' : undefined;
 }
 
-/** Makes an imp's auction one for a whole break. Its bids are the entries, in order. */
-export function asPod(auction: Auction, entries: Entry[], pod: Player): Auction {
-  const keys = entries.map((entry) => new Set(separationKeys(entry)));
+/** Makes an imp's auction one for a whole break. Its bids are the eligible bids, in order. */
+export function asPod(auction: Auction, eligibleBids: EligibleBid[], pod: Player): Auction {
+  const keys = eligibleBids.map((eligible) => new Set(separationKeys(eligible)));
   const conflicts: string[][] = [];
   keys.forEach((own, at) => {
     const ownKeys = [...own];
@@ -49,8 +49,8 @@ export function asPod(auction: Auction, entries: Entry[], pod: Player): Auction 
     // A banner or native bid on the same imp takes the whole break's place.
     bids: auction.bids.map((bid, at) => ({
       ...bid,
-      size: entries[at].seconds ?? capacity,
-      group: placeOf(entries[at]),
+      size: eligibleBids[at].seconds ?? capacity,
+      group: placeOf(eligibleBids[at]),
     })),
     capacity,
     conflicts,

@@ -18,7 +18,7 @@ import type { Converter } from './currency.js';
 import { dealFloor, hasDurationFloor, impFloor, inMarketCurrency, playerFloor } from './floors.js';
 
 /** A bid that the seller's terms admit to its imp's auction. Amounts are in the market's currency. */
-export interface Entry {
+export interface EligibleBid {
   offer: Offer;
   priceMicros: number;
   /** The first that is present of its deal's floor, its player's and its imp's. */
@@ -53,7 +53,7 @@ export function screen(
   offer: Offer,
   imp: Imp,
   { at, lists, converter, answerCurrency }: SellerTerms,
-): Entry | LossCode {
+): EligibleBid | LossCode {
   const deal = offer.dealId === undefined ? undefined : imp.pmp?.deals?.find(({ id }) => id === offer.dealId);
   if (!deal && (offer.dealId !== undefined || imp.pmp?.private_auction)) return LOSS.invalidDealId;
   const mediaType = mediaTypeOf(offer, imp);

@@ -1,11 +1,11 @@
 import type { Offer } from '../protocol/bid-response.js';
 import { separationKeys } from './pods.js';
-import type { Entry } from './screening.js';
+import type { EligibleBid } from './screening.js';
 
 /** One imp's auction as last cleared. */
 export interface Standing {
-  entries: Entry[];
-  winners: Entry[];
+  eligibleBids: EligibleBid[];
+  winners: EligibleBid[];
 }
 
 /** The rules that span imps. Gives the bids to take out before clearing again, or nothing if the sale stands. */
@@ -22,8 +22,10 @@ export function nextWithdrawal(
  */
 function brokenGroups(standings: Map<string | undefined, Standing>, groups: Offer[][]): Offer[] | undefined {
   if (groups.length === 0) return undefined;
-  const live = new Set([...standings.values()].flatMap(({ entries }) => entries.map(({ offer }) => offer)));
-  const winnersOf = ({ impId }: Offer): Entry[] => standings.get(impId)?.winners ?? [];
+  const live = new Set(
+    [...standings.values()].flatMap(({ eligibleBids }) => eligibleBids.map(({ offer }) => offer)),
+  );
+  const winnersOf = ({ impId }: Offer): EligibleBid[] => standings.get(impId)?.winners ?? [];
   const misses = (offer: Offer): boolean =>
     !winnersOf(offer).some((winner) => winner.offer.group === offer.group);
   const broken = groups.filter((group) => group.some((offer) => live.has(offer)) && group.some(misses));
@@ -34,8 +36,8 @@ function brokenGroups(standings: Map<string | undefined, Standing>, groups: Offe
   if (hopeless.length > 0) return hopeless.flat();
 
   const totals = new Map<unknown, number>();
-  for (const { entries } of standings.values()) {
-    for (const { offer, priceMicros } of entries)
+  for (const { eligibleBids } of standings.values()) {
+    for (const { offer, priceMicros } of eligibleBids)
       totals.set(offer.group, (totals.get(offer.group) ?? 0) + priceMicros);
   }
   broken.sort((first, second) => totals.get(first[0].group)! - totals.get(second[0].group)!);
@@ -46,12 +48,12 @@ function brokenGroups(standings: Map<string | undefined, Standing>, groups: Offe
 /** Imps with one `podid` are one break. The dearest winner that repeats in another imp keeps its place. */
 function repeatsInPods(standings: Map<string | undefined, Standing>): Offer[] | undefined {
   if (standings.size < 2) return undefined;
-  const keysOf = (entry: Entry): string[] =>
-    (entry.player?.podid ?? '') === ''
+  const keysOf = (eligible: EligibleBid): string[] =>
+    (eligible.player?.podid ?? '') === ''
       ? []
-      : separationKeys(entry).map((key) => `${entry.player!.podid} ${key}`);
+      : separationKeys(eligible).map((key) => `${eligible.player!.podid} ${key}`);
   const winners = [...standings.values()].flatMap((standing) => standing.winners);
-  const holders = new Map<string, Entry>();
+  const holders = new Map<string, EligibleBid>();
   for (const winner of winners.sort((first, second) => second.priceMicros - first.priceMicros)) {
     const keys = keysOf(winner);
     const holder = keys
@@ -63,9 +65,10 @@ function repeatsInPods(standings: Map<string | undefined, Standing>): Offer[] | 
     }
     const held = new Set(keysOf(holder));
     const repeats = [...standings.values()]
-      .flatMap(({ entries }) => entries)
+      .flatMap(({ eligibleBids }) => eligibleBids)
       .filter(
-        (entry) => entry.offer.impId !== holder.offer.impId && keysOf(entry).some((key) => held.has(key)),
+        (eligible) =>
+          eligible.offer.impId !== holder.offer.impId && keysOf(eligible).some((key) => held.has(key)),
       );
     return repeats.map(({ offer }) => offer);
   }

@@ -6,7 +6,7 @@ const FIRST_REST_MS = 1_000;
 const LONGEST_REST_MS = 30_000;
 
 /** Rests a bidder that keeps failing. After each rest one request tries it again, and the next rest is twice as long. */
-export class Rest {
+export class CircuitBreaker {
   private failureCount = 0;
   private roundCount = 0;
   private roundEndMs = -Infinity;

@@ -14,7 +14,7 @@ export async function forOneSlice<Item, Result>(
   return results;
 }
 
-/** A group commit for each key, so that a slow autobidder holds up only its own callers. */
+/** A group commit for each key, so that slow work holds up only its own callers. */
 export class Lanes<Item, Result> {
   private readonly lanes = new Map<string, { batcher: Batcher<Item, Result>; callers: number }>();
 

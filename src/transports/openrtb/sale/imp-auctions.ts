@@ -7,10 +7,10 @@ import type { Converter } from './currency.js';
 import { featuresOf } from './features.js';
 import { impFloor, inMarketCurrency } from './floors.js';
 import { asPod, dynamicPodOf } from './pods.js';
-import type { Entry } from './screening.js';
+import type { EligibleBid } from './screening.js';
 
 /** An imp, and the ordinary auction that sells it. */
-export interface Lot {
+export interface ImpAuction {
   imp: Imp;
   auction: Omit<Auction, 'bids'>;
   /** The floors of bidders that were told less than the auction's `toldFloor`. */
@@ -23,7 +23,7 @@ export function pricingRuleOf({ at }: BidRequest): PricingRule {
   return at === AUCTION_TYPE.learnedRanking ? 'myerson' : 'second-price';
 }
 
-export function lotsOf(request: BidRequest, converter: Converter, nowMs: number): Lot[] {
+export function impAuctionsOf(request: BidRequest, converter: Converter, nowMs: number): ImpAuction[] {
   return request.imp.map((imp, at) => ({
     imp,
     auction: {
@@ -35,14 +35,18 @@ export function lotsOf(request: BidRequest, converter: Converter, nowMs: number)
   }));
 }
 
-function auctionIdOf(requestId: string, imp: Imp, at: number): string {
+export function auctionIdOf(requestId: string, imp: Imp, at: number): string {
   if (at === 0) return requestId;
   const id = `${requestId}:${imp.id}`;
   return id.length <= LIMITS.idLengthMax ? id : `${wideHash(requestId)}:${at}`;
 }
 
 /** Records what each bidder was told, since learning must know under which price it stayed silent. */
-export function withFloorsTold({ imp, auction }: Lot, bidders: string[], floorsMicros: number[]): Lot {
+export function withFloorsTold(
+  { imp, auction }: ImpAuction,
+  bidders: string[],
+  floorsMicros: number[],
+): ImpAuction {
   const floors = floorsMicros.map(fromMicros);
   const toldFloor = Math.max(0, ...floors);
   const lower = bidders.flatMap((bidder, at) =>
@@ -55,9 +59,12 @@ export function withFloorsTold({ imp, auction }: Lot, bidders: string[], floorsM
   };
 }
 
-/** The auction's bids are the entries, in order. They are numbered afresh, as two bidders may choose one id. */
-export function auctionOf({ imp, auction, lowerToldFloors }: Lot, entries: Entry[]): Auction {
-  const bids = entries.map(({ offer, priceMicros, floorMicros, pricing }, at) => {
+/** The auction's bids are the eligible bids, in order. They are numbered afresh, as two bidders may choose one id. */
+export function auctionOf(
+  { imp, auction, lowerToldFloors }: ImpAuction,
+  eligibleBids: EligibleBid[],
+): Auction {
+  const bids = eligibleBids.map(({ offer, priceMicros, floorMicros, pricing }, at) => {
     const bid: Bid = { id: `#${at + 1}`, bidder: offer.bidder, price: fromMicros(priceMicros) };
     if (offer.seat !== undefined) bid.seat = offer.seat;
     if (fromMicros(floorMicros) !== auction.floor) bid.floor = fromMicros(floorMicros);
@@ -66,5 +73,5 @@ export function auctionOf({ imp, auction, lowerToldFloors }: Lot, entries: Entry
     return bid;
   });
   const pod = dynamicPodOf(imp);
-  return pod ? asPod({ ...auction, bids }, entries, pod) : { ...auction, bids };
+  return pod ? asPod({ ...auction, bids }, eligibleBids, pod) : { ...auction, bids };
 }

@@ -1,0 +1,270 @@
+// The one way of an auction, from any transport: assign, gather, clear, commit, answer.
+import { setImmediate as nextTurn } from 'node:timers/promises';
+import { Injectable } from '@nestjs/common';
+import { asRefusal, Problem } from '../../core/base/problem.js';
+import { idReused, sameContent } from '../../core/contracts/retries.js';
+import type { Auction } from '../../platform/database/generated/client.js';
+import type { Queries } from '../../platform/database/sql.js';
+import { andThen, type Awaitable } from '../../platform/runtime/awaitable.js';
+import { forOneSlice, Lanes } from '../../platform/runtime/lanes.js';
+import {
+  autobiddersIn,
+  Autobidding,
+  AutobiddingSession,
+  countWithinLimit,
+} from '../autobidders/autobidding.js';
+import { Market, type Terms } from '../markets/market.js';
+import { AuctionStore } from './auction-store.js';
+import { clear, type ClearedAuction } from './clear.js';
+import { QuotesService } from './quotes.service.js';
+import type { RetryCheck, Submission } from './submission.js';
+
+/** A batch of slow auctions lets other requests in after this long. */
+const TURN_MS = 20;
+/** A submission goes round again only when a quote came between. More rounds mean that its own ids clash. */
+const ROUNDS_MAX = 4;
+
+/** A submission on its way through the pipeline. */
+interface Attempt<Answer = unknown> {
+  market: Market;
+  submission: Submission<Answer>;
+  /** One for each of its auctions. */
+  terms: Terms[];
+  /** Those that bid in it. Undefined if it asks for none. */
+  autobidders: string[] | undefined;
+  cleared: ClearedAuction[];
+  refusal: Problem | undefined;
+  /** `taken` means that one of its ids is stored already, or was quoted under other terms. */
+  state: 'open' | 'committed' | 'taken';
+}
+
+@Injectable()
+export class Pipeline {
+  private readonly autobidderLanes = new Lanes((attempts: Attempt[]) => this.clearAndCommitSpend(attempts));
+
+  constructor(
+    private readonly store: AuctionStore,
+    private readonly quotes: QuotesService,
+    private readonly autobidding: Autobidding,
+  ) {}
+
+  /**
+   * Gives each submission its answer, or the reason for refusing it. Retries and quoted auctions are rare, so it
+   * clears and writes first, and reads only where that fails.
+   */
+  async run<Answer>(
+    market: Market,
+    submissions: readonly Submission<Answer>[],
+  ): Promise<(Answer | Problem)[]> {
+    const quoted = needQuotes(market, submissions) ? await this.quotedTerms(market, submissions) : undefined;
+    const attempts = submissions.map((submission) =>
+      assign(market, submission, (id) => quoted?.get(id) ?? market.termsFor(id)),
+    );
+    const asking = attempts.flatMap(({ submission, terms }) => submission.askBidders?.(terms) ?? []);
+    if (asking.length > 0) await Promise.all(asking);
+    await this.clearAndCommit(attempts);
+    return this.answer(market, attempts, 1);
+  }
+
+  /** Clears under the model in service, and stores and spends nothing. */
+  async dryRun<Answer>(
+    market: Market,
+    submissions: readonly Submission<Answer>[],
+  ): Promise<(Answer | Problem)[]> {
+    const attempts = submissions.map((submission) => assign(market, submission, () => market.dryRunTerms()));
+    await clearEach(attempts, (attempt) =>
+      andThen(attempt.autobidders && this.autobidding.rehearse(attempt.autobidders), (session) =>
+        clearAttempt(attempt, session, true),
+      ),
+    );
+    return answersOf(attempts);
+  }
+
+  /** What a request with these ids was answered before. Undefined if none of them is stored. */
+  async firstAnswer<Answer>(
+    market: Market,
+    retry: RetryCheck<Answer>,
+  ): Promise<Answer | Problem | undefined> {
+    return answerToRetry(market, retry, await this.store.find(market.id, retry.ids));
+  }
+
+  private async clearAndCommit(attempts: Attempt[]): Promise<void> {
+    if (attempts.some(({ autobidders }) => autobidders)) {
+      await this.autobidderLanes.submit(autobiddersOf(attempts).join(), attempts);
+      return;
+    }
+    const clearing = clearEach(attempts, (attempt) => clearAttempt(attempt));
+    if (clearing) await clearing;
+    const ready = attempts.filter(isReady);
+    const isStored = await this.store.commit(ready.map(({ cleared }) => cleared));
+    ready.forEach((attempt, at) => (attempt.state = isStored[at] ? 'committed' : 'taken'));
+  }
+
+  /**
+   * Autobidders bid from what earlier auctions left them, so these are cleared in turn and committed with the spend.
+   * A taken id undoes the commit, which is then made again without that auction. Returns those that it dealt with.
+   */
+  private async clearAndCommitSpend(waiting: Attempt[]): Promise<Attempt[]> {
+    const attempts = waiting.slice(0, countWithinLimit(waiting.map(({ autobidders }) => autobidders ?? [])));
+    const done = await this.autobidding.spend(autobiddersOf(attempts), async (session) => {
+      const result = await forOneSlice(attempts, async (attempt) => {
+        if (attempt.state === 'open') await clearAttempt(attempt, session);
+        return attempt;
+      });
+      const ready = result.filter(isReady);
+      const alongside = async (transaction: Queries): Promise<boolean> => {
+        const isStored = await this.store.insertWhole(
+          transaction,
+          ready.map(({ cleared }) => cleared),
+        );
+        for (const [at, attempt] of ready.entries()) if (!isStored[at]) attempt.state = 'taken';
+        return !isStored.includes(false);
+      };
+      return { result, alongside: ready.length > 0 ? alongside : undefined };
+    });
+    for (const attempt of done.filter(isReady)) attempt.state = 'committed';
+    return done;
+  }
+
+  /** A stored answer stands, even if the auction has since expired or would now be refused. */
+  private async answer<Answer>(
+    market: Market,
+    attempts: Attempt<Answer>[],
+    round: number,
+  ): Promise<(Answer | Problem)[]> {
+    const unstored = attempts.filter(({ state }) => state !== 'committed');
+    if (unstored.length === 0) return answersOf(attempts);
+
+    const stored = await this.store.find(
+      market.id,
+      unstored.flatMap(({ submission }) => submission.ids),
+    );
+    const answers = new Map<Attempt<Answer>, Answer | Problem>();
+    for (const attempt of unstored) {
+      const { submission, refusal } = attempt;
+      const first = answerToRetry(market, submission, stored);
+      if (first !== undefined) answers.set(attempt, first);
+      else if (refusal || round === ROUNDS_MAX)
+        answers.set(attempt, refusal ?? idReused('an auction', submission.ids[0]));
+    }
+
+    // The rest were quoted under a model that has since been replaced, and are cleared again under that one.
+    const requoted = unstored.filter((attempt) => !answers.has(attempt));
+    if (requoted.length > 0) {
+      const quoted = await this.quotedTerms(
+        market,
+        requoted.map(({ submission }) => submission),
+      );
+      const again = requoted.map(({ submission, terms }) =>
+        assign(market, submission, (id, at) => quoted.get(id) ?? terms[at]),
+      );
+      await this.clearAndCommit(again);
+      (await this.answer(market, again, round + 1)).forEach((answer, at) =>
+        answers.set(requoted[at], answer),
+      );
+    }
+    return Promise.all(
+      attempts.map(async (attempt) => (answers.has(attempt) ? answers.get(attempt)! : answerOf(attempt))),
+    );
+  }
+
+  private quotedTerms(
+    market: Market,
+    submissions: readonly Submission<unknown>[],
+  ): Promise<Map<string, Terms>> {
+    return this.quotes.termsOf(
+      market,
+      submissions.flatMap(({ ids }) => ids),
+    );
+  }
+}
+
+function needQuotes(
+  { format, loaded, settings }: Market,
+  submissions: readonly Submission<unknown>[],
+): boolean {
+  if (!loaded || loaded instanceof Problem) return false;
+  return submissions.some((submission) =>
+    submission.requests().some((request) => format.needsQuote?.(request, loaded.model, settings)),
+  );
+}
+
+function assign<Answer>(
+  market: Market,
+  submission: Submission<Answer>,
+  termsFor: (id: string, index: number) => Terms,
+): Attempt<Answer> {
+  const terms = submission.ids.map(termsFor);
+  const autobidders = autobiddersIn(market, submission);
+  return { market, submission, terms, autobidders, cleared: [], refusal: undefined, state: 'open' };
+}
+
+function autobiddersOf(attempts: Attempt[]): string[] {
+  return [...new Set(attempts.flatMap(({ autobidders }) => autobidders ?? []))].sort();
+}
+
+function isReady({ state, refusal }: Attempt): boolean {
+  return state === 'open' && !refusal;
+}
+
+/** Starts them all before waiting for any, so that those with a network share one run of it. */
+function clearEach(
+  attempts: Attempt[],
+  clearOne: (attempt: Attempt) => Awaitable<void>,
+): Promise<unknown> | undefined {
+  const waits: Promise<unknown>[] = [];
+  const turnEndsMs = attempts.length > 1 ? performance.now() + TURN_MS : Infinity;
+  for (let at = 0; at < attempts.length; at++) {
+    if (at > 0 && performance.now() > turnEndsMs) {
+      waits.push(nextTurn().then(() => clearEach(attempts.slice(at), clearOne)));
+      break;
+    }
+    const clearing = clearOne(attempts[at]);
+    if (clearing) waits.push(clearing);
+  }
+  return waits.length > 0 ? Promise.all(waits) : undefined;
+}
+
+/** Adds the autobidders' bids, clears, and books their spend once nothing can refuse the submission. */
+function clearAttempt(attempt: Attempt, session?: AutobiddingSession, dryRun = false): Awaitable<void> {
+  const { market, submission, terms } = attempt;
+  const refuse = (error: unknown): void => void (attempt.refusal = asRefusal(error));
+  attempt.refusal = undefined;
+  try {
+    const clearing = submission.clear((index, sent, requestJson) =>
+      andThen(session?.addBids(market, sent, submission.caller) ?? sent, (request) =>
+        clear(market, request, requestJson, terms[index], dryRun),
+      ),
+    );
+    const booking = andThen(clearing, (cleared) => {
+      attempt.cleared = cleared;
+      session?.bookSpend();
+    });
+    return booking ? booking.catch(refuse) : undefined;
+  } catch (error) {
+    refuse(error);
+  }
+}
+
+function answerOf<Answer>({ submission, cleared, refusal }: Attempt<Answer>): Awaitable<Answer | Problem> {
+  return refusal ?? submission.answer(cleared);
+}
+
+function answersOf<Answer>(attempts: Attempt<Answer>[]): Awaitable<(Answer | Problem)[]> {
+  const answers = attempts.map(answerOf);
+  return answers.some((answer) => answer instanceof Promise)
+    ? Promise.all(answers.map(async (answer) => answer))
+    : (answers as (Answer | Problem)[]);
+}
+
+function answerToRetry<Answer>(
+  { format }: Market,
+  retry: RetryCheck<Answer>,
+  stored: Map<string, Auction>,
+): Answer | Problem | undefined {
+  const takenId = retry.ids.find((id) => stored.has(id));
+  if (takenId === undefined) return undefined;
+  const first = takenId === retry.ids[0] && retry.firstTry(stored.get(takenId)!);
+  const isRetry = first && sameContent(first.content, retry.content(), format.requestSchema);
+  return isRetry ? first.answer : idReused('an auction', takenId);
+}

@@ -1,0 +1,78 @@
+import type { BaseRequest, Format } from '../../core/contracts/format.js';
+import { checkedRequest } from '../../core/formats/registry.js';
+import { Caller } from '../../platform/auth/caller.js';
+import type { Auction } from '../../platform/database/generated/client.js';
+import { andThen, type Awaitable } from '../../platform/runtime/awaitable.js';
+import type { Terms } from '../markets/market.js';
+import type { ClearedAuction } from './clear.js';
+import { parseStoredRequest } from './past-auction.js';
+
+/** Clears the submission's auction with this index. `requestJson` is the request as it is to be stored. */
+export type ClearAuction = (
+  index: number,
+  request: BaseRequest,
+  requestJson: string | Buffer,
+) => Awaitable<ClearedAuction>;
+
+/** What tells a retry from another request with the same id. */
+export interface RetryCheck<Answer> {
+  /** Of its auctions. The first is stored with all that a retry needs. */
+  readonly ids: readonly string[];
+  /** What it says, in the form in which `firstTry` gives that back. */
+  content(): unknown;
+  firstTry(stored: Auction): { content: unknown; answer: Answer };
+}
+
+/** What a transport hands to the pipeline: auctions that are committed together or not at all. */
+export interface Submission<Answer> extends RetryCheck<Answer> {
+  /** Absent for one that came without a key, from Kafka. */
+  readonly caller?: Caller;
+  /** Its auctions, with the bids that were sent in them. */
+  requests(): BaseRequest[];
+  /** Asks outside bidders, who are told the floors of these terms. */
+  askBidders?(terms: Terms[]): Promise<void>;
+  /** May clear an auction several times. The last outcome of each is returned, and stored. */
+  clear(clearAuction: ClearAuction): Awaitable<ClearedAuction[]>;
+  /** Called once its auctions are committed. */
+  answer(cleared: ClearedAuction[]): Awaitable<Answer>;
+}
+
+/** One auction with its bids, as REST and Kafka take it. Its answer is JSON. */
+export class SentAuction implements Submission<string> {
+  readonly ids: string[];
+  /** Dropped once it is cleared, since parsed bids that outlived the commit would keep the collector busy. */
+  private parsed: BaseRequest | undefined;
+
+  /** `body` is what `json` parses to. A body that is no auction of the format throws. */
+  constructor(
+    format: Format,
+    body: unknown,
+    private readonly json: Buffer,
+    readonly caller?: Caller,
+  ) {
+    this.parsed = checkedRequest(format, body);
+    this.ids = [this.parsed.id];
+  }
+
+  content(): BaseRequest {
+    return this.parsed ?? parseStoredRequest(this.json.toString());
+  }
+
+  firstTry({ request, answer }: Auction): { content: BaseRequest; answer: string } {
+    return { content: parseStoredRequest(request), answer };
+  }
+
+  requests(): BaseRequest[] {
+    return [this.content()];
+  }
+
+  clear(clearAuction: ClearAuction): Awaitable<ClearedAuction[]> {
+    const request = this.content();
+    this.parsed = undefined;
+    return andThen(clearAuction(0, request, this.json), Array.of);
+  }
+
+  answer([{ answerJson }]: ClearedAuction[]): string {
+    return answerJson;
+  }
+}

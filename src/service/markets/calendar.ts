@@ -1,0 +1,51 @@
+import { DateTime } from 'luxon';
+import { parseTimeMs } from '../../platform/runtime/time.js';
+
+export type CalendarUnit = 'minute' | 'hour' | 'day' | 'month';
+
+export const HOUR_MS = 3_600_000;
+export const DAY_MS = 24 * HOUR_MS;
+
+/** Where a market's hours, days and months begin. Postgres is never asked, since its list of zones may differ. */
+export class Calendar {
+  /** The day that was last asked for, since a zone's offset takes microseconds to look up. */
+  private day = { fromMs: 0, toMs: 0, number: 0 };
+
+  constructor(readonly timeZone: string) {}
+
+  /** The hour, day or month that holds a time. */
+  periodOf(timeMs: number, unit: CalendarUnit): { fromMs: number; toMs: number } {
+    const time = DateTime.fromMillis(timeMs, { zone: this.timeZone });
+    return { fromMs: time.startOf(unit).toMillis(), toMs: time.endOf(unit).toMillis() + 1 };
+  }
+
+  /** The start of each period that holds any of the ascending times. */
+  periodStarts(timesMs: number[], unit: CalendarUnit): Date[] {
+    let period = { fromMs: 0, toMs: -Infinity };
+    return timesMs.flatMap((timeMs) => {
+      if (timeMs < period.toMs) return [];
+      // Minutes begin together in every zone.
+      const fromMs = Math.floor(timeMs / 60_000) * 60_000;
+      period = unit === 'minute' ? { fromMs, toMs: fromMs + 60_000 } : this.periodOf(timeMs, unit);
+      return [new Date(period.fromMs)];
+    });
+  }
+
+  /** The local date of a time, in days since 1970. */
+  dayNumberOf(timeMs: number): number {
+    if (timeMs < this.day.fromMs || timeMs >= this.day.toMs) {
+      const asUtc = DateTime.fromMillis(timeMs, { zone: this.timeZone }).setZone('utc', {
+        keepLocalTime: true,
+      });
+      this.day = { ...this.periodOf(timeMs, 'day'), number: Math.floor(asUtc.toMillis() / DAY_MS) };
+    }
+    return this.day.number;
+  }
+
+  /** Reads a checked time. A date alone stands for its start here. */
+  read(text: string): Date {
+    return text.includes(':')
+      ? new Date(parseTimeMs(text))
+      : DateTime.fromISO(text, { zone: this.timeZone }).toJSDate();
+  }
+}
