@@ -3,7 +3,7 @@ import type { ReactNode } from 'react';
 import { Link, Redirect, Route, Switch } from 'wouter';
 import { api, LIVE, token } from './shared/api.js';
 import { MarketContext, SessionContext } from './shared/context.js';
-import { FORMATS } from './shared/formats.js';
+import { toolsFor } from './formats/registry.js';
 import { generalPages, marketPages } from './page-list.js';
 import { Empty, Loaded } from './parts/states.js';
 import { Shell } from './shell.js';
@@ -56,8 +56,9 @@ function MarketPage({ name, page }: { name: string; page: string }): ReactNode {
   return (
     <Loaded query={query} height={320}>
       {(market) => {
-        const entry = marketPages(FORMATS[market.format!]).find(({ path }) => path === page);
-        return <MarketContext value={market}>{entry ? <entry.component /> : <NotFound />}</MarketContext>;
+        const tools = toolsFor(market);
+        const chosen = marketPages(tools.format).find(({ path }) => path === page);
+        return <MarketContext value={tools}>{chosen ? <chosen.component /> : <NotFound />}</MarketContext>;
       }}
     </Loaded>
   );

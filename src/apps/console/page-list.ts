@@ -20,21 +20,21 @@ import { AutobiddersPage } from './pages/autobidders-page.js';
 import { BiddersPage } from './pages/bidders-page.js';
 import type { Session } from './shared/context.js';
 import { DataPage } from './pages/data/data-page.js';
-import { type FormatWords, hasModels } from './shared/formats.js';
+import type { ConsoleFormat } from './shared/format.js';
 import { KeysPage } from './pages/keys-page.js';
 import { MarketsPage } from './pages/markets/markets-page.js';
 import { ModelsPage } from './pages/models/models-page.js';
 import { OverviewPage } from './pages/overview/overview-page.js';
 import { SettingsPage } from './pages/settings/settings-page.js';
 
-export interface PageEntry {
+export interface PageRoute {
   path: string;
   label: string;
   icon: LucideIcon;
   component: ComponentType;
 }
 
-export function generalPages({ rights, reachesAll }: Session): PageEntry[] {
+export function generalPages({ rights, reachesAll }: Session): PageRoute[] {
   return [
     { path: 'markets', label: 'Markets', icon: LayoutGrid, component: MarketsPage },
     { path: 'autobidders', label: 'Autobidders', icon: Bot, component: AutobiddersPage },
@@ -43,20 +43,14 @@ export function generalPages({ rights, reachesAll }: Session): PageEntry[] {
   ].filter((page) => page !== false);
 }
 
-export function marketPages(format: FormatWords): PageEntry[] {
-  const { family } = format;
+export function marketPages(format: ConsoleFormat): PageRoute[] {
   return [
     { path: 'overview', label: 'Overview', icon: ChartColumn, component: OverviewPage },
-    hasModels(format) && { path: 'data', label: 'Bid logs', icon: Database, component: DataPage },
-    hasModels(format) && { path: 'models', label: 'Models', icon: Brain, component: ModelsPage },
-    {
-      path: 'auctions',
-      label: family === 'procurement' ? 'Awards' : 'Auctions',
-      icon: Gavel,
-      component: AuctionsPage,
-    },
+    format.learning && { path: 'data', label: 'Bid logs', icon: Database, component: DataPage },
+    format.learning && { path: 'models', label: 'Models', icon: Brain, component: ModelsPage },
+    { path: 'auctions', label: format.words.auctions, icon: Gavel, component: AuctionsPage },
     { path: 'what-if', label: 'What if', icon: FlaskConical, component: WhatIfPage },
-    family === 'single-price' && {
+    format.sellsByOpenRtb && {
       path: 'bidders',
       label: 'Bidders',
       icon: RadioTower,
@@ -64,5 +58,5 @@ export function marketPages(format: FormatWords): PageEntry[] {
     },
     { path: 'audits', label: 'Audits', icon: ShieldCheck, component: AuditsPage },
     { path: 'settings', label: 'Settings', icon: SlidersHorizontal, component: SettingsPage },
-  ].filter((page) => page !== false);
+  ].filter((page) => typeof page === 'object');
 }

@@ -5,8 +5,8 @@ import { type ReactNode, useEffect } from 'react';
 import { Link, useLocation, useRoute } from 'wouter';
 import { api } from './shared/api.js';
 import type { Session } from './shared/context.js';
-import { FORMATS } from './shared/formats.js';
-import { generalPages, marketPages, type PageEntry } from './page-list.js';
+import { toolsFor } from './formats/registry.js';
+import { generalPages, marketPages, type PageRoute } from './page-list.js';
 import { Boundary } from './parts/boundary.js';
 import { Brand } from './parts/brand.js';
 import { signOut } from './shared/token.js';
@@ -59,7 +59,7 @@ export function Shell({ session, children }: { session: Session; children: React
   );
 }
 
-function Links({ pages, base }: { pages: PageEntry[]; base: string }): ReactNode {
+function Links({ pages, base }: { pages: PageRoute[]; base: string }): ReactNode {
   const [location] = useLocation();
   return pages.map(({ path, label, icon: Icon }) => (
     <NavLink
@@ -103,7 +103,7 @@ function MarketLinks(): ReactNode {
         allowDeselect={false}
         onChange={(name) => navigate(`/markets/${name}/overview`)}
       />
-      {market && <Links pages={marketPages(FORMATS[market.format!])} base={`/markets/${market.name}`} />}
+      {market && <Links pages={marketPages(toolsFor(market).format)} base={`/markets/${market.name}`} />}
     </>
   );
 }

@@ -123,7 +123,7 @@ function Finding({ audit }: { audit: Audit }): ReactNode {
   if (!sheet) {
     return (
       <Alert role="status" color="yellow" icon={<CircleAlert />} title="The audit did not finish">
-        {sentence(audit.reason!)}
+        {sentence(audit.reason ?? 'the audit failed')}
       </Alert>
     );
   }

@@ -39,7 +39,7 @@ export function Chart({ label, options, legend }: ChartProps): ReactNode {
       y: { ...axis, label: null, ticks: 4, grid: true, nice: true, ...options.y },
     });
     chart.querySelector('style')!.nonce = STYLE_NONCE;
-    ref.current!.replaceChildren(chart);
+    ref.current?.replaceChildren(chart);
   }, [ref, width, height, options]);
   return (
     <div>

@@ -78,7 +78,7 @@ export function Loaded<Data>({ query, height = 180, waiting, children }: LoadedP
       </Center>
     );
   }
-  const mayPass = !['not-found', 'forbidden', 'invalid-input'].includes(codeOf(error)!);
+  const mayPass = !['not-found', 'forbidden', 'invalid-input'].includes(codeOf(error) ?? '');
   return (
     <>
       <Failure

@@ -1,21 +1,19 @@
-import { createContext, use } from 'react';
+import { type Context, createContext, use } from 'react';
 import type { Answer } from './api.js';
-import { FORMATS, type FormatWords } from './formats.js';
-import { formatAxisMoney, formatMoney, formatPrice } from './text.js';
+import type { ConsoleFormat, Market } from './format.js';
 
 export type Session = Answer<'/v1/session'>;
-export type Market = Answer<'/v1/markets/{market}'>;
 
 export const SessionContext = createContext<Session | null>(null);
-export const MarketContext = createContext<Market | null>(null);
+export const MarketContext = createContext<MarketTools | null>(null);
 
 export function useIsAdmin(): boolean {
-  return use(SessionContext)!.rights.includes('admin');
+  return provided(SessionContext).rights.includes('admin');
 }
 
 export interface MarketTools {
   market: Market;
-  format: FormatWords;
+  format: ConsoleFormat;
   /** The path parameters of the market's routes. */
   path: { market: string };
   /** The console's address of one of the market's pages. */
@@ -27,18 +25,12 @@ export interface MarketTools {
   price: (amount: number | string) => string;
 }
 
-export function toolsFor(market: Market): MarketTools {
-  return {
-    market,
-    format: FORMATS[market.format!],
-    path: { market: market.name },
-    href: (page) => `/markets/${market.name}/${page}`,
-    money: (amount) => formatMoney(amount, market.currency!),
-    axisMoney: (amount) => formatAxisMoney(amount, market.currency!),
-    price: (amount) => formatPrice(amount, market.currency!),
-  };
+export function useMarket(): MarketTools {
+  return provided(MarketContext);
 }
 
-export function useMarket(): MarketTools {
-  return toolsFor(use(MarketContext)!);
+function provided<Value>(context: Context<Value | null>): Value {
+  const value = use(context);
+  if (value === null) throw new Error('this component is outside its provider');
+  return value;
 }

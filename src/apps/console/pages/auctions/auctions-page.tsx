@@ -5,7 +5,6 @@ import type { ReactNode } from 'react';
 import { Link, useSearchParams } from 'wouter';
 import { api } from '../../shared/api.js';
 import { useMarket } from '../../shared/context.js';
-import { hasModels } from '../../shared/formats.js';
 import { DataTable } from '../../parts/data-table.js';
 import { Page, Section } from '../../parts/layout.js';
 import { Empty, Loaded } from '../../parts/states.js';
@@ -31,7 +30,7 @@ function RecentAuctions(): ReactNode {
   });
   return (
     <Page
-      title={format.family === 'procurement' ? 'Awards' : 'Auctions'}
+      title={format.words.auctions}
       about="Open one to see why each bid won or lost, and what set the price."
     >
       <form
@@ -102,7 +101,7 @@ function RecentAuctions(): ReactNode {
                     ),
                   },
                   { title: 'When', cell: ({ createdAt }) => formatTime(createdAt) },
-                  hasModels(format) && {
+                  format.learning !== undefined && {
                     title: 'Cleared by',
                     cell: ({ holdout, model }) =>
                       holdout ? <Badge color="yellow">Holdout</Badge> : modelName(model),
@@ -128,7 +127,7 @@ function OneAuction({ id }: { id: string }): ReactNode {
   const auction = query.data;
   const facts = auction && [
     formatTime(auction.createdAt),
-    hasModels(format) &&
+    format.learning &&
       (auction.holdout
         ? 'In the holdout, so cleared without the model'
         : auction.model

@@ -4,23 +4,23 @@ import { keepPreviousData, useQuery } from '@tanstack/react-query';
 import { Plus } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import { unwrap } from '../../../client/index.js';
-import type { MultiUnitOutcome, MultiUnitRequest } from '../../../../core/formats/multi-unit/request.js';
 import { api, client } from '../../shared/api.js';
 import { type MarketTools, useMarket } from '../../shared/context.js';
-import { hasModels } from '../../shared/formats.js';
+import type { AuctionRequest, Editable } from '../../shared/format.js';
 import { ModelSelect } from '../models/model-select.js';
 import { DataTable } from '../../parts/data-table.js';
 import { Page, Section } from '../../parts/layout.js';
 import { Loaded } from '../../parts/states.js';
 import { useAuctionId } from './auction-id.js';
-import { type Editable, editablesOf, exampleAuction, valueAt, withValue } from './editable.js';
-import type { AuctionRequest } from './explained.js';
-import { withChosenLadders } from './multi-unit-outcome.js';
+import { valueAt, withValue } from './editable.js';
 import { Outcome } from './outcome.js';
+
+/** Wider tables cannot be worked with. The numbers beyond stay as they were. */
+const EDITABLE_MAX = 12;
 
 /** The auction with this id, or else the newest, or else an example. */
 async function startingPoint(
-  { market, path }: MarketTools,
+  { market, format, path }: MarketTools,
   chosenId: string | null,
 ): Promise<{ request: AuctionRequest; isStored: boolean }> {
   const id =
@@ -28,14 +28,12 @@ async function startingPoint(
     (
       await unwrap(client.GET('/v1/markets/{market}/auctions', { params: { path, query: { limit: 1 } } }))
     ).auctions.at(0)?.id;
-  if (id === undefined) return { request: exampleAuction(market), isStored: false };
+  if (id === undefined) return { request: format.example(market), isStored: false };
   const stored = await unwrap(
     client.GET('/v1/markets/{market}/auctions/{id}', { params: { path: { ...path, id } } }),
   );
   const request = { ...stored.request, expiresAt: undefined };
-  if ('ladders' in stored)
-    request.bids = withChosenLadders((request as MultiUnitRequest).bids, stored as MultiUnitOutcome);
-  return { request, isStored: true };
+  return { request: format.asCleared?.(request, stored) ?? request, isStored: true };
 }
 
 export function WhatIfPage(): ReactNode {
@@ -85,7 +83,7 @@ function WhatIf({ initial, title }: { initial: AuctionRequest; title: string }):
   return (
     <>
       <Editor title={title} request={request} onChange={setRequest}>
-        {hasModels(format) && (
+        {format.learning && (
           <ModelSelect
             label="Cleared by"
             versions={models.map(({ version }) => version)}
@@ -107,9 +105,9 @@ interface EditorProps {
 }
 
 function Editor({ title, request, onChange, children }: EditorProps): ReactNode {
-  const { market } = useMarket();
-  const [editables] = useState(() => editablesOf(market, request));
-  const [template] = useState(() => request.bids[0] ?? exampleAuction(market).bids[0]);
+  const { market, format } = useMarket();
+  const [editables] = useState(() => format.editables(market, request));
+  const [template] = useState(() => request.bids[0] ?? format.example(market).bids[0]);
   const bids: { bidder: string; lot?: string }[] = request.bids;
   const set = (path: Editable['path'], value: unknown): void => onChange(withValue(request, path, value));
   const number = (path: Editable['path']): NumberInputProps => ({
@@ -120,7 +118,7 @@ function Editor({ title, request, onChange, children }: EditorProps): ReactNode 
     <Section title={title}>
       <Group align="flex-end">
         {children}
-        {editables.auction.map(({ label, path }) => (
+        {editables.auction.slice(0, EDITABLE_MAX).map(({ label, path }) => (
           <NumberInput key={path.join()} label={label} placeholder="Not set" w={140} {...number(path)} />
         ))}
       </Group>
@@ -143,7 +141,7 @@ function Editor({ title, request, onChange, children }: EditorProps): ReactNode 
           },
           editables.auction.length > 1 &&
             bids.some(({ lot }) => lot) && { title: 'Lot', cell: ({ lot }) => lot },
-          ...editables.bid.map(({ label, path }) => ({
+          ...editables.bid.slice(0, EDITABLE_MAX).map(({ label, path }) => ({
             title: label,
             // Removing a bid moves the others up, so the key makes their fields read their values again.
             cell: ({ bidder }: { bidder: string }, at: number) => (

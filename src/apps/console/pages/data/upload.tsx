@@ -17,7 +17,7 @@ import { CircleCheck, FileUp } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { type operations, unwrap } from '../../../client/index.js';
 import { type Answer, client } from '../../shared/api.js';
-import { type MarketTools, useMarket } from '../../shared/context.js';
+import { useMarket } from '../../shared/context.js';
 import { DataTable } from '../../parts/data-table.js';
 import { Section } from '../../parts/layout.js';
 import { Failure } from '../../parts/states.js';
@@ -43,14 +43,6 @@ function queryOf({ price, signal, ...rest }: Hints, file: File): ImportQuery {
   return { ...Object.fromEntries(Object.entries(rest).filter(([, hint]) => hint)), column, name: file.name };
 }
 
-function columnsWanted({ market, format }: MarketTools): string {
-  if (format.family === 'bundles')
-    return `Columns: auction_id, bidder_id, and one for each of ${market.items!.join(', ')}.`;
-  if (format.family === 'procurement')
-    return `Columns: ${['auction_id', 'lot', 'quantity', 'bidder_id', 'price', 'capacity', ...Object.keys(market.attributes ?? {})].join(', ')}.`;
-  return 'It needs a price column. auction_id, bidder_id and signal make the model better, and any other column is used as a feature.';
-}
-
 export function Upload(): ReactNode {
   const tools = useMarket();
   const [hints, setHints] = useSetState(NO_HINTS);
@@ -67,7 +59,10 @@ export function Upload(): ReactNode {
       ),
   });
   return (
-    <Section title="Add a log" about={`A CSV file with one bid on each row. ${columnsWanted(tools)}`}>
+    <Section
+      title="Add a log"
+      about={`A CSV file with one bid on each row. ${tools.format.learning?.logColumns(tools.market)}`}
+    >
       <Dropzone
         onDrop={([file]) => upload.mutate(file)}
         multiple={false}
@@ -118,7 +113,7 @@ function HintFields({
   hints: Hints;
   onChange: (change: Partial<Hints>) => void;
 }): ReactNode {
-  const { family } = useMarket().format;
+  const logHints = useMarket().format.learning?.logHints ?? [];
   const text = (name: 'price' | 'signal' | 'encoding', label: string, placeholder: string): ReactNode => (
     <TextInput
       label={label}
@@ -141,8 +136,8 @@ function HintFields({
   );
   return (
     <SimpleGrid cols={{ base: 1, xs: 2, lg: 3 }}>
-      {family !== 'bundles' && text('price', 'Heading of the price column', 'price')}
-      {family === 'single-price' && text('signal', 'Heading of the signal column', 'signal')}
+      {logHints.includes('price') && text('price', 'Heading of the price column', 'price')}
+      {logHints.includes('signal') && text('signal', 'Heading of the signal column', 'signal')}
       <TagsInput
         label="Columns to leave out"
         value={hints.ignore}
@@ -150,7 +145,7 @@ function HintFields({
       />
       {choice('decimal', 'Numbers', { '': 'Work it out', point: '1,234.50', comma: '1.234,50' })}
       {choice('dates', 'Dates', { '': 'Work it out', dmy: 'Day first', mdy: 'Month first' })}
-      {family === 'single-price' &&
+      {logHints.includes('pricing') &&
         choice('pricing', 'The bids were made in', {
           '': 'Auctions like this market’s',
           'second-price': 'Second-price auctions',

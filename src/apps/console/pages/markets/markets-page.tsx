@@ -4,8 +4,9 @@ import { Plus } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import { Link } from 'wouter';
 import { api, LIVE } from '../../shared/api.js';
-import { type Market, toolsFor, useIsAdmin } from '../../shared/context.js';
-import { hasModels } from '../../shared/formats.js';
+import { useIsAdmin } from '../../shared/context.js';
+import type { Market } from '../../shared/format.js';
+import { toolsFor } from '../../formats/registry.js';
 import { colourOf, Page } from '../../parts/layout.js';
 import { Empty, Loaded } from '../../parts/states.js';
 import { formatChange, formatNumber, modelName, NOTHING } from '../../shared/text.js';
@@ -78,7 +79,7 @@ function MarketCard({ market }: { market: Market }): ReactNode {
         <Text fw={650} truncate>
           {market.name}
         </Text>
-        {hasModels(format) && (
+        {format.learning && (
           <Badge color={market.activeModel ? 'teal' : 'gray'}>{modelName(market.activeModel)}</Badge>
         )}
       </Group>
@@ -86,10 +87,10 @@ function MarketCard({ market }: { market: Market }): ReactNode {
         {format.label}
       </Text>
       <Group mt="lg" gap="xl">
-        {figure(format.total, total && money(total.clearedRevenue))}
+        {figure(format.words.total, total && money(total.clearedRevenue))}
         {figure('Auctions', total && formatNumber(total.auctions))}
         {total?.lift &&
-          figure(format.gain, formatChange(total.lift.share.estimate), colourOf(total.lift.perAuction))}
+          figure(format.words.gain, formatChange(total.lift.share.estimate), colourOf(total.lift.perAuction))}
       </Group>
     </Card>
   );

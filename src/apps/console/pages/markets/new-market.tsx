@@ -3,9 +3,9 @@ import { useInputState } from '@mantine/hooks';
 import { type ReactNode, useState } from 'react';
 import { useLocation } from 'wouter';
 import { api } from '../../shared/api.js';
-import { type FormatName, FORMATS, hasModels } from '../../shared/formats.js';
+import { DEFAULT_FORMAT, FORMATS, isFormatName } from '../../formats/registry.js';
 import { Failure } from '../../parts/states.js';
-import { type Draft, formatFields, Setting } from '../settings/fields.js';
+import { type Draft, Setting } from '../../parts/setting.js';
 
 const CURRENCY_NAMES = new Intl.DisplayNames('en', { type: 'currency' });
 const CURRENCIES = Intl.supportedValuesOf('currency').map((value) => ({
@@ -17,11 +17,11 @@ export function NewMarket(): ReactNode {
   const [, navigate] = useLocation();
   const [typedName, setName] = useInputState('');
   const [currency, setCurrency] = useInputState('USD');
-  const [format, setFormat] = useState<FormatName>('myerson');
+  const [format, setFormat] = useState(DEFAULT_FORMAT);
   const [draft, setDraft] = useState<Draft>({});
   const name = typedName.trim().replace(/\s+/g, '-');
   const create = api.useMutation('put', '/v1/markets/{market}', {
-    onSuccess: () => navigate(`/markets/${name}/${hasModels(FORMATS[format]) ? 'data' : 'overview'}`),
+    onSuccess: () => navigate(`/markets/${name}/${FORMATS[format].learning ? 'data' : 'overview'}`),
   });
   return (
     <form
@@ -53,15 +53,15 @@ export function NewMarket(): ReactNode {
           data={Object.entries(FORMATS).map(([value, { label }]) => ({ value, label }))}
           value={format}
           onChange={(event) => {
-            setFormat(event.target.value as FormatName);
+            if (isFormatName(event.target.value)) setFormat(event.target.value);
             setDraft({});
           }}
         />
-        {formatFields(format).map((field) => (
+        {FORMATS[format].fields.map((field) => (
           <Setting
             key={format + field.name}
             field={field}
-            value={draft[field.name]}
+            settings={draft}
             onChange={(value) => setDraft({ ...draft, [field.name]: value })}
           />
         ))}

@@ -71,7 +71,7 @@ function Earnings({ preview: { earnings }, names }: { preview: Preview; names: N
   const { format, money } = tools;
   if (!earnings) return <Text size="sm">There are no bids to compare them on.</Text>;
   const { difference, lift } = earnings;
-  const [verb, sign] = format.family === 'procurement' ? ['cost', -1] : ['earn', 1];
+  const { earn: verb, gainSign: sign } = format.words;
   const [{ value, low, high }, shown] = lift ? [lift, formatChange] : [difference, money];
   const label = (name: string): string =>
     name === modelName(null) ? 'Without a model' : `${name} would ${verb}`;
@@ -90,7 +90,7 @@ function Earnings({ preview: { earnings }, names }: { preview: Preview; names: N
             note: perAuction(tools),
           },
           {
-            label: format.gain,
+            label: format.words.gain,
             value: shown(value),
             colour: colourOf(difference),
             note: `95% sure: ${shown(low)} to ${shown(high)}`,

@@ -68,9 +68,9 @@ export function Reserves({
     heading: `Signal ${formatNumber(signal)}`,
     ...sides,
   }));
-  const top = Math.max(revenue.at(-1)!.floor, ...points.map(({ model }) => model));
+  const top = Math.max(...revenue.map(({ floor }) => floor), ...points.map(({ model }) => model));
   const inView = bids.filter(
-    ({ signal, price }) => signal >= points[0].x && signal <= points.at(-1)!.x && price <= top,
+    ({ signal, price }) => signal >= points[0].x && signal <= points[points.length - 1].x && price <= top,
   );
   const marks = [
     Plot.dot(inView, { x: 'signal', y: 'price', r: 1.8, fill: COLOUR.faint, fillOpacity: 0.55 }),

@@ -18,9 +18,9 @@ const STAYS_MANUAL =
   'New models will then wait for a person, so that none undoes this. Settings can turn that back.';
 
 export function ModelsPage(): ReactNode {
-  const { market, path, href } = useMarket();
+  const { format, path, href } = useMarket();
   const refit = useLatestRefit();
-  const isReplayable = market.format !== 'first-price';
+  const isReplayable = format.learning?.isReplayable;
   const query = api.useQuery('get', '/v1/markets/{market}/models', { params: { path } }, LIVE);
   return (
     <Page

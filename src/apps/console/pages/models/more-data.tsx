@@ -55,7 +55,7 @@ function Result({ measurement }: { measurement: Measurement | undefined }): Reac
   if (isUnfinished(measurement)) return <JobProgress title="Measuring" job={measurement} />;
   const { curve, reason = '', createdAt } = measurement;
   if (!curve) return <Text size="sm">{sentence(reason)}</Text>;
-  const size = Math.abs(curve.points.at(-1)!.gain);
+  const size = Math.abs(curve.points.at(-1)?.gain ?? 0);
   const isFlat = curve.projections.at(-1)?.extraGain === 0;
   const outlook = curve.projections.map(({ samples, extraGain }) => {
     const share = size > 0 ? ` (${formatChange(extraGain / size)})` : '';
@@ -100,7 +100,7 @@ function CurveChart({ curve: { points, gainWithoutModel } }: { curve: Curve }): 
     ticks: added.map(({ samples }) => samples),
     tickFormat: ',d',
   } as const;
-  const y = { label: `${format.gain} ${perAuction(tools)}`, tickFormat: axisMoney };
+  const y = { label: `${format.words.gain} ${perAuction(tools)}`, tickFormat: axisMoney };
   return (
     <Chart
       label="What a model adds, against the bids that it learned from"

@@ -4,7 +4,6 @@ import type { ReactNode } from 'react';
 import { Link } from 'wouter';
 import { type Answer, api, client, following } from '../../shared/api.js';
 import { type MarketTools, useIsAdmin, useMarket } from '../../shared/context.js';
-import { hasModels } from '../../shared/formats.js';
 import { Confirm } from '../../parts/confirm.js';
 import { isUnfinished, JobProgress } from '../../parts/job-progress.js';
 import { Failure } from '../../parts/states.js';
@@ -20,7 +19,7 @@ export function useLatestRefit(): Refit | undefined {
     '/v1/markets/{market}/refits',
     { params: { path } },
     {
-      enabled: hasModels(format),
+      enabled: format.learning !== undefined,
       refetchInterval: ({ state }) => following(isUnfinished(state.data?.refits[0])),
     },
   ).data?.refits[0];
@@ -104,7 +103,7 @@ export function RefitStatus({ refit }: { refit: Refit | undefined }): ReactNode 
       </Alert>
     );
   }
-  const isReplayed = tools.market.format !== 'first-price';
+  const isReplayed = tools.format.learning?.isReplayable;
   const outcome = promoted
     ? 'went into service'
     : verdict.passed
@@ -131,7 +130,7 @@ export function RefitStatus({ refit }: { refit: Refit | undefined }): ReactNode 
 
 function evidence(verdict: Verdict, tools: MarketTools): string {
   const { format, money } = tools;
-  const [verb, sign] = format.family === 'procurement' ? ['cost', -1] : ['earned', 1];
+  const { earned: verb, gainSign: sign } = format.words;
   const change = changeOf(verdict);
   return `On ${counted(verdict.heldOutAuctions, 'auction')} that it had not seen, it ${verb} ${money(sign * verdict.candidateGain)} ${perAuction(tools)}, against ${money(sign * verdict.incumbentGain)} for what was in service${change === null ? '' : ` (${formatChange(sign * change)})`}.`;
 }

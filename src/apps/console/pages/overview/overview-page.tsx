@@ -6,7 +6,6 @@ import { Link } from 'wouter';
 import { unwrap } from '../../../client/index.js';
 import { api, client, LIVE } from '../../shared/api.js';
 import { type MarketTools, useMarket } from '../../shared/context.js';
-import { hasModels } from '../../shared/formats.js';
 import { RefitProgress, useLatestRefit } from '../models/refit.js';
 import { type Column, DataTable } from '../../parts/data-table.js';
 import { DownloadButton } from '../../parts/download.js';
@@ -39,7 +38,7 @@ export function OverviewPage(): ReactNode {
   return (
     <Page
       title={market.name}
-      about={hasModels(format) ? `${format.label} · ${serving}` : format.label}
+      about={format.learning ? `${format.label} · ${serving}` : format.label}
       actions={
         <>
           <NativeSelect aria-label="Period" data={PERIODS} value={hours} onChange={setHours} />
@@ -57,7 +56,7 @@ export function OverviewPage(): ReactNode {
               <Empty
                 title="No auctions in this period"
                 action={
-                  hasModels(format) && (
+                  format.learning && (
                     <Button component={Link} href={href('data')}>
                       Add a bid log
                     </Button>
@@ -65,7 +64,7 @@ export function OverviewPage(): ReactNode {
                 }
               >
                 Figures appear within seconds once your systems send auctions to this market.
-                {hasModels(format) && ' Until then, a log of past bids shows what a model would earn.'}
+                {format.learning && ' Until then, a log of past bids shows what a model would earn.'}
               </Empty>
             </Card>
           )
@@ -76,13 +75,14 @@ export function OverviewPage(): ReactNode {
 }
 
 function liftStat({ lift, liftNote }: Figures, { format, money }: MarketTools): Stat {
-  if (!lift) return { label: format.gain, value: NOTHING, note: sentence(liftNote!) };
+  if (!lift)
+    return { label: format.words.gain, value: NOTHING, note: sentence(liftNote ?? 'not measured yet') };
   const isShare = Object.values(lift.share).every((share) => share !== null);
   const [estimate, low, high] = (['estimate', 'low', 'high'] as const).map((part) =>
     isShare ? formatChange(lift.share[part]) : money(lift.perAuction[part]),
   );
   return {
-    label: format.gain,
+    label: format.words.gain,
     value: estimate,
     colour: colourOf(lift.perAuction),
     note: `95% sure: ${low} to ${high}${isShare ? '' : ' an auction'}${lift.measuredBy === 'shadow' ? ', in shadow' : ''}`,
@@ -93,13 +93,13 @@ function ReportView({ report }: { report: Report }): ReactNode {
   const tools = useMarket();
   const { format, money } = tools;
   const { total, interval } = report;
-  const learns = hasModels(format);
-  const sold = format.family === 'procurement' ? 'Awarded' : 'Sell-through';
+  const learns = format.learning !== undefined;
+  const { sold } = format.words;
   const figures: Column<Figures>[] = [
     { title: 'Auctions', kind: 'figure', cell: (row) => formatNumber(row.auctions) },
-    { title: format.total, kind: 'figure', cell: (row) => money(row.clearedRevenue) },
+    { title: format.words.total, kind: 'figure', cell: (row) => money(row.clearedRevenue) },
     { title: sold, kind: 'figure', cell: (row) => formatShare(row.sellThrough) },
-    { title: format.gain, kind: 'figure', cell: (row) => liftStat(row, tools).value },
+    { title: format.words.gain, kind: 'figure', cell: (row) => liftStat(row, tools).value },
     {
       title: '95% sure',
       kind: 'figure',
@@ -112,7 +112,7 @@ function ReportView({ report }: { report: Report }): ReactNode {
       <Stats
         stats={[
           {
-            label: format.total,
+            label: format.words.total,
             value: money(total.clearedRevenue),
             note: `${money(total.billedRevenue)} billed`,
           },
@@ -131,14 +131,14 @@ function ReportView({ report }: { report: Report }): ReactNode {
       />
       {learns && (
         <Section
-          title={`${format.gain} over time`}
+          title={`${format.words.gain} over time`}
           about="What the model adds over running without it. The band is the 95% interval."
         >
           <LiftChart report={report} />
         </Section>
       )}
       <Pair>
-        <Section title={`${format.total} by ${interval}`}>
+        <Section title={`${format.words.total} by ${interval}`}>
           <RevenueChart report={report} />
         </Section>
         <Section title={`${sold} by ${interval}`}>

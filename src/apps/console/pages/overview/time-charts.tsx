@@ -70,7 +70,10 @@ export function RevenueChart({ report }: { report: Report }): ReactNode {
     tip: 'x',
   });
   return (
-    <Chart label={`${format.total} over time`} options={{ x, y: { tickFormat: axisMoney }, marks: [bars] }} />
+    <Chart
+      label={`${format.words.total} over time`}
+      options={{ x, y: { tickFormat: axisMoney }, marks: [bars] }}
+    />
   );
 }
 
@@ -126,7 +129,7 @@ export function LiftChart({ report }: { report: Report }): ReactNode {
   ];
   return (
     <Chart
-      label={`${format.gain} over time, with its interval`}
+      label={`${format.words.gain} over time, with its interval`}
       options={{ x, y: { tickFormat: percent }, marks }}
     />
   );

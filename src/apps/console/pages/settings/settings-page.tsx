@@ -2,11 +2,11 @@ import { Button, Fieldset, Group, SimpleGrid, Stack, Text } from '@mantine/core'
 import { type ReactNode, useState } from 'react';
 import { api, LIVE, queryClient } from '../../shared/api.js';
 import { useIsAdmin, useMarket } from '../../shared/context.js';
-import { type FormatName, FORMATS, hasModels } from '../../shared/formats.js';
+import type { ConsoleFormat, Field } from '../../shared/format.js';
 import { Page, Section } from '../../parts/layout.js';
 import { Failure, Loaded } from '../../parts/states.js';
 import { Changes } from './changes.js';
-import { type Draft, type Field, formatFields, Setting } from './fields.js';
+import { type Draft, Setting } from '../../parts/setting.js';
 
 const LEARNING: Field[] = [
   {
@@ -39,31 +39,6 @@ const LEARNING: Field[] = [
   },
 ];
 
-const RESERVE_RAILS: Field[] = [
-  {
-    name: 'maxReserve',
-    label: 'Highest reserve',
-    description: 'No learned reserve goes above it.',
-    input: 'number',
-    placeholder: 'No limit',
-  },
-  {
-    name: 'minSellThrough',
-    label: 'Lowest sell-through',
-    description: 'New models must sell at least this share of auctions.',
-    input: 'percent',
-    placeholder: 'No limit',
-  },
-];
-
-const REGRET_BUDGET: Field = {
-  name: 'regretBudget',
-  label: 'Most that lying may gain',
-  description: 'For a bidder, on average per auction. A network above it fails its audit.',
-  input: 'number',
-  placeholder: 'A thousandth of a high bid',
-};
-
 const SAFETY: Field[] = [
   {
     name: 'autoRollback',
@@ -87,12 +62,11 @@ const RETENTION: Field = {
   placeholder: 'For ever',
 };
 
-function groupsOf(name: FormatName): [string, Field[]][] {
-  const format = FORMATS[name];
-  const basics: [string, Field[]] = ['The market', [...formatFields(name), RETENTION]];
-  if (!hasModels(format)) return [basics];
-  const rails = format.family === 'single-price' ? RESERVE_RAILS : [REGRET_BUDGET];
-  return [basics, ['Guard rails', [...SAFETY, ...rails]], ['Learning', LEARNING]];
+function groupsOf({ fields, learning }: ConsoleFormat): [string, Field[]][] {
+  const basics: [string, Field[]] = ['The market', [...fields, RETENTION]];
+  return learning
+    ? [basics, ['Guard rails', [...SAFETY, ...learning.guardRails]], ['Learning', LEARNING]]
+    : [basics];
 }
 
 export function SettingsPage(): ReactNode {
@@ -122,14 +96,14 @@ export function SettingsPage(): ReactNode {
       >
         <Fieldset variant="unstyled" disabled={!isAdmin} miw={0}>
           <Stack gap="lg">
-            {groupsOf(market.format!).map(([title, fields]) => (
+            {groupsOf(format).map(([title, fields]) => (
               <Section key={title} title={title}>
                 <SimpleGrid cols={{ base: 1, md: 2 }} spacing="xl" verticalSpacing="lg">
                   {fields.map((field) => (
                     <Setting
                       key={field.name}
                       field={field}
-                      value={shown[field.name]}
+                      settings={shown}
                       onChange={(value) => setDraft({ ...draft, [field.name]: value })}
                     />
                   ))}

@@ -1,6 +1,6 @@
 import { Button, CloseButton, Group, Input, NumberInput, Stack, TextInput } from '@mantine/core';
 import { type ReactNode, useState } from 'react';
-import type { Market } from '../../shared/context.js';
+import type { Market } from '../../shared/format.js';
 
 type Attributes = NonNullable<Market['attributes']>;
 type Row = Attributes[string] & { key: number; name: string };

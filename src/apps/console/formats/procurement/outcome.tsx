@@ -6,7 +6,10 @@ import { useMarket } from '../../shared/context.js';
 import { DataTable } from '../../parts/data-table.js';
 import { Section } from '../../parts/layout.js';
 import { counted, formatNumber, NOTHING } from '../../shared/text.js';
-import { type OutcomeProps, WHO_AND_RESULT, winnersFirst } from './explained.js';
+import type { OutcomeProps } from '../../shared/format.js';
+import { WHO_AND_RESULT, winnersFirst } from '../../parts/bid-table.js';
+
+export type Explained = { bids: ExplainedBid[]; winners: object[] };
 
 const LOTS_A_PAGE = 5;
 
@@ -35,9 +38,12 @@ function why({ reason, limit, paidFor }: ExplainedBid, price: (amount: number) =
   return reasons[reason];
 }
 
-export function ProcurementOutcome({ auction, request }: OutcomeProps): ReactNode {
+export function ProcurementOutcome({
+  auction,
+  request,
+}: OutcomeProps<ProcurementRequest, Explained>): ReactNode {
   const { price, money } = useMarket();
-  const { lots } = request as ProcurementRequest;
+  const { lots } = request;
   const [page, setPage] = useState(1);
   const scoreParts = ({ parts }: ExplainedBid): string =>
     [...Object.entries(parts.attributes), ['model', parts.informationRent] as const]
@@ -47,7 +53,7 @@ export function ProcurementOutcome({ auction, request }: OutcomeProps): ReactNod
   return (
     <>
       {lots.slice((page - 1) * LOTS_A_PAGE, page * LOTS_A_PAGE).map((lot) => {
-        const bids = (auction.bids as ExplainedBid[]).filter((bid) => bid.lot === lot.id);
+        const bids = auction.bids.filter((bid) => bid.lot === lot.id);
         const total = (part: 'quantity' | 'payment'): number => bids.reduce((sum, bid) => sum + bid[part], 0);
         return (
           <Section

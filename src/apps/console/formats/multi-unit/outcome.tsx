@@ -8,10 +8,11 @@ import { useMarket } from '../../shared/context.js';
 import { DataTable } from '../../parts/data-table.js';
 import { Section } from '../../parts/layout.js';
 import { counted, formatNumber, words } from '../../shared/text.js';
-import { type OutcomeProps, WHO_AND_RESULT, winnersFirst } from './explained.js';
+import type { OutcomeProps } from '../../shared/format.js';
+import { WHO_AND_RESULT, winnersFirst } from '../../parts/bid-table.js';
 
 type Bid = MultiUnitBid & { won: boolean; reason: string; units: number; payment: number };
-type Explained = Answer & { bids: Bid[]; floor: number; lastWinningPrice: number | null };
+export type Explained = Answer & { bids: Bid[]; floor: number; lastWinningPrice: number | null };
 
 const STEPS_SHOWN = 12;
 
@@ -26,9 +27,8 @@ export function withChosenLadders<Given extends MultiUnitBid>(
   );
 }
 
-export function MultiUnitOutcome(props: OutcomeProps): ReactNode {
+export function MultiUnitOutcome({ auction, request }: OutcomeProps<MultiUnitRequest, Explained>): ReactNode {
   const { price } = useMarket();
-  const auction = props.auction as unknown as Explained;
   const { clearingPrice, floor, lastWinningPrice } = auction;
   const bids = winnersFirst(withChosenLadders(auction.bids, auction), ({ units }) => -units);
   const sold = bids.reduce((total, { units }) => total + units, 0);
@@ -61,7 +61,7 @@ export function MultiUnitOutcome(props: OutcomeProps): ReactNode {
       : `Every unit costs ${price(clearingPrice)}, which is ${setter}.`;
   return (
     <Section
-      title={`${formatNumber(sold)} of ${counted((props.request as MultiUnitRequest).units, 'unit')} sold`}
+      title={`${formatNumber(sold)} of ${counted(request.units, 'unit')} sold`}
       about={sold > 0 && rule}
     >
       <DataTable<Bid>

@@ -4,14 +4,15 @@ import { useMarket } from '../../shared/context.js';
 import { DataTable } from '../../parts/data-table.js';
 import { Section } from '../../parts/layout.js';
 import { counted, formatShare, NOTHING, words } from '../../shared/text.js';
-import { type OutcomeProps, WHO_AND_RESULT, winnersFirst } from './explained.js';
+import type { OutcomeProps } from '../../shared/format.js';
+import { WHO_AND_RESULT, winnersFirst } from '../../parts/bid-table.js';
 
 type Bid = BundleRequest['bids'][number] & { won: boolean; reason: string };
-type Explained = BundleOutcome & { bids: Bid[]; mechanism: string; floor: number };
+export type Explained = BundleOutcome & { bids: Bid[]; mechanism: string; floor: number };
 
-export function BundlesOutcome(props: OutcomeProps): ReactNode {
+export function BundlesOutcome({ auction }: OutcomeProps<BundleRequest, Explained>): ReactNode {
   const { price } = useMarket();
-  const { bids, winners, lottery, mechanism, floor } = props.auction as unknown as Explained;
+  const { bids, winners, lottery, mechanism, floor } = auction;
   const awardOf = ({ bidder }: Bid): Explained['winners'][number] | undefined =>
     winners.find((winner) => winner.bidder === bidder);
   const reasons: Record<string, string> = {

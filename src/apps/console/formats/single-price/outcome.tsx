@@ -5,10 +5,11 @@ import { useMarket } from '../../shared/context.js';
 import { DataTable } from '../../parts/data-table.js';
 import { Section } from '../../parts/layout.js';
 import { counted, formatNumber, NOTHING } from '../../shared/text.js';
-import { type OutcomeProps, WHO_AND_RESULT, winnersFirst } from './explained.js';
+import type { OutcomeProps } from '../../shared/format.js';
+import { WHO_AND_RESULT, winnersFirst } from '../../parts/bid-table.js';
 
 type Bid = GivenBid & BidFate;
-type Explained = { bids: Bid[]; pricing: string };
+export type Explained = { bids: Bid[]; winners: object[]; pricing: string };
 type Price = (amount: number) => string;
 
 function whatSetThePrice(bid: Bid, { bids, pricing }: Explained, { cost, positions }: Auction): string {
@@ -38,17 +39,16 @@ function whyLost(bid: Bid, price: Price): string {
     outbid: 'A higher bid, or an equal one that won the draw, came first.',
     outranked: 'A lower bid ranked above it, for its quality or because it was higher for its own signal.',
   };
-  return reasons[bid.reason as keyof typeof reasons];
+  return bid.reason === 'won' ? '' : reasons[bid.reason];
 }
 
-export function SinglePriceOutcome(props: OutcomeProps): ReactNode {
+export function SinglePriceOutcome({ auction, request }: OutcomeProps<Auction, Explained>): ReactNode {
   const { price } = useMarket();
-  const [auction, request] = [props.auction as unknown as Explained, props.request as Auction];
   const bids = winnersFirst(auction.bids, (bid) => -bid.price);
   const winners = bids.filter(({ won }) => won);
   const title =
     winners.length === 1
-      ? `${winners[0].bidder} wins and pays ${price(winners[0].payment!)}`
+      ? `${winners[0].bidder} wins and pays ${price(winners[0].payment ?? 0)}`
       : winners.length === 0
         ? 'Nothing is sold'
         : counted(winners.length, 'winner');

@@ -1,0 +1,58 @@
+import type { ProcurementRequest } from '../../../../core/formats/procurement/mechanisms/request.js';
+import { type ConsoleFormat, editable, exampleBids, REGRET_BUDGET } from '../../shared/format.js';
+import { AttributesInput } from './attributes-input.js';
+import { type Explained, ProcurementOutcome } from './outcome.js';
+
+export const procurement: ConsoleFormat<ProcurementRequest, Explained> = {
+  label: 'Procurement',
+  about: 'You buy. Suppliers are scored on price and quality.',
+  words: {
+    auctions: 'Awards',
+    total: 'Spend',
+    gain: 'Saving',
+    sold: 'Awarded',
+    earn: 'cost',
+    earned: 'cost',
+    gainSign: -1,
+  },
+  fields: [
+    {
+      name: 'maxUnitPrice',
+      label: 'Highest price for a unit',
+      description: 'A bid above it loses.',
+      input: 'number',
+      required: true,
+    },
+    {
+      name: 'attributes',
+      label: 'What counts beside price',
+      description:
+        'Each step above the target adds its cost to a unit. Make the cost negative where more is better.',
+      input: ({ attributes }, words) => <AttributesInput {...words} initial={attributes} />,
+    },
+  ],
+  learning: {
+    guardRails: [REGRET_BUDGET],
+    isReplayable: true,
+    logColumns: ({ attributes = {} }) =>
+      `Columns: ${['auction_id', 'lot', 'quantity', 'bidder_id', 'price', 'capacity', ...Object.keys(attributes)].join(', ')}.`,
+    logHints: ['price'],
+  },
+  Outcome: ProcurementOutcome,
+  editables: ({ attributes = {} }, { lots }) => ({
+    auction: lots.map(({ id }, lot) => editable(`Units of ${id}`, 'lots', lot, 'quantity')),
+    bid: [
+      editable('Price', 'price'),
+      editable('Capacity', 'capacity'),
+      ...Object.keys(attributes).map((name) => editable(name, 'attributes', name)),
+    ],
+  }),
+  example: ({ maxUnitPrice = 0, attributes = {} }) => ({
+    id: 'what-if',
+    lots: [{ id: 'the lot', quantity: 100 }],
+    bids: exampleBids((price) => ({
+      price: (maxUnitPrice * price) / 4,
+      attributes: Object.fromEntries(Object.entries(attributes).map(([name, { target }]) => [name, target])),
+    })),
+  }),
+};

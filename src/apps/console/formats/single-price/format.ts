@@ -1,0 +1,70 @@
+import type { Auction } from '../../../../core/formats/single-price/terms/request.js';
+import { type ConsoleFormat, editable, exampleBids, FLOOR, SELLING } from '../../shared/format.js';
+import { type Explained, SinglePriceOutcome } from './outcome.js';
+
+const learning: ConsoleFormat['learning'] = {
+  guardRails: [
+    {
+      name: 'maxReserve',
+      label: 'Highest reserve',
+      description: 'No learned reserve goes above it.',
+      input: 'number',
+      placeholder: 'No limit',
+    },
+    {
+      name: 'minSellThrough',
+      label: 'Lowest sell-through',
+      description: 'New models must sell at least this share of auctions.',
+      input: 'percent',
+      placeholder: 'No limit',
+    },
+  ],
+  isReplayable: true,
+  logColumns: () =>
+    'It needs a price column. auction_id, bidder_id and signal make the model better, and any other column is used as a feature.',
+  logHints: ['price', 'signal', 'pricing'],
+};
+
+export const myerson: ConsoleFormat<Auction, Explained> = {
+  label: 'Learned ranking',
+  about: 'Earns the most. Reserves and the ranking are learned, so a lower bid can win.',
+  words: SELLING,
+  fields: [
+    {
+      name: 'priceUnit',
+      label: 'A price buys',
+      description: 'It decides how revenue is counted.',
+      input: [
+        ['sale', 'One sale'],
+        ['click', 'One click'],
+        ['thousand', 'A thousand impressions'],
+      ],
+    },
+    FLOOR,
+  ],
+  learning,
+  sellsByOpenRtb: true,
+  Outcome: SinglePriceOutcome,
+  editables: () => ({
+    auction: [
+      editable('Floor', 'floor'),
+      editable('Winners allowed', 'slots'),
+      editable('Signal for all bids', 'signal'),
+    ],
+    bid: [editable('Bid', 'price'), editable('Signal', 'signal'), editable('Quality', 'quality')],
+  }),
+  example: () => ({ id: 'what-if', bids: exampleBids((price) => ({ price })) }),
+};
+
+export const secondPrice: typeof myerson = {
+  ...myerson,
+  label: 'Second price',
+  about: 'The highest bid wins, and pays the next bid or a learned reserve.',
+};
+
+export const firstPrice: typeof myerson = {
+  ...myerson,
+  label: 'First price',
+  about: 'The highest bid above a learned floor wins, and pays what it bid.',
+  learning: { ...learning, isReplayable: false },
+};

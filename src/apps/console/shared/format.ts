@@ -1,0 +1,116 @@
+import type { ReactNode } from 'react';
+import type { components, operations } from '../../client/index.js';
+import type { Answer } from './api.js';
+
+export type Market = Answer<'/v1/markets/{market}'>;
+export type FormatName = NonNullable<components['schemas']['CommonSettings']['format']>;
+export type AuctionRequest = operations['Previews_whatIf']['requestBody']['content']['application/json'];
+
+/** What every format says of an auction's bids. Each format's view knows the rest of its own. */
+export interface ExplainedAuction {
+  bids: { bidder: string; won: boolean; reason: string }[];
+  winners: object[];
+}
+
+export interface OutcomeProps<Request = AuctionRequest, Explained = ExplainedAuction> {
+  auction: Explained;
+  request: Request;
+}
+
+/** A number that a what-if may change, and where it lies in a bid or an auction. */
+export interface Editable {
+  label: string;
+  path: (string | number)[];
+}
+
+interface InputProps {
+  label: string;
+  description?: string;
+  onChange: (value: unknown) => void;
+}
+
+export interface Field {
+  name: keyof Market;
+  label: string;
+  description?: string;
+  /** A list is a choice among values, each with its words. A function draws an input of the format's own. */
+  input:
+    | 'number'
+    | 'whole'
+    | 'percent'
+    | 'switch'
+    | 'names'
+    | [unknown, string][]
+    | ((settings: Partial<Market>, props: InputProps) => ReactNode);
+  placeholder?: string;
+  required?: boolean;
+}
+
+/** All that the console knows of one value of the `format` setting. */
+export interface ConsoleFormat<Request = AuctionRequest, Explained = ExplainedAuction> {
+  label: string;
+  about: string;
+  words: typeof SELLING;
+  /** The settings that say what is sold. */
+  fields: Field[];
+  /** Absent where the format has no models. */
+  learning?: {
+    /** The settings that hold a model in check. */
+    guardRails: Field[];
+    /** Whether old bids can show what a model would earn. */
+    isReplayable: boolean;
+    /** What a bid log must hold, as a sentence. */
+    logColumns(market: Market): string;
+    /** The hints for reading a log that apply, beside those that apply to every log. */
+    logHints: ('price' | 'signal' | 'pricing')[];
+  };
+  sellsByOpenRtb?: boolean;
+
+  /** Why each bid won or lost, and what set the price. */
+  Outcome(props: OutcomeProps<Request, Explained>): ReactNode;
+  editables(market: Market, request: Request): { auction: Editable[]; bid: Editable[] };
+  /** Something to start a what-if from, in a market that has had no auction. */
+  example(market: Market): Request;
+  /** A stored auction as a what-if should send it, where that is not as it first came. */
+  asCleared?(request: Request, auction: Explained): Request;
+}
+
+/** How the console speaks of a market whose owner sells. */
+export const SELLING = {
+  auctions: 'Auctions',
+  /** The sum of the payments. */
+  total: 'Revenue',
+  /** What a model adds. */
+  gain: 'Lift',
+  /** The share of auctions with a winner. */
+  sold: 'Sell-through',
+  earn: 'earn',
+  earned: 'earned',
+  /** Turns a gain into the amount that `earn` speaks of. */
+  gainSign: 1,
+};
+
+export const FLOOR: Field = {
+  name: 'floor',
+  label: 'Floor',
+  description: 'Your own minimum price. No model sells below it.',
+  input: 'number',
+  placeholder: '0',
+};
+
+export const REGRET_BUDGET: Field = {
+  name: 'regretBudget',
+  label: 'Most that lying may gain',
+  description: 'For a bidder, on average per auction. A network above it fails its audit.',
+  input: 'number',
+  placeholder: 'A thousandth of a high bid',
+};
+
+export function editable(label: string, ...path: Editable['path']): Editable {
+  return { label, path };
+}
+
+/** Two bidders, who bid around 3 and 2. */
+export function exampleBids<Bid>(bidAt: (price: number) => Bid): (Bid & { bidder: string })[] {
+  return [3, 2].map((price, place) => ({ bidder: `Bidder ${place + 1}`, ...bidAt(price) }));
+}
