@@ -13,7 +13,7 @@ export interface AuditResult {
   sheet: Sheet;
 }
 
-export function sheetTitle(market: string, { model }: AuditResult): string {
+export function sheetTitle(market: string, { model = null }: Partial<AuditResult>): string {
   return `Robustness sheet: ${market}, ${model === null ? 'no model' : `model ${model}`}`;
 }
 

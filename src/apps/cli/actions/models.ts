@@ -1,28 +1,12 @@
 import { Problem } from '../../../core/base/problem.js';
-import type { Verdict } from '../../../core/contracts/learner.js';
-import { marketPath, type MarketView, ServerClient } from '../shared/client.js';
+import { unwrap } from '../../client/index.js';
+import { readMarket, serverClient } from '../shared/client.js';
 import type { MarketFlags } from '../shared/flags.js';
 import { printResult } from '../shared/output.js';
 
-interface Model {
-  version: number;
-  active: boolean;
-  learner: string;
-  samples: number;
-  verdict: Verdict | null;
-  createdAt: string;
-}
-
-interface Change {
-  action: string;
-  detail: { model?: number | null; previous?: number | null };
-}
-
 export async function listModels(flags: MarketFlags): Promise<void> {
-  const answer = await new ServerClient(flags).call<{ models: Model[] }>(
-    'GET',
-    `${marketPath(flags.market)}/models`,
-  );
+  const params = { path: { market: flags.market } };
+  const answer = await unwrap(serverClient(flags).GET('/v1/markets/{market}/models', { params }));
   const rows = answer.models.map(({ version, active, learner, samples, verdict, createdAt }) => [
     String(version),
     active ? 'yes' : null,
@@ -39,13 +23,13 @@ export async function listModels(flags: MarketFlags): Promise<void> {
 }
 
 export async function activateModel(version: number | null, flags: MarketFlags): Promise<void> {
-  const [method, path] =
+  const [client, { market }] = [serverClient(flags), flags];
+  const answer = await unwrap(
     version === null
-      ? (['DELETE', 'active-model'] as const)
-      : (['POST', `models/${version}/activate`] as const);
-  const answer = await new ServerClient(flags).call<{ promote: string }>(
-    method,
-    `${marketPath(flags.market)}/${path}`,
+      ? client.DELETE('/v1/markets/{market}/active-model', { params: { path: { market } } })
+      : client.POST('/v1/markets/{market}/models/{version}/activate', {
+          params: { path: { market, version } },
+        }),
   );
   printResult(flags, answer, [
     version === null ? 'No model is in service.' : `Model ${version} is in service.`,
@@ -57,11 +41,13 @@ export async function activateModel(version: number | null, flags: MarketFlags):
 
 /** Skips versions that never served, and goes further back each time. */
 export async function rollBack(flags: MarketFlags): Promise<void> {
-  const [client, path] = [new ServerClient(flags), marketPath(flags.market)];
-  const { activeModel } = await client.call<MarketView>('GET', path);
+  const [client, { market }] = [serverClient(flags), flags];
+  const { activeModel } = await readMarket(client, market);
   if (activeModel === null)
     throw new Problem('wrong-state', 'no model is in service, so there is nothing to roll back');
-  const { changes } = await client.call<{ changes: Change[] }>('GET', `${path}/changes`);
+  const { changes } = await unwrap(
+    client.GET('/v1/markets/{market}/changes', { params: { path: { market } } }),
+  );
   const promotion = changes.find(
     ({ action, detail }) => action === 'promotion' && detail.model === activeModel,
   );
@@ -70,5 +56,6 @@ export async function rollBack(flags: MarketFlags): Promise<void> {
       'wrong-state',
       `the history does not say what served before model ${activeModel}: activate a version by number`,
     );
-  await activateModel(promotion.detail.previous ?? null, flags);
+  const { previous } = promotion.detail;
+  await activateModel(typeof previous === 'number' ? previous : null, flags);
 }

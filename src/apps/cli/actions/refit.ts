@@ -1,30 +1,29 @@
 import { Problem } from '../../../core/base/problem.js';
-import type { Verdict } from '../../../core/contracts/learner.js';
 import { formatCell } from '../../../files/output/table.js';
-import { type JobStatus, marketPath, ServerClient } from '../shared/client.js';
+import { type OutcryClient, type paths, unwrap } from '../../client/index.js';
+import { awaitJob, serverClient } from '../shared/client.js';
 import type { LearnerFlags, MarketFlags } from '../shared/flags.js';
 import { printResult } from '../shared/output.js';
 
-interface Refit extends JobStatus {
-  reason?: string;
-  model?: number;
-  promoted?: boolean;
-  samples?: number;
-  verdict?: Verdict;
-}
+type Refit =
+  paths['/v1/markets/{market}/refits/{id}']['get']['responses'][200]['content']['application/json'];
 
 export async function awaitRefit(
-  client: ServerClient,
+  client: OutcryClient,
   market: string,
   { learner, option }: LearnerFlags,
 ): Promise<Refit> {
-  const path = `${marketPath(market)}/refits`;
-  const { id } = await client.call<{ id: string }>('POST', path, { learner, options: option });
-  return client.awaitJob<Refit>(`${path}/${id}`);
+  const body = { learner, options: option };
+  const { id } = await unwrap(
+    client.POST('/v1/markets/{market}/refits', { params: { path: { market } }, body }),
+  );
+  return awaitJob(() =>
+    unwrap(client.GET('/v1/markets/{market}/refits/{id}', { params: { path: { market, id } } })),
+  );
 }
 
 export async function refitMarket(flags: MarketFlags & LearnerFlags): Promise<void> {
-  const refit = await awaitRefit(new ServerClient(flags), flags.market, flags);
+  const refit = await awaitRefit(serverClient(flags), flags.market, flags);
   const { status, reason, model, promoted, samples = 0, verdict } = refit;
   if (status === 'failed') {
     if (flags.json) printResult(flags, refit, []);

@@ -1,6 +1,5 @@
 import { fromMicros } from '../../../core/base/money.js';
 import { Problem } from '../../../core/base/problem.js';
-import type { ModelArtifact } from '../../../core/contracts/learner.js';
 import type { BaseSettings } from '../../../core/contracts/settings.js';
 import { formatNamed } from '../../../core/formats/registry.js';
 import { BID_COLUMN } from '../../../core/formats/single-price/terms/columns.js';
@@ -9,7 +8,8 @@ import type { LogLayout } from '../../../core/samples/layout.js';
 import { FEATURE_PREFIX, normalName, type SampleRows } from '../../../core/samples/table.js';
 import type { ReadOptions } from '../../../files/logs/options.js';
 import { toCsv } from '../../../files/output/csv.js';
-import { marketPath, type MarketView, ServerClient } from '../shared/client.js';
+import { unwrap } from '../../client/index.js';
+import { readMarket, serverClient } from '../shared/client.js';
 import { readLogFile, writeCsvFile } from '../shared/files.js';
 import type { LearnerFlags, ServerFlags } from '../shared/flags.js';
 import { offlineMarket, readSamples } from '../shared/offline.js';
@@ -92,22 +92,26 @@ export async function priceCatalogue(file: string, flags: ReserveFlags): Promise
 
 /** Prices here with a copy of the model: a quote from the server would be stored, and might fall in the holdout. */
 async function fromServer(market: string, flags: ServerFlags): Promise<Pricer> {
-  const client = new ServerClient(flags);
-  const settings = await client.call<MarketView>('GET', marketPath(market));
-  if (settings.activeModel === null)
+  const client = serverClient(flags);
+  const { format = 'myerson', floor = 0, activeModel: version, ...own } = await readMarket(client, market);
+  const settings = { ...own, format, floor };
+  if (version === null)
     return {
       settings,
       model: null,
       notes: ["No model is in service, so every reserve is the market's floor."],
     };
-  const path = `${marketPath(market)}/models/${settings.activeModel}`;
-  const { parameters, hasNetwork } = await client.call<ModelArtifact & { hasNetwork: boolean }>('GET', path);
-  const network = hasNetwork ? await client.download(`${path}/network`) : undefined;
-  return {
-    settings,
-    model: await formatNamed(settings.format).loadModel({ parameters, network }),
-    notes: [],
-  };
+  const params = { path: { market, version } };
+  const { parameters, hasNetwork } = await unwrap(
+    client.GET('/v1/markets/{market}/models/{version}', { params }),
+  );
+  const file = hasNetwork
+    ? await unwrap(
+        client.GET('/v1/markets/{market}/models/{version}/network', { params, parseAs: 'arrayBuffer' }),
+      )
+    : undefined;
+  const network = file && new Uint8Array(file);
+  return { settings, model: await formatNamed(format).loadModel({ parameters, network }), notes: [] };
 }
 
 async function fromLog(file: string, catalogue: SampleRows, flags: ReserveFlags): Promise<Pricer> {

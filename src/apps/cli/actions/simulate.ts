@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { LIMITS } from '../../../core/base/limits.js';
 import { fromMicros, toMicros } from '../../../core/base/money.js';
-import { Problem, type ProblemBody } from '../../../core/base/problem.js';
+import { Problem } from '../../../core/base/problem.js';
 import { seededRandom } from '../../../core/base/random.js';
 import { concatRows } from '../../../core/samples/merge.js';
 import { type Samples, splitIntoAuctions } from '../../../core/samples/table.js';
@@ -16,7 +16,8 @@ import { NO_MODEL, replayRanking } from '../../../core/formats/single-price/mode
 import { mean, sum } from '../../../core/base/statistics.js';
 import type { Block } from '../../../files/output/page.js';
 import { formatCell, formatShare } from '../../../files/output/table.js';
-import { marketPath, ServerClient } from '../shared/client.js';
+import { unwrap } from '../../client/index.js';
+import { ensureMarket, serverClient } from '../shared/client.js';
 import { writeCsvFile, writePageFile } from '../shared/files.js';
 import type { LearnerFlags, ServerFlags } from '../shared/flags.js';
 import { offlineMarket } from '../shared/offline.js';
@@ -115,28 +116,25 @@ function offline(flags: SimulationFlags): Venue {
 }
 
 async function onServer(market: string, flags: SimulationFlags): Promise<Venue> {
-  const client = new ServerClient(flags);
-  const { samples } = await client.ensureMarket(market, { format: flags.format });
+  const client = serverClient(flags);
+  const { samples } = await ensureMarket(client, market, { format: flags.format });
   if (samples > 0 && !flags.force) {
     throw new Problem(
       'wrong-state',
       `${market} has ${samples} samples, and its models would learn from simulated bids too. Name a new market, or give --force`,
     );
   }
-  type Result = { winners?: { payment: number }[]; error?: ProblemBody };
   return {
     async clear(auctions) {
       let revenueMicros = 0;
       for (let from = 0; from < auctions.length; from += LIMITS.auctionsPerBatchMax) {
         const batch = { auctions: auctions.slice(from, from + LIMITS.auctionsPerBatchMax) };
-        const { results } = await client.call<{ results: Result[] }>(
-          'POST',
-          `${marketPath(market)}/auctions/batch`,
-          batch,
+        const { results } = await unwrap(
+          client.POST('/v1/markets/{market}/auctions/batch', { params: { path: { market } }, body: batch }),
         );
-        for (const { winners = [], error } of results) {
-          if (error) throw new Problem(error.code, error.detail);
-          revenueMicros += sum(winners.map(({ payment }) => toMicros(payment)));
+        for (const result of results) {
+          if ('error' in result) throw new Problem(result.error.code, result.error.detail);
+          revenueMicros += sum(result.winners.map(({ payment }) => toMicros(payment)));
         }
       }
       return revenueMicros / auctions.length;

@@ -4,7 +4,8 @@ import { verifyDraw } from '../../../core/formats/bundles/mechanisms/draw.js';
 import { BundleOutcome } from '../../../core/formats/bundles/mechanisms/request.js';
 import { messageOf, Problem } from '../../../core/base/problem.js';
 import { checkerFor } from '../../../core/base/schema.js';
-import { marketPath, ServerClient } from '../shared/client.js';
+import { unwrap } from '../../client/index.js';
+import { serverClient } from '../shared/client.js';
 import { openInput } from '../shared/files.js';
 import type { MarketFlags } from '../shared/flags.js';
 import { printResult } from '../shared/output.js';
@@ -45,9 +46,10 @@ export async function verifyAuction(auction: string, flags: Flags): Promise<void
 
 async function readAnswer(auction: string, flags: Flags): Promise<Static<typeof Answer>> {
   const document = flags.market
-    ? await new ServerClient(flags).call(
-        'GET',
-        `${marketPath(flags.market)}/auctions/${encodeURIComponent(auction)}`,
+    ? await unwrap(
+        serverClient(flags).GET('/v1/markets/{market}/auctions/{id}', {
+          params: { path: { market: flags.market, id: auction } },
+        }),
       )
     : await json(await openInput(auction)).catch(() => {
         throw new Problem('invalid-file', `${auction} is not JSON`);
@@ -65,9 +67,10 @@ async function readAnswer(auction: string, flags: Flags): Promise<Static<typeof 
 async function fetchSeed(period: string, flags: Flags): Promise<string> {
   if (!flags.market)
     throw new Problem('invalid-input', `give --seed: the one published for period ${period}`);
-  const { commitments } = await new ServerClient(flags).call<{
-    commitments: { seed: string | null; endsAt: string }[];
-  }>('GET', `${marketPath(flags.market)}/commitments?period=${encodeURIComponent(period)}`);
+  const params = { path: { market: flags.market }, query: { period } };
+  const { commitments } = await unwrap(
+    serverClient(flags).GET('/v1/markets/{market}/commitments', { params }),
+  );
   const [{ seed, endsAt }] = commitments;
   if (seed === null)
     throw new Problem('wrong-state', `the seed is secret until its period ends, at ${endsAt}`);

@@ -2,107 +2,90 @@ import { Readable } from 'node:stream';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { type Dispatcher, request } from 'undici';
 import { Problem, PROBLEM_STATUS, type ProblemBody } from '../../../core/base/problem.js';
-import type { BaseSettings } from '../../../core/contracts/settings.js';
+import { createClient, type OutcryClient, type paths, unwrap } from '../../client/index.js';
 import type { ServerFlags } from './flags.js';
 import { showProgress } from './output.js';
 
-/** What the routes of refits and audits have in common. */
-export interface JobStatus {
-  status: 'queued' | 'running' | 'succeeded' | 'failed';
-  progress?: number;
-  stage?: string | null;
-}
-
-export interface MarketView extends BaseSettings {
-  samples: number;
-  activeModel: number | null;
-}
+type MarketView = paths['/v1/markets/{market}']['get']['responses'][200]['content']['application/json'];
 
 const BUSY_RETRIES_MAX = 5;
+const BUSY_WAIT_SECONDS_MAX = 30;
 
-export function marketPath(market: string): string {
-  return `/v1/markets/${encodeURIComponent(market)}`;
+/** The generated client, for a running server. A refusal is thrown as the `Problem` that the server sent. */
+export function serverClient({ url: given, token }: ServerFlags): OutcryClient {
+  if (!/^https?:\/\//i.test(given) || !URL.canParse(given)) {
+    throw new Problem('invalid-input', `--url must be like http://127.0.0.1:3000, not ${given}`);
+  }
+  if (!token?.trim()) throw new Problem('unauthenticated', 'set OUTCRY_TOKEN, or give --token');
+  const url = given.replace(/\/+$/, '');
+  return createClient({
+    url,
+    token: token.trim(),
+    fetch: async (call) => answerOf(url, await send(url, call)),
+  });
 }
 
-/** Calls a running server. A refusal is thrown as the `Problem` that the server sent. */
-export class ServerClient {
-  private readonly url: string;
-  private readonly token: string;
+export function readMarket(client: OutcryClient, market: string): Promise<MarketView> {
+  return unwrap(client.GET('/v1/markets/{market}', { params: { path: { market } } }));
+}
 
-  constructor({ url, token }: ServerFlags) {
-    if (!/^https?:\/\//i.test(url) || !URL.canParse(url)) {
-      throw new Problem('invalid-input', `--url must be like http://127.0.0.1:3000, not ${url}`);
-    }
-    if (!token?.trim()) throw new Problem('unauthenticated', 'set OUTCRY_TOKEN, or give --token');
-    this.url = url.replace(/\/+$/, '');
-    this.token = token.trim();
+/** Reads a market, creating it with these settings if there is none. */
+export function ensureMarket(client: OutcryClient, market: string, body: object): Promise<MarketView> {
+  return readMarket(client, market).catch((error: unknown) => {
+    if (!(error instanceof Problem) || error.code !== 'not-found') throw error;
+    return unwrap(client.PUT('/v1/markets/{market}', { params: { path: { market } }, body }));
+  });
+}
+
+/** Follows a refit or an audit, showing its progress, until it has succeeded or failed. */
+export async function awaitJob<Job extends { status: string; progress: number; stage: string | null }>(
+  read: () => Promise<Job>,
+): Promise<Job> {
+  for (let waitMs = 50; ; waitMs = Math.min(1000, waitMs * 1.3)) {
+    const job = await read();
+    if (job.status === 'succeeded' || job.status === 'failed') return job;
+    showProgress(job.progress, job.stage ?? job.status);
+    await sleep(waitMs);
   }
+}
 
-  /** Sends and receives JSON. While the server asks for a later try, it tries again. */
-  async call<Answer>(method: Dispatcher.HttpMethod, path: string, body?: unknown): Promise<Answer> {
-    const content = body === undefined ? undefined : { type: 'application/json', body: JSON.stringify(body) };
-    for (let retries = 0; ; retries++) {
-      const response = await this.send(method, path, content);
-      const waitSeconds = Number(response.headers['retry-after']);
-      if (!(waitSeconds <= 30) || retries === BUSY_RETRIES_MAX) return this.answerOf(response);
-      await response.body.dump();
-      showProgress(undefined, 'the server is busy');
-      await sleep(waitSeconds * 1000);
-    }
-  }
-
-  async uploadCsv<Answer>(path: string, bytes: AsyncIterable<Uint8Array>): Promise<Answer> {
-    return this.answerOf(await this.send('POST', path, { type: 'text/csv', body: Readable.from(bytes) }));
-  }
-
-  async download(path: string): Promise<Uint8Array> {
-    const response = await this.send('GET', path);
-    return response.statusCode === 200 ? response.body.bytes() : this.answerOf(response);
-  }
-
-  /** Reads a market, creating it with these settings if there is none. */
-  ensureMarket(market: string, settings: object): Promise<MarketView> {
-    return this.call<MarketView>('GET', marketPath(market)).catch((error: unknown) => {
-      if (!(error instanceof Problem) || error.code !== 'not-found') throw error;
-      return this.call<MarketView>('PUT', marketPath(market), settings);
-    });
-  }
-
-  /** Follows a job, showing its progress, until it has succeeded or failed. */
-  async awaitJob<Job extends JobStatus>(path: string): Promise<Job> {
-    for (let waitMs = 50; ; waitMs = Math.min(1000, waitMs * 1.3)) {
-      const job = await this.call<Job>('GET', path);
-      if (job.status === 'succeeded' || job.status === 'failed') return job;
-      showProgress(job.progress, job.stage ?? job.status);
-      await sleep(waitMs);
-    }
-  }
-
-  private async send(
-    method: Dispatcher.HttpMethod,
-    path: string,
-    content?: { type: string; body: string | Readable },
-  ): Promise<Dispatcher.ResponseData> {
-    const headers = { authorization: `Bearer ${this.token}`, 'content-type': content?.type };
-    try {
-      return await request(this.url + path, { method, headers, body: content?.body });
-    } catch (error) {
-      const { code, message } = error as NodeJS.ErrnoException;
-      const fix = 'Start one with `outcry serve`, or set OUTCRY_URL';
-      throw new Problem('invalid-input', `no answer from ${this.url} (${message || code}). ${fix}`);
-    }
-  }
-
-  private async answerOf<Answer>({ statusCode, headers, body }: Dispatcher.ResponseData): Promise<Answer> {
-    const text = await body.text();
-    const answer: unknown =
-      String(headers['content-type']).includes('json') && text ? JSON.parse(text) : undefined;
-    if (statusCode < 300 && (answer !== undefined || text === '')) return answer as Answer;
-    const { code, detail } = (answer ?? {}) as Partial<ProblemBody>;
-    if (code && detail && Object.hasOwn(PROBLEM_STATUS, code)) throw new Problem(code, detail);
-    throw new Problem(
-      'invalid-input',
-      `${this.url} answered ${statusCode}, and not as Outcry does. Check the address`,
+/**
+ * Stands in for Node's `fetch`, which keeps a streamed body in memory in case of a redirect, and refuses some ports.
+ * An upload is sent once and may take any time. Other calls are tried again while the server asks for that.
+ */
+async function send(url: string, call: Request): Promise<Dispatcher.ResponseData> {
+  const attempt = (options: Partial<Dispatcher.RequestOptions>): Promise<Dispatcher.ResponseData> =>
+    request(call.url, { method: call.method, headers: call.headers, ...options }).catch(
+      ({ code, message }: NodeJS.ErrnoException) => {
+        const fix = 'Start one with `outcry serve`, or set OUTCRY_URL';
+        throw new Problem('invalid-input', `no answer from ${url} (${message || code}). ${fix}`);
+      },
     );
+  if (call.body && call.headers.get('content-type') === 'text/csv')
+    return attempt({ body: Readable.from(call.body), headersTimeout: 0 });
+  const body = call.body && (await call.text());
+  for (let retries = 0; ; retries++) {
+    const response = await attempt({ body });
+    const waitSeconds = Number(response.headers['retry-after']);
+    if (!(waitSeconds <= BUSY_WAIT_SECONDS_MAX) || retries === BUSY_RETRIES_MAX) return response;
+    await response.body.dump();
+    showProgress(undefined, 'the server is busy');
+    await sleep(waitSeconds * 1000);
   }
+}
+
+async function answerOf(
+  url: string,
+  { statusCode, headers, body }: Dispatcher.ResponseData,
+): Promise<Response> {
+  const [type, bytes] = [String(headers['content-type']), Buffer.from(await body.arrayBuffer())];
+  if (statusCode < 300 && bytes.length === 0) return new Response(null, { status: 204 });
+  if (statusCode < 300 && /json|octet-stream/.test(type)) return new Response(bytes);
+  const isJson = type.includes('json') && bytes.length > 0;
+  const { code, detail }: Partial<ProblemBody> = { ...(isJson && JSON.parse(bytes.toString())) };
+  if (code && detail && Object.hasOwn(PROBLEM_STATUS, code)) throw new Problem(code, detail);
+  throw new Problem(
+    'invalid-input',
+    `${url} answered ${statusCode}, and not as Outcry does. Check the address`,
+  );
 }
