@@ -5,7 +5,10 @@ export function avalanche(state: number): number {
   return (mixed ^ (mixed >>> 16)) >>> 0;
 }
 
-/** A quick 32-bit hash, not a cryptographic one. Stored data depends on its values. */
+/**
+ * A quick 32-bit hash, not a cryptographic one. No library can take its place: holdouts, ties, stored auction keys
+ * and models all depend on these exact values.
+ */
 export function hashText(text: string, seed = 0): number {
   let state = seed ^ text.length;
   for (let at = 0; at < text.length; at++) {

@@ -1,11 +1,13 @@
+import { DateTime } from 'luxon';
 import { BadCell, Convention } from './convention.js';
 
 export type DateOrder = 'dmy' | 'mdy';
 
 const MONTHS = ['jan', 'feb', 'mar', 'apr', 'may', 'jun', 'jul', 'aug', 'sep', 'oct', 'nov', 'dec'];
 const DAY_MS = 86_400_000;
-const SPREADSHEET_EPOCH_MS = Date.UTC(1899, 11, 30);
-const [EARLIEST_MS, LATEST_MS] = [Date.UTC(1700, 0), Date.UTC(2300, 0)];
+const SPREADSHEET_EPOCH_MS = DateTime.utc(1899, 12, 30).toMillis();
+const [EARLIEST_MS, LATEST_MS] = [1700, 2300].map((year) => DateTime.utc(year).toMillis());
+const DAYS_KEPT_MAX = 20_000;
 
 const DATE_AND_CLOCK =
   /^(.{6,32}?)(?:(?:T|,? +(?:at )?)(\d\d?):(\d\d)(?::(\d\d)(?:[.,](\d+))?)?(?: ?([ap])\.?m\.?)?)?(?: ?(?:Z|UTC|GMT))?(?:(?<=:\d\d.*) ?([+-])(\d\d):?(\d\d)?)?$/i;
@@ -16,7 +18,10 @@ const NAMED_MONTH =
 const COMPACT = /^((?:19|20)\d\d)(0[1-9]|1[0-2])([0-3]\d)(?:T?(\d\d)(\d\d)(\d\d)(\d{3})?Z?)?$/;
 const NOT_A_TIME = 'is not a time. Write it as 2024-03-01T10:00:00Z, or as seconds since 1970';
 
-/** Reads one column of times as milliseconds since 1970. A time without a zone is in UTC. */
+/**
+ * Reads one column of times as milliseconds since 1970. A time without a zone is in UTC.
+ * Luxon's parsers take several times what an import can spend on a whole row, so it is asked only for each day's start.
+ */
 export class TimeReader {
   private readonly order: Convention<DateOrder>;
   /** Chosen by the column's first number, so that every row is on one scale. */
@@ -94,7 +99,7 @@ export class TimeReader {
 
 /** A bare number is a year, a spreadsheet's count of days, or seconds since 1970 or a thousandth power of them. */
 function scaleFor(first: number): (count: number) => number {
-  if (first >= 1900 && first <= 2100) return (year) => (Number.isInteger(year) ? Date.UTC(year, 0) : NaN);
+  if (first >= 1900 && first <= 2100) return (year) => (Number.isInteger(year) ? dayMs(year, 1, 1) : NaN);
   if (first >= 20_000 && first <= 70_000) return (days) => SPREADSHEET_EPOCH_MS + days * DAY_MS;
   const countsPerSecond = [1, 1e3, 1e6].find((unit) => first / unit < 1e10) ?? 1e9;
   return (count) => (count / countsPerSecond) * 1000;
@@ -104,9 +109,16 @@ function fullYear(digits: string): number {
   return digits.length === 4 ? +digits : +digits + (+digits < 69 ? 2000 : 1900);
 }
 
+const dayStartsMs = new Map<number, number>();
+
+/** NaN for a day that the calendar does not have. */
 function dayMs(year: number, month: number, day: number): number {
-  const date = new Date(Date.UTC(year, month - 1, day));
-  return date.getUTCFullYear() === year && date.getUTCMonth() === month - 1 ? date.getTime() : NaN;
+  const key = (year * 100 + month) * 100 + day;
+  let startMs = dayStartsMs.get(key);
+  if (startMs !== undefined) return startMs;
+  if (dayStartsMs.size === DAYS_KEPT_MAX) dayStartsMs.clear();
+  dayStartsMs.set(key, (startMs = DateTime.utc(year, month, day).toMillis()));
+  return startMs;
 }
 
 function clockMs(hour: number, minute: number, second: number): number {
