@@ -5,7 +5,7 @@ import { text } from 'node:stream/consumers';
 import { describe, expect, it, onTestFinished } from 'vitest';
 import { ensureMarket, readMarket, serverClient } from '../../../src/apps/cli/shared/client.js';
 
-async function clientOf(listener: RequestListener) {
+async function clientOf(listener: (...exchange: Parameters<RequestListener>) => unknown) {
   const server = createServer(listener).listen(0, '127.0.0.1');
   await once(server, 'listening');
   onTestFinished(() => server.close().closeAllConnections());

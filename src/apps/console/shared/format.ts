@@ -67,7 +67,7 @@ export interface ConsoleFormat<Request = AuctionRequest, Explained = ExplainedAu
   sellsByOpenRtb?: boolean;
 
   /** Why each bid won or lost, and what set the price. */
-  Outcome(props: OutcomeProps<Request, Explained>): ReactNode;
+  Outcome(this: void, props: OutcomeProps<Request, Explained>): ReactNode;
   editables(market: Market, request: Request): { auction: Editable[]; bid: Editable[] };
   /** Something to start a what-if from, in a market that has had no auction. */
   example(market: Market): Request;
