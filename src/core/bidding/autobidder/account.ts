@@ -1,3 +1,4 @@
+/** An autobidder's rounds and money. Its budget is paced by dual gradient descent on a Lagrange multiplier. */
 import { hashText } from '../../base/hash.js';
 import { toDecimalString } from '../../base/money.js';
 import { Problem } from '../../base/problem.js';
@@ -21,9 +22,11 @@ const LEARNERS: Record<LearnerName, BidLearner> = {
   'unknown-contexts': unknownContexts,
 };
 
-/** The paced multiplier moves by a share of what money is worth: this over the time, to find its level quickly, */
+/**
+ * The multiplier's step has two parts. This one falls as 1/time, and is large at first to find the level quickly.
+ */
 const SEARCH_STEP = 4;
-/** and this over the root of the time, to follow a market that moves. */
+/** This one falls as 1/√time, to follow a market that moves. A larger one follows faster, and makes bids noisier. */
 const TRACKING_STEP = 0.08;
 /** Lets the multiplier leave 0 when alpha is 0. */
 const PRICE_WEIGHT_MIN = 0.25;
@@ -129,9 +132,9 @@ export function settleRound(plan: Plan, account: Account, bid: Bid, outcome: Out
   const paymentMicros = outcome.paymentMicros ?? sum(bid.levels.slice(0, unitsWon)) * plan.stepMicros;
   const { tables, multiplier } = account;
   const feedback = feedbackOf(plan, bid, outcome);
-  const lesson = { plan, tables, multiplier, feedback, time: account.roundsSettled + 1 };
-  LEARNERS[plan.learner].learn?.(lesson);
-  count(plan, feedback, table(lesson, 'seen'), table(lesson, 'won'));
+  const update = { plan, tables, multiplier, feedback, time: account.roundsSettled + 1 };
+  LEARNERS[plan.learner].learn?.(update);
+  count(plan, feedback, table(update, 'seen'), table(update, 'won'));
   rememberContext(plan, tables, bid.valuesMicros);
   if (plan.budgetMicros < Infinity) adjustMultiplier(plan, account, paymentMicros);
   releaseRound(plan, account, bid);

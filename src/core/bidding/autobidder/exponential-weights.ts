@@ -5,14 +5,16 @@
  */
 import { randomIndex } from '../../base/random.js';
 import { sum } from '../../base/statistics.js';
-import { type BidLearner, gainScores, legalBids, type Lesson, type Situation, table } from './learner.js';
+import { type BidLearner, gainScores, legalBids, type Update, type Situation, table } from './learner.js';
 import type { Plan } from './settings.js';
 import { drawBid, weighBids } from './solver.js';
 
-const DEFAULT_RATE = 8;
-const RESIDUAL_RATE = 32;
+/** The paper's rate is for the worst case, and is slow against steady rivals: docs/autobidders.md compares them. */
+const DEFAULT_RATE_MULTIPLE = 8;
+/** An estimate with less variance can take a higher rate. */
+const RESIDUAL_RATE_MULTIPLE = 32;
 /** Added to a cell's chance, over the root of the time, so that a rare cell's estimate cannot explode. */
-const RESIDUAL_SMOOTHING = 8;
+const IMPLICIT_EXPLORATION = 8;
 
 /** At least 1, so that a grid of one step still learns. */
 function logLevels(plan: Plan): number {
@@ -22,7 +24,8 @@ function logLevels(plan: Plan): number {
 /** `spread` is the variance term of the estimator's regret bound, which the base rate balances. */
 function scoresOf(situation: Situation, spread: number, valuesMicros = situation.valuesMicros): Float64Array {
   const { plan, time, multiplier } = situation;
-  const multiple = plan.rate ?? (plan.learner === 'residual' ? RESIDUAL_RATE : DEFAULT_RATE);
+  const multiple =
+    plan.rate ?? (plan.learner === 'residual' ? RESIDUAL_RATE_MULTIPLE : DEFAULT_RATE_MULTIPLE);
   const rate = (multiple * Math.sqrt(logLevels(plan) / (spread * time))) / (1 + plan.alpha);
   // The primal-dual method charges each past win the multiplier of its day; pacing charges today's.
   const plain = plan.pacing === 'plain';
@@ -43,12 +46,12 @@ function scoresOf(situation: Situation, spread: number, valuesMicros = situation
 }
 
 /** Returns a function that adds an estimate of a cell's win in this round. */
-function winAdder(lesson: Lesson): (cell: number, win: number) => void {
-  const wins = table(lesson, 'wins');
-  const charges = lesson.plan.pacing === 'plain' ? table(lesson, 'charges') : undefined;
+function winAdder(update: Update): (cell: number, win: number) => void {
+  const wins = table(update, 'wins');
+  const charges = update.plan.pacing === 'plain' ? table(update, 'charges') : undefined;
   return (cell, win) => {
     wins[cell] += win;
-    if (charges) charges[cell] += lesson.multiplier * win;
+    if (charges) charges[cell] += update.multiplier * win;
   };
 }
 
@@ -66,11 +69,11 @@ function atLevels(plan: Plan, marginals: Float64Array, levels: number[]): number
 }
 
 /** Importance weighting, on losses: a cell that is played and does not win falls behind those not played. */
-function learnFromPlayedCells(lesson: Lesson): void {
-  const { levels, chances, unitsWon } = lesson.feedback;
-  const [addWin, losses] = [winAdder(lesson), table(lesson, 'losses')];
+function learnFromPlayedCells(update: Update): void {
+  const { levels, chances, unitsWon } = update.feedback;
+  const [addWin, losses] = [winAdder(update), table(update, 'losses')];
   for (const [unit, level] of levels.entries()) {
-    const cell = unit * lesson.plan.levelCount + level;
+    const cell = unit * update.plan.levelCount + level;
     if (unit < unitsWon) addWin(cell, 1 / chances![unit]);
     losses[cell] += 1 / chances![unit];
   }
@@ -82,10 +85,10 @@ export const exponentialWeights: BidLearner = {
     const space = legalBids(plan, valuesMicros, availableMicros);
     return { levels: drawBid(space, scoresOf(situation, plan.unitCount), random) };
   },
-  learn(lesson) {
-    const { levelCount } = lesson.plan;
-    const addWin = winAdder(lesson);
-    for (const [unit, lowest] of lesson.feedback.levelsToBeat!.entries())
+  learn(update) {
+    const { levelCount } = update.plan;
+    const addWin = winAdder(update);
+    for (const [unit, lowest] of update.feedback.levelsToBeat!.entries())
       for (let level = lowest; level < levelCount; level++) addWin(unit * levelCount + level, 1);
   },
 };
@@ -127,21 +130,23 @@ export const unknownContexts: BidLearner = {
   learn: learnFromPlayedCells,
 };
 
-/** Credits every cell with its win rate so far, and weighs only the played cells' surprise. */
+/**
+ * A doubly robust estimate: every cell is credited with its win rate, and only the residual is importance-weighted.
+ */
 export const residual: BidLearner = {
   choose(situation) {
     const { plan, valuesMicros, time } = situation;
     const { levels, marginals } = weigh(situation, cellCount(plan), valuesMicros);
-    const smoothing = RESIDUAL_SMOOTHING / Math.sqrt(time);
+    const smoothing = IMPLICIT_EXPLORATION / Math.sqrt(time);
     return { levels, chances: atLevels(plan, marginals, levels).map((chance) => chance + smoothing) };
   },
-  learn(lesson) {
-    const { levels, chances, unitsWon } = lesson.feedback;
-    const [addWin, seen, won] = [winAdder(lesson), table(lesson, 'seen'), table(lesson, 'won')];
+  learn(update) {
+    const { levels, chances, unitsWon } = update.feedback;
+    const [addWin, seen, won] = [winAdder(update), table(update, 'seen'), table(update, 'won')];
     const rateOf = (cell: number): number => (won[cell] + 1) / (seen[cell] + 1);
     for (let cell = 0; cell < seen.length; cell++) addWin(cell, rateOf(cell));
     for (const [unit, level] of levels.entries()) {
-      const cell = unit * lesson.plan.levelCount + level;
+      const cell = unit * update.plan.levelCount + level;
       addWin(cell, (Number(unit < unitsWon) - rateOf(cell)) / chances![unit]);
     }
   },

@@ -1,6 +1,7 @@
 import { table, type Tables } from './learner.js';
 import type { Plan } from './settings.js';
 
+/** Enough for a chart, and small enough to store with every round. */
 const POINTS_MAX = 64;
 
 export interface HistoryPoint {

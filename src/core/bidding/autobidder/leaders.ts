@@ -1,11 +1,15 @@
-/** Learners that estimate each cell's chance of winning, and play the best bid for those chances. */
+/**
+ * Follow-the-leader for full feedback and upper confidence bounds (UCB) for bandit feedback. Each estimates every
+ * cell's chance of winning, and plays the best bid for those chances. The tracking learners add CUSUM change
+ * detection. The constants were chosen on the markets of bench/autobidders.ts.
+ */
 import {
   type BidLearner,
   type Choice,
   count,
   gainScores,
   legalBids,
-  type Lesson,
+  type Update,
   type Situation,
   table,
 } from './learner.js';
@@ -13,24 +17,33 @@ import { bestBid, drawBid } from './solver.js';
 
 /** The weight, in rounds, of the belief that prices to beat are uniform. It decides only where data is silent. */
 const PRIOR_ROUNDS = 0.01;
-const OPTIMISM = 0.8;
-const POOLED_OPTIMISM = 0.5;
+/** In standard errors, times the root of log time. A wider bound explores more and pays more for it. */
+const CONFIDENCE_WIDTH = 0.8;
+/** Narrower, since every cell also learns from its neighbours. */
+const POOLED_CONFIDENCE_WIDTH = 0.5;
 /** Added to every run of cells, so that a little bad luck at a high price does not rule out all lower ones. */
-const IMAGINED_WINS = 2;
+const PSEUDO_WINS = 2;
+/** The first rounds try four prices for each doubling of the price. More would take longer to explore. */
 const FIRST_BITS = 3;
-/** Recent win rates lean on the held ones with the weight of this many rounds. */
+/** Recent win rates shrink to the held ones with the weight of this many rounds, as many cells are seldom seen. */
 const SHRINK_ROUNDS = 2;
-/** Recent counts fade over about this many rounds. */
+/** Recent counts fade over about this many rounds. Fewer would notice a change sooner, with noisier rates. */
 const RECENT_ROUNDS = 30;
-/** How far recent counts must outpredict the held ones to replace them, in rounds' worth of error. */
-const CHANGE_EVIDENCE = 8;
+/**
+ * How much better recent counts must predict to replace the held ones, in rounds' worth of error. A lower threshold
+ * reacts sooner, and more often throws good counts away.
+ */
+const CUSUM_THRESHOLD = 8;
 /** Keeps a few surprises from counting as a change where prices are all but certain. */
 const USUAL_ERROR_MIN = 0.25;
-/** A market is restless after this many separate changes, each fading over `UNREST_ROUNDS`. */
-const RESTLESS_CHANGES = 2;
-const UNREST_ROUNDS = 4000;
-/** In a restless market, a bid that expects 1/this of the first unit's value less is e times less likely. */
-const RESTLESS_SHARPNESS = 35;
+/** One or two changes may be a shift in prices. More, within about `VOLATILITY_ROUNDS`, suggest rivals who react. */
+const VOLATILE_CHANGES = 2;
+const VOLATILITY_ROUNDS = 4000;
+/**
+ * In a volatile market, a bid that expects 1/35 of the first unit's value less is e times less likely. A lower
+ * number is harder to predict, and gives up more in each round.
+ */
+const INVERSE_TEMPERATURE = 35;
 
 function playBest(situation: Situation, winChances: Float64Array): Choice {
   const { plan, valuesMicros, multiplier, availableMicros } = situation;
@@ -39,11 +52,12 @@ function playBest(situation: Situation, winChances: Float64Array): Choice {
 }
 
 /** Rivals who react outbid a predictable ladder by a hair, so this draws among the bids that are nearly best. */
-function playUnpredictably(situation: Situation, winChances: Float64Array): Choice {
+function playSoftmax(situation: Situation, winChances: Float64Array): Choice {
   const { plan, valuesMicros, multiplier, availableMicros, random } = situation;
-  const sharpness = (RESTLESS_SHARPNESS * plan.maxValueMicros) / Math.max(plan.stepMicros, valuesMicros[0]);
+  const inverseTemperature =
+    (INVERSE_TEMPERATURE * plan.maxValueMicros) / Math.max(plan.stepMicros, valuesMicros[0]);
   const scores = gainScores(plan, valuesMicros, plan.alpha + multiplier, winChances).map(
-    (gain) => gain * sharpness,
+    (gain) => gain * inverseTemperature,
   );
   return { levels: drawBid(legalBids(plan, valuesMicros, availableMicros), scores, random) };
 }
@@ -57,9 +71,9 @@ function winRates({ plan: { levelCount } }: Situation, seen: Float64Array, won: 
   return chances;
 }
 
-function upperBound(seen: number, won: number, boldness: number): number {
+function upperBound(seen: number, won: number, exploration: number): number {
   const rate = (won + 0.5) / (seen + 1);
-  return rate + Math.sqrt((boldness * rate * (1 - rate)) / (seen + 1));
+  return rate + Math.sqrt((exploration * rate * (1 - rate)) / (seen + 1));
 }
 
 /**
@@ -69,7 +83,7 @@ function upperBound(seen: number, won: number, boldness: number): number {
 function pooledUpperBounds(situation: Situation): Float64Array {
   const { levelCount } = situation.plan;
   const [seen, won] = [table(situation, 'heldSeen'), table(situation, 'heldWon')];
-  const boldness = POOLED_OPTIMISM ** 2 * Math.log(situation.time + 1);
+  const exploration = POOLED_CONFIDENCE_WIDTH ** 2 * Math.log(situation.time + 1);
   const bounds = new Float64Array(situation.valuesMicros.length * levelCount);
   const [seenAbove, wonAbove] = [new Float64Array(levelCount + 1), new Float64Array(levelCount + 1)];
   for (let row = 0; row < bounds.length; row += levelCount) {
@@ -82,7 +96,7 @@ function pooledUpperBounds(situation: Situation): Float64Array {
           seenAbove[level] - seenAbove[level + run],
           wonAbove[level] - wonAbove[level + run],
         ];
-        bound = Math.min(bound, upperBound(runSeen + IMAGINED_WINS, runWon + IMAGINED_WINS, boldness));
+        bound = Math.min(bound, upperBound(runSeen + PSEUDO_WINS, runWon + PSEUDO_WINS, exploration));
       }
       if (row > 0) bound = Math.min(bound, bounds[row - levelCount + level]);
       bounds[row + level] = bound;
@@ -92,7 +106,7 @@ function pooledUpperBounds(situation: Situation): Float64Array {
 }
 
 /**
- * Optimism climbs a grid one level at a time. So at first only levels with few significant bits are worth playing, and
+ * UCB climbs a grid one level at a time. So at first only levels with few significant bits are worth playing, and
  * one more bit is allowed for each eightfold of rounds. The others get the chance of the level below.
  */
 function coarsened({ plan: { levelCount }, time }: Situation, chances: Float64Array): Float64Array {
@@ -109,10 +123,10 @@ function coarsened({ plan: { levelCount }, time }: Situation, chances: Float64Ar
  * Keeps two sets of counts: those held since the market last changed, and recent ones. A cumulative sum of how much
  * better the recent ones predict each round detects a change, and they then replace the held ones.
  */
-function track(lesson: Lesson): void {
-  const { plan, feedback } = lesson;
-  const [heldSeen, heldWon] = [table(lesson, 'heldSeen'), table(lesson, 'heldWon')];
-  const [recentSeen, recentWon] = [table(lesson, 'recentSeen'), table(lesson, 'recentWon')];
+function track(update: Update): void {
+  const { plan, feedback } = update;
+  const [heldSeen, heldWon] = [table(update, 'heldSeen'), table(update, 'heldWon')];
+  const [recentSeen, recentWon] = [table(update, 'recentSeen'), table(update, 'recentWon')];
   const [seen, won] = [new Float64Array(heldSeen.length), new Float64Array(heldSeen.length)];
   count(plan, feedback, seen, won);
   let [heldError, recentError] = [0, 0];
@@ -128,21 +142,21 @@ function track(lesson: Lesson): void {
     recentSeen[cell] = recentSeen[cell] * (1 - 1 / RECENT_ROUNDS) + seen[cell];
     recentWon[cell] = recentWon[cell] * (1 - 1 / RECENT_ROUNDS) + won[cell];
   }
-  if (!detectChange(lesson, heldError, recentError)) return;
+  if (!detectChange(update, heldError, recentError)) return;
   heldSeen.set(recentSeen);
   heldWon.set(recentWon);
 }
 
-function detectChange(lesson: Lesson, heldError: number, recentError: number): boolean {
-  const watch = table(lesson, 'watch', 4);
-  const [unrest, lastChangeTime] = watch;
+function detectChange(update: Update, heldError: number, recentError: number): boolean {
+  const watch = table(update, 'watch', 4);
+  const [volatility, lastChangeTime] = watch;
   const evidence = Math.max(0, watch[2] + heldError - recentError);
-  const usualError = watch[3] + (recentError - watch[3]) / Math.min(lesson.time, 4 * RECENT_ROUNDS);
-  const changed = evidence > CHANGE_EVIDENCE * Math.max(usualError, USUAL_ERROR_MIN);
+  const usualError = watch[3] + (recentError - watch[3]) / Math.min(update.time, 4 * RECENT_ROUNDS);
+  const changed = evidence > CUSUM_THRESHOLD * Math.max(usualError, USUAL_ERROR_MIN);
   // One large change is detected several times over, while the recent counts turn over.
-  const novelty = Math.min(1, (lesson.time - lastChangeTime) / (3 * RECENT_ROUNDS));
-  if (changed) watch.set([unrest + novelty, lesson.time, 0, usualError]);
-  else watch.set([unrest * (1 - 1 / UNREST_ROUNDS), lastChangeTime, evidence, usualError]);
+  const novelty = Math.min(1, (update.time - lastChangeTime) / (3 * RECENT_ROUNDS));
+  if (changed) watch.set([volatility + novelty, update.time, 0, usualError]);
+  else watch.set([volatility * (1 - 1 / VOLATILITY_ROUNDS), lastChangeTime, evidence, usualError]);
   return changed;
 }
 
@@ -153,9 +167,9 @@ export const leader: BidLearner = {
 
 export const trackingLeader: BidLearner = {
   choose(situation) {
-    const [unrest] = table(situation, 'watch', 4);
+    const [volatility] = table(situation, 'watch', 4);
     const rates = winRates(situation, table(situation, 'heldSeen'), table(situation, 'heldWon'));
-    return (unrest > RESTLESS_CHANGES ? playUnpredictably : playBest)(situation, rates);
+    return (volatility > VOLATILE_CHANGES ? playSoftmax : playBest)(situation, rates);
   },
   learn: track,
 };
@@ -163,10 +177,10 @@ export const trackingLeader: BidLearner = {
 export const optimistic: BidLearner = {
   choose(situation) {
     const won = table(situation, 'won');
-    const boldness = OPTIMISM ** 2 * Math.log(situation.time + 1);
+    const exploration = CONFIDENCE_WIDTH ** 2 * Math.log(situation.time + 1);
     return playBest(
       situation,
-      table(situation, 'seen').map((seen, cell) => upperBound(seen, won[cell], boldness)),
+      table(situation, 'seen').map((seen, cell) => upperBound(seen, won[cell], exploration)),
     );
   },
 };

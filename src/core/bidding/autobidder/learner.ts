@@ -30,14 +30,15 @@ export interface Feedback extends Choice {
   levelsToBeat?: number[];
 }
 
-export interface Lesson extends Pick<Situation, 'plan' | 'tables' | 'time' | 'multiplier'> {
+/** One round's outcome, with the state that it changes. */
+export interface Update extends Pick<Situation, 'plan' | 'tables' | 'time' | 'multiplier'> {
   feedback: Feedback;
 }
 
 export interface BidLearner {
   choose(situation: Situation): Choice;
   /** Changes the tables in place. It never solves, so an outcome is always quick. */
-  learn?(lesson: Lesson): void;
+  learn?(update: Update): void;
 }
 
 /** A table by name, which starts as zeros and has one entry a cell unless told otherwise. */

@@ -1,9 +1,12 @@
+/** Estimates regret against the best fixed policy in hindsight, which is bounded by Lagrangian duality. */
 import { LIMITS } from '../../base/limits.js';
 import { gainScores, legalBids, table, type Tables } from './learner.js';
 import type { Context, Plan } from './settings.js';
 import { bestBid, nodeCountMax } from './solver.js';
 
+/** Each costs one solve in every bisection. With fewer, unlike values are merged and the estimate is coarser. */
 const REMEMBERED_CONTEXTS_MAX = 32;
+/** They narrow the logarithm of the multiplier to 1/16,384 of its range. */
 const BISECTIONS = 14;
 
 /** Fewer on a large grid, where each costs a long solve. */

@@ -1,3 +1,4 @@
+/** Dynamic programming over the graph of legal bids: the best path, a draw by weight, and marginals. */
 import type { Random } from '../../base/random.js';
 
 /**

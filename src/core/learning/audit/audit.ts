@@ -1,3 +1,4 @@
+/** Estimates ex-post regret, the most that a bidder gains by misreporting, by adversarial search on sampled bids. */
 import { type Static, Type } from '@sinclair/typebox';
 import { LIMITS } from '../../base/limits.js';
 import { Problem } from '../../base/problem.js';
@@ -11,14 +12,18 @@ import type { BaseSettings } from '../../contracts/settings.js';
 import { type Samples, sliceAuctions } from '../../samples/table.js';
 import { byClearGain, byGainWithinRegret } from '../gate.js';
 import type { Proposer } from './language-model.js';
-import { affordablePlan, attackersAt } from './plan.js';
+import { affordablePlan, oraclesAt } from './plan.js';
 import { type Cases, casesOf, highBidsOf, type Oracle, Search } from './search.js';
 import type { AuditSettings } from './settings.js';
 import { bestMisreports, estimateInCurrency, inCurrency, regretOf, type Sheet } from './sheet.js';
 import { shiftedValues, shiftsOf } from './shifts.js';
 
-/** The regret budget of a market that sets none, as a share of a high bid. */
-const DEFAULT_BUDGET_SHARE = 0.001;
+/**
+ * The regret budget of a market that sets none, as a share of a high bid. A larger one lets a network earn more, and
+ * gives bidders more reason to misreport.
+ */
+const DEFAULT_REGRET_SHARE = 0.001;
+/** Fewer give no useful standard error, and more add time for little precision. */
 export const AUDITED_AUCTIONS = { least: 20, most: 1_000 };
 /** Larger markets are audited on fewer auctions: about this many values in all. */
 const VALUES = { usual: 8_000, most: 4_000_000 };
@@ -82,25 +87,31 @@ async function auditGame(game: Game, context: Omit<AuditContext<unknown, unknown
   const wanted = { cases: all.auctions.length, effort: options.effort ?? 1 };
   const plan = affordablePlan(game, wanted, shifts.length, proposer);
   const cases = { auctions: all.auctions.slice(-plan.cases), seats: all.seats.slice(-plan.cases) };
-  const { trainedAgainst, heldOut, shifted: attackers } = attackersAt(plan.effort, proposer);
+  const { trainedAgainst, heldOut, shifted: shiftOracles } = oraclesAt(plan.effort, proposer);
   const oracles = [...trainedAgainst, ...heldOut];
   const stages = oracles.length + shifts.length;
 
   const searches = oracles.map(() => new Search(game, cases, game.values, highs));
   const rows: Sheet['oracles'] = [];
   for (const [at, oracle] of oracles.entries()) {
-    const { family, budget } = oracle;
-    context.reportProgress(at / stages, `auditing: ${family}, ${budget}`);
+    const { family, size } = oracle;
+    context.reportProgress(at / stages, `auditing: ${family}, ${size}`);
     const remark = await oracle.attack(searches[at], random);
     const found = { evaluationsPerCase: searches[at].evaluations, regret: regretOf([searches[at]]) };
-    rows.push({ family, budget, heldOut: heldOut.includes(oracle), ...found, ...(remark && { remark }) });
+    rows.push({
+      family,
+      budget: size,
+      heldOut: heldOut.includes(oracle),
+      ...found,
+      ...(remark && { remark }),
+    });
   }
   const shifted: Sheet['shifts'] = [];
   for (const [at, shift] of shifts.entries()) {
     context.reportProgress((oracles.length + at) / stages, `auditing: ${shift.name}`);
     shifted.push({
       name: shift.name,
-      ...(await underValues(game, cases, shiftedValues(game, shift), attackers, random)),
+      ...(await underValues(game, cases, shiftedValues(game, shift), shiftOracles, random)),
     });
   }
 
@@ -139,7 +150,7 @@ async function underValues(
   const search = new Search(game, cases, values);
   for (const oracle of oracles) await oracle.attack(search, random);
   return {
-    oracles: oracles.map(({ family, budget }) => `${family}, ${budget}`).join('; '),
+    oracles: oracles.map(({ family, size }) => `${family}, ${size}`).join('; '),
     gain: estimateInCurrency(await game.gains(values)),
     regret: regretOf([search]),
   };
@@ -147,7 +158,7 @@ async function underValues(
 
 /** In the market's currency, from `highBidsOf`. */
 export function defaultRegretBudget(highsMicros: number[], unitsPerBidder = 1): number {
-  return inCurrency((DEFAULT_BUDGET_SHARE * unitsPerBidder * sum(highsMicros)) / highsMicros.length);
+  return inCurrency((DEFAULT_REGRET_SHARE * unitsPerBidder * sum(highsMicros)) / highsMicros.length);
 }
 
 /**

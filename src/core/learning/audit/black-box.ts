@@ -1,31 +1,33 @@
+/** Search without gradients: random search, then the cross-entropy method, then coordinate search. */
 import { geometricSchedule } from '../../neural/adam.js';
 import { type Random, randomIndex, randomNormal } from '../../base/random.js';
 import type { Oracle, Search } from './search.js';
 
-const SCATTER_SHARE = 0.4;
+/** Shares of the evaluations. Random search finds distant peaks, and the other two stages climb them. */
+const RANDOM_SHARE = 0.4;
 const CROSS_ENTROPY_SHARE = 0.3;
-const GENERATION = 12;
+/** Small, so that a few hundred evaluations give many generations. The best quarter leads the next. */
+const POPULATION = 12;
 const ELITE = 3;
 
-/** Uses no slopes: random reports, then the cross-entropy method, then one entry at a time. */
 export function blackBoxOracle(evaluations: number): Oracle {
   return {
     family: 'black-box',
-    budget: `${evaluations} evaluations`,
+    size: `${evaluations} evaluations`,
     trials: (_, cases) => cases * (evaluations + 1),
     async attack(search, random) {
       const last = search.evaluations + evaluations;
-      for (let tried = 0; tried < SCATTER_SHARE * evaluations; tried++) {
-        await search.attempt(scattered(search, tried, random));
+      for (let tried = 0; tried < RANDOM_SHARE * evaluations; tried++) {
+        await search.attempt(randomReports(search, tried, random));
       }
-      await crossEntropy(search, Math.floor((CROSS_ENTROPY_SHARE * evaluations) / GENERATION), random);
+      await crossEntropy(search, Math.floor((CROSS_ENTROPY_SHARE * evaluations) / POPULATION), random);
       await coordinateSearch(search, last - search.evaluations, random);
     },
   };
 }
 
 /** Takes turns among shapes of misreport. The last lies far outside the samples, where a network was never trained. */
-function scattered(search: Search, turn: number, random: Random): Float64Array {
+function randomReports(search: Search, turn: number, random: Random): Float64Array {
   const { truths, highs, bestReports } = search;
   const draws = Float64Array.from({ length: search.count }, random);
   const shapes: Parameters<Search['reports']>[0][] = [
@@ -45,7 +47,7 @@ async function crossEntropy(search: Search, generations: number, random: Random)
   const spreads = search.reports((_, __, entry) => 0.1 * highs[entry]);
   for (let generation = 0; generation < generations; generation++) {
     const tried: { reports: Float64Array; gains: Float64Array }[] = [];
-    while (tried.length < GENERATION) {
+    while (tried.length < POPULATION) {
       const reports = search.reports((index) => centres[index] + spreads[index] * randomNormal(random));
       tried.push({ reports, gains: await search.attempt(reports) });
     }

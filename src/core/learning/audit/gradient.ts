@@ -1,17 +1,19 @@
+/** Projected gradient ascent on a bidder's utility, with momentum, adaptive steps and random restarts. */
 import { type Random, shuffled } from '../../base/random.js';
 import type { Oracle, Search } from './search.js';
 
-/** Strides and differences are shares of a high bid. */
+/** A share of a high bid. It crosses the range of bids in about ten steps, and shrinks when it overshoots. */
 const FIRST_STRIDE = 0.1;
+/** For finite differences, as a share of a high bid: small, yet well above a network's rounding error. */
 const DIFFERENCE = 1e-3;
-/** With more entries than this, each step takes differences in a random few. */
+/** Each difference clears the auction once more, so a step with more values than this takes a random few. */
 const DIFFERENCES_MAX = 12;
 
 /** Climbs the bidder's own utility, first from the truth and then from random reports. */
 export function gradientOracle(steps: number, restarts: number): Oracle {
   return {
     family: 'gradient',
-    budget: `${steps} steps × ${restarts} ${restarts === 1 ? 'start' : 'starts'}`,
+    size: `${steps} steps × ${restarts} ${restarts === 1 ? 'start' : 'starts'}`,
     trials(game, cases) {
       const perStep = 1 + (game.slopes ? 1 : Math.min(DIFFERENCES_MAX, game.entryNames.length));
       return cases * (restarts * (steps * perStep + 1) + 1);

@@ -1,12 +1,15 @@
+/** Search by a language model, which proposes misreports and is told what they gained. */
 import { type Static, Type } from '@sinclair/typebox';
 import { fromMicros, toMicros } from '../../base/money.js';
 import { randomIndex } from '../../base/random.js';
 import { checkerFor, OneOf } from '../../base/schema.js';
 import type { Oracle, Search } from './search.js';
 
+/** This and the next two keep a prompt and its reply short, since the provider charges by the token. */
 const PROPOSALS_MAX = 8;
 const ENTRIES_SHOWN_MAX = 64;
 const FEEDBACK_MAX = 10;
+/** One failure may be chance. After this many, more calls would only delay the audit. */
 const FAILURES_IN_A_ROW_MAX = 3;
 
 /** A language model, or anything else that answers a prompt. It throws if it cannot answer. */
@@ -34,7 +37,7 @@ Answer with one JSON object and nothing else, holding up to ${PROPOSALS_MAX} pro
 export function languageModelOracle(proposer: Proposer, calls: number): Oracle {
   return {
     family: 'language-model',
-    budget: `${calls} calls to ${proposer.name}, ${PROPOSALS_MAX} proposals each`,
+    size: `${calls} calls to ${proposer.name}, ${PROPOSALS_MAX} proposals each`,
     trials: (_, cases) => cases * (calls * PROPOSALS_MAX + 1),
     async attack(search, random) {
       const tried: { edits: Edit[]; meanGain: number }[] = [];

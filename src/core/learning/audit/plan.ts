@@ -9,9 +9,10 @@ import type { Oracle } from './search.js';
 
 /** Reading one value into an auction takes about as long as this many steps of a search. */
 const STEPS_PER_VALUE = 200;
+/** Work is cut by a tenth at a time, so a plan ends close to the limit. */
 const SHRINKAGE = 0.9;
 /** Work is cut down to each of these in turn, so that neither the cases nor the searches dwindle alone. */
-const RETREATS = [
+const REDUCTIONS = [
   { cases: 160, effort: 1 },
   { cases: 160, effort: 0.1 },
   { cases: 16, effort: 0.1 },
@@ -25,15 +26,15 @@ interface Plan {
   effort: number;
 }
 
-interface Attackers {
+interface Oracles {
   trainedAgainst: Oracle[];
   heldOut: Oracle[];
   /** For each shifted distribution. */
   shifted: Oracle[];
 }
 
-export function attackersAt(effort: number, proposer?: Proposer): Attackers {
-  const scaled = (budget: number): number => Math.ceil(budget * effort);
+export function oraclesAt(effort: number, proposer?: Proposer): Oracles {
+  const scaled = (usual: number): number => Math.ceil(usual * effort);
   // Only an audit that was cut down has an effort below a tenth, and then its one climb is shortened.
   const steps = (usual: number): number => Math.min(usual, scaled(10 * usual));
   const heldOut = [
@@ -53,7 +54,7 @@ export function attackersAt(effort: number, proposer?: Proposer): Attackers {
 export function affordablePlan(game: Game, wanted: Plan, shiftCount: number, proposer?: Proposer): Plan {
   const stepsPerTrial = STEPS_PER_VALUE * game.seatCount * game.entryNames.length + (game.searchSteps ?? 0);
   const isAffordable = ({ cases, effort }: Plan): boolean => {
-    const { trainedAgainst, heldOut, shifted } = attackersAt(effort, proposer);
+    const { trainedAgainst, heldOut, shifted } = oraclesAt(effort, proposer);
     const trials = (oracles: Oracle[]): number => sum(oracles.map((oracle) => oracle.trials(game, cases)));
     return (
       stepsPerTrial * (trials([...trainedAgainst, ...heldOut]) + shiftCount * trials(shifted)) <=
@@ -61,7 +62,7 @@ export function affordablePlan(game: Game, wanted: Plan, shiftCount: number, pro
     );
   };
   const plan = { ...wanted };
-  for (const least of RETREATS) {
+  for (const least of REDUCTIONS) {
     while (plan.cases > least.cases && !isAffordable(plan)) {
       plan.cases = Math.max(least.cases, Math.floor(SHRINKAGE * plan.cases));
     }

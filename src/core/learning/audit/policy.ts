@@ -1,3 +1,4 @@
+/** A Gaussian policy over misreports, trained by REINFORCE with a baseline for each case and an entropy bonus. */
 import { dense, perceptron } from '../../neural/layers.js';
 import { Network } from '../../neural/network.js';
 import { add, clip, divide, exp, mean, multiply, square, subtract, sum } from '../../neural/operators.js';
@@ -7,11 +8,17 @@ import { type Random, randomIndex, randomNormal } from '../../base/random.js';
 import type { Game } from '../../contracts/game.js';
 import { casesOf, type Oracle, Search, SEATS_TRIED_MAX } from './search.js';
 
+/** Small, since every audit trains a policy from nothing. */
 const HIDDEN = [48, 48];
+/** The width of the one-hot input for the seat. Later seats share inputs with earlier ones. */
 const SEATS_NAMED_MAX = 16;
+/** Keeps the policy exploring. A larger bonus leaves its misreports less exact. */
 const ENTROPY_BONUS = 0.02;
+/** High for Adam, because an audit has only a few hundred updates. It falls to 0 over them. */
 const RATE = 0.01;
+/** Larger batches give a steadier gradient, and each case clears an auction for every rollout. */
 const CASES_PER_UPDATE = 64;
+/** A case's baseline is the mean of its rollouts, so it needs several. */
 const ROLLOUTS_PER_UPDATE = 4;
 
 /**
@@ -30,8 +37,11 @@ export class Policy {
     const logSpread = clip(dense('policy.spread', hidden, entries, { gain: 0.1, bias: -1.7 }), -6, 0);
     const spread = exp(logSpread);
     const moves = input('moves', ['rollouts', 'cases', entries]);
-    const surprise = add(multiply(square(divide(subtract(moves, centre), spread)), 0.5), logSpread);
-    const weighed = multiply(sum(surprise, -1), input('advantages', ['rollouts', 'cases', 1]));
+    const negativeLogLikelihood = add(
+      multiply(square(divide(subtract(moves, centre), spread)), 0.5),
+      logSpread,
+    );
+    const weighed = multiply(sum(negativeLogLikelihood, -1), input('advantages', ['rollouts', 'cases', 1]));
     const loss = subtract(mean(weighed), multiply(mean(logSpread), ENTROPY_BONUS));
     return new Policy(
       await Network.compile({ centre, spread }),
@@ -43,7 +53,7 @@ export class Policy {
   async play(search: Search, rollouts: number, random: Random, rate = 0): Promise<void> {
     const { count, truths, highs } = search;
     if (count === 0) return;
-    const view = viewOf(search);
+    const view = observationsOf(search);
     const { centre, spread } = await this.actor.run({ view, ...this.trainer.weights });
     await search.attempt(search.reports((index, _, entry) => truths[index] + highs[entry] * centre[index]));
     const moves = new Float32Array(rollouts * truths.length);
@@ -67,15 +77,15 @@ export class Policy {
 export function policyOracle(updates: number, rollouts: number): Oracle {
   return {
     family: 'policy',
-    budget: `${updates} updates, then ${rollouts} rollouts`,
+    size: `${updates} updates, then ${rollouts} rollouts`,
     trials: (_, cases) =>
       updates * (CASES_PER_UPDATE + SEATS_TRIED_MAX) * (ROLLOUTS_PER_UPDATE + 2) + cases * (rollouts + 2),
     async attack(search, random) {
       const { game, values, highs } = search;
       const policy = await Policy.create(search.width, random);
       for (let update = 0; update < updates; update++) {
-        const lesson = new Search(game, casesOf(game, someAuctions(game, random), random), values, highs);
-        await policy.play(lesson, ROLLOUTS_PER_UPDATE, random, RATE * (1 - update / updates));
+        const batch = new Search(game, casesOf(game, someAuctions(game, random), random), values, highs);
+        await policy.play(batch, ROLLOUTS_PER_UPDATE, random, RATE * (1 - update / updates));
       }
       await policy.play(search, rollouts, random);
     },
@@ -88,7 +98,7 @@ function someAuctions(game: Game, random: Random): number[] {
   );
 }
 
-function viewOf({ game, cases, count, width, values, highs }: Search): Float32Array {
+function observationsOf({ game, cases, count, width, values, highs }: Search): Float32Array {
   const size = 3 * width + SEATS_NAMED_MAX;
   const view = new Float32Array(count * size);
   for (let at = 0; at < count; at++) {

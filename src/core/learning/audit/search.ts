@@ -5,14 +5,16 @@ import type { Game, Trials } from '../../contracts/game.js';
 
 /** In a larger auction, only this many bidders, picked at random, are tried. */
 export const SEATS_TRIED_MAX = 8;
+/** Not the maximum, so that one wild bid does not set the scale of a search. */
 const HIGH_QUANTILE = 0.995;
+/** About a hundred of this many bids lie above that quantile, which is enough to place it. */
 const ROWS_SCANNED_MAX = 20_000;
 
 /** A way to look for misreports. It tries them through the search, which keeps the best. */
 export interface Oracle {
   family: 'gradient' | 'policy' | 'black-box' | 'language-model';
-  /** In words, such as "25 steps × 1 restart". */
-  budget: string;
+  /** How far it searches, in words, such as "25 steps × 1 start". */
+  size: string;
   /** At most how many auctions it clears to attack this many cases. */
   trials(game: Game, cases: number): number;
   /** May return a remark for the sheet. */
@@ -64,7 +66,7 @@ export function legalise(game: Game, reports: Float64Array): void {
     for (let at = 0; at < reports.length; at += width) game.legalise(reports.subarray(at, at + width));
 }
 
-/** One oracle's hunt over some cases. Every array of reports has one row for each case. */
+/** One oracle's search over some cases. Every array of reports has one row for each case. */
 export class Search {
   readonly count: number;
   readonly width: number;

@@ -7,6 +7,7 @@ import type { Oracle, Search } from './search.js';
 
 /** A bidder tried fewer times than this is counted among "others". */
 const CASES_PER_BIDDER_MIN = 50;
+/** Enough to show a pattern, and few enough to read. */
 const MISREPORTS_SHOWN = 10;
 
 const Mean = Type.Object({ mean: Type.Number(), standardError: Type.Number() });
