@@ -1,11 +1,16 @@
+/** Splits the items into groups that are small enough for an exact search, each with its own affine maximiser. */
 import { buildTrellis, type Trellis } from '../mechanisms/trellis.js';
 import { type Population, spreadOf } from './population.js';
 
 /** Keeps a learned additive auction within tens of microseconds a group. */
 const GROUP_EDGES_MAX = 12_000;
+/**
+ * Bounds a group where the edges do not, as with one bidder. Larger bundles gain a little more, and train slower.
+ */
 const GROUP_ITEMS_MAX = 25;
 /** Bundling items whose values differ in spread by more than this adds next to nothing. */
 const SPREAD_RATIO_MAX = 5;
+/** Each pattern of winners has a boost to fit, and with fewer auctions the boosts would fit noise. */
 const AUCTIONS_PER_PATTERN_MIN = 20;
 
 /** Entries that are auctioned together. */

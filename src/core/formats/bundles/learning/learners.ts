@@ -1,9 +1,13 @@
+/**
+ * Learns an exactly truthful auction: an affine maximiser fitted by gradient ascent, or Myerson's auction by item or
+ * for the whole bundle where that clearly earns more.
+ */
 import { Type } from '@sinclair/typebox';
 import { fromMicros, toMicros } from '../../../base/money.js';
 import { Problem } from '../../../base/problem.js';
 import { randomIndex, seededRandom } from '../../../base/random.js';
 import { Closed } from '../../../base/schema.js';
-import { clamp, estimateMean, mean } from '../../../base/statistics.js';
+import { clamp, estimateMean, mean, sum } from '../../../base/statistics.js';
 import type { Fit, FitContext, Learner } from '../../../contracts/learner.js';
 import { runTraining, type Training } from '../../../neural/training-loop.js';
 import { type Samples, sliceAuctions } from '../../../samples/table.js';
@@ -16,19 +20,21 @@ import { stepsToClear } from '../mechanisms/trellis.js';
 import { groupsOf } from './groups.js';
 import { myersonByItem, myersonOnWholeBundle } from './myerson.js';
 import { type Population, populationOf } from './population.js';
-import { GroupTraining, STARTS, type TrainingState } from './training.js';
+import { GroupTraining, type TrainingState } from './training.js';
 
 type Context = FitContext<BundleSettings, BundleModel>;
 
+/** With fewer, even one reserve would rest on a handful of bids. */
 const AUCTIONS_MIN = 20;
-/** The newest auctions are used, up to this many values in all. */
+/** The newest auctions are used, up to this many values in all, which take 64 MB. */
 const VALUES_MAX = 8_000_000;
+/** More steps, or more auctions in each, give a closer fit and a slower refit. */
 const STEPS = 1_200;
 const BATCH = { least: 8, most: 384 };
 /** Edges searched in one training, and in comparing one candidate. They keep the largest markets to minutes. */
 const TRAINING_EDGES = 8e9;
 const COMPARING_EDGES = 5e8;
-const RESTARTED_EDGES_MAX = 1_000;
+/** Candidates are compared on the same auctions. More would tell closer ones apart, and take longer. */
 const AUCTIONS_COMPARED = 20_000;
 
 const Options = Closed({ steps: Type.Optional(Type.Integer({ minimum: 1, maximum: 100_000 })) });
@@ -43,18 +49,18 @@ export const TRUTHFUL_LEARNERS: Record<string, Learner<BundleSettings, BundleMod
   'item-myerson': {
     description: "Myerson's auction for each item.",
     fit: async (samples, { settings }) => ({
-      artifact: { parameters: myersonByItem(survey(samples, settings)) },
+      artifact: { parameters: myersonByItem(recentPopulation(samples, settings)) },
     }),
   },
   'bundle-myerson': {
-    description: "Myerson's auction for all the items as one lot.",
+    description: "Myerson's auction for all the items as one bundle.",
     fit: async (samples, { settings }) => ({
-      artifact: { parameters: myersonOnWholeBundle(survey(samples, settings)) },
+      artifact: { parameters: myersonOnWholeBundle(recentPopulation(samples, settings)) },
     }),
   },
 };
 
-export function survey(samples: Samples, settings: BundleSettings): Population {
+export function recentPopulation(samples: Samples, settings: BundleSettings): Population {
   const language = languageOf(settings);
   const most = Math.floor(VALUES_MAX / (language.bidders * language.entries.length));
   const profiles = profilesOf(sliceAuctions(samples, Math.max(0, samples.auctionCount - most)), language);
@@ -68,19 +74,12 @@ export function survey(samples: Samples, settings: BundleSettings): Population {
 }
 
 async function fitTruthful(samples: Samples, context: Context): Promise<Fit> {
-  const population = survey(samples, context.settings);
+  const population = recentPopulation(samples, context.settings);
   const { language, kinds } = population;
   const floorMicros = toMicros(context.settings.floor);
-  const rivals = groupsOf(population).map((group) =>
-    STARTS.slice(0, group.trellis.from.length <= RESTARTED_EDGES_MAX ? undefined : 1).map(
-      (start) => new GroupTraining(population, group, floorMicros, start),
-    ),
-  );
-  const edges = rivals
-    .flat()
-    .reduce((total, { group }) => total + stepsToClear(language, group.entries, group.trellis), 0);
-  await train(rivals.flat(), edges, context);
-  const trainings = rivals.map(bestOf);
+  const trainings = groupsOf(population).map((group) => new GroupTraining(population, group, floorMicros));
+  const edges = sum(trainings.map(({ group }) => stepsToClear(language, group.entries, group.trellis)));
+  await train(trainings, edges, context);
   const groups = trainings.map((training) => training.result());
   const candidates: Record<string, TruthfulParameters> = {
     'affine-maximiser': { mechanism: 'affine-maximiser', market: language.shape, kinds, groups },
@@ -111,13 +110,6 @@ async function fitTruthful(samples: Samples, context: Context): Promise<Fit> {
   };
 }
 
-/** Each is tried on the same drawn auctions. */
-function bestOf(trainings: GroupTraining[]): GroupTraining {
-  if (trainings.length === 1) return trainings[0];
-  const revenues = trainings.map((training) => training.earn(seededRandom(0), AUCTIONS_COMPARED));
-  return trainings[revenues.indexOf(Math.max(...revenues))];
-}
-
 async function train(trainings: GroupTraining[], edges: number, context: Context): Promise<void> {
   const steps = Number(context.options.steps ?? STEPS);
   const batch = clamp(Math.floor(TRAINING_EDGES / (STEPS * edges)), BATCH.least, BATCH.most);
@@ -143,14 +135,16 @@ async function choose(
   floorMicros: number,
   auctionsMax: number,
 ): Promise<{ chosen: string; revenues: Record<string, number> }> {
-  const revenues: Record<string, number> = {};
-  let leader: { name: string; gains: Float64Array } | undefined;
+  const compared = { ...profiles, count: Math.min(profiles.count, auctionsMax, AUCTIONS_COMPARED) };
+  const results: { name: string; gains: Float64Array }[] = [];
   for (const [name, parameters] of Object.entries(candidates)) {
-    const compared = { ...profiles, count: Math.min(profiles.count, auctionsMax, AUCTIONS_COMPARED) };
     const gains = await gameOf(compared, truthfulModel(parameters), floorMicros).gains(profiles.values);
-    revenues[name] = fromMicros(Math.round(mean(gains)));
-    const lead = leader && estimateMean(gains.map((gain, auction) => gain - leader!.gains[auction]));
-    if (!lead || lead.mean > 2 * lead.standardError) leader = { name, gains };
+    results.push({ name, gains });
   }
-  return { chosen: leader!.name, revenues };
+  const best = results.reduce((leader, next) => {
+    const lead = estimateMean(next.gains.map((gain, auction) => gain - leader.gains[auction]));
+    return lead.mean > 2 * lead.standardError ? next : leader;
+  });
+  const revenues = results.map(({ name, gains }) => [name, fromMicros(Math.round(mean(gains)))]);
+  return { chosen: best.name, revenues: Object.fromEntries(revenues) };
 }

@@ -1,3 +1,4 @@
+/** Myerson's optimal auction for the ironed empirical distribution, of each item or of the whole bundle. */
 import { ironValues } from '../../single-price/terms/ironing.js';
 import { steppedCurve } from '../../single-price/learning/curves.js';
 import type { Curve } from '../../single-price/terms/rules.js';
@@ -6,9 +7,12 @@ import type { TruthfulParameters } from '../mechanisms/model.js';
 import { takenFrom } from '../mechanisms/myerson.js';
 import { type Population, valuesOf } from './population.js';
 
+/** Ironing sorts the values. This many fix their distribution to about 0.3%, so more would only cost time. */
 const VALUES_IRONED_MAX = 100_000;
 
-/** No price rests on the few highest values, which would fit their luck. */
+/**
+ * Leaves out a top share of the values that shrinks as samples grow, so that no price is fitted to a few outliers.
+ */
 function curveOf(values: ArrayLike<number>): Curve {
   return steppedCurve(ironValues(values, Math.min(0.1, 0.5 / Math.sqrt(values.length))));
 }

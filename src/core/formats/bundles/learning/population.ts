@@ -1,15 +1,19 @@
+/** Clusters bidders into kinds, and items into classes, by two-sample Kolmogorov–Smirnov tests. */
 import { addToGroup } from '../../../base/groups.js';
 import { mean, standardDeviation } from '../../../base/statistics.js';
 import type { Language } from '../mechanisms/language.js';
 import type { Profiles } from '../mechanisms/profiles.js';
 
+/** With fewer bids the test has little power, and a reserve of their own would be noise. */
 const BIDS_PER_KIND_MIN = 30;
+/** Every kind adds a weight and a set of reserves to fit. */
 const KINDS_MAX = 16;
+/** This and the next two bound the time of the tests, at the price of missing rare or small differences. */
 const BIDDERS_COMPARED_MAX = 200;
 const ENTRIES_COMPARED_MAX = 24;
 const VALUES_COMPARED_MAX = 20_000;
 /** Two samples of one distribution pass this Kolmogorov–Smirnov distance about once in ten thousand times. */
-const UNLIKE_DISTANCE = 2.2;
+const KS_CRITICAL_VALUE = 2.2;
 
 /** Who and what differ in the samples. Those that cannot be told apart share parameters, which saves samples. */
 export interface Population {
@@ -31,10 +35,10 @@ export function populationOf(language: Language, profiles: Profiles): Population
     if (name !== undefined) addToGroup(byBidder, name, row);
   }
   const kinds = kindsOf({ language, profiles }, byBidder);
-  const rowKinds = Int8Array.from(profiles.names, (name) => (name === undefined ? -1 : 0));
-  for (const [at, bidders] of kinds.entries()) {
-    for (const bidder of bidders) for (const row of byBidder.get(bidder)!) rowKinds[row] = at + 1;
-  }
+  const kindOf = new Map(kinds.flatMap((bidders, at) => bidders.map((bidder) => [bidder, at + 1])));
+  const rowKinds = Int8Array.from(profiles.names, (name) =>
+    name === undefined ? -1 : (kindOf.get(name) ?? 0),
+  );
   const rows = [[], ...kinds].map((): number[] => []);
   for (const [row, kind] of rowKinds.entries()) rows[kind]?.push(row);
   if (rows[0].length < BIDS_PER_KIND_MIN) rows[0] = rows.flat();
@@ -84,10 +88,10 @@ function kindsOf(table: Table, byBidder: Map<string, number[]>): string[][] {
   let anyStandsOut = false;
   for (const [name, rows] of frequent) {
     const columns = columnsOf(rows);
-    anyStandsOut ||= distance(columns, everyone) > UNLIKE_DISTANCE;
+    anyStandsOut ||= distance(columns, everyone) > KS_CRITICAL_VALUE;
     const distances = kinds.map((kind) => distance(columns, kind.columns));
     const nearest = Math.min(...distances);
-    if (nearest > UNLIKE_DISTANCE && kinds.length < KINDS_MAX) kinds.push({ bidders: [name], columns });
+    if (nearest > KS_CRITICAL_VALUE && kinds.length < KINDS_MAX) kinds.push({ bidders: [name], columns });
     else kinds[distances.indexOf(nearest)].bidders.push(name);
   }
   return kinds.length > 1 || anyStandsOut ? kinds.map(({ bidders }) => bidders) : [];
@@ -102,7 +106,7 @@ function classesOf(table: Table, rowsByKind: number[][]): number[] {
     const alike = firsts.find(
       (first) =>
         entries[first.entry].items.length === items.length &&
-        distance(columns, first.columns) <= UNLIKE_DISTANCE,
+        distance(columns, first.columns) <= KS_CRITICAL_VALUE,
     );
     if (!alike) firsts.push({ entry, columns });
     return alike?.entry ?? entry;

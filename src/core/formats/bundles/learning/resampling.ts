@@ -1,14 +1,19 @@
+/**
+ * A bootstrap of training auctions. Bidders and items are drawn independently unless a z-test finds them correlated.
+ */
 import { type Random, randomIndex } from '../../../base/random.js';
 import { clamp, estimateMean, mean, standardDeviation } from '../../../base/statistics.js';
 import type { Population } from './population.js';
 
+/** These bound the time of the tests. This many auctions still show a correlation of about 0.06. */
 const AUCTIONS_TESTED_MAX = 5_000;
 const ENTRIES_TESTED_MAX = 16;
-/** Standard errors at which all pairs together, or any one pair, count as correlated. */
+/** Standard errors at which all pairs together count as correlated. Chance passes it 0.3% of the time. */
 const POOLED_Z = 3;
+/** Higher for any one pair, since up to 120 pairs are tested. */
 const SINGLE_Z = 4.5;
 
-/** Draws training auctions. What the samples show to be independent is shuffled, which makes few samples go far. */
+/** Shuffling what is independent makes many different auctions out of few samples. */
 export class Resampler {
   readonly shufflesBidders: boolean;
   readonly shufflesEntries: boolean;

@@ -1,6 +1,9 @@
+/**
+ * The gradient of an affine maximiser's revenue, by the forward-backward algorithm on the trellis of allocations.
+ */
 import { bestEnd, pathTo, swapRow, type Trellis } from '../mechanisms/trellis.js';
 
-/** Allocations this many temperatures below the best are too unlikely to count. */
+/** An allocation this many temperatures below the best has e⁻⁹ of its weight, about 0.01%, and is left out. */
 const GAP_MAX = 9;
 
 /** An affine maximiser's parameters, or the slopes of its revenue in them. */

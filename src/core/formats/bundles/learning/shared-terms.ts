@@ -1,59 +1,66 @@
+/** Parameter sharing: each weight, reserve and boost is a linear combination of a smaller set of parameters. */
 import type { Group } from './groups.js';
 import type { Population } from './population.js';
 
 /** Named parameters, each with how much of it goes into one term. */
-type Recipe = [name: string, amount: number][];
+type Combination = [name: string, amount: number][];
 
-/** Independent auctions needed for each parameter that only one size or pattern has. */
+/**
+ * Auctions needed for each parameter that only one size or pattern has. Fewer would fit sooner, and overfit more.
+ */
 const AUCTIONS_PER_PARAMETER = 150;
 /** Weights move by less than reserves do, since one scales a whole bid. */
-const WEIGHT_PACE = 0.4;
+const WEIGHT_SCALE = 0.4;
 
-/** Terms that are sums of shared parameters, so that what is learned of one pattern or bidder carries to its like. */
+/** What is learned of one pattern or bidder carries over to those that share its parameters. */
 export class SharedTerms {
   readonly names: string[];
-  private readonly recipes: { parameter: number; amount: number }[][];
+  private readonly combinations: { parameter: number; amount: number }[][];
 
-  constructor(recipes: Recipe[]) {
-    this.names = [...new Set(recipes.flat().map(([name]) => name))];
-    const places = new Map(this.names.map((name, at) => [name, at]));
-    this.recipes = recipes.map((recipe) =>
-      recipe.map(([name, amount]) => ({ parameter: places.get(name)!, amount })),
+  constructor(combinations: Combination[]) {
+    const places = new Map<string, number>();
+    const placeOf = (name: string): number => places.get(name) ?? places.set(name, places.size).size - 1;
+    this.combinations = combinations.map((combination) =>
+      combination.map(([name, amount]) => ({ parameter: placeOf(name), amount })),
     );
+    this.names = [...places.keys()];
   }
 
   addTerms(parameters: Float64Array, terms: Float64Array): void {
     for (let term = 0; term < terms.length; term++) {
-      for (const { parameter, amount } of this.recipes[term]) terms[term] += amount * parameters[parameter];
+      for (const { parameter, amount } of this.combinations[term])
+        terms[term] += amount * parameters[parameter];
     }
   }
 
   slopesOf(termSlopes: Float64Array): Float64Array {
     const slopes = new Float64Array(this.names.length);
     for (let term = 0; term < termSlopes.length; term++) {
-      for (const { parameter, amount } of this.recipes[term]) slopes[parameter] += amount * termSlopes[term];
+      for (const { parameter, amount } of this.combinations[term])
+        slopes[parameter] += amount * termSlopes[term];
     }
     return slopes;
   }
 }
 
-/** For the log weights, then the reserves, then the boosts. `paces` is each entry's spread in the unit of training. */
+/** For the log weights, then the reserves, then the boosts. `scales` is each entry's spread in the unit of training. */
 export function sharedTermsOf(
   population: Population,
   group: Group,
-  paces: number[],
+  scales: number[],
   auctions: number,
 ): SharedTerms {
   const { language, classes, rows } = population;
   const { patterns } = group.trellis;
   const affords = (parameters: number): boolean => auctions >= AUCTIONS_PER_PARAMETER * parameters;
-  const weights = rows.map((_, kind): Recipe => (kind === 0 ? [] : [[`weight ${kind}`, WEIGHT_PACE]]));
+  const weights = rows.map((_, kind): Combination => (kind === 0 ? [] : [[`weight ${kind}`, WEIGHT_SCALE]]));
   const byBundle = affords(new Set(classes).size / 4);
   const reserves = rows.flatMap((_, kind) =>
-    group.entries.map((entry, at): Recipe => {
+    group.entries.map((entry, at): Combination => {
       const { items } = language.entries[entry];
-      const own: Recipe = items.length === 1 || byBundle ? [[`entry ${classes[entry]}`, paces[at]]] : [];
-      if (language.shape.valuation === 'combinatorial') own.push([`size ${items.length}`, paces[at]]);
+      const own: Combination =
+        items.length === 1 || byBundle ? [[`entry ${classes[entry]}`, scales[at]]] : [];
+      if (language.shape.valuation === 'combinatorial') own.push([`size ${items.length}`, scales[at]]);
       return kind === 0
         ? own
         : own.flatMap(([name, amount]) => [
@@ -63,22 +70,22 @@ export function sharedTermsOf(
     }),
   );
   const itemCount = Math.max(...patterns.map((pattern) => pattern.replaceAll('|', '').length));
-  const boosts = patterns.map((pattern): Recipe => {
+  const boosts = patterns.map((pattern): Combination => {
     // Winners' numbers of items, for additive values. Otherwise the reserves already depend on each winner's bundle.
     const sizes = language.additive ? pattern.split('|').map((part) => part.length) : [];
     const sold = pattern.replaceAll('|', '').length;
     if (sold < 2) return [];
-    const recipe: Recipe = [['sold', (sold - 1) / itemCount]];
+    const combination: Combination = [['sold', (sold - 1) / itemCount]];
     for (const size of sizes.filter((count) => count > 1)) {
-      recipe.push(
+      combination.push(
         ['discount', (size - 1) / Math.sqrt(itemCount)],
         ['curve', ((size - 1) / itemCount) ** 2 * Math.sqrt(itemCount)],
       );
-      if (affords(itemCount)) recipe.push([`won ${size}`, 0.5]);
+      if (affords(itemCount)) combination.push([`won ${size}`, 0.5]);
     }
-    if (affords(itemCount)) recipe.push([`sold ${sold}`, 0.5]);
-    if (affords(patterns.length)) recipe.push([`pattern ${pattern}`, 0.5]);
-    return recipe;
+    if (affords(itemCount)) combination.push([`sold ${sold}`, 0.5]);
+    if (affords(patterns.length)) combination.push([`pattern ${pattern}`, 0.5]);
+    return combination;
   });
   return new SharedTerms([...weights, ...reserves, ...boosts]);
 }

@@ -1,6 +1,9 @@
+/**
+ * Fits an affine maximiser's weights, reserves and boosts by stochastic gradient ascent (Adam) on revenue, with the
+ * allocation smoothed by a softmax whose temperature is annealed.
+ */
 import { type AdamState, adamState, adamStep, geometricSchedule } from '../../../neural/adam.js';
 import type { Random } from '../../../base/random.js';
-import { quantile } from '../../../base/statistics.js';
 import type { AffineGroup } from '../mechanisms/affine.js';
 import { entryFloorMicros } from '../mechanisms/mechanism.js';
 import { monopolyPriceMicros } from './myerson.js';
@@ -10,26 +13,18 @@ import { Resampler } from './resampling.js';
 import { type AffineTerms, RevenueSlopes } from './revenue-slopes.js';
 import { type SharedTerms, sharedTermsOf } from './shared-terms.js';
 
-/** Stored weights are whole numbers around this one. */
+/** Stored weights are whole numbers around this one, so clearing is exact and a weight moves in steps of 0.4%. */
 const WEIGHT_UNIT = 256;
+/** Keeps the lowest weight, 256/e⁴ or about 5, from rounding to 0. */
 const LOG_WEIGHT_MAX = 4;
-/** Step sizes and temperatures are in spreads of the bids. */
+/** In spreads of the bids. The first crosses a spread in some 30 steps, and the last is small enough to settle. */
 const RATE = { first: 0.03, last: 0.0007 };
-const TEMPERATURE = { least: 0.02, onRoundValues: 0.002 };
+/**
+ * In spreads of the bids. A warm start smooths over local peaks, and a cold end matches the auction that is served.
+ */
+const TEMPERATURE = { first: 0.2, least: 0.02, onRoundValues: 0.002 };
 /** Bids with fewer different values than this are round numbers, at which a price should sit exactly. */
 const ROUND_VALUES_MAX = 100;
-
-/** Revenue has several peaks when values are lumpy, so small groups are climbed from more than one start. */
-export interface Start {
-  temperature: number;
-  /** Reserves start at this quantile of the bids, where that is above the monopoly price. */
-  quantile: number;
-}
-
-export const STARTS: Start[] = [
-  { temperature: 0.2, quantile: 0 },
-  { temperature: 0.04, quantile: 0.85 },
-];
 
 export interface TrainingState {
   parameters: Float64Array;
@@ -54,7 +49,6 @@ export class GroupTraining {
     private readonly population: Population,
     readonly group: Group,
     floorMicros: number,
-    private readonly from: Start,
   ) {
     const { language, profiles, rows } = population;
     const { entries, spreads, trellis } = group;
@@ -63,15 +57,15 @@ export class GroupTraining {
     const { shufflesBidders, shufflesEntries } = this.resampler;
     const auctions =
       profiles.count * (shufflesBidders ? language.bidders : 1) * (shufflesEntries ? entries.length ** 2 : 1);
-    const paces = spreads.map((spread) => spread / this.unitMicros);
-    this.shared = sharedTermsOf(population, group, paces, auctions);
+    const scales = spreads.map((spread) => spread / this.unitMicros);
+    this.shared = sharedTermsOf(population, group, scales, auctions);
     this.lastTemperature = lastTemperatureOf(population, entries, auctions);
     const size = this.shared.names.length;
     this.state = { parameters: new Float64Array(size), adam: adamState(size) };
 
     const floors = entries.map((entry) => entryFloorMicros(language, entry, floorMicros) / this.unitMicros);
     const reserves = rows.flatMap((_, kind) =>
-      startingReservesMicros(population, kind, entries, from).map((micros, at) =>
+      startingReservesMicros(population, kind, entries).map((micros, at) =>
         Math.max(floors[at], micros / this.unitMicros),
       ),
     );
@@ -87,28 +81,26 @@ export class GroupTraining {
     this.revenue = new RevenueSlopes(trellis, floors, this.split(this.terms), this.split(this.slopes));
   }
 
-  /** The mean revenue of a batch of drawn auctions. It leaves their slopes behind. */
-  earn(random: Random, batch: number, temperature = this.lastTemperature): number {
+  /** Sums the slopes of revenue over a batch of drawn auctions. */
+  private findSlopes(random: Random, batch: number, temperature: number): void {
     const { bidders } = this.population.language;
     const [kinds, values] = [new Int8Array(bidders), new Float64Array(bidders * this.group.entries.length)];
     this.updateTerms();
     this.slopes.fill(0);
-    let revenue = 0;
     for (let drawn = 0; drawn < batch; drawn++) {
       this.resampler.draw(random, kinds, values);
       for (let slot = 0; slot < values.length; slot++) values[slot] /= this.unitMicros;
-      revenue += this.revenue.add(kinds, values, temperature);
+      this.revenue.add(kinds, values, temperature);
     }
-    return revenue / batch;
   }
 
   /** `share` is how much of training is done. */
   step(random: Random, batch: number, share: number): void {
     const { terms, slopes, lowest, lastTemperature } = this;
-    this.earn(
+    this.findSlopes(
       random,
       batch,
-      geometricSchedule(Math.max(this.from.temperature, lastTemperature), lastTemperature, share),
+      geometricSchedule(Math.max(TEMPERATURE.first, lastTemperature), lastTemperature, share),
     );
     for (let term = 0; term < terms.length; term++)
       if (terms[term] <= lowest[term] && slopes[term] < 0) slopes[term] = 0;
@@ -158,22 +150,15 @@ export class GroupTraining {
   }
 }
 
-function startingReservesMicros(
-  population: Population,
-  kind: number,
-  entries: number[],
-  from: Start,
-): number[] {
-  const { classes, rows } = population;
-  const byClass = new Map<number, number>();
-  for (const entry of new Set(entries.map((other) => classes[other]))) {
-    const bids = valuesOf(population, rows[kind], [entry], 2_000);
-    byClass.set(entry, Math.max(monopolyPriceMicros(population, kind, entry), quantile(bids, from.quantile)));
-  }
-  return entries.map((entry) => byClass.get(classes[entry])!);
+/** Entries of one class have one monopoly price, which is found once. */
+function startingReservesMicros(population: Population, kind: number, entries: number[]): number[] {
+  const byClass: number[] = [];
+  return entries
+    .map((entry) => population.classes[entry])
+    .map((first) => (byClass[first] ??= monopolyPriceMicros(population, kind, first)));
 }
 
-/** The softmax is a kernel over the samples, so it stays as wide as their number calls for. */
+/** The softmax smooths the samples as a kernel does, so its last width falls as the cube root of their number. */
 function lastTemperatureOf(population: Population, entries: number[], auctions: number): number {
   const bids = valuesOf(population, population.rows.flat(), entries, 5_000).filter((value) => value > 0);
   if (new Set(bids).size <= Math.min(ROUND_VALUES_MAX, bids.length / 10)) return TEMPERATURE.onRoundValues;

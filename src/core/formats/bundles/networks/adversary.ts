@@ -1,3 +1,6 @@
+/**
+ * The searches for misreports that a network is trained against: gradient ascent, and a policy-gradient curriculum.
+ */
 import { copyWeights, type Weights } from '../../../neural/tensor.js';
 import type { TrainerState } from '../../../neural/trainer.js';
 import { climb, gradientOracle } from '../../../learning/audit/gradient.js';
@@ -21,12 +24,15 @@ export interface AdversaryState {
   remembered: Float32Array;
 }
 
-/** The policy's share of attacks grows from none to all over this part of training. */
+/** An untrained policy finds little, so its share of attacks grows from none to all over this part of training. */
 const POLICY_PHASE_IN = { from: 0.1, to: 0.5 };
+/** This and the next two size an attack. A larger one misses less regret, and slows every step. */
 const RANDOM_PROBES = 4;
 const ROLLOUTS = 3;
 const CLIMB_STEPS = 5;
+/** They span the last 200 steps. Older mechanisms would teach the policy flaws that are already mended. */
 const SNAPSHOTS = { kept: 10, everySteps: 20 };
+/** Smaller and rarer than the mechanism's steps, so that the policy takes the lesser part of the time. */
 const POLICY_UPDATE = { everySteps: 2, cases: 64, rollouts: 4, rate: 0.003 };
 
 /** A few steps uphill from the truth. It is what the curriculum is measured against. */

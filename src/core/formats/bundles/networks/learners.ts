@@ -1,3 +1,4 @@
+/** Learns CANet and CAFormer, neural auctions that maximise revenue under a penalty on regret, as RegretNet does. */
 import { type Static, Type } from '@sinclair/typebox';
 import { LIMITS } from '../../../base/limits.js';
 import { MICROS_PER_UNIT, toMicros } from '../../../base/money.js';
@@ -12,7 +13,7 @@ import { defaultRegretBudget, judgeNetwork } from '../../../learning/audit/audit
 import { highBidsOf } from '../../../learning/audit/search.js';
 import { runTraining } from '../../../neural/training-loop.js';
 import { type Samples, sliceAuctions } from '../../../samples/table.js';
-import { survey } from '../learning/learners.js';
+import { recentPopulation } from '../learning/learners.js';
 import type { Population } from '../learning/population.js';
 import { gameOf } from '../mechanisms/game.js';
 import type { NetworkDesign } from '../mechanisms/graph.js';
@@ -28,12 +29,15 @@ import { AdversarialTraining, type TrainingState } from './training.js';
 type Context = FitContext<BundleSettings, BundleModel>;
 type Judge = Pick<Format<BundleSettings, never, BundleModel>, 'game' | 'replay' | 'loadModel'>;
 
+/** Leaves 100 held-out auctions for the gate and the audit. */
 const AUCTIONS_MIN = 500;
 /** Training reads the newest auctions up to this many values, each of which a checkpoint holds a misreport for. */
 const VALUES_MAX = 1_000_000;
+/** The newest auctions are kept for the gate. More would sharpen its test, and leave fewer to train on. */
 const HELD_OUT = { share: 0.2, most: 20_000 };
 /** Training aims at this share of the regret budget, since the audit measures on a sample. */
-const BUDGET_AIMED_AT = 0.7;
+const REGRET_TARGET_SHARE = 0.7;
+/** The sizes that docs/networks.md measures. A step of attention costs more, so that network is smaller. */
 const DEFAULTS = {
   canet: { width: 64, depth: 3, steps: 3_000 },
   caformer: { width: 16, depth: 1, steps: 2_000 },
@@ -74,7 +78,7 @@ async function fitNetwork(
     samples.auctionCount - Math.min(HELD_OUT.most, Math.ceil(HELD_OUT.share * samples.auctionCount));
   const most = Math.floor(VALUES_MAX / (language.bidders * language.entries.length));
   const earlier = sliceAuctions(samples, Math.max(0, split - most), split);
-  const population = survey(earlier, settings);
+  const population = recentPopulation(earlier, settings);
   const namedSeats = namedSeatsOf(population);
   const profiles = profilesOf(earlier, language, namedSeats);
   const surpluses = surplusesOf(language, profiles.values, toMicros(settings.floor));
@@ -87,7 +91,7 @@ async function fitNetwork(
     ...(context.options as Static<typeof Options>),
   };
   const { width, depth, steps, oracle } = options;
-  const budget = settings.regretBudget ?? defaultRegretBudget(highBidsOf(game, profiles.values));
+  const regretMax = settings.regretBudget ?? defaultRegretBudget(highBidsOf(game, profiles.values));
   const design = {
     mechanism,
     market: language.shape,
@@ -96,7 +100,7 @@ async function fitNetwork(
     depth,
     scales: scalesOf(game, highsMicros),
   };
-  const regretMicros = BUDGET_AIMED_AT * budget * MICROS_PER_UNIT;
+  const regretMicros = REGRET_TARGET_SHARE * regretMax * MICROS_PER_UNIT;
   const plan = {
     design,
     steps,
@@ -136,9 +140,10 @@ function checkTrainable(language: Language, { lotteries }: BundleSettings, aucti
 
 /** Where bidders differ, each of the most frequent keeps one seat, so that the network can tell who is who. */
 function namedSeatsOf({ kinds, profiles, language }: Population): string[] {
-  const bids = new Map(kinds.flat().map((bidder) => [bidder, 0]));
-  for (const name of profiles.names) if (bids.has(name!)) bids.set(name!, bids.get(name!)! + 1);
-  return [...bids.keys()].sort((a, b) => bids.get(b)! - bids.get(a)!).slice(0, language.bidders);
+  const bids = new Map<string | undefined, number>();
+  for (const name of profiles.names) bids.set(name, (bids.get(name) ?? 0) + 1);
+  const frequent = kinds.flat().sort((one, other) => (bids.get(other) ?? 0) - (bids.get(one) ?? 0));
+  return frequent.slice(0, language.bidders);
 }
 
 function scalesOf({ values }: Game, highsMicros: number[]): NetworkDesign['scales'] {

@@ -42,20 +42,18 @@ export class TrainingGame {
       ...weights,
       ...(shared = this.feeds(search, reports, shared)),
     });
-    const withSlopes = async (trials: Trials): Promise<Float32Array> => {
+    const withSlopes = async (trials: Trials): Promise<Record<'utilities' | 'slopes', Float32Array>> => {
       const { utilities, slopes } = await this.backward.run(feedsOf(trials));
       last = { reports: trials.reports, slopes };
-      return utilities;
+      return { utilities, slopes };
     };
     const game: Game = {
       ...this.game,
       utilities: async (trials) =>
-        new Float64Array(
-          last ? await withSlopes(trials) : (await this.forward.run(feedsOf(trials))).utilities,
-        ),
+        new Float64Array((await (last ? withSlopes(trials) : this.forward.run(feedsOf(trials)))).utilities),
       async slopes(trials) {
-        if (last?.reports !== trials.reports) await withSlopes(trials);
-        return ownEntries(last!.slopes, seats, entryNames.length);
+        const { slopes } = last?.reports === trials.reports ? last : await withSlopes(trials);
+        return ownEntries(slopes, seats, entryNames.length);
       },
     };
     const search = new Search(game, cases, values, this.highs);

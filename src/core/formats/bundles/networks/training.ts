@@ -1,3 +1,7 @@
+/**
+ * Adversarial training with Lagrange multipliers. Each step searches for misreports, takes an Adam step on revenue
+ * less the price of regret, and moves that price towards the one that meets the regret target.
+ */
 import { geometricSchedule } from '../../../neural/adam.js';
 import { divide, mean, multiply, relu, reshape, subtract, sum, tanh } from '../../../neural/operators.js';
 import { initialWeights, input, type Tensor, type Weights } from '../../../neural/tensor.js';
@@ -49,15 +53,24 @@ export interface TrainingState {
   adversary: AdversaryState | undefined;
 }
 
+/** A larger batch gives a steadier gradient, and every case needs its own search for a misreport. */
 const CASES_PER_STEP = 256;
+/** The rate stays high for long, to find the shape of the auction, and ends low, so that regret can settle. */
 const RATE = { first: 0.005, last: 0.0002 };
+/** A newly found misreport under a large multiplier would otherwise undo much training in one step. */
 const GRADIENT_NORM_MAX = 1;
-/** As a share of the largest value that a bidder can have. */
+/** A case's regret is capped at this share of the largest value, so that a few cases cannot rule a batch. */
 const REGRET_CAP = 0.1;
-/** The regret aimed for starts this many times higher, and reaches its end at this share of training. */
+/**
+ * The regret target starts this many times higher, and reaches its end at this share of training. The network so
+ * learns to earn before it is held to the target.
+ */
 const TARGET_ANNEALING = { from: 3, by: 0.7 };
+/** A multiplier moves by at most 0.5% a step, so the network can keep up. Its bounds let it come back in time. */
 const LAMBDA = { first: 10, least: 1, most: 10_000, rate: 0.005 };
+/** One batch is too noisy to steer the multipliers, so regret is averaged over about 50 steps. */
 const AVERAGING = 0.02;
+/** A calibration costs as much as dozens of steps, so it is rare. */
 const CALIBRATION = { times: 20, stepsApartMin: 200, cases: 2_000, oracle: gradientOracle(30, 4) };
 
 type Results = 'loss' | 'revenue' | 'regrets' | 'cappedRegrets';
@@ -86,7 +99,6 @@ export function lossGraph(design: NetworkDesign, unitMicros: number): Record<Res
   };
 }
 
-/** The game between a mechanism and its adversary, in alternating steps. */
 export class AdversarialTraining {
   readonly log: LogLine[];
   private readonly multipliers: Multipliers;

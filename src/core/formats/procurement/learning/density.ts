@@ -1,10 +1,15 @@
+/**
+ * Estimates a density by bagged variable-width histograms. Each is the partition of highest penalised likelihood,
+ * found by dynamic programming as in Bayesian Blocks.
+ */
 import { type Random, randomNormal } from '../../../base/random.js';
 import { countAtMost, runningTotals } from '../../../base/statistics.js';
 
-/** Cells are cut at about this many quantiles, and as many evenly spaced prices. */
+/** Cells are cut at this many quantiles, and as many evenly spaced prices. The fit is quadratic in their number. */
 const CUTS = 150;
-/** The log-likelihood that one more range of a histogram must gain. */
+/** The log-likelihood that one more range must gain. A lower penalty follows finer detail, and more noise. */
 const RANGE_PENALTY = 4;
+/** Averaging smooths the steps of single histograms. More of them are smoother still, and each costs a fit. */
 const HISTOGRAMS = 24;
 
 /** Cell k holds the costs above `tops[k - 1]` up to `tops[k]`. Every top is a cost that was seen. */
@@ -14,17 +19,12 @@ export interface Cells {
 }
 
 function cellsOf(ascending: Float64Array): Cells {
-  const [size, lowest, highest] = [ascending.length, ascending[0], ascending.at(-1)!];
+  const [size, lowest, highest] = [ascending.length, ascending[0], ascending[ascending.length - 1]];
   const ends = new Set([countAtMost(ascending, lowest), size]);
   for (let cut = 1; cut < CUTS; cut++) {
     const quantile = ascending[Math.floor((cut * size) / CUTS)];
     const even = countAtMost(ascending, lowest + ((highest - lowest) * cut) / CUTS);
     ends.add(countAtMost(ascending, quantile)).add(even);
-    // A price that many bid, and the first price past a gap, each get a cell of their own.
-    const below = countAtMost(ascending, quantile - 0.5);
-    if (below > 0 && countAtMost(ascending, quantile) - below > size / CUTS) ends.add(below);
-    if (ascending[even] - ascending[even - 1] > (highest - lowest) / CUTS)
-      ends.add(countAtMost(ascending, ascending[even]));
   }
   const sorted = [...ends].sort((first, second) => first - second);
   return {
@@ -49,10 +49,7 @@ function bestRanges(edges: number[], countsBelow: Float64Array): number[] {
   return starts;
 }
 
-/**
- * The distribution of costs with its noise smoothed away, and its gaps and lumps kept. Virtual costs divide by the
- * density, so raw counts will not do. This averages histograms whose ranges are each fitted to a random half of the data.
- */
+/** Virtual costs divide by the density, so noise must be smoothed away while gaps and lumps are kept. */
 export function smoothedCells(costsMicros: Float64Array, random: Random): Cells {
   const ascending = costsMicros.toSorted();
   const { tops, counts } = cellsOf(ascending);

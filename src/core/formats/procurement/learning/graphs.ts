@@ -31,9 +31,12 @@ export interface Heads {
 
 export type Architecture = (bids: Tensor, scaling: Scaling) => Heads;
 
+/** Small, because a supplier has few inputs and the network runs in every tender. */
 const HIDDEN = 16;
-const FEATURES = 4;
-const SEATS = 1;
+/** One corrects the ranking, and the rest inform the payment. */
+const ENCODED_FEATURES = 4;
+const SEAT_AXIS = 1;
+/** They narrow the level to 1/262,144 of its range, which is close enough for one Newton step to finish. */
 const BISECTIONS = 18;
 /** A logit this far from the level leaves a supplier all but full, or all but empty. */
 const SATURATED = 16;
@@ -60,11 +63,11 @@ function encode(bids: Tensor, scaling: Scaling, features: number): Tensor {
 export const dualNetwork: Architecture = (bids, scaling) => {
   const present = greater(column(bids, 'capacity'), 0);
   const feature = encode(bids, scaling, 1);
-  const average = divide(sum(multiply(feature, present), SEATS), maximum(sum(present, SEATS), 1));
+  const average = divide(sum(multiply(feature, present), SEAT_AXIS), maximum(sum(present, SEAT_AXIS), 1));
   const context = concat([feature, broadcastLike(average, feature)]);
   const head = (name: string, options: object): Tensor =>
     dense(`${name}.out`, perceptron(name, context, [HIDDEN]), 1, options);
-  const share = softmax(add(head('allocation', {}), multiply(subtract(present, 1), 1e4)), SEATS);
+  const share = softmax(add(head('allocation', {}), multiply(subtract(present, 1), 1e4)), SEAT_AXIS);
   // Rigmoid is 1 at ln 2, so this bias starts every price a little above its bid.
   const rigmoid = divide(1, add(0.5, exp(negate(head('payment', { bias: 1, gain: 0.1 })))));
   const price = add(column(bids, 'price'), scaling.priceMeanMicros / scaling.moneyMicros);
@@ -73,26 +76,26 @@ export const dualNetwork: Architecture = (bids, scaling) => {
 
 /** The level at which the suppliers' shares, capacity * sigmoid(logit - level), add up to the whole lot. */
 function fillingLevel(logits: Tensor, capacity: Tensor): Tensor {
-  const wanted = minimum(multiply(sum(capacity, SEATS), 0.9999), 1);
+  const wanted = minimum(multiply(sum(capacity, SEAT_AXIS), 0.9999), 1);
   const excessAt = (of: Tensor, level: Tensor): Tensor =>
-    subtract(sum(multiply(capacity, sigmoid(subtract(of, level))), SEATS), wanted);
+    subtract(sum(multiply(capacity, sigmoid(subtract(of, level))), SEAT_AXIS), wanted);
   const fixed = stopGradient(logits);
-  let level = subtract(negate(highest(negate(fixed), SEATS)), SATURATED);
-  let width = subtract(add(highest(fixed, SEATS), SATURATED), level);
+  let level = subtract(negate(highest(negate(fixed), SEAT_AXIS)), SATURATED);
+  let width = subtract(add(highest(fixed, SEAT_AXIS), SATURATED), level);
   for (let step = 0; step < BISECTIONS; step++) {
     width = multiply(width, 0.5);
     level = add(level, multiply(width, greater(excessAt(fixed, add(level, width)), 0)));
   }
   // One Newton step sharpens the root, and carries the gradient that the bisection has none of.
   const fill = sigmoid(subtract(fixed, level));
-  const slope = sum(multiply(capacity, multiply(fill, subtract(1, fill))), SEATS);
+  const slope = sum(multiply(capacity, multiply(fill, subtract(1, fill))), SEAT_AXIS);
   return add(level, divide(excessAt(logits, level), maximum(slope, 1e-4)));
 }
 
 /** Capacities and the range of prices hold by construction, so training has only cost and regret to weigh. */
 export const exactNetwork: Architecture = (bids, scaling) => {
   const [price, capacity] = [column(bids, 'price'), column(bids, 'capacity')];
-  const features = encode(bids, scaling, FEATURES);
+  const features = encode(bids, scaling, ENCODED_FEATURES);
   // Training starts near a ranking by price plus quality cost, and the first feature corrects it.
   const cost = add(multiply(price, weight('price', [1], { mean: 1.5 })), column(bids, 'quality'));
   const logits = multiply(subtract(slice(features, 0, 1), cost), exp(weight('sharpness', [1], { mean: 1 })));

@@ -1,3 +1,7 @@
+/**
+ * Learns a neural procurement auction that minimises cost under a constraint on regret, either by the multi-scale
+ * loss or by a Lagrange multiplier.
+ */
 import { Type } from '@sinclair/typebox';
 import { LIMITS } from '../../../base/limits.js';
 import { toMicros } from '../../../base/money.js';
@@ -18,14 +22,19 @@ import { type Architecture, dualNetwork, exactNetwork } from './graphs.js';
 import { type Balance, train } from './training.js';
 import { offersWithinCap, recentAuctions } from './virtual-costs.js';
 
+/** Leaves 40 held-out auctions for the gate and the audit. */
 const AUCTIONS_MIN = 200;
+/** More would sharpen the gate's test, and leave fewer auctions to train on. */
 const HELD_OUT_SHARE = 0.2;
+/** Smaller than an audit on request, since every refit waits for it. */
 const GATE_AUDIT: AuditOptions = { auctions: 100, shifts: false };
+/** The length that docs/procurement.md measures. */
 const DEFAULT_STEPS = 3000;
 /** Training's coarse search finds less than an audit does, so it aims at this share of the regret budget. */
 const REGRET_TARGET_SHARE = 0.4;
 /** In the network's money and as shares of a lot. With no tolerance, cost is almost never trained. */
 const TOLERATED = { deficit: 1e-4, overflow: 0.02 };
+/** The multiplier moves by 1% or 2% a step at most, so the network can keep up with it. */
 const MULTIPLIER_RATE = 0.01;
 
 /** Each step descends on the first loss that is over its tolerance, and on cost if none is. */

@@ -1,3 +1,6 @@
+/**
+ * Adversarial training by Adam. Each step finds misreports by a grid search on price, then descends on the losses.
+ */
 import { geometricSchedule } from '../../../neural/adam.js';
 import { exportNetwork, Network } from '../../../neural/network.js';
 import { add, mean, multiply, negate, relu, subtract, sum } from '../../../neural/operators.js';
@@ -31,14 +34,18 @@ export interface TrainingPlan {
 }
 
 const LOSSES = ['cost', 'gain', 'deficit', 'overflow'] as const;
+/** This and the next two size a step. Larger ones give a steadier gradient and miss less regret, in more time. */
 const LOTS_PER_STEP = 32;
 /** Suppliers whose misreports are searched in each step, each in a lot of its own. */
 const CASES_PER_STEP = 96;
 const REPORTS_TRIED = 16;
+/** The rate holds for the first half of training and then falls, so that regret can settle. */
 const RATES = { first: 0.005, last: 0.0003 };
-/** The tolerated gain starts this many times higher, and falls over the first half. */
+/** The tolerated gain starts this many times higher, so that the network first learns to buy cheaply. */
 const EARLY_TOLERANCE = 10;
+/** A large multiplier would otherwise undo much training in one step. */
 const GRADIENT_NORM_MAX = 10;
+/** Only a start: `balance` changes them after every step. */
 const FIRST_LOSS_WEIGHTS: Losses = { cost: 1, gain: 5, deficit: 0, overflow: 0 };
 
 /** The graphs share their weights: one searches for misreports, and the other gives the losses. */

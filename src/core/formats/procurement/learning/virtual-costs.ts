@@ -1,3 +1,5 @@
+/** Myerson's optimal procurement auction, for the ironed virtual costs of an estimated distribution of past bids. */
+import { addToGroup } from '../../../base/groups.js';
 import { Problem } from '../../../base/problem.js';
 import type { Random } from '../../../base/random.js';
 import { countAtMost, mean } from '../../../base/statistics.js';
@@ -11,17 +13,22 @@ import { type Curves, type Mechanism, mechanismInForce, mechanismOfCurves } from
 import type { ProcurementSettings } from '../mechanisms/request.js';
 import { smoothedCells } from './density.js';
 
+/** Leaves five auctions in each fold. */
 const AUCTIONS_MIN = 20;
+/** Bounds the time and memory of a refit. The curve has only some 300 cells, which this many bids fill well. */
 const ROWS_MAX = 200_000;
+/** Each fold is one more fit. With four, each is judged on a curve from three quarters of the samples. */
 const FOLDS = 4;
 /** A price above all those seen ranks far behind, but a great lead in quality can still make up for it. */
 const TAIL_SLOPE = 50;
-/** Standard errors by which costs must follow quality before the curve does. */
-const SLOPE_EVIDENCE = 4;
+/** Standard errors by which costs must follow quality before the curve does. High, as bids are not independent. */
+const SLOPE_Z = 4;
+/** Bounds the size of the model. The lots with most bids come first. */
 const OWN_CURVES_MAX = 50;
+/** With fewer bids, a lot's own density is mostly noise. */
 const OWN_CURVE_BIDS_MIN = 50;
-/** Kolmogorov and Smirnov's statistic, which chance exceeds about once in a thousand times. */
-const DIFFERENCE_EVIDENCE = 1.95;
+/** Chance exceeds this Kolmogorov–Smirnov statistic about once in a thousand times. */
+const KS_CRITICAL_VALUE = 1.95;
 
 /** The newest auctions that a procurement learner reads. */
 export function recentAuctions(
@@ -60,7 +67,7 @@ function qualitySlopeOf(offers: Offer[]): number {
     products += (priceMicros - priceMean) * (qualityMicros - qualityMean);
   }
   const varies = qualities > offers.length;
-  return varies && offers.length * products ** 2 > SLOPE_EVIDENCE ** 2 * prices * qualities
+  return varies && offers.length * products ** 2 > SLOPE_Z ** 2 * prices * qualities
     ? products / qualities
     : 0;
 }
@@ -78,7 +85,7 @@ function differs(own: Float64Array, all: Float64Array): boolean {
   const gapAt = (price: number): number =>
     Math.abs(countAtMost(own, price) / own.length - countAtMost(all, price) / all.length);
   return own.some(
-    (price) => Math.max(gapAt(price), gapAt(price - 1)) * Math.sqrt(own.length) > DIFFERENCE_EVIDENCE,
+    (price) => Math.max(gapAt(price), gapAt(price - 1)) * Math.sqrt(own.length) > KS_CRITICAL_VALUE,
   );
 }
 
@@ -89,7 +96,7 @@ function fitCurves(lots: Lot[], random: Random): Curves {
   const allPrices = pricesOf(all);
   const byLot = new Map<string, Offer[]>(lots.map(({ id }) => [id, []]));
   for (const { id, offers, capMicros } of lots)
-    for (const offer of offers) if (offer.priceMicros <= capMicros) byLot.get(id)!.push(offer);
+    for (const offer of offers) if (offer.priceMicros <= capMicros) addToGroup(byLot, id, offer);
   const distinct = [...byLot]
     .filter(([, offers]) => offers.length >= OWN_CURVE_BIDS_MIN && differs(pricesOf(offers), allPrices))
     .sort(([, first], [, second]) => second.length - first.length)
