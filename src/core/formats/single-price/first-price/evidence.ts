@@ -1,61 +1,68 @@
+/** Sums a segment's trials by lottery and by floor. A lottery is a block of a randomised block design. */
 import { LIMITS } from '../../../base/limits.js';
-import { countAtMost, mean } from '../../../base/statistics.js';
+import { countAtMost, mean, runningTotals } from '../../../base/statistics.js';
 import { HOLDOUT, type Trial } from './trials.js';
 
-/** Floors within one rung count as the same floor. */
-export const RUNG = Math.log(1.06);
+/** Floors are binned in steps of 6%. Revenue is flat near its peak, so finer bins would mostly thin the evidence. */
+export const BIN_WIDTH = Math.log(1.06);
+/**
+ * The baseline reads only this many of the newest prices. More would be steadier, and slower to follow the market.
+ */
 const BASELINE_TRIALS_MAX = 4_000;
 /** Revenue is cut off at this quantile: no floor moves the highest bids, and they are most of the noise. */
 const CAP_QUANTILE = 0.99;
+/** A kernel of about ±16% around a floor, so that a cluster of equal prices does not put a step in the curve. */
 const SMOOTHING = [0.85, 0.93, 1, 1.075, 1.175];
 /** Untrusted reports of a floor count once there are this many, which no single sender can reach. */
 const UNTRUSTED_TRIALS_MIN = 30;
 
-/** What a segment earns without a learned floor. All its amounts are multiples of `scaleMicros`, the mean sale. */
+/** What a segment earns without a learned floor. All its amounts are multiples of `scaleMicros`, the mean price. */
 export class Baseline {
   readonly scaleMicros: number;
   readonly cap: number;
   /** Also the mean revenue. */
   readonly sellRate: number;
-  private readonly sales: Float64Array;
+  private readonly prices: Float64Array;
   private readonly totals: Float64Array;
   private readonly count: number;
 
   constructor(trials: Trial[]) {
-    const revenues = salesOf(trials);
+    const revenues = soldPricesOf(trials);
     // The cap must stand below the highest reports, which could all come from one sender.
-    const doubted = trials.some(({ trusted }) => !trusted) ? LIMITS.senderAuctionsPerRefitMax : 0;
-    const capMicros = revenues[Math.floor(CAP_QUANTILE * (revenues.length - 1 - doubted))];
+    const untrusted = trials.some(({ trusted }) => !trusted) ? LIMITS.senderAuctionsPerRefitMax : 0;
+    const capMicros = revenues[Math.floor(CAP_QUANTILE * (revenues.length - 1 - untrusted))];
     const unfloored = trials.filter(({ floor }) => floor === 0);
     const oldest = unfloored.filter(({ revenue }) => revenue > 0).at(-BASELINE_TRIALS_MAX);
     const recent = unfloored.slice(oldest ? unfloored.indexOf(oldest) : 0);
-    const sales = salesOf(recent).map((revenue) => Math.min(revenue, capMicros));
-    this.scaleMicros = mean(sales);
+    const prices = soldPricesOf(recent).map((revenue) => Math.min(revenue, capMicros));
+    this.scaleMicros = mean(prices);
     this.cap = capMicros / this.scaleMicros;
-    this.sales = sales.map((revenue) => revenue / this.scaleMicros);
+    this.prices = prices.map((revenue) => revenue / this.scaleMicros);
     this.count = recent.length;
-    this.sellRate = sales.length / recent.length;
-    this.totals = new Float64Array(sales.length + 1);
-    this.sales.forEach((sale, at) => (this.totals[at + 1] = this.totals[at] + sale));
+    this.sellRate = prices.length / recent.length;
+    this.totals = runningTotals(this.prices);
   }
 
   quantile(share: number): number {
-    return this.sales[Math.floor(share * (this.sales.length - 1))];
+    return this.prices[Math.floor(share * (this.prices.length - 1))];
   }
 
   /** The share of auctions that sell for less than a floor, smoothed. */
   shareUnder(floor: number): number {
-    return mean(SMOOTHING.map((factor) => countAtMost(this.sales, floor * factor))) / this.count;
+    return mean(SMOOTHING.map((factor) => countAtMost(this.prices, floor * factor))) / this.count;
   }
 
   /** The mean amount by which revenue exceeds a floor. */
   excessOver(floor: number): number {
-    const under = countAtMost(this.sales, floor);
-    return (this.totals.at(-1)! - this.totals[under] - floor * (this.sales.length - under)) / this.count;
+    const under = countAtMost(this.prices, floor);
+    return (
+      (this.totals[this.prices.length] - this.totals[under] - floor * (this.prices.length - under)) /
+      this.count
+    );
   }
 }
 
-export function salesOf(trials: Trial[]): Float64Array {
+export function soldPricesOf(trials: Trial[]): Float64Array {
   return Float64Array.from(trials, ({ revenue }) => revenue)
     .filter((revenue) => revenue > 0)
     .sort();
@@ -63,7 +70,7 @@ export function salesOf(trials: Trial[]): Float64Array {
 
 /** The trials of one floor in one lottery. Amounts are multiples of the segment's scale. */
 export interface ArmTotals {
-  rung: number;
+  bin: number;
   count: number;
   floors: number;
   /** Those that sold at the floor or above. */
@@ -87,29 +94,29 @@ export interface Evidence {
   lotteries: Lottery[];
 }
 
-export function rungOf(floor: number): number {
-  return Math.round(Math.log(floor) / RUNG);
+export function binOf(floor: number): number {
+  return Math.round(Math.log(floor) / BIN_WIDTH);
 }
 
-export function emptyArm(rung: number): ArmTotals {
-  return { rung, count: 0, floors: 0, sold: 0, excess: 0, excessSquares: 0, revenueSquares: 0 };
+export function emptyArm(bin: number): ArmTotals {
+  return { bin, count: 0, floors: 0, sold: 0, excess: 0, excessSquares: 0, revenueSquares: 0 };
 }
 
-/** Of whether one trial sells. One imagined sale and one imagined miss keep it above zero. */
+/** The variance of whether one trial sells, with Laplace's smoothing to keep it above zero. */
 export function soldVariance({ sold, count }: ArmTotals): number {
   return ((sold + 1) * (count - sold + 1)) / (count + 2) ** 2;
 }
 
 export function evidenceOf(trials: Trial[]): Evidence {
   const baseline = new Baseline(trials);
-  const rungs = trials.map(({ floor }) => rungOf(floor / baseline.scaleMicros));
-  const rungCounts = new Map<number, number>();
-  for (const rung of rungs) rungCounts.set(rung, (rungCounts.get(rung) ?? 0) + 1);
+  const bins = trials.map(({ floor }) => binOf(floor / baseline.scaleMicros));
+  const binCounts = new Map<number, number>();
+  for (const bin of bins) binCounts.set(bin, (binCounts.get(bin) ?? 0) + 1);
   const lotteries = new Map<number, Lottery>();
   let latest: Lottery | undefined;
   trials.forEach((trial, at) => {
-    const rung = rungs[at];
-    if (Number.isNaN(trial.lottery) || (!trial.trusted && rungCounts.get(rung)! < UNTRUSTED_TRIALS_MIN))
+    const bin = bins[at];
+    if (Number.isNaN(trial.lottery) || (!trial.trusted && (binCounts.get(bin) ?? 0) < UNTRUSTED_TRIALS_MIN))
       return;
     // The holdout joins the control arm of the lottery that was running in its segment.
     if (trial.lottery !== HOLDOUT) {
@@ -118,8 +125,8 @@ export function evidenceOf(trials: Trial[]): Evidence {
     }
     if (!latest) return;
     latest.lastRow = trial.row;
-    let arm = latest.arms.find((other) => other.rung === rung);
-    if (!arm) latest.arms.push((arm = emptyArm(rung)));
+    let arm = latest.arms.find((other) => other.bin === bin);
+    if (!arm) latest.arms.push((arm = emptyArm(bin)));
     const floor = trial.floor / baseline.scaleMicros;
     const revenue = Math.min(trial.revenue / baseline.scaleMicros, Math.max(baseline.cap, floor));
     const sold = revenue > 0 && revenue >= floor ? 1 : 0;
@@ -139,7 +146,7 @@ export function evidenceOf(trials: Trial[]): Evidence {
 }
 
 export function pooled(arms: ArmTotals[]): ArmTotals {
-  const total = emptyArm(arms[0]?.rung ?? 0);
+  const total = emptyArm(arms[0]?.bin ?? 0);
   for (const arm of arms) {
     for (const field of ['count', 'floors', 'sold', 'excess', 'excessSquares', 'revenueSquares'] as const) {
       total[field] += arm[field];
@@ -149,10 +156,10 @@ export function pooled(arms: ArmTotals[]): ArmTotals {
 }
 
 /** Each floor's totals over all lotteries. */
-export function totalsByRung(lotteries: Lottery[]): Map<number, ArmTotals> {
+export function totalsByBin(lotteries: Lottery[]): Map<number, ArmTotals> {
   const totals = new Map<number, ArmTotals>();
   for (const { arms } of lotteries) {
-    for (const arm of arms) totals.set(arm.rung, pooled([arm, totals.get(arm.rung) ?? emptyArm(arm.rung)]));
+    for (const arm of arms) totals.set(arm.bin, pooled([arm, totals.get(arm.bin) ?? emptyArm(arm.bin)]));
   }
   return totals;
 }

@@ -1,3 +1,7 @@
+/**
+ * Learns first-price floors from a randomised experiment: segments by a regression tree, revenue curves by Gaussian-
+ * process regression, and the next arms by a batched bandit.
+ */
 import { hashText } from '../../../base/hash.js';
 import { AMOUNT_MAX_MICROS, fromMicros, toMicros } from '../../../base/money.js';
 import { Problem } from '../../../base/problem.js';
@@ -6,9 +10,9 @@ import type { Verdict } from '../../../contracts/learner.js';
 import { byFloorExperiment } from '../../../learning/gate.js';
 import type { Samples } from '../../../samples/table.js';
 import type { Settings } from '../terms/request.js';
-import { ARM_SHARES, ARM_WEIGHTS, type Ceiling, chooseFloor, planArms } from './arms.js';
+import { ARM_SHARES, ARM_WEIGHTS, type GuardRails, chooseFloor, planArms } from './arms.js';
 import { type Evidence, evidenceOf } from './evidence.js';
-import { floorInService, liftOnArms, lotteriesStillTrue } from './gate.js';
+import { floorInService, liftOnArms, lotteriesSinceChange } from './gate.js';
 import type { FloorParameters } from './model.js';
 import { PREBID_STEP_MICROS } from './prebid-file.js';
 import { compress } from './prebid-rules.js';
@@ -17,10 +21,18 @@ import { type RevenueCurve, revenueCurves } from './response.js';
 import { learnSegments } from './segment-tree.js';
 import { type Trial, trialsOf } from './trials.js';
 
-const SALES_MIN = 100;
-/** A share of revenue that stands for the evidence lost when a segment runs another's arms. */
+/** Prices from this many sales set the scale of the first trial floors. With fewer, one price would set the cap. */
+const SOLD_MIN = 100;
+/**
+ * A share of revenue that stands for the evidence lost when a segment runs another's arms. It makes Prebid's rules
+ * keep segments apart even where their floors earn the same so far.
+ */
 const MISMATCH_COST = 0.002;
-const BELIEVED_REVENUE_CAPS = 3;
+/**
+ * An untrusted report counts for at most this many times the highest cap or floor. That leaves room for real high
+ * bids, and bounds what a false one adds to the lift.
+ */
+const REVENUE_MAX_IN_CAPS = 3;
 
 export interface FloorFit {
   parameters: FloorParameters;
@@ -31,25 +43,25 @@ export interface FloorFit {
 /** Chooses a floor for each segment from the experiment so far, and plans the experiment's next round. */
 export function fitFloors(samples: Samples, settings: Settings, incumbent?: FloorParameters): FloorFit {
   const trials = trialsOf(samples, toMicros(settings.floor));
-  const sales = trials.filter(({ floor, revenue }) => floor === 0 && revenue > 0).length;
-  if (sales < SALES_MIN) {
+  const sold = trials.filter(({ floor, revenue }) => floor === 0 && revenue > 0).length;
+  if (sold < SOLD_MIN) {
     throw new Problem(
       'too-few-samples',
-      `first-price floors need ${SALES_MIN} sales without a learned floor, and have ${sales}`,
+      `first-price floors need ${SOLD_MIN} sales without a learned floor, and have ${sold}`,
     );
   }
   const { splits, segments } = learnSegments(samples, trials);
   restateAtCurrentPrices(segments);
   let evidence = segments.map(evidenceOf);
   let { curves, chosen } = choose(evidence, samples.rowCount, settings);
-  const stillTrue = evidence.map((own, at) => ({ ...own, lotteries: lotteriesStillTrue(own, chosen[at]) }));
-  if (stillTrue.some(({ lotteries }, at) => lotteries !== evidence[at].lotteries)) {
-    evidence = stillTrue;
+  const current = evidence.map((own, at) => ({ ...own, lotteries: lotteriesSinceChange(own, chosen[at]) }));
+  if (current.some(({ lotteries }, at) => lotteries !== evidence[at].lotteries)) {
+    evidence = current;
     ({ curves, chosen } = choose(evidence, samples.rowCount, settings));
   }
   const { served, verdict } = gate(evidence, curves, chosen);
   const floors = curves.map((curve, at) =>
-    planArms(curve, served[at], chosen[at], ceilingOf(curve, settings)).map((floor) =>
+    planArms(curve, served[at], chosen[at], guardRailsOf(curve, settings)).map((floor) =>
       roundFloor(floor * curve.baseline.scaleMicros),
     ),
   );
@@ -64,7 +76,7 @@ export function fitFloors(samples: Samples, settings: Settings, incumbent?: Floo
       weights: ARM_WEIGHTS,
       splits,
       floors,
-      revenueMax: roundFloor(BELIEVED_REVENUE_CAPS * revenueMax),
+      revenueMax: roundFloor(REVENUE_MAX_IN_CAPS * revenueMax),
       prebid,
     },
     verdict,
@@ -83,15 +95,15 @@ function choose(
   settings: Settings,
 ): { curves: RevenueCurve[]; chosen: number[] } {
   const curves = revenueCurves(evidence, rowCount);
-  return { curves, chosen: curves.map((curve) => chooseFloor(curve, ceilingOf(curve, settings))) };
+  return { curves, chosen: curves.map((curve) => chooseFloor(curve, guardRailsOf(curve, settings))) };
 }
 
-function ceilingOf(curve: RevenueCurve, { maxReserve, minSellThrough = 0 }: Settings): Ceiling {
+function guardRailsOf(curve: RevenueCurve, { maxReserve, minSellThrough = 0 }: Settings): GuardRails {
   const micros = maxReserve === undefined ? AMOUNT_MAX_MICROS : toMicros(maxReserve);
   return { floor: micros / curve.baseline.scaleMicros, sellRate: minSellThrough };
 }
 
-/** Every door enforces the same floor, so all keep to the digits that Prebid does. */
+/** Rounds to the digits that Prebid keeps, so that REST, OpenRTB and Prebid all enforce the same floor. */
 function roundFloor(micros: number): number {
   return Math.min(
     Math.round(Number(micros.toPrecision(3)) / PREBID_STEP_MICROS) * PREBID_STEP_MICROS,
@@ -105,8 +117,8 @@ function gate(
   curves: RevenueCurve[],
   chosen: number[],
 ): { served: number[]; verdict: Verdict } {
-  const stakes = curves.map((curve, at) => curve.lift(chosen[at]) / curve.baseline.sellRate);
-  const lift = liftOnArms(evidence, chosen, stakes);
+  const weights = curves.map((curve, at) => curve.lift(chosen[at]) / curve.baseline.sellRate);
+  const lift = liftOnArms(evidence, chosen, weights);
   const inService = evidence.map(floorInService);
   const kept = inService.map((floor, at) => (curves[at].lift(floor) > 0 ? floor : 0));
   const allTrials = sum(evidence.map((own) => own.trialCount));

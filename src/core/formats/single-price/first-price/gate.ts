@@ -1,3 +1,6 @@
+/**
+ * Tests on the arms themselves, with no model of bidders: a stratified difference in means, and change detection.
+ */
 import { type Estimate, sum } from '../../../base/statistics.js';
 import {
   type ArmTotals,
@@ -7,16 +10,18 @@ import {
   type Evidence,
   type Lottery,
   pooled,
-  rungOf,
-  totalsByRung,
+  binOf,
+  totalsByBin,
 } from './evidence.js';
 
-/** Arms this many rungs from a floor stand for it. */
-const NEAR_RUNGS = 3;
+/** Arms within about 19% of a floor stand for it. A wider range has more trials, of floors that are less alike. */
+const NEAR_BINS = 3;
+/** Enough for the largest arm, at 40%, to stand out from the next, at 20%. */
 const LATEST_TRIALS = 200;
 /** Smaller drops can come from error in the baseline. */
-const RESCUE_DROP_MIN = 0.2;
-const REVERSAL_ERRORS = 3.5;
+const MEETING_DROP_MIN = 0.2;
+/** High, because many starting points are tested and a false alarm throws evidence away. */
+const CHANGE_Z = 3.5;
 
 /** A difference in mean revenue, as a share of the revenue without learned floors. */
 interface Contrast extends Estimate {
@@ -25,42 +30,44 @@ interface Contrast extends Estimate {
 
 /**
  * What the arms at each segment's floor earned over the arms without one, lottery by lottery.
- * It assumes nothing about bidders. `stakes` weigh the segments.
+ * It assumes nothing about bidders. `weights` weigh the segments.
  */
-export function liftOnArms(segments: Evidence[], floors: number[], stakes: number[]): Contrast {
-  let [total, weights, spread, trialCount] = [0, 0, 0, 0];
+export function liftOnArms(segments: Evidence[], floors: number[], weights: number[]): Contrast {
+  let [total, totalWeight, variance, trialCount] = [0, 0, 0, 0];
   segments.forEach(({ baseline, lotteries }, segment) => {
-    if (floors[segment] === 0 || stakes[segment] <= 0) return;
-    const rung = rungOf(floors[segment]);
+    if (floors[segment] === 0 || weights[segment] <= 0) return;
+    const bin = binOf(floors[segment]);
     const sides = (arms: ArmTotals[]): ArmTotals[] => [
-      pooled(arms.filter((arm) => Math.abs(arm.rung - rung) <= NEAR_RUNGS)),
-      pooled(arms.filter((arm) => arm.rung === -Infinity)),
+      pooled(arms.filter((arm) => Math.abs(arm.bin - bin) <= NEAR_BINS)),
+      pooled(arms.filter((arm) => arm.bin === -Infinity)),
     ];
-    const variances = sides([...totalsByRung(lotteries).values()]).map(varianceOf);
+    const variances = sides([...totalsByBin(lotteries).values()]).map(varianceOf);
     for (const { arms } of lotteries) {
       const [floored, control] = sides(arms);
       if (floored.count === 0 || control.count === 0) continue;
       const precision =
         baseline.sellRate ** 2 / (variances[0] / floored.count + variances[1] / control.count);
-      const weight = stakes[segment] * precision;
+      const weight = weights[segment] * precision;
       total += (weight * (meanOf(floored) - meanOf(control))) / baseline.sellRate;
-      weights += weight;
-      spread += weight ** 2 / precision;
+      totalWeight += weight;
+      variance += weight ** 2 / precision;
       trialCount += floored.count + control.count;
     }
   });
-  if (weights === 0) return { mean: 0, standardError: 0, trialCount };
-  return { mean: total / weights, standardError: Math.sqrt(spread) / weights, trialCount };
+  if (totalWeight === 0) return { mean: 0, standardError: 0, trialCount };
+  return { mean: total / totalWeight, standardError: Math.sqrt(variance) / totalWeight, trialCount };
 }
 
 /** The floor of the largest arm in the latest lotteries, which is the one in service. */
 export function floorInService({ lotteries }: Evidence): number {
   const latest: Lottery[] = [];
-  for (let counted = 0; counted < LATEST_TRIALS && latest.length < lotteries.length;) {
-    latest.push(lotteries.at(-1 - latest.length)!);
-    counted += pooled(latest.at(-1)!.arms).count;
+  let counted = 0;
+  for (const lottery of lotteries.toReversed()) {
+    if (counted >= LATEST_TRIALS) break;
+    latest.push(lottery);
+    counted += pooled(lottery.arms).count;
   }
-  const [largest] = [...totalsByRung(latest).values()].sort((one, other) => other.count - one.count);
+  const [largest] = [...totalsByBin(latest).values()].sort((one, other) => other.count - one.count);
   return largest ? largest.floors / largest.count : 0;
 }
 
@@ -68,16 +75,16 @@ export function floorInService({ lotteries }: Evidence): number {
  * Bidders have changed if of late a floor has clearly lost to none, or if they meet floors far less often
  * than they once met higher ones. Returns the lotteries since the clearest such change.
  */
-export function lotteriesStillTrue(evidence: Evidence, floor: number): Lottery[] {
+export function lotteriesSinceChange(evidence: Evidence, floor: number): Lottery[] {
   const { baseline, lotteries } = evidence;
-  let clearest = { lotteries, errors: REVERSAL_ERRORS };
+  let clearest = { lotteries, errors: CHANGE_Z };
   for (let count = 1; count < lotteries.length; count = Math.ceil(count * 1.25)) {
     const recent = lotteries.slice(-count);
     const lift = liftOnArms([{ ...evidence, lotteries: recent }], [floor], [1]);
-    const now = rescueOnArms(recent, baseline, -Infinity);
-    const before = rescueOnArms(lotteries.slice(0, -count), baseline, now.rung - NEAR_RUNGS);
+    const now = meetingOnArms(recent, baseline, -Infinity);
+    const before = meetingOnArms(lotteries.slice(0, -count), baseline, now.bin - NEAR_BINS);
     const drop =
-      (before.mean - now.mean - RESCUE_DROP_MIN) / Math.hypot(now.standardError, before.standardError);
+      (before.mean - now.mean - MEETING_DROP_MIN) / Math.hypot(now.standardError, before.standardError);
     for (const errors of [drop, -lift.mean / lift.standardError]) {
       if (errors > clearest.errors) clearest = { lotteries: recent, errors };
     }
@@ -85,19 +92,19 @@ export function lotteriesStillTrue(evidence: Evidence, floor: number): Lottery[]
   return clearest.lotteries;
 }
 
-/** The share of the sales under floors above a rung that bidders came up to save, and those floors' mean rung. */
-function rescueOnArms(lotteries: Lottery[], baseline: Baseline, above: number): Estimate & { rung: number } {
-  const totals = totalsByRung(lotteries);
+/** For floors above a bin: the share of the sales under them that bidders came up to keep, and their mean bin. */
+function meetingOnArms(lotteries: Lottery[], baseline: Baseline, above: number): Estimate & { bin: number } {
+  const totals = totalsByBin(lotteries);
   const control = totals.get(-Infinity) ?? emptyArm(-Infinity);
-  const arms = [...totals.values()].filter(({ rung }) => rung > above);
+  const arms = [...totals.values()].filter(({ bin }) => bin > above);
   const floored = pooled(arms);
-  const stakes = arms.map(({ floors, count }) => count * baseline.shareUnder(floors / count));
-  const under = sum(stakes) / floored.count;
+  const weights = arms.map(({ floors, count }) => count * baseline.shareUnder(floors / count));
+  const under = sum(weights) / floored.count;
   return {
     mean: 1 + (floored.sold / floored.count - control.sold / control.count) / under,
     standardError:
       Math.sqrt(soldVariance(floored) / floored.count + soldVariance(control) / control.count) / under,
-    rung: sum(arms.map(({ rung }, at) => rung * stakes[at])) / sum(stakes),
+    bin: sum(arms.map(({ bin }, at) => bin * weights[at])) / sum(weights),
   };
 }
 
@@ -105,7 +112,7 @@ function meanOf({ floors, sold, excess, count }: ArmTotals): number {
   return ((floors / count) * sold + excess) / count;
 }
 
-/** Two imagined trials keep a small arm from looking certain. */
+/** Two pseudo-observations keep a small arm from looking certain. */
 function varianceOf(arm: ArmTotals): number {
   return (Math.max(0, arm.revenueSquares - arm.count * meanOf(arm) ** 2) + 2) / (arm.count + 2);
 }

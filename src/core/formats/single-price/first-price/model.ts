@@ -4,7 +4,7 @@ import { AMOUNT_MAX_MICROS } from '../../../base/money.js';
 import { Problem } from '../../../base/problem.js';
 import { checkerFor } from '../../../base/schema.js';
 import { sum } from '../../../base/statistics.js';
-import { type Lot, segmenter, type Split } from './segments.js';
+import { type AuctionContext, segmenter, type Split } from './segments.js';
 
 const Index = Type.Integer();
 const Micros = Type.Integer({ minimum: 0, maximum: AMOUNT_MAX_MICROS });
@@ -50,7 +50,7 @@ export interface Draw {
 /** First-price floors by segment, with the experiment that keeps testing them. */
 export class FloorModel {
   readonly parameters: FloorParameters;
-  private readonly segmentOf: (lot: Lot) => number;
+  private readonly segmentOf: (auction: AuctionContext) => number;
 
   constructor(stored: unknown) {
     try {
@@ -79,7 +79,7 @@ export class FloorModel {
   }
 
   /** The same id always draws the same arm, and without the market's secret nobody can tell which. */
-  draw(auction: Lot & { id: string }, secret: string): Draw {
+  draw(auction: AuctionContext & { id: string }, secret: string): Draw {
     const { tag, weights, floors } = this.parameters;
     const segment = this.segmentOf(auction);
     let ticket = hashText(auction.id, hashText(secret, tag)) % sum(weights);

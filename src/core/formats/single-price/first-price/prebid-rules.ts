@@ -1,3 +1,4 @@
+/** Compresses the segments into Prebid's rules, greedily adding the rule that saves the most revenue. */
 import { LIMITS } from '../../../base/limits.js';
 import { FEATURE_PREFIX, labelAt, normalName, type Samples } from '../../../samples/table.js';
 import { sum } from '../../../base/statistics.js';
@@ -8,6 +9,7 @@ import type { Trial } from './trials.js';
 export const PREBID_FIELDS = ['domain', 'gptSlot', 'adUnitCode', 'mediaType', 'size'];
 export const ANY = '*';
 export const DELIMITER = '|';
+/** Each further field doubles the wildcard patterns to search, and lengthens every rule. */
 const FIELDS_MAX = 3;
 /** Rarer placements are matched by wildcards alone. */
 const PLACEMENTS_MAX = 2_000;
@@ -36,7 +38,7 @@ interface Pattern {
   key: string;
   precedence: number;
   matches: Standing[];
-  /** What it saved when last reckoned. */
+  /** What it saved when last computed. */
   saving: number;
 }
 
@@ -192,7 +194,7 @@ function patternsOf(placements: Placement[], standings: Standing[]): Pattern[] {
   return [...patterns.values()];
 }
 
-function reckon({ matches, precedence }: Pattern): { saving: number; choice: number } {
+function evaluate({ matches, precedence }: Pattern): { saving: number; choice: number } {
   const savings = new Float64Array(matches[0].losses.length);
   for (const { losses, choice, precedence: current } of matches) {
     if (precedence > current) continue;
@@ -202,15 +204,15 @@ function reckon({ matches, precedence }: Pattern): { saving: number; choice: num
   return { saving, choice: savings.lastIndexOf(saving) };
 }
 
-/** Savings mostly shrink as rules are added, so all are reckoned again only when none seems to be left. */
+/** Savings mostly shrink as rules are added, so all are computed again only when none seems to be left. */
 function takeBest(patterns: Pattern[], bytesLeft: number): Pattern | undefined {
   for (const isFresh of [false, true]) {
-    if (isFresh) for (const pattern of patterns) pattern.saving = reckon(pattern).saving;
+    if (isFresh) for (const pattern of patterns) pattern.saving = evaluate(pattern).saving;
     patterns.sort((one, other) => other.saving - one.saving || one.precedence - other.precedence);
     let best: Pattern | undefined;
     for (const pattern of patterns) {
       if (pattern.saving <= (best?.saving ?? 0)) break;
-      pattern.saving = bytesOf(pattern.key) > bytesLeft ? 0 : reckon(pattern).saving;
+      pattern.saving = bytesOf(pattern.key) > bytesLeft ? 0 : evaluate(pattern).saving;
       if (pattern.saving > (best?.saving ?? 0)) best = pattern;
     }
     if (best) return best;
@@ -219,7 +221,7 @@ function takeBest(patterns: Pattern[], bytesLeft: number): Pattern | undefined {
 }
 
 function adopt(pattern: Pattern): number {
-  const { choice } = reckon(pattern);
+  const { choice } = evaluate(pattern);
   for (const standing of pattern.matches) {
     if (pattern.precedence <= standing.precedence)
       Object.assign(standing, { choice, precedence: pattern.precedence });

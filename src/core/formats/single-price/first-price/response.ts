@@ -1,20 +1,29 @@
+/**
+ * Hierarchical Gaussian-process regression of how bidders answer a floor, on a grid of knots in the floor's
+ * logarithm, with a fixed effect for each lottery.
+ */
+import { Matrix } from 'ml-matrix';
 import { clamp } from '../../../base/statistics.js';
-import { type ArmTotals, type Baseline, type Evidence, soldVariance, totalsByRung } from './evidence.js';
-import { type Belief, dot, type Information, type Matrix, matrixOf, relatedPosteriors } from './gaussian.js';
+import { type ArmTotals, type Baseline, type Evidence, soldVariance, totalsByBin } from './evidence.js';
+import { type Gaussian, hierarchicalPosteriors, type Information } from './gaussian.js';
 
-/** Curves have their knots at even steps in the logarithm of the floor, from here up. */
+/** The lowest knot is at 8% of the mean price. A floor below that changes next to nothing. */
 const LOWEST_LOG_FLOOR = -2.5;
+/** Knots lie 16% apart or more. Closer ones would fit finer detail, and the solve is cubic in their number. */
 const KNOT_STEP_MIN = 0.15;
 const KNOTS_MAX = 48;
+/** The knots go on to this multiple of the highest floor tried, which is as far as a trial arm may go. */
 const KNOTS_PAST_TRIED = 4;
+/** A floor counts as tried after this many trials, so that a few stray reports cannot extend the range. */
 const TRIED_TRIALS_MIN = 10;
-/** However large an arm is, the curves are not expected to fit it closer than this. */
-const MISFIT = 0.01;
-/** Evidence halves in weight over this share of the samples, or over this many rows if that is longer. */
+/**
+ * Evidence halves in weight over this share of the samples, or over this many rows if that is longer. A shorter
+ * half-life follows slow drift better, and must repeat its trials more often.
+ */
 const HALF_LIFE = { share: 1 / 3, rows: 200_000 };
 
-/** Standard deviations of a curve's parts. */
-interface Shape {
+/** Prior standard deviations of a constant, a trend, a squared-exponential term and a Matérn 1/2 term. */
+interface Kernel {
   level: number;
   slope: number;
   bend: number;
@@ -23,34 +32,44 @@ interface Shape {
 
 /** One of the two ways in which bidders answer a floor. Both are zero for bidders who ignore it. */
 interface Effect {
-  shared: Shape;
-  own: Shape;
+  shared: Kernel;
+  own: Kernel;
   /** An arm's mean outcome less the baseline's, and what the curve is multiplied by to predict that. */
-  observe(arm: ArmTotals, floor: number, baseline: Baseline): { change: number; reach: number };
+  observe(arm: ArmTotals, floor: number, baseline: Baseline): { change: number; exposure: number };
   variance(arm: ArmTotals): number;
 }
 
-/** The share of the sales under a floor that are saved, because a bidder comes up to meet it. */
-const RESCUE: Effect = {
+/**
+ * The share of the sales under a floor that are kept, because a bidder comes up to meet it. It may be anything from
+ * 0 to 1, so the shared prior is wide. The narrower prior of a segment lets it borrow from the rest.
+ */
+const FLOOR_MEETING: Effect = {
   shared: { level: 0.5, slope: 0.25, bend: 0.2, kink: 0.03 },
   own: { level: 0.2, slope: 0.08, bend: 0.08, kink: 0.03 },
   observe(arm, floor, baseline) {
-    const reach = baseline.shareUnder(floor);
-    return { change: arm.sold / arm.count - (baseline.sellRate - reach), reach };
+    const exposure = baseline.shareUnder(floor);
+    return { change: arm.sold / arm.count - (baseline.sellRate - exposure), exposure };
   },
   variance: soldVariance,
 };
 
 /** How far bids above the floor rise as well. Revenue is noisy up there, so the prior is tight. */
-const PUSH: Effect = {
+const BID_RAISING: Effect = {
   shared: { level: 0.12, slope: 0.12, bend: 0.08, kink: 0 },
   own: { level: 0.04, slope: 0.04, bend: 0.03, kink: 0 },
   observe: (arm, floor, baseline) => ({
     change: arm.excess / arm.count - baseline.excessOver(floor),
-    reach: floor * baseline.shareUnder(floor),
+    exposure: floor * baseline.shareUnder(floor),
   }),
   variance: ({ excess, excessSquares, count }) => (excessSquares - excess ** 2 / count + 2) / (count + 2),
 };
+
+/** A linear combination of a curve's values at some of its knots. */
+type Weights = [knot: number, weight: number][];
+
+function meanOf({ mean }: Gaussian, weights: Weights): number {
+  return weights.reduce((total, [knot, weight]) => total + weight * mean.get(knot, 0), 0);
+}
 
 class Knots {
   readonly count: number;
@@ -63,24 +82,24 @@ class Knots {
   }
 
   /** The weights that read a curve at a floor, times `factor`. */
-  weights(floor: number, factor: number): Float64Array {
+  weights(floor: number, factor: number): Weights {
     const place = clamp((Math.log(floor) - LOWEST_LOG_FLOOR) / this.step, 0, this.count - 1);
     const below = Math.min(Math.floor(place), this.count - 2);
-    const weights = new Float64Array(this.count);
-    weights[below] = factor * (below + 1 - place);
-    weights[below + 1] = factor * (place - below);
-    return weights;
+    return [
+      [below, factor * (below + 1 - place)],
+      [below + 1, factor * (place - below)],
+    ];
   }
 
-  covariance({ level, slope, bend, kink }: Shape): Matrix {
-    return matrixOf(this.count, (row, column) => {
-      const [one, other] = [LOWEST_LOG_FLOOR + row * this.step, LOWEST_LOG_FLOOR + column * this.step];
-      const gap = Math.abs(one - other);
-      const trend = Math.asinh(one) * Math.asinh(other);
+  covariance({ level, slope, bend, kink }: Kernel): Matrix {
+    const logFloors = Array.from({ length: this.count }, (_, knot) => LOWEST_LOG_FLOOR + knot * this.step);
+    const between = (one: number, other: number): number => {
+      const [gap, trend] = [Math.abs(one - other), Math.asinh(one) * Math.asinh(other)];
       return (
         level ** 2 + slope ** 2 * trend + bend ** 2 * Math.exp(-(gap ** 2)) + kink ** 2 * Math.exp(-3 * gap)
       );
-    });
+    };
+    return new Matrix(logFloors.map((one) => logFloors.map((other) => between(one, other))));
   }
 }
 
@@ -90,8 +109,8 @@ export class RevenueCurve {
     readonly baseline: Baseline,
     readonly highestTried: number,
     private readonly knots: Knots,
-    private readonly rescue: Belief,
-    private readonly push: Belief,
+    private readonly meeting: Gaussian,
+    private readonly raising: Gaussian,
   ) {}
 
   /** The least that a floor can add to the mean revenue: no bidder answers it. */
@@ -106,25 +125,27 @@ export class RevenueCurve {
 
   lift(floor: number): number {
     const { baseline } = this;
-    const pushed = dot(this.knots.weights(floor, floor * baseline.shareUnder(floor)), this.push.mean);
-    return floor * this.sellRate(floor) + baseline.excessOver(floor) + pushed - baseline.excessOver(0);
+    const raised = meanOf(this.raising, this.knots.weights(floor, floor * baseline.shareUnder(floor)));
+    return floor * this.sellRate(floor) + baseline.excessOver(floor) + raised - baseline.excessOver(0);
   }
 
   sellRate(floor: number): number {
-    const rescued = clamp(dot(this.knots.weights(floor, 1), this.rescue.mean), 0, 1);
-    return this.baseline.sellRate - (1 - rescued) * this.baseline.shareUnder(floor);
+    const metShare = clamp(meanOf(this.meeting, this.knots.weights(floor, 1)), 0, 1);
+    return this.baseline.sellRate - (1 - metShare) * this.baseline.shareUnder(floor);
   }
 
   /** The standard error of the difference between two floors' lifts. */
   error(floor: number, other: number): number {
-    const [one, two] = [floor, other].map((at) => this.knots.weights(at, at * this.baseline.shareUnder(at)));
-    const contrast = one.map((weight, knot) => weight - two[knot]);
+    const { baseline, knots, meeting, raising } = this;
+    const contrast = [
+      ...knots.weights(floor, floor * baseline.shareUnder(floor)),
+      ...knots.weights(other, -other * baseline.shareUnder(other)),
+    ];
     let variance = 0;
-    contrast.forEach((weight, knot) => {
-      if (weight === 0) return;
-      variance +=
-        weight * (dot(this.rescue.covariance[knot], contrast) + dot(this.push.covariance[knot], contrast));
-    });
+    for (const [row, left] of contrast)
+      for (const [column, right] of contrast)
+        variance +=
+          left * right * (meeting.covariance.get(row, column) + raising.covariance.get(row, column));
     return Math.sqrt(Math.max(variance, 0));
   }
 }
@@ -133,20 +154,20 @@ export class RevenueCurve {
 export function revenueCurves(segments: Evidence[], rowCount: number): RevenueCurve[] {
   const tried = segments.map(highestFloorTried);
   const knots = new Knots(Math.max(1, ...tried) * KNOTS_PAST_TRIED);
-  const [rescues, pushes] = [RESCUE, PUSH].map((effect) =>
-    relatedPosteriors(
+  const [meetings, raisings] = [FLOOR_MEETING, BID_RAISING].map((effect) =>
+    hierarchicalPosteriors(
       segments.map((evidence) => informationOf(evidence, effect, knots, rowCount)),
       knots.covariance(effect.shared),
       knots.covariance(effect.own),
     ),
   );
   return segments.map(
-    ({ baseline }, at) => new RevenueCurve(baseline, tried[at], knots, rescues[at], pushes[at]),
+    ({ baseline }, at) => new RevenueCurve(baseline, tried[at], knots, meetings[at], raisings[at]),
   );
 }
 
 function highestFloorTried({ lotteries }: Evidence): number {
-  const tried = [...totalsByRung(lotteries).values()].filter(({ count }) => count >= TRIED_TRIALS_MIN);
+  const tried = [...totalsByBin(lotteries).values()].filter(({ count }) => count >= TRIED_TRIALS_MIN);
   return Math.max(0, ...tried.map(({ floors, count }) => floors / count));
 }
 
@@ -156,31 +177,31 @@ function informationOf(
   knots: Knots,
   rowCount: number,
 ): Information {
-  const pull = new Float64Array(knots.count);
-  const precision = matrixOf(knots.count, () => 0);
-  const add = (weights: Float64Array, change: number, trust: number): void =>
-    weights.forEach((weight, row) => {
-      if (weight === 0) return;
-      pull[row] += trust * weight * change;
-      for (let column = 0; column < weights.length; column++)
-        precision[row][column] += trust * weight * weights[column];
-    });
-  const totals = totalsByRung(lotteries);
+  const [vector, precision] = [Matrix.zeros(knots.count, 1), Matrix.zeros(knots.count, knots.count)];
+  const add = (weights: Weights, change: number, inverseVariance: number): void => {
+    for (const [row, left] of weights) {
+      vector.set(row, 0, vector.get(row, 0) + inverseVariance * left * change);
+      for (const [column, right] of weights)
+        precision.set(row, column, precision.get(row, column) + inverseVariance * left * right);
+    }
+  };
+  const totals = totalsByBin(lotteries);
   for (const { arms, lastRow } of lotteries) {
-    const freshness = 0.5 ** ((rowCount - lastRow) / Math.max(HALF_LIFE.rows, HALF_LIFE.share * rowCount));
-    const sum = { weights: new Float64Array(knots.count), change: 0, trust: 0 };
+    const recency = 0.5 ** ((rowCount - lastRow) / Math.max(HALF_LIFE.rows, HALF_LIFE.share * rowCount));
+    const sum = { weights: new Float64Array(knots.count), change: 0, inverseVariance: 0 };
     for (const arm of arms) {
       const floor = arm.floors / arm.count;
-      const { change, reach } = effect.observe(arm, floor, baseline);
-      const trust = freshness / (effect.variance(totals.get(arm.rung)!) / arm.count + (MISFIT * reach) ** 2);
-      const weights = knots.weights(floor, reach);
-      add(weights, change, trust);
-      weights.forEach((weight, knot) => (sum.weights[knot] += trust * weight));
-      sum.change += trust * change;
-      sum.trust += trust;
+      const { change, exposure } = effect.observe(arm, floor, baseline);
+      const inverseVariance = (recency * arm.count) / effect.variance(totals.get(arm.bin) ?? arm);
+      const weights = knots.weights(floor, exposure);
+      add(weights, change, inverseVariance);
+      for (const [knot, weight] of weights) sum.weights[knot] += inverseVariance * weight;
+      sum.change += inverseVariance * change;
+      sum.inverseVariance += inverseVariance;
     }
     // Taking out the lottery's own level leaves only what the draw caused, whatever the hour or the mix of traffic.
-    add(sum.weights, sum.change, -1 / sum.trust);
+    const touched = [...sum.weights.entries()].filter(([, weight]) => weight !== 0);
+    add(touched, sum.change, -1 / sum.inverseVariance);
   }
-  return { pull, precision };
+  return { vector, precision };
 }

@@ -1,19 +1,26 @@
+/** A regression tree (CART) over signals and features, grown best first, with a chi-square test for each split. */
 import { FEATURE_PREFIX, labelAt, type Samples } from '../../../samples/table.js';
 import { BID_COLUMN } from '../terms/columns.js';
 import { clamp, quantile } from '../../../base/statistics.js';
+import { soldPricesOf } from './evidence.js';
 import { keyOf, type Split } from './segments.js';
 import type { Trial } from './trials.js';
 
+/** Every segment runs its own experiment, so more of them each learn more slowly. */
 const SEGMENTS_MAX = 64;
 /** A segment needs this many sales without a learned floor, which give it its scale. */
-const SEGMENT_SALES_MIN = 50;
-/** Splits are chosen on an even sample of a node's trials. */
+const SEGMENT_SOLD_MIN = 50;
+/** Splits are chosen on an even sample of a node's trials, which bounds the time of a refit. */
 const TRIALS_PER_SPLIT_MAX = 30_000;
+/** Keeps the hours of a day apart. More bins would cut more finely, and raise the bar that a split must pass. */
 const NUMBER_BINS = 24;
-/** Rarer values go with the missing ones. */
+/** A rarer value has too noisy a mean to be sorted by, and goes with the missing ones. */
 const VALUE_TRIALS_MIN = 10;
-/** In chi-square units. Sorting k values by their means explains about 0.64 k by chance, so k is added. */
-const EVIDENCE_MIN = 16;
+/**
+ * Four standard errors, as many splits are tried. Sorting k values by their means explains about 0.64 k by chance,
+ * so k is added.
+ */
+const CHI_SQUARE_MIN = 16;
 
 /** A column with a code for each trial. Code 0 is a missing value, and code k is `keys[k - 1]`. */
 interface Question {
@@ -42,8 +49,8 @@ export function learnSegments(samples: Samples, trials: Trial[]): { splits: Spli
   const leafOf = (members: number[], attach: Leaf['attach']): Leaf => {
     const stride = Math.ceil(members.length / TRIALS_PER_SPLIT_MAX);
     const sample = members.filter((_, at) => at % stride === 0);
-    const sales = members.filter((member) => trials[member].floor === 0 && trials[member].revenue > 0);
-    const cuts = questions.flatMap((question) => cutsOf(question, targets, sample, sales));
+    const sold = members.filter((member) => trials[member].floor === 0 && trials[member].revenue > 0);
+    const cuts = questions.flatMap((question) => cutsOf(question, targets, sample, sold));
     return { members, attach, cut: cuts.sort((one, other) => other.evidence - one.evidence)[0] };
   };
   const splits: Split[] = [];
@@ -95,7 +102,7 @@ function cutsFor(values: Float64Array): number[] | undefined {
   const sorted = values.filter((value) => !Number.isNaN(value)).sort();
   const distinct = sorted.filter((value, at) => value !== sorted[at - 1]);
   if (distinct.length <= NUMBER_BINS) return undefined;
-  if (distinct.length <= sorted.length / SEGMENT_SALES_MIN && distinct.every(Number.isInteger))
+  if (distinct.length <= sorted.length / SEGMENT_SOLD_MIN && distinct.every(Number.isInteger))
     return undefined;
   return Array.from(
     { length: NUMBER_BINS - 1 },
@@ -105,15 +112,14 @@ function cutsFor(values: Float64Array): number[] | undefined {
 
 /** What segments should agree in, with NaN where a trial says nothing. */
 function targetsOf(trials: Trial[]): Float64Array[] {
-  const sales = Float64Array.from(trials, ({ revenue }) => revenue)
-    .filter((revenue) => revenue > 0)
-    .sort();
-  const [low, high] = [0.005, 0.995].map((share) => quantile(sales, share));
+  const prices = soldPricesOf(trials);
+  const [low, high] = [0.005, 0.995].map((share) => quantile(prices, share));
   const rates = new Map<string, { sold: number; count: number }>();
   const arms = trials.map(({ lottery, floor, revenue }) => {
     if (floor === 0) return undefined;
     const key = `${lottery} ${floor}`;
-    const arm = rates.get(key) ?? rates.set(key, { sold: 0, count: 0 }).get(key)!;
+    const arm = rates.get(key) ?? { sold: 0, count: 0 };
+    rates.set(key, arm);
     arm.count++;
     arm.sold += Math.sign(revenue);
     return arm;
@@ -126,23 +132,23 @@ function targetsOf(trials: Trial[]): Float64Array[] {
 }
 
 /** For each target, the best way to part a column's values that leaves enough sales on both sides. */
-function cutsOf(question: Question, targets: Float64Array[], sample: number[], sales: number[]): Cut[] {
+function cutsOf(question: Question, targets: Float64Array[], sample: number[], sold: number[]): Cut[] {
   const { codes, keys } = question;
-  if (sales.length < 2 * SEGMENT_SALES_MIN) return [];
-  const saleCounts = new Float64Array(keys.length + 1);
-  for (const member of sales) saleCounts[codes[member]]++;
+  if (sold.length < 2 * SEGMENT_SOLD_MIN) return [];
+  const soldCounts = new Float64Array(keys.length + 1);
+  for (const member of sold) soldCounts[codes[member]]++;
   return targets.flatMap((target) => {
-    const { groups, count, total, variance } = groupsOf(question, target, sample, saleCounts);
-    const left = { count: 0, total: 0, sales: 0 };
+    const { groups, count, total, variance } = groupsOf(question, target, sample, soldCounts);
+    const left = { count: 0, total: 0, sold: 0 };
     let best = { evidence: 0, size: 0 };
     groups.forEach((group, at) => {
       left.count += group.count;
       left.total += group.total;
-      left.sales += group.sales;
-      if (Math.min(left.sales, sales.length - left.sales) < SEGMENT_SALES_MIN) return;
+      left.sold += group.sold;
+      if (Math.min(left.sold, sold.length - left.sold) < SEGMENT_SOLD_MIN) return;
       const explained =
         (left.total - (total * left.count) / count) ** 2 / (left.count * (1 - left.count / count));
-      const evidence = explained / variance - EVIDENCE_MIN - groups.length;
+      const evidence = explained / variance - CHI_SQUARE_MIN - groups.length;
       if (left.count < count && evidence > best.evidence) best = { evidence, size: at + 1 };
     });
     if (best.size === 0) return [];
@@ -157,7 +163,7 @@ interface Group {
   code: number;
   count: number;
   total: number;
-  sales: number;
+  sold: number;
 }
 
 /** A target's totals by value, lowest mean first. */
@@ -165,9 +171,9 @@ function groupsOf(
   { codes }: Question,
   target: Float64Array,
   sample: number[],
-  saleCounts: Float64Array,
+  soldCounts: Float64Array,
 ): { groups: Group[]; count: number; total: number; variance: number } {
-  const [counts, totals] = [new Float64Array(saleCounts.length), new Float64Array(saleCounts.length)];
+  const [counts, totals] = [new Float64Array(soldCounts.length), new Float64Array(soldCounts.length)];
   let [count, total, squares] = [0, 0, 0];
   for (const member of sample) {
     const value = target[member];
@@ -178,14 +184,14 @@ function groupsOf(
     total += value;
     squares += value * value;
   }
-  const rare = { code: 0, count: 0, total: 0, sales: 0 };
+  const rare = { code: 0, count: 0, total: 0, sold: 0 };
   const groups: Group[] = [];
   counts.forEach((trialCount, code) => {
-    const group = code > 0 && trialCount >= VALUE_TRIALS_MIN ? { code, count: 0, total: 0, sales: 0 } : rare;
+    const group = code > 0 && trialCount >= VALUE_TRIALS_MIN ? { code, count: 0, total: 0, sold: 0 } : rare;
     if (group !== rare) groups.push(group);
     group.count += trialCount;
     group.total += totals[code];
-    group.sales += saleCounts[code];
+    group.sold += soldCounts[code];
   });
   // Without a mean of their own, the rare values sort first.
   const meanOf = (group: Group): number => (group.count === 0 ? -Infinity : group.total / group.count);

@@ -15,7 +15,7 @@ export interface Split {
 }
 
 /** What is known of an auction before it has bids. */
-export interface Lot {
+export interface AuctionContext {
   signal?: number;
   features?: Record<string, string | number>;
 }
@@ -24,8 +24,8 @@ export function keyOf(value: string | number, cuts: number[] | undefined): strin
   return typeof value === 'number' && cuts ? countAtMost(cuts, value) : value;
 }
 
-/** Returns the function that names a lot's segment. Without splits there is one. */
-export function segmenter(splits: Split[]): (lot: Lot) => number {
+/** Returns the function that names an auction's segment. Without splits there is one. */
+export function segmenter(splits: Split[]): (auction: AuctionContext) => number {
   const keys = splits.map((split) => new Set(split.keys));
   return ({ signal, features }) => {
     if (splits.length === 0) return 0;

@@ -54,18 +54,15 @@ export function trialsOf(samples: Samples, marketFloorMicros: number): Trial[] {
     if (labelAt(pricing, row) !== 'first-price') continue;
     const sender = cell(senders, row, NaN);
     const trusted = Number.isNaN(sender);
-    if (
-      !trusted &&
-      sent.set(sender, (sent.get(sender) ?? 0) + 1).get(sender)! > LIMITS.senderAuctionsPerRefitMax
-    )
-      continue;
+    if (!trusted) sent.set(sender, (sent.get(sender) ?? 0) + 1);
+    if ((sent.get(sender) ?? 0) > LIMITS.senderAuctionsPerRefitMax) continue;
     const lowest = floors.reduce(
       (highest, column) => Math.max(highest, cell(column, row, 0)),
       marketFloorMicros,
     );
     const bids: number[] = [];
     for (let bid = row; bid < starts[auction + 1]; bid++)
-      if (cell(prices, bid, -1) >= lowest) bids.push(prices![bid]);
+      if (cell(prices, bid, -1) >= lowest) bids.push(cell(prices, bid, 0));
     bids.sort((one, other) => other - one);
     for (let slot = 0; slot < Math.min(cell(slotCounts, row, 1), SLOTS_MAX); slot++) {
       trials.push({

@@ -139,16 +139,16 @@ export class SimulatedMarket {
       const { placement, best, bidders } = this.worlds[Math.floor(random() * this.worlds.length)];
       const holdout = random() < 0.05;
       const context = { settings, model: holdout ? null : this.model, secret: `s${this.seed}`, nowMs: 0 };
-      const lot = {
+      const auction = {
         id: `a${this.auctions++}`,
         features: { ...placement.features, hour: Math.floor(24 * random()) },
       };
-      const toldFloor = floorToTellMicros(lot, '', context) / 1e6;
+      const toldFloor = floorToTellMicros(auction, '', context) / 1e6;
       const values = valuesAt(placement, random);
       const bids = bidders[0](values, toldFloor).map((price, at) => ({ bidder: `b${at}`, price }));
-      const request = { id: lot.id, features: lot.features, toldFloor, bids };
+      const request = { id: auction.id, features: auction.features, toldFloor, bids };
       const { trace, gainMicros } = format.clear(request, context);
-      const key = wideHash(lot.id);
+      const key = wideHash(auction.id);
       format.addSamples({ request, trace, settings, holdout, quotedReserveMicros: null }, builder, () => {
         builder.addRow();
         builder.setNumber('auction_id', key);
@@ -205,4 +205,15 @@ export function placementsOf(...behaviours: Placement['behaviour'][]): Placement
     features: { domain, size },
     behaviour: behaviours[at % behaviours.length],
   }));
+}
+
+export function addRows(builder: SampleBuilder, rows: object[]) {
+  const auction = builder.rowCount + 0.5;
+  for (const row of rows) {
+    builder.addRow();
+    for (const [name, value] of Object.entries({ auction_id: auction, ...row })) {
+      if (typeof value === 'string') builder.setLabel(name, value);
+      else builder.setNumber(name, value);
+    }
+  }
 }
