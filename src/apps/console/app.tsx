@@ -1,4 +1,6 @@
-import { Box, Button } from '@mantine/core';
+import { Alert, Box, Button } from '@mantine/core';
+import { Clock } from 'lucide-react';
+import { DateTime } from 'luxon';
 import type { ReactNode } from 'react';
 import { Link, Redirect, Route, Switch } from 'wouter';
 import { api, LIVE, token } from './shared/api.js';
@@ -58,9 +60,23 @@ function MarketPage({ name, page }: { name: string; page: string }): ReactNode {
       {(market) => {
         const tools = toolsFor(market);
         const chosen = marketPages(tools.format).find(({ path }) => path === page);
-        return <MarketContext value={tools}>{chosen ? <chosen.component /> : <NotFound />}</MarketContext>;
+        return (
+          <MarketContext value={tools}>
+            {market.clock && <OwnClock clock={market.clock} zone={market.timeZone} />}
+            {chosen ? <chosen.component /> : <NotFound />}
+          </MarketContext>
+        );
       }}
     </Loaded>
+  );
+}
+
+function OwnClock({ clock, zone }: { clock: string; zone?: string }): ReactNode {
+  const time = DateTime.fromISO(clock, { zone, locale: 'en-GB' }).toFormat('d MMM yyyy, HH:mm (z)');
+  return (
+    <Alert role="timer" color="gray" icon={<Clock size={18} />} py="xs" mb="lg" maw={1240} mx="auto">
+      This market runs on its own clock, which stands at {time}.
+    </Alert>
   );
 }
 

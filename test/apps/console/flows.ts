@@ -239,6 +239,25 @@ describeInBrowser('the console', () => {
     await isShownAsText();
   });
 
+  test("goes by a market's own clock and time zone", async () => {
+    const market = await server.createMarket({ clock: '2020-03-01T20:00:00Z' }, 'rehearsal');
+    await server.call('POST', `${market}/auctions`, { id: 'a', bids: TWO_BIDS });
+    await server.call('POST', `${market}/clock`, { to: '2020-03-12T00:00:00Z' });
+    await open('markets/rehearsal/settings');
+    await see('own clock, which stands at 12 Mar 2020, 00:00 (UTC)');
+    await page.getByLabel('Time zone').selectOption({ label: 'Asia/Tokyo' });
+    await button('Save changes').click();
+    await see('12 Mar 2020, 09:00 (Asia/Tokyo)');
+
+    await follow('Overview');
+    await see('No auctions in this period');
+    await page.getByLabel('Period').selectOption({ label: 'Last 30 days' });
+    // The auction's day began on 1 March in UTC, and is 2 March in Tokyo.
+    await page.getByLabel('Revenue over time').locator('[aria-label=rect] > *').hover();
+    await see('2020-03-02');
+    await expectSoundOnBothScreens();
+  });
+
   test('says so when the service cannot be reached, and recovers', async () => {
     await server.createMarket({}, 'away');
     await open('markets/away/overview');

@@ -1,7 +1,7 @@
 import { Badge, Button, Card, Group, Modal, SimpleGrid, Skeleton, Text } from '@mantine/core';
 import { useDisclosure, useIntersection } from '@mantine/hooks';
 import { Plus } from 'lucide-react';
-import { type ReactNode, useState } from 'react';
+import { type ReactNode, useMemo } from 'react';
 import { Link } from 'wouter';
 import { api, LIVE } from '../../shared/api.js';
 import { useIsAdmin } from '../../shared/context.js';
@@ -50,7 +50,9 @@ export function MarketsPage(): ReactNode {
 
 function MarketCard({ market }: { market: Market }): ReactNode {
   const { format, path, href, money } = toolsFor(market);
-  const [from] = useState(() => hoursAgo(24));
+  // A new start would blank the figures, so it is taken once, and again only when the market's own clock moves.
+  const { clock } = market;
+  const from = useMemo(() => hoursAgo(clock, 24), [clock]);
   // With hundreds of markets, only those on the screen are asked for their figures.
   const { ref, entry } = useIntersection();
   const options = { ...LIVE, enabled: entry?.isIntersecting ?? false };
@@ -85,6 +87,7 @@ function MarketCard({ market }: { market: Market }): ReactNode {
       </Group>
       <Text size="sm" c="dimmed">
         {format.label}
+        {clock && ' · On its own clock'}
       </Text>
       <Group mt="lg" gap="xl">
         {figure(format.words.total, total && money(total.clearedRevenue))}

@@ -19,7 +19,7 @@ export function OverviewPage(): ReactNode {
   const tools = useMarket();
   const { market, format, path, href } = tools;
   const [hours, setHours] = useInputState('168');
-  const query = { from: hours === '0' ? undefined : hoursAgo(Number(hours)) };
+  const query = { from: hours === '0' ? undefined : hoursAgo(market.clock, Number(hours)) };
   const report = api.useQuery(
     'get',
     '/v1/markets/{market}/report',

@@ -1,4 +1,4 @@
-const HOUR_MS = 3_600_000;
+import { DateTime } from 'luxon';
 
 /** The periods of a report, in hours. 0 is all time. */
 export const PERIODS = [
@@ -9,7 +9,8 @@ export const PERIODS = [
   { value: '0', label: 'All time' },
 ];
 
-/** To the minute, so that a query's key stays the same between renders. */
-export function hoursAgo(hours: number): string {
-  return `${new Date(Date.now() - hours * HOUR_MS).toISOString().slice(0, 16)}Z`;
+/** By the market's own clock, if it has one. To the minute, so that a query's key stays the same between renders. */
+export function hoursAgo(clock: string | undefined, hours: number): string {
+  const now = clock ? DateTime.fromISO(clock) : DateTime.now();
+  return now.minus({ hours }).startOf('minute').toJSDate().toISOString();
 }

@@ -1,4 +1,5 @@
 import * as Plot from '@observablehq/plot';
+import { DateTime } from 'luxon';
 import type { ReactNode } from 'react';
 import type { Answer } from '../../shared/api.js';
 import { useMarket } from '../../shared/context.js';
@@ -21,16 +22,19 @@ function clockTick(time: Date): string {
   );
 }
 
-function overTime({ interval, byTime }: Report): { periods: Period[]; x: Plot.ScaleOptions } {
+function useTimeAxis({ interval, byTime }: Report): { periods: Period[]; x: Plot.ScaleOptions } {
+  const { timeZone = 'UTC' } = useMarket().market;
   const step = Plot.utcInterval(interval);
-  // Days and months are those of UTC, and times of day are the reader's.
+  // Days and months are the market's, and times of day are the reader's. Plot knows no other zone than
+  // the reader's and UTC, so a day is drawn at the same date in UTC.
   const isDated = interval === 'day' || interval === 'month';
   const periods = byTime.map(({ from, ...figures }) => {
-    const start = new Date(from);
-    const name = isDated ? from.slice(0, interval === 'day' ? 10 : 7) : formatTime(start);
+    const time = DateTime.fromISO(from, { zone: timeZone });
+    const start = time.setZone('utc', { keepLocalTime: isDated }).toJSDate();
+    const name = isDated ? time.toFormat(interval === 'day' ? 'yyyy-MM-dd' : 'yyyy-MM') : formatTime(start);
     return { ...figures, start, end: step.offset(start), name };
   });
-  const end = Math.max(+periods.at(-1)!.end, +step.offset(periods[0].start, PERIODS_SHOWN_MIN));
+  const end = Math.max(+periods[periods.length - 1].end, +step.offset(periods[0].start, PERIODS_SHOWN_MIN));
   const tickFormat = isDated ? undefined : clockTick;
   return {
     periods,
@@ -56,7 +60,7 @@ function lineOf(
 
 export function RevenueChart({ report }: { report: Report }): ReactNode {
   const { format, money, axisMoney } = useMarket();
-  const { periods, x } = overTime(report);
+  const { periods, x } = useTimeAxis(report);
   const inset = periods.length > 60 ? 0 : 2;
   const bars = Plot.rectY(periods, {
     x1: 'start',
@@ -78,7 +82,7 @@ export function RevenueChart({ report }: { report: Report }): ReactNode {
 }
 
 export function SellThroughChart({ report }: { report: Report }): ReactNode {
-  const { periods, x } = overTime(report);
+  const { periods, x } = useTimeAxis(report);
   const marks = lineOf(
     periods,
     (period) => period.sellThrough,
@@ -95,7 +99,7 @@ export function SellThroughChart({ report }: { report: Report }): ReactNode {
 
 export function LiftChart({ report }: { report: Report }): ReactNode {
   const { format } = useMarket();
-  const { periods, x } = overTime(report);
+  const { periods, x } = useTimeAxis(report);
   const measured = periods.filter(
     ({ lift }) => lift && Object.values(lift.share).every((share) => share !== null),
   );

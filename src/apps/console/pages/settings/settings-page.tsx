@@ -54,6 +54,16 @@ const SAFETY: Field[] = [
   },
 ];
 
+const TIME_ZONE: Field = {
+  name: 'timeZone',
+  label: 'Time zone',
+  description: "Where the market's days and months begin.",
+  input: [...new Set(['UTC', ...Intl.supportedValuesOf('timeZone')])].map((zone) => [
+    zone,
+    zone.replaceAll('_', ' '),
+  ]),
+};
+
 const RETENTION: Field = {
   name: 'retentionDays',
   label: 'Days to keep auctions',
@@ -63,7 +73,7 @@ const RETENTION: Field = {
 };
 
 function groupsOf({ fields, learning }: ConsoleFormat): [string, Field[]][] {
-  const basics: [string, Field[]] = ['The market', [...fields, RETENTION]];
+  const basics: [string, Field[]] = ['The market', [...fields, TIME_ZONE, RETENTION]];
   return learning
     ? [basics, ['Guard rails', [...SAFETY, ...learning.guardRails]], ['Learning', LEARNING]]
     : [basics];
