@@ -2,7 +2,7 @@
 import { writeFileSync } from 'node:fs';
 import { Config } from '../dist/platform/config/config.js';
 import { Database } from '../dist/platform/database/database.js';
-import { describeApi } from '../dist/platform/http/openapi.js';
+import { describeApi } from '../dist/apps/server/openapi.js';
 import { createApp } from '../dist/apps/server/service.js';
 
 const unconnected = new Database({ address: {}, connections: 1, timeoutMs: 1000, embedded: false });

@@ -36,7 +36,7 @@ test('the docs name every variable and setting', () => {
   const missingFrom = (text: string, names: string[]) =>
     names.filter((name) => !text.includes(`\`${name}\``));
   expect(
-    missingFrom(read('docs/settings.md'), [new Config(), new CommonSettings()].flatMap(Object.keys)),
+    missingFrom(read('docs/settings.md'), [new Config(), CommonSettings.properties].flatMap(Object.keys)),
   ).toEqual([]);
   expect(
     missingFrom(

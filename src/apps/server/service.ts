@@ -1,25 +1,25 @@
 import { NestFactory } from '@nestjs/core';
 import { FastifyAdapter, type NestFastifyApplication } from '@nestjs/platform-fastify';
 import type { FastifyReply } from 'fastify';
-import { AppModule } from './app.module.js';
-import { AuctionsController } from '../../transports/rest/auctions.controller.js';
-import { guardRoutes } from '../../platform/http/guard-routes.js';
+import { LIMITS } from '../../core/base/limits.js';
 import { KeysService } from '../../platform/auth/keys.service.js';
 import type { Config } from '../../platform/config/config.js';
-import { LIMITS } from '../../core/base/limits.js';
 import { Database } from '../../platform/database/database.js';
 import { migrate } from '../../platform/database/migrate.js';
 import type { Connection } from '../../platform/database/sql.js';
 import { shedOverload } from '../../platform/http/admission.js';
 import { readBodies } from '../../platform/http/bodies.js';
-import { serveConsole } from './serve-console.js';
+import { guardRoutes } from '../../platform/http/guard-routes.js';
 import { lingerOnClose } from '../../platform/http/lingering-close.js';
-import { serveApiDocs } from '../../platform/http/openapi.js';
 import { ProblemFilter, sendProblem } from '../../platform/http/problems.js';
 import { addShortcut } from '../../platform/http/shortcut.js';
 import { ValidationPipe } from '../../platform/http/validation.pipe.js';
 import { keepMemoryLean } from '../../platform/runtime/lean-memory.js';
 import { log } from '../../platform/runtime/log.js';
+import { AuctionsController } from '../../transports/rest/auctions.controller.js';
+import { AppModule } from './app.module.js';
+import { serveApiDocs } from './openapi.js';
+import { serveConsole } from './serve-console.js';
 
 /** A character of an id may take twelve in a path. */
 const PATH_PART_LENGTH_MAX = 12 * LIMITS.idLengthMax;

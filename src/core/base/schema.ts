@@ -26,6 +26,9 @@ export interface Meaning {
   [MEANING]?: 'amount' | 'feature';
 }
 
+/** What a refusal says of a value that fits no branch of a union. */
+export const RULE = Symbol('rule');
+
 export const Amount = Type.Number({ minimum: 0, maximum: LIMITS.amountMax, [MEANING]: 'amount' });
 
 export const Features = Type.Unsafe<Record<string, string | number>>({
@@ -87,15 +90,18 @@ export function checkerFor<Schema extends TSchema>(schema: Schema): (value: unkn
   return (value) => {
     isValid ??= ajv.compile(schema);
     if (isValid(value)) return value;
-    throw problemOf(isValid.errors![0]);
+    const errors = isValid.errors!;
+    throw problemOf(errors.find(({ parentSchema }) => ruleOf(parentSchema)) ?? errors[0]);
   };
 }
 
-function problemOf({ keyword, instancePath, params, message, schema }: ErrorObject): Problem {
+function problemOf({ keyword, instancePath, params, message, schema, parentSchema }: ErrorObject): Problem {
   const path = instancePath.replace(/\/(\d+)(?=\/|$)/g, '[$1]').replaceAll('/', '.');
   const field = (name?: string): string =>
     `${path}${name === undefined ? '' : `.${name.slice(0, 100)}`}`.replace(/^\./, '') || 'the body';
   switch (keyword) {
+    case 'anyOf':
+      return new Problem('invalid-input', `${field()} ${ruleOf(parentSchema)}`);
     case 'required':
       return new Problem('invalid-input', `${field(params.missingProperty)} is required`);
     case 'additionalProperties':
@@ -116,6 +122,10 @@ function problemOf({ keyword, instancePath, params, message, schema }: ErrorObje
         `${field()} ${schema === PRINTABLE ? 'must not hold control characters' : message}`,
       );
   }
+}
+
+function ruleOf(schema: object = {}): string | undefined {
+  return Reflect.get(schema, RULE);
 }
 
 function typeInWords(type: string): string {

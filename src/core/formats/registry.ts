@@ -1,10 +1,10 @@
 import type { TObject } from '@sinclair/typebox';
-import { bundlesFormat } from './bundles/format.js';
-import type { BaseRequest, Format, SampleRow } from '../contracts/format.js';
-import type { BaseSettings } from '../contracts/settings.js';
-import { multiUnitFormat } from './multi-unit/format.js';
 import { Problem } from '../base/problem.js';
 import { checkerFor } from '../base/schema.js';
+import type { BaseRequest, Format, SampleRow } from '../contracts/format.js';
+import type { BaseSettings } from '../contracts/settings.js';
+import { bundlesFormat } from './bundles/format.js';
+import { multiUnitFormat } from './multi-unit/format.js';
 import { procurementFormat } from './procurement/format.js';
 import { singlePriceFormat } from './single-price/format.js';
 
@@ -17,8 +17,8 @@ export const FORMATS: readonly Format[] = [
 
 export const FORMAT_NAMES: readonly string[] = FORMATS.flatMap((format) => format.names);
 
-export function formatNamed(name: string): Format {
-  const format = FORMATS.find(({ names }) => names.includes(name));
+export function formatNamed(name: unknown): Format {
+  const format = FORMATS.find(({ names }) => names.some((own) => own === name));
   if (!format) throw new Problem('invalid-input', `format must be one of ${FORMAT_NAMES.join(', ')}`);
   return format;
 }

@@ -10,8 +10,9 @@ import {
 import { roundValuesMicros } from '../../core/bidding/autobidder/settings.js';
 import type { BaseRequest } from '../../core/contracts/format.js';
 import { autobidderOf, multiUnitFormat } from '../../core/formats/multi-unit/format.js';
-import type { MultiUnitRequest, MultiUnitSettings } from '../../core/formats/multi-unit/request.js';
+import type { MultiUnitRequest } from '../../core/formats/multi-unit/request.js';
 import { Caller } from '../../platform/auth/caller.js';
+import { isMarketOf } from '../markets/market-of.js';
 import { Market } from '../markets/market.js';
 import { type Autobidder, AutobidderStore, type Change, noSuchAutobidder } from './autobidder-store.js';
 import { Solver } from './solver.js';
@@ -55,10 +56,11 @@ export class AutobiddingSession {
   /** Returns the request with a ladder in each bid that gives values. It changes no account. */
   async addBids(market: Market, sent: BaseRequest, caller: Caller | undefined): Promise<BaseRequest> {
     this.book = undefined;
-    if (market.format !== multiUnitFormat) return sent;
+    if (!isMarketOf(market, multiUnitFormat)) return sent;
+    const given = sent as MultiUnitRequest;
     const participants: Participant[] = [];
     const bidding = new Set<Autobidder>();
-    for (const [at, bid] of (sent as MultiUnitRequest).bids.entries()) {
+    for (const [at, bid] of given.bids.entries()) {
       if (!bid.values) continue;
       if (bid.ladder)
         throw new Problem('invalid-input', `bids[${at}] needs exactly one of ladder, steps and values`);
@@ -73,9 +75,9 @@ export class AutobiddingSession {
       participants.push({ at, plan, account, bid: await this.solver.bid(autobidder, valuesMicros) });
     }
     if (participants.length === 0) return sent;
-    const request = withParticipants(sent as MultiUnitRequest, participants);
+    const request = withParticipants(given, participants);
     this.book = (): void => {
-      settleParticipants(request, market.settings as unknown as MultiUnitSettings, participants);
+      settleParticipants(request, market.settings, participants);
       for (const autobidder of bidding) this.spenders.add(autobidder);
     };
     return request;

@@ -8,7 +8,7 @@ import { MarketCache } from '../../service/markets/market-cache.js';
 import { BidderSettings, BidderView, RateTable } from './bidders/bidders.dto.js';
 import { Directory, noBidder } from './bidders/directory.js';
 import { readHealth } from './bidders/health.js';
-import { checkSellsByOpenRtb } from './clearing.js';
+import { exchangeMarketOf } from './told-floors.js';
 
 const checkRateTable = checkerFor(RateTable);
 
@@ -55,7 +55,7 @@ export class BiddersController {
     @WhoCalls() caller: Caller,
   ): Promise<BidderView> {
     const market = await this.markets.get(marketName);
-    checkSellsByOpenRtb(market);
+    exchangeMarketOf(market);
     if (!NAME_PATTERN.test(name)) throw new Problem('invalid-input', `bidder ${NAME_RULE}`);
     await this.directory.register(market, name, settings, caller.actor);
     return this.read(marketName, name);

@@ -1,7 +1,8 @@
 import { toMicros } from '../../core/base/money.js';
-import type { Market, Terms } from '../../service/markets/market.js';
+import { singlePriceFormat } from '../../core/formats/single-price/format.js';
+import type { TermsOf } from '../../service/markets/market-of.js';
+import type { Terms } from '../../service/markets/market.js';
 import type { Bidder } from './bidders/bidder.js';
-import { floorsToTellMicros } from './clearing.js';
 import { AUCTION_TYPE, type BidRequest } from './protocol/bid-request.js';
 import type { Offer } from './protocol/bid-response.js';
 import { type Deadline, within } from './protocol/deadline.js';
@@ -9,10 +10,11 @@ import { writeJson } from './protocol/long-integers.js';
 import type { Converter } from './sale/currency.js';
 import { withFloorsRaised } from './sale/floors.js';
 import { type ImpAuction, pricingRuleOf, withFloorsTold } from './sale/imp-auctions.js';
+import { type ExchangeMarket, floorsToTellMicros } from './told-floors.js';
 
 /** One bid request on its way through the exchange. */
 export interface ExchangeRequest {
-  market: Market;
+  market: ExchangeMarket;
   request: BidRequest;
   impAuctions: ImpAuction[];
 
@@ -36,7 +38,9 @@ export async function askBidders(
 ): Promise<Bidding> {
   const names = [...bidders.keys()];
   const floors = await Promise.all(
-    impAuctions.map((impAuction, at) => floorsToTellMicros(market, impAuction, terms[at], names)),
+    impAuctions.map((impAuction, at) =>
+      floorsToTellMicros(market, impAuction, terms[at] as TermsOf<typeof singlePriceFormat>, names),
+    ),
   );
   const waitMs = deadline.bidsMs - performance.now();
   // An `at` that Outcry does not know is cleared at second price, and bidders must not be told otherwise.

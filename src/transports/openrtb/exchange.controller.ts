@@ -11,6 +11,7 @@ import { ExchangeService } from './exchange.service.js';
 import { BidRequest, readBidRequest } from './protocol/bid-request.js';
 import { withLongIntegers, writeJson } from './protocol/long-integers.js';
 import type { BidResponse } from './sale/answer.js';
+import { exchangeMarketOf } from './told-floors.js';
 
 type MarketRequest = FastifyRequest<{ Params: { market: string } }>;
 
@@ -58,7 +59,7 @@ export class ExchangeController {
   })
   async ask(@Req() http: MarketRequest, @Res() reply: FastifyReply): Promise<void> {
     const arrivedMs = performance.now();
-    const market = await this.markets.get(http.params.market);
+    const market = exchangeMarketOf(await this.markets.get(http.params.market));
     const request = asSent(readBidRequest(http.body), http);
     send(reply, await this.exchange.sell(market, request, arrivedMs));
   }
@@ -72,7 +73,7 @@ export class ExchangeController {
   })
   async clear(@Req() http: MarketRequest, @Res() reply: FastifyReply): Promise<void> {
     const arrivedMs = performance.now();
-    const market = await this.markets.get(http.params.market);
+    const market = exchangeMarketOf(await this.markets.get(http.params.market));
     const body = checkCollected(http.body);
     readBidRequest(body.request);
     const { request, responses } = asSent(body, http);

@@ -5,10 +5,8 @@ import type { ClearedAuction } from '../../service/auctions/clear.js';
 import { EventsService, type RecordedEvent } from '../../service/auctions/events.service.js';
 import { Pipeline } from '../../service/auctions/pipeline.js';
 import type { Submission } from '../../service/auctions/submission.js';
-import type { Market } from '../../service/markets/market.js';
 import { Directory } from './bidders/directory.js';
 import { askBidders, type Bidding, type ExchangeRequest } from './bidding.js';
-import { checkSellsByOpenRtb } from './clearing.js';
 import { notifyLosers, notifyWinners, type Outcome, outcomeOf, type Win } from './outcome.js';
 import { type BidRequest, readBidRequest } from './protocol/bid-request.js';
 import { type Offer, readBidResponse } from './protocol/bid-response.js';
@@ -21,6 +19,7 @@ import { Converter } from './sale/currency.js';
 import { impAuctionsOf } from './sale/imp-auctions.js';
 import { sellerTermsOf } from './sale/screening.js';
 import { settle } from './sale/settle.js';
+import type { ExchangeMarket } from './told-floors.js';
 
 export interface CollectedResponse {
   bidder: string;
@@ -48,12 +47,11 @@ export class ExchangeService implements OnModuleInit {
 
   /** Asks the registered bidders, unless their responses are given. Null means that nothing was sold. */
   async sell(
-    market: Market,
+    market: ExchangeMarket,
     request: BidRequest,
     arrivedMs: number,
     collected?: CollectedResponse[],
   ): Promise<BidResponse | null> {
-    checkSellsByOpenRtb(market);
     const retry = retryCheckOf(request, collected);
     const answer = await this.receipts.once(market, retry, async () => {
       const converter = new Converter(market.settings.currency, this.directory.rates);

@@ -3,7 +3,7 @@ import type { Static } from '@sinclair/typebox';
 import { LIMITS } from '../../core/base/limits.js';
 import { fromMicros } from '../../core/base/money.js';
 import { Problem } from '../../core/base/problem.js';
-import { checkerFor, Closed, Id, NAME_PATTERN, NAME_RULE } from '../../core/base/schema.js';
+import { checkerFor, NAME_PATTERN, NAME_RULE } from '../../core/base/schema.js';
 import { type Bid, ladderMicros, replan } from '../../core/bidding/autobidder/account.js';
 import { AutobidderSettingsSchema, planOf } from '../../core/bidding/autobidder/settings.js';
 import { summaryOf } from '../../core/bidding/autobidder/status.js';
@@ -32,7 +32,6 @@ import { Solver } from '../../service/autobidders/solver.js';
 const checkSettings = checkerFor(AutobidderSettingsSchema);
 const checkBid = checkerFor(BidRequest);
 const checkOutcome = checkerFor(OutcomeRequest);
-const checkRound = checkerFor(Closed({ round: Id }));
 
 /** Returns the name, if the caller may know of such an autobidder. */
 function reached(caller: Caller, name: string): string {
@@ -163,7 +162,7 @@ export class AutobiddersController {
     @Param('name') name: string,
     @Param('round') round: string,
   ): Promise<void> {
-    return this.rounds.withdraw(reached(caller, name), checkRound({ round }).round);
+    return this.rounds.withdraw(reached(caller, name), round);
   }
 
   @Post(':name/outcomes')

@@ -1,21 +1,20 @@
 import { Body, Controller, Get, Param, Patch, Post, Put, Res } from '@nestjs/common';
-import { ApiExtraModels, ApiProperty } from '@nestjs/swagger';
+import { ApiProperty } from '@nestjs/swagger';
 import { Type } from '@sinclair/typebox';
-import { IsOptional } from 'class-validator';
 import type { FastifyReply } from 'fastify';
 import { LIMITS } from '../../core/base/limits.js';
+import { Problem } from '../../core/base/problem.js';
 import { Described, Nullable, Time } from '../../core/base/schema.js';
 import { FORMATS } from '../../core/formats/registry.js';
 import { Caller } from '../../platform/auth/caller.js';
 import { Database } from '../../platform/database/database.js';
 import { Endpoint, WhoCalls } from '../../platform/http/endpoint.js';
-import { parseTimeMs } from '../../platform/runtime/time.js';
-import { asObject, IsTime, validated } from '../../platform/runtime/validated.js';
+import { parseTimeMs, TIME_RULE } from '../../platform/runtime/time.js';
+import { asObject, IsTime } from '../../platform/runtime/validated.js';
 import { MarketCache } from '../../service/markets/market-cache.js';
 import { MarketSchedule } from '../../service/markets/market-schedule.js';
 import type { Market } from '../../service/markets/market.js';
 import { entityTag, MarketsService } from '../../service/markets/markets.service.js';
-import { CommonSettings } from '../../service/markets/settings.js';
 
 const Settings = Type.Intersect([
   Type.Unsafe({ $ref: '#/components/schemas/CommonSettings' }),
@@ -46,12 +45,6 @@ const ChangeList = Type.Object({
   ),
 });
 
-class ClockSetting {
-  @IsOptional()
-  @IsTime()
-  clock?: string;
-}
-
 class ClockMove {
   @ApiProperty({ description: 'An RFC 3339 time, at or after the present one.' })
   @IsTime()
@@ -60,7 +53,9 @@ class ClockMove {
 
 function clockOf(clock: unknown): Date | null | undefined {
   if (clock === null || clock === undefined) return clock;
-  return new Date(parseTimeMs(validated(ClockSetting, { clock }).clock!));
+  const timeMs = typeof clock === 'string' ? parseTimeMs(clock) : NaN;
+  if (Number.isNaN(timeMs)) throw new Problem('invalid-input', `clock ${TIME_RULE}`);
+  return new Date(timeMs);
 }
 
 function viewOf({ name, settings, activeModel, clock }: Market, samples: number): object {
@@ -68,7 +63,6 @@ function viewOf({ name, settings, activeModel, clock }: Market, samples: number)
 }
 
 @Controller('v1/markets')
-@ApiExtraModels(CommonSettings)
 export class MarketsController {
   constructor(
     private readonly markets: MarketsService,

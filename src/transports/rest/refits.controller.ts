@@ -1,31 +1,23 @@
 import { Body, Controller, Delete, Get, Param, Post } from '@nestjs/common';
-import { ApiPropertyOptional } from '@nestjs/swagger';
 import { Type } from '@sinclair/typebox';
-import { IsObject, IsOptional, IsString } from 'class-validator';
-import { Caller } from '../../platform/auth/caller.js';
 import { Problem } from '../../core/base/problem.js';
+import { checkerFor, Closed, Nullable } from '../../core/base/schema.js';
 import { LearningCurveSchema } from '../../core/learning/learning-curve.js';
 import { checkedOptions, learnerNamed } from '../../core/learning/refit.js';
+import { Caller } from '../../platform/auth/caller.js';
 import { Endpoint, WhoCalls } from '../../platform/http/endpoint.js';
 import { JobsService, JobView } from '../../service/jobs/jobs.service.js';
+import { LEARNING_CURVE, REFIT } from '../../service/learning/refits.service.js';
 import { MarketCache } from '../../service/markets/market-cache.js';
 import { VerdictView } from './models.controller.js';
-import { LEARNING_CURVE, REFIT } from '../../service/learning/refits.service.js';
 
-class RefitRequest {
-  @ApiPropertyOptional({ description: "Without it, the format's default." })
-  @IsOptional()
-  @IsString()
-  learner?: string;
-
-  @ApiPropertyOptional({
-    type: 'object',
-    additionalProperties: true,
-    description: "The learner's own options.",
-  })
-  @IsObject()
-  options: object = {};
-}
+const RefitRequest = Closed({
+  learner: Type.Optional(Nullable(Type.String({ description: "Without it, the format's default." }))),
+  options: Type.Optional(
+    Nullable(Type.Record(Type.String(), Type.Unknown(), { description: "The learner's own options." })),
+  ),
+});
+const checkRequest = checkerFor(RefitRequest);
 
 export const RefitView = Type.Object({
   ...JobView.properties,
@@ -67,20 +59,27 @@ export class RefitsController {
   ) {}
 
   @Post('refits')
-  @Endpoint({ right: 'admin', summary: 'Learn a model from the samples', status: 202, answer: RefitView })
+  @Endpoint({
+    right: 'admin',
+    summary: 'Learn a model from the samples',
+    status: 202,
+    body: RefitRequest,
+    answer: RefitView,
+  })
   async start(
     @Param('market') name: string,
-    @Body() body: RefitRequest,
+    @Body() body: unknown,
     @WhoCalls() caller: Caller,
   ): Promise<JobView> {
     return this.enqueue(REFIT, name, body, caller);
   }
 
-  private async enqueue(kind: string, name: string, body: RefitRequest, caller: Caller): Promise<JobView> {
+  private async enqueue(kind: string, name: string, body: unknown, caller: Caller): Promise<JobView> {
+    const request = checkRequest(body ?? {});
     const market = await this.markets.getFresh(name);
-    const learner = body.learner ?? market.format.defaultLearner(market.settings);
+    const learner = request.learner ?? market.format.defaultLearner(market.settings);
     if (!learner) throw new Problem('wrong-state', `a ${market.settings.format} market has nothing to learn`);
-    const options = checkedOptions(learnerNamed(market.format, learner), body.options);
+    const options = checkedOptions(learnerNamed(market.format, learner), request.options ?? {});
     return this.jobs.enqueue(market, kind, { learner, options }, caller.actor);
   }
 
@@ -118,11 +117,12 @@ export class RefitsController {
     right: 'admin',
     summary: 'Measure what more samples would bring',
     status: 202,
+    body: RefitRequest,
     answer: LearningCurveView,
   })
   async startCurve(
     @Param('market') name: string,
-    @Body() body: RefitRequest,
+    @Body() body: unknown,
     @WhoCalls() caller: Caller,
   ): Promise<JobView> {
     return this.enqueue(LEARNING_CURVE, name, body, caller);

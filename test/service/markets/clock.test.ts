@@ -137,6 +137,6 @@ test.each([
   }
 });
 
-test.each(['Mars/Olympus', '+05:00', '', 5])('%j is no time zone', async (timeZone) => {
+test.each(['Mars/Olympus', '+05:00', '', 'Berlin'])('%j is no time zone', async (timeZone) => {
   expect((await server.send('PUT', '/v1/markets/zoned', { timeZone })).body.detail).toContain('IANA name');
 });

@@ -71,8 +71,8 @@ describe('a market', () => {
 
   test.each([
     ['{"floor":"1"}', 'floor must be a number'],
-    ['{"floor":-1}', 'floor must not be less than 0'],
-    ['{"holdout":2}', 'holdout must not be greater than 1'],
+    ['{"floor":-1}', 'floor must be >= 0'],
+    ['{"holdout":2}', 'holdout must be <= 1'],
     ['{"currency":"usd"}', 'currency must be'],
     ['{"refit":true}', 'refit must be false or'],
     ['{"format":"dutch"}', 'format must be one of'],

@@ -1,7 +1,9 @@
 import type { INestApplication } from '@nestjs/common';
-import { DocumentBuilder, type OpenAPIObject, type SchemaObject, SwaggerModule } from '@nestjs/swagger';
-import { VERSION } from '../runtime/version.js';
-import { ProblemDocument } from './endpoint.js';
+import { DocumentBuilder, type OpenAPIObject, SwaggerModule } from '@nestjs/swagger';
+import { Type } from '@sinclair/typebox';
+import { ProblemDocument } from '../../platform/http/endpoint.js';
+import { VERSION } from '../../platform/runtime/version.js';
+import { CommonSettings } from '../../service/markets/settings.js';
 
 export function describeApi(app: INestApplication): OpenAPIObject {
   const base = new DocumentBuilder()
@@ -14,7 +16,10 @@ export function describeApi(app: INestApplication): OpenAPIObject {
   const document = SwaggerModule.createDocument(app, base, {
     operationIdFactory: (controller, method) => `${controller.replace(/Controller$/, '')}_${method}`,
   });
-  document.components!.schemas!.Problem = ProblemDocument as SchemaObject;
+  Object.assign(
+    document.components!.schemas!,
+    JSON.parse(JSON.stringify({ Problem: ProblemDocument, CommonSettings: Type.Partial(CommonSettings) })),
+  );
   return document;
 }
 

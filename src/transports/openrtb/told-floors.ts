@@ -1,0 +1,39 @@
+import { Problem } from '../../core/base/problem.js';
+import { floorToTellMicros, singlePriceFormat } from '../../core/formats/single-price/format.js';
+import type { Auction } from '../../core/formats/single-price/terms/request.js';
+import { isMarketOf, type MarketOf, type TermsOf } from '../../service/markets/market-of.js';
+import { ARM, type Market } from '../../service/markets/market.js';
+import type { ImpAuction } from './sale/imp-auctions.js';
+
+export type ExchangeMarket = MarketOf<typeof singlePriceFormat>;
+
+export function exchangeMarketOf(market: Market): ExchangeMarket {
+  if (isMarketOf(market, singlePriceFormat)) return market;
+  throw new Problem(
+    'wrong-state',
+    `OpenRTB needs a market of format ${singlePriceFormat.names.join(', ')}, not ${market.settings.format}`,
+  );
+}
+
+/** The floor that an imp's auction will hold each bidder to, in the order of the names. */
+export async function floorsToTellMicros(
+  market: ExchangeMarket,
+  { auction }: ImpAuction,
+  terms: TermsOf<typeof singlePriceFormat>,
+  bidders: string[],
+): Promise<number[]> {
+  const isServed = terms.arm === ARM.model;
+  const asIfBid = (): Auction => ({ ...auction, bids: bidders.map((bidder) => ({ bidder, price: 0 })) });
+  const [signals] = isServed && terms.inferences ? await terms.inferences.submit([asIfBid()]) : [];
+  const { settings, secret } = market;
+  const [model, nowMs] = [isServed ? terms.model : null, market.nowMs()];
+  return bidders.map((bidder, at) =>
+    floorToTellMicros(auction, bidder, {
+      settings,
+      model,
+      inference: signals?.subarray(at, at + 1),
+      secret,
+      nowMs,
+    }),
+  );
+}
