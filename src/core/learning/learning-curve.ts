@@ -1,3 +1,4 @@
+// A learning curve: held-out gain against the number of samples, extrapolated by a power law.
 import { type Static, Type } from '@sinclair/typebox';
 import { fromMicros } from '../base/money.js';
 import { Problem } from '../base/problem.js';
@@ -8,13 +9,17 @@ import type { BaseSettings } from '../contracts/settings.js';
 import { filterAuctions, type Samples, sliceAuctions } from '../samples/table.js';
 import { orShortage, trialContext } from './refit.js';
 
+/** Holding out more makes each point surer, but ends the curve further below the samples at hand. */
 const HELD_OUT_SHARE = 0.3;
+/** Bounds the time that replays take. */
 const HELD_OUT_AUCTIONS_MAX = 50_000;
 /** Each point learns from one in so many of the earlier auctions, spread over all of their time. */
 const STRIDES = [16, 8, 4, 2, 1];
+/** Small samples are noisy, so several disjoint ones are averaged. Each costs a fit. */
 const FITS_PER_POINT_MAX = 4;
 /** What a learner misses falls about as this power of its samples, as it does for the best empirical price. */
 const RATE = -2 / 3;
+/** Three to five points cannot support a projection much beyond ten times the samples. */
 const PROJECTED_MULTIPLES = [2, 10];
 
 const Gain = Type.Number({ description: "The mean per held-out auction, in the market's currency." });

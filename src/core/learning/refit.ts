@@ -1,3 +1,4 @@
+// Runs a learner, and judges it by rolling-origin cross-validation unless it has judged itself.
 import { Problem } from '../base/problem.js';
 import { checkerFor, Closed } from '../base/schema.js';
 import type { Format } from '../contracts/format.js';
@@ -16,7 +17,9 @@ import {
 /** Fixed, so that the same samples give the same model. */
 export const REFIT_SEED = 1;
 
+/** Holding out more makes the test surer, but the models tested less like the final one. */
 const HELD_OUT_SHARE = 0.5;
+/** Bounds the time that replays take. */
 const HELD_OUT_AUCTIONS_MAX = 50_000;
 
 type Context = FitContext<BaseSettings, unknown>;
@@ -55,7 +58,7 @@ export async function refit(
   };
 }
 
-/** Fits the learner to earlier auctions and replays later ones, twice over. */
+/** Fits the learner to earlier auctions and replays later ones, in two folds. */
 async function judgeLearner(
   format: Format,
   learner: Learner,

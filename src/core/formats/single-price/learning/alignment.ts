@@ -1,11 +1,13 @@
+// Semiparametric location-scale regression of price on signal. The trends are fitted by Fisher scoring, with a score
+// function that is estimated from the residuals by score matching.
 import { clamp, mean, quantile, sum } from '../../../base/statistics.js';
 import { evenDraw } from './bids.js';
 import { Ridge } from './ridge.js';
 import { placeOf, type SignalGrid, totalsByNode, valueAt } from './signal-grid.js';
 import { type Trend, TrendSmoother } from './trend.js';
 
-/** The ways in which a signal may move prices. `fan` is `stretch` on the logarithm of the price. */
-export const SHAPES = ['scale', 'shift', 'stretch', 'fan'] as const;
+/** The ways in which a signal may move prices. `fan` both shifts and scales the logarithm of the price. */
+export const SHAPES = ['scale', 'shift', 'fan'] as const;
 export type Shape = (typeof SHAPES)[number];
 
 /** Takes the signal's effect out of prices, so that all bids can be pooled. */
@@ -14,7 +16,7 @@ export class Alignment {
     readonly shape: Shape | 'fixed' | 'proportional',
     private readonly centres: Float64Array,
     private readonly spreads: Float64Array,
-    readonly freedom: number,
+    readonly degreesOfFreedom: number,
   ) {}
 
   static none({ nodes }: SignalGrid): Alignment {
@@ -47,13 +49,14 @@ export class Alignment {
   }
 }
 
-/** The quantiles between which a bid's pull on a trend is linear: coarse while the trend is rough, then fine. */
+/** The score function is linear between these quantiles. Fine knots would lock on to a poor first trend, so coarse ones go first. */
 const COARSE_KNOTS = [0.03, 0.25, 0.5, 0.75, 0.97];
 const FINE_KNOTS = [0, 0.02, 0.06, 0.15, 0.3, 0.5, 0.7, 0.85, 0.94, 0.98, 1];
 const ROUNDS = [COARSE_KNOTS, COARSE_KNOTS, FINE_KNOTS, FINE_KNOTS, FINE_KNOTS];
+/** The knots are placed on this many bids, which bounds the time spent sorting. */
 const KNOT_BIDS_MAX = 2000;
-/** As a share of the values' spread. Unblurred, a tight cluster would not pull at the bids that have yet to join it. */
-const BLUR = 0.05;
+/** As a share of the interquartile range. Without jitter, a tight cluster would not attract the bids just outside it. */
+const JITTER = 0.05;
 
 /** Fits trends to one set of bids. */
 export class Aligner {
@@ -72,7 +75,7 @@ export class Aligner {
     );
   }
 
-  /** The trend of the mean, with the extremes drawn in. */
+  /** The trend of the winsorised mean. */
   meanTrend(values: Float64Array): Trend {
     const ascending = values.toSorted();
     const [low, high] = [quantile(ascending, 0.01), quantile(ascending, 0.98)];
@@ -88,10 +91,10 @@ export class Aligner {
 
   fit(shape: Shape, prices: Float64Array): Alignment {
     const values = shape === 'fan' ? prices.map(Math.log) : prices;
-    const flat = (level: number): Trend => ({ values: this.counts.map(() => level), freedom: 0 });
+    const flat = (level: number): Trend => ({ values: this.counts.map(() => level), degreesOfFreedom: 0 });
     let centre = shape === 'scale' ? flat(0) : this.meanTrend(values);
     let spread = flat(1);
-    if (shape === 'scale' || shape === 'stretch') {
+    if (shape === 'scale') {
       const logarithm = this.meanTrend(prices.map(Math.log));
       spread = { ...logarithm, values: logarithm.values.map(Math.exp) };
     }
@@ -103,8 +106,9 @@ export class Aligner {
     const typical = shape === 'fan' ? mean(spread.values) : 1;
     const spreads = spread.values.map((value) => (shape === 'fan' ? Math.max(0.1, value / typical) : value));
     // The level of each trend is also among the parameters of the pooled distribution.
-    const freedom = Math.max(0, centre.freedom - 1) + Math.max(0, spread.freedom - 1);
-    return new Alignment(shape, centres, spreads, freedom);
+    const degreesOfFreedom =
+      Math.max(0, centre.degreesOfFreedom - 1) + Math.max(0, spread.degreesOfFreedom - 1);
+    return new Alignment(shape, centres, spreads, degreesOfFreedom);
   }
 
   /** One step of Fisher scoring, under the distribution that the aligned bids themselves show. */
@@ -118,11 +122,11 @@ export class Aligner {
     const { grid, places, counts } = this;
     const spreads = places.map((place) => valueAt(spread.values, place));
     const aligned = values.map((value, row) => (value - valueAt(centre.values, places[row])) / spreads[row]);
-    const { pulls, information } = pullsOf(aligned, knotShares, which === 'spread');
+    const { scores, information } = scoresOf(aligned, knotShares, which === 'spread');
     const trend = which === 'centre' ? centre : spread;
     if (!(information > 0 && information < Infinity)) return trend;
-    const moves = totalsByNode(grid, places, pulls).map((pull, node) =>
-      counts[node] > 0 ? (spread.values[node] * pull) / (counts[node] * information) : 0,
+    const moves = totalsByNode(grid, places, scores).map((score, node) =>
+      counts[node] > 0 ? (spread.values[node] * score) / (counts[node] * information) : 0,
     );
     const precisions = counts.map((count, node) => (count * information) / spread.values[node] ** 2);
     const next = this.smoother.smooth({ current: trend.values, moves, precisions });
@@ -135,24 +139,24 @@ export class Aligner {
 }
 
 /**
- * Each value's pull on a shift or a stretch of them all: the derivative of its log likelihood, estimated without
- * a density by score matching. Outliers get little say and sharp edges a lot, the reverse of a mean.
+ * The score of each value: the derivative of its log likelihood with respect to location or scale. Score matching
+ * estimates it without a density. Outliers get little weight and sharp edges a lot, which is the reverse of a mean.
  */
-function pullsOf(
+function scoresOf(
   exact: Float64Array,
   knotShares: number[],
-  stretching: boolean,
-): { pulls: Float64Array; information: number } {
+  isScale: boolean,
+): { scores: Float64Array; information: number } {
   const stride = Math.ceil(exact.length / KNOT_BIDS_MAX);
   const sorted = (all: Float64Array): Float64Array => all.filter((_, row) => row % stride === 0).sort();
   const before = sorted(exact);
-  const blur = BLUR * (quantile(before, 0.75) - quantile(before, 0.25));
-  const values = exact.map((value, row) => value + blur * (evenDraw(row) - evenDraw(row * row)));
+  const jitter = JITTER * (quantile(before, 0.75) - quantile(before, 0.25));
+  const values = exact.map((value, row) => value + jitter * (evenDraw(row) - evenDraw(row * row)));
   const ascending = sorted(values);
   const knots = Float64Array.from(new Set(knotShares.map((share) => quantile(ascending, share))));
   const size = knots.length;
   const [gram, target] = [new Float64Array(size * size), new Float64Array(size)];
-  if (size < 2) return { pulls: values, information: 0 };
+  if (size < 2) return { scores: values, information: 0 };
   const places = values.map((value) => placeOf(knots, value));
   for (let row = 0; row < values.length; row++) {
     const knot = Math.min(size - 2, Math.floor(places[row]));
@@ -161,7 +165,7 @@ function pullsOf(
     gram[(knot + 1) * size + knot] += above * (1 - above);
     gram[(knot + 1) * size + knot + 1] += above ** 2;
     if (values[row] <= knots[0] || values[row] > knots[size - 1]) continue;
-    const slope = (stretching ? values[row] : 1) / (knots[knot + 1] - knots[knot]);
+    const slope = (isScale ? values[row] : 1) / (knots[knot + 1] - knots[knot]);
     target[knot] -= slope;
     target[knot + 1] += slope;
   }
@@ -169,7 +173,7 @@ function pullsOf(
   ridge.solve(gram, target);
   const { coefficients } = ridge;
   return {
-    pulls: places.map((place) => valueAt(coefficients, place)),
-    information: sum(coefficients.map((pull, knot) => pull * target[knot])) / values.length,
+    scores: places.map((place) => valueAt(coefficients, place)),
+    information: sum(coefficients.map((score, knot) => score * target[knot])) / values.length,
   };
 }

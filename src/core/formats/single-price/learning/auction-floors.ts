@@ -1,8 +1,10 @@
+// Floors by empirical risk minimisation over whole auctions, on a lower confidence bound of the revenue gained.
 import { toMicros } from '../../../base/money.js';
 import { countAtMost, quantile } from '../../../base/statistics.js';
 import { type Bands, reserveRanking, singleBand } from '../model/model.js';
 import { type Auction, competitorOf } from '../terms/request.js';
 
+/** Floors are tried at this many quantiles of the winning bids. Each costs a pass over the sales. */
 const FACTORS_TRIED = 128;
 
 /** A sale without a learned reserve. Money is in micros. */
@@ -45,10 +47,10 @@ export function salesOf(auctions: Iterable<Auction>, marketFloor: number): Sale[
 }
 
 /**
- * The multiple of some reserves that would have added most to the sales, less `caution` standard errors. Caution
- * leans towards low floors, since a floor too low gives up a little and one too high loses the sale.
+ * The multiple of some reserves that would have added most to the sales, less so many standard errors. That margin
+ * favours low floors, since a floor too low gives up a little and one too high loses the sale.
  */
-export function bestMultiple(sales: Sale[], reserves: Bands<number>, caution: number): number {
+export function bestMultiple(sales: Sale[], reserves: Bands<number>, standardErrors: number): number {
   const ranking = reserveRanking(reserves);
   const bases = Float64Array.from(sales, ({ signal }) => ranking.ruleFor(signal, '').reserveMicros);
   const ratios = bases
@@ -68,18 +70,18 @@ export function bestMultiple(sales: Sale[], reserves: Bands<number>, caution: nu
       total += change;
       squares += change * change;
     }
-    const worth = total - caution * Math.sqrt(Math.max(0, squares - (total * total) / sales.length));
+    const worth = total - standardErrors * Math.sqrt(Math.max(0, squares - (total * total) / sales.length));
     if (worth > bestWorth) [best, bestWorth] = [factor, worth];
   }
   return best;
 }
 
-export function oneFloor(sales: Sale[], caution = 0): Bands<number> {
-  return singleBand(Math.round(bestMultiple(sales, singleBand(1), caution)));
+export function oneFloor(sales: Sale[], standardErrors = 0): Bands<number> {
+  return singleBand(Math.round(bestMultiple(sales, singleBand(1), standardErrors)));
 }
 
 /** A floor in proportion to the signal, as a seller with an appraisal would set it. */
-export function proportionalFloor(sales: Sale[], caution = 0): Bands<number> {
+export function proportionalFloor(sales: Sale[], standardErrors = 0): Bands<number> {
   const signals = Float64Array.from(sales, ({ signal }) => signal)
     .filter((signal) => signal > 0)
     .sort();
@@ -88,22 +90,22 @@ export function proportionalFloor(sales: Sale[], caution = 0): Bands<number> {
   const level = Math.max(1e9, quantile(Float64Array.from(sales, ({ bid }) => bid).sort(), 0.5));
   // The level is only a unit, large enough that rounding it to whole micros moves no floor.
   const bands = { signals: [middle], rules: [level], growths: [1 / middle], unsignalled: 0 };
-  return { ...bands, rules: [level * bestMultiple(sales, bands, caution) * (1 - 1e-9)] };
+  return { ...bands, rules: [level * bestMultiple(sales, bands, standardErrors) * (1 - 1e-9)] };
 }
 
 /** A floor for each of `count` ranges of the signal that hold equal numbers of sales. */
-export function bucketFloors(sales: Sale[], count: number, caution = 0): Bands<number> {
+export function bucketFloors(sales: Sale[], count: number, standardErrors = 0): Bands<number> {
   const ascending = Float64Array.from(sales, ({ signal }) => signal)
     .filter(Number.isFinite)
     .sort();
-  if (ascending.length === 0) return oneFloor(sales, caution);
+  if (ascending.length === 0) return oneFloor(sales, standardErrors);
   const signals = [
     ...new Set(Array.from({ length: count }, (_, bucket) => quantile(ascending, bucket / count))),
   ];
   const buckets = signals.map((): Sale[] => []);
   const unsignalled: Sale[] = [];
   for (const sale of sales) (buckets[countAtMost(signals, sale.signal) - 1] ?? unsignalled).push(sale);
-  const floorOf = (bucket: Sale[]): number => oneFloor(bucket, caution).unsignalled;
+  const floorOf = (bucket: Sale[]): number => oneFloor(bucket, standardErrors).unsignalled;
   // Goods with lower signals than any seen are cheaper than any seen, so their floor falls with the signal.
   const fall = signals[0] > 0 && Number.isFinite(1 / signals[0]) ? 1 / signals[0] : 0;
   const floors = buckets.map(floorOf);

@@ -1,3 +1,5 @@
+// The default learner: model selection by held-out revenue, between Myerson's auction for estimated values and
+// plainer floors. docs/learning.md gives what each heuristic is worth in revenue.
 import { estimateMean } from '../../../base/statistics.js';
 import type { FitContext, Verdict } from '../../../contracts/learner.js';
 import {
@@ -14,14 +16,17 @@ import { BID_COLUMN, truthfulAuctions } from '../terms/columns.js';
 import type { Settings } from '../terms/request.js';
 import { bidsOf, gather } from './bids.js';
 import { candidatesFor } from './candidates.js';
-import { fairAuctions, isCensored, underFloorsInForce, valueSamples } from './evidence.js';
+import { fairAuctions, isCensored, newestAuctions, underFloorsInForce, valueSamples } from './evidence.js';
 import { correlationOf, lastChange, residualsOf } from './residuals.js';
-import { hasStandingBids } from './standing-bids.js';
-import { Trials } from './trials.js';
+import { standingBidsIn } from './standing-bids.js';
+import { CrossValidation } from './cross-validation.js';
 import { fitValues, type Values } from './values.js';
 
-/** A slump is allowed for as if this many auctions of one had been seen. */
+/** A prior of this many auctions in a slump and as many outside one, so that its weight fades as the log grows. */
 const SLUMP_AUCTIONS = 60;
+
+/** Only the newest bids are searched for standing ones, which bounds the time and follows a change of habit. */
+const STANDING_BIDS_EXAMINED = 20_000;
 
 export interface AutoFit {
   parameters: ModelParameters;
@@ -32,7 +37,7 @@ export interface AutoFit {
   heldOut: { samples: Samples; gains: Float64Array };
 }
 
-interface Survey {
+interface Diagnosis {
   /** The auctions since prices last changed. */
   current: Samples;
   values?: Values;
@@ -40,8 +45,8 @@ interface Survey {
   areBidsIndependent: boolean;
 }
 
-/** Fits the values, and checks them against the two things that the theory assumes: one era, and independence. */
-function survey(samples: Samples): Survey {
+/** Fits the values, and checks them against what the theory assumes: steady prices and independent bids. */
+function diagnose(samples: Samples): Diagnosis {
   let current = samples;
   let values = fitValues(bidsOf(current));
   let residuals = values && residualsOf(current, values);
@@ -60,29 +65,29 @@ function survey(samples: Samples): Survey {
 /** The default learner. It chooses among candidates on later auctions, and fits the winner to all current ones. */
 export function fitAuto(given: Samples, settings: Settings): AutoFit {
   const samples = valueSamples(given, settings);
-  const standing = hasStandingBids(samples);
-  const { current, values, correlation, areBidsIndependent }: Survey = standing
+  const standing = standingBidsIn(newestAuctions(samples, STANDING_BIDS_EXAMINED)) === 'one';
+  const { current, values, correlation, areBidsIndependent }: Diagnosis = standing
     ? { current: samples, correlation: 0, areBidsIndependent: false }
-    : survey(samples);
-  // Goods that differ in ways the signal misses may differ again, and a short log has seen few of those ways.
+    : diagnose(samples);
+  // Correlated bids or a change in prices show that goods differ in ways that the signal misses, so later ones may be cheaper.
   const areGoodsMixed = !areBidsIndependent || current !== samples;
   const options = {
     hasStandingBids: standing,
     slumpChance: areGoodsMixed ? SLUMP_AUCTIONS / (2 * SLUMP_AUCTIONS + current.auctionCount) : 0,
   };
-  const trials = new Trials(current, settings, options);
-  const { name, verdict } = trials.choose(areBidsIndependent);
-  const shapes = values?.signalled.accounts.map(({ account, weight }) => [
-    account.alignment.shape,
+  const validation = new CrossValidation(current, settings, options);
+  const { name, verdict } = validation.choose(areBidsIndependent);
+  const shapes = values?.signalled.components.map(({ component, weight }) => [
+    component.alignment.shape,
     round(weight),
   ]);
   return {
     parameters: candidatesFor(current, settings, { ...options, values })(name),
     verdict,
-    heldOut: { samples: underFloorsInForce(trials.heldOut), gains: trials.gainsUnderFloors(name) },
+    heldOut: { samples: underFloorsInForce(validation.heldOut), gains: validation.gainsUnderFloors(name) },
     notes: {
       chosen: name,
-      heldOutGains: trials.meanGains(),
+      heldOutGains: validation.meanGains(),
       auctionsUsed: current.auctionCount,
       auctionsBeforePricesChanged: samples.auctionCount - current.auctionCount,
       standingBids: standing,

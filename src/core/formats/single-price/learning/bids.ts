@@ -1,4 +1,4 @@
-import type { Samples } from '../../../samples/table.js';
+import type { SampleRows, Samples } from '../../../samples/table.js';
 import { BID_COLUMN, cell } from '../terms/columns.js';
 
 /** Bids as the estimators see them, with no trace of who made them or in which auction. */
@@ -9,8 +9,13 @@ export interface Bids {
   signals: Float64Array;
   /** The price under which the bid would not have been seen, or 0. */
   floors: Float64Array;
-  /** Qualities, scaled so that they add up to the number of equal bids that would say as much. */
+  /** Qualities, scaled to add up to Kish's effective sample size. */
   weights: Float64Array;
+}
+
+/** By row, in micros. It is NaN for a row without a bid. */
+export function pricesOf({ numbers, rowCount }: SampleRows): Float64Array {
+  return numbers.get(BID_COLUMN.price) ?? new Float64Array(rowCount).fill(NaN);
 }
 
 /** A bid below its own floor shows that the floor silenced nobody. */
@@ -22,7 +27,7 @@ export function censoringFloor(floors: Float64Array | undefined, prices: Float64
 /** Leaves out bids of zero: a virtual value depends only on the bids above it. */
 export function bidsOf(samples: Samples, keeps: (row: number) => boolean = () => true): Bids {
   const column = (name: string): Float64Array | undefined => samples.numbers.get(name);
-  const [prices, signals] = [column(BID_COLUMN.price)!, column(BID_COLUMN.signal)];
+  const [prices, signals] = [pricesOf(samples), column(BID_COLUMN.signal)];
   const [floors, qualities] = [column(BID_COLUMN.floorInForce), column(BID_COLUMN.quality)];
   const rows = indicesWhere(
     samples.rowCount,
@@ -76,7 +81,7 @@ export function filterBids(bids: Bids, keeps: (row: number) => boolean): Bids {
 
 const GOLDEN_RATIO = 0.618_033_988_749_895;
 
-/** Fills [0, 1) evenly as the index counts up, and falls in step with no cycle in the data. */
+/** A low-discrepancy sequence. It fills [0, 1) evenly, and does not fall in step with cycles in the data. */
 export function evenDraw(index: number): number {
   return ((index + 0.5) * GOLDEN_RATIO) % 1;
 }

@@ -1,3 +1,4 @@
+// The models that the default learner chooses among, from Myerson's auction down to plain second price.
 import type { Samples } from '../../../samples/table.js';
 import { mapBands, type ModelParameters } from '../model/model.js';
 import { auctionsOf } from '../model/replay.js';
@@ -9,9 +10,10 @@ import { fairSamples, newestAuctions, sellThroughGuard } from './evidence.js';
 import { blindAuction } from './standing-bids.js';
 import { fitValues, optimalAuction, type Values } from './values.js';
 
+/** Bounds the time that fitting floors takes. */
 const SALE_BIDS_MAX = 20_000;
-/** In standard errors. */
-const CAUTION = 1;
+/** The margin by which a floor must gain. Without one, short logs give floors that are too high. */
+const FLOOR_STANDARD_ERRORS = 1;
 
 /** The first is right for independent bids. Those after it rest less and less on that, and the last not at all. */
 export const CANDIDATES = [
@@ -28,6 +30,7 @@ export type CandidateName = (typeof CANDIDATES)[number];
 /** Floors fitted to whole auctions would learn from a standing bidder's own bid. */
 export const STANDING_CANDIDATES: readonly CandidateName[] = ['optimal auction', 'second price'];
 
+/** The share of their worth that goods keep in a slump. A lower one makes floors safer, and earn less in steady times. */
 export const SLUMP = 0.5;
 
 /** The same auction for cheaper goods. A positive signal is taken to fall with them, as an appraisal would. */
@@ -62,7 +65,7 @@ export function candidatesFor(
   const slumpSales = slumpChance > 0 ? salesOf(auctions.map(inSlump), settings.floor) : [];
   for (const sale of slumpSales) sale.quality *= slumpChance / (1 - slumpChance) / SLUMP;
   const sales = salesOf(auctions, settings.floor).concat(slumpSales);
-  const multiple = bestMultiple(sales, optimal.reserves, CAUTION);
+  const multiple = bestMultiple(sales, optimal.reserves, FLOOR_STANDARD_ERRORS);
   const builders: Record<CandidateName, () => ModelParameters> = {
     'optimal auction': () => optimal,
     'optimal ranking, lower reserves': () => lowerReserves(optimal, multiple),
@@ -70,10 +73,10 @@ export function candidatesFor(
       reserves: mapBands(optimal.reserves, (reserve) => reserve * multiple),
     }),
     'floor by signal bucket': () => ({
-      reserves: bucketFloors(sales, Math.ceil(Math.cbrt(auctions.length) / 2), CAUTION),
+      reserves: bucketFloors(sales, Math.ceil(Math.cbrt(auctions.length) / 2), FLOOR_STANDARD_ERRORS),
     }),
-    'one floor': () => ({ reserves: oneFloor(sales, CAUTION) }),
-    'multiple of the signal': () => ({ reserves: proportionalFloor(sales, CAUTION) }),
+    'one floor': () => ({ reserves: oneFloor(sales, FLOOR_STANDARD_ERRORS) }),
+    'multiple of the signal': () => ({ reserves: proportionalFloor(sales, FLOOR_STANDARD_ERRORS) }),
     'second price': () => SECOND_PRICE,
   };
   const guard = sellThroughGuard(samples, settings);

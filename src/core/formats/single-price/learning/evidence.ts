@@ -1,3 +1,4 @@
+// Chooses the auctions that a learner may fit and judge on, allowing for bids that floors have censored.
 import { toMicros } from '../../../base/money.js';
 import { Problem } from '../../../base/problem.js';
 import { filterAuctions, type Samples, sliceAuctions } from '../../../samples/table.js';
@@ -6,22 +7,26 @@ import { BID_COLUMN, cell, truthfulAuctions } from '../terms/columns.js';
 import { type ModelParameters, modelOf } from '../model/model.js';
 import { auctionsOf, NO_MODEL, rankingInForce, replayAuctions } from '../model/replay.js';
 import type { Auction, Settings } from '../terms/request.js';
-import { censoringFloor, indicesWhere } from './bids.js';
+import { censoringFloor, indicesWhere, pricesOf } from './bids.js';
 import { lowerReserves, SECOND_PRICE } from './curves.js';
 import { withLosingBids } from './winners-only.js';
 
 const CENSORED = 'censored';
+/** The gate needs ten held-out auctions, and a learner as many to fit. */
 const AUCTIONS_MIN = 20;
+/** With fewer uncensored auctions than this, their noise is taken to outweigh the bias of using all. */
 const UNCENSORED_AUCTIONS_MIN = 30;
+/** Bounds the time of the bisection, which replays these at each step. */
 const SELL_THROUGH_BIDS_MAX = 15_000;
 
 /** The auctions that values can be learned from. Throws if there are too few. */
 export function valueSamples(samples: Samples, settings: Settings): Samples {
   const truthful = truthfulAuctions(samples);
-  const prices = truthful.numbers.get(BID_COLUMN.price);
-  const count = prices
-    ? indicesWhere(truthful.auctionCount, (auction) => prices[truthful.starts[auction]] >= 0).length
-    : 0;
+  const prices = pricesOf(truthful);
+  const count = indicesWhere(
+    truthful.auctionCount,
+    (auction) => prices[truthful.starts[auction]] >= 0,
+  ).length;
   if (count >= AUCTIONS_MIN) return markCensored(withLosingBids(truthful), settings);
   const shaded = truthful === samples ? '' : '. First-price bids are not values, and do not count';
   throw new Problem(
@@ -43,10 +48,10 @@ export function newestAuctions(samples: Samples, rowCount: number, end = samples
   return sliceAuctions(samples, firstOfNewest(samples, rowCount, end), end);
 }
 
-/** Marks the rows whose floor may have silenced bidders that a lower reserve would have let in. The seller's own cannot. */
+/** Marks the rows whose floor in force may have silenced bidders. The seller's own floor does not count, as no reserve goes under it. */
 function markCensored(samples: Samples, settings: Settings): Samples {
   const { numbers } = samples;
-  const [floors, prices] = [numbers.get(BID_COLUMN.floorInForce), numbers.get(BID_COLUMN.price)!];
+  const [floors, prices] = [numbers.get(BID_COLUMN.floorInForce), pricesOf(samples)];
   if (!floors) return samples;
   const [sellerFloors, costs] = [numbers.get(BID_COLUMN.sellerFloor), numbers.get(BID_COLUMN.cost)];
   const marks = floors.map((floor, row) => {
@@ -79,7 +84,7 @@ export function fairSamples(samples: Samples): Samples {
 /** Holds each bid to its floor in force, so that a replay neither credits nor blames a model for going lower. */
 export function underFloorsInForce(samples: Samples): Samples {
   const { numbers } = samples;
-  const [floors, prices] = [numbers.get(BID_COLUMN.floorInForce), numbers.get(BID_COLUMN.price)!];
+  const [floors, prices] = [numbers.get(BID_COLUMN.floorInForce), pricesOf(samples)];
   if (!floors) return samples;
   const sellerFloors = numbers.get(BID_COLUMN.sellerFloor);
   const raised = floors.map((_, row) =>

@@ -1,3 +1,4 @@
+// The design matrix of the hazard regression: a basis over prices, multiplied by a basis over signals.
 import { quantile } from '../../../base/statistics.js';
 import type { PriceBins } from './price-bins.js';
 import type { Term } from './ridge.js';
@@ -23,8 +24,13 @@ export interface Design {
   blocks: Block[];
 }
 
-/** A round price with a smaller share of the bids than this gets no trend of its own. */
-const HEAVY_SHARE = 0.02;
+/**
+ * Prior variances on the log hazard. Those of its shape and of round prices are wide, so that the data decide. The
+ * signal's is narrow, because alignment has removed most of its effect already.
+ */
+const VARIANCE = { shape: 25, atom: 4, wave: 1, signal: 0.1 };
+/** Cosine terms for the pooled hazard, the first signal term and the others. More follow finer detail, and take longer. */
+const WAVES = { pooled: 12, first: 7, others: 4 };
 
 /** Terms as functions of F, the share of all bids that stop below the middle of a bin. */
 class Terms {
@@ -49,12 +55,12 @@ class Terms {
     );
   }
 
-  only(bin: number, variance: number, group?: string): Term {
-    return this.of((_, other) => Number(other === bin), variance, group);
+  only(bin: number, variance: number): Term {
+    return this.of((_, other) => Number(other === bin), variance);
   }
 }
 
-/** Three terms suit most single humps. Waves, breaks and the signal are added as far as the data insist. */
+/** Three terms fit most distributions with one mode. Waves, breaks and the signal are shrunk away unless the data need them. */
 export function designOf(
   { edges, isAtom, breaks }: PriceBins,
   counts: BinCounts,
@@ -80,23 +86,24 @@ export function designOf(
 
   const terms = new Terms(below);
   const atoms = [...below.keys()].filter((bin) => isAtom[bin]);
-  const heavy = atoms.filter((bin) => stopShares[bin] * (1 - below[bin]) > HEAVY_SHARE);
   const smooth = [
-    ...terms.tails(25),
-    ...terms.waves(12, 1, 'waves'),
-    ...breaks.map((from) => terms.of((_, bin) => Number(bin >= from), 25, `break ${from}`)),
+    ...terms.tails(VARIANCE.shape),
+    ...terms.waves(WAVES.pooled, VARIANCE.wave, 'waves'),
+    ...breaks.map((from) => terms.of((_, bin) => Number(bin >= from), VARIANCE.shape, `break ${from}`)),
   ].map((term) => ({ ...term, values: term.values.map((value, bin) => (isAtom[bin] ? 0 : value)) }));
   const level: Block = {
     bySignal: Float64Array.from(counts.reached, () => 1),
-    terms: [...(logRates.length > 0 ? smooth : []), ...atoms.map((bin) => terms.only(bin, 4))],
+    terms: [...(logRates.length > 0 ? smooth : []), ...atoms.map((bin) => terms.only(bin, VARIANCE.atom))],
   };
   const tilts = signalTerms.map((bySignal, order) => {
     const group = `signal ${order}`;
-    const sharp = [
-      ...heavy.map((bin) => terms.only(bin, 0.1, `${group} atoms`)),
-      ...breaks.map((from) => terms.of((_, bin) => Number(bin < from), 0.1, `${group} break ${from}`)),
+    const sharp = breaks.map((from) =>
+      terms.of((_, bin) => Number(bin < from), VARIANCE.signal, `${group} break ${from}`),
+    );
+    const gentle = [
+      ...terms.tails(VARIANCE.signal, group),
+      ...terms.waves(order === 0 ? WAVES.first : WAVES.others, VARIANCE.signal, `${group} waves`),
     ];
-    const gentle = [...terms.tails(0.1, group), ...terms.waves(order === 0 ? 7 : 4, 0.1, `${group} waves`)];
     return { bySignal, terms: order < 2 ? [...gentle, ...sharp] : gentle };
   });
   return { offsets, pooled, blocks: [level, ...tilts] };

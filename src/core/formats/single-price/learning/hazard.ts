@@ -1,3 +1,4 @@
+// A discrete-time hazard model with the complementary log-log link, fitted by penalised Fisher scoring.
 import { clamp } from '../../../base/statistics.js';
 import { type BinCounts, type Block, designOf } from './hazard-design.js';
 import type { PriceBins } from './price-bins.js';
@@ -6,11 +7,14 @@ import { combine, Ridge, weightedDot } from './ridge.js';
 export interface Hazards {
   /** By bin edge and then by node: minus the logarithm of the chance that a bid reaches the edge. */
   cumulative: Float64Array[];
-  freedom: number;
+  degreesOfFreedom: number;
 }
 
+/** Each also updates the shrinkage. A fixed number bounds the time of a fit. */
 const ITERATIONS = 10;
+/** Fisher scoring can diverge from a poor start, so no step moves a log hazard further than this. */
 const STEP_MAX = 2;
+/** At this hazard two bids in a billion pass a bin. A higher one would only lose precision. */
 const LOG_HAZARD_MAX = 3;
 
 /**
@@ -37,7 +41,7 @@ export function fitHazards(bins: PriceBins, counts: BinCounts, signalTerms: Floa
   const cumulative = [new Float64Array(logHazards.length)];
   for (let bin = 0; bin < offsets.length; bin++)
     cumulative.push(cumulative[bin].map((total, node) => total + hazardOf(logHazards[node][bin])));
-  return { cumulative, freedom: ridge.freedom };
+  return { cumulative, degreesOfFreedom: ridge.degreesOfFreedom };
 }
 
 function hazardOf(logHazard: number): number {
@@ -95,12 +99,12 @@ function normalEquations(
   const ones = offsets.map(() => 1);
   let row = 0;
   blocks.forEach(({ bySignal, terms }, order) => {
-    const pulls = offsets.map((_, bin) => weightedDot(bySignal, blocks[0].bySignal, responses[bin]));
+    const gradients = offsets.map((_, bin) => weightedDot(bySignal, blocks[0].bySignal, responses[bin]));
     const shared = blocks
       .slice(0, order + 1)
       .map((other) => offsets.map((_, bin) => weightedDot(bySignal, other.bySignal, precisions[bin])));
     for (const { values } of terms) {
-      target[row] = weightedDot(values, pulls, ones);
+      target[row] = weightedDot(values, gradients, ones);
       let column = 0;
       shared.forEach((weights, block) => {
         for (const other of blocks[block].terms)

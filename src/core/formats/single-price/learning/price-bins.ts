@@ -1,3 +1,4 @@
+// Quantile bins for the hazard, with breaks in the density found by binary segmentation.
 import { countAtMost } from '../../../base/statistics.js';
 import { findSplits, runsOf } from './splits.js';
 
@@ -12,9 +13,14 @@ export interface PriceBins {
   tailMean: number;
 }
 
+/** Bounds the number of terms in the hazard. */
 const BREAKS_MAX = 10;
+/** The density must change by this factor at a break. The smooth terms can follow a gentler change. */
 const BREAK_RATIO = 3;
+/** From this many bids on each side, a density is known to about a quarter, which is well inside that factor. */
 const BREAK_SIDE_BIDS = 20;
+/** More bins follow the hazard more closely and take longer to fit, so a small log gets fewer. */
+const BINS = { few: 28, many: 48, manyFromBids: 3000 };
 
 /** Bins of about equal counts, finer at both ends, with an edge exactly at each round price and break. */
 export function priceBinsOf(aligned: Float64Array, roundPrices: number[]): PriceBins {
@@ -22,10 +28,10 @@ export function priceBinsOf(aligned: Float64Array, roundPrices: number[]): Price
   const count = aligned.length;
   const atoms = new Set(roundPrices.map((price) => countAtMost(values, price) - 1));
   const breaks = findBreaks(values, starts, atoms);
-  const width = count < 3000 ? 1 / 28 : 1 / 48;
+  const width = 1 / (count < BINS.manyFromBids ? BINS.few : BINS.many);
   const shares = Array.from({ length: Math.round(1 / width) }, (_, bin) => bin * width);
+  // The outermost bins are halved for as long as they keep a few bids.
   for (let tail = width / 2; tail * count >= 4 && tail > 0.001; tail /= 2) shares.push(tail, 1 - tail);
-  shares.push(1 - 1.5 * width);
   const fixed = [0, ...breaks, ...[...atoms].flatMap((run) => [run, run + 1])].filter(
     (run) => run < values.length,
   );

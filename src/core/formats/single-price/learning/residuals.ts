@@ -1,26 +1,35 @@
+// Checks a value model on its residuals (the probability integral transform): intraclass correlation within auctions,
+// and change points over time by binary segmentation.
 import type { Samples } from '../../../samples/table.js';
 import { estimateMean, quantile, runningTotals, sum } from '../../../base/statistics.js';
 import { BID_COLUMN, cell } from '../terms/columns.js';
-import { censoringFloor, evenDraw, gather, indicesWhere } from './bids.js';
+import { censoringFloor, evenDraw, gather, indicesWhere, pricesOf } from './bids.js';
 import { placeOf } from './signal-grid.js';
 import { findSplits } from './splits.js';
 import type { Values } from './values.js';
 
+/** With fewer, a change would be followed sooner, but leave too few auctions to fit and judge a model. */
 const RECENT_AUCTIONS_MIN = 30;
-/** In squared standard errors. */
+/** In squared standard errors. It is high because the place of a change is picked from so many. */
 const CHANGE_EVIDENCE = 16;
 /** A smaller move in the mean rank of bids is not worth the samples that it would cost. */
 const CHANGE_MIN = 0.05;
+/** The rise in the share of auctions without bids that counts as a change. A new floor alone can cause a small one. */
 const SILENCE_RISE_MIN = 0.2;
+/** Bounds the time of the search. */
 const CHANGES_MAX = 12;
-/** How many times the usual swing, over as many auctions, a change must be. */
-const SWINGS = 4;
-const RIVALRIES_MIN = 10;
+/** A change must be this many times the median swing between earlier periods, so that daily cycles do not count. */
+const USUAL_SWINGS_MIN = 4;
+/** Fewer auctions with rival bids give no usable standard error. */
+const CONTESTED_AUCTIONS_MIN = 10;
+/** A long log makes any correlation significant, but one this small hardly moves the best reserve. */
 const CORRELATION_HARMLESS = 0.05;
+/** Independent bids are taken for correlated ones in under 1% of refits. */
+const CORRELATION_STANDARD_ERRORS = 2.5;
 
 /** Where each bid falls among those that the model expected, from -0.5 to 0.5. NaN for a row without a bid. */
 export function residualsOf(samples: Samples, { signalled, unsignalled }: Values): Float64Array {
-  const prices = samples.numbers.get(BID_COLUMN.price)!;
+  const prices = pricesOf(samples);
   const [signals, floors] = [
     samples.numbers.get(BID_COLUMN.signal),
     samples.numbers.get(BID_COLUMN.floorInForce),
@@ -28,14 +37,14 @@ export function residualsOf(samples: Samples, { signalled, unsignalled }: Values
   return prices.map((price, row) => {
     if (!(price > 0)) return NaN;
     const signal = cell(signals, row, NaN);
-    const { grid, accounts, roundPrices } = Number.isNaN(signal) ? unsignalled : signalled;
-    const [{ account }] = accounts;
+    const { grid, components, roundPrices } = Number.isNaN(signal) ? unsignalled : signalled;
+    const [{ component }] = components;
     const place = placeOf(grid.nodes, signal);
     const floor = censoringFloor(floors, prices, row);
-    let reaching = account.reaching(price, place);
+    let survival = component.survival(price, place);
     if (roundPrices.prices.length > 0)
-      reaching += evenDraw(row * row) * (account.reaching(price + 1, place) - reaching);
-    return 0.5 - Math.min(1, reaching / (floor > 0 ? account.reaching(floor, place) + 1e-12 : 1));
+      survival += evenDraw(row * row) * (component.survival(price + 1, place) - survival);
+    return 0.5 - Math.min(1, survival / (floor > 0 ? component.survival(floor, place) + 1e-12 : 1));
   });
 }
 
@@ -77,7 +86,8 @@ export function correlationOf(
   );
   const { mean, standardError } = estimateMean(products);
   const isClear =
-    products.length >= RIVALRIES_MIN && mean > Math.max(CORRELATION_HARMLESS, 2.5 * standardError);
+    products.length >= CONTESTED_AUCTIONS_MIN &&
+    mean > Math.max(CORRELATION_HARMLESS, CORRELATION_STANDARD_ERRORS * standardError);
   return { correlation: mean, isClear };
 }
 
@@ -89,10 +99,7 @@ export function lastChange(samples: Samples, residuals: Float64Array): number {
   const moved = heard[lastStep(levels, (step) => Math.abs(step) > CHANGE_MIN)] ?? 0;
   // When prices fall under the floors, few bids are left to show it, but the silence does.
   const floors = samples.numbers.get(BID_COLUMN.floorInForce);
-  const told = indicesWhere(
-    floors ? samples.auctionCount : 0,
-    (auction) => floors![samples.starts[auction]] > 0,
-  );
+  const told = indicesWhere(samples.auctionCount, (auction) => cell(floors, samples.starts[auction], 0) > 0);
   const silences = gather(told, (auction) => Number(counts[auction] === 0));
   return Math.max(moved, told[lastStep(silences, (step) => step > SILENCE_RISE_MIN)] ?? 0);
 }
@@ -114,7 +121,7 @@ function lastStep(series: Float64Array, matters: (step: number) => boolean): num
     }).sort();
     const change = meanOf(at, series.length) - meanOf(0, at);
     const step = level - meanOf(cuts[cut - 1] ?? 0, at);
-    return matters(step) && Math.abs(change) > Math.max(CHANGE_MIN, SWINGS * quantile(swings, 0.5));
+    return matters(step) && Math.abs(change) > Math.max(CHANGE_MIN, USUAL_SWINGS_MIN * quantile(swings, 0.5));
   };
   return cuts.findLast(isLasting) ?? -1;
 }

@@ -1,9 +1,12 @@
+// Dequantisation of heaped data: bids at a round price are spread over the interval that rounds to it.
 import { countAtMost } from '../../../base/statistics.js';
 import { evenDraw } from './bids.js';
 import { placeOf, valueAt } from './signal-grid.js';
 import { runsOf } from './splits.js';
 
+/** Each adds a term to the hazard, so this bounds the time of a fit. */
 const ROUND_PRICES_MAX = 48;
+/** A price with a smaller share of the bids is left to the smooth fit, since a reserve gains little by sitting on it. */
 const SHARE_MIN = 0.005;
 
 /**

@@ -1,3 +1,4 @@
+// A quantile grid over signals, with jumps in price found by binary segmentation and pruned by backward elimination.
 import { countAtMost, runningTotals } from '../../../base/statistics.js';
 import type { Bids } from './bids.js';
 import { regress, type Term } from './ridge.js';
@@ -21,8 +22,13 @@ export const NO_SIGNAL_GRID: SignalGrid = {
   jumps: [],
 };
 
+/** More nodes follow a trend more closely and take longer to fit, so a small log gets fewer. */
+const NODES = { few: 20, many: 32, manyFromBids: 3000 };
+/** Extra nodes near both ends, where quantiles lie far apart and a straight line fits worst. */
 const TAIL_SHARES = [0.003, 0.012, 0.988, 0.997];
+/** Bounds the number of terms in a trend. */
 const JUMPS_MAX = 8;
+/** A level of fewer bids is more likely a few outliers. */
 const JUMP_SIDE_BIDS_MIN = 12;
 /** In squared standard errors. It is high because a jump's place is picked from so many. */
 export const JUMP_EVIDENCE = 12;
@@ -62,7 +68,7 @@ export function priceRanks(prices: Float64Array): Float64Array {
 export function signalGridOf(bids: Bids): SignalGrid {
   const { values, starts } = runsOf(bids.signals.toSorted());
   const cuts = findJumps(bids, values, starts);
-  const steps = bids.count < 3000 ? 20 : 32;
+  const steps = bids.count < NODES.manyFromBids ? NODES.few : NODES.many;
   const shares = [...Array.from({ length: steps }, (_, step) => step / steps), ...TAIL_SHARES];
   const chosen = new Set([
     ...shares.map((share) => countAtMost(starts, share * bids.count) - 1),

@@ -1,3 +1,4 @@
+// Change-point detection by binary segmentation.
 interface Split {
   at: number;
   gain: number;
@@ -19,15 +20,18 @@ function bestSplit(fit: SegmentFit, from: number, to: number): Split {
 /** Cuts a sequence where its level changes, the clearest change first. The cuts ascend. */
 export function findSplits(fit: SegmentFit, count: number, gainMin: number, most: number): number[] {
   const bounds = [0, count];
-  const offers = [bestSplit(fit, 0, count)];
+  const proposals = [bestSplit(fit, 0, count)];
   while (bounds.length - 2 < most) {
-    const part = offers.reduce((best, offer, index) => (offer.gain > offers[best].gain ? index : best), 0);
-    const { at, gain } = offers[part];
+    const part = proposals.reduce(
+      (best, split, index) => (split.gain > proposals[best].gain ? index : best),
+      0,
+    );
+    const { at, gain } = proposals[part];
     if (!(gain > gainMin)) break;
-    offers.splice(part, 1, bestSplit(fit, bounds[part], at), bestSplit(fit, at, bounds[part + 1]));
+    proposals.splice(part, 1, bestSplit(fit, bounds[part], at), bestSplit(fit, at, bounds[part + 1]));
     bounds.splice(part + 1, 0, at);
   }
-  // A cut made early had other changes on both sides of it, which pulled it off its place.
+  // An early cut was placed while other changes were still on both sides of it, so each is placed again.
   for (let cut = 1; cut < bounds.length - 1; cut++) {
     const { at, gain } = bestSplit(fit, bounds[cut - 1], bounds[cut + 1]);
     if (gain > 0) bounds[cut] = at;

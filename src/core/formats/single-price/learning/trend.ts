@@ -1,3 +1,4 @@
+// Smooths a function of the signal by averaging several ridge regressions, weighted by an information criterion.
 import { sum } from '../../../base/statistics.js';
 import { combine, regress, type Term, weightedDot } from './ridge.js';
 import { JUMP_EVIDENCE, type SignalGrid } from './signal-grid.js';
@@ -6,25 +7,25 @@ import { JUMP_EVIDENCE, type SignalGrid } from './signal-grid.js';
 export interface Trend {
   values: Float64Array;
   /** How many parameters it took. */
-  freedom: number;
+  degreesOfFreedom: number;
 }
 
 /** What the bids say of a trend at each node. */
 export interface TrendEvidence {
   current: Float64Array;
-  /** How far they would move it. */
+  /** The step of Fisher scoring from `current`. */
   moves: Float64Array;
   precisions: Float64Array;
 }
 
+/** Sine terms that let a trend bend. More follow finer bends, and take longer. */
 const WAVES = 10;
-/** What a parameter must gain, in squared standard errors. */
-const FREEDOM_COST = 3;
+/** What a parameter must gain, in squared standard errors. AIC has 2; more favours plain trends when many are tried. */
+const PARAMETER_PENALTY = 3;
 
 /**
- * Smooths a trend. Signals come in any unit, so it tries a line in the signal, its logarithm and its rank, for the
- * trend and for its logarithm, with and without the jumps. Each may bend as far as the data insist. It averages
- * them by how well they fit.
+ * Signals come in any unit, so this tries a line in the signal, in its logarithm and in its rank. It fits each to the
+ * trend and to its logarithm, with and without the jumps, and lets it bend where the data need that.
  */
 export class TrendSmoother {
   private readonly designs: { terms: Term[]; jumpCount: number }[];
@@ -73,7 +74,7 @@ export class TrendSmoother {
     const shares = odds.map((chance) => chance / sum(odds));
     return {
       values: combine(fits, shares),
-      freedom: sum(fits.map(({ freedom }, at) => freedom * shares[at])),
+      degreesOfFreedom: sum(fits.map(({ degreesOfFreedom }, at) => degreesOfFreedom * shares[at])),
     };
   }
 
@@ -83,13 +84,13 @@ export class TrendSmoother {
     restore: (value: number) => number,
   ): (Trend & { cost: number })[] {
     return this.designs.map(({ terms, jumpCount }) => {
-      const { coefficients, freedom } = regress(terms, observed, precisions);
+      const { coefficients, degreesOfFreedom } = regress(terms, observed, precisions);
       const fitted = combine(terms, coefficients);
       const errors = fitted.map((value, node) => value - observed[node]);
-      const penalty = FREEDOM_COST * (freedom - jumpCount) + JUMP_EVIDENCE * jumpCount;
+      const penalty = PARAMETER_PENALTY * (degreesOfFreedom - jumpCount) + JUMP_EVIDENCE * jumpCount;
       return {
         values: fitted.map(restore),
-        freedom,
+        degreesOfFreedom,
         cost: weightedDot(errors, errors, precisions) + penalty,
       };
     });

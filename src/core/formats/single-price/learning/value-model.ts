@@ -1,6 +1,8 @@
+// Estimates the distribution of values given the signal, as a mixture of hazard models with one for each alignment.
+// Floors in force are treated as left truncation. docs/learning.md gives what each part is worth in revenue.
 import { AMOUNT_MAX_MICROS } from '../../../base/money.js';
 import { countAtMost, sum } from '../../../base/statistics.js';
-import { Account, type Blend, blend } from './accounts.js';
+import { Component, type Mixture, fitMixture } from './mixture.js';
 import { Aligner, Alignment, SHAPES } from './alignment.js';
 import { type Bids, evenDraw, filterBids, thinBids } from './bids.js';
 import type { BinCounts } from './hazard-design.js';
@@ -17,18 +19,20 @@ import {
   totalsByNode,
 } from './signal-grid.js';
 
-/** Trends, bins and the blend are settled on this many bids. The hazards are fitted to all. */
-const SKETCH_BIDS_MAX = 20_000;
+/** Trends, bins and mixture weights are fitted to this many bids, which bounds their time. The hazards use all. */
+const SUBSAMPLE_BIDS_MAX = 20_000;
+/** With this many uncensored bids, trends use those alone. With fewer, their noise is taken to outweigh the bias. */
 const UNCENSORED_BIDS_MIN = 200;
-const HEARD_BIDS_MIN = 10;
+/** Fewer uncensored bids than this say next to nothing of the prices under the floors. */
+const FULLY_CENSORED_BELOW_BIDS = 10;
 /** No trend is exact, so prices that follow one closely are spread down by this share, which keeps reserves under them. */
-const BLUR = 0.001;
+const TREND_MARGIN = 0.001;
 
 /** The distribution of a bid's value, given its signal. */
 export interface ValueModel {
   grid: SignalGrid;
   roundPrices: RoundPrices;
-  accounts: Blend;
+  components: Mixture;
   /** The general level of prices at each node. */
   levels: Float64Array;
   bidCount: number;
@@ -36,65 +40,66 @@ export interface ValueModel {
   isCensored: boolean;
 }
 
-export function chanceOfReaching({ accounts }: ValueModel, price: number, place: number): number {
+export function survivalOf({ components }: ValueModel, price: number, place: number): number {
   let chance = 0;
-  for (const { account, weight } of accounts) chance += weight * account.reaching(price, place);
+  for (const { component, weight } of components) chance += weight * component.survival(price, place);
   return chance;
 }
 
 /** With `bySignal`, every bid must have a signal. */
 export function fitValueModel(bids: Bids, bySignal: boolean): ValueModel {
-  const sketch = thinBids(bids, SKETCH_BIDS_MAX);
-  const grid = bySignal ? signalGridOf(sketch) : NO_SIGNAL_GRID;
-  const [places, sketchPlaces] = [placesOf(grid, bids), placesOf(grid, sketch)];
-  const roundPrices = new RoundPrices(sketch.prices);
+  const subsample = thinBids(bids, SUBSAMPLE_BIDS_MAX);
+  const grid = bySignal ? signalGridOf(subsample) : NO_SIGNAL_GRID;
+  const [places, subsamplePlaces] = [placesOf(grid, bids), placesOf(grid, subsample)];
+  const roundPrices = new RoundPrices(subsample.prices);
 
   // A floor that moves with the signal would pass for a trend in the bids that it lets through.
   const lowestFloor = bids.floors.reduce((lowest, floor) => Math.min(lowest, floor));
   const uncensored = filterBids(bids, (row) => bids.floors[row] === lowestFloor);
-  const guides = uncensored.count >= UNCENSORED_BIDS_MIN ? thinBids(uncensored, SKETCH_BIDS_MAX) : sketch;
-  const { alignments, scale, rankTrend } = alignmentsOf(grid, guides, roundPrices);
+  const trendBids =
+    uncensored.count >= UNCENSORED_BIDS_MIN ? thinBids(uncensored, SUBSAMPLE_BIDS_MAX) : subsample;
+  const { alignments, scale, rankTrend } = alignmentsOf(grid, trendBids, roundPrices);
   const signalTerms = signalTermsOf(
     grid,
     rankTrend,
-    totalsByNode(grid, sketchPlaces, sketch.weights),
+    totalsByNode(grid, subsamplePlaces, subsample.weights),
     bids.count,
   );
-  // With next to no bids from under the floors, only prices that rise as the floors do can be followed below them.
-  const isBlind = uncensored.count < Math.min(HEARD_BIDS_MIN, bids.count / 2);
+  // With almost no bids from under the floors, only the scale alignment can be extended below them.
+  const isFullyCensored = uncensored.count < Math.min(FULLY_CENSORED_BELOW_BIDS, bids.count / 2);
 
-  const accounts = (isBlind && roundPrices.share < 0.5 ? [scale] : alignments).map((alignment) => {
+  const components = (isFullyCensored && roundPrices.share < 0.5 ? [scale] : alignments).map((alignment) => {
     const keepsPrices = alignment.shape === 'fixed' || alignment.shape === 'proportional';
     const rounding = keepsPrices || roundPrices.prices.length === 0 ? undefined : roundPrices;
-    const blur = alignment.shape === 'fixed' ? 0 : BLUR;
+    const margin = alignment.shape === 'fixed' ? 0 : TREND_MARGIN;
     const alignAll = ({ prices, floors }: Bids, at: Float64Array): Float64Array =>
       (rounding?.spreadAll(prices) ?? prices).map((price, row) =>
         alignment.align(
-          Math.max(price * (1 - blur * evenDraw(3 * row)), Math.min(price, floors[row])),
+          Math.max(price * (1 - margin * evenDraw(3 * row)), Math.min(price, floors[row])),
           at[row],
         ),
       );
     const prices = alignAll(bids, places);
     const atoms = alignment.shape === 'fixed' ? roundPrices.prices : [];
-    const bins = priceBinsOf(sketch === bids ? prices : alignAll(sketch, sketchPlaces), atoms);
+    const bins = priceBinsOf(subsample === bids ? prices : alignAll(subsample, subsamplePlaces), atoms);
     const floorOf = (row: number): number => {
       const floor = bids.floors[row];
       return floor > 0 ? alignment.align(rounding?.spread(floor) ?? floor, places[row]) : -Infinity;
     };
     const counts = countBids(grid, bins, { ...bids, prices }, places, floorOf);
-    return new Account(alignment, bins, fitHazards(bins, counts, signalTerms), rounding);
+    return new Component(alignment, bins, fitHazards(bins, counts, signalTerms), rounding);
   });
-  const blended = blend(accounts, sketch, sketchPlaces);
-  const { alignment: likeliest } = blended[0].account;
+  const mixture = fitMixture(components, subsample, subsamplePlaces);
+  const { alignment: likeliest } = mixture[0].component;
   return {
     grid,
     roundPrices,
-    accounts: blended,
+    components: mixture,
     levels: grid.nodes.map((_, node) =>
       (likeliest.shape === 'proportional' ? likeliest : scale).restore(1, node),
     ),
     bidCount: bids.count,
-    isCensored: isBlind || lowestFloor > 0,
+    isCensored: isFullyCensored || lowestFloor > 0,
   };
 }
 
@@ -122,7 +127,7 @@ function alignmentsOf(
   };
 }
 
-/** Uncorrelated functions of the signal for the hazard to depend on, the likeliest first. More bids allow more. */
+/** A Gram-Schmidt basis over signals: the trend, its square and then cosines. More bids allow more terms. */
 function signalTermsOf(
   { ranks }: SignalGrid,
   trend: Float64Array,

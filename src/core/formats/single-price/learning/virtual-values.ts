@@ -1,12 +1,15 @@
+// Myerson's ironed virtual values, as a piecewise linear curve for each band of signals.
 import { AMOUNT_MAX_MICROS } from '../../../base/money.js';
 import { iron } from '../terms/ironing.js';
 import type { Bands } from '../model/model.js';
 import type { Curve } from '../terms/rules.js';
 import { PLAIN_CURVE } from './curves.js';
 import { placeOf, valueAt } from './signal-grid.js';
-import { chanceOfReaching, type ValueModel } from './value-model.js';
+import { survivalOf, type ValueModel } from './value-model.js';
 
+/** The share of bids in a band. Narrower bands follow the signal more closely, and make a larger model. */
 const BAND_SHARE = 1 / 64;
+/** The trend is extended from this share of the signals at each end. Less would be more local, and noisier. */
 const OUTER_SHARE = 0.25;
 /** With more of the bids than this at round prices, reserves stay on them. */
 const ROUND_SHARE_MAX = 0.2;
@@ -14,16 +17,16 @@ const ROUND_SHARE_MAX = 0.2;
 /** Ironed virtual values, from the reserve up. */
 function virtualValues(model: ValueModel, place: number): Curve {
   const prices = new Set(model.roundPrices.prices);
-  model.accounts.forEach(({ account }, rank) => {
-    const { edges, breaks } = account.bins;
-    for (const bin of rank === 0 ? edges.keys() : [0, ...breaks]) prices.add(account.priceAt(bin, place));
+  model.components.forEach(({ component }, rank) => {
+    const { edges, breaks } = component.bins;
+    for (const bin of rank === 0 ? edges.keys() : [0, ...breaks]) prices.add(component.priceAt(bin, place));
   });
   // A price that only a handful of bids reached may be a typing error, and is never worth posting.
   const guard = Math.min(0.05, 3 / model.bidCount);
   const all = Float64Array.from(prices)
     .sort()
     .filter((price) => price <= AMOUNT_MAX_MICROS);
-  const sold = all.map((price) => chanceOfReaching(model, price, place)).filter((chance) => chance >= guard);
+  const sold = all.map((price) => survivalOf(model, price, place)).filter((chance) => chance >= guard);
   const steps = iron(all.subarray(0, sold.length), sold);
   if (steps.length === 0) return PLAIN_CURVE;
 
@@ -67,8 +70,8 @@ function scaled({ prices, scores, slopes }: Curve, factor: number): Curve {
 function bandOf(model: ValueModel, from: number, middle: number, to: number): [Curve, number] {
   const [start, centre, end] = [from, middle, to].map((signal) => placeOf(model.grid.nodes, signal));
   const curve = virtualValues(model, centre);
-  const [{ account }] = model.accounts;
-  const { alignment } = account;
+  const [{ component }] = model.components;
+  const { alignment } = component;
   if (alignment.shape === 'fixed' || model.roundPrices.share > ROUND_SHARE_MAX) return [curve, 0];
   const moved = (price: number, place: number): number =>
     alignment.restore(alignment.align(price, centre), place);
@@ -76,7 +79,7 @@ function bandOf(model: ValueModel, from: number, middle: number, to: number): [C
   const [low, high] = [moved(reserve, start), moved(reserve, end)];
   const growth = (high / low - 1) / (to - from);
   if (!(Math.abs(high - low) < low && Number.isFinite(growth))) return [curve, 0];
-  // Higher prices may follow the trend at another rate. Each goes where it is too high at neither end.
+  // Higher prices may follow the trend at another rate, so each takes the lower of its places at the two ends.
   const prices = curve.prices.map((price) =>
     Math.floor(Math.min(moved(price, start), (moved(price, end) * low) / high)),
   );
@@ -96,8 +99,8 @@ function outerGrowth({ grid: { nodes, ranks }, levels }: ValueModel, end: number
 }
 
 /**
- * Virtual values for every signal. Within a band they grow with the trend, so that no edge is blurred. Below the
- * signals seen they go on falling. Above, where a mistake loses the sale, they rise only for as far again.
+ * Virtual values for every signal. Within a band they grow with the trend, so that sharp edges stay sharp. Below the
+ * signals seen they go on falling. Above them a mistake loses the sale, so they rise for only one more such range.
  */
 export function virtualValueBands(model: ValueModel, unsignalled: ValueModel): Bands<Curve> {
   const { nodes, ranks, jumps, isShared } = model.grid;

@@ -1,19 +1,22 @@
+// Imputes the losing bids of a log of winners, as order statistics drawn from a reverse Kaplan-Meier estimate.
 import { seededRandom } from '../../../base/random.js';
 import { COLUMN, pickRows, type Samples } from '../../../samples/table.js';
 import { clamp, countAtMost } from '../../../base/statistics.js';
 import { BID_COLUMN, cell } from '../terms/columns.js';
-import { bidsOf, indicesWhere, thinBids } from './bids.js';
+import { bidsOf, indicesWhere, thinBids, pricesOf } from './bids.js';
 import { Aligner } from './alignment.js';
 import { placeOf, signalGridOf } from './signal-grid.js';
 
-/** Rivals further down than this never set a price. */
+/** Rivals further down than this set a price only in auctions with ten slots or more. */
 const RIVALS_MAX = 9;
-const ROWS_MAX = 400_000;
+/** Each auction grows to as many as ten rows, so this bounds memory. */
+const AUCTIONS_MAX = 40_000;
+/** Each band of signals has its own estimate. Smaller bands follow the signal more closely, and are noisier. */
 const BAND_AUCTIONS_MIN = 400;
 const BANDS_MAX = 16;
 
 /** An auction whose lower bids are not in the log. */
-interface Shortened {
+interface CensoredAuction {
   auction: number;
   signal: number;
   /** The listed prices, as multiples of the price level at the signal. */
@@ -38,16 +41,16 @@ function unlistedIn(samples: Samples, auction: number): number {
 export function withLosingBids(samples: Samples): Samples {
   if (!samples.numbers.has(BID_COLUMN.bidCount)) return samples;
   const { starts } = samples;
-  const prices = samples.numbers.get(BID_COLUMN.price)!;
+  const prices = pricesOf(samples);
   const counted = indicesWhere(
     samples.auctionCount,
     (auction) =>
       prices[starts[auction]] > 0 && cell(samples.numbers.get(BID_COLUMN.bidCount), starts[auction], 0) > 0,
   );
   if (!counted.some((auction) => unlistedIn(samples, auction) > 0)) return samples;
-  const drawn = drawRivals(describe(samples, counted.subarray(-ROWS_MAX / (RIVALS_MAX + 1))));
-  const first = counted.length > ROWS_MAX / (RIVALS_MAX + 1) ? counted.at(-ROWS_MAX / (RIVALS_MAX + 1))! : 0;
-  const [rows, newStarts] = [[] as number[], [0]];
+  const drawn = drawRivals(describe(samples, counted.subarray(-AUCTIONS_MAX)));
+  const first = counted.length > AUCTIONS_MAX ? counted[counted.length - AUCTIONS_MAX] : 0;
+  const [rows, newStarts]: number[][] = [[], [0]];
   for (let auction = first; auction < samples.auctionCount; auction++) {
     for (let row = starts[auction]; row < starts[auction + 1]; row++) rows.push(row);
     newStarts.push(rows.push(...(drawn.get(auction) ?? []).map(() => starts[auction])));
@@ -55,10 +58,7 @@ export function withLosingBids(samples: Samples): Samples {
   const filled = pickRows(samples, Uint32Array.from(rows));
   filled.numbers.delete(BID_COLUMN.bidCount);
   // A drawn bid under the floor in force would have stayed silent, so it cannot have been among those counted.
-  const [filledPrices, floors] = [
-    filled.numbers.get(BID_COLUMN.price)!,
-    filled.numbers.get(BID_COLUMN.floorInForce),
-  ];
+  const [filledPrices, floors] = [pricesOf(filled), filled.numbers.get(BID_COLUMN.floorInForce)];
   for (const [auction, rivals] of drawn) {
     const end = newStarts[auction - first + 1];
     const [floor, listed] = [cell(floors, end - 1, 0), filledPrices[end - 1]];
@@ -71,9 +71,9 @@ export function withLosingBids(samples: Samples): Samples {
   return { ...filled, auctionCount: newStarts.length - 1, starts: Uint32Array.from(newStarts) };
 }
 
-function describe(samples: Samples, auctions: Uint32Array): Shortened[] {
+function describe(samples: Samples, auctions: Uint32Array): CensoredAuction[] {
   const { starts, numbers } = samples;
-  const [prices, signals] = [numbers.get(BID_COLUMN.price)!, numbers.get(BID_COLUMN.signal)];
+  const [prices, signals] = [pricesOf(samples), numbers.get(BID_COLUMN.signal)];
   const bids = thinBids(
     bidsOf(samples, (row) => !Number.isNaN(cell(signals, row, NaN))),
     20_000,
@@ -99,7 +99,7 @@ function describe(samples: Samples, auctions: Uint32Array): Shortened[] {
 }
 
 /** The highest unlisted prices of each auction, drawn from the distribution that auctions of like signal show. */
-function drawRivals(auctions: Shortened[]): Map<number, number[]> {
+function drawRivals(auctions: CensoredAuction[]): Map<number, number[]> {
   const random = seededRandom(auctions.length);
   const drawn = new Map<number, number[]>();
   auctions.sort((one, other) => Math.sign(one.signal - other.signal));
@@ -125,7 +125,7 @@ function drawRivals(auctions: Shortened[]): Map<number, number[]> {
 }
 
 /** The share of all bids up to each listed one: Kaplan and Meier's estimate, run downwards. */
-function distributionOf(auctions: Shortened[]): { ratios: number[]; shares: number[] } {
+function distributionOf(auctions: CensoredAuction[]): { ratios: number[]; shares: number[] } {
   const listed = auctions
     .flatMap(({ ratios, unlisted }) =>
       ratios.map((ratio, at) => ({ ratio, bids: at === 0 ? 1 + unlisted : 1 })),

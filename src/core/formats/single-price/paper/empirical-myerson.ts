@@ -1,19 +1,22 @@
+// The empirical Myerson auction: Myerson's optimal auction for the samples, taken as the true distribution.
 import { LIMITS } from '../../../base/limits.js';
 import { COLUMN, type Samples } from '../../../samples/table.js';
-import { BID_COLUMN } from '../terms/columns.js';
+import { pricesOf } from '../learning/bids.js';
 import { ironValues } from '../terms/ironing.js';
 import { rankedBy, steppedCurve } from '../learning/curves.js';
 import { type ModelParameters, singleBand } from '../model/model.js';
 import type { Curve } from '../terms/rules.js';
 import type { Rounding } from './grids.js';
 
+/** A bidder with fewer bids gets the curve of all bids, since its own would be mostly noise. */
 const OWN_CURVE_BIDS_MIN = 10;
 
 /** The values of each bidder that has enough, the busiest first, and then those of all the others. */
 function valuesByBidder(samples: Samples): { named: [string, number[]][]; others: number[] } {
   const bidders = samples.labels.get(COLUMN.bidder);
-  const byCode = Array.from({ length: (bidders?.values.length ?? 0) + 1 }, (): number[] => []);
-  samples.numbers.get(BID_COLUMN.price)!.forEach((price, row) => {
+  const names = bidders?.values ?? [];
+  const byCode = Array.from({ length: names.length + 1 }, (): number[] => []);
+  pricesOf(samples).forEach((price, row) => {
     if (!Number.isNaN(price)) byCode[bidders?.codes[row] ?? 0].push(price);
   });
   const codes = [...byCode.keys()]
@@ -22,7 +25,7 @@ function valuesByBidder(samples: Samples): { named: [string, number[]][]; others
     .slice(0, LIMITS.biddersWithOwnCurveMax);
   const isNamed = new Set(codes);
   return {
-    named: codes.map((code) => [bidders!.values[code - 1], byCode[code]]),
+    named: codes.map((code) => [names[code - 1], byCode[code]]),
     others: byCode.filter((_, code) => !isNamed.has(code)).flat(),
   };
 }
@@ -31,7 +34,7 @@ function valuesByBidder(samples: Samples): { named: [string, number[]][]; others
 export function empiricalMyerson(samples: Samples, round: Rounding = (value) => value): ModelParameters {
   const curveOf = (values: ArrayLike<number>): Curve =>
     steppedCurve(ironValues(Float64Array.from(values).map(round)));
-  const all = samples.numbers.get(BID_COLUMN.price)!.filter((price) => !Number.isNaN(price));
+  const all = pricesOf(samples).filter((price) => !Number.isNaN(price));
   return {
     ...rankedBy(singleBand(curveOf(all))),
     bidders: valuesByBidder(samples).named.map(([bidder, values]) => ({ bidder, curve: curveOf(values) })),
@@ -56,7 +59,7 @@ export function estimateRevenue(samples: Samples): number {
     (total, values) => total + (2 * safeRevenue(values) * values.length) / samples.auctionCount,
     0,
   );
-  const prices = samples.numbers.get(BID_COLUMN.price)!;
+  const prices = pricesOf(samples);
   const pairs = samples.auctionCount >> 1;
   let total = 0;
   for (let pair = 0; pair < pairs; pair++) {

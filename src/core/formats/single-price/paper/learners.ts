@@ -15,15 +15,20 @@ import {
 } from '../learning/evidence.js';
 import type { Bands, ModelParameters, SinglePriceModel } from '../model/model.js';
 import { auctionsOf } from '../model/replay.js';
-import { BID_COLUMN } from '../terms/columns.js';
+import { pricesOf } from '../learning/bids.js';
 import type { Settings } from '../terms/request.js';
 import type { Curve } from '../terms/rules.js';
 import { empiricalMyerson, estimateRevenue } from './empirical-myerson.js';
 import { additiveGrid, geometricGrid } from './grids.js';
 import { type CurveOf, guardedCurve, preconditionedCurve, signalWindows } from './signal-windows.js';
 
+/** The windows tried. Halving covers a wide range in few fits. */
 const WINDOW_SHARES = [1, 1 / 2, 1 / 4, 1 / 8, 1 / 16, 1 / 32, 1 / 64];
+/** Bounds the time that choosing a window takes. */
 const WINDOW_TRIAL_BIDS_MAX = 20_000;
+/** The rest judge the windows. A larger share would leave fewer auctions to tell them apart. */
+const WINDOW_TRAINING_SHARE = 0.7;
+/** A smaller default would lose less to rounding, and smooth less of the noise in the samples. */
 const EPSILON = 0.02;
 
 interface Options {
@@ -57,7 +62,7 @@ function learner(
   };
 }
 
-/** Algorithms 5 and 6, which differ in the fineness of the grid and the height of its cap. */
+/** Algorithms 5 and 6, which differ in the fineness of the grid and the height of its cap. Both come from the paper. */
 function cappedLearner(
   description: string,
   fineness: number,
@@ -88,7 +93,7 @@ function windowLearner(
       const curveOf = curveFor(epsilon, samples.rowCount / samples.auctionCount);
       const bestShare = (): number => {
         const recent = newestAuctions(samples, WINDOW_TRIAL_BIDS_MAX);
-        const split = Math.floor(recent.auctionCount * 0.7);
+        const split = Math.floor(recent.auctionCount * WINDOW_TRAINING_SHARE);
         const [windows, later] = [
           signalWindows(sliceAuctions(recent, 0, split)),
           [...auctionsOf(sliceAuctions(recent, split))],
@@ -125,8 +130,7 @@ export const PAPER_LEARNERS: Record<string, PaperLearner> = {
       }),
     },
     (samples, { step }) => {
-      const meanBid =
-        sum(samples.numbers.get(BID_COLUMN.price)!.map((price) => price || 0)) / samples.rowCount;
+      const meanBid = sum(pricesOf(samples).map((price) => price || 0)) / samples.rowCount;
       const stepMicros = step === undefined ? Math.max(1, Math.round(meanBid / 100)) : toMicros(step);
       return {
         parameters: empiricalMyerson(samples, additiveGrid(stepMicros)),

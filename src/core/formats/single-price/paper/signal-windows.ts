@@ -1,7 +1,8 @@
+// Algorithms 7 and 8 of Devanur, Huang and Psomas: a bid is priced from the samples whose signals lie just below its own.
 import type { Samples } from '../../../samples/table.js';
 import { BID_COLUMN, cell } from '../terms/columns.js';
 import { ironValues } from '../terms/ironing.js';
-import { gather, indicesWhere } from '../learning/bids.js';
+import { gather, indicesWhere, pricesOf } from '../learning/bids.js';
 import { steppedCurve } from '../learning/curves.js';
 import { runsOf } from '../learning/splits.js';
 import { type Bands, singleBand } from '../model/model.js';
@@ -9,13 +10,14 @@ import type { Curve } from '../terms/rules.js';
 import { safeRevenue } from './empirical-myerson.js';
 import { geometricGrid } from './grids.js';
 
+/** The paper has a window for every signal. Sharing one among close signals bounds the size of the model. */
 const BANDS_MAX = 128;
-/** A wider window is read at even steps. */
+/** A wider window is read at even steps, which bounds the time of a fit. */
 const WINDOW_BIDS_MAX = 10_000;
 
 export type CurveOf = (values: Float64Array) => Curve;
 
-/** Algorithm 7: no price that under the `guard` share of the values reach. */
+/** Algorithm 7: the reserve must be a price that at least the `guard` share of the values reach. */
 export function guardedCurve(guard: number): CurveOf {
   return (values) => steppedCurve(ironValues(values, guard));
 }
@@ -38,11 +40,12 @@ export function preconditionedCurve(epsilon: number, bidders: number): CurveOf {
  * The paper leaves two cases open: the lowest signals get the lowest full window, and equal signals are never split.
  */
 export function signalWindows(samples: Samples): (share: number, curveOf: CurveOf) => Bands<Curve> {
-  const [prices, signals] = [samples.numbers.get(BID_COLUMN.price)!, samples.numbers.get(BID_COLUMN.signal)];
-  const rows = indicesWhere(samples.rowCount, (row) => !Number.isNaN(prices[row] + cell(signals, row, NaN)));
-  rows.sort((one, other) => Math.sign(signals![one] - signals![other]) || one - other);
+  const [prices, signals] = [pricesOf(samples), samples.numbers.get(BID_COLUMN.signal)];
+  const signalAt = (row: number): number => cell(signals, row, NaN);
+  const rows = indicesWhere(samples.rowCount, (row) => !Number.isNaN(prices[row] + signalAt(row)));
+  rows.sort((one, other) => Math.sign(signalAt(one) - signalAt(other)) || one - other);
   const sorted = gather(rows, (row) => prices[row]);
-  const { values, starts } = runsOf(gather(rows, (row) => signals![row]));
+  const { values, starts } = runsOf(gather(rows, signalAt));
   const priced = prices.filter((price) => !Number.isNaN(price));
   return (share, curveOf) => {
     const unsignalled = curveOf(thinned(priced));

@@ -1,6 +1,7 @@
+// Finds target leakage: features that were filled in after the sale, and so cannot be known when it is priced.
 import { fromMicros } from '../../../base/money.js';
 import { FEATURE_PREFIX, type Samples } from '../../../samples/table.js';
-import { BID_COLUMN } from '../terms/columns.js';
+import { pricesOf } from '../learning/bids.js';
 import type { Cell } from '../model/cells.js';
 import { cellsOf, codesOf, determination } from './survey.js';
 
@@ -8,8 +9,16 @@ import { cellsOf, codesOf, determination } from './survey.js';
 const AFTER_SALE_NAME =
   /^((is|has|did|was)?(won|win|winner|winning|sold|lost|paid)|(bid|final)?rank|payment|revenue|outcome|(final|closing|clearing|hammer|sold|winning|win|paid|pay|realised|realized)(price|bid|amount|cpm|bidder)|(price|amount)(paid|realised|realized))$/;
 
+/** Fewer rows than this can match by luck. */
 const EVIDENCE_MIN = 20;
+/** A leak may have some dirty rows. A lower share would begin to catch honest predictors. */
 const NEARLY_ALWAYS = 0.9;
+/** The same, on the scale of Cohen's kappa, which leaves out the matches that chance would give. */
+const RANK_KAPPA = 0.8;
+/** Prices are compared with those one such step of the sorted list away, so that a rounded leak still moves. */
+const PRICE_STEPS = 400;
+/** A mark of winners is on at least this share of them, and on at most so many other bids for each winner. */
+const WINNER_MARK = { shareMin: 0.2, othersMax: 0.01 };
 
 /** What the sale revealed, by row. Prices are in the market's currency. */
 interface Outcomes {
@@ -20,7 +29,7 @@ interface Outcomes {
   prices: Record<string, number[]>;
 }
 
-/** For each of the columns that only the sale could have filled in, how that shows. */
+/** The columns that only the sale could have filled in, each with the reason. */
 export function knownAfterSale(survey: Samples, columns: readonly string[]): Map<string, string> {
   const outcomes = outcomesOf(survey);
   const found = new Map<string, string>();
@@ -33,8 +42,9 @@ export function knownAfterSale(survey: Samples, columns: readonly string[]): Map
   return found;
 }
 
-function outcomesOf({ starts, auctionCount, rowCount, numbers }: Samples): Outcomes {
-  const own = Array.from(numbers.get(BID_COLUMN.price)!, fromMicros);
+function outcomesOf(samples: Samples): Outcomes {
+  const { starts, auctionCount, rowCount } = samples;
+  const own = Array.from(pricesOf(samples), fromMicros);
   const [highest, second, counts]: number[][] = [[], [], []];
   const ranks = new Uint32Array(rowCount);
   let contested = 0;
@@ -43,7 +53,7 @@ function outcomesOf({ starts, auctionCount, rowCount, numbers }: Samples): Outco
     const rankOf = new Map(falling.map((price, at) => [price, at + 1] as const).reverse());
     if (falling.length > 1) contested++;
     for (let row = starts[auction]; row < starts[auction + 1]; row++) {
-      if (falling.length > 1) ranks[row] = rankOf.get(own[row])!;
+      if (falling.length > 1) ranks[row] = rankOf.get(own[row]) ?? 0;
       highest.push(falling[0]);
       second.push(falling[1] ?? NaN);
       counts.push(falling.length);
@@ -62,7 +72,7 @@ function evidenceIn(cells: Cell[], { ranks, contested, counts, prices }: Outcome
     if (follows(cells, targets)) return `it follows ${name}`;
   // An empty cell is a value too: losers' rows are often left blank.
   const codes = codesOf(cells.map((cell) => cell ?? ''));
-  if (determination(ranks, codes) > 0.8) return "it follows the bid's rank";
+  if (determination(ranks, codes) > RANK_KAPPA) return "it follows the bid's rank";
   const isFilled = codesOf(cells.map((cell) => Number(Boolean(cell))));
   if ([codes, isFilled].some((marks) => marksWinners(marks, ranks, contested)))
     return 'it marks the highest bid';
@@ -86,7 +96,7 @@ function follows(cells: Cell[], targets: number[]): boolean {
   if (compared >= EVIDENCE_MIN && valueAt.size > 1 && equal > NEARLY_ALWAYS * compared) return true;
   const values = [...valueAt].sort(([a], [b]) => a - b).map(([, value]) => value);
   if (new Set(values).size < EVIDENCE_MIN) return false;
-  const lag = Math.ceil(values.length / 400);
+  const lag = Math.ceil(values.length / PRICE_STEPS);
   const moves = values
     .slice(lag)
     .map((value, at) => Math.sign(value - values[at]))
@@ -99,10 +109,13 @@ function follows(cells: Cell[], targets: number[]): boolean {
 function marksWinners(codes: Uint32Array, ranks: Uint32Array, contested: number): boolean {
   const tallies = new Map<number, { top: number; others: number }>();
   for (const [row, code] of codes.entries()) {
-    const tally = tallies.get(code) ?? tallies.set(code, { top: 0, others: 0 }).get(code)!;
+    const tally = tallies.get(code) ?? { top: 0, others: 0 };
+    tallies.set(code, tally);
     if (ranks[row] > 0) tally[ranks[row] === 1 ? 'top' : 'others']++;
   }
   return [...tallies.values()].some(
-    ({ top, others }) => top >= Math.max(EVIDENCE_MIN, 0.2 * contested) && others <= 0.01 * top,
+    ({ top, others }) =>
+      top >= Math.max(EVIDENCE_MIN, WINNER_MARK.shareMin * contested) &&
+      others <= WINNER_MARK.othersMax * top,
   );
 }

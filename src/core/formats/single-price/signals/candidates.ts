@@ -1,3 +1,4 @@
+// Cross-fitting in time order: no bid gets its signal from a network that was trained on its price.
 import { toMicros } from '../../../base/money.js';
 import type { Random } from '../../../base/random.js';
 import { byClearGain } from '../../../learning/gate.js';
@@ -5,7 +6,7 @@ import { type Samples, sliceAuctions } from '../../../samples/table.js';
 import { mean } from '../../../base/statistics.js';
 import { BID_COLUMN, cell } from '../terms/columns.js';
 import { type AutoFit, fitAuto } from '../learning/auto.js';
-import { censoringFloor } from '../learning/bids.js';
+import { censoringFloor, pricesOf } from '../learning/bids.js';
 import { SECOND_PRICE } from '../learning/curves.js';
 import {
   fairAuctions,
@@ -32,7 +33,9 @@ export interface Candidate {
 
 /** The best price jumps between rungs with small errors in their chances, so its final model is an average. */
 const FINAL_RUNS = 3;
+/** The default learner holds out what follows this share, so each of those signals comes from earlier auctions. */
 const FIRST_CUT = 0.3;
+/** The last part is short, so that its network is nearly as fresh as the final one. */
 const LAST_CUT = 0.8;
 /** The default learner holds out no more than this many bids. */
 const LAST_PART_BIDS_MAX = 45_000;
@@ -43,8 +46,8 @@ export function givenModel(signalModel: SignalModel, signalled: Samples, setting
 }
 
 /**
- * Trains networks so that no bid's signal comes from one that saw its price. The log is cut into four parts by time.
- * Each is signalled by a network trained on the parts before it, and the first by one trained on the rest.
+ * Cuts the log into four parts by time. Each part gets its signals from a network trained on the parts before it,
+ * and the first from one trained on the rest.
  */
 export class CrossFitting {
   private readonly cuts: number[];
@@ -66,7 +69,7 @@ export class CrossFitting {
       Math.max(Math.floor(LAST_CUT * auctionCount), firstOfNewest(samples, LAST_PART_BIDS_MAX)),
     );
     this.cuts = [first, (first + last) >> 1, last, auctionCount];
-    this.pricesMicros = samples.numbers.get(BID_COLUMN.price)!;
+    this.pricesMicros = pricesOf(samples);
     this.fair = fairAuctions(samples);
   }
 
@@ -74,14 +77,14 @@ export class CrossFitting {
   async typicalBid(): Promise<Candidate> {
     const { samples, cuts } = this;
     const signals = await this.forwardSignals(typicalBid, 0);
-    const backward = await this.train(
+    const backward = await this.trainIfPriced(
       typicalBid,
       this.fair.filter((auction) => auction >= cuts[0]).reverse(),
     );
     if (backward) signals.set(await backward.ofSamples(sliceAuctions(samples, 0, cuts[0])));
     const fit = fitAuto(withSignals(samples, signals), this.settings);
     const finish: Candidate['finish'] = async () => {
-      const signalModel = (await this.train(typicalBid, this.fair))!;
+      const signalModel = await this.train(typicalBid, this.fair);
       // The reserves have made up for any drift that the last network missed, and the final one must not do so again.
       const level = (values: Float64Array): number =>
         mean(values.filter((signal) => signal > 0).map(Math.log));
@@ -97,9 +100,10 @@ export class CrossFitting {
     const { samples, settings } = this;
     if (this.fair.some((auction) => this.isCensored(samples.starts[auction]))) return undefined;
     const from = Math.max(this.cuts[0], samples.auctionCount - heldOutCount);
-    const signalled = sliceAuctions(withSignals(samples, await this.forwardSignals(bestPrice, from)), from);
+    const signals = await this.forwardSignals(bestPrice, from);
+    const signalled = sliceAuctions(withSignals(samples, signals), from);
     const [, usual = 1] = quantiles(
-      signalled.numbers.get(BID_COLUMN.signal)!.filter((signal) => signal > 0),
+      signals.subarray(samples.starts[from]).filter((signal) => signal > 0),
       2,
     );
     const reserves = { signals: [usual], rules: [toMicros(usual)], growths: [1 / usual], unsignalled: 0 };
@@ -113,7 +117,7 @@ export class CrossFitting {
       name: 'best price',
       fit: { parameters, notes, verdict: byClearGain(gains, plain), heldOut: { samples: heldOut, gains } },
       finish: async () => ({
-        signalModel: (await this.train(bestPrice, this.fair, FINAL_RUNS))!,
+        signalModel: await this.train(bestPrice, this.fair, FINAL_RUNS),
         parameters,
       }),
     };
@@ -125,7 +129,7 @@ export class CrossFitting {
     const signals = new Float64Array(samples.rowCount).fill(NaN);
     for (let part = 0; part + 1 < cuts.length; part++) {
       if (cuts[part + 1] <= from) continue;
-      const model = await this.train(
+      const model = await this.trainIfPriced(
         design,
         this.fair.filter((auction) => auction < cuts[part]),
       );
@@ -139,26 +143,31 @@ export class CrossFitting {
   }
 
   /** There is no model of auctions in which nobody bid above zero. */
-  private async train(
+  private async trainIfPriced(
     design: PredictorDesign,
     auctions: Uint32Array,
-    runs = 1,
   ): Promise<SignalModel | undefined> {
+    const { starts } = this.samples;
+    const isPriced = (auction: number): boolean =>
+      this.pricesMicros.subarray(starts[auction], starts[auction + 1]).some((price) => price > 0);
+    return auctions.some(isPriced) ? this.train(design, auctions) : undefined;
+  }
+
+  private async train(design: PredictorDesign, auctions: Uint32Array, runs = 1): Promise<SignalModel> {
     const { samples, pricesMicros } = this;
     const rows: number[] = [];
     for (const auction of auctions) {
       for (let row = samples.starts[auction]; row < samples.starts[auction + 1]; row++)
         if (pricesMicros[row] >= 0) rows.push(row);
     }
-    if (!rows.some((row) => pricesMicros[row] > 0)) return undefined;
-    const lesson = {
+    const training = {
       samples,
       pricesMicros,
       rows: new Uint32Array(rows),
       auctionCount: auctions.length,
       runs,
     };
-    const model = await trainSignalModel(design, this.encoder, lesson, this.random);
+    const model = await trainSignalModel(design, this.encoder, training, this.random);
     this.onTrained();
     return model;
   }

@@ -1,3 +1,4 @@
+// Finds features that identify the bidder, by Cohen's kappa and a test of k-anonymity.
 import {
   COLUMN,
   FEATURE_PREFIX,
@@ -6,8 +7,7 @@ import {
   type SampleRows,
   type Samples,
 } from '../../../samples/table.js';
-import { BID_COLUMN } from '../terms/columns.js';
-import { hasStandingBids } from '../learning/standing-bids.js';
+import { standingBidsIn } from '../learning/standing-bids.js';
 import { rowRange } from '../model/cells.js';
 import { auctionsOfRows } from '../model/encoding.js';
 import {
@@ -24,24 +24,26 @@ import {
 const BIDDER_NAME = /^(bidder|buyer|advertiser|seat|dsp)(id|name)?$/;
 /** The fewest bidders that must share the traits that describe them, so that none sets its own signal. */
 const CROWD_MIN = 20;
-/** The share of bids that may stand in a smaller crowd. */
+/** The share of bids that may stand in a smaller crowd, so that a few rare bidders do not rule out a feature. */
 const EXPOSED_SHARE_MAX = 0.004;
-const STANDING_BIDDERS_MIN = 10;
+/** A column is an id if its value names the bidder more often than not, beyond chance. */
+const ID_KAPPA = 0.5;
+/** A column is a trait if the bidder nearly settles its value. This leaves room for traits that change now and then. */
+const TRAIT_KAPPA = 0.8;
 
-/** For each of the columns through which a bidder's own past bids would set its signal, how. */
+/** The columns through which a bidder's own past bids would set its signal, each with the reason. */
 export function standsForBidder(survey: Samples, columns: readonly string[]): Map<string, string> {
   const rows = firstBidOfEach(survey);
   const bidders = rows.labels.get(COLUMN.bidder)?.codes ?? new Uint32Array(rows.rowCount);
-  const areStanding =
-    hasStandingBids(survey) || ownTheirPrices(bidders, codesOf(cellsOf(rows, BID_COLUMN.price)));
+  const areStanding = standingBidsIn(survey) !== 'none';
   let traits: Codes = new Uint32Array(rows.rowCount);
   const evidenceIn = (column: string): string | undefined => {
     if (areStanding) return 'bidders repeat their prices, so whatever predicts a price tells who bids';
     if (BIDDER_NAME.test(column.slice(FEATURE_PREFIX.length))) return 'its name says so';
     const cells = cellsOf(rows, column);
-    if (determination(codesOf(cells), bidders) > 0.5) return 'its values belong to single bidders';
+    if (determination(codesOf(cells), bidders) > ID_KAPPA) return 'its values belong to single bidders';
     const coarse = coarseCodesOf(cells);
-    if (determination(bidders, coarse) < 0.8) return undefined;
+    if (determination(bidders, coarse) < TRAIT_KAPPA) return undefined;
     const together = jointCodes(traits, coarse);
     const exposed = agreements(together, bidders).filter((agreement) => agreement > 1 / CROWD_MIN);
     if (exposed.length > EXPOSED_SHARE_MAX * rows.rowCount)
@@ -68,10 +70,4 @@ function firstBidOfEach(samples: Samples): SampleRows {
     return bidder === undefined || !isRepeat;
   });
   return pickRows(samples, rows);
-}
-
-/** Bidders that keep one standing bid for each keyword or listing: most prices recur, each from one bidder. */
-function ownTheirPrices(bidders: Codes, prices: Codes): boolean {
-  const doRecur = new Set(prices).size < prices.length / 4;
-  return doRecur && new Set(bidders).size >= STANDING_BIDDERS_MIN && determination(prices, bidders) > 0.2;
 }

@@ -1,17 +1,18 @@
+// Model selection between the given signal and signals learned from features, by held-out revenue.
 import { fromMicros } from '../../../base/money.js';
 import { Problem } from '../../../base/problem.js';
 import { type Estimate, estimateMean } from '../../../base/statistics.js';
 import type { Fit, FitContext } from '../../../contracts/learner.js';
 import { FEATURE_PREFIX, type Samples, sliceAuctions } from '../../../samples/table.js';
 import { type AutoFit, fitAuto, judgeAuto } from '../learning/auto.js';
-import { gather } from '../learning/bids.js';
+import { gather, pricesOf } from '../learning/bids.js';
 import { fairAuctions, underFloorsInForce, valueSamples } from '../learning/evidence.js';
 import { featureColumns, GIVEN_SIGNAL } from '../model/cells.js';
 import { chooseEncoding, Encoder } from '../model/encoding.js';
 import type { SinglePriceModel } from '../model/model.js';
 import { replay } from '../model/replay.js';
 import { signalledBy, SignalModel } from '../model/signal-model.js';
-import { BID_COLUMN, truthfulAuctions } from '../terms/columns.js';
+import { truthfulAuctions } from '../terms/columns.js';
 import type { Settings } from '../terms/request.js';
 import { knownAfterSale } from './after-sale.js';
 import { type Candidate, CrossFitting, givenModel } from './candidates.js';
@@ -20,9 +21,11 @@ import { surveyOf } from './survey.js';
 
 type Context = FitContext<Settings, SinglePriceModel>;
 
+/** With fewer auctions, the first network of the cross-fitting would learn from under 30. */
 const AUCTIONS_MIN = 100;
 /** How clearly a signal model must be ahead. With two or three candidates, one standard error lets in too much luck. */
 const STANDARD_ERRORS = 1.5;
+/** Four for the typical bid, three for the best price and one for the winner. It only scales the progress shown. */
 const NETWORKS_TRAINED = 8;
 
 /** The default learner: reserves on the given signal, or on one made from features where that earns more. */
@@ -76,7 +79,7 @@ async function learnedCandidates(
   plain: AutoFit,
   context: Context,
 ): Promise<Candidate[]> {
-  const pricesMicros = samples.numbers.get(BID_COLUMN.price)!;
+  const pricesMicros = pricesOf(samples);
   const fair = fairAuctions(samples);
   if (
     columns.length === 0 ||

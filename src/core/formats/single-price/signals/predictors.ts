@@ -1,3 +1,5 @@
+// Two networks that make a signal from features: a regression with the pseudo-Huber loss, and a logistic model of the
+// survival function. Each joins an additive model to one hidden layer, under L2 penalties.
 import {
   add,
   atLeast,
@@ -30,7 +32,7 @@ export interface Predictor {
   /** In the market's currency. It does not depend on `prices`. */
   signal: Tensor;
   /** The mean over a batch. */
-  misfit: Tensor;
+  dataLoss: Tensor;
   /** Minus the logarithm of the weights' prior. */
   penalty: Tensor;
   /** The significant digits of the signal that are kept. */
@@ -40,10 +42,18 @@ export interface Predictor {
 /** `prices` ascend, are in the market's currency, and are not all zero. */
 export type PredictorDesign = (encoder: Encoder, prices: Float64Array) => Predictor;
 
-const HIDDEN = 32;
+/** More units can learn more interactions, and slow every auction. */
+const HIDDEN_UNITS = 32;
+/** More levels come closer to the best price, and each adds an output to learn. */
 const PRICE_LEVELS = 48;
 /** Numbers are few and seen in every row, so they are shrunk less than categories. */
 const NUMBER_GAIN = 3;
+/**
+ * The weights of the L2 penalties. Higher ones forget rare categories, and lower ones memorise them. The best price
+ * has higher ones because its loss is a sum over all the price levels.
+ */
+const TYPICAL_BID_PENALTY = { additive: 1, inner: 10, outer: 0.5 };
+const BEST_PRICE_PENALTY = { additive: 20, inner: 150, outer: 2 };
 const PRICES = input('prices', ['rows', 1]);
 
 /** Builds the weighted sums of a row's features, and collects their penalties. */
@@ -70,9 +80,9 @@ class Terms {
 
   /** Features act together, through one hidden layer. */
   joint(name: string, width: number, shrinkage: { inner: number; outer: number }): Tensor {
-    const hidden = relu(this.additive(name, HIDDEN, shrinkage.inner, 0.05));
+    const hidden = relu(this.additive(name, HIDDEN_UNITS, shrinkage.inner, 0.05));
     return add(
-      matmul(hidden, this.shrunk(`${name}.out`, [HIDDEN, width], shrinkage.outer, 0.1)),
+      matmul(hidden, this.shrunk(`${name}.out`, [HIDDEN_UNITS, width], shrinkage.outer, 0.1)),
       weight(`${name}.offset`, [width]),
     );
   }
@@ -91,11 +101,14 @@ export const typicalBid: PredictorDesign = (encoder, prices) => {
   const logs = estimateMean(prices.map((price) => Math.log(Math.max(price, least))));
   const spread = logs.standardError * Math.sqrt(prices.length) || 1;
   const terms = new Terms(encoder);
-  const predicted = add(terms.additive('additive', 1, 1), terms.joint('joint', 1, { inner: 10, outer: 0.5 }));
+  const predicted = add(
+    terms.additive('additive', 1, TYPICAL_BID_PENALTY.additive),
+    terms.joint('joint', 1, TYPICAL_BID_PENALTY),
+  );
   const actual = divide(subtract(log(clip(PRICES, least, Infinity)), logs.mean), spread);
   return {
     signal: exp(add(multiply(clip(predicted, -8, 8), spread), logs.mean)),
-    misfit: mean(sqrt(add(square(subtract(actual, predicted)), 1))),
+    dataLoss: mean(sqrt(add(square(subtract(actual, predicted)), 1))),
     penalty: terms.penalty,
     digits: 3,
   };
@@ -127,8 +140,8 @@ export const bestPrice: PredictorDesign = (encoder, prices) => {
   });
   const terms = new Terms(encoder);
   const logits = [
-    terms.additive('additive', ladder.length, 20),
-    terms.joint('joint', ladder.length, { inner: 150, outer: 2 }),
+    terms.additive('additive', ladder.length, BEST_PRICE_PENALTY.additive),
+    terms.joint('joint', ladder.length, BEST_PRICE_PENALTY),
   ].map((ofFeatures, model) =>
     comparisons.reduce(
       (total, { value, gain }, at) =>
@@ -141,7 +154,7 @@ export const bestPrice: PredictorDesign = (encoder, prices) => {
   const revenues = multiply(add(sigmoid(logits[0]), sigmoid(logits[1])), rungs);
   return {
     signal: highest(multiply(atLeast(revenues, highest(revenues, 1)), rungs), 1),
-    misfit: mean(sum(add(first, second), 1)),
+    dataLoss: mean(sum(add(first, second), 1)),
     penalty: terms.penalty,
     digits,
   };
@@ -151,13 +164,13 @@ export const bestPrice: PredictorDesign = (encoder, prices) => {
 function priceLadder(prices: Float64Array, digits: number): number[] {
   const spacing = sumOf(prices.map(Math.sqrt)) / PRICE_LEVELS;
   const ladder = new Set<number>();
-  let [passed, next] = [0, spacing / 2];
+  let [covered, next] = [0, spacing / 2];
   for (const price of prices) {
-    passed += Math.sqrt(price);
-    if (passed < next) continue;
+    covered += Math.sqrt(price);
+    if (covered < next) continue;
     const rounded = Number(price.toPrecision(digits));
     ladder.add(rounded <= price ? rounded : Number((price * (1 - 10 ** (1 - digits))).toPrecision(digits)));
-    while (next <= passed) next += spacing;
+    while (next <= covered) next += spacing;
   }
   return [...ladder];
 }

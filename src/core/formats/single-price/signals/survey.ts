@@ -7,7 +7,9 @@ import { quantiles } from '../model/encoding.js';
 /** A whole number for each row's value. 0 is a missing value. */
 export type Codes = Uint32Array;
 
+/** Bounds the time that screening takes for each column. */
 const SURVEY_ROWS = 60_000;
+/** Numbers are cut into this many quantile ranges. Finer ranges would leave fewer rows to compare in each. */
 const RANGES = 12;
 
 /** Whole auctions from all over the log, few enough to examine closely. */
@@ -55,6 +57,7 @@ export function agreements(keys: Codes, targets: Codes): Float64Array {
   );
 }
 
+/** Fewer rows than this can agree by luck. */
 const ROWS_COMPARED_MIN = 20;
 
 /** 1 if the key settles the target, and about 0 if it says nothing of it (Cohen's kappa). */

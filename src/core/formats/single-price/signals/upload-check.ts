@@ -36,6 +36,7 @@ const SIZING_OPERANDS: Record<string, number[] | undefined> = {
   Tile: [1],
 };
 
+/** The mean of a few runs keeps one pause from refusing a file. */
 const TIMED_RUNS = 3;
 
 function refusal(why: string): Problem {

@@ -69,3 +69,15 @@ export async function missedBy(model: any, market: Market, bidders = 3) {
   const optimal = modelOf(rankedBy({ signals, rules, growths: ranks.map(() => 0), unsignalled: rules[0] }));
   return 100 * (1 - (await revenueOn(auctions, model)) / (await revenueOn(auctions, optimal)));
 }
+
+const UNIFORM = { name: 'uniform', signal: () => 0, value: (_: number, u: number) => u };
+const EXPONENTIAL = {
+  name: 'exponential',
+  signal: () => 0,
+  value: (_: number, u: number) => -Math.log(1 - u),
+};
+/** With two bidders. */
+export const KNOWN = [
+  { market: UNIFORM, reserve: 0.5, optimum: 5 / 12 },
+  { market: EXPONENTIAL, reserve: 1, optimum: 2 / Math.E - 1 / (2 * Math.E ** 2) },
+];

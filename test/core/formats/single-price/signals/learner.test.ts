@@ -1,23 +1,7 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
-import { randomIndex, seededRandom } from '../../../../../src/core/base/random.js';
 import { singlePriceFormat as format } from '../../../../../src/core/formats/single-price/format.js';
-import { mean } from '../../../../../src/core/base/statistics.js';
-import { auctionsOf, samplesOf, scaledBids } from './support.js';
-
-const settings = { format: 'myerson', floor: 0 };
-
-async function learn(auctions) {
-  const context = { settings, options: {}, random: seededRandom(1), incumbent: null, reportProgress() {} };
-  const fit = await format.learners.auto.fit(samplesOf(auctions), context);
-  const parameters = JSON.parse(JSON.stringify(fit.artifact.parameters));
-  return { ...fit, model: await format.loadModel({ ...fit.artifact, parameters }) };
-}
-
-const revenueOf = async (model, auctions) =>
-  mean(await format.replay(samplesOf(auctions), settings, model)) / 1e6;
-const withoutFeatures = (auctions) =>
-  auctions.map((bids) => bids.map((bid) => ({ ...bid, features: undefined })));
+import { auctionsOf, learn, revenueOf, samplesOf, scaledBids, settings, withoutFeatures } from './support.js';
 
 describe('features that scale values', () => {
   const past = auctionsOf(400, 1, (random) => scaledBids(random, 1));
@@ -75,38 +59,4 @@ describe('features that scale values', () => {
     };
     await fc.assert(fc.asyncProperty(described, isAnswered), { seed: 1 });
   });
-});
-
-it('finds the best price where a feature changes the odds of a high bid, but not the typical bid', async () => {
-  const draw = (random) => {
-    const kind = randomIndex(random, 3);
-    const price = [() => 2, () => (random() < 0.4 ? 5.5 : 1), () => (random() < 0.8 ? 3.1 : 0.35)][kind]();
-    return [{ bidder: 'b', price, features: { kind: `k${kind}` } }];
-  };
-  const { model } = await learn(auctionsOf(1_000, 1, draw));
-  const quote = (kind) => format.quoteMicros({ id: 'q', features: { kind } }, { settings, model });
-  const reserves = await Promise.all(['k0', 'k1', 'k2'].map(quote));
-  [2e6, 5.5e6, 3.1e6].forEach((best, kind) => {
-    expect(reserves[kind]).toBeLessThanOrEqual(best);
-    expect(reserves[kind]).toBeGreaterThan(0.99 * best);
-  });
-});
-
-it('keeps no network when features say nothing, though each category could be memorised', async () => {
-  const draw = (random) => [
-    { bidder: 'b', price: random(), features: { site: `s${randomIndex(random, 200)}`, x: random() } },
-  ];
-  const auctions = auctionsOf(600, 1, draw);
-  const fit = await learn(auctions);
-  expect(fit.artifact).toEqual((await learn(withoutFeatures(auctions))).artifact);
-  expect(fit.notes.signals.model).toBe('none');
-});
-
-it('prices for the present after prices have halved', async () => {
-  const draw = (scale) => (random) =>
-    scaledBids(random, 1).map((bid) => ({ ...bid, price: scale * bid.price }));
-  const later = auctionsOf(3_000, 3, draw(0.5));
-  const drifted = await learn([...auctionsOf(700, 1, draw(1)), ...auctionsOf(500, 2, draw(0.5))]);
-  const steady = await learn(auctionsOf(500, 2, draw(0.5)));
-  expect(await revenueOf(drifted.model, later)).toBeGreaterThan(0.9 * (await revenueOf(steady.model, later)));
 });

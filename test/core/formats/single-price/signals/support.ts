@@ -1,5 +1,7 @@
 import { toMicros } from '../../../../../src/core/base/money.js';
 import { randomNormal, seededRandom } from '../../../../../src/core/base/random.js';
+import { mean } from '../../../../../src/core/base/statistics.js';
+import { singlePriceFormat as format } from '../../../../../src/core/formats/single-price/format.js';
 import { SampleBuilder } from '../../../../../src/core/samples/builder.js';
 import { splitIntoAuctions } from '../../../../../src/core/samples/table.js';
 
@@ -39,3 +41,17 @@ export function scaledBids(random, count = 2) {
     return { bidder: `bidder-${bidder}`, price: Number(value.toFixed(4)), signal, features };
   });
 }
+
+export const settings = { format: 'myerson', floor: 0 };
+
+export async function learn(auctions) {
+  const context = { settings, options: {}, random: seededRandom(1), incumbent: null, reportProgress() {} };
+  const fit = await format.learners.auto.fit(samplesOf(auctions), context);
+  const parameters = JSON.parse(JSON.stringify(fit.artifact.parameters));
+  return { ...fit, model: await format.loadModel({ ...fit.artifact, parameters }) };
+}
+
+export const revenueOf = async (model, auctions) =>
+  mean(await format.replay(samplesOf(auctions), settings, model)) / 1e6;
+export const withoutFeatures = (auctions) =>
+  auctions.map((bids) => bids.map((bid) => ({ ...bid, features: undefined })));

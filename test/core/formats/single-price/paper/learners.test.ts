@@ -1,44 +1,11 @@
 import { expect, test } from 'vitest';
-import { drawAuctions, evenAuctions, samplesOf } from '../../../../../bench/learning/bids.js';
+import { drawAuctions, samplesOf } from '../../../../../bench/learning/bids.js';
 import { seededRandom } from '../../../../../src/core/base/random.js';
 import { learningCurve } from '../../../../../src/core/learning/learning-curve.js';
 import { estimateRevenue } from '../../../../../src/core/formats/single-price/paper/empirical-myerson.js';
 import { additiveGrid, geometricGrid } from '../../../../../src/core/formats/single-price/paper/grids.js';
 import { sampleSizes } from '../../../../../src/core/formats/single-price/paper/sample-sizes.js';
-import { contextOf, format, learn, marketNamed, missedBy, reserveOf, revenueOn } from './support.js';
-
-const UNIFORM = { name: 'uniform', signal: () => 0, value: (_: number, u: number) => u };
-const EXPONENTIAL = {
-  name: 'exponential',
-  signal: () => 0,
-  value: (_: number, u: number) => -Math.log(1 - u),
-};
-/** With two bidders. */
-const KNOWN = [
-  { market: UNIFORM, reserve: 0.5, optimum: 5 / 12 },
-  { market: EXPONENTIAL, reserve: 1, optimum: 2 / Math.E - 1 / (2 * Math.E ** 2) },
-];
-const VALUE_LEARNERS = [
-  'auto',
-  'empirical-myerson',
-  'additive-grid',
-  'multiplicative-grid',
-  'regular',
-  'mhr',
-  'guarded-reserve',
-  'signal-myerson',
-];
-
-test.each(VALUE_LEARNERS)('%s converges to the known optima', async (learner) => {
-  for (const { market, reserve, optimum } of KNOWN) {
-    const { model, verdict } = await learn(drawAuctions(market, 5000, seededRandom(2), 2), { learner });
-    expect(verdict.passed).toBe(true);
-    expect(Math.abs(reserveOf(model, 0) / reserve - 1)).toBeLessThan(0.2);
-    expect(Math.abs((await revenueOn(evenAuctions(market, 8000, 2), model)) / optimum - 1)).toBeLessThan(
-      0.01,
-    );
-  }
-});
+import { contextOf, format, KNOWN, learn, marketNamed, missedBy, reserveOf } from '../learning/support.js';
 
 test('Algorithm 1 gives each bidder its own reserve, and a newcomer that of all', async () => {
   const random = seededRandom(3);
