@@ -32,7 +32,7 @@ const MULTIPLIER =
 /** No letters, and something that plain digits lack. */
 const MAY_BE_SPELLED = /^(?=[^a-z]{1,40}$).*[.,'’%− ０-９\p{Sc}]/iu;
 const FEATURES_REMEMBERED_MAX = 20_000;
-/** V8 keeps a longer cell as a view into its piece of the file, which remembering it would keep alive. */
+/** V8 stores a longer substring as a view of its parent, so caching one would keep a piece of the file in memory. */
 const REMEMBERED_LENGTH_MAX = 12;
 
 /** Turns the cells of one column into samples. */

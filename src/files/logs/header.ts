@@ -61,7 +61,7 @@ function endOfRow(lines: string[], index: number): number {
   return index + 1;
 }
 
-/** Every required column, two known ones and a row below: no title looks like that. */
+/** A line is certainly the header if it has every required column, two known columns and a row below it. */
 const SURE_SCORE = 1000 + 2 * 10 + 15;
 
 function scoreOf(columns: Column[], matcher: ColumnMatcher, nextWidth: number): number {
@@ -84,9 +84,9 @@ function headerCells(line: string, delimiter: string): string[] {
   return cells.slice(0, cells.findLastIndex((cell) => cell !== '') + 1);
 }
 
-/** Makes text that looks the same be the same. */
+/** Normalises Unicode, so that text that looks the same compares equal. */
 export function cleanText(cell: string): string {
-  // Sorting a run of accents takes time in its square, and text this long is refused anyway.
+  // Normalising a run of accents takes quadratic time, and text this long is refused anyway.
   if (cell.length > LIMITS.featureLengthMax || !/[^ -~]/.test(cell)) return cell.trim();
   return cell
     .replaceAll('\0', '')

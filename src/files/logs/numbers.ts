@@ -24,7 +24,7 @@ export class NumberReader {
   /** What stood beside the number last read. */
   unit = '';
   private readonly mark: Convention<DecimalMark>;
-  /** What features suggest. It counts for less, since "1,2" may be a list and "1.2" a version. */
+  /** The decimal mark that feature columns suggest. It is weaker evidence, since "1,2" may be a list and "1.2" a version. */
   private hint: DecimalMark | undefined;
 
   constructor(

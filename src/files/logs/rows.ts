@@ -74,7 +74,7 @@ export class RowReader {
     return this.builder.rowCount;
   }
 
-  /** Where no number shows it, semicolons do: spreadsheets use them where the comma is taken. */
+  /** If no number shows the decimal mark, a semicolon delimiter implies a comma, as it does in spreadsheets. */
   get hasDecimalCommas(): boolean {
     return (this.style.numbers.knownMark ?? (this.header.delimiter === ';' ? 'comma' : 'point')) === 'comma';
   }
@@ -85,7 +85,7 @@ export class RowReader {
       try {
         for (const at of this.usedColumns) this.readers[at].survey(cells[at]);
       } catch (error) {
-        // It is reported, with its line, when its turn comes.
+        // A bad cell is reported later, with its line, when its row is read.
         if (!(error instanceof BadCell)) throw error;
       }
     }

@@ -97,7 +97,7 @@ export class TimeReader {
   }
 }
 
-/** A bare number is a year, a spreadsheet's count of days, or seconds since 1970 or a thousandth power of them. */
+/** A bare number is a year, a spreadsheet's count of days, or a Unix time in seconds down to nanoseconds. */
 function scaleFor(first: number): (count: number) => number {
   if (first >= 1900 && first <= 2100) return (year) => (Number.isInteger(year) ? dayMs(year, 1, 1) : NaN);
   if (first >= 20_000 && first <= 70_000) return (days) => SPREADSHEET_EPOCH_MS + days * DAY_MS;

@@ -31,7 +31,7 @@ export function printable(text: string): string {
 const BORDERS = ['top', 'bottom', 'left', 'right', 'mid'].flatMap((side) =>
   ['', '-mid', '-left', '-right'].map((part) => [side + part, '']),
 );
-/** The library's layout takes time in the square of the rows. */
+/** cli-table3 takes quadratic time in the number of rows. */
 const ROWS_SHOWN_MAX = 500;
 
 function tableText(table: Table): string {
