@@ -10,6 +10,7 @@ import {
 } from 'onnx-buf';
 import { ancestry, type Shape, type Tensor, type Weights } from './tensor.js';
 
+/** ONNX 1.13's pair of versions. From operator set 18 on, every reduction takes its axes as an input. */
 const IR_VERSION = 8n;
 const OPERATOR_SET = 18n;
 

@@ -1,3 +1,4 @@
+import { runningTotals } from '../base/statistics.js';
 import { constant, type Dimension, integers, operation, type Shape, type Tensor } from './tensor.js';
 
 /** Operators broadcast as NumPy does, and a negative axis counts from the end. */
@@ -166,11 +167,6 @@ export function softmax(x: Tensor, axis = -1): Tensor {
   return operation('Softmax', [x], x.shape, backward, { axis });
 }
 
-export function logSoftmax(x: Tensor, axis = -1): Tensor {
-  const backward = (g: Tensor, _: number, y: Tensor): Tensor => subtract(g, multiply(exp(y), sum(g, axis)));
-  return operation('LogSoftmax', [x], x.shape, backward, { axis });
-}
-
 // Shapes
 
 /** A named dimension keeps its place. One other may be named, and takes whatever size is left. */
@@ -218,10 +214,9 @@ export function slice(x: Tensor, from: number, to: number, givenAxis = -1): Tens
 /** Joins tensors along an axis of fixed size. */
 export function concat(parts: readonly Tensor[], givenAxis = -1): Tensor {
   const axis = axisOf(parts[0], givenAxis);
-  const starts = [0];
-  for (const part of parts) starts.push(starts.at(-1)! + Number(part.shape[axis]));
+  const starts = runningTotals(parts.map(({ shape }) => Number(shape[axis])));
   const backward = (g: Tensor, part: number): Tensor => slice(g, starts[part], starts[part + 1], axis);
-  return operation('Concat', parts, parts[0].shape.with(axis, starts.at(-1)!), backward, { axis });
+  return operation('Concat', parts, parts[0].shape.with(axis, starts[parts.length]), backward, { axis });
 }
 
 // Matrices
@@ -230,7 +225,7 @@ export function concat(parts: readonly Tensor[], givenAxis = -1): Tensor {
 const FLATTENED = '(flattened)';
 
 function asRows(x: Tensor): Tensor {
-  return x.shape.length === 2 ? x : reshape(x, [FLATTENED, x.shape.at(-1)!]);
+  return x.shape.length === 2 ? x : reshape(x, [FLATTENED, ...x.shape.slice(-1)]);
 }
 
 /** Multiplies over the last two axes, and broadcasts the others. */
@@ -238,7 +233,7 @@ export function matmul(a: Tensor, b: Tensor): Tensor {
   if (a.shape.at(-1) !== b.shape.at(-2))
     throw new Error(`cannot multiply [${a.shape.join()}] by [${b.shape.join()}]`);
   const outer = broadcastShape(a.shape.slice(0, -2), b.shape.slice(0, -2));
-  const shape: Dimension[] = [...outer, a.shape.at(-2)!, b.shape.at(-1)!];
+  const shape: Dimension[] = [...outer, ...a.shape.slice(-2, -1), ...b.shape.slice(-1)];
   return operation('MatMul', [a, b], shape, (g, operand) => {
     if (operand === 0) return sumToShapeOf(matmul(g, transpose(b)), a);
     // One large product is far quicker than a sum of small ones.

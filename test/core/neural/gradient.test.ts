@@ -32,7 +32,6 @@ const CASES = {
   logSumExp: op.logSumExp(x, -1),
   highest: op.highest(x, 1),
   softmax: op.softmax(x, 1),
-  logSoftmax: op.logSoftmax(x),
   reshape: op.reshape(x, ['pairs', 2]),
   broadcastLike: op.broadcastLike(y, x),
   transpose: op.transpose(x, 0, 2),

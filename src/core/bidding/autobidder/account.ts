@@ -22,9 +22,7 @@ const LEARNERS: Record<LearnerName, BidLearner> = {
   'unknown-contexts': unknownContexts,
 };
 
-/**
- * The multiplier's step has two parts. This one falls as 1/time, and is large at first to find the level quickly.
- */
+/** The multiplier's step has two parts. This one falls as 1/time, and is large at first to find the level quickly. */
 const SEARCH_STEP = 4;
 /** This one falls as 1/√time, to follow a market that moves. A larger one follows faster, and makes bids noisier. */
 const TRACKING_STEP = 0.08;

@@ -130,9 +130,7 @@ export const unknownContexts: BidLearner = {
   learn: learnFromPlayedCells,
 };
 
-/**
- * A doubly robust estimate: every cell is credited with its win rate, and only the residual is importance-weighted.
- */
+/** A doubly robust estimate: every cell is credited with its win rate, and only the residual is importance-weighted. */
 export const residual: BidLearner = {
   choose(situation) {
     const { plan, valuesMicros, time } = situation;

@@ -29,20 +29,14 @@ const FIRST_BITS = 3;
 const SHRINK_ROUNDS = 2;
 /** Recent counts fade over about this many rounds. Fewer would notice a change sooner, with noisier rates. */
 const RECENT_ROUNDS = 30;
-/**
- * How much better recent counts must predict to replace the held ones, in rounds' worth of error. A lower threshold
- * reacts sooner, and more often throws good counts away.
- */
+/** In rounds' worth of prediction error. A lower threshold reacts sooner, and more often throws good counts away. */
 const CUSUM_THRESHOLD = 8;
 /** Keeps a few surprises from counting as a change where prices are all but certain. */
 const USUAL_ERROR_MIN = 0.25;
 /** One or two changes may be a shift in prices. More, within about `VOLATILITY_ROUNDS`, suggest rivals who react. */
 const VOLATILE_CHANGES = 2;
 const VOLATILITY_ROUNDS = 4000;
-/**
- * In a volatile market, a bid that expects 1/35 of the first unit's value less is e times less likely. A lower
- * number is harder to predict, and gives up more in each round.
- */
+/** A bid that expects 1/35 of the first unit's value less is e times less likely. More noise would cost more. */
 const INVERSE_TEMPERATURE = 35;
 
 function playBest(situation: Situation, winChances: Float64Array): Choice {

@@ -60,7 +60,7 @@ class Solution {
       this.layers.push({ topLevel, sumMax, rowStarts });
       sumMax = Math.min(cap, sumMax + topLevel);
     }
-    this.width = this.layers.at(-1)!.sumMax + 1;
+    this.width = this.layers[this.layers.length - 1].sumMax + 1;
     this.rollingSize = this.width * (this.layers[0].topLevel + 1);
     this.chances = buffer(0, nodeCount);
     for (let unit = this.layers.length - 1; unit >= 0; unit--) this.stepBack(unit, scores, weighs);
@@ -71,7 +71,7 @@ class Solution {
   private stepBack(unit: number, scores: Float64Array, weighs: boolean): void {
     const { chances, width, rollingSize } = this;
     const { topLevel, sumMax, rowStarts } = this.layers[unit];
-    const next = this.layers[unit + 1] as Layer | undefined;
+    const next = this.layers.at(unit + 1);
     const [own, other] = [unit % 2, 1 - (unit % 2)];
     const [exponents, nextExponents] = [buffer(1 + own, rollingSize), buffer(1 + other, rollingSize)];
     const [masses, nextMasses] = [buffer(3 + own, rollingSize), buffer(3 + other, rollingSize)];
@@ -123,7 +123,7 @@ class Solution {
     let [flows, nextFlows] = [buffer(1, rollingSize).fill(0, 0, rollingSize), buffer(2, rollingSize)];
     flows[layers[0].topLevel * width] = 1;
     for (const [unit, { topLevel, sumMax, rowStarts }] of layers.entries()) {
-      const next = layers[unit + 1] as Layer | undefined;
+      const next = layers.at(unit + 1);
       nextFlows.fill(0, 0, rollingSize);
       for (let level = topLevel; level >= 0; level--) {
         const nextRow = next ? Math.min(level, next.topLevel) * width + level : 0;

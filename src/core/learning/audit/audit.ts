@@ -18,10 +18,7 @@ import type { AuditSettings } from './settings.js';
 import { bestMisreports, estimateInCurrency, inCurrency, regretOf, type Sheet } from './sheet.js';
 import { shiftedValues, shiftsOf } from './shifts.js';
 
-/**
- * The regret budget of a market that sets none, as a share of a high bid. A larger one lets a network earn more, and
- * gives bidders more reason to misreport.
- */
+/** Of a high bid. A larger share lets a network earn more, and gives bidders more reason to misreport. */
 const DEFAULT_REGRET_SHARE = 0.001;
 /** Fewer give no useful standard error, and more add time for little precision. */
 export const AUDITED_AUCTIONS = { least: 20, most: 1_000 };
@@ -116,7 +113,7 @@ async function auditGame(game: Game, context: Omit<AuditContext<unknown, unknown
   }
 
   const regret = regretOf(searches);
-  const regretBudget = context.settings.regretBudget ?? defaultRegretBudget(highs, game.unitsPerBidder);
+  const regretBudget = context.settings.regretBudget ?? defaultRegretLimit(highs, game.unitsPerBidder);
   const [seen, unseen] = [
     searches.slice(0, trainedAgainst.length),
     searches.slice(trainedAgainst.length),
@@ -157,7 +154,7 @@ async function underValues(
 }
 
 /** In the market's currency, from `highBidsOf`. */
-export function defaultRegretBudget(highsMicros: number[], unitsPerBidder = 1): number {
+export function defaultRegretLimit(highsMicros: number[], unitsPerBidder = 1): number {
   return inCurrency((DEFAULT_REGRET_SHARE * unitsPerBidder * sum(highsMicros)) / highsMicros.length);
 }
 

@@ -2,6 +2,7 @@
 import { type Static, Type } from '@sinclair/typebox';
 import { fromMicros, toMicros } from '../../base/money.js';
 import { randomIndex } from '../../base/random.js';
+import { messageOf } from '../../base/problem.js';
 import { checkerFor, OneOf } from '../../base/schema.js';
 import type { Oracle, Search } from './search.js';
 
@@ -87,7 +88,7 @@ function readProposals(reply: string, entryNames: string[], faults: string[]): E
     try {
       return read();
     } catch (error) {
-      faults.push(error instanceof SyntaxError ? 'the reply is not JSON' : (error as Error).message);
+      faults.push(error instanceof SyntaxError ? 'the reply is not JSON' : messageOf(error));
       return [];
     }
   };

@@ -4,9 +4,7 @@ import { type Population, spreadOf } from './population.js';
 
 /** Keeps a learned additive auction within tens of microseconds a group. */
 const GROUP_EDGES_MAX = 12_000;
-/**
- * Bounds a group where the edges do not, as with one bidder. Larger bundles gain a little more, and train slower.
- */
+/** Bounds a group where the edges do not, as with one bidder. Larger bundles gain a little more, and train slower. */
 const GROUP_ITEMS_MAX = 25;
 /** Bundling items whose values differ in spread by more than this adds next to nothing. */
 const SPREAD_RATIO_MAX = 5;

@@ -1,7 +1,4 @@
-/**
- * Learns an exactly truthful auction: an affine maximiser fitted by gradient ascent, or Myerson's auction by item or
- * for the whole bundle where that clearly earns more.
- */
+/** Fits an affine maximiser by gradient ascent, and takes one of Myerson's auctions if that clearly earns more. */
 import { Type } from '@sinclair/typebox';
 import { fromMicros, toMicros } from '../../../base/money.js';
 import { Problem } from '../../../base/problem.js';

@@ -10,9 +10,7 @@ import { type Population, valuesOf } from './population.js';
 /** Ironing sorts the values. This many fix their distribution to about 0.3%, so more would only cost time. */
 const VALUES_IRONED_MAX = 100_000;
 
-/**
- * Leaves out a top share of the values that shrinks as samples grow, so that no price is fitted to a few outliers.
- */
+/** Leaves out a top share of the values that shrinks as samples grow, so that no price is fitted to a few outliers. */
 function curveOf(values: ArrayLike<number>): Curve {
   return steppedCurve(ironValues(values, Math.min(0.1, 0.5 / Math.sqrt(values.length))));
 }

@@ -1,6 +1,4 @@
-/**
- * A bootstrap of training auctions. Bidders and items are drawn independently unless a z-test finds them correlated.
- */
+/** A bootstrap of training auctions. Bidders and items are drawn independently unless a z-test finds them correlated. */
 import { type Random, randomIndex } from '../../../base/random.js';
 import { clamp, estimateMean, mean, standardDeviation } from '../../../base/statistics.js';
 import type { Population } from './population.js';

@@ -1,6 +1,4 @@
-/**
- * The gradient of an affine maximiser's revenue, by the forward-backward algorithm on the trellis of allocations.
- */
+/** The gradient of an affine maximiser's revenue, by the forward-backward algorithm on the trellis of allocations. */
 import { bestEnd, pathTo, swapRow, type Trellis } from '../mechanisms/trellis.js';
 
 /** An allocation this many temperatures below the best has e⁻⁹ of its weight, about 0.01%, and is left out. */

@@ -5,9 +5,7 @@ import type { Population } from './population.js';
 /** Named parameters, each with how much of it goes into one term. */
 type Combination = [name: string, amount: number][];
 
-/**
- * Auctions needed for each parameter that only one size or pattern has. Fewer would fit sooner, and overfit more.
- */
+/** Auctions needed for each parameter that only one size or pattern has. Fewer would fit sooner, and overfit more. */
 const AUCTIONS_PER_PARAMETER = 150;
 /** Weights move by less than reserves do, since one scales a whole bid. */
 const WEIGHT_SCALE = 0.4;

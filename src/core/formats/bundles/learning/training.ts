@@ -1,7 +1,4 @@
-/**
- * Fits an affine maximiser's weights, reserves and boosts by stochastic gradient ascent (Adam) on revenue, with the
- * allocation smoothed by a softmax whose temperature is annealed.
- */
+/** Stochastic gradient ascent (Adam) on the revenue of an affine maximiser, smoothed by an annealed softmax. */
 import { type AdamState, adamState, adamStep, geometricSchedule } from '../../../neural/adam.js';
 import type { Random } from '../../../base/random.js';
 import type { AffineGroup } from '../mechanisms/affine.js';
@@ -19,9 +16,7 @@ const WEIGHT_UNIT = 256;
 const LOG_WEIGHT_MAX = 4;
 /** In spreads of the bids. The first crosses a spread in some 30 steps, and the last is small enough to settle. */
 const RATE = { first: 0.03, last: 0.0007 };
-/**
- * In spreads of the bids. A warm start smooths over local peaks, and a cold end matches the auction that is served.
- */
+/** In spreads of the bids. A warm start smooths over local peaks, and a cold end matches the auction that is served. */
 const TEMPERATURE = { first: 0.2, least: 0.02, onRoundValues: 0.002 };
 /** Bids with fewer different values than this are round numbers, at which a price should sit exactly. */
 const ROUND_VALUES_MAX = 100;

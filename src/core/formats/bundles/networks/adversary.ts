@@ -1,6 +1,4 @@
-/**
- * The searches for misreports that a network is trained against: gradient ascent, and a policy-gradient curriculum.
- */
+/** The searches for misreports that a network is trained against: gradient ascent, and a policy-gradient curriculum. */
 import { copyWeights, type Weights } from '../../../neural/tensor.js';
 import type { TrainerState } from '../../../neural/trainer.js';
 import { climb, gradientOracle } from '../../../learning/audit/gradient.js';

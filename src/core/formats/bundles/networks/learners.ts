@@ -9,7 +9,7 @@ import { mean, standardDeviation } from '../../../base/statistics.js';
 import type { Format } from '../../../contracts/format.js';
 import type { Game } from '../../../contracts/game.js';
 import type { Fit, FitContext, Learner } from '../../../contracts/learner.js';
-import { defaultRegretBudget, judgeNetwork } from '../../../learning/audit/audit.js';
+import { defaultRegretLimit, judgeNetwork } from '../../../learning/audit/audit.js';
 import { highBidsOf } from '../../../learning/audit/search.js';
 import { runTraining } from '../../../neural/training-loop.js';
 import { type Samples, sliceAuctions } from '../../../samples/table.js';
@@ -91,7 +91,7 @@ async function fitNetwork(
     ...(context.options as Static<typeof Options>),
   };
   const { width, depth, steps, oracle } = options;
-  const regretMax = settings.regretBudget ?? defaultRegretBudget(highBidsOf(game, profiles.values));
+  const regretMax = settings.regretBudget ?? defaultRegretLimit(highBidsOf(game, profiles.values));
   const design = {
     mechanism,
     market: language.shape,

@@ -1,7 +1,4 @@
-/**
- * Adversarial training with Lagrange multipliers. Each step searches for misreports, takes an Adam step on revenue
- * less the price of regret, and moves that price towards the one that meets the regret target.
- */
+/** Adversarial training by Adam, on revenue less a Lagrange multiplier times the regret that a search finds. */
 import { geometricSchedule } from '../../../neural/adam.js';
 import { divide, mean, multiply, relu, reshape, subtract, sum, tanh } from '../../../neural/operators.js';
 import { initialWeights, input, type Tensor, type Weights } from '../../../neural/tensor.js';
@@ -61,10 +58,7 @@ const RATE = { first: 0.005, last: 0.0002 };
 const GRADIENT_NORM_MAX = 1;
 /** A case's regret is capped at this share of the largest value, so that a few cases cannot rule a batch. */
 const REGRET_CAP = 0.1;
-/**
- * The regret target starts this many times higher, and reaches its end at this share of training. The network so
- * learns to earn before it is held to the target.
- */
+/** The regret target starts higher and falls for this share of training, so the network first learns to earn. */
 const TARGET_ANNEALING = { from: 3, by: 0.7 };
 /** A multiplier moves by at most 0.5% a step, so the network can keep up. Its bounds let it come back in time. */
 const LAMBDA = { first: 10, least: 1, most: 10_000, rate: 0.005 };

@@ -1,7 +1,4 @@
-/**
- * Estimates a density by bagged variable-width histograms. Each is the partition of highest penalised likelihood,
- * found by dynamic programming as in Bayesian Blocks.
- */
+/** Density estimation by bagged histograms, each with the bins of best penalised likelihood (Bayesian Blocks). */
 import { type Random, randomNormal } from '../../../base/random.js';
 import { countAtMost, runningTotals } from '../../../base/statistics.js';
 

@@ -1,7 +1,4 @@
-/**
- * Learns a neural procurement auction that minimises cost under a constraint on regret, either by the multi-scale
- * loss or by a Lagrange multiplier.
- */
+/** Neural auctions that minimise cost within a limit on regret, by the multi-scale loss or a Lagrange multiplier. */
 import { Type } from '@sinclair/typebox';
 import { LIMITS } from '../../../base/limits.js';
 import { toMicros } from '../../../base/money.js';
@@ -9,7 +6,7 @@ import { Problem } from '../../../base/problem.js';
 import { Closed } from '../../../base/schema.js';
 import { mean, standardDeviation } from '../../../base/statistics.js';
 import type { Learner } from '../../../contracts/learner.js';
-import { AuditOptions, defaultRegretBudget, judgeNetwork } from '../../../learning/audit/audit.js';
+import { AuditOptions, defaultRegretLimit, judgeNetwork } from '../../../learning/audit/audit.js';
 import { highBidsOf } from '../../../learning/audit/search.js';
 import { sliceAuctions } from '../../../samples/table.js';
 import { replay, sampledLots } from '../mechanisms/bid-log.js';
@@ -96,7 +93,7 @@ function networkLearner(
       const scaling = scalingOf(lots, settings);
       const game = procurementGame(earlier, settings, null);
       const regretMaxMicros = toMicros(
-        settings.regretBudget ?? defaultRegretBudget(highBidsOf(game), game.unitsPerBidder),
+        settings.regretBudget ?? defaultRegretLimit(highBidsOf(game), game.unitsPerBidder),
       );
       const steps = Number(context.options.steps ?? DEFAULT_STEPS);
       const lotMicros = scaling.moneyMicros * mean(lots.map(({ quantity }) => quantity));

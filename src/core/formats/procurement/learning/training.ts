@@ -1,6 +1,4 @@
-/**
- * Adversarial training by Adam. Each step finds misreports by a grid search on price, then descends on the losses.
- */
+/** Adversarial training by Adam. Each step finds misreports by a grid search on price, then descends on the losses. */
 import { geometricSchedule } from '../../../neural/adam.js';
 import { exportNetwork, Network } from '../../../neural/network.js';
 import { add, mean, multiply, negate, relu, subtract, sum } from '../../../neural/operators.js';

@@ -1,7 +1,4 @@
-/**
- * A batched bandit. The served floor is chosen by a lower confidence bound, and trial floors by an upper one (UCB),
- * under a cap on what exploring may cost.
- */
+/** A batched bandit: served floors by a lower confidence bound, and trial floors by an upper one, at a capped cost. */
 import { sum } from '../../../base/statistics.js';
 import { BIN_WIDTH } from './evidence.js';
 import type { RevenueCurve } from './response.js';
@@ -13,6 +10,7 @@ import type { RevenueCurve } from './response.js';
  */
 export const ARM_WEIGHTS = [100, 3, 1, 2, 4, 8, 16, 26, 40, 50];
 export const ARM_SHARES = ARM_WEIGHTS.map((weight) => weight / sum(ARM_WEIGHTS));
+/** After the chosen floor and the control. */
 const FIRST_TRIAL_ARM = 2;
 /** A floor that the curve prefers and the gate has not yet passed runs in this arm. */
 const CHALLENGER_SHARE = ARM_SHARES.at(-2);
@@ -22,9 +20,7 @@ const CHALLENGER_SHARE = ARM_SHARES.at(-2);
  * loss under 0.5% where floors cannot help. Larger shares would learn faster.
  */
 const EXPLORATION_COST_MAX = { ofRevenue: 0.0042, ofLift: 0.05 };
-/**
- * Standard errors by which a segment's floor must beat none. Low, because the gate then tests all segments together.
- */
+/** Standard errors by which a segment's floor must beat none. Low, because the gate then tests all segments together. */
 const SIGNIFICANCE_Z = 1;
 /** Standard errors taken off when choosing between floors, so that the better known of two like floors wins. */
 const LOWER_BOUND_Z = 0.25;
@@ -38,9 +34,7 @@ const UCB = { errors: 2, share: 0.003 };
  * further would climb faster, and risk passing the point at which bidders drop out.
  */
 const EXTRAPOLATION = { chosen: 1.13, trial: 4 };
-/**
- * Trials may always reach this multiple of the mean price. Where all bids are alike, a lower floor shows nothing.
- */
+/** Trials may always reach this multiple of the mean price. Where all bids are alike, a lower floor shows nothing. */
 const TRIAL_RANGE_MIN = 1.5;
 /** Floors within 10% of each other would teach nearly the same thing. */
 const ARM_GAP = 1.1;

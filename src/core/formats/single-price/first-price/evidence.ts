@@ -5,9 +5,7 @@ import { HOLDOUT, type Trial } from './trials.js';
 
 /** Floors are binned in steps of 6%. Revenue is flat near its peak, so finer bins would mostly thin the evidence. */
 export const BIN_WIDTH = Math.log(1.06);
-/**
- * The baseline reads only this many of the newest prices. More would be steadier, and slower to follow the market.
- */
+/** The baseline reads only this many of the newest prices. More would be steadier, and slower to follow the market. */
 const BASELINE_TRIALS_MAX = 4_000;
 /** Revenue is cut off at this quantile: no floor moves the highest bids, and they are most of the noise. */
 const CAP_QUANTILE = 0.99;

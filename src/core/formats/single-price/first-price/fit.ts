@@ -1,7 +1,4 @@
-/**
- * Learns first-price floors from a randomised experiment: segments by a regression tree, revenue curves by Gaussian-
- * process regression, and the next arms by a batched bandit.
- */
+/** Learns floors by a randomised experiment: a regression tree, Gaussian-process curves and a batched bandit. */
 import { hashText } from '../../../base/hash.js';
 import { AMOUNT_MAX_MICROS, fromMicros, toMicros } from '../../../base/money.js';
 import { Problem } from '../../../base/problem.js';
@@ -23,15 +20,9 @@ import { type Trial, trialsOf } from './trials.js';
 
 /** Prices from this many sales set the scale of the first trial floors. With fewer, one price would set the cap. */
 const SOLD_MIN = 100;
-/**
- * A share of revenue that stands for the evidence lost when a segment runs another's arms. It makes Prebid's rules
- * keep segments apart even where their floors earn the same so far.
- */
+/** A share of revenue charged for running another segment's arms, because its own experiment then stops. */
 const MISMATCH_COST = 0.002;
-/**
- * An untrusted report counts for at most this many times the highest cap or floor. That leaves room for real high
- * bids, and bounds what a false one adds to the lift.
- */
+/** Bounds an untrusted report, in multiples of the highest cap or floor. It leaves room for real high bids. */
 const REVENUE_MAX_IN_CAPS = 3;
 
 export interface FloorFit {

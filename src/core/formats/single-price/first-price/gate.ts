@@ -1,6 +1,4 @@
-/**
- * Tests on the arms themselves, with no model of bidders: a stratified difference in means, and change detection.
- */
+/** Tests on the arms themselves, with no model of bidders: a stratified difference in means, and change detection. */
 import { type Estimate, sum } from '../../../base/statistics.js';
 import {
   type ArmTotals,

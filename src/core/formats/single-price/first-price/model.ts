@@ -1,7 +1,7 @@
 import { type Static, Type } from '@sinclair/typebox';
 import { avalanche, hashText } from '../../../base/hash.js';
 import { AMOUNT_MAX_MICROS } from '../../../base/money.js';
-import { Problem } from '../../../base/problem.js';
+import { messageOf, Problem } from '../../../base/problem.js';
 import { checkerFor } from '../../../base/schema.js';
 import { sum } from '../../../base/statistics.js';
 import { type AuctionContext, segmenter, type Split } from './segments.js';
@@ -56,7 +56,7 @@ export class FloorModel {
     try {
       this.parameters = checkParameters(stored);
     } catch (cause) {
-      throw new Problem('invalid-model', `the floors cannot be read: ${(cause as Error).message}`, { cause });
+      throw new Problem('invalid-model', `the floors cannot be read: ${messageOf(cause)}`, { cause });
     }
     const { splits, floors, weights, prebid } = this.parameters;
     const leadsOn = (node: number, from: number): boolean =>

@@ -59,14 +59,13 @@ export function compress(
   losses: number[][],
   groups: number,
 ): Compression {
-  const readers = PREBID_FIELDS.map((field) => ({ field, read: readerOf(samples, field) })).filter(
-    ({ read }) => read,
-  );
+  const readers = PREBID_FIELDS.map((field) => readerOf(samples, field)).filter((read) => read !== undefined);
+  const known = PREBID_FIELDS.filter((field) => readerOf(samples, field));
   const placements = merged(
     segments.flatMap((trials, segment) => {
       const counts = new Map<string, number>();
       for (const { row } of trials) {
-        const key = readers.map(({ read }) => read!(row)).join(DELIMITER);
+        const key = readers.map((read) => read(row)).join(DELIMITER);
         counts.set(key, (counts.get(key) ?? 0) + 1);
       }
       return [...counts].map(([key, count]) => ({
@@ -75,14 +74,14 @@ export function compress(
       }));
     }),
   );
-  const byteBudget = LIMITS.prebidFileBytesMax / groups - GROUP_BYTES;
+  const bytesMax = LIMITS.prebidFileBytesMax / groups - GROUP_BYTES;
   return subsetsOf([...readers.keys()], Math.min(FIELDS_MAX, readers.length))
     .map((kept) => {
       const seen = merged(
         placements.map(({ values, counts }) => ({ values: kept.map((at) => values[at]), counts })),
       );
-      const fields = kept.map((at) => readers[at].field);
-      return chooseRules(fields, withoutTail(seen), losses, byteBudget);
+      const fields = kept.map((at) => known[at]);
+      return chooseRules(fields, withoutTail(seen), losses, bytesMax);
     })
     .reduce((best, next) => (next.loss < best.loss ? next : best));
 }
@@ -111,7 +110,8 @@ function merged(placements: Placement[]): Placement[] {
   const byKey = new Map<string, Placement>();
   for (const { values, counts } of placements) {
     const key = values.join(DELIMITER);
-    const into = (byKey.get(key) ?? byKey.set(key, { values, counts: new Map() }).get(key)!).counts;
+    const into = byKey.get(key)?.counts ?? new Map<number, number>();
+    byKey.set(key, { values, counts: into });
     for (const [segment, count] of counts) into.set(segment, (into.get(segment) ?? 0) + count);
   }
   return [...byKey.values()];
@@ -138,7 +138,7 @@ function chooseRules(
   fields: string[],
   placements: Placement[],
   losses: number[][],
-  byteBudget: number,
+  bytesMax: number,
 ): Compression {
   const none = losses.length;
   const standings = placements.map(({ counts }): Standing => {
@@ -150,7 +150,7 @@ function chooseRules(
   const patterns = patternsOf(placements, standings);
   const segmentOf = (choice: number): number => (choice === none ? -1 : choice);
   const rules = new Map<string, number>();
-  let bytesLeft = byteBudget;
+  let bytesLeft = bytesMax;
   // Prebid.js keeps the default as one more rule.
   for (let next; rules.size < LIMITS.prebidRulesMax - 1 && (next = takeBest(patterns, bytesLeft));) {
     if (!rules.has(next.key)) bytesLeft -= bytesOf(next.key);
@@ -187,8 +187,9 @@ function patternsOf(placements: Placement[], standings: Standing[]): Pattern[] {
       if (values.some((value, field) => value === ANY && !isWild(field))) continue;
       const key = values.map((value, field) => (isWild(field) ? ANY : value)).join(DELIMITER);
       const precedence = values.filter((_, field) => isWild(field)).length * all + mask;
-      if (!patterns.has(key)) patterns.set(key, { key, precedence, matches: [], saving: 0 });
-      patterns.get(key)!.matches.push(standings[at]);
+      const pattern = patterns.get(key) ?? { key, precedence, matches: [], saving: 0 };
+      pattern.matches.push(standings[at]);
+      patterns.set(key, pattern);
     }
   });
   return [...patterns.values()];

@@ -1,7 +1,4 @@
-/**
- * Hierarchical Gaussian-process regression of how bidders answer a floor, on a grid of knots in the floor's
- * logarithm, with a fixed effect for each lottery.
- */
+/** Hierarchical Gaussian-process regression of revenue on the log floor, with a fixed effect for each lottery. */
 import { Matrix } from 'ml-matrix';
 import { clamp } from '../../../base/statistics.js';
 import { type ArmTotals, type Baseline, type Evidence, soldVariance, totalsByBin } from './evidence.js';
@@ -9,17 +6,15 @@ import { type Gaussian, hierarchicalPosteriors, type Information } from './gauss
 
 /** The lowest knot is at 8% of the mean price. A floor below that changes next to nothing. */
 const LOWEST_LOG_FLOOR = -2.5;
-/** Knots lie 16% apart or more. Closer ones would fit finer detail, and the solve is cubic in their number. */
+/** Knots lie 16% apart or more. Closer ones would fit finer detail than the arms, 10% apart, can show. */
 const KNOT_STEP_MIN = 0.15;
+/** Each segment solves systems of this size, at a cost that grows with its cube. */
 const KNOTS_MAX = 48;
 /** The knots go on to this multiple of the highest floor tried, which is as far as a trial arm may go. */
 const KNOTS_PAST_TRIED = 4;
 /** A floor counts as tried after this many trials, so that a few stray reports cannot extend the range. */
 const TRIED_TRIALS_MIN = 10;
-/**
- * Evidence halves in weight over this share of the samples, or over this many rows if that is longer. A shorter
- * half-life follows slow drift better, and must repeat its trials more often.
- */
+/** The longer of a share of the samples and a number of rows. A shorter one follows drift, and repeats more trials. */
 const HALF_LIFE = { share: 1 / 3, rows: 200_000 };
 
 /** Prior standard deviations of a constant, a trend, a squared-exponential term and a Matérn 1/2 term. */

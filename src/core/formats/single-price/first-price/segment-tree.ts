@@ -16,10 +16,7 @@ const TRIALS_PER_SPLIT_MAX = 30_000;
 const NUMBER_BINS = 24;
 /** A rarer value has too noisy a mean to be sorted by, and goes with the missing ones. */
 const VALUE_TRIALS_MIN = 10;
-/**
- * Four standard errors, as many splits are tried. Sorting k values by their means explains about 0.64 k by chance,
- * so k is added.
- */
+/** 4², as many splits are tried. Sorting k values by their means explains about 0.64 k by chance, so k is added. */
 const CHI_SQUARE_MIN = 16;
 
 /** A column with a code for each trial. Code 0 is a missing value, and code k is `keys[k - 1]`. */
