@@ -14,6 +14,8 @@ const KNOTS_MAX = 48;
 const KNOTS_PAST_TRIED = 4;
 /** A floor counts as tried after this many trials, so that a few stray reports cannot extend the range. */
 const TRIED_TRIALS_MIN = 10;
+/** No arm is fitted closer than this. Without it, bidders who only meet floors yield 2% or 3% less of the gain. */
+const MISFIT = 0.01;
 /** The longer of a share of the samples and a number of rows. A shorter one follows drift, and repeats more trials. */
 const HALF_LIFE = { share: 1 / 3, rows: 200_000 };
 
@@ -187,7 +189,8 @@ function informationOf(
     for (const arm of arms) {
       const floor = arm.floors / arm.count;
       const { change, exposure } = effect.observe(arm, floor, baseline);
-      const inverseVariance = (recency * arm.count) / effect.variance(totals.get(arm.bin) ?? arm);
+      const noise = effect.variance(totals.get(arm.bin) ?? arm) / arm.count;
+      const inverseVariance = recency / (noise + (MISFIT * exposure) ** 2);
       const weights = knots.weights(floor, exposure);
       add(weights, change, inverseVariance);
       for (const [knot, weight] of weights) sum.weights[knot] += inverseVariance * weight;
