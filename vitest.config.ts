@@ -3,7 +3,7 @@ import { defineConfig } from 'vitest/config';
 export default defineConfig({
   test: {
     include: ['test/**/*.test.ts'],
-    // These have commands of their own: one installs from the registry, and the others are long statistical runs.
+    // These have commands of their own: one installs from the registry, and the others are long runs.
     exclude: [
       ...(process.env.OUTCRY_TEST_PACKAGE ? [] : ['test/package/**']),
       ...(process.env.OUTCRY_TEST_SLOW ? [] : ['**/*.slow.test.ts']),

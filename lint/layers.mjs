@@ -29,7 +29,21 @@ export const LAYERS = {
   platform: ['runtime', 'config', 'database', 'auth', 'http'],
   'platform/database': ['generated', 'embedded', '.'],
 
-  service: ['markets', 'jobs', 'autobidders', 'auctions', 'samples', 'learning', 'reports', 'retention', '.'],
+  service: [
+    'markets',
+    'jobs',
+    'journal',
+    'books',
+    'autobidders',
+    'auctions',
+    'events',
+    'samples',
+    'learning',
+    'reports',
+    'retention',
+    'upgrade',
+    '.',
+  ],
 
   transports: ['rest', 'kafka', 'openrtb', 'prebid'],
   'transports/openrtb': ['protocol', 'sale', 'bidders', '.'],

@@ -49,8 +49,8 @@ export function bidLog(auctionCount: number, withFeatures = false) {
 }
 
 /** A market with the default holdout and a learned model in service. */
-export async function trainedMarket(server: Server, withFeatures = false) {
-  const market = await server.createMarket({ holdout: 0.05, autoRollback: false });
+export async function trainedMarket(server: Server, withFeatures = false, settings = {}) {
+  const market = await server.createMarket({ holdout: 0.05, autoRollback: false, ...settings });
   await server.importCsv(market, bidLog(2000, withFeatures));
   const { model, reason } = await server.runJob(`${market}/refits`, {}, 600_000);
   if (!model) throw new Error(`the refit failed: ${reason}`);

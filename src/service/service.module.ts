@@ -1,14 +1,16 @@
 import { Global, Module } from '@nestjs/common';
 import { AuctionStore } from './auctions/auction-store.js';
-import { EventsService } from './auctions/events.service.js';
 import { Pipeline } from './auctions/pipeline.js';
 import { QuotesService } from './auctions/quotes.service.js';
 import { AutobidderStore } from './autobidders/autobidder-store.js';
 import { Autobidding } from './autobidders/autobidding.js';
 import { RoundsService } from './autobidders/rounds.service.js';
 import { Solver } from './autobidders/solver.js';
+import { Posting } from './books/posting.js';
+import { EventsService } from './events/events.service.js';
 import { JobRunner } from './jobs/job-runner.js';
 import { JobsService } from './jobs/jobs.service.js';
+import { AuctionFinder } from './journal/auction-finder.js';
 import { AuditsService } from './learning/audits.service.js';
 import { ModelsService } from './learning/models.service.js';
 import { PreviewsService } from './learning/previews.service.js';
@@ -20,12 +22,16 @@ import { MarketsService } from './markets/markets.service.js';
 import { ReportsService } from './reports/reports.service.js';
 import { RollbackGuard } from './reports/rollback-guard.js';
 import { TallyKeeper } from './reports/tally-keeper.js';
+import { Packer } from './retention/packer.js';
 import { Retention } from './retention/retention.js';
 import { ImportsService } from './samples/imports.service.js';
 
 const SERVICES = [
+  AuctionFinder,
   AuctionStore,
+  Packer,
   Pipeline,
+  Posting,
   AuditsService,
   AutobidderStore,
   EventsService,

@@ -2,6 +2,9 @@ import { execFileSync } from 'node:child_process';
 import { readConfig } from '../../dist/platform/config/config.js';
 import { connect } from '../../dist/platform/database/connect.js';
 import { Sql } from '../../dist/platform/database/sql.js';
+import { type StoredAuction, storedAuctionOf } from '../../dist/service/journal/auction-records.js';
+import { KIND } from '../../dist/service/journal/blocks.js';
+import { scanJournal } from '../../dist/service/journal/journal.js';
 import { startKafka } from '../support/kafka.js';
 import { startPostgres } from '../support/postgres.js';
 import { removeDir } from '../support/processes.js';
@@ -45,9 +48,11 @@ export async function startCluster(kind: DatabaseKind) {
       await Promise.all(replicas.map((replica) => replica.kill()));
       const database = await connect(readConfig({ ...env, DATABASE_TIMEOUT_MS: '60000' }));
       const sql = new Sql(database.connection);
-      const rows = await sql.query<{ id: string; request: string; answer: string }>(
-        'SELECT id, request, answer FROM auctions',
-      );
+      const rows: StoredAuction[] = [];
+      for (const { id: marketId } of await sql.query<{ id: number }>('SELECT id FROM markets')) {
+        for await (const { records } of scanJournal(sql, { marketId, kind: KIND.auctions, withBodies: true }))
+          rows.push(...records.map(storedAuctionOf));
+      }
       await sql.close();
       await database.release();
       return rows;

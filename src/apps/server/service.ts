@@ -16,7 +16,9 @@ import { addShortcut } from '../../platform/http/shortcut.js';
 import { ValidationPipe } from '../../platform/http/validation.pipe.js';
 import { keepMemoryLean } from '../../platform/runtime/lean-memory.js';
 import { log } from '../../platform/runtime/log.js';
+import { convertFirstRelease } from '../../service/upgrade/first-release.js';
 import { AuctionsController } from '../../transports/rest/auctions.controller.js';
+import { EventsController } from '../../transports/rest/events.controller.js';
 import { AppModule } from './app.module.js';
 import { serveApiDocs } from './openapi.js';
 import { serveConsole } from './serve-console.js';
@@ -53,8 +55,12 @@ export async function createApp(config: Config, database: Database): Promise<Nes
   serveApiDocs(app);
   if (config.hasRole('api')) {
     serveConsole(adapter.getInstance());
-    const auctions = app.get(AuctionsController);
-    addShortcut(app.getHttpServer(), app.get(KeysService), (url) => auctions.busyRouteOf(url));
+    const [auctions, events] = [app.get(AuctionsController), app.get(EventsController)];
+    addShortcut(
+      app.getHttpServer(),
+      app.get(KeysService),
+      (url) => auctions.busyRouteOf(url) ?? events.busyRouteOf(url),
+    );
   }
   return app;
 }
@@ -65,6 +71,7 @@ export async function startService(config: Config, connection: Connection): Prom
   log.level = config.LOG_LEVEL;
   const database = new Database(connection);
   await migrate(database);
+  await convertFirstRelease(database);
   const app = await createApp(config, database);
   await app.listen(config.PORT, config.HOST);
   return {

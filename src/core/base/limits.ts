@@ -27,7 +27,11 @@ export const LIMITS = {
   bytesInProgressMax: 8 * 1024 * 1024,
   /** That leaves room for bursts. In lasting overload so long a queue only adds delay, and work for the collector. */
   bytesArrivedInOverloadMax: 2 * 1024 * 1024,
-  eventsPerAuctionMax: 5_000,
+  eventsPerWinMax: 5_000,
+  impressionsMax: 1_000_000,
+  reasonLengthMax: 1_000,
+  /** An event that comes with no key is one token and little else. */
+  keylessBodyBytesMax: 8 * 1024,
   qualityMax: 1_000,
   conflictsMax: 10_000,
   bestSetBidsMax: 128,

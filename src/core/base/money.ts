@@ -33,3 +33,10 @@ export function toDecimalString(total: bigint, decimals = 6): string {
   const fraction = digits.slice(-decimals).replace(/0+$/, '');
   return `${total < 0n ? '-' : ''}${digits.slice(0, -decimals)}${fraction && `.${fraction}`}`;
 }
+
+/** An impression costs a thousandth of its price, so the books are kept in billionths. */
+export const NANOS_PER_MICRO = 1_000n;
+
+export function nanosToDecimalString(nanos: bigint | string): string {
+  return toDecimalString(BigInt(nanos), 9);
+}

@@ -65,3 +65,11 @@ export function asRefusal(error: unknown): Problem {
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }
+
+export function refusedOr<Value>(work: () => Value): Value | Problem {
+  try {
+    return work();
+  } catch (error) {
+    return asRefusal(error);
+  }
+}

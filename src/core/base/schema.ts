@@ -53,6 +53,7 @@ export const CONTEXT_FIELDS = { signal: Type.Optional(Signal), features: Type.Op
 /** The fields that every format's auction has. */
 export const AUCTION_FIELDS = {
   id: Id,
+  publisher: Type.Optional(Described(Label, 'Whose inventory is sold, for reports and for keys.')),
   expiresAt: Type.Optional(
     Type.String({ maxLength: 64, description: 'An RFC 3339 time, after which the auction is refused.' }),
   ),

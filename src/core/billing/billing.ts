@@ -1,39 +1,108 @@
-import { type Static, Type } from '@sinclair/typebox';
-import type { BaseWinner } from '../contracts/format.js';
-import { toMicros } from '../base/money.js';
-import { Closed, Id, Label, OneOf } from '../base/schema.js';
+import { NANOS_PER_MICRO, nanosToDecimalString, toMicros } from '../base/money.js';
+import { Problem } from '../base/problem.js';
+import type { BaseRequest, BaseWinner, Format } from '../contracts/format.js';
+import type { AuctionEvent, EventType } from './events.js';
 
-export const AuctionEvent = Closed({
-  id: Id,
-  auction: Id,
-  bidder: Label,
-  bid: Type.Optional(
-    Type.String({ description: "One of the bidder's winning bids. Without it, all of them." }),
-  ),
-  type: OneOf(['impression', 'click', 'void']),
-});
-export type AuctionEvent = Static<typeof AuctionEvent>;
+export const PRICE_UNITS = ['sale', 'click', 'thousand'] as const;
+export type PriceUnit = (typeof PRICE_UNITS)[number];
 
-export type BilledWinner = BaseWinner & { bid?: string };
+export type ChargeType = 'sale' | EventType;
 
-/** The event that makes a win billable. A sale needs none. */
-const BILLED_BY: Record<string, AuctionEvent['type'] | undefined> = {
-  click: 'click',
-  thousand: 'impression',
-};
+/** What makes a win billable. A sale is billed with its auction. */
+const BILLED_BY: Record<PriceUnit, ChargeType> = { sale: 'sale', click: 'click', thousand: 'impression' };
 
-export function concerns(event: AuctionEvent, winner: Omit<BilledWinner, 'payment'>): boolean {
-  return event.bidder === winner.bidder && (event.bid === undefined || event.bid === winner.bid);
+export interface Win {
+  bidder: string;
+  bid?: string;
+  seat?: string;
+  deal?: string;
+  /** As the answer gives it: for a sale, a click or a thousand impressions. */
+  paymentMicros: number;
 }
 
-/** A win is billed at most once, and never if it is void. The order of the events does not matter. */
-export function billedMicros(winners: BilledWinner[], events: AuctionEvent[], priceUnit: string): bigint {
-  const billedBy = BILLED_BY[priceUnit];
-  let total = 0n;
-  for (const winner of winners) {
-    const saw = (type: string): boolean =>
-      events.some((event) => event.type === type && concerns(event, winner));
-    if (!saw('void') && (!billedBy || saw(billedBy))) total += BigInt(toMicros(winner.payment));
-  }
-  return total;
+/** What the payments of one auction are for. */
+export interface Billing {
+  priceUnit: PriceUnit;
+  impressions: number;
+}
+
+/** What has happened to a win. */
+export interface WinState {
+  /** A bit for each type of event that it has had. */
+  seen: number;
+  /** Its charges, added up. */
+  balanceNanos: bigint;
+}
+
+/** The bits are stored. */
+const SEEN: Record<EventType, number> = { impression: 1, click: 2, void: 4, refund: 8 };
+
+export function hasSeen({ seen }: WinState, type: EventType): boolean {
+  return (seen & SEEN[type]) !== 0;
+}
+
+export function winsOf(format: Format, request: BaseRequest, winners: BaseWinner[], trace: unknown): Win[] {
+  const places = format.winningBids?.(trace);
+  return winners.map(({ bidder, bid, payment }, at) => {
+    const placed = places && request.bids[places[at]];
+    return { bidder, bid, seat: placed?.seat, deal: placed?.deal, paymentMicros: toMicros(payment) };
+  });
+}
+
+/** What a win costs once it is billed. */
+export function priceNanos({ paymentMicros }: Win, { priceUnit, impressions }: Billing): bigint {
+  if (priceUnit !== 'thousand') return BigInt(paymentMicros) * NANOS_PER_MICRO;
+  if (impressions === 1) return BigInt(paymentMicros);
+  // A count of impressions may be a fraction. It is taken to the millionth, and half a nano is rounded up.
+  return (BigInt(paymentMicros) * BigInt(toMicros(impressions)) + 500_000n) / 1_000_000n;
+}
+
+export function stateAtAuction(win: Win, billing: Billing): WinState {
+  return { seen: 0, balanceNanos: billing.priceUnit === 'sale' ? priceNanos(win, billing) : 0n };
+}
+
+/** Whether an event can move money for one win only, and so must say which. */
+export function needsOneWin(type: EventType, { priceUnit }: Billing): boolean {
+  return type === 'refund' || type === BILLED_BY[priceUnit];
+}
+
+/**
+ * A win is billed at most once, and never once it is void. A void takes back what is still billed, and a refund some
+ * or all of it. `chargeNanos` is undefined where the event makes no charge.
+ */
+export function afterEvent(
+  state: WinState,
+  { type, amount }: Pick<AuctionEvent, 'type' | 'amount'>,
+  win: Win,
+  billing: Billing,
+): WinState & { chargeNanos: bigint | undefined } {
+  let chargeNanos: bigint | undefined;
+  if (type === 'refund') chargeNanos = -refundNanos(state, amount);
+  else if (type === 'void') chargeNanos = state.balanceNanos > 0n ? -state.balanceNanos : undefined;
+  else if (type === BILLED_BY[billing.priceUnit] && !hasSeen(state, type) && !hasSeen(state, 'void'))
+    chargeNanos = priceNanos(win, billing);
+  return {
+    seen: state.seen | SEEN[type],
+    balanceNanos: state.balanceNanos + (chargeNanos ?? 0n),
+    chargeNanos,
+  };
+}
+
+function refundNanos({ balanceNanos }: WinState, amount: number | undefined): bigint {
+  if (balanceNanos === 0n)
+    throw new Problem('wrong-state', 'nothing is billed for that win, so nothing can be refunded');
+  if (amount === undefined) return balanceNanos;
+  const nanos = amountToNanos(amount);
+  if (nanos === 0n) throw new Problem('invalid-input', 'amount must be at least 0.000000001');
+  if (nanos > balanceNanos)
+    throw new Problem(
+      'invalid-input',
+      `amount is more than the ${nanosToDecimalString(balanceNanos)} that is still billed for that win`,
+    );
+  return nanos;
+}
+
+/** Above a million, a double no longer holds the digits past the millionths. */
+export function amountToNanos(amount: number): bigint {
+  return amount < 1e6 ? BigInt(Math.round(amount * 1e9)) : BigInt(toMicros(amount)) * NANOS_PER_MICRO;
 }

@@ -10,12 +10,23 @@ import type { BaseSettings } from './settings.js';
 export interface BaseRequest {
   id: string;
   expiresAt?: string;
-  bids: { bidder: string }[];
+  /** Whose inventory is sold. */
+  publisher?: string;
+  /** How many impressions a win stands for, where prices are by the thousand. */
+  impressions?: number;
+  bids: { bidder: string; seat?: string; deal?: string }[];
 }
 
 export interface BaseWinner {
   bidder: string;
+  bid?: string;
   payment: number;
+}
+
+/** What an auction offered and what it gave out, in the format's own units: slots, units, items or quantity. */
+export interface Fill {
+  slots: number;
+  filled: number;
 }
 
 export interface ClearingContext<Settings, Model, Inference> {
@@ -126,6 +137,9 @@ export interface Format<
   /** Whether the outcome depends on having been quoted, so that the quote must be read before clearing. */
   needsQuote?(request: Request, model: Model, settings: Settings): boolean;
   explain(auction: PastAuction<Settings, Request, Trace>): Explanation;
+  fill(request: Request, winners: BaseWinner[], settings: Settings): Fill;
+  /** Each winner's place among the request's bids. Needed where a bid can name a seat or a deal. */
+  winningBids?(trace: Trace): number[];
   /** For a format that draws lotteries: the commitment of one period, or of those around now, newest first. */
   commitments?(context: { settings: Settings; secret: string; nowMs: number }, period?: string): Commitment[];
 

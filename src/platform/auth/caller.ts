@@ -8,6 +8,8 @@ export interface Access {
   right: Right | 'public';
   /** For a route with no market in its path that itself keeps a key to its markets. Others refuse such keys. */
   checksMarkets?: boolean;
+  /** A request with no token gets in as `KEYLESS`, and the route decides what it may do. */
+  admitsKeyless?: boolean;
 }
 
 declare module 'fastify' {
@@ -32,6 +34,9 @@ export class Caller {
     readonly markets: readonly string[] = [],
     private readonly requestsPerSecond: number | null = null,
     readonly autobidders: readonly string[] = [],
+    /** A key that lists either sees only their side of a market. */
+    readonly bidders: readonly string[] = [],
+    readonly publishers: readonly string[] = [],
   ) {
     this.allowance = requestsPerSecond ?? 0;
   }
@@ -44,6 +49,10 @@ export class Caller {
 
   reachesAutobidder(name: string): boolean {
     return this.reaches(undefined) || this.autobidders.includes(name);
+  }
+
+  reachesPublisher(publisher: string | undefined): boolean {
+    return this.publishers.length === 0 || (publisher !== undefined && this.publishers.includes(publisher));
   }
 
   maySpend(autobidder: string): boolean {
@@ -64,7 +73,7 @@ export class Caller {
     if (this.requestsPerSecond !== null) this.spendAllowance(this.requestsPerSecond);
   }
 
-  private has(right: string): boolean {
+  has(right: string): boolean {
     return this.rights.includes('admin') || this.rights.includes(right);
   }
 
@@ -78,3 +87,6 @@ export class Caller {
     this.allowance--;
   }
 }
+
+/** Stands for a browser that sends no token. It has no right. */
+export const KEYLESS = new Caller('a browser', []);

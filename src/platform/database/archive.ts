@@ -1,9 +1,9 @@
 // An archive is JSON lines: a header, then each table's rows in batches, then an end mark. A row is in Postgres's
 // own text form, which keeps every type exact. The header names the migrations that shaped those rows.
+import pg from 'pg';
 import { Problem } from '../../core/base/problem.js';
 import { applyMigrations, migrationNames } from './migrate.js';
 import type { Queries, Sql } from './sql.js';
-import pg from 'pg';
 
 const ARCHIVE_VERSION = 1;
 const STATEMENT_TIMEOUT_MS = 3_600_000;
@@ -15,7 +15,7 @@ interface Header {
   migrations: string[];
 }
 
-type Line = Header | { table: string; rows: string[] } | { end: true };
+type Line = Header | { table: string; rows: string[] } | { end: true; sequences?: Record<string, string> };
 
 /** Rows by table. */
 export type RowCounts = Record<string, number>;
@@ -68,7 +68,12 @@ export function exportArchive(
       }
       await transaction.query('CLOSE archive');
     }
-    await emit({ end: true });
+    // A sequence that no column owns cannot be worked out from the rows.
+    const [{ sequences }] = await transaction.query<{ sequences: Record<string, string> }>(
+      `SELECT coalesce(json_object_agg(sequencename, last_value::text), '{}') AS sequences FROM pg_sequences
+       WHERE schemaname = current_schema() AND last_value IS NOT NULL`,
+    );
+    await emit({ end: true, sequences });
     return counts;
   };
   const begin = `BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; SET LOCAL datestyle = ISO; SET LOCAL extra_float_digits = 3`;
@@ -97,6 +102,8 @@ export function restoreArchive(
         onProgress(counts);
       } else if ('end' in line) {
         await advanceSequences(transaction);
+        for (const [name, value] of Object.entries(line.sequences ?? {}))
+          await transaction.query('SELECT setval(quote_ident($1), $2)', [name, value]);
         await applyMigrations(transaction, migrationNames());
         return counts;
       } else break;

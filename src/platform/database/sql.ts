@@ -113,3 +113,17 @@ export class Sql implements Queries {
     return this.pool.end();
   }
 }
+
+/** Calls an SQL function with named arguments. Large ones should come last: `pg` copies all before them as its buffer grows. */
+export async function callFunction<Result>(
+  queries: Queries,
+  name: string,
+  values: Record<string, unknown>,
+): Promise<Result> {
+  const named = Object.keys(values).map((argument, at) => `${argument} => $${at + 1}`);
+  const [{ result }] = await queries.query<{ result: Result }>(
+    `SELECT ${name}(${named.join()}) AS result`,
+    Object.values(values),
+  );
+  return result;
+}

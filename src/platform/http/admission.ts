@@ -3,6 +3,7 @@ import type { FastifyInstance, onRequestHookHandler } from 'fastify';
 import { Gauge } from 'prom-client';
 import { LIMITS } from '../../core/base/limits.js';
 import { Problem } from '../../core/base/problem.js';
+import { KEYLESS } from '../auth/caller.js';
 import { sendProblem } from './problems.js';
 import { whenOver } from './when-over.js';
 
@@ -102,7 +103,7 @@ function admitter(isBidPath: boolean): onRequestHookHandler {
     // A caller that left while its token was being checked will not close again.
     if (request.raw.socket.destroyed) return;
     try {
-      request.admission = new Admission(request.raw, reply.raw, isBidPath);
+      request.admission = new Admission(request.raw, reply.raw, isBidPath && request.caller !== KEYLESS);
     } catch (error) {
       return sendProblem(reply, error);
     }

@@ -1,8 +1,9 @@
 import type { FastifyInstance, FastifyRequest, onRequestHookHandler } from 'fastify';
+import { LIMITS } from '../../core/base/limits.js';
 import { Problem } from '../../core/base/problem.js';
-import { sendProblem } from './problems.js';
-import type { Access, Caller } from '../auth/caller.js';
+import { type Access, type Caller, KEYLESS } from '../auth/caller.js';
 import type { KeysService } from '../auth/keys.service.js';
+import { sendProblem } from './problems.js';
 
 /** Checks the token before a body is read. A route under /v1 that names no right needs the admin's. */
 export function guardRoutes(fastify: FastifyInstance, keys: KeysService, servesApi: boolean): void {
@@ -26,6 +27,14 @@ function guard(keys: KeysService, access: Access): onRequestHookHandler {
   };
   return (request, reply, proceed) => {
     const header = request.headers.authorization ?? '';
+    if (header === '' && access.admitsKeyless) {
+      request.caller = KEYLESS;
+      // Anyone may send it, so it must be small, and say so.
+      const isSmall =
+        Number(request.headers['content-length']) <= LIMITS.keylessBodyBytesMax &&
+        !request.headers['content-encoding'];
+      if (isSmall) return proceed();
+    }
     const known = keys.knownCaller(header);
     if (!known) {
       keys

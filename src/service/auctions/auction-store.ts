@@ -1,11 +1,18 @@
 import { Injectable } from '@nestjs/common';
 import { Counter, Histogram } from 'prom-client';
+import { fromMicros, nanosToDecimalString } from '../../core/base/money.js';
+import { priceNanos } from '../../core/billing/billing.js';
 import { Config } from '../../platform/config/config.js';
-import { float8Array, int4Array, int8Array, textArray } from '../../platform/database/binary-arrays.js';
+import { hexInt8Array, int4Array, textArray } from '../../platform/database/binary-arrays.js';
 import { Database } from '../../platform/database/database.js';
-import type { Auction } from '../../platform/database/generated/client.js';
-import type { Queries } from '../../platform/database/sql.js';
+import { callFunction, type Queries } from '../../platform/database/sql.js';
+import type { Awaitable } from '../../platform/runtime/awaitable.js';
 import { Batcher } from '../../platform/runtime/batcher.js';
+import { BookEntries, chargeFor, MarketEntries } from '../books/book-entries.js';
+import { AuctionFinder } from '../journal/auction-finder.js';
+import { afterRequest, headText } from '../journal/auction-records.js';
+import { RECORD_SEPARATOR } from '../journal/blocks.js';
+import { ARM } from '../markets/market.js';
 import type { ClearedAuction } from './clear.js';
 
 const storedAuctions = new Counter({
@@ -21,106 +28,129 @@ const commitSeconds = new Histogram({
 /** One batch is inserted while another waits for the disk. */
 const COMMITS_AT_ONCE = 2;
 
-/** The requests go last, since `pg` copies all that it has so far whenever its buffer grows. */
-const STORE = 'SELECT store_auctions($1,$2,$3,$4,$5,$6,$7,$8,$9,$10,$11,$12,$17,$13,$14,$15,$16) AS keys';
+/** A broker takes a mebibyte by default, and some topics a quarter of that. A larger request is read over REST. */
+const PUBLISHED_REQUEST_BYTES_MAX = 200_000;
 
-function byKey(a: ClearedAuction, b: ClearedAuction): number {
-  return a.market.id - b.market.id || (a.id < b.id ? -1 : a.id > b.id ? 1 : 0);
-}
+/** Auctions that are stored together or not at all. */
+type AuctionSet = ClearedAuction[];
 
-/** Postgres refuses a product that underflows, which a tiny quality weight would bring about. */
-function squarable(value: number): number {
-  return Math.abs(value) < 1e-100 ? 0 : value;
-}
-
-function bytesOf(auctions: ClearedAuction[]): number {
+function bytesOf(sets: AuctionSet[]): number {
   let bytes = 0;
-  for (const { requestJson, attachmentJson } of auctions)
-    bytes += requestJson.length + (attachmentJson?.length ?? 0);
+  for (const set of sets)
+    for (const { requestJson, attachmentJson } of set)
+      bytes += requestJson.length + (attachmentJson?.length ?? 0);
   return bytes;
 }
 
 /** The one way that auctions reach the database. */
 @Injectable()
 export class AuctionStore {
-  private readonly commits = new Batcher(
-    (auctions: ClearedAuction[]) => this.insert(this.database, auctions),
-    COMMITS_AT_ONCE,
-  );
-  private readonly wholeCommits = new Batcher((sets: ClearedAuction[][]) => this.commitWhole(sets));
+  private readonly commits = new Batcher((sets: AuctionSet[]) => this.commitUntaken(sets), COMMITS_AT_ONCE);
 
   constructor(
     private readonly database: Database,
     private readonly config: Config,
+    private readonly finder: AuctionFinder,
   ) {}
 
-  /** Commits each set whole or not at all, with others that are waiting. False marks one with a taken id. */
-  async commit(sets: ClearedAuction[][]): Promise<boolean[]> {
-    if (sets.length === 0) return [];
-    if (sets.some((set) => set.length > 1)) return this.wholeCommits.submit(sets, bytesOf(sets.flat()));
-    const auctions = sets.map((set) => set[0]);
-    return this.commits.submit(auctions, bytesOf(auctions));
+  /** Commits each set, with others that are waiting. False marks one with an id that is taken, or was quoted under other terms. */
+  commit(sets: AuctionSet[]): Awaitable<boolean[]> {
+    return sets.length === 0 ? [] : this.commits.submit(sets, bytesOf(sets));
   }
 
-  /** False marks a set that went in only in part or not at all. After one, the caller must roll back. */
-  async insertWhole(transaction: Queries, sets: ClearedAuction[][]): Promise<boolean[]> {
-    const isStored = await this.insert(transaction, sets.flat());
-    return sets.map((set) => !isStored.splice(0, set.length).includes(false));
+  private async commitUntaken(sets: AuctionSet[]): Promise<boolean[]> {
+    const taken = await this.insert(this.database, sets);
+    if (taken.size === 0) return sets.map(() => true);
+    const rest = sets.filter((_, at) => !taken.has(at));
+    const isStored = rest.length > 0 ? await this.commitUntaken(rest) : [];
+    let next = 0;
+    return sets.map((_, at) => !taken.has(at) && isStored[next++]);
   }
 
-  /** A set with a taken id undoes the batch, which is then tried without it. */
-  private async commitWhole(sets: ClearedAuction[][]): Promise<boolean[]> {
-    let taken = -1;
-    try {
-      return await this.database.transaction(async (transaction) => {
-        const isStored = await this.insertWhole(transaction, sets);
-        taken = isStored.findIndex((isWhole, at) => !isWhole && sets[at].length > 1);
-        if (taken >= 0) throw new Error('a set was stored in part');
-        return isStored;
-      });
-    } catch (error) {
-      if (taken < 0) throw error;
-      return (await this.commitWhole(sets.toSpliced(taken, 1))).toSpliced(taken, 0, false);
-    }
-  }
+  /** Stores the auctions with their charges, totals and messages, in one statement. If it returns any set's index, it stored nothing. */
+  async insert(queries: Queries, sets: AuctionSet[]): Promise<Set<number>> {
+    const auctions = sets.flat();
+    const setOf = sets.flatMap((set, at) => set.map(() => at));
+    const keys = auctions.map(({ market, id }) => this.finder.keyFor(market, id));
+    const seen = new Set<string>();
+    const repeated = setOf.filter((_, at) => seen.size === seen.add(keys[at]).size);
+    if (repeated.length > 0) return new Set(repeated);
 
-  /** One statement. It passes over an auction whose id is taken, or was quoted under other terms. */
-  private async insert(queries: Queries, auctions: ClearedAuction[]): Promise<boolean[]> {
-    const rows = auctions
-      .toSorted(byKey)
-      .filter((row, at, sorted) => at === 0 || byKey(row, sorted[at - 1]) !== 0);
-    const stopTimer = commitSeconds.startTimer();
-    const [{ keys }] = await queries.query<{ keys: string[] | null }>(STORE, [
-      int4Array(rows, (row) => row.market.id),
-      textArray(rows, (row) => row.id),
-      int4Array(rows, (row) => row.market.settingsVersion),
-      int4Array(rows, (row) => row.terms.version),
-      int4Array(rows, (row) => row.terms.arm),
-      int4Array(rows, (row) => row.signalBand),
-      int4Array(rows, (row) => row.bidCount),
-      int4Array(rows, (row) => row.winnerCount),
-      int4Array(rows, (row) => Number(row.test)),
-      int8Array(rows, (row) => row.revenueMicros),
-      float8Array(rows, (row) => squarable(row.gainMicros)),
-      float8Array(rows, (row) => squarable(row.shadowLiftMicros)),
-      textArray(rows, (row) => row.answerJson),
-      textArray(rows, (row) => row.traceJson),
-      textArray(rows, (row) => row.attachmentJson),
-      this.config.KAFKA_BROKERS !== undefined,
-      textArray(rows, (row) => row.requestJson),
-    ]);
-    stopTimer();
-    storedAuctions.inc(keys?.length ?? rows.length);
-    if (!keys && rows.length === auctions.length) return auctions.map(() => true);
-    // Of two with one id, the sort kept the first in front, and that is the one stored.
-    const unclaimed = new Set(keys ?? rows.map((row) => `${row.market.id}/${row.id}`));
-    return auctions.map((auction) => unclaimed.delete(`${auction.market.id}/${auction.id}`));
-  }
-
-  async find(marketId: number, ids: readonly string[]): Promise<Map<string, Auction>> {
-    const auctions = await this.database.prisma.auction.findMany({
-      where: { marketId, id: { in: [...ids] } },
+    const entries = new BookEntries(this.config.KAFKA_BROKERS !== undefined);
+    const blocks: { heads: string[]; body: (string | Buffer)[] }[] = [];
+    const parts = auctions.map((auction) => {
+      const own = entries.of(auction.market);
+      enter(own, auction);
+      const { heads, body } = (blocks[own.part - 1] ??= { heads: [], body: [] });
+      if (heads.push(headText(auction)) > 1) body.push(RECORD_SEPARATOR);
+      body.push(
+        auction.requestJson,
+        afterRequest(auction.answerJson, auction.traceJson, auction.attachmentJson),
+      );
+      return own.part;
     });
-    return new Map(auctions.map((auction) => [auction.id, auction]));
+    const stopTimer = commitSeconds.startTimer();
+    const places = await callFunction<number[] | null>(queries, 'store_auctions', {
+      ...entries.toArguments(),
+      parts: int4Array(parts, Number),
+      keys: hexInt8Array(keys),
+      ids: textArray(auctions, ({ id }) => id),
+      terms: int4Array(auctions, ({ model, arm }) => 4 * model + arm),
+      heads: textArray(blocks, ({ heads }) => heads.join(RECORD_SEPARATOR)),
+      bodies: textArray(blocks, ({ body }) => body),
+    });
+    stopTimer();
+    if (!places) storedAuctions.inc(auctions.length);
+    return new Set(places?.map((place) => setOf[place - 1]));
   }
+}
+
+function enter(entries: MarketEntries, auction: ClearedAuction): void {
+  entries.bidders.push(auction.biddingsJson);
+  if (entries.isPublishing) entries.publish('auction-results', auction.id, ...resultFields(auction));
+  if (auction.isTest) return;
+  const tally = entries.tallyOf(auction);
+  const [gain, shadowLift] = [squarable(auction.gainMicros), squarable(auction.shadowLiftMicros)];
+  tally.auctions++;
+  tally.sold += Math.sign(auction.wins.length);
+  tally.samples += auction.bidCount;
+  tally.gainMicros += gain;
+  tally.gainSquares += gain * gain;
+  tally.shadowLiftMicros += shadowLift;
+  tally.shadowLiftSquares += shadowLift * shadowLift;
+  for (const win of auction.wins) {
+    const nanos = priceNanos(win, auction);
+    tally.clearedNanos += nanos;
+    if (auction.priceUnit === 'sale') entries.addCharge(tally, chargeFor(auction, win, 'sale', nanos));
+  }
+}
+
+/** Postgres refuses a number that underflows, which a tiny quality weight would bring about. */
+function squarable(value: number): number {
+  return Math.abs(value) < 1e-100 ? 0 : value;
+}
+
+/** The answer, and all else that a warehouse needs of the auction. */
+function resultFields(auction: ClearedAuction): (string | Buffer)[] {
+  const { market, priceUnit, publisher, slots, filled, arm, requestJson } = auction;
+  const facts = JSON.stringify({
+    test: auction.isTest || undefined,
+    currency: market.settings.currency,
+    priceUnit,
+    publisher,
+    slots,
+    slotsFilled: filled,
+    wins: auction.wins.map((win) => ({
+      seat: win.seat,
+      deal: win.deal,
+      cost: nanosToDecimalString(priceNanos(win, auction)),
+    })),
+    gain: fromMicros(auction.gainMicros),
+    shadowLift: arm === ARM.shadow ? fromMicros(auction.shadowLiftMicros) : undefined,
+  });
+  const start = `${facts.slice(1, -1)},${auction.answerWithTokensJson.slice(1, -1)},`;
+  if (Buffer.byteLength(requestJson) > PUBLISHED_REQUEST_BYTES_MAX) return [start, '"requestTooLarge":true}'];
+  // The outbox has a message on each line, and in JSON a line break can only be white space.
+  const oneLine = requestJson.includes('\n') ? requestJson.toString().replaceAll('\n', ' ') : requestJson;
+  return [`${start}"request":`, oneLine, '}'];
 }

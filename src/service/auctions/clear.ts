@@ -1,31 +1,39 @@
 import { randomBytes } from 'node:crypto';
 import { Problem } from '../../core/base/problem.js';
+import { type PriceUnit, winsOf } from '../../core/billing/billing.js';
+import { withTokens } from '../../core/billing/tokens.js';
 import type { BaseRequest, Clearing } from '../../core/contracts/format.js';
 import { andThen, type Awaitable } from '../../platform/runtime/awaitable.js';
 import { parseTimeMs, TIME_RULE } from '../../platform/runtime/time.js';
+import { biddingsOf } from '../books/party-totals.js';
+import type { AuctionHead } from '../journal/auction-records.js';
+import { DAY_MS, MINUTE_MS } from '../markets/calendar.js';
 import { ARM, type Market, type Terms } from '../markets/market.js';
 import { clearWithoutStalling } from './long-search.js';
 import { signalBandOf } from './signal-bands.js';
 
-/** An auction that is cleared and ready to store. It is flat, since the collector copies whatever waits for a commit. */
-export interface ClearedAuction {
+/** An auction that is cleared and ready to store. It holds no parsed bid, since the collector copies whatever waits for a commit. */
+export interface ClearedAuction extends AuctionHead {
   market: Market;
-  id: string;
-  terms: Terms;
-  signalBand: number;
-  bidCount: number;
-  winnerCount: number;
-  revenueMicros: bigint;
   gainMicros: number;
   /** In the shadow arm, what the model would have added to the gain. */
   shadowLiftMicros: number;
-  requestJson: string | Uint8Array;
+  requestJson: string | Buffer;
+  /** As it is stored, without tokens. */
   answerJson: string;
+  answerWithTokensJson: string;
   traceJson: string;
-  /** Test traffic is stored, but is no part of learning or revenue. */
-  test: boolean;
+  biddingsJson: string;
   /** What its transport keeps with it. */
   attachmentJson: string | undefined;
+}
+
+export interface AuctionToClear {
+  request: BaseRequest;
+  /** The request, as it is to be stored. */
+  requestJson: string | Buffer;
+  /** Stands in place of the market's. */
+  priceUnit?: PriceUnit;
 }
 
 /** A dry run draws from this, or it would reveal the draw of a live auction with the same id and bids. */
@@ -34,11 +42,11 @@ const DRY_RUN_SECRET = randomBytes(32).toString('hex');
 /** Clears one auction. It answers later only when there is a network to run, or a long search. */
 export function clear(
   market: Market,
-  request: BaseRequest,
-  requestJson: string | Buffer,
+  auction: AuctionToClear,
   terms: Terms,
   dryRun: boolean,
 ): Awaitable<ClearedAuction> {
+  const { request } = auction;
   const nowMs = market.nowMs();
   if (request.expiresAt !== undefined) checkNotExpired(request.expiresAt, nowMs);
   const { format, settings } = market;
@@ -48,42 +56,65 @@ export function clear(
     const inference = inferences?.[0];
     const context = { settings, model, inference, quotedReserveMicros, secret, nowMs, isHurried: true };
     return andThen(clearWithoutStalling(format, request, context, parameters), (withModel) => {
-      if (terms.arm !== ARM.shadow || dryRun) return answered(market, request, requestJson, terms, withModel);
+      if (terms.arm !== ARM.shadow || dryRun) return answered(market, auction, terms, dryRun, withModel);
       const plain = clearWithoutStalling(
         format,
         request,
         { ...context, model: null, inference: undefined },
         null,
       );
-      return andThen(plain, (clearing) => answered(market, request, requestJson, terms, clearing, withModel));
+      return andThen(plain, (clearing) => answered(market, auction, terms, dryRun, clearing, withModel));
     });
   });
 }
 
 function answered(
   market: Market,
-  request: BaseRequest,
-  requestJson: string | Buffer,
+  auction: AuctionToClear,
   terms: Terms,
+  dryRun: boolean,
   clearing: Clearing,
   shadow?: Clearing,
 ): ClearedAuction {
+  const { format, settings } = market;
+  const { request, requestJson, priceUnit = settings.priceUnit } = auction;
+  const { outcome, trace } = clearing;
   const version = terms.model === null || shadow ? null : terms.version;
-  const outcomeFields = JSON.stringify(clearing.outcome).slice(1, -1);
+  const outcomeFields = JSON.stringify(outcome).slice(1, -1);
+  const answerJson = `{"id":${JSON.stringify(request.id)},${outcomeFields},"model":${version},"holdout":${terms.arm === ARM.holdout}}`;
+  const hasTokens = priceUnit !== 'sale' && outcome.winners.length > 0 && !dryRun;
+  const tokenExpiryMinute = hasTokens
+    ? Math.ceil((market.nowMs() + settings.tokenDays * DAY_MS) / MINUTE_MS)
+    : 0;
+  const { slots, filled } = format.fill(request, outcome.winners, settings);
+  const impressions = request.impressions ?? 1;
+  // Gains are kept in the market's own unit, so that all of its auctions can be compared.
+  const gainScale =
+    priceUnit !== 'thousand' ? 1 : settings.priceUnit === 'thousand' ? impressions : impressions / 1000;
   return {
     market,
     id: request.id,
-    terms,
+    settingsVersion: market.settingsVersion,
+    model: terms.version,
+    arm: terms.arm,
     signalBand: signalBandOf(clearing.signal),
     bidCount: request.bids.length,
-    winnerCount: clearing.outcome.winners.length,
-    revenueMicros: clearing.revenueMicros,
-    gainMicros: clearing.gainMicros,
-    shadowLiftMicros: shadow ? shadow.gainMicros - clearing.gainMicros : 0,
+    isTest: false,
+    hasAttachment: false,
+    priceUnit,
+    impressions,
+    publisher: request.publisher,
+    tokenExpiryMinute,
+    slots,
+    filled,
+    wins: winsOf(format, request, outcome.winners, trace),
+    gainMicros: gainScale * clearing.gainMicros,
+    shadowLiftMicros: shadow ? gainScale * (shadow.gainMicros - clearing.gainMicros) : 0,
     requestJson,
-    answerJson: `{"id":${JSON.stringify(request.id)},${outcomeFields},"model":${version},"holdout":${terms.arm === ARM.holdout}}`,
-    traceJson: JSON.stringify(clearing.trace),
-    test: false,
+    answerJson,
+    answerWithTokensJson: withTokens(answerJson, tokenExpiryMinute, market.secret),
+    traceJson: JSON.stringify(trace),
+    biddingsJson: JSON.stringify(biddingsOf(request)),
     attachmentJson: undefined,
   };
 }

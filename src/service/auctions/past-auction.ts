@@ -1,13 +1,7 @@
 import type { BaseRequest, Format, PastAuction } from '../../core/contracts/format.js';
 import type { BaseSettings } from '../../core/contracts/settings.js';
+import type { StoredAuction } from '../journal/auction-records.js';
 import { ARM } from '../markets/market.js';
-
-export interface PastAuctionRow {
-  arm: number;
-  quotedReserveMicros: bigint | string | null;
-  request: string;
-  trace: string;
-}
 
 /** Reads a stored request. One that came over Kafka is stored as it came, with its market. */
 export function parseStoredRequest(json: string): BaseRequest {
@@ -17,7 +11,7 @@ export function parseStoredRequest(json: string): BaseRequest {
 
 /** A stored auction as its format reads it. */
 export function pastAuctionOf(
-  row: PastAuctionRow,
+  row: StoredAuction,
   settings: BaseSettings,
 ): PastAuction<BaseSettings, BaseRequest, unknown> {
   return {
@@ -25,7 +19,7 @@ export function pastAuctionOf(
     trace: JSON.parse(row.trace),
     settings,
     holdout: row.arm === ARM.holdout,
-    quotedReserveMicros: row.quotedReserveMicros === null ? null : Number(row.quotedReserveMicros),
+    quotedReserveMicros: row.quotedReserveMicros,
   };
 }
 

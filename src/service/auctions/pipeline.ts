@@ -2,8 +2,8 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { Injectable } from '@nestjs/common';
 import { asRefusal, Problem } from '../../core/base/problem.js';
+import { sum } from '../../core/base/statistics.js';
 import { idReused, sameContent } from '../../core/contracts/retries.js';
-import type { Auction } from '../../platform/database/generated/client.js';
 import type { Queries } from '../../platform/database/sql.js';
 import { andThen, type Awaitable } from '../../platform/runtime/awaitable.js';
 import { forOneSlice, Lanes } from '../../platform/runtime/lanes.js';
@@ -13,6 +13,8 @@ import {
   AutobiddingSession,
   countWithinLimit,
 } from '../autobidders/autobidding.js';
+import { AuctionFinder } from '../journal/auction-finder.js';
+import type { StoredAuction } from '../journal/auction-records.js';
 import { Market, type Terms } from '../markets/market.js';
 import { AuctionStore } from './auction-store.js';
 import { clear, type ClearedAuction } from './clear.js';
@@ -44,6 +46,7 @@ export class Pipeline {
 
   constructor(
     private readonly store: AuctionStore,
+    private readonly finder: AuctionFinder,
     private readonly quotes: QuotesService,
     private readonly autobidding: Autobidding,
   ) {}
@@ -72,11 +75,14 @@ export class Pipeline {
     submissions: readonly Submission<Answer>[],
   ): Promise<(Answer | Problem)[]> {
     const attempts = submissions.map((submission) => assign(market, submission, () => market.dryRunTerms()));
-    await clearEach(attempts, (attempt) =>
-      andThen(attempt.autobidders && this.autobidding.rehearse(attempt.autobidders), (session) =>
-        clearAttempt(attempt, session, true),
-      ),
+    await clearEach(
+      attempts.filter(({ autobidders }) => !autobidders),
+      (attempt) => clearAttempt(attempt, undefined, true),
     );
+    // In turn, so that a batch of them does not take all the database's connections.
+    for (const attempt of attempts)
+      if (attempt.autobidders)
+        await clearAttempt(attempt, await this.autobidding.rehearse(attempt.autobidders), true);
     return answersOf(attempts);
   }
 
@@ -85,12 +91,13 @@ export class Pipeline {
     market: Market,
     retry: RetryCheck<Answer>,
   ): Promise<Answer | Problem | undefined> {
-    return answerToRetry(market, retry, await this.store.find(market.id, retry.ids));
+    return answerToRetry(market, retry, await this.finder.find(market, retry.ids));
   }
 
   private async clearAndCommit(attempts: Attempt[]): Promise<void> {
     if (attempts.some(({ autobidders }) => autobidders)) {
-      await this.autobidderLanes.submit(autobiddersOf(attempts).join(), attempts);
+      const bytes = sum(attempts.map(({ submission }) => submission.bytes ?? 0));
+      await this.autobidderLanes.submit(autobiddersOf(attempts).join(), attempts, bytes);
       return;
     }
     const clearing = clearEach(attempts, (attempt) => clearAttempt(attempt));
@@ -113,12 +120,12 @@ export class Pipeline {
       });
       const ready = result.filter(isReady);
       const alongside = async (transaction: Queries): Promise<boolean> => {
-        const isStored = await this.store.insertWhole(
+        const taken = await this.store.insert(
           transaction,
           ready.map(({ cleared }) => cleared),
         );
-        for (const [at, attempt] of ready.entries()) if (!isStored[at]) attempt.state = 'taken';
-        return !isStored.includes(false);
+        for (const at of taken) ready[at].state = 'taken';
+        return taken.size === 0;
       };
       return { result, alongside: ready.length > 0 ? alongside : undefined };
     });
@@ -135,8 +142,8 @@ export class Pipeline {
     const unstored = attempts.filter(({ state }) => state !== 'committed');
     if (unstored.length === 0) return answersOf(attempts);
 
-    const stored = await this.store.find(
-      market.id,
+    const stored = await this.finder.find(
+      market,
       unstored.flatMap(({ submission }) => submission.ids),
     );
     const answers = new Map<Attempt<Answer>, Answer | Problem>();
@@ -231,9 +238,9 @@ function clearAttempt(attempt: Attempt, session?: AutobiddingSession, dryRun = f
   const refuse = (error: unknown): void => void (attempt.refusal = asRefusal(error));
   attempt.refusal = undefined;
   try {
-    const clearing = submission.clear((index, sent, requestJson) =>
-      andThen(session?.addBids(market, sent, submission.caller) ?? sent, (request) =>
-        clear(market, request, requestJson, terms[index], dryRun),
+    const clearing = submission.clear((index, auction) =>
+      andThen(session?.addBids(market, auction.request, submission.caller) ?? auction.request, (request) =>
+        clear(market, request === auction.request ? auction : { ...auction, request }, terms[index], dryRun),
       ),
     );
     const booking = andThen(clearing, (cleared) => {
@@ -258,13 +265,13 @@ function answersOf<Answer>(attempts: Attempt<Answer>[]): Awaitable<(Answer | Pro
 }
 
 function answerToRetry<Answer>(
-  { format }: Market,
+  market: Market,
   retry: RetryCheck<Answer>,
-  stored: Map<string, Auction>,
+  stored: Map<string, StoredAuction>,
 ): Answer | Problem | undefined {
   const takenId = retry.ids.find((id) => stored.has(id));
   if (takenId === undefined) return undefined;
-  const first = takenId === retry.ids[0] && retry.firstTry(stored.get(takenId)!);
-  const isRetry = first && sameContent(first.content, retry.content(), format.requestSchema);
+  const first = takenId === retry.ids[0] && retry.firstTry(stored.get(takenId)!, market);
+  const isRetry = first && sameContent(first.content, retry.content(), market.format.requestSchema);
   return isRetry ? first.answer : idReused('an auction', takenId);
 }

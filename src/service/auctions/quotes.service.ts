@@ -4,9 +4,11 @@ import { fromMicros } from '../../core/base/money.js';
 import { Problem } from '../../core/base/problem.js';
 import { checkerFor, Closed, Features, Id, Nullable } from '../../core/base/schema.js';
 import { idReused, sameContent } from '../../core/contracts/retries.js';
+import { hexInt8Array } from '../../platform/database/binary-arrays.js';
 import { Database } from '../../platform/database/database.js';
 import type { Quote } from '../../platform/database/generated/client.js';
 import { Batcher } from '../../platform/runtime/batcher.js';
+import { AuctionFinder } from '../journal/auction-finder.js';
 import { ARM, type Market, type Terms } from '../markets/market.js';
 import { type LoadedModel, loadModel } from '../markets/model-store.js';
 
@@ -25,7 +27,7 @@ export const QuoteAnswer = Type.Object({
 
 const checkQuoteRequest = checkerFor(QuoteRequest);
 
-type NewQuote = Omit<Quote, 'createdAt' | 'reserveMicros'> & { reserveMicros: number };
+type NewQuote = Omit<Quote, 'createdAt' | 'reserveMicros'> & { reserveMicros: number; key: string };
 
 type QuoteKey = Pick<NewQuote, 'marketId' | 'id'>;
 type QuotedTerms = Pick<NewQuote, 'model' | 'arm' | 'reserveMicros'>;
@@ -38,7 +40,10 @@ export class QuotesService {
   /** The terms of quoted models, for as long as the market stays as it is. */
   private readonly pastTerms = new WeakMap<Market, Map<string, Terms>>();
 
-  constructor(private readonly database: Database) {}
+  constructor(
+    private readonly database: Database,
+    private readonly finder: AuctionFinder,
+  ) {}
 
   async quote(market: Market, body: unknown): Promise<Static<typeof QuoteAnswer>> {
     const { format, settings, secret } = market;
@@ -56,13 +61,19 @@ export class QuotesService {
       arm,
       reserveMicros,
       request: JSON.stringify(request),
+      key: this.finder.keyFor(market, id),
     };
     const [isNew] = await this.commits.submit([quote], quote.request.length);
     if (isNew) return answerOf(quote);
     const first = await this.database.prisma.quote.findUnique({
       where: { marketId_id: { marketId: market.id, id } },
     });
-    if (!first) throw new Problem('wrong-state', `auction ${id} has already been cleared`);
+    if (!first) {
+      if ((await this.finder.findHeads(market, [id])).has(id))
+        throw new Problem('wrong-state', `auction ${id} has already been cleared`);
+      // Its key was another id's, as the finder now knows.
+      return this.quote(market, body);
+    }
     if (!sameContent(JSON.parse(first.request), request, QuoteRequest)) throw idReused('a quote', id);
     return answerOf({ ...first, reserveMicros: Number(first.reserveMicros) });
   }
@@ -105,18 +116,21 @@ export class QuotesService {
     const stored = await this.database.query<{ key: string }>(
       `INSERT INTO quotes (market_id, id, model, arm, reserve_micros, request, created_at)
        SELECT m, i, model, arm, reserve, request, market_time(m)
-       FROM unnest($1::int[], $2::text[], $3::int[], $4::int[], $5::bigint[], $6::text[])
-         WITH ORDINALITY q(m, i, model, arm, reserve, request, place)
-       WHERE (SELECT 1 FROM auctions WHERE market_id = m AND id = i) IS NULL
+       FROM unnest($1::int[], $2::text[], $3::int[], $4::int[], $5::bigint[], $6::text[], $7::bigint[])
+         WITH ORDINALITY q(m, i, model, arm, reserve, request, k, place)
+       WHERE (SELECT 1 FROM auction_keys WHERE key = k) IS NULL
        ORDER BY m, i, place ON CONFLICT DO NOTHING RETURNING market_id || '/' || id AS key`,
-      columns.map((column) => quotes.map((quote) => quote[column])),
+      [
+        ...columns.map((column) => quotes.map((quote) => quote[column])),
+        hexInt8Array(quotes.map(({ key }) => key)),
+      ],
     );
     const unclaimed = new Set(stored.map(({ key }) => key));
     return quotes.map(({ marketId, id }) => unclaimed.delete(`${marketId}/${id}`));
   }
 }
 
-function answerOf({ id, reserveMicros, model, arm }: NewQuote): Static<typeof QuoteAnswer> {
+function answerOf({ id, reserveMicros, model, arm }: Omit<NewQuote, 'key'>): Static<typeof QuoteAnswer> {
   return {
     id,
     reserve: fromMicros(reserveMicros),

@@ -1,18 +1,15 @@
+import { withTokens } from '../../core/billing/tokens.js';
 import type { BaseRequest, Format } from '../../core/contracts/format.js';
 import { checkedRequest } from '../../core/formats/registry.js';
 import { Caller } from '../../platform/auth/caller.js';
-import type { Auction } from '../../platform/database/generated/client.js';
 import { andThen, type Awaitable } from '../../platform/runtime/awaitable.js';
-import type { Terms } from '../markets/market.js';
-import type { ClearedAuction } from './clear.js';
+import type { StoredAuction } from '../journal/auction-records.js';
+import { Market, type Terms } from '../markets/market.js';
+import type { AuctionToClear, ClearedAuction } from './clear.js';
 import { parseStoredRequest } from './past-auction.js';
 
-/** Clears the submission's auction with this index. `requestJson` is the request as it is to be stored. */
-export type ClearAuction = (
-  index: number,
-  request: BaseRequest,
-  requestJson: string | Buffer,
-) => Awaitable<ClearedAuction>;
+/** Clears the submission's auction with this index. */
+export type ClearAuction = (index: number, auction: AuctionToClear) => Awaitable<ClearedAuction>;
 
 /** What tells a retry from another request with the same id. */
 export interface RetryCheck<Answer> {
@@ -20,13 +17,15 @@ export interface RetryCheck<Answer> {
   readonly ids: readonly string[];
   /** What it says, in the form in which `firstTry` gives that back. */
   content(): unknown;
-  firstTry(stored: Auction): { content: unknown; answer: Answer };
+  firstTry(stored: StoredAuction, market: Market): { content: unknown; answer: Answer };
 }
 
 /** What a transport hands to the pipeline: auctions that are committed together or not at all. */
 export interface Submission<Answer> extends RetryCheck<Answer> {
   /** Absent for one that came without a key, from Kafka. */
   readonly caller?: Caller;
+  /** What it holds while it waits for its autobidders. */
+  readonly bytes?: number;
   /** Its auctions, with the bids that were sent in them. */
   requests(): BaseRequest[];
   /** Asks outside bidders, who are told the floors of these terms. */
@@ -54,12 +53,19 @@ export class SentAuction implements Submission<string> {
     this.ids = [this.parsed.id];
   }
 
+  get bytes(): number {
+    return this.json.length;
+  }
+
   content(): BaseRequest {
     return this.parsed ?? parseStoredRequest(this.json.toString());
   }
 
-  firstTry({ request, answer }: Auction): { content: BaseRequest; answer: string } {
-    return { content: parseStoredRequest(request), answer };
+  firstTry(
+    { request, answer, tokenExpiryMinute }: StoredAuction,
+    { secret }: Market,
+  ): { content: BaseRequest; answer: string } {
+    return { content: parseStoredRequest(request), answer: withTokens(answer, tokenExpiryMinute, secret) };
   }
 
   requests(): BaseRequest[] {
@@ -69,10 +75,10 @@ export class SentAuction implements Submission<string> {
   clear(clearAuction: ClearAuction): Awaitable<ClearedAuction[]> {
     const request = this.content();
     this.parsed = undefined;
-    return andThen(clearAuction(0, request, this.json), Array.of);
+    return andThen(clearAuction(0, { request, requestJson: this.json }), Array.of);
   }
 
-  answer([{ answerJson }]: ClearedAuction[]): string {
-    return answerJson;
+  answer([{ answerWithTokensJson }]: ClearedAuction[]): string {
+    return answerWithTokensJson;
   }
 }

@@ -3,7 +3,8 @@ import { parseTimeMs } from '../../platform/runtime/time.js';
 
 export type CalendarUnit = 'minute' | 'hour' | 'day' | 'month';
 
-export const HOUR_MS = 3_600_000;
+export const MINUTE_MS = 60_000;
+export const HOUR_MS = 60 * MINUTE_MS;
 export const DAY_MS = 24 * HOUR_MS;
 
 /** Where a market's hours, days and months begin. Postgres is never asked, since its list of zones may differ. */
@@ -25,8 +26,8 @@ export class Calendar {
     return timesMs.flatMap((timeMs) => {
       if (timeMs < period.toMs) return [];
       // Minutes begin together in every zone.
-      const fromMs = Math.floor(timeMs / 60_000) * 60_000;
-      period = unit === 'minute' ? { fromMs, toMs: fromMs + 60_000 } : this.periodOf(timeMs, unit);
+      const fromMs = Math.floor(timeMs / MINUTE_MS) * MINUTE_MS;
+      period = unit === 'minute' ? { fromMs, toMs: fromMs + MINUTE_MS } : this.periodOf(timeMs, unit);
       return [new Date(period.fromMs)];
     });
   }

@@ -58,10 +58,15 @@ export class MarketSchedule {
         'wrong-state',
         `${name} goes by real time: only a market created with a clock has one to move`,
       );
-    const moved = await this.database.query(
-      'UPDATE markets SET clock = $2, revision = revision + 1 WHERE id = $1 AND clock <= $2 RETURNING id',
-      [id, to],
-    );
+    const moved = await this.database.transaction(async (transaction) => {
+      await transaction.query('SELECT FROM markets WHERE id = $1 FOR NO KEY UPDATE', [id]);
+      // Nothing that is dated by the old time may commit after the move.
+      await transaction.query('SELECT await_commits()');
+      return transaction.query(
+        'UPDATE markets SET clock = $2, revision = revision + 1 WHERE id = $1 AND clock <= $2 RETURNING id',
+        [id, to],
+      );
+    });
     let market = await this.markets.getFresh(name);
     if (moved.length === 0)
       throw new Problem(

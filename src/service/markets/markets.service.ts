@@ -6,6 +6,8 @@ import { NAME_PATTERN, NAME_RULE } from '../../core/base/schema.js';
 import { formatNamed } from '../../core/formats/registry.js';
 import { type AdminTransaction, Database } from '../../platform/database/database.js';
 import type { Prisma } from '../../platform/database/generated/client.js';
+import { parseTimeMs, TIME_RULE } from '../../platform/runtime/time.js';
+import { Calendar } from './calendar.js';
 import { MarketCache } from './market-cache.js';
 import { type Market, type MarketRow, timeOf } from './market.js';
 import {
@@ -26,7 +28,7 @@ interface SettingsChange {
   mode: 'replace' | 'patch';
   input: Record<string, unknown>;
   /** Where the clock of a new market stands. Null asks for none. */
-  clock?: Date | null;
+  clock?: unknown;
   actor: string;
   ifMatch?: string;
   /** `If-None-Match: *` asks for a new market only. */
@@ -48,15 +50,24 @@ export class MarketsService {
     await this.database.adminTransaction(async (transaction) => {
       if (mode === 'replace') {
         const secret = randomBytes(32).toString('hex');
-        const data = { name, settingsVersion: 0, revision: 0, secret, clock, createdAt: clock ?? undefined };
+        const start = clockOf(clock, checkedSettings(input));
+        const data = {
+          name,
+          settingsVersion: 0,
+          revision: 0,
+          secret,
+          clock: start,
+          createdAt: start ?? undefined,
+        };
         await transaction.market.createMany({ data, skipDuplicates: true });
       }
       const market = await this.lock(transaction, name);
       checkVersion(ifMatch, market.settingsVersion);
       if (mustBeNew && market.settingsVersion > 0)
         throw new Problem('version-mismatch', `there is already a market ${name}`);
-      checkClockStays(market, clock);
+
       const settings = checkedSettings(mode === 'patch' ? patched(market.settings, input) : input);
+      checkClockStays(market, clockOf(clock, settings));
       if (market.settingsVersion > 0) await this.checkFixedSettings(transaction, market, settings);
       const obstacle = await this.obstacleToServing(transaction, { ...market, settings }, market.activeModel);
       if (obstacle) throw new Problem('wrong-state', `${obstacle}. Activate another model, or none, first`);
@@ -153,13 +164,23 @@ export class MarketsService {
       (name) => !isDeepStrictEqual(market.settings[name], settings[name]),
     );
     if (!moved) return;
+    // An auction that is being committed counts too.
+    await transaction.$executeRaw`SELECT await_commits()`;
     const [{ hasData }] = await transaction.$queryRaw<{ hasData: boolean }[]>`
-      SELECT EXISTS (SELECT FROM auctions WHERE market_id = ${market.id})
+      SELECT EXISTS (SELECT FROM recent_blocks WHERE market_id = ${market.id})
+        OR EXISTS (SELECT FROM packed_blocks WHERE market_id = ${market.id})
         OR EXISTS (SELECT FROM models WHERE market_id = ${market.id})
         OR (SELECT coalesce(sum(samples + auctions), 0) > 0 FROM all_tallies WHERE market_id = ${market.id}) AS "hasData"`;
     if (hasData)
       throw new Problem('wrong-state', `${moved} cannot change once a market has data: make a new market`);
   }
+}
+
+function clockOf(clock: unknown, { timeZone }: MarketSettings): Date | null | undefined {
+  if (clock === null || clock === undefined) return clock;
+  if (typeof clock === 'string' && !Number.isNaN(parseTimeMs(clock)))
+    return new Calendar(timeZone).read(clock);
+  throw new Problem('invalid-input', `clock ${TIME_RULE}`);
 }
 
 /** The request that made the market may be repeated, and what was read may be sent back. */

@@ -4,6 +4,7 @@ import { IANAZone } from 'luxon';
 import { fromMicros, toMicros } from '../../core/base/money.js';
 import { Problem } from '../../core/base/problem.js';
 import { Amount, checkerFor, Closed, OneOf, RULE } from '../../core/base/schema.js';
+import { PRICE_UNITS } from '../../core/billing/billing.js';
 import type { Format } from '../../core/contracts/format.js';
 import { FORMAT_NAMES, formatNamed, FORMATS } from '../../core/formats/registry.js';
 
@@ -17,7 +18,13 @@ export const CommonSettings = Closed({
     default: 'UTC',
     description: 'An IANA name. It says where days and months begin.',
   }),
-  priceUnit: OneOf(['sale', 'click', 'thousand'], { default: 'sale', description: 'What a price buys.' }),
+  priceUnit: OneOf(PRICE_UNITS, { default: 'sale', description: 'What a price buys.' }),
+  tokenDays: Type.Integer({
+    minimum: 1,
+    maximum: 366,
+    default: 7,
+    description: "How long a winner's token can bill.",
+  }),
   floor: Type.Number({
     ...Amount,
     default: 0,
@@ -62,7 +69,6 @@ export const CommonSettings = Closed({
 });
 
 export type MarketSettings = Static<typeof CommonSettings> & Record<string, unknown>;
-export type PriceUnit = MarketSettings['priceUnit'];
 
 const CHECKERS = new Map(
   FORMATS.map((format) => [
@@ -73,7 +79,11 @@ const CHECKERS = new Map(
 
 /** Stored settings lack any setting that is newer than they are. */
 export function withNewerDefaults(stored: MarketSettings): MarketSettings {
-  return { ...stored, timeZone: stored.timeZone ?? 'UTC' };
+  return {
+    ...stored,
+    timeZone: stored.timeZone ?? 'UTC',
+    tokenDays: stored.tokenDays ?? CommonSettings.properties.tokenDays.default,
+  };
 }
 
 /** Checks settings and fills in the defaults. Null stands for a setting's default. */
@@ -103,7 +113,7 @@ export function patched(current: MarketSettings, patch: Record<string, unknown>)
   return { ...Object.fromEntries(kept), ...patch };
 }
 
-/** The settings that stored auctions, samples and models depend on. */
+/** The settings that stored auctions, charges, samples and models depend on. */
 export function fixedSettingsOf(format: Format): string[] {
-  return ['format', 'currency', ...(format.fixedSettings ?? [])];
+  return ['format', 'currency', 'priceUnit', 'timeZone', ...(format.fixedSettings ?? [])];
 }

@@ -1,3 +1,5 @@
+import { MICROS_PER_UNIT, nanosToDecimalString } from '../../core/base/money.js';
+import type { PriceUnit } from '../../core/billing/billing.js';
 import {
   addMoments,
   type Experiment,
@@ -9,9 +11,7 @@ import {
   type Moments,
   noMoments,
 } from '../../core/learning/lift.js';
-import { MICROS_PER_UNIT, toDecimalString } from '../../core/base/money.js';
 import { ARM } from '../markets/market.js';
-import type { PriceUnit } from '../markets/settings.js';
 import type { Figures } from './report.dto.js';
 
 /** The totals of auctions that share an arm and the settings that bear on a report. */
@@ -21,21 +21,17 @@ export interface Cell {
   holdoutShare: number;
   auctions: number;
   sold: number;
-  revenueMicros: string;
-  billingMicros: string;
+  clearedNanos: string;
+  billedNanos: string;
   gainMicros: number;
   gainSquares: number;
   shadowLiftMicros: number;
   shadowLiftSquares: number;
 }
 
-/** An auction priced by the thousand sells one impression, so totals are kept in billionths. */
-function nanosPerMicro({ priceUnit }: Cell): number {
-  return priceUnit === 'thousand' ? 1 : 1000;
-}
-
 function momentsOf(cell: Cell, sumMicros: number, squares: number): Moments {
-  const scale = nanosPerMicro(cell) / 1000 / MICROS_PER_UNIT;
+  // An auction priced by the thousand sells one impression.
+  const scale = (cell.priceUnit === 'thousand' ? 1 / 1000 : 1) / MICROS_PER_UNIT;
   return { count: cell.auctions, sum: sumMicros * scale, squares: squares * scale ** 2 };
 }
 
@@ -88,20 +84,19 @@ function liftFigures(cells: Cell[]): Pick<Figures, 'lift' | 'liftNote'> {
 export function figuresOf(cells: Cell[]): Figures {
   let [auctions, sold, holdoutAuctions, clearedNanos, billedNanos] = [0, 0, 0, 0n, 0n];
   for (const cell of cells) {
-    const [revenue, scale] = [BigInt(cell.revenueMicros), BigInt(nanosPerMicro(cell))];
     auctions += cell.auctions;
     sold += cell.sold;
     holdoutAuctions += cell.arm === ARM.holdout ? cell.auctions : 0;
-    clearedNanos += revenue * scale;
-    billedNanos += ((cell.priceUnit === 'sale' ? revenue : 0n) + BigInt(cell.billingMicros)) * scale;
+    clearedNanos += BigInt(cell.clearedNanos);
+    billedNanos += BigInt(cell.billedNanos);
   }
   return {
     auctions,
     sold,
     sellThrough: auctions > 0 ? sold / auctions : null,
     holdoutAuctions,
-    clearedRevenue: toDecimalString(clearedNanos, 9),
-    billedRevenue: toDecimalString(billedNanos, 9),
+    clearedRevenue: nanosToDecimalString(clearedNanos),
+    billedRevenue: nanosToDecimalString(billedNanos),
     ...liftFigures(cells),
   };
 }

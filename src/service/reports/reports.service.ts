@@ -20,11 +20,11 @@ export interface KeyedCell extends Cell {
 const CELLS = `
   SELECT extract(epoch FROM start)::float8 * 1000 AS "atMs", model, signal_band AS band, arm,
     settings->>'priceUnit' AS "priceUnit", (settings->>'holdout')::float8 AS "holdoutShare", auctions, sold,
-    "revenueMicros", "billingMicros", "gainMicros", "gainSquares", "shadowLiftMicros", "shadowLiftSquares"
+    "clearedNanos", "billedNanos", "gainMicros", "gainSquares", "shadowLiftMicros", "shadowLiftSquares"
   FROM (
     SELECT ($4::timestamptz[])[width_bucket(at, $4)] AS start, model, signal_band, arm, settings_version,
       sum(auctions)::float8 AS auctions, sum(sold)::float8 AS sold,
-      sum(revenue_micros) AS "revenueMicros", sum(billing_micros) AS "billingMicros",
+      sum(cleared_nanos) AS "clearedNanos", sum(billed_nanos) AS "billedNanos",
       sum(gain_micros) AS "gainMicros", sum(gain_squares) AS "gainSquares",
       sum(shadow_lift_micros) AS "shadowLiftMicros", sum(shadow_lift_squares) AS "shadowLiftSquares"
     FROM all_tallies WHERE market_id = $1 AND at >= $2 AND at < $3 AND settings_version > 0

@@ -65,9 +65,9 @@ export class RollbackGuard implements OnModuleInit {
     });
     // Totals are kept by the minute.
     const sinceMs = activation!.createdAt.setUTCSeconds(0, 0);
-    for (const fromMs of new Set(
-      WINDOWS_MS.map((windowMs) => Math.max(sinceMs, market.nowMs() - windowMs)),
-    )) {
+    // The windows end with the latest auction, since a clock may have been moved far past it.
+    const endMs = (await this.reports.tallyTimesMs(market, new Date(sinceMs))).at(-1) ?? sinceMs;
+    for (const fromMs of new Set(WINDOWS_MS.map((windowMs) => Math.max(sinceMs, endMs - windowMs)))) {
       const cells = await this.reports.cells(market, new Date(fromMs));
       const lift = holdoutLiftOf(cells.filter(({ model }) => model === market.activeModel));
       if (lift && lift.mean < -STANDARD_ERRORS_BEHIND * lift.standardError) {

@@ -16,8 +16,8 @@ const SUMS = [
   'auctions',
   'sold',
   'samples',
-  'revenue_micros',
-  'billing_micros',
+  'cleared_nanos',
+  'billed_nanos',
   'gain_micros',
   'gain_squares',
   'shadow_lift_micros',
@@ -78,6 +78,8 @@ export class TallyKeeper implements OnModuleInit {
   }
 
   private async coarsen(market: Market): Promise<number> {
+    // A clock's move may come before the totals of the auctions just sent have been folded.
+    if (market.clock) while (await this.fold());
     for (const [unit, ageMs] of COARSER_AFTER) {
       const before = new Date(market.calendar.periodOf(market.nowMs() - ageMs, unit).fromMs);
       const times = await this.reports.tallyTimesMs(market, undefined, before);

@@ -1,11 +1,18 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Injectable, type OnModuleInit } from '@nestjs/common';
+import { sum } from '../../core/base/statistics.js';
 import { Config } from '../../platform/config/config.js';
 import { Database } from '../../platform/database/database.js';
 import { Background } from '../../platform/runtime/background.js';
+import { deleteKeys, keysOf } from '../journal/auction-keys.js';
+import { placedAuctionOf } from '../journal/auction-records.js';
+import { comparePositions, type JournalRecord, KIND } from '../journal/blocks.js';
+import { readCommits } from '../journal/journal.js';
+import { insertPacked } from '../journal/packing.js';
 import { DAY_MS } from '../markets/calendar.js';
 import { MarketSchedule } from '../markets/market-schedule.js';
 import { Market } from '../markets/market.js';
+import { Packer } from './packer.js';
 
 const LOOK_INTERVAL_MS = 60_000;
 const BATCH_ROWS = 2_000;
@@ -17,14 +24,20 @@ function deleteOldest(table: string, returning: string): string {
 }
 
 /** Revenue totals stay as they are. Only the count of samples falls. */
+const UNCOUNT = 'INSERT INTO tally_deltas (at, market_id, samples) SELECT to_timestamp(0), $1';
+
 const DELETE_BATCH = `
-  WITH auctions_gone AS (${deleteOldest('auctions', 'id, CASE WHEN test THEN 0 ELSE bid_count END AS samples')}),
-  streamed_gone AS (${deleteOldest('streamed_samples', 'row_count AS samples')}),
-  quotes_gone AS (${deleteOldest('quotes', '0 AS samples')}),
-  events_gone AS (DELETE FROM events WHERE market_id = $1 AND auction_id = ANY (ARRAY(SELECT id FROM auctions_gone))),
-  gone AS (SELECT samples FROM auctions_gone UNION ALL TABLE streamed_gone UNION ALL TABLE quotes_gone),
-  counted AS (INSERT INTO tally_deltas (at, market_id, samples) SELECT to_timestamp(0), $1, -sum(samples) FROM gone HAVING sum(samples) > 0)
+  WITH streamed_gone AS (${deleteOldest('streamed_samples', 'row_count AS samples')}),
+    quotes_gone AS (${deleteOldest('quotes', '0 AS samples')}),
+    gone AS (TABLE streamed_gone UNION ALL TABLE quotes_gone),
+    counted AS (${UNCOUNT}, -sum(samples) FROM gone HAVING sum(samples) > 0)
   SELECT count(*)::int AS rows FROM gone`;
+
+/** What hangs on the auctions from commit `$2` up to the position `$3`, `$4`. */
+const DELETE_DEPENDANTS = `
+  WITH events_gone AS (DELETE FROM win_events WHERE market_id = $1 AND commit BETWEEN $2 AND $3 AND (commit, place) <= ($3, $4)),
+    amendments_gone AS (DELETE FROM amendments WHERE market_id = $1 AND commit BETWEEN $2 AND $3 AND (commit, place) <= ($3, $4))
+  ${UNCOUNT}, -$5::bigint`;
 
 /** An open round holds money, so it stays however old it is. Spend and learning are in the autobidder's own row. */
 const DELETE_ROUNDS = `
@@ -45,10 +58,13 @@ export class Retention implements OnModuleInit {
     private readonly database: Database,
     private readonly schedule: MarketSchedule,
     private readonly background: Background,
+    private readonly packer: Packer,
   ) {}
 
   onModuleInit(): void {
     const name = 'deleting old history';
+    // A block is packed within a day, which is the shortest retention.
+    this.schedule.add('storage', { name: 'packing blocks', run: (market) => this.packer.packSome(market) });
     this.schedule.add('storage', { name, run: (market) => this.trim(market) });
     if (this.config.hasRole('refits'))
       this.background.repeat(name, LOOK_INTERVAL_MS, () => this.deleteBatch(DELETE_ROUNDS, []));
@@ -58,14 +74,74 @@ export class Retention implements OnModuleInit {
     const { retentionDays } = market.settings;
     if (!retentionDays) return Infinity;
     const before = new Date(market.nowMs() - retentionDays * DAY_MS);
-    return (await this.deleteBatch(DELETE_BATCH, [market.id, before])) ? 0 : LOOK_INTERVAL_MS;
+    const hasMore = [
+      await this.deleteOldestBlock(market, before),
+      await this.deleteBatch(DELETE_BATCH, [market.id, before]),
+    ];
+    return hasMore.includes(true) ? 0 : LOOK_INTERVAL_MS;
+  }
+
+  /** Deletes a block's auctions from before a time, with their keys and events, and keeps its others. Charges stay. */
+  private async deleteOldestBlock(market: Market, before: Date): Promise<boolean> {
+    const [oldest] = await this.database.query<{ number: number; firstNumber: number; firstAt: Date }>(
+      `SELECT number::float8, first_number::float8 AS "firstNumber", first_at AS "firstAt" FROM packed_blocks p
+       WHERE market_id = $1 AND kind = $2 ORDER BY p.number LIMIT 1`,
+      [market.id, KIND.auctions],
+    );
+    if (!oldest || oldest.firstAt >= before) return false;
+    const read = async (withBodies: boolean): Promise<JournalRecord[]> => {
+      for await (const records of readCommits(
+        this.database,
+        market.id,
+        KIND.auctions,
+        [oldest.number],
+        withBodies,
+      ))
+        return records;
+      return [];
+    };
+    const heads = await read(false);
+    const goneCount = heads.findLastIndex(({ atMs }) => atMs < before.getTime()) + 1;
+    // Another replica has deleted them meanwhile.
+    if (goneCount === 0) return true;
+    const gone = heads.slice(0, goneCount).map(placedAuctionOf);
+    const last = gone[goneCount - 1];
+    const kept =
+      goneCount < heads.length
+        ? (await read(true)).filter((record) => comparePositions(record, last) > 0)
+        : [];
+    const rest = kept.length > 0 ? await this.packer.encode(KIND.auctions, kept) : undefined;
+
+    await this.database.transaction(async (transaction) => {
+      const deleted = await transaction.query(
+        'DELETE FROM packed_blocks WHERE (market_id, kind, number, first_number, first_at) = ($1, $2, $3, $4, $5) RETURNING 1',
+        [market.id, KIND.auctions, oldest.number, oldest.firstNumber, oldest.firstAt],
+      );
+      if (deleted.length === 0) return;
+      if (rest) await insertPacked(transaction, market.id, KIND.auctions, rest);
+      await deleteKeys(
+        transaction,
+        gone.map(({ id }) => keysOf(market.secret, id)),
+        gone[0].commit,
+        last.commit,
+      );
+      const samples = sum(gone.map(({ isTest, bidCount }) => (isTest ? 0 : bidCount)));
+      await transaction.query(DELETE_DEPENDANTS, [
+        market.id,
+        gone[0].commit,
+        last.commit,
+        last.place,
+        samples,
+      ]);
+    });
+    return true;
   }
 
   /** Says whether more may be left. */
   private async deleteBatch(statement: string, values: unknown[]): Promise<boolean> {
     const startMs = performance.now();
     const [{ rows }] = await this.database.query<{ rows: number }>(statement, values);
-    await sleep(performance.now() - startMs);
+    if (rows >= BATCH_ROWS) await sleep(performance.now() - startMs);
     return rows >= BATCH_ROWS;
   }
 }

@@ -4,7 +4,6 @@ import { Problem } from '../../core/base/problem.js';
 import { COLUMN, filterRows, type SampleRows } from '../../core/samples/table.js';
 import type { LogReport } from '../../files/logs/reader.js';
 import type { LogChunk } from '../../files/logs/rows.js';
-import { textArray } from '../../platform/database/binary-arrays.js';
 import type { Queries, Sql } from '../../platform/database/sql.js';
 import { decodeChunk, encodeChunk, type StoredChunk } from './chunk-codec.js';
 import { ContentKeys } from './content-keys.js';
@@ -28,6 +27,7 @@ export class ImportWriter {
   constructor(
     private readonly database: Sql,
     private readonly marketId: number,
+    private readonly findLiveIds: (ids: string[]) => Promise<string[]>,
     private readonly importId: string,
   ) {}
 
@@ -72,7 +72,7 @@ export class ImportWriter {
     const [stored] = await this.database.query<{ id: string; hasAuctions: boolean }>(
       `WITH alive AS (UPDATE imports SET touched_at = now() WHERE id = $1 AND state = 'arriving' RETURNING id)
        INSERT INTO sample_chunks (import_id, newest_ms, keys, cells) SELECT id, $2, $3, $4 FROM alive
-       RETURNING id, EXISTS (SELECT FROM auctions WHERE market_id = $5) AS "hasAuctions"`,
+       RETURNING id, EXISTS (SELECT FROM recent_blocks WHERE market_id = $5 UNION ALL SELECT FROM packed_blocks WHERE market_id = $5) AS "hasAuctions"`,
       [this.importId, newestTime(chunk), keys, cells, this.marketId],
     );
     if (!stored) throw abandoned();
@@ -86,12 +86,7 @@ export class ImportWriter {
 
   private async findLive(auctionIds: string[]): Promise<void> {
     const ids = auctionIds.filter((id, row) => id !== auctionIds[row - 1]);
-    const live = await this.database.query<{ id: string }>(
-      // A subquery for each id uses the primary key, whatever the statistics say.
-      'SELECT id FROM unnest($2::text[]) file (id) WHERE (SELECT NOT test FROM auctions a WHERE market_id = $1 AND a.id = file.id)',
-      [this.marketId, textArray(ids, (id) => id)],
-    );
-    this.liveKeys.push(Float64Array.from(live, ({ id }) => wideHash(id)));
+    this.liveKeys.push(Float64Array.from(await this.findLiveIds(ids), (id) => wideHash(id)));
   }
 
   private visibleImports(database: Queries): Promise<EarlierImport[]> {

@@ -9,6 +9,7 @@ import { Database } from '../../platform/database/database.js';
 import type { Import } from '../../platform/database/generated/client.js';
 import type { Queries } from '../../platform/database/sql.js';
 import { Background, type Loop } from '../../platform/runtime/background.js';
+import { AuctionFinder } from '../journal/auction-finder.js';
 import type { Market } from '../markets/market.js';
 import { fixedSettingsOf, type MarketSettings } from '../markets/settings.js';
 import { ImportWriter } from './import-writer.js';
@@ -26,6 +27,7 @@ export class ImportsService implements OnModuleInit {
   constructor(
     private readonly database: Database,
     private readonly background: Background,
+    private readonly finder: AuctionFinder,
   ) {}
 
   onModuleInit(): void {
@@ -48,7 +50,11 @@ export class ImportsService implements OnModuleInit {
         'INSERT INTO imports (id, market_id, name, pricing, imported_by, created_at) VALUES ($1, $2, $3, $4, $5, market_time($2))',
         [id, market.id, name, pricing, actor],
       );
-      const writer = new ImportWriter(this.database, market.id, id);
+      const findLiveIds = async (ids: string[]): Promise<string[]> =>
+        [...(await this.finder.findHeads(market, ids)).values()].flatMap((auction) =>
+          auction.isTest ? [] : [auction.id],
+        );
+      const writer = new ImportWriter(this.database, market.id, findLiveIds, id);
       const readOptions = { ...options, currency: settings.currency };
       const report = await streamLog(file, format.logLayout(settings), readOptions, (chunk) =>
         writer.add(chunk),

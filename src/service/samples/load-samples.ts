@@ -6,34 +6,25 @@ import type { BaseSettings } from '../../core/contracts/settings.js';
 import { SampleBuilder } from '../../core/samples/builder.js';
 import { COLUMN, fillLabel, type Samples } from '../../core/samples/table.js';
 import type { Queries } from '../../platform/database/sql.js';
-import { pastAuctionOf, type PastAuctionRow } from '../auctions/past-auction.js';
+import { pastAuctionOf } from '../auctions/past-auction.js';
+import { type StoredAuction, storedAuctionOf } from '../journal/auction-records.js';
+import { KIND } from '../journal/blocks.js';
+import { scanJournal } from '../journal/journal.js';
 import { decodeChunk, type StoredChunk } from './chunk-codec.js';
 import { NewestRows } from './newest-rows.js';
 import type { StreamedRow } from './streamed.js';
 
-/** A table whose rows each hold one auction. */
-interface AuctionTable<Row> {
-  name: string;
-  columns: string;
-  condition: string;
-  /** Orders the rows of one commit. */
-  tieBreak: string;
-  bidCount: string;
-  /** Where its pages stand among pieces of equal time. */
-  place: number;
-  addRows(row: Row & PagedRow, builder: SampleBuilder): void;
-}
-
-interface PagedRow {
+interface StreamedPageRow {
   id: string;
   timeMs: number;
   /** In full, since a `Date` would drop the microseconds. */
   createdAt: string;
-  tieBreak: number;
+  place: number;
+  rows: string;
 }
 
-type LiveRow = PastAuctionRow & { settingsVersion: number };
-
+/** Where each source's pieces stand among those of equal time. */
+const PLACE = { live: 2 ** 52, streamed: 2 ** 51 };
 const PAGE = { auctions: 5000, bids: 50_000 };
 const millisecondsOf = (column: string): string => `floor(extract(epoch FROM ${column}) * 1000)::float8`;
 
@@ -45,8 +36,8 @@ export async function loadSamples(
   countMax: number = LIMITS.samplesPerRefitMax,
 ): Promise<Samples> {
   const newest = new NewestRows(countMax);
-  await readPages(sql, marketId, await liveAuctions(sql, marketId, format), newest);
-  await readPages(sql, marketId, STREAMED_SAMPLES, newest);
+  await readLiveAuctions(sql, marketId, format, newest);
+  await readStreamed(sql, marketId, newest);
   await readImports(sql, marketId, newest);
   return newest.finish();
 }
@@ -56,91 +47,94 @@ function keyWithin(source: number, key: number): number {
   return Math.abs(key - source);
 }
 
-async function liveAuctions(sql: Queries, marketId: number, format: Format): Promise<AuctionTable<LiveRow>> {
+/** Like the other sources, it reads backwards in time until enough rows are newer than what is left. */
+async function readLiveAuctions(
+  sql: Queries,
+  marketId: number,
+  format: Format,
+  newest: NewestRows,
+): Promise<void> {
   const versions = await sql.query<{ version: number; settings: BaseSettings }>(
     'SELECT version, settings FROM settings_versions WHERE market_id = $1',
     [marketId],
   );
   const settingsOf = new Map(versions.map(({ version, settings }) => [version, settings]));
-  return {
-    name: 'auctions',
-    columns: `settings_version AS "settingsVersion", arm, quoted_reserve_micros AS "quotedReserveMicros", request, trace`,
-    condition: 'NOT test',
-    tieBreak: '0::int',
-    bidCount: 'bid_count',
-    place: 2 ** 52,
-    addRows(row, builder) {
-      const { id, timeMs, settingsVersion } = row;
-      const settings = settingsOf.get(settingsVersion);
+  let [place, bidCount] = [PLACE.live, 0];
+  let piece: StoredAuction[] = [];
+  const addPiece = (): void => {
+    const builder = new SampleBuilder();
+    for (const auction of piece.reverse()) {
+      const settings = settingsOf.get(auction.settingsVersion);
       // It was cleared after this read began, or just as the empty market changed its format.
-      if (!settings || !format.names.includes(settings.format)) return;
-      const key = wideHash(id);
-      format.addSamples(pastAuctionOf(row, settings), builder, (bidder) => {
+      if (auction.isTest || !settings || !format.names.includes(settings.format)) continue;
+      const key = wideHash(auction.id);
+      format.addSamples(pastAuctionOf(auction, settings), builder, (bidder) => {
         builder.addRow();
         builder.setNumber(COLUMN.auction, key);
-        builder.setNumber(COLUMN.time, timeMs);
+        builder.setNumber(COLUMN.time, auction.atMs);
         builder.setLabel(COLUMN.bidder, bidder);
       });
-    },
+    }
+    newest.add(place--, builder.finish());
+    [piece, bidCount] = [[], 0];
   };
+  for await (const { records } of scanJournal(sql, {
+    marketId,
+    kind: KIND.auctions,
+    withBodies: true,
+    isNewestFirst: true,
+  })) {
+    if (records.length > 0 && !newest.wants(records[0].atMs)) break;
+    for (const auction of records.map(storedAuctionOf)) {
+      piece.push(auction);
+      bidCount += auction.bidCount;
+    }
+    if (piece.length >= PAGE.auctions || bidCount >= PAGE.bids) addPiece();
+  }
+  addPiece();
 }
 
-const STREAMED_SAMPLES: AuctionTable<{ rows: string }> = {
-  name: 'streamed_samples',
-  columns: 'rows',
-  condition: 'true',
-  tieBreak: 'place',
-  bidCount: 'row_count',
-  place: 2 ** 51,
-  addRows({ id, timeMs, rows }, builder) {
-    const key = keyWithin(1, wideHash(id));
-    for (const row of JSON.parse(rows) as StreamedRow[]) {
-      builder.addRow();
-      for (const name in row) {
-        const value = row[name];
-        if (typeof value === 'number') builder.setNumber(name, value);
-        else builder.setLabel(name, value ?? undefined);
-      }
-      builder.setNumber(COLUMN.auction, key);
-      // A sender's clock cannot keep a sample among the newest.
-      builder.setNumber(COLUMN.time, Math.min(timeMs, Number(row[COLUMN.time] ?? timeMs)));
-    }
-  },
-};
-
-/** Reads backwards in time until enough rows are newer than the next page. */
-async function readPages<Row>(
-  sql: Queries,
-  marketId: number,
-  table: AuctionTable<Row>,
-  newest: NewestRows,
-): Promise<void> {
-  const { name, columns, condition, tieBreak, bidCount } = table;
-  const order = 'ORDER BY created_at DESC, "tieBreak" DESC, id DESC';
+async function readStreamed(sql: Queries, marketId: number, newest: NewestRows): Promise<void> {
+  const order = 'ORDER BY created_at DESC, place DESC, id DESC';
   // Shown the limit, a planner with stale statistics would sort all of a market's rows for each page.
-  const pageBefore = (last: Omit<PagedRow, 'timeMs'>): Promise<(Row & PagedRow)[]> =>
+  const pageBefore = (
+    last: Pick<StreamedPageRow, 'createdAt' | 'place' | 'id'>,
+  ): Promise<StreamedPageRow[]> =>
     sql.query(
-      `SELECT id, "tieBreak", created_at::text AS "createdAt", ${millisecondsOf('created_at')} AS "timeMs", ${columns}
-       FROM (
-         SELECT *, sum(${bidCount}) OVER (${order} ROWS UNBOUNDED PRECEDING) - ${bidCount} AS bids_before
-         FROM (
-           SELECT *, ${tieBreak} AS "tieBreak" FROM ${name}
-           WHERE market_id = $1 AND ${condition} AND created_at <= $2 AND (created_at, ${tieBreak}, id) < ($2, $3, $4)
+      `SELECT id, place, created_at::text AS "createdAt", ${millisecondsOf('created_at')} AS "timeMs", rows FROM (
+         SELECT *, sum(row_count) OVER (${order} ROWS UNBOUNDED PRECEDING) - row_count AS bids_before FROM (
+           SELECT * FROM streamed_samples WHERE market_id = $1 AND created_at <= $2 AND (created_at, place, id) < ($2, $3, $4)
            ${order} LIMIT (SELECT ${PAGE.auctions})
          ) page
        ) counted WHERE bids_before < ${PAGE.bids} ${order}`,
-      [marketId, last.createdAt, last.tieBreak, last.id],
+      [marketId, last.createdAt, last.place, last.id],
     );
-  let page = await pageBefore({ createdAt: 'infinity', tieBreak: 0, id: '' });
-  for (let place = table.place; page.length > 0 && newest.wants(page[0].timeMs); place--) {
-    const addPage = async (rows: (Row & PagedRow)[]): Promise<void> => {
+
+  let page = await pageBefore({ createdAt: 'infinity', place: 0, id: '' });
+  for (let place = PLACE.streamed; page.length > 0 && newest.wants(page[0].timeMs); place--) {
+    const addPage = async (samples: StreamedPageRow[]): Promise<void> => {
       // Lets the next query leave first, so that the database works meanwhile.
       await nextTurn();
       const builder = new SampleBuilder();
-      for (const row of rows.toReversed()) table.addRows(row, builder);
+      for (const sample of samples.toReversed()) addStreamed(sample, builder);
       newest.add(place, builder.finish());
     };
-    [page] = await Promise.all([pageBefore(page.at(-1)!), addPage(page)]);
+    [page] = await Promise.all([pageBefore(page[page.length - 1]), addPage(page)]);
+  }
+}
+
+function addStreamed({ id, timeMs, rows }: StreamedPageRow, builder: SampleBuilder): void {
+  const key = keyWithin(1, wideHash(id));
+  for (const row of JSON.parse(rows) as StreamedRow[]) {
+    builder.addRow();
+    for (const name in row) {
+      const value = row[name];
+      if (typeof value === 'number') builder.setNumber(name, value);
+      else builder.setLabel(name, value ?? undefined);
+    }
+    builder.setNumber(COLUMN.auction, key);
+    // A sender's clock cannot keep a sample among the newest.
+    builder.setNumber(COLUMN.time, Math.min(timeMs, Number(row[COLUMN.time] ?? timeMs)));
   }
 }
 

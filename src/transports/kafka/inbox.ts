@@ -3,6 +3,7 @@ import { Type } from '@sinclair/typebox';
 import { Counter } from 'prom-client';
 import { Problem } from '../../core/base/problem.js';
 import { checkerFor, Id } from '../../core/base/schema.js';
+import { checkedEvent } from '../../core/billing/events.js';
 import { idReused, sameContent } from '../../core/contracts/retries.js';
 import { checkedSample } from '../../core/formats/registry.js';
 import { Database } from '../../platform/database/database.js';
@@ -10,9 +11,9 @@ import { parseJson } from '../../platform/http/json.js';
 import { asProblem } from '../../platform/http/problems.js';
 import { log } from '../../platform/runtime/log.js';
 import { asObject } from '../../platform/runtime/validated.js';
-import { checkEvent, EventsService, type MarketEvent } from '../../service/auctions/events.service.js';
 import { Pipeline } from '../../service/auctions/pipeline.js';
 import { SentAuction } from '../../service/auctions/submission.js';
+import { EventsService, type SentEvent } from '../../service/events/events.service.js';
 import { MarketCache } from '../../service/markets/market-cache.js';
 import type { Market } from '../../service/markets/market.js';
 import { storeStreamedSamples, type StreamedSample } from '../../service/samples/streamed.js';
@@ -88,8 +89,8 @@ export class Inbox {
     }
     if (topic === 'events') {
       return {
-        check: (market, body) => ({ market, event: checkEvent(body) }),
-        store: (_, events: MarketEvent[]) => this.events.record(events),
+        check: (market, body) => ({ market, request: checkedEvent(body) }),
+        store: (_, events: SentEvent[]) => this.events.record(events),
       };
     }
     return {

@@ -35,6 +35,8 @@ export class KafkaService implements OnApplicationBootstrap, BeforeApplicationSh
       );
     };
     const results = publish('auction-results', RESULTS_INTERVAL_MS);
+    publish('charges', NOTICES_INTERVAL_MS);
+    publish('recorded-events', NOTICES_INTERVAL_MS);
     publish('model-events', NOTICES_INTERVAL_MS);
     publish('dead-letters', NOTICES_INTERVAL_MS);
 

@@ -1,10 +1,14 @@
 import { Injectable, type OnModuleInit } from '@nestjs/common';
+import { addToGroup } from '../../core/base/groups.js';
 import { Problem } from '../../core/base/problem.js';
-import { concerns } from '../../core/billing/billing.js';
+import { hasSeen } from '../../core/billing/billing.js';
+import { log } from '../../platform/runtime/log.js';
 import type { ClearedAuction } from '../../service/auctions/clear.js';
-import { EventsService, type RecordedEvent } from '../../service/auctions/events.service.js';
 import { Pipeline } from '../../service/auctions/pipeline.js';
 import type { Submission } from '../../service/auctions/submission.js';
+import { EventsService, type RecordedEvent } from '../../service/events/events.service.js';
+import { AuctionFinder } from '../../service/journal/auction-finder.js';
+import { Market } from '../../service/markets/market.js';
 import { Directory } from './bidders/directory.js';
 import { askBidders, type Bidding, type ExchangeRequest } from './bidding.js';
 import { notifyLosers, notifyWinners, type Outcome, outcomeOf, type Win } from './outcome.js';
@@ -35,12 +39,18 @@ export class ExchangeService implements OnModuleInit {
     private readonly directory: Directory,
     private readonly pipeline: Pipeline,
     private readonly receipts: Receipts,
+    private readonly finder: AuctionFinder,
 
     private readonly events: EventsService,
   ) {}
 
   onModuleInit(): void {
-    this.events.onRecorded((recorded) => this.notifyBilled(recorded));
+    this.events.onRecorded(
+      (recorded) =>
+        void this.notifyBilled(recorded).catch((err: unknown) =>
+          log.error({ err }, 'billing notices were not sent'),
+        ),
+    );
     // Compiles the schema now, and not within the first request's `tmax`.
     readBidRequest({ id: 'warm', imp: [{ id: 'up' }] });
   }
@@ -82,6 +92,8 @@ export class ExchangeService implements OnModuleInit {
     let bidding: Bidding = { impAuctions, offers: collected ?? [], late: [] };
     let biddingEndedMs = 0;
     let outcome: Outcome;
+    // OpenRTB's prices are by the thousand, unless the market says that its bidders pay for clicks.
+    const priceUnit = market.settings.priceUnit === 'click' ? 'click' : 'thousand';
     return {
       ...retry,
       // Bidders who are asked are told their floor, so no quote has to be read for them.
@@ -95,13 +107,15 @@ export class ExchangeService implements OnModuleInit {
         const sellerTerms = sellerTermsOf(request, converter);
         const { cleared, results } = await settle(bidding.impAuctions, bidding.offers, sellerTerms, {
           settings: market.settings,
-          clear: async (auction, impIndex) => clearAuction(impIndex, auction, JSON.stringify(auction)),
+          clear: async (auction, impIndex) =>
+            clearAuction(impIndex, { request: auction, requestJson: JSON.stringify(auction), priceUnit }),
           traceOf: ({ traceJson }: ClearedAuction) => JSON.parse(traceJson),
         });
         outcome = outcomeOf(exchangeRequest, results, sellerTerms.answerCurrency ?? converter.marketCurrency);
         outcome.receipts[0].fingerprint = retry.fingerprint;
         cleared.forEach((auction, at) => {
-          auction.test = Boolean(request.test);
+          auction.hasAttachment = true;
+          auction.isTest = Boolean(request.test);
           auction.attachmentJson = attachmentOf(outcome.receipts[at]);
         });
         return cleared;
@@ -147,17 +161,28 @@ export class ExchangeService implements OnModuleInit {
     await this.receipts.amend(exchangeRequest.market, exchangeRequest.request.id, receipt);
   }
 
-  /** Only a win's first impression bills it, whatever ids its events have, and a void win is never billed. */
-  private notifyBilled({ market, event, earlier, attachmentJson }: RecordedEvent): void {
-    if (event.type !== 'impression') return;
-    for (const { bidder, bid, burl, macros } of receiptOf(attachmentJson)?.billing ?? []) {
-      const winner = { bidder, bid };
-      if (!concerns(event, winner) || earlier.some((past) => past.type !== 'click' && concerns(past, winner)))
-        continue;
-      void this.directory
-        .biddersOf(market)
-        .get(bidder)
-        ?.notify('billing', fillMacros(burl, { ...macros, IMP_TS: market.nowMs() }));
+  /** Only a win's first impression is notified, whatever ids its events have, and a void win never is. */
+  private async notifyBilled(recorded: RecordedEvent[]): Promise<void> {
+    const shown = new Map<Market, { id: string; win: { bidder: string; bid?: string } }[]>();
+    for (const { market, event, auction, effects } of recorded) {
+      if (event.type !== 'impression' || !auction.hasAttachment) continue;
+      for (const { winner, before } of effects)
+        if (!hasSeen(before, 'impression') && !hasSeen(before, 'void'))
+          addToGroup(shown, market, { id: auction.id, win: auction.wins[winner] });
+    }
+    for (const [market, wins] of shown) {
+      const auctions = await this.finder.find(
+        market,
+        wins.map(({ id }) => id),
+      );
+      for (const { id, win } of wins) {
+        const notice = receiptOf(auctions.get(id)?.attachment ?? null)?.billing?.find(
+          ({ bid }) => bid === win.bid,
+        );
+        if (!notice) continue;
+        const url = fillMacros(notice.burl, { ...notice.macros, IMP_TS: market.nowMs() });
+        void this.directory.biddersOf(market).get(win.bidder)?.notify('billing', url);
+      }
     }
   }
 }

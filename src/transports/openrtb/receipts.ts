@@ -5,6 +5,8 @@ import { Database } from '../../platform/database/database.js';
 import { Batcher } from '../../platform/runtime/batcher.js';
 import { Pipeline } from '../../service/auctions/pipeline.js';
 import type { RetryCheck } from '../../service/auctions/submission.js';
+import { AuctionFinder } from '../../service/journal/auction-finder.js';
+import type { Position } from '../../service/journal/blocks.js';
 import type { Market } from '../../service/markets/market.js';
 import type { BidRequest } from './protocol/bid-request.js';
 import { readJson, writeJson } from './protocol/long-integers.js';
@@ -63,9 +65,8 @@ const RECENT_COUNT = 50_000;
 /** Null means that nothing was sold. */
 type Sold = BidResponse | null | Problem;
 
-interface Amendment {
+interface Amendment extends Position {
   marketId: number;
-  id: string;
   attachment: string;
 }
 
@@ -80,6 +81,7 @@ export class Receipts {
   constructor(
     private readonly pipeline: Pipeline,
     private readonly database: Database,
+    private readonly finder: AuctionFinder,
   ) {}
 
   /** Sells a request, unless it is known to be a retry. */
@@ -106,17 +108,17 @@ export class Receipts {
   /** For an answer that gained markup after its commit. */
   async amend(market: Market, id: string, receipt: Receipt): Promise<void> {
     const attachment = attachmentOf(receipt);
-    await this.amendments.submit([{ marketId: market.id, id, attachment }], attachment.length);
+    for (const { commit, place } of (await this.finder.findHeads(market, [id])).values())
+      await this.amendments.submit([{ marketId: market.id, commit, place, attachment }], attachment.length);
   }
 
   private async update(rows: Amendment[]): Promise<Amendment[]> {
     await this.database.query(
-      `UPDATE auctions a SET attachment = new.attachment
-       FROM unnest($1::int[], $2::text[], $3::text[]) new(market_id, id, attachment)
-       WHERE (a.market_id, a.id) = (new.market_id, new.id)`,
+      'INSERT INTO amendments SELECT * FROM unnest($1::int[], $2::bigint[], $3::int[], $4::text[]) ON CONFLICT DO NOTHING',
       [
         rows.map(({ marketId }) => marketId),
-        rows.map(({ id }) => id),
+        rows.map(({ commit }) => commit),
+        rows.map(({ place }) => place),
         rows.map(({ attachment }) => attachment),
       ],
     );

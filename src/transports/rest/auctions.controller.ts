@@ -3,27 +3,18 @@ import { ApiParam, ApiQuery } from '@nestjs/swagger';
 import type { Static } from '@sinclair/typebox';
 import type { FastifyReply, FastifyRequest } from 'fastify';
 import { Problem } from '../../core/base/problem.js';
-import { AuctionEvent } from '../../core/billing/billing.js';
 import type { Format } from '../../core/contracts/format.js';
 import { type Access, Caller } from '../../platform/auth/caller.js';
 import { Endpoint } from '../../platform/http/endpoint.js';
 import { JSON_TYPE, type ParsedJson } from '../../platform/http/json.js';
 import type { BusyRoute } from '../../platform/http/shortcut.js';
 import { validatedFromText } from '../../platform/runtime/validated.js';
-import { checkEvent, EventsService } from '../../service/auctions/events.service.js';
 import { Pipeline } from '../../service/auctions/pipeline.js';
 import { QuoteAnswer, QuoteRequest, QuotesService } from '../../service/auctions/quotes.service.js';
 import { SentAuction } from '../../service/auctions/submission.js';
 import { MarketCache } from '../../service/markets/market-cache.js';
 import { Market } from '../../service/markets/market.js';
-import {
-  AuctionAnswer,
-  AuctionQuery,
-  AuctionRequest,
-  BatchAnswer,
-  BatchRequest,
-  EventAnswer,
-} from './auctions.dto.js';
+import { AuctionAnswer, AuctionQuery, AuctionRequest, BatchAnswer, BatchRequest } from './auctions.dto.js';
 import { answerBatch, type BatchEntry, onlyAnswer, readAuctionBatch } from './batches.js';
 
 type MarketRequest = FastifyRequest<{ Params: { market: string } }>;
@@ -33,7 +24,7 @@ type Reader = (format: Format, json: ParsedJson, caller: Caller) => SentAuction 
 const readSingle: Reader = (format, { value, bytes }, caller) =>
   new SentAuction(format, value, bytes, caller);
 
-const BIDDING: Access = { right: 'auction' };
+export const BIDDING: Access = { right: 'auction' };
 const AUCTIONS_PATH = /^\/v1\/markets\/([^/]+)\/auctions(\/batch)?$/;
 
 /** The bid path. Its routes take the bare request, since pipes would cost more than the auction. */
@@ -43,7 +34,6 @@ export class AuctionsController {
     private readonly markets: MarketCache,
     private readonly pipeline: Pipeline,
     private readonly quotes: QuotesService,
-    private readonly events: EventsService,
   ) {}
 
   /** The single and the batch route of a known market, if the URL has no query. */
@@ -95,20 +85,6 @@ export class AuctionsController {
   })
   async quote(@Param('market') name: string, @Body() body: unknown): Promise<Static<typeof QuoteAnswer>> {
     return this.quotes.quote(await this.markets.get(name), body);
-  }
-
-  @Post('events')
-  @Endpoint({
-    right: 'auction',
-    summary: 'Record an impression, click or void',
-    body: AuctionEvent,
-    answer: EventAnswer,
-  })
-  async event(@Param('market') name: string, @Body() body: unknown): Promise<Static<typeof EventAnswer>> {
-    const [market, event] = [await this.markets.get(name), checkEvent(body)];
-    const [result] = await this.events.record([{ market, event }]);
-    if (result instanceof Problem) throw result;
-    return { id: event.id, duplicate: result === null };
   }
 
   private async answer(http: MarketRequest, reply: FastifyReply, read: Reader): Promise<void> {

@@ -1,8 +1,9 @@
 import { ApiPropertyOptional } from '@nestjs/swagger';
-import { Type } from '@sinclair/typebox';
+import { type TSchema, Type } from '@sinclair/typebox';
 import { IsBoolean, IsInt, IsOptional, Matches, Max, Min } from 'class-validator';
 import { LIMITS } from '../../core/base/limits.js';
 import { Nullable, Time } from '../../core/base/schema.js';
+import type { Format } from '../../core/contracts/format.js';
 import { FORMATS } from '../../core/formats/registry.js';
 import { ProblemDocument } from '../../platform/http/endpoint.js';
 import { IsTime } from '../../platform/runtime/validated.js';
@@ -35,8 +36,18 @@ export const AuctionRequest = Type.Union(FORMATS.map((format) => format.requestS
 
 const STAMP = { id: Type.String(), model: Nullable(Type.Integer()), holdout: Type.Boolean() };
 
+const Token = Type.String({ description: 'Where a win is billed on an event, this lets a browser send it.' });
+
+function withToken({ outcomeSchema }: Format): TSchema {
+  return Type.Array(
+    Type.Object({ ...outcomeSchema.properties.winners.items.properties, token: Type.Optional(Token) }),
+  );
+}
+
 export const AuctionAnswer = Type.Union(
-  FORMATS.map((format) => Type.Object({ ...STAMP, ...format.outcomeSchema.properties })),
+  FORMATS.map((format) =>
+    Type.Object({ ...STAMP, ...format.outcomeSchema.properties, winners: withToken(format) }),
+  ),
 );
 
 export const BatchRequest = Type.Object({
@@ -87,5 +98,3 @@ export const AuctionList = Type.Object({
     }),
   ),
 });
-
-export const EventAnswer = Type.Object({ id: Type.String(), duplicate: Type.Boolean() });

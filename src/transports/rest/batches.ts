@@ -1,6 +1,6 @@
 import { Type } from '@sinclair/typebox';
 import { LIMITS } from '../../core/base/limits.js';
-import { asRefusal, Problem } from '../../core/base/problem.js';
+import { Problem, refusedOr } from '../../core/base/problem.js';
 import { checkerFor, Closed } from '../../core/base/schema.js';
 import type { Format } from '../../core/contracts/format.js';
 import { Caller } from '../../platform/auth/caller.js';
@@ -35,15 +35,7 @@ export function readEntries<Item>(
 ): BatchEntry<Item>[] {
   return bodies.map((body, index) => {
     const id: unknown = Object(body).id;
-    const entry = (item: Item | Problem): BatchEntry<Item> => ({
-      id: typeof id === 'string' ? id : null,
-      item,
-    });
-    try {
-      return entry(read(body, index));
-    } catch (error) {
-      return entry(asRefusal(error));
-    }
+    return { id: typeof id === 'string' ? id : null, item: refusedOr(() => read(body, index)) };
   });
 }
 

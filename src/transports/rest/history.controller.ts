@@ -1,13 +1,18 @@
 import { Controller, Get, Param, Query } from '@nestjs/common';
 import type { Static } from '@sinclair/typebox';
-import { fromMicros, toDecimalString } from '../../core/base/money.js';
+import { fromMicros, nanosToDecimalString, toDecimalString } from '../../core/base/money.js';
 import { Problem } from '../../core/base/problem.js';
+import { withTokens } from '../../core/billing/tokens.js';
 import { formatNamed } from '../../core/formats/registry.js';
+import { Caller } from '../../platform/auth/caller.js';
 import { Database } from '../../platform/database/database.js';
-import type { Auction } from '../../platform/database/generated/client.js';
-import { Endpoint } from '../../platform/http/endpoint.js';
-import { AuctionStore } from '../../service/auctions/auction-store.js';
+import { Endpoint, WhoCalls } from '../../platform/http/endpoint.js';
 import { explained, pastAuctionOf } from '../../service/auctions/past-auction.js';
+import { eventsOf } from '../../service/events/win-ledger.js';
+import { AuctionFinder } from '../../service/journal/auction-finder.js';
+import { type PlacedAuction, placedAuctionOf } from '../../service/journal/auction-records.js';
+import { KIND } from '../../service/journal/blocks.js';
+import { scanJournal } from '../../service/journal/journal.js';
 import { MarketCache } from '../../service/markets/market-cache.js';
 import { ARM } from '../../service/markets/market.js';
 import { MarketsService } from '../../service/markets/markets.service.js';
@@ -18,7 +23,7 @@ export class HistoryController {
   constructor(
     private readonly cache: MarketCache,
     private readonly markets: MarketsService,
-    private readonly store: AuctionStore,
+    private readonly finder: AuctionFinder,
     private readonly database: Database,
   ) {}
 
@@ -29,24 +34,27 @@ export class HistoryController {
     @Query() { limit, after, before }: RecentAuctionsQuery,
   ): Promise<Static<typeof AuctionList>> {
     const market = await this.cache.get(name);
-    // The auctions of one commit share a time, so the id is part of the cursor.
-    const rows = await this.database.query<Omit<Auction, 'revenueMicros'> & { revenueMicros: string }>(
-      `WITH last AS (SELECT CASE WHEN $3::text IS NULL THEN $4::timestamptz
-         ELSE (SELECT created_at FROM auctions WHERE market_id = $1 AND id = $3) END)
-       SELECT id, created_at AS "createdAt", arm, model, bid_count AS "bidCount", winner_count AS "winnerCount",
-         revenue_micros AS "revenueMicros"
-       FROM auctions WHERE market_id = $1 AND created_at <= (TABLE last) AND (created_at < (TABLE last) OR id < $3)
-       ORDER BY created_at DESC, id DESC LIMIT $2`,
-      [market.id, limit, after, before ? market.calendar.read(before) : 'infinity'],
-    );
-    const auctions = rows.map((row) => ({
-      id: row.id,
-      createdAt: row.createdAt.toISOString(),
-      model: row.arm === ARM.model ? row.model : null,
-      holdout: row.arm === ARM.holdout,
-      bids: row.bidCount,
-      winners: row.winnerCount,
-      revenue: toDecimalString(BigInt(row.revenueMicros)),
+    const last = after === undefined ? undefined : (await this.finder.findHeads(market, [after])).get(after);
+    if (after !== undefined && !last) return { auctions: [] };
+    const toMs = last || !before ? undefined : market.calendar.read(before).getTime();
+    const found: PlacedAuction[] = [];
+    for await (const { records } of scanJournal(this.database, {
+      marketId: market.id,
+      kind: KIND.auctions,
+      isNewestFirst: true,
+      after: last,
+      toMs,
+    })) {
+      if (found.push(...records.slice(0, limit - found.length).map(placedAuctionOf)) === limit) break;
+    }
+    const auctions = found.map(({ id, atMs, arm, model, bidCount, wins }) => ({
+      id,
+      createdAt: new Date(atMs).toISOString(),
+      model: arm === ARM.model ? model : null,
+      holdout: arm === ARM.holdout,
+      bids: bidCount,
+      winners: wins.length,
+      revenue: toDecimalString(wins.reduce((total, { paymentMicros }) => total + BigInt(paymentMicros), 0n)),
     }));
     return { auctions };
   }
@@ -57,27 +65,37 @@ export class HistoryController {
     summary: 'Read an auction, and why each bid won or lost',
     answer: StoredAuction,
   })
-  async read(@Param('market') name: string, @Param('id') id: string): Promise<object> {
+  async read(
+    @Param('market') name: string,
+    @Param('id') id: string,
+    @WhoCalls() caller: Caller,
+  ): Promise<object> {
     const market = await this.cache.get(name);
-    const row = (await this.store.find(market.id, [id])).get(id);
+    const row = (await this.finder.find(market, [id])).get(id);
     if (!row) throw new Problem('not-found', `there is no auction ${id}`);
     const settings = (await this.markets.settingsHistory(market.id, [row.settingsVersion])).get(
       row.settingsVersion,
     )!;
-    const events = await this.database.prisma.event.findMany({
-      where: { marketId: market.id, auctionId: id },
-      orderBy: { createdAt: 'asc' },
-    });
+    const events = await eventsOf(this.database, market.id, row);
+    // A token can bill, so it is shown only to a key that may send events.
+    const answer = caller.has('auction')
+      ? withTokens(row.answer, row.tokenExpiryMinute, market.secret)
+      : row.answer;
     const past = pastAuctionOf(row, settings);
     const { request, quotedReserveMicros } = past;
     return {
-      ...explained(formatNamed(settings.format), past, row.answer),
-      createdAt: row.createdAt,
-      test: row.test,
+      ...explained(formatNamed(settings.format), past, answer),
+      createdAt: new Date(row.atMs),
+      test: row.isTest,
       request,
       settings,
       quotedReserve: quotedReserveMicros && fromMicros(quotedReserveMicros),
-      events: events.map(({ body, createdAt }) => ({ ...JSON.parse(body), createdAt })),
+      events: events.map(({ event, winner, chargedNanos, createdAt }) => ({
+        ...event,
+        bidder: row.wins[winner].bidder,
+        charged: nanosToDecimalString(chargedNanos),
+        createdAt,
+      })),
       attachment: row.attachment === null ? undefined : JSON.parse(row.attachment),
     };
   }

@@ -3,13 +3,11 @@ import { ApiProperty } from '@nestjs/swagger';
 import { Type } from '@sinclair/typebox';
 import type { FastifyReply } from 'fastify';
 import { LIMITS } from '../../core/base/limits.js';
-import { Problem } from '../../core/base/problem.js';
 import { Described, Nullable, Time } from '../../core/base/schema.js';
 import { FORMATS } from '../../core/formats/registry.js';
 import { Caller } from '../../platform/auth/caller.js';
 import { Database } from '../../platform/database/database.js';
 import { Endpoint, WhoCalls } from '../../platform/http/endpoint.js';
-import { parseTimeMs, TIME_RULE } from '../../platform/runtime/time.js';
 import { asObject, IsTime } from '../../platform/runtime/validated.js';
 import { MarketCache } from '../../service/markets/market-cache.js';
 import { MarketSchedule } from '../../service/markets/market-schedule.js';
@@ -49,13 +47,6 @@ class ClockMove {
   @ApiProperty({ description: 'An RFC 3339 time, at or after the present one.' })
   @IsTime()
   to!: string;
-}
-
-function clockOf(clock: unknown): Date | null | undefined {
-  if (clock === null || clock === undefined) return clock;
-  const timeMs = typeof clock === 'string' ? parseTimeMs(clock) : NaN;
-  if (Number.isNaN(timeMs)) throw new Problem('invalid-input', `clock ${TIME_RULE}`);
-  return new Date(timeMs);
 }
 
 function viewOf({ name, settings, activeModel, clock }: Market, samples: number): object {
@@ -165,7 +156,7 @@ export class MarketsController {
     const change = {
       mode,
       input,
-      clock: clockOf(clock),
+      clock,
       actor: caller.actor,
       ifMatch: headers['if-match'],
       mustBeNew: headers['if-none-match'] === '*',

@@ -70,7 +70,7 @@ export class PreviewsController {
     const version = query.model ?? market.activeModel ?? 0;
     const loaded = version === 0 ? null : await loadModel(this.database, market.id, version, format);
     const terms = market.termsWith(loaded ? ARM.model : ARM.noModel, loaded);
-    const { traceJson, answerJson } = await clear(market, request, '', terms, true);
+    const { traceJson, answerJson } = await clear(market, { request, requestJson: '' }, terms, true);
     const past = {
       request,
       trace: JSON.parse(traceJson),

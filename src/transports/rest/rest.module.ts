@@ -3,6 +3,7 @@ import { AuctionsController } from './auctions.controller.js';
 import { AuditsController } from './audits.controller.js';
 import { AutobiddersController } from './autobidders.controller.js';
 import { CommitmentsController } from './commitments.controller.js';
+import { EventsController } from './events.controller.js';
 import { HealthController } from './health.controller.js';
 import { HistoryController } from './history.controller.js';
 import { ImportsController } from './imports.controller.js';
@@ -21,6 +22,7 @@ import { SessionController } from './session.controller.js';
     AuditsController,
     AutobiddersController,
     CommitmentsController,
+    EventsController,
     HealthController,
     HistoryController,
     ImportsController,

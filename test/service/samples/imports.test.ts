@@ -203,16 +203,19 @@ describe.skipIf(lacks('Postgres', hasPostgres))('samples on two replicas', () =>
     ].map(([id, price]) => ({ id, rows: [{ price: price * 1e6, pricing: 'myerson' }] }));
     expect(await storeStreamedSamples(sql, await idOf(market), streamed)).toHaveLength(2);
     expect(await storeStreamedSamples(sql, await idOf(market), streamed)).toEqual([]);
-    for (const [id, price] of [
-      ['test', 0],
-      ['a', 9],
-    ]) {
-      await servers[1].call('POST', `${market}/auctions`, {
-        id,
-        bids: [0, 1].map((more) => ({ bidder: `b${more}`, price: price + more })),
-      });
-    }
-    await sql.query("UPDATE auctions SET test = true WHERE id = 'test'");
+    await servers[1].call('POST', `${market}/openrtb/clear`, {
+      request: { id: 'test', test: 1, imp: [{ id: '1' }] },
+      responses: [
+        {
+          bidder: 'b',
+          response: { id: 'test', seatbid: [{ bid: [{ id: 'b', impid: '1', price: 5, adm: 'ad' }] }] },
+        },
+      ],
+    });
+    await servers[1].call('POST', `${market}/auctions`, {
+      id: 'a',
+      bids: [9, 10].map((price) => ({ bidder: `b${price}`, price })),
+    });
 
     const samples = await load(market);
     expect(pricesByAuction(samples)).toEqual([[1, 2.000001], [3, 4], [5], [6], [7], [8], [9, 10]]);

@@ -232,13 +232,13 @@ describe('a sale', () => {
       })),
     });
     expect(await server.runJob(`${market.path}/refits`)).toMatchObject({ promoted: true });
-    await Promise.all(Array.from({ length: 100 }, (_, at) => market.sell({ id: `r${at}`, at: 1 })));
+    await Promise.all(Array.from({ length: 300 }, (_, at) => market.sell({ id: `r${at}`, at: 1 })));
     const told = a.requests.map(({ imp }) => imp[0].bidfloor ?? 0);
     const stored = await Promise.all(a.requests.map(({ id }) => market.stored(id)));
     expect(stored.map(({ bids: [bid] }) => bid.reserve)).toEqual(told);
     expect(new Set(told).size).toBeGreaterThan(1);
 
-    const ids = (prefix) => Array.from({ length: 100 }, (_, at) => `${prefix}${at}`);
+    const ids = (prefix) => Array.from({ length: 300 }, (_, at) => `${prefix}${at}`);
     const post = (route, body) => server.call('POST', `${market.path}/${route}`, body);
     const sold = async (prefix, fields = {}) => {
       const auctions = ids(prefix).map((id) => ({ id, bids: [{ bidder: 'a', price: 0.01 }], ...fields }));

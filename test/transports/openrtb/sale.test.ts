@@ -3,7 +3,11 @@ import { randomIndex, seededRandom } from '../../../src/core/base/random.js';
 import { readBidRequest } from '../../../src/transports/openrtb/protocol/bid-request.js';
 import { Converter } from '../../../src/transports/openrtb/sale/currency.js';
 import { withFloorsRaised } from '../../../src/transports/openrtb/sale/floors.js';
-import { auctionOf, impAuctionsOf, withFloorsTold } from '../../../src/transports/openrtb/sale/imp-auctions.js';
+import {
+  auctionOf,
+  impAuctionsOf,
+  withFloorsTold,
+} from '../../../src/transports/openrtb/sale/imp-auctions.js';
 import { bidding, RATES, sell } from './sell.js';
 
 const imp = (fields) => ({ imp: [{ id: '1', ...fields }] });

@@ -1,18 +1,19 @@
-import type { Clearing, ClearingContext, Explanation, Format, PastAuction } from '../../contracts/format.js';
 import { fromMicros, toMicros } from '../../base/money.js';
 import { Problem } from '../../base/problem.js';
+import { sum } from '../../base/statistics.js';
+import type { Clearing, ClearingContext, Explanation, Format, PastAuction } from '../../contracts/format.js';
 import type { ColumnSpec, LogLayout } from '../../samples/layout.js';
 import { COLUMN, type Samples, sliceAuctions } from '../../samples/table.js';
+import { TRUTHFUL_LEARNERS } from './learning/learners.js';
 import { commitmentTo, drawLottery, periodAt, periodsAround } from './mechanisms/draw.js';
 import { bundleGame } from './mechanisms/game.js';
 import { knownEntry, type Language, languageOf } from './mechanisms/language.js';
-import { TRUTHFUL_LEARNERS } from './learning/learners.js';
 import { type Award, entryFloorMicros, meetsFloor } from './mechanisms/mechanism.js';
 import { type BundleModel, loadBundleModel, modelInForce } from './mechanisms/model.js';
 import { lotteryOf, type NetworkOutput, runNetwork } from './mechanisms/network.js';
-import { networkLearners } from './networks/learners.js';
 import { BundleOutcome, BundleRequest, readBids } from './mechanisms/request.js';
 import { type BundleSettings, BundleSettingsSchema, MarketShape } from './mechanisms/settings.js';
+import { networkLearners } from './networks/learners.js';
 
 /** A game holds a value for every seat and entry, which may be thousands for each bid that was made. */
 const VALUES_REPLAYED_AT_ONCE = 1_000_000;
@@ -43,6 +44,10 @@ export const bundlesFormat: Format<
   infer,
   clear,
   explain,
+  fill: (_, winners: BundleOutcome['winners'], settings) => ({
+    slots: settings.items.length,
+    filled: sum(winners.map(({ items }) => items.length)),
+  }),
   commitments({ settings, secret, nowMs }, asked) {
     const periods = asked ? [asked] : periodsAround(nowMs, settings.drawPeriodSeconds);
     return periods.map((period) => commitmentTo(secret, period, nowMs));

@@ -1,8 +1,8 @@
-import type { Format } from '../../contracts/format.js';
 import { LIMITS } from '../../base/limits.js';
 import { AMOUNT_MAX_MICROS, fromMicros, toMicros, totalOfPayments } from '../../base/money.js';
 import { Problem } from '../../base/problem.js';
 import { sum } from '../../base/statistics.js';
+import type { Format } from '../../contracts/format.js';
 import { allocate, type Allocation } from './clear.js';
 import { type Step, stepsOf } from './demand.js';
 import { multiUnitGame } from './game.js';
@@ -99,6 +99,11 @@ export const multiUnitFormat: Format<MultiUnitSettings, MultiUnitRequest, never,
       signal: request.signal,
     };
   },
+
+  fill: ({ units }, winners: MultiUnitOutcome['winners']) => ({
+    slots: units,
+    filled: sum(winners.map((winner) => winner.units)),
+  }),
 
   explain({ request: given, trace, settings }) {
     const request = withLadders(given, trace.ladders);

@@ -1,17 +1,19 @@
-import type { Format } from '../../contracts/format.js';
 import { Problem } from '../../base/problem.js';
+import { sum } from '../../base/statistics.js';
+import type { Format } from '../../contracts/format.js';
 import { COLUMN, normalName } from '../../samples/table.js';
+import { dualNetworkLearner, exactNetworkLearner } from './learning/network-learner.js';
+import { virtualCostLearner } from './learning/virtual-costs.js';
 import { addSamples, BID_COLUMNS, logLayout, replay } from './mechanisms/bid-log.js';
 import { clear } from './mechanisms/clear.js';
 import { statedCurve } from './mechanisms/cost-curve.js';
 import { explain, type ProcurementTrace } from './mechanisms/explain.js';
 import { procurementGame } from './mechanisms/game.js';
-import { dualNetworkLearner, exactNetworkLearner } from './learning/network-learner.js';
-import { virtualCostLearner } from './learning/virtual-costs.js';
 import { attributesOf, type Lot, lotsOf } from './mechanisms/lots.js';
 import { loadModel, type Mechanism, mechanismInForce } from './mechanisms/model.js';
 import { type NetworkOutput, runNetwork } from './mechanisms/network.js';
 import {
+  type ProcurementOutcome,
   ProcurementOutcomeSchema,
   type ProcurementRequest,
   ProcurementRequestSchema,
@@ -63,6 +65,10 @@ export const procurementFormat: Format<
   },
   clear,
   explain,
+  fill: ({ lots }, winners: ProcurementOutcome['winners']) => ({
+    slots: sum(lots.map(({ quantity }) => quantity)),
+    filled: sum(winners.map(({ quantity }) => quantity)),
+  }),
 
   logLayout,
   addSamples,

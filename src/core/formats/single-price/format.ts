@@ -1,7 +1,5 @@
-import { type WithFloors, withFloors } from './first-price/learners.js';
-import type { ClearingContext, Format, QuoteRequest } from '../../contracts/format.js';
 import { toMicros } from '../../base/money.js';
-import { signalledBy } from './model/signal-model.js';
+import type { ClearingContext, Format, QuoteRequest } from '../../contracts/format.js';
 import { addBidSamples, BID_LOG, SAMPLE_MESSAGE } from './bid-log.js';
 import {
   clearAuction,
@@ -12,11 +10,14 @@ import {
 } from './clearing/clear.js';
 import { explainAuction } from './clearing/explain.js';
 import { curvesOf } from './curves.js';
-import { truthfulAuctions } from './terms/columns.js';
+import { withFloors, type WithFloors } from './first-price/learners.js';
 import { singlePriceGame } from './game.js';
 import { DEFAULT_LEARNER, LEARNERS } from './learners.js';
 import { loadModel, type SinglePriceModel } from './model/model.js';
 import { replay } from './model/replay.js';
+import { signalledBy } from './model/signal-model.js';
+import { truthfulAuctions } from './terms/columns.js';
+import { slotsOf } from './terms/constraints.js';
 import {
   type Auction,
   AuctionSchema,
@@ -78,6 +79,12 @@ const learningFromValues: Format<Settings, Auction, Model, Trace, Float64Array> 
   needsQuote: (auction, { floors }, settings) =>
     floors !== undefined && auction.toldFloor === undefined && pricingOf(auction, settings) === 'first-price',
   explain: explainAuction,
+  // A pod with no count of slots has as many as it fills.
+  fill: (auction, { length }) => ({
+    slots: slotsOf(auction) === Infinity ? Math.max(1, length) : slotsOf(auction),
+    filled: length,
+  }),
+  winningBids: ({ won }) => won,
   logLayout: () => BID_LOG,
   sampleMessage: SAMPLE_MESSAGE,
   addSamples: addBidSamples,

@@ -41,7 +41,11 @@ if (!(await lockDataDir())) {
   // PGlite has neither autovacuum nor a checkpointer.
   setInterval(() => {
     if (!session.isIdle) return;
-    session.execute(++tidies % TIDIES_PER_FULL_VACUUM ? 'VACUUM tally_deltas, outbox' : 'VACUUM ANALYZE');
+    session.execute(
+      ++tidies % TIDIES_PER_FULL_VACUUM
+        ? 'VACUUM tally_deltas, outbox, unposted_commits, party_totals'
+        : 'VACUUM ANALYZE',
+    );
     session.execute('CHECKPOINT');
   }, TIDY_INTERVAL_MS);
   process.on('message', () => void database.close().finally(() => process.disconnect()));

@@ -71,7 +71,7 @@ const Imp = Type.Object({
   audio: Maybe(Player),
   native: Maybe(Type.Object({ battr: Codes })),
   pmp: Maybe(Type.Object({ private_auction: Flag, deals: Maybe(Type.Array(Deal, SHORT_LIST)) })),
-  qty: Maybe(Type.Object({ multiplier: Maybe(Type.Number({ minimum: 0 })) })),
+  qty: Maybe(Type.Object({ multiplier: Maybe(Type.Number({ minimum: 0, maximum: LIMITS.impressionsMax })) })),
 });
 
 /** The fields that decide a sale. Every other field passes to the bidders unread. */

@@ -24,15 +24,18 @@ export function pricingRuleOf({ at }: BidRequest): PricingRule {
 }
 
 export function impAuctionsOf(request: BidRequest, converter: Converter, nowMs: number): ImpAuction[] {
-  return request.imp.map((imp, at) => ({
-    imp,
-    auction: {
+  return request.imp.map((imp, at) => {
+    const features = featuresOf(request, imp, nowMs);
+    const auction = {
       id: auctionIdOf(request.id, imp, at),
+      publisher: features.publisher?.toString(),
       pricing: pricingRuleOf(request),
       floor: fromMicros(inMarketCurrency(impFloor(imp), converter) ?? 0),
-      features: featuresOf(request, imp, nowMs),
-    },
-  }));
+      impressions: imp.qty?.multiplier ?? undefined,
+      features,
+    };
+    return { imp, auction };
+  });
 }
 
 export function auctionIdOf(requestId: string, imp: Imp, at: number): string {
@@ -64,11 +67,12 @@ export function auctionOf(
   { imp, auction, lowerToldFloors }: ImpAuction,
   eligibleBids: EligibleBid[],
 ): Auction {
-  const bids = eligibleBids.map(({ offer, priceMicros, floorMicros, pricing }, at) => {
+  const bids = eligibleBids.map(({ offer, priceMicros, floorMicros, pricing, deal }, at) => {
     const bid: Bid = { id: `#${at + 1}`, bidder: offer.bidder, price: fromMicros(priceMicros) };
     if (offer.seat !== undefined) bid.seat = offer.seat;
     if (fromMicros(floorMicros) !== auction.floor) bid.floor = fromMicros(floorMicros);
     if (lowerToldFloors?.has(offer.bidder)) bid.toldFloor = lowerToldFloors.get(offer.bidder);
+    if (deal && offer.dealId) bid.deal = offer.dealId.slice(0, LIMITS.idLengthMax);
     if (pricing) bid.pricing = pricing;
     return bid;
   });

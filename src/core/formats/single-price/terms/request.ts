@@ -22,6 +22,7 @@ const BidSchema = Closed({
   price: Amount,
   id: Optional(Label),
   seat: Optional(Described(Label, "Each of a bidder's seats competes as a bidder of its own.")),
+  deal: Optional(Described(Label, 'The deal that it is made under, for reports.')),
   quality: Optional(
     Type.Number({ minimum: 0, maximum: LIMITS.qualityMax, description: 'Weighs the bid. Default 1.' }),
   ),
@@ -48,6 +49,13 @@ export const AuctionSchema = Closed({
   signal: Optional(Signal),
   features: Optional(Features),
   slots: Optional(Count),
+  impressions: Optional(
+    Type.Number({
+      minimum: 0,
+      maximum: LIMITS.impressionsMax,
+      description: 'How many impressions a win stands for, where prices are by the thousand. Default 1.',
+    }),
+  ),
   positions: Optional(
     Type.Array(Type.Number({ exclusiveMinimum: 0, maximum: LIMITS.qualityMax }), {
       minItems: 1,

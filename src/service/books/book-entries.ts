@@ -1,0 +1,144 @@
+import type { ChargeType, Win } from '../../core/billing/billing.js';
+import type { AuctionEvent } from '../../core/billing/events.js';
+import { int4Array, textArray } from '../../platform/database/binary-arrays.js';
+import type { AuctionHead } from '../journal/auction-records.js';
+import { RECORD_SEPARATOR } from '../journal/blocks.js';
+import { chargeFields, chargeText, type NewCharge } from '../journal/charge-records.js';
+import { Market } from '../markets/market.js';
+
+/** The database puts the commit's time and number in place of these, which JSON cannot hold. */
+const TIME_MARK = '\x01';
+const NUMBER_MARK = '\x02';
+
+type TallyKey = Pick<AuctionHead, 'settingsVersion' | 'model' | 'arm' | 'signalBand'>;
+
+/** What one commit adds to a row of the running totals. */
+export interface TallyDelta extends TallyKey {
+  part: number;
+  auctions: number;
+  sold: number;
+  samples: number;
+  clearedNanos: bigint;
+  billedNanos: bigint;
+  gainMicros: number;
+  gainSquares: number;
+  shadowLiftMicros: number;
+  shadowLiftSquares: number;
+}
+
+/** One market's part of a commit. */
+export class MarketEntries {
+  readonly charges: string[] = [];
+  /** For each auction, the JSON list of who bid. */
+  readonly bidders: string[] = [];
+  readonly tallies = new Map<string, TallyDelta>();
+  /** By topic: pieces of lines that each have a key, a tab and a value. */
+  readonly messages = new Map<string, (string | Uint8Array)[]>();
+
+  /** `part` is its place in the commit, from 1. */
+  constructor(
+    readonly market: Market,
+    readonly part: number,
+    readonly isPublishing: boolean,
+  ) {}
+
+  tallyOf({ settingsVersion, model, arm, signalBand }: TallyKey): TallyDelta {
+    const key = `${settingsVersion} ${model} ${arm} ${signalBand}`;
+    let tally = this.tallies.get(key);
+    if (!tally) {
+      // prettier-ignore
+      tally = {
+        part: this.part, settingsVersion, model, arm, signalBand, auctions: 0, sold: 0, samples: 0,
+        clearedNanos: 0n, billedNanos: 0n, gainMicros: 0, gainSquares: 0, shadowLiftMicros: 0, shadowLiftSquares: 0,
+      };
+      this.tallies.set(key, tally);
+    }
+    return tally;
+  }
+
+  /** The one way that money is billed: into the journal, the totals and the topic together. */
+  addCharge(tally: TallyDelta, charge: NewCharge): void {
+    const id = `${NUMBER_MARK}-${this.charges.length}`;
+    this.charges.push(chargeText(charge));
+    tally.billedNanos += charge.amountNanos;
+    if (!this.isPublishing) return;
+    const fields = JSON.stringify(chargeFields(charge)).slice(1);
+    this.publish(
+      'charges',
+      charge.auction,
+      `"id":"${id}","currency":"${this.market.settings.currency}",${fields}`,
+    );
+  }
+
+  /** `fields` is the rest of a JSON object, with its closing brace. A message is keyed by its auction. */
+  publish(topic: string, auctionId: string, ...fields: (string | Uint8Array)[]): void {
+    const pieces = this.messages.get(topic) ?? [];
+    const { name } = this.market;
+    const start = `${pieces.length > 0 ? '\n' : ''}${name}/${auctionId}\t{"version":1,"market":"${name}","at":"${TIME_MARK}",`;
+    pieces.push(start, ...fields);
+    this.messages.set(topic, pieces);
+  }
+}
+
+/** What a commit of auctions or events writes to the books, market by market. */
+export class BookEntries {
+  private readonly byMarketId = new Map<number, MarketEntries>();
+
+  constructor(private readonly isPublishing: boolean) {}
+
+  of(market: Market): MarketEntries {
+    let entries = this.byMarketId.get(market.id);
+    if (!entries)
+      this.byMarketId.set(
+        market.id,
+        (entries = new MarketEntries(market, this.byMarketId.size + 1, this.isPublishing)),
+      );
+    return entries;
+  }
+
+  /** The first arguments of `store_auctions` and `store_events`, by name. */
+  toArguments(): Record<string, unknown> {
+    const parts = [...this.byMarketId.values()];
+    const messages = parts.flatMap(({ part, messages: byTopic }) =>
+      [...byTopic].map(([topic, pieces]) => ({ part, topic, pieces })),
+    );
+    const tallies = parts.flatMap((part) =>
+      [...part.tallies.values()].map((tally) => ({
+        ...tally,
+        clearedNanos: String(tally.clearedNanos),
+        billedNanos: String(tally.billedNanos),
+      })),
+    );
+    return {
+      market_ids: int4Array(parts, ({ market }) => market.id),
+      charges: textArray(parts, ({ charges }) => charges.join(RECORD_SEPARATOR) || undefined),
+      bidders: textArray(parts, ({ bidders }) => (bidders.length > 0 ? `[${bidders.join()}]` : undefined)),
+      tallies: JSON.stringify(tallies),
+      message_parts: int4Array(messages, ({ part }) => part),
+      topics: textArray(messages, ({ topic }) => topic),
+      messages: textArray(messages, ({ pieces }) => pieces),
+    };
+  }
+}
+
+export function chargeFor(
+  auction: AuctionHead,
+  { bidder, bid, seat, deal }: Win,
+  type: ChargeType,
+  amountNanos: bigint,
+  event?: AuctionEvent,
+): NewCharge {
+  const { id, publisher } = auction;
+  return {
+    auction: id,
+    bidder,
+    amountNanos,
+    type,
+    bid,
+    seat,
+    publisher,
+    deal,
+    event: event?.id,
+    reason: event?.reason,
+  };
+}

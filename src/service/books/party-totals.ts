@@ -1,0 +1,132 @@
+import { hash } from 'node:crypto';
+import { priceNanos } from '../../core/billing/billing.js';
+import type { BaseRequest } from '../../core/contracts/format.js';
+import { hexInt8Array, int4Array, textArray } from '../../platform/database/binary-arrays.js';
+import type { Queries } from '../../platform/database/sql.js';
+import type { PlacedAuction } from '../journal/auction-records.js';
+import type { Charge } from '../journal/charge-records.js';
+import { Calendar } from '../markets/calendar.js';
+
+/** Who made a bid: a bidder, or a bidder with its seat and deal. */
+export type Bidding = string | [bidder: string, seat: string | null, deal: string | null];
+
+export function biddingsOf({ bids }: BaseRequest): Bidding[] {
+  return bids.map(({ bidder, seat, deal }) =>
+    (seat ?? deal) === undefined ? bidder : [bidder, seat ?? null, deal ?? null],
+  );
+}
+
+type Name = string | null | undefined;
+
+/** How `party_totals` holds a name. */
+export function storedName(name: Name): string {
+  return name === null || name === undefined ? '' : JSON.stringify(name);
+}
+
+const NO_TOTALS = {
+  bids: 0,
+  wins: 0,
+  billed_wins: 0,
+  auctions: 0,
+  slots: 0,
+  slots_filled: 0,
+  payment_micros: 0n,
+  cleared_nanos: 0n,
+  charged_nanos: 0n,
+  voided_nanos: 0n,
+  refunded_nanos: 0n,
+};
+type Totals = typeof NO_TOTALS;
+const SUMS = Object.keys(NO_TOTALS) as (keyof Totals)[];
+
+const ROWS_PER_STATEMENT = 2_000;
+
+const ADD = `
+  INSERT INTO party_totals AS t (market_id, day, others, seat, publisher, deal, bidder, ${SUMS.join()})
+  SELECT $1, * FROM unnest(
+    $2::int[], $3::bigint[], $4::text[], $5::text[], $6::text[], $7::text[], ${SUMS.map((_, at) => `$${at + 8}::numeric[]`).join()})
+  ON CONFLICT (market_id, day, bidder, others) DO UPDATE SET ${SUMS.map((sum) => `${sum} = t.${sum} + excluded.${sum}`).join()}`;
+
+/** The rows that share a day, a seat, a publisher and a deal, by bidder. The one for no bidder counts auctions. */
+interface Group {
+  day: number;
+  names: [seat: string, publisher: string, deal: string];
+  byBidder: Map<string | undefined, Totals>;
+}
+
+/** Adds up a market's auctions and charges by day and party, in memory. */
+export class PartyTotals {
+  private readonly groups = new Map<string, Group>();
+
+  constructor(private readonly market: { id: number; calendar: Calendar }) {}
+
+  addAuction(auction: PlacedAuction, biddings: Bidding[]): void {
+    if (auction.isTest) return;
+    const { atMs, publisher } = auction;
+    const plain = this.groupOf(atMs, undefined, publisher, undefined);
+    const own = totalsIn(plain, undefined);
+    own.auctions++;
+    own.slots += auction.slots;
+    own.slots_filled += auction.filled;
+    for (const bidding of biddings) {
+      if (typeof bidding === 'string') totalsIn(plain, bidding).bids++;
+      else totalsIn(this.groupOf(atMs, bidding[1], publisher, bidding[2]), bidding[0]).bids++;
+    }
+    for (const win of auction.wins) {
+      const totals = totalsIn(this.groupOf(atMs, win.seat, publisher, win.deal), win.bidder);
+      totals.wins++;
+      totals.payment_micros += BigInt(win.paymentMicros);
+      totals.cleared_nanos += priceNanos(win, auction);
+    }
+  }
+
+  addCharge({ atMs, bidder, seat, publisher, deal, type, amountNanos }: Charge): void {
+    const totals = totalsIn(this.groupOf(atMs, seat, publisher, deal), bidder);
+    if (type === 'void') totals.voided_nanos -= amountNanos;
+    else if (type === 'refund') totals.refunded_nanos -= amountNanos;
+    else {
+      totals.billed_wins++;
+      totals.charged_nanos += amountNanos;
+    }
+  }
+
+  /** Adds them to what is stored. The caller must keep other writers of this market's totals waiting. */
+  async save(transaction: Queries): Promise<void> {
+    const rows = [...this.groups.values()].flatMap(({ day, names, byBidder }) => {
+      const others = hash('sha256', names.join('\n'));
+      return [...byBidder].map(([bidder, totals]) => ({
+        day,
+        others,
+        names,
+        bidder: storedName(bidder),
+        totals,
+      }));
+    });
+    for (let from = 0; from < rows.length; from += ROWS_PER_STATEMENT) {
+      const some = rows.slice(from, from + ROWS_PER_STATEMENT);
+      await transaction.query(ADD, [
+        this.market.id,
+        int4Array(some, ({ day }) => day),
+        hexInt8Array(some.map(({ others }) => others)),
+        ...[0, 1, 2].map((at) => textArray(some, ({ names }) => names[at])),
+        textArray(some, ({ bidder }) => bidder),
+        ...SUMS.map((sum) => `{${some.map(({ totals }) => totals[sum]).join()}}`),
+      ]);
+    }
+  }
+
+  private groupOf(atMs: number, seat: Name, publisher: Name, deal: Name): Group {
+    const day = this.market.calendar.dayNumberOf(atMs);
+    const names: Group['names'] = [storedName(seat), storedName(publisher), storedName(deal)];
+    const key = `${day}\n${names[0]}\n${names[1]}\n${names[2]}`;
+    let group = this.groups.get(key);
+    if (!group) this.groups.set(key, (group = { day, names, byBidder: new Map() }));
+    return group;
+  }
+}
+
+function totalsIn({ byBidder }: Group, bidder: string | undefined): Totals {
+  let totals = byBidder.get(bidder);
+  if (!totals) byBidder.set(bidder, (totals = { ...NO_TOTALS }));
+  return totals;
+}

@@ -1,0 +1,221 @@
+import { Injectable } from '@nestjs/common';
+import { type Static, Type } from '@sinclair/typebox';
+import { addToGroup } from '../../core/base/groups.js';
+import { nanosToDecimalString } from '../../core/base/money.js';
+import { Problem, refusedOr } from '../../core/base/problem.js';
+import { amountToNanos, needsOneWin } from '../../core/billing/billing.js';
+import { type AuctionEvent, EventRequest } from '../../core/billing/events.js';
+import { claimOf } from '../../core/billing/tokens.js';
+import { idReused, sameContent } from '../../core/contracts/retries.js';
+import { Caller, KEYLESS } from '../../platform/auth/caller.js';
+import { Config } from '../../platform/config/config.js';
+import { int4Array } from '../../platform/database/binary-arrays.js';
+import { Database } from '../../platform/database/database.js';
+import { callFunction, isUniqueViolation } from '../../platform/database/sql.js';
+import { Batcher } from '../../platform/runtime/batcher.js';
+import { BookEntries, chargeFor } from '../books/book-entries.js';
+import { AuctionFinder } from '../journal/auction-finder.js';
+import type { PlacedAuction } from '../journal/auction-records.js';
+import { MINUTE_MS } from '../markets/calendar.js';
+import { Market } from '../markets/market.js';
+import {
+  type Effect,
+  rowArguments,
+  type WinEventRow,
+  WinLedger,
+  winnersNamedBy,
+  type WinRef,
+} from './win-ledger.js';
+
+/** One batch is read while another waits for the disk. */
+const COMMITS_AT_ONCE = 2;
+
+export interface SentEvent {
+  market: Market;
+  request: EventRequest;
+  /** Absent for an event from Kafka. */
+  caller?: Caller;
+}
+
+export const EventAnswer = Type.Object({
+  id: Type.Optional(Type.String()),
+  duplicate: Type.Boolean(),
+  charged: Type.String({
+    description: 'What it added to the bill: negative for a void or a refund, and "0" for nothing.',
+  }),
+});
+export type EventAnswer = Static<typeof EventAnswer>;
+
+/** An event that was just committed. Across all replicas, each is announced at most once. */
+export interface RecordedEvent {
+  market: Market;
+  event: AuctionEvent;
+  auction: PlacedAuction;
+  effects: Effect[];
+}
+
+/** An event whose token has been read. */
+interface Arrival {
+  market: Market;
+  event: AuctionEvent;
+  caller: Caller | undefined;
+  /** The id that it is stored under. */
+  key: string;
+  isExpired: boolean;
+}
+
+/** Records what followed an auction, and bills it. */
+@Injectable()
+export class EventsService {
+  private readonly commits = new Batcher((arrivals: Arrival[]) => this.commit(arrivals), COMMITS_AT_ONCE);
+  private readonly listeners: ((recorded: RecordedEvent[]) => void)[] = [];
+
+  constructor(
+    private readonly database: Database,
+    private readonly config: Config,
+    private readonly finder: AuctionFinder,
+  ) {}
+
+  /** Events for one win take effect in the order of the list. */
+  async record(events: readonly SentEvent[]): Promise<(EventAnswer | Problem)[]> {
+    const arrivals = events.map((sent) => refusedOr(() => arrivalOf(sent)));
+    const valid = arrivals.filter((arrival): arrival is Arrival => !(arrival instanceof Problem));
+    const answers = valid.length > 0 ? await this.commits.submit(valid) : [];
+    let next = 0;
+    return arrivals.map((arrival) => (arrival instanceof Problem ? arrival : answers[next++]));
+  }
+
+  onRecorded(listener: (recorded: RecordedEvent[]) => void): void {
+    this.listeners.push(listener);
+  }
+
+  private async commit(arrivals: Arrival[]): Promise<(EventAnswer | Problem)[]> {
+    const targets = await this.targetsOf(arrivals);
+    const wins = targets.flatMap((target) => (target instanceof Problem ? [] : target));
+    const keys = arrivals.map(({ market, key }) => ({ marketId: market.id, key }));
+    for (;;) {
+      const ledger = await WinLedger.read(this.database, wins, keys);
+      const recorded: RecordedEvent[] = [];
+      const answers = arrivals.map((arrival, at) =>
+        refusedOr(() => settle(ledger, arrival, targets[at], recorded)),
+      );
+      try {
+        if (recorded.length > 0) await this.write(ledger.rows, recorded);
+      } catch (error) {
+        // Another commit has just used one of the ids, or billed one of the wins, which the next reading shows.
+        if (isUniqueViolation(error)) continue;
+        throw error;
+      }
+      for (const listener of this.listeners) listener(recorded);
+      return answers;
+    }
+  }
+
+  /** The wins that each event concerns. */
+  private async targetsOf(arrivals: Arrival[]): Promise<(WinRef[] | Problem)[]> {
+    const idsByMarket = new Map<Market, string[]>();
+    for (const { market, event } of arrivals) addToGroup(idsByMarket, market, event.auction);
+    const auctions = new Map<Market, Map<string, PlacedAuction>>();
+    for (const [market, ids] of idsByMarket) auctions.set(market, await this.finder.findHeads(market, ids));
+    return arrivals.map((arrival) =>
+      refusedOr(() => winsConcerned(arrival, auctions.get(arrival.market)?.get(arrival.event.auction))),
+    );
+  }
+
+  private async write(rows: WinEventRow[], recorded: RecordedEvent[]): Promise<void> {
+    const entries = new BookEntries(this.config.KAFKA_BROKERS !== undefined);
+    const parts: number[] = [];
+    for (const { market, event, auction, effects } of recorded) {
+      const own = entries.of(market);
+      for (const { winner, chargeNanos } of effects) {
+        parts.push(own.part);
+        const win = auction.wins[winner];
+        if (chargeNanos !== undefined)
+          own.addCharge(own.tallyOf(auction), chargeFor(auction, win, event.type, chargeNanos, event));
+        if (!own.isPublishing) continue;
+        const fields = {
+          ...event,
+          bidder: win.bidder,
+          bid: win.bid,
+          winner,
+          charged: nanosToDecimalString(chargeNanos ?? 0n),
+        };
+        own.publish('recorded-events', auction.id, JSON.stringify(fields).slice(1));
+      }
+    }
+    await callFunction(this.database, 'store_events', {
+      ...entries.toArguments(),
+      parts: int4Array(parts, Number),
+      ...rowArguments(rows),
+    });
+  }
+}
+
+function arrivalOf({ market, request: { token, ...fields }, caller }: SentEvent): Arrival {
+  const claim = token === undefined ? undefined : claimOf(token, market.secret);
+  const event = {
+    ...fields,
+    auction: claim?.auction ?? fields.auction!,
+    winner: claim?.winner ?? fields.winner,
+  };
+  const isExpired = claim !== undefined && market.nowMs() > claim.expiryMinute * MINUTE_MS;
+  if (caller !== KEYLESS) {
+    if (event.id === undefined) throw new Problem('invalid-input', 'id is required');
+    return { market, event, caller, key: event.id, isExpired };
+  }
+  if (!claim || (event.type !== 'impression' && event.type !== 'click'))
+    throw new Problem(
+      'unauthenticated',
+      "without a key, only an impression or a click with its winner's token is taken",
+    );
+  // Whoever sees a page can send these. So a win has room for one of each type, under a key that no id can be.
+  const key = `\t${event.type} ${claim.expiryMinute} ${claim.winner} ${claim.auction}`;
+  return { market, event: { ...event, reason: undefined }, caller, key, isExpired };
+}
+
+function winsConcerned({ market, event, caller }: Arrival, auction: PlacedAuction | undefined): WinRef[] {
+  if (!auction || caller?.reachesPublisher(auction.publisher) === false)
+    throw new Problem('not-found', `there is no auction ${event.auction}`);
+  const winners = winnersNamedBy(event, auction);
+  if (winners.length === 0) {
+    const who =
+      event.bid === undefined && event.winner === undefined
+        ? `bidder ${event.bidder}`
+        : `that bid of bidder ${event.bidder}`;
+    throw new Problem('invalid-input', `${who} did not win auction ${event.auction}`);
+  }
+  if (winners.length > 1 && needsOneWin(event.type, auction)) {
+    const detail = `bidder ${event.bidder} has ${winners.length} wins in auction ${event.auction}, so the ${event.type} is ambiguous`;
+    throw new Problem(
+      'invalid-input',
+      `${detail}: give its bid, its token, or its place in winners as winner`,
+    );
+  }
+  return winners.map((winner) => ({ marketId: market.id, auction, winner }));
+}
+
+/** A stored answer stands, even if the event would now be refused. */
+function settle(
+  ledger: WinLedger,
+  arrival: Arrival,
+  wins: WinRef[] | Problem,
+  recorded: RecordedEvent[],
+): EventAnswer {
+  const { market, event, key, caller } = arrival;
+  const { id } = event;
+  const first = ledger.pastEvent(market.id, key);
+  const isRetry = first && id !== undefined && sameContent(comparable(first.event), comparable(event));
+  if (isRetry && !(wins instanceof Problem))
+    return { id, duplicate: true, charged: nanosToDecimalString(first.chargedNanos) };
+  if (first && !isRetry && caller !== KEYLESS) throw idReused('an event', key);
+  if (arrival.isExpired) throw new Problem('expired', 'the token has expired');
+  if (wins instanceof Problem) throw wins;
+  if (first) return { id, duplicate: true, charged: '0' };
+  const { chargedNanos, effects } = ledger.apply(key, event, wins);
+  recorded.push({ market, event, auction: wins[0].auction, effects });
+  return { id, duplicate: false, charged: nanosToDecimalString(chargedNanos) };
+}
+
+function comparable({ amount, ...event }: AuctionEvent): object {
+  return { ...event, amount: amount && amountToNanos(amount) };
+}

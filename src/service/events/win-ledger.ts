@@ -1,0 +1,186 @@
+import { addToGroup } from '../../core/base/groups.js';
+import { LIMITS } from '../../core/base/limits.js';
+import { Problem } from '../../core/base/problem.js';
+import { afterEvent, stateAtAuction, type Win, type WinState } from '../../core/billing/billing.js';
+import type { AuctionEvent } from '../../core/billing/events.js';
+import { int4Array, int8Array, textArray } from '../../platform/database/binary-arrays.js';
+import type { Queries } from '../../platform/database/sql.js';
+import { FEW_WINS } from '../journal/auction-finder.js';
+import type { AuctionHead, PlacedAuction } from '../journal/auction-records.js';
+import type { Position } from '../journal/blocks.js';
+
+/** An event as it is stored, and what it charged. */
+export interface PastEvent {
+  event: AuctionEvent;
+  chargedNanos: bigint;
+}
+
+/** One win, by its auction's position and its place among the winners. */
+export interface WinRef {
+  marketId: number;
+  auction: PlacedAuction;
+  winner: number;
+}
+
+type Turn = WinState & { turn: number };
+
+/** A row of `win_events`. */
+export interface WinEventRow extends WinRef, Turn {
+  /** With the event's first win only. `key` is the id that it is stored under. */
+  first?: PastEvent & { key: string };
+}
+
+/** What an event did to one win. */
+export interface Effect {
+  winner: number;
+  before: WinState;
+  chargeNanos: bigint | undefined;
+}
+
+const keyOfWin = ({ auction, winner }: WinRef): string => `${auction.commit} ${auction.place} ${winner}`;
+
+const indexes = new WeakMap<Win[], Map<string | undefined, number[]>>();
+
+/** The places of a bidder's wins. Where there are many wins they are indexed once, for all the events to come. */
+function placesOf(bidder: string | undefined, wins: Win[]): number[] {
+  if (wins.length <= FEW_WINS) return [...wins.keys()];
+  let index = indexes.get(wins);
+  if (!index) {
+    indexes.set(wins, (index = new Map()));
+    for (const [at, win] of wins.entries()) addToGroup(index, win.bidder, at);
+  }
+  return index.get(bidder) ?? [];
+}
+
+/** The places in `winners` that an event names. */
+export function winnersNamedBy({ bidder, bid, winner }: AuctionEvent, { wins }: AuctionHead): number[] {
+  const places = winner === undefined ? placesOf(bidder, wins) : [winner];
+  return places.filter(
+    (at) =>
+      at < wins.length &&
+      (bidder ?? wins[at].bidder) === wins[at].bidder &&
+      (bid ?? wins[at].bid) === wins[at].bid,
+  );
+}
+
+/** The states of some wins, and the events that move them, before any of it is written. */
+export class WinLedger {
+  readonly rows: WinEventRow[] = [];
+  private readonly turns = new Map<string, Turn>();
+  private readonly events = new Map<string, PastEvent>();
+
+  /** Reads the last state of each win, and any event that has one of the keys. Neither grows with a win's history. */
+  static async read(
+    sql: Queries,
+    wins: WinRef[],
+    eventKeys: { marketId: number; key: string }[],
+  ): Promise<WinLedger> {
+    const ledger = new WinLedger();
+    const [found] = await sql.query<{
+      turns: [number, number, number, string][] | null;
+      events: [number, string, string][] | null;
+    }>(
+      `SELECT (SELECT json_agg(json_build_array(at - 1, turn, seen, balance_nanos::text))
+           FROM unnest($1::int[], $2::bigint[], $3::int[], $4::int[]) WITH ORDINALITY a (m, c, p, w, at), LATERAL (
+             SELECT * FROM win_events WHERE (market_id, commit, place, winner) = (m, c, p, w) ORDER BY turn DESC LIMIT 1) e) AS turns,
+         (SELECT json_agg(json_build_array(at - 1, body, charged_nanos::text))
+           FROM unnest($5::int[], $6::text[]) WITH ORDINALITY a (m, i, at), LATERAL (
+             SELECT * FROM win_events WHERE market_id = m AND id = i LIMIT 1) e) AS events`,
+      [
+        ...winColumns(wins),
+        int4Array(eventKeys, ({ marketId }) => marketId),
+        textArray(eventKeys, ({ key }) => key),
+      ],
+    );
+    for (const [at, turn, seen, balance] of found.turns ?? [])
+      ledger.turns.set(keyOfWin(wins[at]), { turn, seen, balanceNanos: BigInt(balance) });
+    for (const [at, body, charged] of found.events ?? [])
+      ledger.events.set(`${eventKeys[at].marketId}/${eventKeys[at].key}`, {
+        event: JSON.parse(body),
+        chargedNanos: BigInt(charged),
+      });
+    return ledger;
+  }
+
+  pastEvent(marketId: number, key: string): PastEvent | undefined {
+    return this.events.get(`${marketId}/${key}`);
+  }
+
+  /** Applies a new event to its wins. It throws before it changes anything. */
+  apply(key: string, event: AuctionEvent, wins: WinRef[]): { chargedNanos: bigint; effects: Effect[] } {
+    const steps = wins.map((ref) => {
+      const { auction, winner } = ref;
+      const before = this.turns.get(keyOfWin(ref)) ?? {
+        turn: 0,
+        ...stateAtAuction(auction.wins[winner], auction),
+      };
+      if (before.turn >= LIMITS.eventsPerWinMax && event.type !== 'void')
+        throw new Problem('too-large', `that win of auction ${auction.id} already has ${before.turn} events`);
+      return { ref, before, after: afterEvent(before, event, auction.wins[winner], auction) };
+    });
+    const effects = steps.map(({ ref, before, after }) => ({
+      winner: ref.winner,
+      before,
+      chargeNanos: ref.auction.isTest ? undefined : after.chargeNanos,
+    }));
+    const chargedNanos = effects.reduce((total, { chargeNanos = 0n }) => total + chargeNanos, 0n);
+    const first = { key, event, chargedNanos };
+    for (const [at, { ref, before, after }] of steps.entries()) {
+      const row = {
+        ...ref,
+        turn: before.turn + 1,
+        seen: after.seen,
+        balanceNanos: after.balanceNanos,
+        first: at === 0 ? first : undefined,
+      };
+      this.turns.set(keyOfWin(ref), row);
+      this.rows.push(row);
+    }
+    this.events.set(`${wins[0].marketId}/${key}`, first);
+    return { chargedNanos, effects };
+  }
+}
+
+function winColumns(wins: WinRef[]): Buffer[] {
+  return [
+    int4Array(wins, ({ marketId }) => marketId),
+    int8Array(wins, ({ auction }) => BigInt(auction.commit)),
+    int4Array(wins, ({ auction }) => auction.place),
+    int4Array(wins, ({ winner }) => winner),
+  ];
+}
+
+/** The rows as arguments of `store_events`, by name. */
+export function rowArguments(rows: WinEventRow[]): Record<string, Buffer> {
+  const [, commits, places, winners] = winColumns(rows);
+  return {
+    commits,
+    places,
+    winners,
+    turns: int4Array(rows, ({ turn }) => turn),
+    seens: int4Array(rows, ({ seen }) => seen),
+    balances: textArray(rows, ({ balanceNanos }) => String(balanceNanos)),
+    charged: textArray(rows, ({ first }) => first && String(first.chargedNanos)),
+    ids: textArray(rows, ({ first }) => first?.key),
+    bodies: textArray(rows, ({ first }) => first && JSON.stringify(first.event)),
+  };
+}
+
+/** An auction's events, oldest first. */
+export async function eventsOf(
+  sql: Queries,
+  marketId: number,
+  { commit, place }: Position,
+): Promise<(PastEvent & { winner: number; createdAt: Date })[]> {
+  const rows = await sql.query<{ winner: number; body: string; charged: string; createdAt: Date }>(
+    `SELECT winner, body, charged_nanos AS charged, created_at AS "createdAt" FROM win_events
+     WHERE (market_id, commit, place) = ($1, $2, $3) AND body IS NOT NULL ORDER BY created_at, winner, turn`,
+    [marketId, commit, place],
+  );
+  return rows.map(({ winner, body, charged, createdAt }) => ({
+    winner,
+    event: JSON.parse(body),
+    chargedNanos: BigInt(charged),
+    createdAt,
+  }));
+}

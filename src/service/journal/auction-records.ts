@@ -1,0 +1,112 @@
+// How an auction is written in a block. Stored data depends on it: a later field goes at the end of its list.
+
+import { type Billing, PRICE_UNITS, type Win } from '../../core/billing/billing.js';
+import type { BaseRequest, Fill } from '../../core/contracts/format.js';
+import type { JournalRecord, Position } from './blocks.js';
+
+/** Stands between the parts of a body. */
+export const PART_SEPARATOR = '\x1f';
+/** Stands for the auction's id in a packed body, since the head has it already. */
+const ID_MARK = '\x01';
+
+/** What is known of an auction without reading its bids. */
+export interface AuctionHead extends Billing, Fill {
+  id: string;
+  settingsVersion: number;
+  /** The model in service, or 0. `arm` says whether it cleared this auction. */
+  model: number;
+  arm: number;
+  signalBand: number;
+  bidCount: number;
+  /** Test traffic is stored, but is no part of learning or the books. */
+  isTest: boolean;
+  hasAttachment: boolean;
+  publisher: string | undefined;
+  /** Of its winners' tokens, or 0 if they have none. */
+  tokenExpiryMinute: number;
+  wins: Win[];
+}
+
+export interface PlacedAuction extends AuctionHead, Position {
+  atMs: number;
+  quotedReserveMicros: number | null;
+}
+
+/** These are JSON, as they were written. */
+export interface StoredAuction extends PlacedAuction {
+  request: string;
+  /** Without tokens. */
+  answer: string;
+  trace: string;
+  /** What its transport keeps with it. */
+  attachment: string | null;
+}
+
+type Optional = string | null;
+type StoredWin = [bidder: string, paymentMicros: number, bid?: Optional, seat?: Optional, deal?: Optional];
+
+export function headText(head: AuctionHead): string {
+  const wins = head.wins.map(({ bidder, paymentMicros, bid, seat, deal }): StoredWin =>
+    (bid ?? seat ?? deal) === undefined ? [bidder, paymentMicros] : [bidder, paymentMicros, bid, seat, deal],
+  );
+  const flags = Number(head.isTest) + 2 * Number(head.hasAttachment);
+  // prettier-ignore
+  return JSON.stringify([
+    head.id, head.settingsVersion, head.model, head.arm, head.signalBand, head.bidCount, flags,
+    PRICE_UNITS.indexOf(head.priceUnit), head.impressions, head.publisher ?? null, head.tokenExpiryMinute,
+    head.slots, head.filled, wins,
+  ]);
+}
+
+export function placedAuctionOf({
+  head,
+  commit,
+  place,
+  atMs,
+  quotedReserveMicros,
+}: JournalRecord): PlacedAuction {
+  // prettier-ignore
+  const [
+    id, settingsVersion, model, arm, signalBand, bidCount, flags,
+    priceUnit, impressions, publisher, tokenExpiryMinute,
+    slots, filled, wins,
+  ] = JSON.parse(head);
+  // prettier-ignore
+  return {
+    id, settingsVersion, model, arm, signalBand, bidCount, isTest: (flags & 1) > 0, hasAttachment: (flags & 2) > 0,
+    priceUnit: PRICE_UNITS[priceUnit], impressions, publisher: publisher ?? undefined, tokenExpiryMinute,
+    slots, filled, wins: wins.map(winOf), commit, place, atMs, quotedReserveMicros,
+  };
+}
+
+function winOf([bidder, paymentMicros, bid, seat, deal]: StoredWin): Win {
+  return { bidder, bid: bid ?? undefined, seat: seat ?? undefined, deal: deal ?? undefined, paymentMicros };
+}
+
+/** The record must have been read with its body. */
+export function storedAuctionOf(record: JournalRecord): StoredAuction {
+  const body = record.body!.replaceAll(ID_MARK, () => idJsonOf(record));
+  const [request, answer, trace, attachment = null] = body.split(PART_SEPARATOR);
+  return Object.assign(placedAuctionOf(record), { request, answer, trace, attachment });
+}
+
+/** What follows the request in a body. */
+export function afterRequest(answer: string, trace: string, attachment: string | null | undefined): string {
+  return PART_SEPARATOR + answer + PART_SEPARATOR + trace + (attachment ? PART_SEPARATOR + attachment : '');
+}
+
+/** The auction's id as a JSON string, which is quicker to come by than the whole head. */
+export function idJsonOf({ head }: JournalRecord): string {
+  return /^\[("(?:[^"\\]|\\.)*")/.exec(head)![1];
+}
+
+/** A random id does not compress, so it is kept once. */
+export function withIdMarked(record: JournalRecord): JournalRecord {
+  return { ...record, body: record.body!.replaceAll(idJsonOf(record), ID_MARK) };
+}
+
+export function partiesOfAuction(record: JournalRecord): (string | undefined)[] {
+  const { request, publisher } = storedAuctionOf(record);
+  const { bids }: BaseRequest = JSON.parse(request);
+  return [publisher, ...bids.map(({ bidder }) => bidder)];
+}

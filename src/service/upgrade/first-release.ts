@@ -1,0 +1,213 @@
+// Moves what the first release stored, a row for each auction and event, into blocks, and makes charges of its past
+// wins. Each step is one transaction that deletes what it moved, so it resumes after a kill, and replicas may share it.
+
+import { priceNanos, winsOf } from '../../core/billing/billing.js';
+import type { AuctionEvent } from '../../core/billing/events.js';
+import type { BaseRequest } from '../../core/contracts/format.js';
+import { formatNamed } from '../../core/formats/registry.js';
+import { hexInt8Array } from '../../platform/database/binary-arrays.js';
+import { type Queries, Sql } from '../../platform/database/sql.js';
+import { log } from '../../platform/runtime/log.js';
+import { parseStoredRequest } from '../auctions/past-auction.js';
+import { chargeFor } from '../books/book-entries.js';
+import { biddingsOf, PartyTotals } from '../books/party-totals.js';
+import { rowArguments, WinLedger, winnersNamedBy } from '../events/win-ledger.js';
+import { commitsUnder, firstKey, keysOf, markShared, spareKey } from '../journal/auction-keys.js';
+import { afterRequest, type AuctionHead, headText, type StoredAuction } from '../journal/auction-records.js';
+import { type JournalRecord, KIND } from '../journal/blocks.js';
+import { chargeText, type NewCharge } from '../journal/charge-records.js';
+import { insertPacked, PACKED_BLOCK, packRecords } from '../journal/packing.js';
+import { Calendar } from '../markets/calendar.js';
+import { type MarketSettings, withNewerDefaults } from '../markets/settings.js';
+
+const CONVERSION_LOCK = 0x636f6e76;
+const STEP_TIMEOUT_MS = 600_000;
+const PROGRESS_INTERVAL_MS = 2_000;
+
+interface OldMarket {
+  id: number;
+  name: string;
+  secret: string;
+  calendar: Calendar;
+  settingsByVersion: Record<number, MarketSettings>;
+}
+
+interface OldAuction extends Pick<
+  StoredAuction,
+  | 'id'
+  | 'settingsVersion'
+  | 'model'
+  | 'arm'
+  | 'signalBand'
+  | 'bidCount'
+  | 'isTest'
+  | 'atMs'
+  | 'quotedReserveMicros'
+  | 'request'
+  | 'answer'
+  | 'trace'
+  | 'attachment'
+> {
+  /** In full, since a `Date` would drop the microseconds. */
+  createdAt: string;
+  events: { body: string; at: string }[] | null;
+}
+
+/** The oldest auctions from `$2` on, up to a block's worth. */
+const TAKE = `
+  WITH taken AS (
+    DELETE FROM unconverted_auctions WHERE ctid = ANY (ARRAY(
+      SELECT ctid FROM (
+        SELECT ctid, sum(bytes) OVER (ORDER BY created_at, id) - bytes AS ahead FROM (
+          SELECT ctid, created_at, id, octet_length(request) + octet_length(answer) + coalesce(octet_length(attachment), 0) AS bytes
+          FROM unconverted_auctions WHERE market_id = $1 AND created_at >= $2 ORDER BY created_at, id LIMIT (SELECT ${PACKED_BLOCK.records})
+        ) oldest
+      ) sized WHERE ahead < ${PACKED_BLOCK.bytes}
+    )) RETURNING *
+  )
+  SELECT id, settings_version AS "settingsVersion", model, arm, signal_band AS "signalBand", bid_count AS "bidCount", test AS "isTest",
+    floor(extract(epoch FROM created_at) * 1000)::float8 AS "atMs", created_at::text AS "createdAt",
+    quoted_reserve_micros::float8 AS "quotedReserveMicros", request, answer, trace, attachment,
+    (SELECT json_agg(json_build_object('body', body, 'at', e.created_at) ORDER BY e.created_at, e.id)
+     FROM unconverted_events e WHERE market_id = $1 AND auction_id = taken.id) AS events
+  FROM taken ORDER BY created_at, id`;
+
+export async function convertFirstRelease(sql: Sql): Promise<void> {
+  const slow = {
+    timeoutMs: STEP_TIMEOUT_MS,
+    begin: 'BEGIN; SET LOCAL enable_seqscan = off; SET LOCAL jit = off',
+  };
+  const [{ hasRows }] = await sql.query<{ hasRows: boolean }>(
+    `SELECT pg_relation_size('unconverted_auctions') + pg_relation_size('unconverted_events') > 0 AS "hasRows"`,
+  );
+  if (!hasRows) return;
+  const markets = await sql.query<Omit<OldMarket, 'calendar'>>(
+    `SELECT id, name, secret, (SELECT json_object_agg(version, settings) FROM settings_versions WHERE market_id = id) AS "settingsByVersion"
+     FROM markets ORDER BY id`,
+  );
+  const [{ total }] = await sql.transaction(
+    (transaction) =>
+      transaction.query<{ total: number }>('SELECT count(*)::float8 AS total FROM unconverted_auctions'),
+    { ...slow, begin: 'BEGIN' },
+  );
+  let [converted, loggedAtMs] = [0, -Infinity];
+  for (const stored of markets) {
+    const { timeZone } = withNewerDefaults(Object.values(stored.settingsByVersion).at(-1)!);
+    const market = { ...stored, calendar: new Calendar(timeZone) };
+    for (let from = '-infinity'; ;) {
+      const moved = await sql.transaction((transaction) => convertStep(transaction, market, from), slow);
+      if (moved.length === 0) break;
+      from = moved[moved.length - 1].createdAt;
+      converted += moved.length;
+      if (performance.now() - loggedAtMs < PROGRESS_INTERVAL_MS) continue;
+      loggedAtMs = performance.now();
+      log.info(
+        { market: market.name, converted, total },
+        `upgrading stored auctions: ${Math.floor((100 * converted) / total)}%`,
+      );
+    }
+  }
+  await sql.transaction(async (transaction) => {
+    await transaction.query('SELECT pg_advisory_xact_lock($1)', [CONVERSION_LOCK]);
+    await transaction.query('TRUNCATE unconverted_auctions, unconverted_events');
+  }, slow);
+  log.info({ converted }, 'upgrading stored auctions: done');
+}
+
+async function convertStep(transaction: Queries, market: OldMarket, from: string): Promise<OldAuction[]> {
+  await transaction.query('SELECT pg_advisory_xact_lock($1)', [CONVERSION_LOCK]);
+  const rows = await transaction.query<OldAuction>(TAKE, [market.id, from]);
+  if (rows.length === 0) return rows;
+  const [{ commit }] = await transaction.query<{ commit: number }>(
+    `SELECT nextval('commit_numbers')::float8 AS commit`,
+  );
+  const [totals, ledger] = [new PartyTotals(market), new WinLedger()];
+  const [auctions, charges, eventTimes]: [JournalRecord[], JournalRecord[], string[]] = [[], [], []];
+
+  for (const [place, row] of rows.entries()) {
+    const request = parseStoredRequest(row.request);
+    const auction = {
+      ...row,
+      ...billingHeadOf(row, request, market.settingsByVersion[row.settingsVersion]),
+      commit,
+      place,
+    };
+    auctions.push({
+      ...auction,
+      head: headText(auction),
+      body: row.request + afterRequest(row.answer, row.trace, row.attachment),
+    });
+    totals.addAuction(auction, biddingsOf(request));
+    // That release's reports dated what an event billed by its auction. These charges agree with them.
+    const charge = (fields: NewCharge): void => {
+      const position = { commit, place: charges.length, atMs: row.atMs };
+      charges.push({ ...position, head: chargeText(fields), body: undefined, quotedReserveMicros: null });
+      totals.addCharge({ ...fields, ...position });
+    };
+    if (auction.priceUnit === 'sale' && !auction.isTest)
+      for (const win of auction.wins) charge(chargeFor(auction, win, 'sale', priceNanos(win, auction)));
+    for (const { body, at } of row.events ?? []) {
+      const event: AuctionEvent & { id: string } = JSON.parse(body);
+      const wins = winnersNamedBy(event, auction).map((winner) => ({ marketId: market.id, auction, winner }));
+      for (const { winner, chargeNanos } of ledger.apply(event.id, event, wins).effects) {
+        eventTimes.push(at);
+        if (chargeNanos !== undefined)
+          charge(chargeFor(auction, auction.wins[winner], event.type, chargeNanos, event));
+      }
+    }
+  }
+
+  for (const [kind, records] of [
+    [KIND.auctions, auctions],
+    [KIND.charges, charges],
+  ] as const)
+    if (records.length > 0) await insertPacked(transaction, market.id, kind, packRecords({ kind, records }));
+  await insertKeys(
+    transaction,
+    rows.map(({ id }) => keysOf(market.secret, id)),
+    commit,
+  );
+  await transaction.query(
+    `INSERT INTO win_events SELECT c, at, $1, p, w, t, s, balance::numeric, charge::numeric, i, b
+     FROM unnest($2::timestamptz[], $3::bigint[], $4::int[], $5::int[], $6::int[], $7::int[], $8::text[], $9::text[], $10::text[], $11::text[])
+       e (at, c, p, w, t, s, balance, charge, i, b)`,
+    [market.id, eventTimes, ...Object.values(rowArguments(ledger.rows))],
+  );
+  await totals.save(transaction);
+  return rows;
+}
+
+function billingHeadOf(
+  row: OldAuction,
+  request: BaseRequest,
+  settings: MarketSettings,
+): Omit<AuctionHead, keyof OldAuction> {
+  const format = formatNamed(settings.format);
+  const { winners } = JSON.parse(row.answer);
+  const hasAttachment = row.attachment !== null;
+  return {
+    ...format.fill(request, winners, settings),
+    hasAttachment,
+    priceUnit: settings.priceUnit,
+    impressions: 1,
+    // Only OpenRTB stored an attachment, and it kept its publisher among the features.
+    publisher: hasAttachment ? Object(request).features?.publisher : undefined,
+    tokenExpiryMinute: 0,
+    wins: winsOf(format, request, winners, JSON.parse(row.trace)),
+  };
+}
+
+/** Of two ids with one first key, the later takes its spare. */
+async function insertKeys(transaction: Queries, keys: string[], commit: number): Promise<void> {
+  const insert = (some: string[]): Promise<{ key: string }[]> =>
+    transaction.query(
+      `INSERT INTO auction_keys SELECT unnest($1::bigint[]), $2 ON CONFLICT DO NOTHING RETURNING lpad(to_hex(key), 16, '0') AS key`,
+      [hexInt8Array(some), commit],
+    );
+  const added = new Set((await insert(keys.map(firstKey))).map(({ key }) => key));
+  for (const displaced of keys.filter((both) => !added.delete(firstKey(both)))) {
+    const [owner] = await commitsUnder(transaction, [firstKey(displaced)]);
+    await markShared(transaction, firstKey(displaced), owner!);
+    await insert([spareKey(displaced)]);
+  }
+}
