@@ -174,7 +174,7 @@ describe.skipIf(lacks('kcat', kcatPath) || lacks('a Postgres server', hasPostgre
       env.DATABASE_URL,
       `
       CREATE FUNCTION fail() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN RAISE 'disk full' USING ERRCODE = '53100'; END $$;
-      CREATE TRIGGER fail BEFORE INSERT ON auction_keys FOR EACH ROW WHEN (NEW.id = 'second') EXECUTE FUNCTION fail()`,
+      CREATE TRIGGER fail BEFORE INSERT ON recent_blocks FOR EACH ROW WHEN (NEW.heads LIKE '%"second"%') EXECUTE FUNCTION fail()`,
     );
     await kafka.produce(
       'outcry.auction-requests',
@@ -184,7 +184,7 @@ describe.skipIf(lacks('kcat', kcatPath) || lacks('a Postgres server', hasPostgre
     );
     await expect.poll(() => server.output.stderr).toContain('will be read again');
     await server.kill();
-    await queryOnce(env.DATABASE_URL, 'DROP TRIGGER fail ON auction_keys');
+    await queryOnce(env.DATABASE_URL, 'DROP TRIGGER fail ON recent_blocks');
     server = await startServer(env);
     await expect.poll(() => resultsOf('failing').length).toBe(3);
     expect(await samplesOf('failing')).toBe(6);
