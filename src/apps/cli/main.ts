@@ -1,19 +1,17 @@
 #!/usr/bin/env node
 import { Command } from 'commander';
 import { VERSION } from '../../platform/runtime/version.js';
-import { addAudit } from './audit.js';
-import { addBacktest } from './backtest.js';
-import { addAward } from './award.js';
-import { addArchiveCommands } from './archive.js';
-import { addDemo } from './demo.js';
-import { addImport } from './import.js';
-import { addLearning } from './learning.js';
-import { addModels } from './models.js';
-import { addRefit } from './refit.js';
-import { addReserves } from './reserves.js';
-import { addServe } from './serve.js';
+import {
+  addArchiveCommands,
+  addAward,
+  addBacktest,
+  addLearning,
+  addReserves,
+  addVerify,
+} from './file-commands.js';
+import { addDemo, addServe } from './serve.js';
+import { addAudit, addImport, addModels, addRefit } from './server-commands.js';
 import { addSimulate } from './simulate.js';
-import { addVerify } from './verify.js';
 
 const program = new Command('outcry')
   .description('Auctions with learned reserves and rankings')

@@ -1,6 +1,7 @@
 import type { Command } from 'commander';
 import { adminTokenPath, readAdminToken } from '../../platform/config/admin-token.js';
 import { serve, stopOnSignal } from '../server/serve.js';
+import { wholeBetween } from './shared/flags.js';
 
 export function addServe(program: Command): void {
   program
@@ -22,6 +23,14 @@ export function addServe(program: Command): void {
         `Outcry is listening on ${service.url}\n${config.hasRole('api') ? firstSteps(service.url, token) : ''}`,
       );
     });
+}
+
+export function addDemo(program: Command): void {
+  program
+    .command('demo')
+    .description('run a throwaway instance with simulated traffic, and print a link to its console')
+    .option('--port <number>', 'where to listen; by default any free port', wholeBetween(0, 65_535))
+    .action(async ({ port = 0 }: { port?: number }) => (await import('./actions/demo.js')).runDemo(port));
 }
 
 function firstSteps(url: string, token: string): string {

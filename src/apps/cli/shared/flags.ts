@@ -55,6 +55,10 @@ export function pricingOption(): Option {
   ]);
 }
 
+export function formatOption(description: string): Option {
+  return new Option('--format <name>', description).choices(['myerson', 'second-price']).default('myerson');
+}
+
 export function floorOption(): Option {
   return new Option('--floor <amount>', "the seller's own minimum")
     .argParser(numberBetween(0, LIMITS.amountMax))
@@ -80,11 +84,7 @@ export function collect(value: string, earlier: string[] = []): string[] {
 }
 
 /** A parser for a flag that takes a number. */
-export function numberBetween(
-  minimum: number,
-  maximum: number,
-  { whole = false } = {},
-): (text: string) => number {
+export function numberBetween(minimum: number, maximum: number, whole = false): (text: string) => number {
   return (text) => {
     const value = text.trim() === '' ? NaN : Number(text);
     if (value >= minimum && value <= maximum && (!whole || Number.isInteger(value))) return value;
@@ -92,4 +92,8 @@ export function numberBetween(
       `It must be a ${whole ? 'whole ' : ''}number from ${minimum} to ${maximum}.`,
     );
   };
+}
+
+export function wholeBetween(minimum: number, maximum: number): (text: string) => number {
+  return numberBetween(minimum, maximum, true);
 }

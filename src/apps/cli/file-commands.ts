@@ -1,0 +1,137 @@
+// The commands that work on files. Each loads its action only when it runs.
+import { type Command, Option } from 'commander';
+import { LIMITS } from '../../core/base/limits.js';
+import {
+  collect,
+  floorOption,
+  formatOption,
+  numberBetween,
+  pricingOption,
+  wholeBetween,
+  withJsonOption,
+  withLearnerOptions,
+  withReadOptions,
+  withServerOptions,
+} from './shared/flags.js';
+
+export function addBacktest(program: Command): void {
+  const command = program
+    .command('backtest')
+    .description('show what Outcry would have earned on a bid log, beside the usual floors; needs no server')
+    .argument('<file>', 'a CSV file, gzipped or not, or - for standard input')
+    .addOption(pricingOption())
+    .addOption(formatOption('the auction that Outcry would run'))
+    .addOption(floorOption())
+    .option('--slots <count>', 'winners in each auction', wholeBetween(1, LIMITS.slotsMax), 1)
+    .option('--sole-bidders', 'an auction with one row really had one bidder')
+    .option(
+      '--train <share>',
+      'the earliest share of auctions, which is learned from',
+      numberBetween(0.05, 0.95),
+      0.5,
+    )
+    .option('--report <file>', 'where to write the HTML report', 'backtest.html')
+    .option('--no-report', 'write no report');
+  withJsonOption(withLearnerOptions(withReadOptions(command))).action(async (file, flags) =>
+    (await import('./actions/backtest.js')).backtestLog(file, flags),
+  );
+}
+
+export function addReserves(program: Command): void {
+  const command = program
+    .command('reserves')
+    .description('price a catalogue: write it again as CSV, with a reserve for each lot')
+    .argument('<file>', 'a CSV file with a row for each lot: its signal and features')
+    .addOption(
+      new Option('-m, --market <name>', "use this market's model").conflicts(['log', 'floor', 'learner']),
+    )
+    .option('--log <file>', 'learn from this bid log, with no server')
+    .addOption(pricingOption())
+    .option('--log-column <name=header>', 'like --column, for the log alone (repeatable)', collect)
+    .addOption(floorOption())
+    .option('-o, --out <file>', 'write here, not to standard output');
+  withJsonOption(withServerOptions(withLearnerOptions(withReadOptions(command)))).action(
+    async (file, flags) => (await import('./actions/reserves.js')).priceCatalogue(file, flags),
+  );
+}
+
+export function addLearning(program: Command): void {
+  const curve = program
+    .command('curve')
+    .description('show what a learner earns from more and more of a bid log, and what more bids would bring')
+    .argument('<file>', 'a bid log, as CSV')
+    .addOption(pricingOption().makeOptionMandatory())
+    .addOption(floorOption())
+    .option('--report <file>', 'write an HTML report with a plot');
+  withJsonOption(withLearnerOptions(withReadOptions(curve))).action(async (file, flags) =>
+    (await import('./actions/learning.js')).showLearningCurve(file, flags),
+  );
+
+  const share = numberBetween(0.0001, 0.5);
+  const sampleSize = program
+    .command('sample-size')
+    .description('show how many samples theory asks for in the worst case')
+    .option('--epsilon <share>', 'the share of the optimal revenue that may be lost', share, 0.1)
+    .option('--bidders <count>', 'bidders in an auction', wholeBetween(1, LIMITS.bidsPerAuctionMax), 3)
+    .option('--failure <chance>', 'the chance that the guarantee fails', share, 0.05)
+    .option(
+      '--highest-value <ratio>',
+      'for bounded values, the highest over the lowest',
+      numberBetween(1, LIMITS.amountMax),
+      10,
+    )
+    .option(
+      '--signal-tail <share>',
+      'the share of top signals that brings epsilon of the revenue (default: half of epsilon)',
+      share,
+    );
+  withJsonOption(sampleSize).action(async (flags) =>
+    (await import('./actions/learning.js')).showSampleSizes(flags),
+  );
+}
+
+export function addVerify(program: Command): void {
+  withJsonOption(withServerOptions(program.command('verify')))
+    .description("check that an auction's winners are those that the committed seed draws from its lottery")
+    .argument('<auction>', "its id with --market, or else a JSON file that holds the auction's answer")
+    .option('-m, --market <name>', 'fetch the auction and the seed from this market')
+    .option(
+      '--commitment <hash>',
+      'the hash published before the period (default: the one that the answer names)',
+    )
+    .option('--seed <hex>', 'the seed published after the period')
+    .action(async (auction, flags) => (await import('./actions/verify.js')).verifyAuction(auction, flags));
+}
+
+export function addAward(program: Command): void {
+  const award = program
+    .command('award')
+    .description("award a tender from a spreadsheet of suppliers' bids, with no server")
+    .argument('<file>', 'CSV with supplier, price, and optionally lot, quantity, capacity and attributes')
+    .option('-q, --quantity <[lot=]count>', 'units to buy, unless the file says (repeatable)', collect)
+    .option('--max-unit-price <price>', 'a bid above this loses', numberBetween(0, LIMITS.amountMax))
+    .option(
+      '-a, --attribute <name:rules>',
+      'weigh or limit a column, as in days:target=5,weight=0.2,max=7 (repeatable)',
+      collect,
+    )
+    .option(
+      '--mechanism <name>',
+      'capped-scoring-vcg (the default), scoring-vcg, price-vcg, myerson or first-best',
+    )
+    .option('--settings <file>', "a procurement market's settings as JSON, which flags override")
+    .option('--id <id>', "the tender's id, which settles exact ties", 'tender')
+    .option('-o, --out <file>', 'write the award as CSV');
+  withJsonOption(withReadOptions(award)).action(async (file, flags) =>
+    (await import('./actions/award.js')).award(file, flags),
+  );
+}
+
+export function addArchiveCommands(program: Command): void {
+  withJsonOption(program.command('export <file>'))
+    .description('write everything in the database (DATABASE_URL, or else DATA_DIR) to one file')
+    .action(async (file, flags) => (await import('./actions/archive.js')).exportTo(file, flags));
+  withJsonOption(program.command('restore <file>'))
+    .description('load an exported file into a new database (DATABASE_URL, or else DATA_DIR)')
+    .action(async (file, flags) => (await import('./actions/archive.js')).restoreFrom(file, flags));
+}

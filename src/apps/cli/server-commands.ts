@@ -1,0 +1,63 @@
+// The commands that call a running server. Each loads its action only when it runs.
+import type { Command } from 'commander';
+import { LIMITS } from '../../core/base/limits.js';
+import {
+  numberBetween,
+  wholeBetween,
+  withJsonOption,
+  withLearnerOptions,
+  withMarketOptions,
+  withReadOptions,
+} from './shared/flags.js';
+
+export function addImport(program: Command): void {
+  withJsonOption(withReadOptions(withMarketOptions(program.command('import'))))
+    .description("add a bid log to a market's samples")
+    .argument('<file>', 'a CSV file, gzipped or not, or - for standard input')
+    .option('--pricing <rule>', "the rule that the bids were made under (default: the market's)")
+    .option('--create', 'create the market, with default settings, if there is none')
+    .action(async (file, flags) => (await import('./actions/import.js')).importLog(file, flags));
+}
+
+export function addRefit(program: Command): void {
+  withJsonOption(withLearnerOptions(withMarketOptions(program.command('refit'))))
+    .description("learn a model from a market's samples, and wait for the gate's verdict")
+    .action(async (flags) => (await import('./actions/refit.js')).refitMarket(flags));
+}
+
+const actions = (): Promise<typeof import('./actions/models.js')> => import('./actions/models.js');
+
+export function addModels(program: Command): void {
+  const models = program
+    .command('models')
+    .description("list a market's models, or choose the one in service");
+  const subcommand = (name: string, isDefault = false): Command =>
+    withJsonOption(withMarketOptions(models.command(name, { isDefault })));
+  subcommand('list', true)
+    .description('list the versions, newest first')
+    .action(async (flags) => (await actions()).listModels(flags));
+  subcommand('activate')
+    .description('put a version in service')
+    .argument('<version>', 'from the list', wholeBetween(1, 999_999_999))
+    .action(async (version, flags) => (await actions()).activateModel(version, flags));
+  subcommand('rollback')
+    .description('go back to the version that was in service before this one')
+    .action(async (flags) => (await actions()).rollBack(flags));
+  subcommand('deactivate')
+    .description('clear auctions with no model')
+    .action(async (flags) => (await actions()).activateModel(null, flags));
+}
+
+export function addAudit(program: Command): void {
+  const version = wholeBetween(1, 2 ** 31 - 1);
+  withJsonOption(withMarketOptions(program.command('audit')))
+    .description("search a market's recent bids for profitable misreports, and print its robustness sheet")
+    .option('--model <version>', 'a version, or none (default: what is in service)', (text) =>
+      text === 'none' ? text : version(text),
+    )
+    .option('--auctions <count>', 'how many of the newest to audit', wholeBetween(1, LIMITS.auditAuctionsMax))
+    .option('--effort <factor>', "multiplies the oracles' budgets", numberBetween(0.1, LIMITS.auditEffortMax))
+    .option('--no-shifts', 'leave out shifted distributions')
+    .option('--html <file>', 'also write the sheet as a page')
+    .action(async (flags) => (await import('./actions/audit.js')).auditMarket(flags));
+}
