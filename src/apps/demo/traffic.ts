@@ -52,10 +52,8 @@ class Seller {
   }
 
   async keepSelling(signal: AbortSignal): Promise<void> {
-    const {
-      market,
-      venue: { client, params },
-    } = this;
+    const { market } = this;
+    const { client, params } = this.venue;
     const quietFromMs = Date.now() + BUSY_MS;
     for (let tickCount = 0; !signal.aborted; tickCount++) {
       const isQuiet = Date.now() > quietFromMs;

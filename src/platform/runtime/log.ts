@@ -1,9 +1,5 @@
 import { pino } from 'pino';
 
-function describe(cause: unknown): string | undefined {
-  return cause instanceof Error ? cause.message : undefined;
-}
-
 /** JSON lines on standard error. Nothing logs a request's headers or body. */
 export const log = pino(
   {
@@ -13,7 +9,7 @@ export const log = pino(
         name,
         message,
         code,
-        cause: describe(cause),
+        cause: cause instanceof Error ? cause.message : undefined,
         stack,
       }),
     },

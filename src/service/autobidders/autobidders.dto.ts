@@ -44,3 +44,7 @@ export type BidRequest = Static<typeof BidRequest>;
 export type BidAnswer = Static<typeof BidAnswer>;
 export type OutcomeRequest = Static<typeof OutcomeRequest>;
 export type OutcomeAnswer = Static<typeof OutcomeAnswer>;
+export type AutobidderView = Static<typeof AutobidderView>;
+export type AutobidderStatus = Static<typeof AutobidderStatus>;
+export type AutobidderList = Static<typeof AutobidderList>;
+export type OpenBids = Static<typeof OpenBids>;

@@ -2,18 +2,12 @@ import { type Account, type Bid, chooseBid } from '../../core/bidding/autobidder
 import type { Plan } from '../../core/bidding/autobidder/settings.js';
 import { statusOf } from '../../core/bidding/autobidder/status.js';
 
-export function bid({
-  plan,
-  account,
-  valuesMicros,
-}: {
-  plan: Plan;
-  account: Account;
-  valuesMicros: number[];
-}): Bid {
+type Task = { plan: Plan; account: Account };
+
+export function bid({ plan, account, valuesMicros }: Task & { valuesMicros: number[] }): Bid {
   return chooseBid(plan, account, valuesMicros);
 }
 
-export function status({ plan, account }: { plan: Plan; account: Account }): ReturnType<typeof statusOf> {
+export function status({ plan, account }: Task): ReturnType<typeof statusOf> {
   return statusOf(plan, account);
 }

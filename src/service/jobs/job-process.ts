@@ -29,6 +29,13 @@ export class JobProcess {
     this.child.send(order);
   }
 
+  /** Runs work that has no lease, and kills it when its time is up. */
+  static runWithin(seconds: number, order: JobOrder): Promise<JobEnding> {
+    const worker = new JobProcess(order);
+    const deadline = setTimeout(() => worker.kill(), seconds * 1000);
+    return worker.ending.finally(() => clearTimeout(deadline));
+  }
+
   kill(): void {
     this.child.kill('SIGKILL');
   }

@@ -45,6 +45,15 @@ function viewOf(job: Omit<Job, 'checkpoint'>): JobView {
   };
 }
 
+function newJob(
+  market: Market,
+  kind: string,
+  requestedBy: string,
+  samples: number,
+): Omit<Prisma.JobCreateManyInput, 'options'> {
+  return { id: randomUUID(), marketId: market.id, kind, requestedBy, samples, createdAt: timeOf(market) };
+}
+
 /** The queue of long work on a market, such as refits and audits. */
 @Injectable()
 export class JobsService {
@@ -100,16 +109,7 @@ export class JobsService {
     }
     const samples = await this.markets.sampleCount(market.id);
     const created = await job.create({
-      data: {
-        id: randomUUID(),
-        marketId: market.id,
-        kind,
-        options: options as Prisma.JsonObject,
-        requestedBy,
-        samples,
-        checkpoint: file,
-        createdAt: timeOf(market),
-      },
+      data: { ...newJob(market, kind, requestedBy, samples), options, checkpoint: file },
       omit: { checkpoint: true },
     });
     this.runner.wake();
@@ -137,15 +137,7 @@ export class JobsService {
     const samples = await this.markets.sampleCount(market.id);
     // A corrected file may take the place of one with as many rows.
     if (samples > 0 && (samples !== Number(last.samples) || last.hasNewImport)) {
-      const data = {
-        id: randomUUID(),
-        marketId: market.id,
-        kind,
-        options: {},
-        requestedBy: SCHEDULE,
-        samples,
-        createdAt: timeOf(market),
-      };
+      const data = { ...newJob(market, kind, SCHEDULE, samples), options: {} };
       await this.database.prisma.job.createMany({ data, skipDuplicates: true });
       this.runner.wake();
     }

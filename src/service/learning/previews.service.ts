@@ -33,14 +33,13 @@ export class PreviewsService {
   ): Promise<Preview> {
     const { connection } = this.database;
     const market = { id, name, settings, activeModel };
-    const worker = new JobProcess({
-      workUrl: new URL('preview.work.js', import.meta.url).href,
+    const workUrl = new URL('preview.work.js', import.meta.url).href;
+    const ending = await JobProcess.runWithin(LIMITS.previewSecondsMax, {
+      workUrl,
       market,
       options,
       connection,
     });
-    const deadline = setTimeout(() => worker.kill(), LIMITS.previewSecondsMax * 1000);
-    const ending = await worker.ending.finally(() => clearTimeout(deadline));
     if (ending.type === 'done') return ending.output as Preview;
     if (ending.type === 'lost') throw new Problem('overloaded', 'the preview did not finish in time');
     throw ending.code ? new Problem(ending.code, ending.reason) : new Error(ending.reason);

@@ -20,7 +20,7 @@ export class SignalModelChecker {
     if (this.checks >= CHECKS_AT_ONCE_MAX)
       throw new Problem('overloaded', 'other signal models are being checked');
     const { id, name, settings } = market;
-    const worker = new JobProcess({
+    const ended = JobProcess.runWithin(LIMITS.signalModelCheckSecondsMax, {
       workUrl: new URL('signal-check.work.js', import.meta.url).href,
       market: { id, name, settings, activeModel: null },
       options: {},
@@ -28,10 +28,7 @@ export class SignalModelChecker {
       connection: this.database.connection,
     });
     this.checks++;
-    const deadline = setTimeout(() => worker.kill(), LIMITS.signalModelCheckSecondsMax * 1000);
-    const ending = await worker.ending;
-    clearTimeout(deadline);
-    this.checks--;
+    const ending = await ended.finally(() => this.checks--);
     if (ending.type === 'failed') throw new Problem('invalid-model', ending.reason);
     if (ending.type === 'lost')
       throw new Problem(

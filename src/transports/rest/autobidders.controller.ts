@@ -1,5 +1,4 @@
 import { Body, Controller, Delete, Get, Param, Post, Put, Query } from '@nestjs/common';
-import type { Static } from '@sinclair/typebox';
 import { LIMITS } from '../../core/base/limits.js';
 import { fromMicros } from '../../core/base/money.js';
 import { Problem } from '../../core/base/problem.js';
@@ -41,7 +40,7 @@ function reached(caller: Caller, name: string): string {
   return name;
 }
 
-function viewOf({ name, settings, plan, account }: Autobidder): Static<typeof AutobidderView> {
+function viewOf({ name, settings, plan, account }: Autobidder): AutobidderView {
   return { name, ...settings, ...summaryOf(plan, account) };
 }
 
@@ -56,10 +55,7 @@ export class AutobiddersController {
 
   @Get()
   @Endpoint({ right: 'read', checksMarkets: true, summary: 'List autobidders', answer: AutobidderList })
-  async list(
-    @WhoCalls() caller: Caller,
-    @Query() { after = '' }: AutobiddersQuery,
-  ): Promise<Static<typeof AutobidderList>> {
+  async list(@WhoCalls() caller: Caller, @Query() { after = '' }: AutobiddersQuery): Promise<AutobidderList> {
     const found = await this.store.list(caller.autobidders, after);
     return { autobidders: found.filter(({ name }) => caller.reachesAutobidder(name)).map(viewOf) };
   }
@@ -76,7 +72,7 @@ export class AutobiddersController {
     @WhoCalls() caller: Caller,
     @Param('name') name: string,
     @Body() body: unknown,
-  ): Promise<Static<typeof AutobidderView>> {
+  ): Promise<AutobidderView> {
     reached(caller, name);
     const settings = checkSettings(body);
     const plan = planOf(settings);
@@ -96,10 +92,7 @@ export class AutobiddersController {
     summary: "Read an autobidder's spend, utility and regret",
     answer: AutobidderStatus,
   })
-  async status(
-    @WhoCalls() caller: Caller,
-    @Param('name') name: string,
-  ): Promise<Static<typeof AutobidderStatus>> {
+  async status(@WhoCalls() caller: Caller, @Param('name') name: string): Promise<AutobidderStatus> {
     const autobidder = await this.find(reached(caller, name));
     return { name, ...autobidder.settings, ...(await this.solver.status(autobidder)) };
   }
@@ -134,7 +127,7 @@ export class AutobiddersController {
     summary: 'List the oldest bids that have no outcome',
     answer: OpenBids,
   })
-  async openBids(@WhoCalls() caller: Caller, @Param('name') name: string): Promise<Static<typeof OpenBids>> {
+  async openBids(@WhoCalls() caller: Caller, @Param('name') name: string): Promise<OpenBids> {
     const { plan } = await this.find(reached(caller, name));
     const open = await this.database.prisma.autobidderRound.findMany({
       where: { autobidder: name, state: 'open' },

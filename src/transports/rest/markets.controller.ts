@@ -93,12 +93,8 @@ export class MarketsController {
     body: Settings,
     answer: MarketView,
   })
-  replace(
-    @Param('market') name: string,
-    @Body() body: unknown,
-    @Res({ passthrough: true }) reply: FastifyReply,
-  ): Promise<object> {
-    return this.change('replace', name, body, reply);
+  replace(@Param('market') name: string, @Res({ passthrough: true }) reply: FastifyReply): Promise<object> {
+    return this.change('replace', name, reply);
   }
 
   @Patch(':market')
@@ -108,12 +104,8 @@ export class MarketsController {
     body: Settings,
     answer: MarketView,
   })
-  patch(
-    @Param('market') name: string,
-    @Body() body: unknown,
-    @Res({ passthrough: true }) reply: FastifyReply,
-  ): Promise<object> {
-    return this.change('patch', name, body, reply);
+  patch(@Param('market') name: string, @Res({ passthrough: true }) reply: FastifyReply): Promise<object> {
+    return this.change('patch', name, reply);
   }
 
   @Post(':market/clock')
@@ -144,15 +136,10 @@ export class MarketsController {
     return { changes };
   }
 
-  private async change(
-    mode: 'replace' | 'patch',
-    name: string,
-    body: unknown,
-    reply: FastifyReply,
-  ): Promise<object> {
+  private async change(mode: 'replace' | 'patch', name: string, reply: FastifyReply): Promise<object> {
+    const { body, caller, headers } = reply.request;
     // What a GET adds to the settings may be sent back.
     const { name: _name, samples: _samples, activeModel: _activeModel, clock, ...input } = asObject(body);
-    const { caller, headers } = reply.request;
     const change = {
       mode,
       input,
