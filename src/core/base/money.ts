@@ -1,5 +1,5 @@
 import { LIMITS } from './limits.js';
-import { Problem } from './problem.js';
+import { invalid } from './problem.js';
 
 export const MICROS_PER_UNIT = 1_000_000;
 export const AMOUNT_MAX_MICROS = LIMITS.amountMax * MICROS_PER_UNIT;
@@ -20,7 +20,7 @@ export function totalOfPayments(paymentsMicros: readonly number[]): bigint {
     total += paymentMicros;
     if (paymentMicros > AMOUNT_MAX_MICROS || total > LIMITS.slotsMax * AMOUNT_MAX_MICROS) {
       const detail = `a payment above ${LIMITS.amountMax}, or a total above ${LIMITS.slotsMax} times that`;
-      throw new Problem('invalid-input', `bids would lead to ${detail}`);
+      throw invalid(`bids would lead to ${detail}`);
     }
   }
   if (Number.isSafeInteger(total)) return BigInt(total);

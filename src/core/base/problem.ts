@@ -73,3 +73,13 @@ export function refusedOr<Value>(work: () => Value): Value | Problem {
     return asRefusal(error);
   }
 }
+
+/** Undefined in place of a refusal. */
+export function unlessRefused<Value>(work: () => Value): Value | undefined {
+  const result = refusedOr(work);
+  return result instanceof Problem ? undefined : result;
+}
+
+export function invalid(detail: string): Problem {
+  return new Problem('invalid-input', detail);
+}

@@ -10,7 +10,7 @@ import {
 } from '@sinclair/typebox';
 import { Ajv, type ErrorObject } from 'ajv';
 import { LIMITS } from './limits.js';
-import { Problem } from './problem.js';
+import { invalid, Problem } from './problem.js';
 
 /** Postgres cannot store a NUL or half a surrogate pair, and ids go into keys and log lines. */
 const PRINTABLE = '^[^\\u0000-\\u001f\\ud800-\\udfff]*$';
@@ -30,6 +30,8 @@ export interface Meaning {
 export const RULE = Symbol('rule');
 
 export const Amount = Type.Number({ minimum: 0, maximum: LIMITS.amountMax, [MEANING]: 'amount' });
+
+export const Positive = Type.Number({ exclusiveMinimum: 0 });
 
 export const Features = Type.Unsafe<Record<string, string | number>>({
   type: 'object',
@@ -102,26 +104,20 @@ function problemOf({ keyword, instancePath, params, message, schema, parentSchem
     `${path}${name === undefined ? '' : `.${name.slice(0, 100)}`}`.replace(/^\./, '') || 'the body';
   switch (keyword) {
     case 'anyOf':
-      return new Problem('invalid-input', `${field()} ${ruleOf(parentSchema)}`);
+      return invalid(`${field()} ${ruleOf(parentSchema)}`);
     case 'required':
-      return new Problem('invalid-input', `${field(params.missingProperty)} is required`);
+      return invalid(`${field(params.missingProperty)} is required`);
     case 'additionalProperties':
-      return new Problem('invalid-input', `${field(params.additionalProperty)} is not a known field`);
+      return invalid(`${field(params.additionalProperty)} is not a known field`);
     case 'enum':
-      return new Problem('invalid-input', `${field()} must be one of ${params.allowedValues.join(', ')}`);
+      return invalid(`${field()} must be one of ${params.allowedValues.join(', ')}`);
     case 'type':
-      return new Problem(
-        'invalid-input',
-        `${field()} must be ${[params.type].flat().map(typeInWords).join(' or ')}`,
-      );
+      return invalid(`${field()} must be ${[params.type].flat().map(typeInWords).join(' or ')}`);
     case 'maxItems':
     case 'maxProperties':
       return new Problem('too-large', `${field()} has more than ${params.limit} entries`);
     default:
-      return new Problem(
-        'invalid-input',
-        `${field()} ${schema === PRINTABLE ? 'must not hold control characters' : message}`,
-      );
+      return invalid(`${field()} ${schema === PRINTABLE ? 'must not hold control characters' : message}`);
   }
 }
 

@@ -1,5 +1,5 @@
 import type { TObject } from '@sinclair/typebox';
-import { Problem } from '../base/problem.js';
+import { invalid, Problem } from '../base/problem.js';
 import { checkerFor } from '../base/schema.js';
 import type { BaseRequest, Format, SampleRow } from '../contracts/format.js';
 import type { BaseSettings } from '../contracts/settings.js';
@@ -19,7 +19,7 @@ export const FORMAT_NAMES: readonly string[] = FORMATS.flatMap((format) => forma
 
 export function formatNamed(name: unknown): Format {
   const format = FORMATS.find(({ names }) => names.some((own) => own === name));
-  if (!format) throw new Problem('invalid-input', `format must be one of ${FORMAT_NAMES.join(', ')}`);
+  if (!format) throw invalid(`format must be one of ${FORMAT_NAMES.join(', ')}`);
   return format;
 }
 

@@ -1,4 +1,4 @@
-import { FEATURE_PREFIX, normalFeature, normalName, type SampleRows } from './table.js';
+import { FEATURE_PREFIX, mapValues, normalFeature, normalName, type SampleRows } from './table.js';
 
 interface GrowingLabels {
   codes: Uint32Array;
@@ -46,13 +46,11 @@ export class SampleBuilder {
     const { rowCount } = this;
     return {
       rowCount,
-      numbers: new Map([...this.numbers].map(([name, column]) => [name, column.subarray(0, rowCount)])),
-      labels: new Map(
-        [...this.labels].map(([name, { codes, codeOf }]) => [
-          name,
-          { codes: codes.subarray(0, rowCount), values: [...codeOf.keys()] },
-        ]),
-      ),
+      numbers: mapValues(this.numbers, (column) => column.subarray(0, rowCount)),
+      labels: mapValues(this.labels, ({ codes, codeOf }) => ({
+        codes: codes.subarray(0, rowCount),
+        values: [...codeOf.keys()],
+      })),
     };
   }
 

@@ -51,6 +51,15 @@ export function labelAt(column: LabelColumn | undefined, row: number): string | 
   return column?.values[column.codes[row] - 1];
 }
 
+export function numberAt(
+  { numbers }: { numbers: ReadonlyMap<string, Float64Array> },
+  column: string,
+  row: number,
+): number | undefined {
+  const value = numbers.get(column)?.[row];
+  return Number.isNaN(value) ? undefined : value;
+}
+
 /** The given rows, in the given order. */
 export function pickRows(source: SampleRows, rows: Uint32Array): SampleRows {
   const pick = <Values extends Float64Array | Uint32Array>(from: Values, into: Values): Values => {
@@ -122,6 +131,20 @@ export function splitIntoAuctions(rows: SampleRows): Samples {
   return { ...rows, auctionCount, starts: starts.subarray(0, auctionCount + 1) };
 }
 
-function mapValues<From, To>(source: Map<string, From>, change: (value: From) => To): Map<string, To> {
+export function mapValues<From, To>(source: Map<string, From>, change: (value: From) => To): Map<string, To> {
   return new Map([...source].map(([name, value]) => [name, change(value)]));
+}
+
+/** The features that a row has, without their prefix. */
+export function featuresAt(
+  rows: Pick<SampleRows, 'numbers' | 'labels'>,
+  row: number,
+): Record<string, string | number> {
+  return Object.fromEntries(
+    [...rows.numbers.keys(), ...rows.labels.keys()].flatMap((column) => {
+      if (!column.startsWith(FEATURE_PREFIX)) return [];
+      const value = labelAt(rows.labels.get(column), row) ?? numberAt(rows, column, row);
+      return value === undefined ? [] : [[column.slice(FEATURE_PREFIX.length), value]];
+    }),
+  );
 }

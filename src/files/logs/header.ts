@@ -1,6 +1,6 @@
 import Papa from 'papaparse';
 import { LIMITS } from '../../core/base/limits.js';
-import { Problem } from '../../core/base/problem.js';
+import { invalid, Problem } from '../../core/base/problem.js';
 import type { ColumnSpec, LogLayout } from '../../core/samples/layout.js';
 import { COLUMN, FEATURE_PREFIX, normalName } from '../../core/samples/table.js';
 import { problemAt, type ReadOptions, shown } from './options.js';
@@ -127,10 +127,7 @@ class ColumnMatcher {
       const spec = this.known.find((column) => normalName(column.name) === normalName(name));
       if (!spec) {
         const names = this.known.map((column) => column.name).join(', ');
-        throw new Problem(
-          'invalid-input',
-          `column ${shown(pair)} must be NAME=HEADER, with NAME one of ${names}`,
-        );
+        throw invalid(`column ${shown(pair)} must be NAME=HEADER, with NAME one of ${names}`);
       }
       this.renamed.set(spec.name, header);
     }

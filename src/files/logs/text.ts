@@ -4,7 +4,7 @@ import { setImmediate as nextTurn } from 'node:timers/promises';
 import { createGunzip } from 'node:zlib';
 import iconv from 'iconv-lite';
 import { LIMITS } from '../../core/base/limits.js';
-import { messageOf, Problem } from '../../core/base/problem.js';
+import { invalid, messageOf, Problem } from '../../core/base/problem.js';
 import { shown } from './options.js';
 
 /** A stream, or a whole file as `[bytes]`. */
@@ -16,7 +16,7 @@ const PIECE_BYTES = 32 * 1024;
 /** Yields a file's text in small pieces, with `\n` for every kind of line end. */
 export async function* readText(source: ByteSource, encoding?: string): AsyncGenerator<string> {
   if (encoding !== undefined && !iconv.encodingExists(encoding)) {
-    throw new Problem('invalid-input', `encoding ${shown(encoding)} is not known`);
+    throw invalid(`encoding ${shown(encoding)} is not known`);
   }
   let decoder = encoding === undefined ? undefined : iconv.getDecoder(encoding);
   let byteCount = 0;

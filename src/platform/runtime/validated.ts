@@ -1,6 +1,6 @@
-import 'reflect-metadata';
 import { ValidateBy, validateSync } from 'class-validator';
-import { Problem } from '../../core/base/problem.js';
+import 'reflect-metadata';
+import { invalid } from '../../core/base/problem.js';
 import { parseTimeMs, TIME_RULE } from './time.js';
 
 type Shape<Value> = new () => Value;
@@ -9,15 +9,14 @@ type Shape<Value> = new () => Value;
 export function validated<Value extends object>(shape: Shape<Value>, input: unknown): Value {
   const value = new shape();
   for (const [field, given] of Object.entries(asObject(input))) {
-    if (!Object.hasOwn(value, field))
-      throw new Problem('invalid-input', `${field.slice(0, 100)} is not a known field`);
+    if (!Object.hasOwn(value, field)) throw invalid(`${field.slice(0, 100)} is not a known field`);
     if (given !== null) Reflect.set(value, field, given);
   }
   const [error] = validateSync(value, { forbidUnknownValues: false });
   if (!error) return value;
   const detail =
     error.value === undefined ? `${error.property} is required` : Object.values(error.constraints!).at(-1);
-  throw new Problem('invalid-input', detail!);
+  throw invalid(detail!);
 }
 
 /** The same for a query or the environment, where numbers and truth values arrive as text. */
@@ -36,7 +35,7 @@ export function validatedFromText<Value extends object>(shape: Shape<Value>, inp
 export function asObject(input: unknown): Record<string, unknown> {
   if (typeof input === 'object' && input !== null && !Array.isArray(input))
     return input as Record<string, unknown>;
-  throw new Problem('invalid-input', 'the body must be a JSON object');
+  throw invalid('the body must be a JSON object');
 }
 
 export function IsTime(): PropertyDecorator {

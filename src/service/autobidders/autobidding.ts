@@ -1,6 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import { LIMITS } from '../../core/base/limits.js';
-import { Problem } from '../../core/base/problem.js';
+import { invalid, Problem } from '../../core/base/problem.js';
 import { NAME_PATTERN } from '../../core/base/schema.js';
 import {
   type Participant,
@@ -62,14 +62,12 @@ export class AutobiddingSession {
     const bidding = new Set<Autobidder>();
     for (const [at, bid] of given.bids.entries()) {
       if (!bid.values) continue;
-      if (bid.ladder)
-        throw new Problem('invalid-input', `bids[${at}] needs exactly one of ladder, steps and values`);
+      if (bid.ladder) throw invalid(`bids[${at}] needs exactly one of ladder, steps and values`);
       if (participants.length === LIMITS.autobiddersPerAuctionMax)
         throw new Problem('too-large', `bids names more than ${LIMITS.autobiddersPerAuctionMax} autobidders`);
       const autobidder = this.allowed(autobidderOf(bid)!, market, caller);
       const { name, plan, account } = autobidder;
-      if (bidding.has(autobidder))
-        throw new Problem('invalid-input', `bids[${at}] names the autobidder ${name} a second time`);
+      if (bidding.has(autobidder)) throw invalid(`bids[${at}] names the autobidder ${name} a second time`);
       bidding.add(autobidder);
       const valuesMicros = roundValuesMicros(plan, bid.values, `bids[${at}].values`);
       participants.push({ at, plan, account, bid: await this.solver.bid(autobidder, valuesMicros) });
@@ -100,8 +98,7 @@ export class AutobiddingSession {
         `${name} bids in auctions from Kafka only with its setting "kafka": true`,
       );
     if (currency !== market.settings.currency)
-      throw new Problem(
-        'invalid-input',
+      throw invalid(
         `the currency of ${name} is ${currency}, and the market's is ${market.settings.currency}`,
       );
     return autobidder;

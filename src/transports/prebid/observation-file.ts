@@ -1,9 +1,10 @@
-import type { Observation } from '../../core/formats/single-price/first-price/observation.js';
+import { getOrCreate } from '../../core/base/groups.js';
 import { LIMITS } from '../../core/base/limits.js';
 import { fromMicros } from '../../core/base/money.js';
 import { Problem } from '../../core/base/problem.js';
+import type { Observation } from '../../core/formats/single-price/first-price/observation.js';
 import type { LogLayout } from '../../core/samples/layout.js';
-import { COLUMN, FEATURE_PREFIX, labelAt } from '../../core/samples/table.js';
+import { COLUMN, featuresAt, labelAt, numberAt } from '../../core/samples/table.js';
 import type { ColumnReport } from '../../files/logs/cells.js';
 import { problemAt, type ReadOptions, shown } from '../../files/logs/options.js';
 import { streamLog } from '../../files/logs/reader.js';
@@ -39,11 +40,10 @@ export async function readObservationFile(
       );
     }
     const ids = chunk.auctionIds.length > 0 ? chunk.auctionIds : Array.from(contentKeys.next(chunk), String);
-    ids.forEach((id, row) => {
-      const observation = observations.get(id) ?? { id, bids: [] };
-      observations.set(id, observation);
+    for (const [row, id] of ids.entries()) {
+      const observation = getOrCreate(observations, id, () => ({ id, bids: [] }));
       addRow(observation, chunk, row);
-    });
+    }
   });
   if (!columns.some(({ readAs }) => readAs === 'price' || readAs === 'revenue')) {
     throw new Problem('invalid-file', 'the file needs a price or a revenue column');
@@ -53,10 +53,7 @@ export async function readObservationFile(
 
 /** What describes the auction may stand on any of its rows. */
 function addRow(observation: Observation, { numbers, labels, lines }: LogChunk, row: number): void {
-  const number = (name: string): number | undefined => {
-    const value = numbers.get(name)?.[row];
-    return Number.isNaN(value) ? undefined : value;
-  };
+  const number = (name: string): number | undefined => numberAt({ numbers }, name, row);
   const amount = (name: string): number | undefined => number(name) && fromMicros(number(name)!);
   const label = (name: string): string | undefined => labelAt(labels.get(name), row);
   const price = amount('price');
@@ -67,12 +64,7 @@ function addRow(observation: Observation, { numbers, labels, lines }: LogChunk, 
   observation.timeMs ??= number(COLUMN.time);
   observation.modelVersion ??= label('model_version');
   observation.skipped ??= truthOf(label('skipped'), lines[row]);
-  observation.features ??= Object.fromEntries(
-    [...numbers.keys(), ...labels.keys()].flatMap((column) => {
-      const value = column.startsWith(FEATURE_PREFIX) ? (label(column) ?? number(column)) : undefined;
-      return value === undefined ? [] : [[column.slice(FEATURE_PREFIX.length), value]];
-    }),
-  );
+  observation.features ??= featuresAt({ numbers, labels }, row);
 }
 
 function truthOf(text: string | undefined, line: number): boolean | undefined {

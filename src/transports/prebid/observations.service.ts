@@ -1,10 +1,11 @@
 import { randomUUID } from 'node:crypto';
 import { Injectable } from '@nestjs/common';
 import ipaddr from 'ipaddr.js';
+import { getOrCreate } from '../../core/base/groups.js';
 import { hashText } from '../../core/base/hash.js';
 import { LIMITS } from '../../core/base/limits.js';
 import { fromMicros } from '../../core/base/money.js';
-import { Problem } from '../../core/base/problem.js';
+import { invalid } from '../../core/base/problem.js';
 import {
   type Observation,
   OBSERVATION_LABELS,
@@ -52,10 +53,7 @@ export class ObservationsService {
       ({ currency }) => currency !== undefined && currency !== settings.currency,
     );
     if (foreign >= 0) {
-      throw new Problem(
-        'invalid-input',
-        `observations[${foreign}].currency must be the market's, ${settings.currency}`,
-      );
+      throw invalid(`observations[${foreign}].currency must be the market's, ${settings.currency}`);
     }
     const sender = untrustedAddress === undefined ? undefined : senderOf(untrustedAddress, market.secret);
     const context = { settings, floors: floorsOf(market), sender, nowMs: market.nowMs() };
@@ -77,8 +75,7 @@ export class ObservationsService {
     for (const { day, label, auctions: count, revenue: sum, revenueSquares: squares } of tallies) {
       auctions[label] += count;
       if (label === 'undrawn') continue;
-      const experiment = experiments.get(day) ?? { model: noMoments(), holdout: noMoments() };
-      experiments.set(day, experiment);
+      const experiment = getOrCreate(experiments, day, () => ({ model: noMoments(), holdout: noMoments() }));
       addMoments(label === 'skipped' ? experiment.holdout : experiment.model, { count, sum, squares });
     }
     const lift = liftOverHoldout([...experiments.values()]);
@@ -121,8 +118,7 @@ function storageIdOf(id: string, sender: number | undefined, day: number): strin
 async function tally(transaction: Queries, marketId: number, added: Arrival[]): Promise<void> {
   const totals = new Map<string, Moments & { day: number; label: string }>();
   for (const { day, label, revenueMicros } of added) {
-    const total = totals.get(`${day} ${label}`) ?? { day, label, ...noMoments() };
-    totals.set(`${day} ${label}`, total);
+    const total = getOrCreate(totals, `${day} ${label}`, () => ({ day, label, ...noMoments() }));
     addMoments(total, { count: 1, sum: fromMicros(revenueMicros), squares: fromMicros(revenueMicros) ** 2 });
   }
   const columns = ['day', 'label', 'count', 'sum', 'squares'] as const;

@@ -1,7 +1,7 @@
 import { Body, Controller, Delete, Get, Param, Post, Put, Query } from '@nestjs/common';
 import { LIMITS } from '../../core/base/limits.js';
 import { fromMicros } from '../../core/base/money.js';
-import { Problem } from '../../core/base/problem.js';
+import { invalid, Problem } from '../../core/base/problem.js';
 import { checkerFor, NAME_PATTERN, NAME_RULE } from '../../core/base/schema.js';
 import { type Bid, ladderMicros, replan } from '../../core/bidding/autobidder/account.js';
 import { AutobidderSettingsSchema, planOf } from '../../core/bidding/autobidder/settings.js';
@@ -36,7 +36,7 @@ const checkOutcome = checkerFor(OutcomeRequest);
 function reached(caller: Caller, name: string): string {
   if (!caller.reachesAutobidder(name))
     throw new Problem('forbidden', `this key is not for the autobidder ${name}`);
-  if (!NAME_PATTERN.test(name)) throw new Problem('invalid-input', `an autobidder's name ${NAME_RULE}`);
+  if (!NAME_PATTERN.test(name)) throw invalid(`an autobidder's name ${NAME_RULE}`);
   return name;
 }
 

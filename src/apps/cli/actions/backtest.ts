@@ -2,11 +2,12 @@ import { basename } from 'node:path';
 import { backtest } from '../../../core/analysis/backtest/backtest.js';
 import { PAYMENT_COLUMN } from '../../../core/analysis/backtest/evidence.js';
 import { toMicros } from '../../../core/base/money.js';
-import { Problem } from '../../../core/base/problem.js';
-import type { ColumnSpec } from '../../../core/samples/layout.js';
-import { quoteRows } from '../../../core/learning/quotes.js';
-import { pickRows } from '../../../core/samples/table.js';
+import { invalid } from '../../../core/base/problem.js';
+import { evenRows } from '../../../core/formats/single-price/model/encoding.js';
 import type { PricingRule } from '../../../core/formats/single-price/terms/request.js';
+import { quoteRows } from '../../../core/learning/quotes.js';
+import type { ColumnSpec } from '../../../core/samples/layout.js';
+import { pickRows } from '../../../core/samples/table.js';
 import type { ReadOptions } from '../../../files/logs/options.js';
 import { writePageFile } from '../shared/files.js';
 import type { LearnerFlags } from '../shared/flags.js';
@@ -35,8 +36,7 @@ const PLOTTED_BIDS_MAX = 1000;
 export async function backtestLog(file: string, flags: BacktestFlags): Promise<void> {
   const { pricing, format, floor, slots, soleBidders = false, report } = flags;
   if (!pricing) {
-    throw new Problem(
-      'invalid-input',
+    throw invalid(
       'say how these auctions were priced, since bids mean different things under each rule: --pricing second-price (also for ascending auctions), first-price (winners paid their bids) or myerson',
     );
   }
@@ -51,11 +51,7 @@ export async function backtestLog(file: string, flags: BacktestFlags): Promise<v
   const { result, test, gains } = await backtest(samples, plan, market);
   const blocks = describeBacktest(result);
   if (report) {
-    const count = Math.min(test.rowCount, PLOTTED_BIDS_MAX);
-    const bids = pickRows(
-      test,
-      new Uint32Array(count).map((_, at) => (at * test.rowCount) / count),
-    );
+    const bids = pickRows(test, evenRows(test.rowCount, PLOTTED_BIDS_MAX));
     const reserves = result.verdict
       ? await quoteRows(market.format, market.settings, market.model, bids)
       : undefined;

@@ -1,4 +1,4 @@
-import { Problem } from '../../../core/base/problem.js';
+import { invalid } from '../../../core/base/problem.js';
 import { Z_95 } from '../../../core/base/statistics.js';
 import {
   type SampleSizeQuestion,
@@ -22,10 +22,7 @@ interface CurveFlags extends LearnerFlags, ReadOptions {
 
 export async function showLearningCurve(file: string, flags: CurveFlags): Promise<void> {
   if (flags.pricing === 'first-price')
-    throw new Problem(
-      'invalid-input',
-      'first-price bids are not values, so they cannot show what a reserve would earn',
-    );
+    throw invalid('first-price bids are not values, so they cannot show what a reserve would earn');
   const market = offlineMarket({ format: 'myerson', floor: flags.floor }, flags);
   const { samples } = await readSamples(file, market.format.logLayout(market.settings), flags);
   const curve = await learningCurve(market.format, market.learner, samples, market.fitContext());

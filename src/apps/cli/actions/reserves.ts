@@ -1,5 +1,5 @@
 import { fromMicros } from '../../../core/base/money.js';
-import { Problem } from '../../../core/base/problem.js';
+import { invalid } from '../../../core/base/problem.js';
 import type { BaseSettings } from '../../../core/contracts/settings.js';
 import { formatNamed } from '../../../core/formats/registry.js';
 import { BID_COLUMN } from '../../../core/formats/single-price/terms/columns.js';
@@ -38,7 +38,7 @@ const CATALOGUE: LogLayout = {
 
 export async function priceCatalogue(file: string, flags: ReserveFlags): Promise<void> {
   const source = flags.market || flags.log;
-  if (!source) throw new Problem('invalid-input', 'give --market, or --log with a bid log to learn from');
+  if (!source) throw invalid('give --market, or --log with a bid log to learn from');
   const column = [flags.column ?? []]
     .flat()
     .filter((pair) => !flags.log || normalName(pair).startsWith('signal='));
@@ -116,8 +116,7 @@ async function fromServer(market: string, flags: ServerFlags): Promise<Pricer> {
 
 async function fromLog(file: string, catalogue: SampleRows, flags: ReserveFlags): Promise<Pricer> {
   const { pricing, floor, column = [], logColumn = [] } = flags;
-  if (!pricing)
-    throw new Problem('invalid-input', "--log needs --pricing, the rule that the log's bids were made under");
+  if (!pricing) throw invalid("--log needs --pricing, the rule that the log's bids were made under");
   // A printed reserve cannot rank bidders, so the highest bid wins whatever rule the log had.
   const market = offlineMarket({ format: pricing === 'myerson' ? 'second-price' : pricing, floor }, flags);
   const options = { ...flags, pricing, ignore: [], column: [column, logColumn].flat() };

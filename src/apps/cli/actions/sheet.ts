@@ -1,4 +1,5 @@
 /** For commands that turn the rows of a file into auctions. */
+import { numberAt } from '../../../core/samples/table.js';
 import { problemAt } from '../../../files/logs/options.js';
 import type { Block } from '../../../files/output/page.js';
 import type { readLogFile } from '../shared/files.js';
@@ -7,11 +8,6 @@ interface Sheet {
   numbers: ReadonlyMap<string, Float64Array>;
   /** Of each row. */
   lines: ArrayLike<number>;
-}
-
-export function numberAt(sheet: Sheet, column: string, row: number): number | undefined {
-  const value = sheet.numbers.get(column)?.[row];
-  return Number.isNaN(value) ? undefined : value;
 }
 
 /** What some rows say in a column that belongs to their `owner`, such as a lot. Any of them may leave it empty. */

@@ -1,3 +1,9 @@
+import { integersFrom } from '../../../core/base/groups.js';
+import { LIMITS } from '../../../core/base/limits.js';
+import { fromMicros } from '../../../core/base/money.js';
+import { invalid } from '../../../core/base/problem.js';
+import { randomIndex, seededRandom } from '../../../core/base/random.js';
+import { checkerFor } from '../../../core/base/schema.js';
 import { chooseBid, newAccount } from '../../../core/bidding/autobidder/account.js';
 import { settleParticipants, withParticipants } from '../../../core/bidding/autobidder/in-market.js';
 import {
@@ -8,21 +14,16 @@ import {
   roundValuesMicros,
 } from '../../../core/bidding/autobidder/settings.js';
 import { statusOf } from '../../../core/bidding/autobidder/status.js';
-import { LIMITS } from '../../../core/base/limits.js';
-import { fromMicros } from '../../../core/base/money.js';
 import { multiUnitFormat } from '../../../core/formats/multi-unit/format.js';
 import type { MultiUnitRequest, MultiUnitSettings } from '../../../core/formats/multi-unit/request.js';
-import { Problem } from '../../../core/base/problem.js';
-import { randomIndex, seededRandom } from '../../../core/base/random.js';
 import { groupIntoAuctions } from '../../../core/samples/merge.js';
-import { COLUMN } from '../../../core/samples/table.js';
-import { checkerFor } from '../../../core/base/schema.js';
+import { COLUMN, numberAt } from '../../../core/samples/table.js';
 import type { ReadOptions } from '../../../files/logs/options.js';
 import type { Series } from '../../../files/output/charts.js';
 import type { Block } from '../../../files/output/page.js';
 import { readLogFile, writePageFile } from '../shared/files.js';
 import { printResult, showProgress } from '../shared/output.js';
-import { ignoredHeadersOf, numberAt, sharedValue, warnOfIgnored } from './sheet.js';
+import { ignoredHeadersOf, sharedValue, warnOfIgnored } from './sheet.js';
 
 interface Flags extends ReadOptions {
   bidder?: string[];
@@ -63,10 +64,7 @@ async function readRivals(
   const sheet = { numbers, lines: numbers.get('line')! };
   const advice = '; if it is what each bid asks for, add --column quantity=units';
   const auctions = Array.from({ length: auctionCount }, (_, auction) => {
-    const rows = Array.from(
-      { length: starts[auction + 1] - starts[auction] },
-      (_, at) => starts[auction] + at,
-    );
+    const rows = integersFrom(starts[auction], starts[auction + 1]);
     return {
       units: sharedValue(sheet, rows, 'auction', 'units', advice) ?? flags.units,
       bids: rows.map((row) => ({
@@ -85,8 +83,7 @@ async function readRivals(
 
 /** The values that a round can bring, each as likely as the others. */
 function contextsOf({ values, against, units }: Flags): number[][] {
-  if (!values && against)
-    throw new Problem('invalid-input', 'give --values: what each unit is worth, such as 9,7,4');
+  if (!values && against) throw invalid('give --values: what each unit is worth, such as 9,7,4');
   const length = Math.min(units, LIMITS.autobidderUnitsMax);
   const falling = (top: number): number[] =>
     Array.from({ length }, (_, unit) => top * (1 - unit / (2 * length)));
@@ -94,7 +91,7 @@ function contextsOf({ values, against, units }: Flags): number[][] {
     list.split(',').map((value) => (value.trim() ? Number(value) : NaN)),
   );
   if (contexts?.flat().some((value) => !(value >= 0)))
-    throw new Problem('invalid-input', '--values must be amounts with commas between them, such as 9,7.5,4');
+    throw invalid('--values must be amounts with commas between them, such as 9,7.5,4');
   return contexts ?? [0.5, 0.75, 1].map(falling);
 }
 

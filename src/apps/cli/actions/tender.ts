@@ -1,10 +1,11 @@
 /** Turns a buyer's spreadsheet and flags into a procurement market and its auction. */
 import { text } from 'node:stream/consumers';
+import { addToGroup, getOrCreate } from '../../../core/base/groups.js';
 import { fromMicros } from '../../../core/base/money.js';
-import { addToGroup } from '../../../core/base/groups.js';
-import { messageOf, Problem } from '../../../core/base/problem.js';
-import { logLayout } from '../../../core/formats/procurement/mechanisms/bid-log.js';
+import { invalid, messageOf } from '../../../core/base/problem.js';
+import { checkerFor } from '../../../core/base/schema.js';
 import { checkSettings } from '../../../core/formats/procurement/format.js';
+import { logLayout } from '../../../core/formats/procurement/mechanisms/bid-log.js';
 import { attributesOf } from '../../../core/formats/procurement/mechanisms/lots.js';
 import {
   type ProcurementRequest,
@@ -12,11 +13,10 @@ import {
   type ProcurementSettings,
   ProcurementSettingsSchema,
 } from '../../../core/formats/procurement/mechanisms/request.js';
-import { COLUMN, labelAt, type LabelColumn } from '../../../core/samples/table.js';
-import { checkerFor } from '../../../core/base/schema.js';
+import { COLUMN, labelAt, type LabelColumn, numberAt } from '../../../core/samples/table.js';
 import { problemAt, type ReadOptions, shown } from '../../../files/logs/options.js';
 import { openInput, readLogFile } from '../shared/files.js';
-import { ignoredHeadersOf, numberAt, sharedValue } from './sheet.js';
+import { ignoredHeadersOf, sharedValue } from './sheet.js';
 
 export interface TenderFlags extends ReadOptions {
   quantity?: string[];
@@ -38,8 +38,6 @@ export interface Tender {
 type Sheet = Awaited<ReturnType<typeof readLogFile>>;
 
 const ONLY_LOT = 'all';
-
-const invalid = (detail: string): Problem => new Problem('invalid-input', detail);
 
 function parseAttribute(flag: string): [string, object] {
   const [, name, rules] = /^(.+):([^:]+)$/.exec(flag) ?? [];
@@ -83,9 +81,7 @@ function firstSpellings(column: LabelColumn | undefined): LabelColumn | undefine
   const first = new Map<string, string>();
   const values = column.values.map((value) => {
     const key = value.normalize('NFKC').toLowerCase().replace(/\s+/g, ' ').replace(/\.$/, '');
-    const spelling = first.get(key) ?? value;
-    first.set(key, spelling);
-    return spelling;
+    return getOrCreate(first, key, () => value);
   });
   return { codes: column.codes, values };
 }

@@ -1,9 +1,9 @@
 import { json } from 'node:stream/consumers';
 import { type Static, Type } from '@sinclair/typebox';
+import { invalid, messageOf, Problem } from '../../../core/base/problem.js';
+import { checkerFor } from '../../../core/base/schema.js';
 import { verifyDraw } from '../../../core/formats/bundles/mechanisms/draw.js';
 import { BundleOutcome } from '../../../core/formats/bundles/mechanisms/request.js';
-import { messageOf, Problem } from '../../../core/base/problem.js';
-import { checkerFor } from '../../../core/base/schema.js';
 import { unwrap } from '../../client/index.js';
 import { serverClient } from '../shared/client.js';
 import { openInput } from '../shared/files.js';
@@ -57,16 +57,12 @@ async function readAnswer(auction: string, flags: Flags): Promise<Static<typeof 
   try {
     return checkAnswer(document);
   } catch (error) {
-    throw new Problem(
-      'invalid-input',
-      `${auction} is not the answer of a bundles auction: ${messageOf(error)}`,
-    );
+    throw invalid(`${auction} is not the answer of a bundles auction: ${messageOf(error)}`);
   }
 }
 
 async function fetchSeed(period: string, flags: Flags): Promise<string> {
-  if (!flags.market)
-    throw new Problem('invalid-input', `give --seed: the one published for period ${period}`);
+  if (!flags.market) throw invalid(`give --seed: the one published for period ${period}`);
   const params = { path: { market: flags.market }, query: { period } };
   const { commitments } = await unwrap(
     serverClient(flags).GET('/v1/markets/{market}/commitments', { params }),

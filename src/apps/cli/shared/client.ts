@@ -1,7 +1,7 @@
 import { Readable } from 'node:stream';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { type Dispatcher, request } from 'undici';
-import { Problem, PROBLEM_STATUS, type ProblemBody } from '../../../core/base/problem.js';
+import { invalid, Problem, PROBLEM_STATUS, type ProblemBody } from '../../../core/base/problem.js';
 import { createClient, type OutcryClient, type paths, unwrap } from '../../client/index.js';
 import type { ServerFlags } from './flags.js';
 import { showProgress } from './output.js';
@@ -14,7 +14,7 @@ const BUSY_WAIT_SECONDS_MAX = 30;
 /** The generated client, for a running server. A refusal is thrown as the `Problem` that the server sent. */
 export function serverClient({ url: given, token }: ServerFlags): OutcryClient {
   if (!/^https?:\/\//i.test(given) || !URL.canParse(given)) {
-    throw new Problem('invalid-input', `--url must be like http://127.0.0.1:3000, not ${given}`);
+    throw invalid(`--url must be like http://127.0.0.1:3000, not ${given}`);
   }
   if (!token?.trim()) throw new Problem('unauthenticated', 'set OUTCRY_TOKEN, or give --token');
   const url = given.replace(/\/+$/, '');
@@ -58,7 +58,7 @@ async function send(url: string, call: Request): Promise<Dispatcher.ResponseData
     request(call.url, { method: call.method, headers: call.headers, ...options }).catch(
       ({ code, message }: NodeJS.ErrnoException) => {
         const fix = 'Start one with `outcry serve`, or set OUTCRY_URL';
-        throw new Problem('invalid-input', `no answer from ${url} (${message || code}). ${fix}`);
+        throw invalid(`no answer from ${url} (${message || code}). ${fix}`);
       },
     );
   if (call.body && call.headers.get('content-type') === 'text/csv')
@@ -84,8 +84,5 @@ async function answerOf(
   const isJson = type.includes('json') && bytes.length > 0;
   const { code, detail }: Partial<ProblemBody> = { ...(isJson && JSON.parse(bytes.toString())) };
   if (code && detail && Object.hasOwn(PROBLEM_STATUS, code)) throw new Problem(code, detail);
-  throw new Problem(
-    'invalid-input',
-    `${url} answered ${statusCode}, and not as Outcry does. Check the address`,
-  );
+  throw invalid(`${url} answered ${statusCode}, and not as Outcry does. Check the address`);
 }

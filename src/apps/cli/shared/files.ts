@@ -1,6 +1,6 @@
 import { open, stat, writeFile } from 'node:fs/promises';
 import { basename } from 'node:path';
-import { Problem } from '../../../core/base/problem.js';
+import { invalid, Problem } from '../../../core/base/problem.js';
 import type { LogLayout } from '../../../core/samples/layout.js';
 import { type ReaderOptions, readLog } from '../../../files/logs/reader.js';
 import { toCsv } from '../../../files/output/csv.js';
@@ -62,11 +62,11 @@ export async function writePageFile(path: string, title: string, blocks: Block[]
 async function writeOutput(path: string, text: string): Promise<void> {
   const existing = await stat(path).catch(() => undefined);
   if (existing?.isFile() && inputFiles.has(`${existing.dev}:${existing.ino}`)) {
-    throw new Problem('invalid-input', `${path} is an input of this command: write to another file`);
+    throw invalid(`${path} is an input of this command: write to another file`);
   }
   await writeFile(path, text).catch((error) => refuse('write', path, error));
 }
 
 function refuse(verb: string, path: string, { code = '', message }: Partial<NodeJS.ErrnoException>): never {
-  throw new Problem('invalid-input', `cannot ${verb} ${path}: ${FILE_ERRORS[code] ?? message}`);
+  throw invalid(`cannot ${verb} ${path}: ${FILE_ERRORS[code] ?? message}`);
 }

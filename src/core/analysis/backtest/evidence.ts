@@ -1,7 +1,9 @@
-import { COLUMN, type Samples } from '../../samples/table.js';
-import { BID_COLUMN, cell, pricesOf } from '../../formats/single-price/terms/columns.js';
+import { integersFrom } from '../../base/groups.js';
+import { sum } from '../../base/statistics.js';
 import { NO_MODEL, replayRanking } from '../../formats/single-price/model/replay.js';
+import { BID_COLUMN, cell, pricesOf } from '../../formats/single-price/terms/columns.js';
 import type { PricingRule } from '../../formats/single-price/terms/request.js';
+import { COLUMN, type Samples } from '../../samples/table.js';
 
 /** What winners really paid. It is known only after the sale, so it never reaches a learner. */
 export const PAYMENT_COLUMN = 'payment';
@@ -71,18 +73,12 @@ function sumOfHighest(samples: Samples, amounts: Float64Array, slots: number): F
   const bidders = labels.get(COLUMN.bidder)?.codes;
   const rank = (row: number): number => (amounts[row] > 0 ? prices[row] * cell(qualities, row, 1) : -1);
   return new Float64Array(auctionCount).map((_, auction) => {
-    const rows = Array.from(
-      { length: starts[auction + 1] - starts[auction] },
-      (_, at) => starts[auction] + at,
-    );
+    const rows = integersFrom(starts[auction], starts[auction + 1]);
     const winners = new Map<number, number>();
     for (const row of rows.sort((one, other) => rank(other) - rank(one))) {
       const bidder = bidders?.[row] || -row - 1;
       if (winners.size < slots && !winners.has(bidder)) winners.set(bidder, row);
     }
-    return [...winners.values()].reduce(
-      (total, row) => total + cell(amounts, row, 0) * cell(qualities, row, 1),
-      0,
-    );
+    return sum([...winners.values()].map((row) => cell(amounts, row, 0) * cell(qualities, row, 1)));
   });
 }

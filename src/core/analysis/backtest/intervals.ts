@@ -1,11 +1,9 @@
+import { type Static, Type } from '@sinclair/typebox';
 import { estimateMean, mean, Z_95 } from '../../base/statistics.js';
 
 /** A value with its 95% interval. */
-export interface Interval {
-  value: number;
-  low: number;
-  high: number;
-}
+export const Interval = Type.Object({ value: Type.Number(), low: Type.Number(), high: Type.Number() });
+export type Interval = Static<typeof Interval>;
 
 const RUN_COUNT = 20;
 /** Student's 97.5% point for the means of that many runs. */

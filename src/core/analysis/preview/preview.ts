@@ -5,9 +5,7 @@ import { Curves, type Sides } from '../../contracts/curves.js';
 import type { Format } from '../../contracts/format.js';
 import type { BaseSettings } from '../../contracts/settings.js';
 import type { Samples } from '../../samples/table.js';
-import { liftInterval, meanInterval } from '../backtest/intervals.js';
-
-const Interval = Type.Object({ value: Type.Number(), low: Type.Number(), high: Type.Number() });
+import { Interval, liftInterval, meanInterval } from '../backtest/intervals.js';
 
 export const Preview = Type.Object({
   earnings: Type.Optional(

@@ -1,7 +1,7 @@
 /** An autobidder's rounds and money. Its budget is paced by dual gradient descent on a Lagrange multiplier. */
 import { hashText } from '../../base/hash.js';
 import { toDecimalString } from '../../base/money.js';
-import { Problem } from '../../base/problem.js';
+import { invalid, Problem } from '../../base/problem.js';
 import { seededRandom } from '../../base/random.js';
 import { clamp, sum } from '../../base/statistics.js';
 import { exponentialWeights, knownContexts, residual, unknownContexts } from './exponential-weights.js';
@@ -104,23 +104,21 @@ export function releaseRound(plan: Plan, account: Account, bid: Bid): void {
 
 /** Refuses an outcome that no auction could have given this bid. At an equal price either result is possible. */
 export function checkOutcome(plan: Plan, bid: Bid, { unitsWon, pricesToBeatMicros: prices }: Outcome): void {
-  const refuse = (detail: string): never => {
-    throw new Problem('invalid-input', detail);
-  };
   const ladder = ladderMicros(plan, bid);
-  if (unitsWon > ladder.length) refuse(`unitsWon is more than the ${ladder.length} units bid for`);
+  if (unitsWon > ladder.length) throw invalid(`unitsWon is more than the ${ladder.length} units bid for`);
   if (!prices) {
-    if (plan.feedback === 'full') refuse('pricesToBeat is required under full feedback');
+    if (plan.feedback === 'full') throw invalid('pricesToBeat is required under full feedback');
     return;
   }
   if (prices.length < ladder.length)
-    refuse(`pricesToBeat needs a price for each of the ${ladder.length} units bid for`);
+    throw invalid(`pricesToBeat needs a price for each of the ${ladder.length} units bid for`);
   for (const [unit, price] of prices.entries()) {
-    if (unit > 0 && price < prices[unit - 1]) refuse(`pricesToBeat[${unit}] is below the price before it`);
+    if (unit > 0 && price < prices[unit - 1])
+      throw invalid(`pricesToBeat[${unit}] is below the price before it`);
     if (unit < unitsWon && ladder[unit] < price)
-      refuse(`unitsWon includes unit ${unit + 1}, but its bid was below pricesToBeat[${unit}]`);
+      throw invalid(`unitsWon includes unit ${unit + 1}, but its bid was below pricesToBeat[${unit}]`);
     if (unit >= unitsWon && ladder[unit] > price)
-      refuse(`unitsWon leaves out unit ${unit + 1}, but its bid was above pricesToBeat[${unit}]`);
+      throw invalid(`unitsWon leaves out unit ${unit + 1}, but its bid was above pricesToBeat[${unit}]`);
   }
 }
 

@@ -1,7 +1,7 @@
 import { type Static, Type } from '@sinclair/typebox';
 import { LIMITS } from '../../base/limits.js';
 import { AMOUNT_MAX_MICROS, toMicros } from '../../base/money.js';
-import { Problem } from '../../base/problem.js';
+import { invalid } from '../../base/problem.js';
 import { Amount, Closed, Described, OneOf } from '../../base/schema.js';
 import { nodeCountMax } from './solver.js';
 
@@ -113,22 +113,21 @@ export function planOf(settings: AutobidderSettings): Plan {
 }
 
 function checkPlan(plan: Plan): void {
-  const refuse = (detail: string): never => {
-    throw new Problem('invalid-input', detail);
-  };
   const learners: readonly string[] = LEARNER_NAMES[plan.feedback];
   if (!learners.includes(plan.learner))
-    refuse(`learner must be one of ${learners.join(', ')} under ${plan.feedback} feedback`);
+    throw invalid(`learner must be one of ${learners.join(', ')} under ${plan.feedback} feedback`);
   if ((plan.learner === 'known-contexts') !== plan.contexts.length > 0)
-    refuse('contexts and the learner known-contexts must be given together');
-  if (plan.levelCount < 2) refuse('priceStep must be at most maxValue');
+    throw invalid('contexts and the learner known-contexts must be given together');
+  if (plan.levelCount < 2) throw invalid('priceStep must be at most maxValue');
   if (plan.unitCount * plan.maxValueMicros > AMOUNT_MAX_MICROS)
-    refuse(`maxUnits times maxValue must be at most ${LIMITS.amountMax}`);
+    throw invalid(`maxUnits times maxValue must be at most ${LIMITS.amountMax}`);
   const size = plan.unitCount * (plan.levelCount - 1);
   if (size > LIMITS.autobidderSizeMax)
-    refuse(`maxUnits * maxValue / priceStep is ${size}, over ${LIMITS.autobidderSizeMax}: raise priceStep`);
+    throw invalid(
+      `maxUnits * maxValue / priceStep is ${size}, over ${LIMITS.autobidderSizeMax}: raise priceStep`,
+    );
   if (nodesPerRound(plan) > LIMITS.autobidderNodesMax)
-    refuse('contexts has too many entries for this size: give fewer, or raise priceStep');
+    throw invalid('contexts has too many entries for this size: give fewer, or raise priceStep');
 }
 
 export function nodesPerRound(plan: Plan): number {
@@ -142,20 +141,17 @@ export function roundValuesMicros(plan: Plan, values: readonly number[], field =
     plan.contexts.length > 0 &&
     !plan.contexts.some((known) => known.valuesMicros.join() === valuesMicros.join())
   )
-    throw new Problem('invalid-input', `${field} must be those of one of the contexts`);
+    throw invalid(`${field} must be those of one of the contexts`);
   return valuesMicros;
 }
 
 function valuesMicrosOf(plan: Plan, values: readonly number[], field: string): number[] {
   if (values.length < 1 || values.length > plan.unitCount)
-    throw new Problem('invalid-input', `${field} must have from 1 to ${plan.unitCount} (maxUnits) entries`);
+    throw invalid(`${field} must have from 1 to ${plan.unitCount} (maxUnits) entries`);
   const valuesMicros = values.map(toMicros);
   for (const [unit, valueMicros] of valuesMicros.entries()) {
     if (valueMicros > (unit === 0 ? plan.maxValueMicros : valuesMicros[unit - 1]))
-      throw new Problem(
-        'invalid-input',
-        `${field}[${unit}] is above ${unit ? 'the value before it' : 'maxValue'}`,
-      );
+      throw invalid(`${field}[${unit}] is above ${unit ? 'the value before it' : 'maxValue'}`);
   }
   return valuesMicros;
 }

@@ -1,5 +1,5 @@
 import { fromMicros, toMicros } from '../../base/money.js';
-import { Problem } from '../../base/problem.js';
+import { unlessRefused } from '../../base/problem.js';
 import { sum } from '../../base/statistics.js';
 import type { Clearing, ClearingContext, Explanation, Format, PastAuction } from '../../contracts/format.js';
 import type { ColumnSpec, LogLayout } from '../../samples/layout.js';
@@ -101,14 +101,9 @@ async function infer(
 ): Promise<(NetworkOutput | undefined)[]> {
   const { language, network } = modelInForce(settings, model);
   if (!network) return requests.map(() => undefined);
-  const auctions = requests.map((request) => {
-    try {
-      return readBids(request, language, settings.floor, network.namedSeats);
-    } catch (error) {
-      if (error instanceof Problem) return undefined;
-      throw error;
-    }
-  });
+  const auctions = requests.map((request) =>
+    unlessRefused(() => readBids(request, language, settings.floor, network.namedSeats)),
+  );
   const outputs = await runNetwork(
     language,
     network,

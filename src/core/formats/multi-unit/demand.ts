@@ -1,7 +1,7 @@
 import { avalanche } from '../../base/hash.js';
 import { LIMITS } from '../../base/limits.js';
 import { AMOUNT_MAX_MICROS, toMicros } from '../../base/money.js';
-import { Problem } from '../../base/problem.js';
+import { invalid } from '../../base/problem.js';
 import type { MultiUnitBid } from './request.js';
 
 /** Some units wanted at one price. */
@@ -19,7 +19,7 @@ export function stepsOf(bids: readonly MultiUnitBid[]): Step[] {
     const { ladder, steps: stated } = bids[bid];
     const given = ladder ?? stated;
     if (!given || (ladder && stated))
-      throw new Problem('invalid-input', `bids[${bid}] needs exactly one of ladder, steps and values`);
+      throw invalid(`bids[${bid}] needs exactly one of ladder, steps and values`);
     const field = ladder ? 'ladder' : 'steps';
     let last: Step | undefined;
     let totalMicros = 0;
@@ -28,13 +28,13 @@ export function stepsOf(bids: readonly MultiUnitBid[]): Step[] {
       const priceMicros = toMicros(typeof step === 'number' ? step : step.price);
       const quantity = typeof step === 'number' ? 1 : step.quantity;
       if (last && priceMicros > last.priceMicros)
-        throw new Problem('invalid-input', `bids[${bid}].${field}[${at}] is above the price before it`);
+        throw invalid(`bids[${bid}].${field}[${at}] is above the price before it`);
       if (last?.priceMicros === priceMicros) last.quantity += quantity;
       else steps.push((last = { bid, priceMicros, quantity }));
       totalMicros += priceMicros * quantity;
     }
     if (totalMicros > AMOUNT_MAX_MICROS)
-      throw new Problem('invalid-input', `bids[${bid}].${field} adds up to more than ${LIMITS.amountMax}`);
+      throw invalid(`bids[${bid}].${field} adds up to more than ${LIMITS.amountMax}`);
   }
   return steps;
 }

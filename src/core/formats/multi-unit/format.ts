@@ -1,6 +1,6 @@
 import { LIMITS } from '../../base/limits.js';
 import { AMOUNT_MAX_MICROS, fromMicros, toMicros, totalOfPayments } from '../../base/money.js';
-import { Problem } from '../../base/problem.js';
+import { invalid, Problem } from '../../base/problem.js';
 import { sum } from '../../base/statistics.js';
 import type { Format } from '../../contracts/format.js';
 import { allocate, type Allocation } from './clear.js';
@@ -46,7 +46,7 @@ function winnersOf(
     const winner = winners.get(key) ?? { bidder, ...(id && { bid: id }), units: 0, payment: 0 };
     const paymentMicros = toMicros(winner.payment) + paymentsMicros[at];
     if (paymentMicros > AMOUNT_MAX_MICROS)
-      throw new Problem('invalid-input', `bids[${at}] brings its bidder's payment above ${LIMITS.amountMax}`);
+      throw invalid(`bids[${at}] brings its bidder's payment above ${LIMITS.amountMax}`);
     winner.units += units[at];
     winner.payment = fromMicros(paymentMicros);
     winners.set(key, winner);
@@ -83,8 +83,7 @@ export const multiUnitFormat: Format<MultiUnitSettings, MultiUnitRequest, never,
       outcome.clearingPrice = fromMicros(allocation.unitPriceMicros);
     const trace: MultiUnitTrace = {};
     for (const [at, bid] of request.bids.entries()) {
-      if (bid.autobidder && !bid.values)
-        throw new Problem('invalid-input', `bids[${at}].autobidder needs values`);
+      if (bid.autobidder && !bid.values) throw invalid(`bids[${at}].autobidder needs values`);
       const autobidder = autobidderOf(bid);
       if (autobidder === undefined || !bid.ladder) continue;
       (trace.ladders ??= {})[at] = bid.ladder;

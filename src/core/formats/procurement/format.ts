@@ -1,4 +1,4 @@
-import { Problem } from '../../base/problem.js';
+import { invalid, unlessRefused } from '../../base/problem.js';
 import { sum } from '../../base/statistics.js';
 import type { Format } from '../../contracts/format.js';
 import { COLUMN, normalName } from '../../samples/table.js';
@@ -9,7 +9,7 @@ import { clear } from './mechanisms/clear.js';
 import { statedCurve } from './mechanisms/cost-curve.js';
 import { explain, type ProcurementTrace } from './mechanisms/explain.js';
 import { procurementGame } from './mechanisms/game.js';
-import { attributesOf, type Lot, lotsOf } from './mechanisms/lots.js';
+import { attributesOf, lotsOf } from './mechanisms/lots.js';
 import { loadModel, type Mechanism, mechanismInForce } from './mechanisms/model.js';
 import { type NetworkOutput, runNetwork } from './mechanisms/network.js';
 import {
@@ -22,17 +22,14 @@ import {
 } from './mechanisms/request.js';
 
 export function checkSettings(settings: ProcurementSettings): void {
-  const refuse = (detail: string): never => {
-    throw new Problem('invalid-input', detail);
-  };
   mechanismInForce(settings, null);
   if (settings.costs) statedCurve(settings.costs);
   const columns = new Set([...Object.values(COLUMN), ...BID_COLUMNS.map(({ name }) => name)].map(normalName));
   for (const { name, min = -Infinity, max = Infinity } of attributesOf(settings)) {
     if (columns.has(normalName(name)))
-      refuse(`attributes.${name} has the name of another column of a bid log`);
+      throw invalid(`attributes.${name} has the name of another column of a bid log`);
     columns.add(normalName(name));
-    if (min > max) refuse(`attributes.${name}.min is above its max`);
+    if (min > max) throw invalid(`attributes.${name}.min is above its max`);
   }
 }
 
@@ -50,15 +47,8 @@ export const procurementFormat: Format<
   outcomeSchema: ProcurementOutcomeSchema,
 
   async infer(requests, model, settings) {
-    const auctions = requests.map((request): Lot[] => {
-      try {
-        return lotsOf(request, settings);
-      } catch (error) {
-        // Clearing refuses this auction in its turn, and the others go through.
-        if (error instanceof Problem) return [];
-        throw error;
-      }
-    });
+    // Clearing refuses a bad auction in its turn, and the others go through.
+    const auctions = requests.map((request) => unlessRefused(() => lotsOf(request, settings)) ?? []);
     const outputs = model.network ? await runNetwork(model.network, model.scaling, auctions.flat()) : [];
     let first = 0;
     return auctions.map(({ length }) => outputs.slice(first, (first += length)));

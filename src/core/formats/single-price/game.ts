@@ -1,7 +1,7 @@
-import { type Game, playedOneByOne } from '../../contracts/game.js';
-import type { Clearing } from '../../contracts/format.js';
 import { fromMicros } from '../../base/money.js';
-import { COLUMN, FEATURE_PREFIX, labelAt, type Samples } from '../../samples/table.js';
+import type { Clearing } from '../../contracts/format.js';
+import { type Game, playedOneByOne } from '../../contracts/game.js';
+import { COLUMN, featuresAt, labelAt, numberAt, type Samples } from '../../samples/table.js';
 import type { Trace } from './clearing/clear.js';
 import { BID_COLUMN, cell } from './terms/columns.js';
 import type { Auction, Bid } from './terms/request.js';
@@ -49,13 +49,12 @@ function auctionAt({ numbers, labels, starts }: Samples, auction: number): Aucti
     cell(numbers.get(name), row, fallback);
   const bids: Bid[] = [];
   for (let row = first; row < starts[auction + 1]; row++) {
-    const signal = read(BID_COLUMN.signal, row, NaN);
     bids.push({
       bidder: labelAt(labels.get(COLUMN.bidder), row) ?? '',
       seat: String(row - first),
       price: read(BID_COLUMN.price, row, NaN),
       quality: read(BID_COLUMN.quality, row, 1),
-      signal: Number.isNaN(signal) ? undefined : signal,
+      signal: numberAt({ numbers }, BID_COLUMN.signal, row),
       features: featuresAt({ numbers, labels }, row),
       floor: fromMicros(read(BID_COLUMN.sellerFloor, row, 0)),
     });
@@ -69,16 +68,4 @@ function auctionAt({ numbers, labels, starts }: Samples, auction: number): Aucti
     slots: read(BID_COLUMN.slots, first, 1),
     cost: fromMicros(read(BID_COLUMN.cost, first, 0)),
   };
-}
-
-function featuresAt({ numbers, labels }: Pick<Samples, 'numbers' | 'labels'>, row: number): Bid['features'] {
-  const cells = [
-    ...[...numbers].map(([name, column]) => [name, column[row]] as const),
-    ...[...labels].map(([name, column]) => [name, labelAt(column, row) ?? NaN] as const),
-  ];
-  return Object.fromEntries(
-    cells
-      .filter(([name, value]) => name.startsWith(FEATURE_PREFIX) && !Number.isNaN(value))
-      .map(([name, value]) => [name.slice(FEATURE_PREFIX.length), value]),
-  );
 }

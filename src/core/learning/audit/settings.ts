@@ -1,4 +1,4 @@
-import { Type } from '@sinclair/typebox';
+import { type Static, type TObject, Type } from '@sinclair/typebox';
 import { LIMITS } from '../../base/limits.js';
 
 /** The settings of any format that can serve a network, which is only approximately truthful. */
@@ -21,7 +21,4 @@ export const AUDIT_SETTINGS = {
   ),
 };
 
-export interface AuditSettings {
-  regretBudget?: number;
-  auditEverySeconds?: number;
-}
+export type AuditSettings = Static<TObject<typeof AUDIT_SETTINGS>>;

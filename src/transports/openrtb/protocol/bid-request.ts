@@ -1,6 +1,6 @@
 import { type Static, type TOptional, type TSchema, type TUnsafe, Type } from '@sinclair/typebox';
 import { LIMITS } from '../../../core/base/limits.js';
-import { Problem } from '../../../core/base/problem.js';
+import { invalid } from '../../../core/base/problem.js';
 import { Amount, checkerFor, Id } from '../../../core/base/schema.js';
 
 /** An optional field. Many serialisers write null for one that is unset. */
@@ -113,7 +113,7 @@ export function readBidRequest(body: unknown): BidRequest {
   const request = checkShape(body);
   const seen = new Set<string>();
   request.imp.forEach(({ id }, at) => {
-    if (seen.has(id)) throw new Problem('invalid-input', `imp[${at}].id repeats the id of an earlier imp`);
+    if (seen.has(id)) throw invalid(`imp[${at}].id repeats the id of an earlier imp`);
     seen.add(id);
   });
   return request;

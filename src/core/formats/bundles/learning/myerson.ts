@@ -1,6 +1,7 @@
 /** Myerson's optimal auction for the ironed empirical distribution, of each item or of the whole bundle. */
-import { ironValues } from '../../single-price/terms/ironing.js';
+import { sum } from '../../../base/statistics.js';
 import { steppedCurve } from '../../single-price/learning/curves.js';
+import { ironValues } from '../../single-price/terms/ironing.js';
 import type { Curve } from '../../single-price/terms/rules.js';
 import { reserveGroups } from '../mechanisms/affine.js';
 import type { TruthfulParameters } from '../mechanisms/model.js';
@@ -45,8 +46,7 @@ export function myersonByItem(population: Population): TruthfulParameters {
     });
     return language.entries.map(
       ({ items }, entry) =>
-        items.reduce((total, item) => total + byItem[item], 0) ||
-        monopolyPriceMicros(population, kind, entry),
+        sum(items.map((item) => byItem[item])) || monopolyPriceMicros(population, kind, entry),
     );
   });
   const [group] = reserveGroups(language, prices[0]);

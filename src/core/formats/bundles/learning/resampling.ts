@@ -1,4 +1,5 @@
 /** A bootstrap of training auctions. Bidders and items are drawn independently unless a z-test finds them correlated. */
+import { integersFrom } from '../../../base/groups.js';
 import { type Random, randomIndex } from '../../../base/random.js';
 import { clamp, estimateMean, mean, standardDeviation } from '../../../base/statistics.js';
 import type { Population } from './population.js';
@@ -74,10 +75,7 @@ function standardised({ language, profiles, rowKinds, rows }: Population, entrie
   );
   const count = Math.min(profiles.count, AUCTIONS_TESTED_MAX);
   return Array.from({ length: count }, (_, back) =>
-    Array.from(
-      { length: language.bidders },
-      (__, seat) => (profiles.count - 1 - back) * language.bidders + seat,
-    )
+    integersFrom((profiles.count - 1 - back) * language.bidders, (profiles.count - back) * language.bidders)
       .filter((row) => rowKinds[row] >= 0)
       .map((row) =>
         moments[rowKinds[row]].map(({ centre, deviation }, at) =>

@@ -1,5 +1,5 @@
 import { createHash, createHmac } from 'node:crypto';
-import { Problem } from '../../../base/problem.js';
+import { invalid, Problem } from '../../../base/problem.js';
 import { sum } from '../../../base/statistics.js';
 import type { Commitment } from '../../../contracts/format.js';
 import type { BundleOutcome } from './request.js';
@@ -54,8 +54,7 @@ export function verifyDraw(
   answer: BundleOutcome & { id: string },
   published?: { hash: string; seed: string },
 ): number {
-  const failure = (why: string): Problem =>
-    new Problem('invalid-input', `the draw does not check out: ${why}`);
+  const failure = (why: string): Problem => invalid(`the draw does not check out: ${why}`);
   const seed = Buffer.from(published?.seed ?? '', 'hex');
   if (answer.draw || answer.lottery.length > 1) {
     if (hashOf(seed) !== published?.hash.toLowerCase())

@@ -1,5 +1,5 @@
 import { LIMITS } from '../../../base/limits.js';
-import { Problem } from '../../../base/problem.js';
+import { invalid, Problem } from '../../../base/problem.js';
 import { COLUMN, normalName } from '../../../samples/table.js';
 import type { MarketShape } from './settings.js';
 
@@ -66,11 +66,11 @@ export function maskOf(items: number[]): number {
 function buildLanguage(shape: MarketShape, signature: string): Language {
   checkItems(shape.items);
   if (shape.bundles && shape.valuation !== 'combinatorial') {
-    throw new Problem('invalid-input', 'bundles is only for the combinatorial valuation');
+    throw invalid('bundles is only for the combinatorial valuation');
   }
   const entries = entriesOf(shape);
   const entryByName = new Map(entries.map(({ name }, entry) => [name, entry]));
-  if (entryByName.size < entries.length) throw new Problem('invalid-input', 'bundles names a bundle twice');
+  if (entryByName.size < entries.length) throw invalid('bundles names a bundle twice');
   if (searchSteps(shape, entries) > LIMITS.bundleSearchStepsMax) {
     throw new Problem(
       'too-large',
@@ -85,7 +85,7 @@ function buildLanguage(shape: MarketShape, signature: string): Language {
 function checkItems(items: string[]): void {
   const seen = new Set<string>();
   for (const [at, item] of items.entries()) {
-    const refusal = (why: string): Problem => new Problem('invalid-input', `items[${at}] ${why}`);
+    const refusal = (why: string): Problem => invalid(`items[${at}] ${why}`);
     const header = normalName(item);
     if (header === '' || item !== item.trim())
       throw refusal('must not be blank, or start or end with a space');
@@ -109,10 +109,7 @@ function entriesOf(shape: MarketShape): BidEntry[] {
     return shape.bundles.map((name, at) => {
       const items = itemsNamed(shape, name);
       if (items) return entryOf(shape, items);
-      throw new Problem(
-        'invalid-input',
-        `bundles[${at}] must be items of this market joined by "+", each once`,
-      );
+      throw invalid(`bundles[${at}] must be items of this market joined by "+", each once`);
     });
   }
   const count = 2 ** all.length - 1;

@@ -1,4 +1,5 @@
 import { type Static, Type } from '@sinclair/typebox';
+import { getOrCreate } from '../../../base/groups.js';
 import { messageOf, Problem } from '../../../base/problem.js';
 import { checkerFor, Closed, OneOf } from '../../../base/schema.js';
 import type { ModelArtifact } from '../../../contracts/learner.js';
@@ -6,7 +7,7 @@ import { isSoundCurve } from '../../single-price/model/model.js';
 import { AffineGroup, affineMechanism, reserveGroups } from './affine.js';
 import { type Language, languageOf } from './language.js';
 import type { Mechanism } from './mechanism.js';
-import { Package, myersonMechanism } from './myerson.js';
+import { myersonMechanism, Package } from './myerson.js';
 import type { BundleNetwork } from './network.js';
 import { networkModel } from './served-network.js';
 import { type BundleSettings, MarketShape } from './settings.js';
@@ -66,18 +67,11 @@ export function modelInForce(settings: BundleSettings, model: BundleModel | null
     );
   }
   if (model) return model;
-  let vcg = vcgModels.get(language);
-  if (!vcg) {
-    const groups = reserveGroups(
-      language,
-      language.entries.map(() => 0),
-    );
-    vcgModels.set(
-      language,
-      (vcg = { name: 'vcg', language, mechanism: affineMechanism(language, groups, () => 0) }),
-    );
-  }
-  return vcg;
+  return getOrCreate(vcgModels, language, () => {
+    const reserves = language.entries.map(() => 0);
+    const mechanism = affineMechanism(language, reserveGroups(language, reserves), () => 0);
+    return { name: 'vcg', language, mechanism };
+  });
 }
 
 function fitsLanguage(

@@ -2,7 +2,7 @@ import { type Static, Type } from '@sinclair/typebox';
 import { tieRank } from '../../../base/hash.js';
 import { LIMITS } from '../../../base/limits.js';
 import { AMOUNT_MAX_MICROS, toMicros } from '../../../base/money.js';
-import { Problem } from '../../../base/problem.js';
+import { invalid, Problem } from '../../../base/problem.js';
 import { Amount, AUCTION_FIELDS, Closed, CONTEXT_FIELDS, Described, Label } from '../../../base/schema.js';
 import { entryNamed, type Language } from './language.js';
 import type { Bids } from './mechanism.js';
@@ -69,8 +69,7 @@ export function readBids(
   namedSeats?: readonly (string | null)[],
 ): Bids {
   if (request.bids.length > language.bidders) {
-    throw new Problem(
-      'invalid-input',
+    throw invalid(
       `bids has ${request.bids.length} bids, but this market's bidders setting is ${language.bidders}`,
     );
   }
@@ -81,7 +80,7 @@ export function readBids(
   for (let at = 0; at < language.bidders * width; at++) values.push(0);
   for (const [at, bid] of request.bids.entries()) {
     if (bidders.indexOf(bid.bidder) < at) {
-      throw new Problem('invalid-input', `bids[${at}].bidder has already bid: put all its values in one bid`);
+      throw invalid(`bids[${at}].bidder has already bid: put all its values in one bid`);
     }
     readValues(bid, at, language, values, names.indexOf(bid.bidder) * width);
   }
@@ -93,7 +92,7 @@ export function readBids(
 }
 
 function readValues(bid: BundleBid, at: number, language: Language, into: number[], offset: number): void {
-  const refusal = (why: string): Problem => new Problem('invalid-input', `bids[${at}].values${why}`);
+  const refusal = (why: string): Problem => invalid(`bids[${at}].values${why}`);
   let totalMicros = 0;
   const named: boolean[] = [];
   for (const name in bid.values) {

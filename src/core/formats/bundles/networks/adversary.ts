@@ -1,10 +1,10 @@
 /** The searches for misreports that a network is trained against: gradient ascent, and a policy-gradient curriculum. */
-import { copyWeights, type Weights } from '../../../neural/tensor.js';
-import type { TrainerState } from '../../../neural/trainer.js';
+import { type Random, randomIndex } from '../../../base/random.js';
 import { climb, gradientOracle } from '../../../learning/audit/gradient.js';
 import { Policy } from '../../../learning/audit/policy.js';
 import type { Search } from '../../../learning/audit/search.js';
-import { type Random, randomIndex } from '../../../base/random.js';
+import { copyWeights, type Weights } from '../../../neural/tensor.js';
+import type { TrainerState } from '../../../neural/trainer.js';
 import type { TrainingGame } from './training-game.js';
 
 export interface Adversary {
@@ -87,14 +87,9 @@ export class Curriculum implements Adversary {
     if (step % SNAPSHOTS.everySteps === 0)
       this.snapshots = [...this.snapshots, copyWeights(weights)].slice(-SNAPSHOTS.kept);
     if (step % POLICY_UPDATE.everySteps !== 0) return;
-    const { auctionCount, seatCount } = this.trainingGame.game;
-    const auctions = new Uint32Array(Math.ceil(POLICY_UPDATE.cases / seatCount)).map(() =>
-      randomIndex(random, auctionCount),
-    );
-    const batch = this.trainingGame.search(
-      auctions,
-      this.snapshots[randomIndex(random, this.snapshots.length)],
-    );
+    const auctions = this.trainingGame.drawAuctions(POLICY_UPDATE.cases, random);
+    const snapshot = this.snapshots[randomIndex(random, this.snapshots.length)];
+    const batch = this.trainingGame.search(auctions, snapshot);
     await this.policy.play(batch, POLICY_UPDATE.rollouts, random, POLICY_UPDATE.rate);
   }
 

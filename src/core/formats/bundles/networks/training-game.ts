@@ -1,7 +1,8 @@
-import { Network } from '../../../neural/network.js';
-import type { Weights } from '../../../neural/tensor.js';
+import { type Random, randomIndex } from '../../../base/random.js';
 import type { Game, Trials } from '../../../contracts/game.js';
 import { Search } from '../../../learning/audit/search.js';
+import { Network } from '../../../neural/network.js';
+import type { Weights } from '../../../neural/tensor.js';
 import {
   type NetworkDesign,
   ownEntries,
@@ -70,6 +71,12 @@ export class TrainingGame {
         feeds.reported[first + entry] = reports[row * width + entry];
     }
     return feeds;
+  }
+
+  /** Enough random auctions to hold this many cases. */
+  drawAuctions(cases: number, random: Random): Uint32Array {
+    const { auctionCount, seatCount } = this.game;
+    return new Uint32Array(Math.ceil(cases / seatCount)).map(() => randomIndex(random, auctionCount));
   }
 
   bids(auctions: Uint32Array): Float32Array {

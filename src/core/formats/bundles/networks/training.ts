@@ -1,16 +1,16 @@
 /** Adversarial training by Adam, on revenue less a Lagrange multiplier times the regret that a search finds. */
+import { type Random, seededRandom } from '../../../base/random.js';
+import { clamp, mean as meanOf, sum as sumOf } from '../../../base/statistics.js';
+import type { Game } from '../../../contracts/game.js';
+import { gradientOracle } from '../../../learning/audit/gradient.js';
+import { inCurrency } from '../../../learning/audit/sheet.js';
 import { geometricSchedule } from '../../../neural/adam.js';
 import { divide, mean, multiply, relu, reshape, subtract, sum, tanh } from '../../../neural/operators.js';
 import { initialWeights, input, type Tensor, type Weights } from '../../../neural/tensor.js';
 import { Trainer, type TrainerState } from '../../../neural/trainer.js';
-import type { Game } from '../../../contracts/game.js';
-import { gradientOracle } from '../../../learning/audit/gradient.js';
-import { inCurrency } from '../../../learning/audit/sheet.js';
-import { type Random, randomIndex, seededRandom } from '../../../base/random.js';
-import { clamp, mean as meanOf, sum as sumOf } from '../../../base/statistics.js';
+import { bidsInput, decide, type NetworkDesign, trialGraph } from '../mechanisms/graph.js';
 import { type Adversary, type AdversaryState, Curriculum, weakAdversary } from './adversary.js';
 import { TrainingGame } from './training-game.js';
-import { bidsInput, decide, type NetworkDesign, trialGraph } from '../mechanisms/graph.js';
 
 export interface Plan {
   design: NetworkDesign;
@@ -139,7 +139,7 @@ export class AdversarialTraining {
     const { trainingGame, multipliers, plan } = this;
     const random = seededRandom(plan.seed + 1 + step);
     const share = step / plan.steps;
-    const auctions = this.drawAuctions(CASES_PER_STEP, random);
+    const auctions = trainingGame.drawAuctions(CASES_PER_STEP, random);
     const search = trainingGame.search(auctions, this.weights);
     await this.adversary.attack(search, share, random);
     const feeds = {
@@ -171,7 +171,10 @@ export class AdversarialTraining {
   /** Measures what the curriculum misses, by a far larger search on the same cases, and aims that much lower. */
   private async calibrate(share: number, random: Random): Promise<void> {
     if (this.plan.oracle === 'weak') return;
-    const search = this.trainingGame.search(this.drawAuctions(CALIBRATION.cases, random), this.weights);
+    const search = this.trainingGame.search(
+      this.trainingGame.drawAuctions(CALIBRATION.cases, random),
+      this.weights,
+    );
     await this.adversary.attack(search, share, random);
     const found = sumOf(search.bestGains);
     await CALIBRATION.oracle.attack(search, random);
@@ -192,10 +195,5 @@ export class AdversarialTraining {
   save(): TrainingState {
     const { plan, log, multipliers } = this;
     return { plan, log, multipliers, mechanism: this.trainer.save(), adversary: this.adversary.save?.() };
-  }
-
-  private drawAuctions(cases: number, random: Random): Uint32Array {
-    const { auctionCount, seatCount } = this.trainingGame.game;
-    return new Uint32Array(Math.ceil(cases / seatCount)).map(() => randomIndex(random, auctionCount));
   }
 }

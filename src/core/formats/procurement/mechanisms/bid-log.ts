@@ -1,8 +1,9 @@
+import { getOrCreate } from '../../../base/groups.js';
 import { LIMITS } from '../../../base/limits.js';
 import { fromMicros, toMicros } from '../../../base/money.js';
 import type { SampleBuilder } from '../../../samples/builder.js';
 import type { ColumnSpec, LogLayout } from '../../../samples/layout.js';
-import { COLUMN, labelAt, type Samples } from '../../../samples/table.js';
+import { COLUMN, labelAt, numberAt, type Samples } from '../../../samples/table.js';
 import { addOffer, attributesOf, type Lot, totalCostMicros } from './lots.js';
 import { awardAll, type Mechanism, mechanismInForce } from './model.js';
 import type { ProcurementRequest, ProcurementSettings } from './request.js';
@@ -62,29 +63,28 @@ export function addSamples(
 /** The lots of each sampled auction, under today's settings. An attribute added since counts as on target. */
 export function sampledLots(samples: Samples, settings: ProcurementSettings): Lot[][] {
   const rules = attributesOf(settings);
-  const numberAt = (name: string, row: number, otherwise: number): number => {
-    const value = samples.numbers.get(name)?.[row] ?? NaN;
-    return Number.isNaN(value) ? otherwise : value;
-  };
+
   return Array.from({ length: samples.auctionCount }, (_, auction) => {
     const lots = new Map<string, Lot>();
     for (let row = samples.starts[auction]; row < samples.starts[auction + 1]; row++) {
       const id = labelAt(samples.labels.get('lot'), row) ?? '';
-      let lot = lots.get(id);
-      if (!lot) {
-        const capMicros = Math.min(
+      const lot = getOrCreate(lots, id, () => ({
+        auctionId: String(numberAt(samples, COLUMN.auction, row) ?? auction),
+        id,
+        quantity: numberAt(samples, 'quantity', row) ?? 1,
+        capMicros: Math.min(
           toMicros(settings.maxUnitPrice),
-          numberAt('max_unit_price', row, Infinity),
-        );
-        const auctionId = String(numberAt(COLUMN.auction, row, auction));
-        lot = { auctionId, id, quantity: numberAt('quantity', row, 1), capMicros, offers: [] };
-        lots.set(id, lot);
-      }
+          numberAt(samples, 'max_unit_price', row) ?? Infinity,
+        ),
+        offers: [],
+      }));
       addOffer(lot, rules, row, {
         bidder: labelAt(samples.labels.get(COLUMN.bidder), row) ?? `#${row - samples.starts[auction] + 1}`,
-        price: fromMicros(numberAt('price', row, Infinity)),
-        capacity: numberAt('capacity', row, Infinity),
-        attributes: Object.fromEntries(rules.map(({ name, target }) => [name, numberAt(name, row, target)])),
+        price: fromMicros(numberAt(samples, 'price', row) ?? Infinity),
+        capacity: numberAt(samples, 'capacity', row) ?? Infinity,
+        attributes: Object.fromEntries(
+          rules.map(({ name, target }) => [name, numberAt(samples, name, row) ?? target]),
+        ),
       });
     }
     return [...lots.values()];

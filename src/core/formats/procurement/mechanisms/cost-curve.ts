@@ -1,23 +1,27 @@
-import { toMicros } from '../../../base/money.js';
-import { Problem } from '../../../base/problem.js';
+import { type Static, Type } from '@sinclair/typebox';
+import { getOrCreate } from '../../../base/groups.js';
 import { LIMITS } from '../../../base/limits.js';
-import { iron } from '../../single-price/terms/ironing.js';
+import { toMicros } from '../../../base/money.js';
+import { invalid } from '../../../base/problem.js';
+import { Positive } from '../../../base/schema.js';
 import { sum } from '../../../base/statistics.js';
+import { iron } from '../../single-price/terms/ironing.js';
 import type { StatedCosts } from './request.js';
 
 /**
  * The virtual cost of each price, which never falls. Piece k holds the prices above `tops[k - 1]` up to `tops[k]`,
  * and ends at `scores[k]`. Money is in micros. Models store this shape.
  */
-export interface CostCurve {
-  tops: number[];
-  scores: number[];
-  slopes: number[];
+export const CostCurve = Type.Object({
+  tops: Type.Array(Type.Number(), { minItems: 1 }),
+  scores: Type.Array(Type.Number()),
+  slopes: Type.Array(Type.Number({ minimum: 0 })),
   /** The slope above the last piece. */
-  tailSlope: number;
+  tailSlope: Positive,
   /** Where better attributes go with higher costs, the curve is of the price less this times the quality cost. */
-  qualitySlope: number;
-}
+  qualitySlope: Type.Number(),
+});
+export type CostCurve = Static<typeof CostCurve>;
 
 /** VCG ranks by the price itself. */
 export const PLAIN_COST: CostCurve = { tops: [0], scores: [0], slopes: [1], tailSlope: 1, qualitySlope: 0 };
@@ -102,28 +106,20 @@ const statedCurves = new WeakMap<StatedCosts, CostCurve>();
 
 /** Myerson's ranking for a stated distribution of costs. */
 export function statedCurve(costs: StatedCosts): CostCurve {
-  let curve = statedCurves.get(costs);
-  if (!curve) statedCurves.set(costs, (curve = buildStatedCurve(costs)));
-  return curve;
+  return getOrCreate(statedCurves, costs, () => buildStatedCurve(costs));
 }
 
 function buildStatedCurve({ min, max, step, weights }: StatedCosts): CostCurve {
   const [minMicros, maxMicros] = [toMicros(min), toMicros(max)];
-  if (maxMicros <= minMicros) throw new Problem('invalid-input', 'costs.max must be above costs.min');
+  if (maxMicros <= minMicros) throw invalid('costs.max must be above costs.min');
   if (weights?.some((weight) => weight > 0 && weight < 1e-12) || (weights && sum(weights) === 0))
-    throw new Problem(
-      'invalid-input',
-      'costs.weights must not all be 0, and none may be between 0 and 1e-12',
-    );
+    throw invalid('costs.weights must not all be 0, and none may be between 0 and 1e-12');
   if (step === undefined) return histogramCurve(minMicros, maxMicros, weights ?? [1]);
   const count = 1 + (maxMicros - minMicros) / toMicros(step);
   if (!Number.isInteger(count) || count > LIMITS.costPointsMax)
-    throw new Problem(
-      'invalid-input',
-      `costs.step must lead from min to max in under ${LIMITS.costPointsMax} steps`,
-    );
+    throw invalid(`costs.step must lead from min to max in under ${LIMITS.costPointsMax} steps`);
   if (weights && weights.length !== count)
-    throw new Problem('invalid-input', `costs.weights needs one entry for each of the ${count} grid points`);
+    throw invalid(`costs.weights needs one entry for each of the ${count} grid points`);
   const tops = Array.from({ length: count }, (_, at) => minMicros + at * toMicros(step));
   return stepCurve(tops, weights ?? tops.map(() => 1), STATED_TAIL_SLOPE);
 }

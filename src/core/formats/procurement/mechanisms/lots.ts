@@ -1,6 +1,6 @@
 import { LIMITS } from '../../../base/limits.js';
 import { AMOUNT_MAX_MICROS, MICROS_PER_UNIT, toMicros } from '../../../base/money.js';
-import { Problem } from '../../../base/problem.js';
+import { invalid } from '../../../base/problem.js';
 import type { Attribute, ProcurementRequest, ProcurementSettings } from './request.js';
 
 /** A bid that meets every hard limit. Clearing fills in the last three fields. */
@@ -126,8 +126,4 @@ export function totalCostMicros({ offers }: Lot): number {
   let total = 0;
   for (const offer of offers) total += offer.paymentMicros + offer.quantity * offer.qualityMicros;
   return total;
-}
-
-function invalid(detail: string): Problem {
-  return new Problem('invalid-input', detail);
 }

@@ -1,40 +1,24 @@
 import { type Static, Type } from '@sinclair/typebox';
-import { messageOf, Problem } from '../../../base/problem.js';
+import { invalid, messageOf, Problem } from '../../../base/problem.js';
 import { checkerFor } from '../../../base/schema.js';
 import type { ModelArtifact } from '../../../contracts/learner.js';
 import { Network } from '../../../neural/network.js';
-import { type CostCurve, PLAIN_COST, statedCurve } from './cost-curve.js';
+import { CostCurve, PLAIN_COST, statedCurve } from './cost-curve.js';
 import type { Lot } from './lots.js';
-import { awardByNetwork, type AwardNetwork, inputWidth, runNetwork, type Scaling } from './network.js';
+import { awardByNetwork, type AwardNetwork, inputWidth, runNetwork, Scaling } from './network.js';
 import { awardByRank, type RankingRule } from './ranked-award.js';
 import type { ProcurementSettings } from './request.js';
 
-const Positive = Type.Number({ exclusiveMinimum: 0 });
-const CurveSchema = Type.Object({
-  tops: Type.Array(Type.Number(), { minItems: 1 }),
-  scores: Type.Array(Type.Number()),
-  slopes: Type.Array(Type.Number({ minimum: 0 })),
-  tailSlope: Positive,
-  qualitySlope: Type.Number(),
-});
-
 const CurvesSchema = Type.Object({
-  curve: CurveSchema,
-  lots: Type.Array(Type.Object({ id: Type.String(), curve: CurveSchema })),
+  curve: CostCurve,
+  lots: Type.Array(Type.Object({ id: Type.String(), curve: CostCurve })),
 });
 
 /** What the default learner stores: a curve for all lots, and one for each lot whose costs differ. */
 export type Curves = Static<typeof CurvesSchema>;
 
 const checkCurves = checkerFor(CurvesSchema);
-const checkScaling = checkerFor(
-  Type.Object({
-    priceMeanMicros: Type.Number(),
-    moneyMicros: Positive,
-    qualityMicros: Positive,
-    attributes: Type.Array(Type.Object({ name: Type.String(), mean: Type.Number(), deviation: Positive })),
-  }),
-);
+const checkScaling = checkerFor(Scaling);
 
 /** A model, or a classical mechanism. */
 export type Mechanism =
@@ -61,7 +45,7 @@ export function mechanismInForce(
 ): Mechanism {
   if (mechanism === 'auto') return model ?? CLASSICAL['capped-scoring-vcg'];
   if (mechanism !== 'myerson') return CLASSICAL[mechanism];
-  if (!costs) throw new Problem('invalid-input', 'costs is required for the myerson mechanism');
+  if (!costs) throw invalid('costs is required for the myerson mechanism');
   return fixed(mechanism, cappedRule(statedCurve(costs)));
 }
 

@@ -1,18 +1,21 @@
 /** Serves a trained network: its inputs, and the repair that makes any output a legal award. */
-import type { Feeds, Network } from '../../../neural/network.js';
+import { type Static, Type } from '@sinclair/typebox';
 import { addToGroup } from '../../../base/groups.js';
 import { tieRank } from '../../../base/hash.js';
+import { Positive } from '../../../base/schema.js';
 import { clamp } from '../../../base/statistics.js';
+import type { Feeds, Network } from '../../../neural/network.js';
 import type { Lot, Offer } from './lots.js';
 
 /** How bids are scaled for a network. Models store this shape. */
-export interface Scaling {
-  priceMeanMicros: number;
+export const Scaling = Type.Object({
+  priceMeanMicros: Type.Number(),
   /** The unit of all money inside the network. */
-  moneyMicros: number;
-  qualityMicros: number;
-  attributes: { name: string; mean: number; deviation: number }[];
-}
+  moneyMicros: Positive,
+  qualityMicros: Positive,
+  attributes: Type.Array(Type.Object({ name: Type.String(), mean: Type.Number(), deviation: Positive })),
+});
+export type Scaling = Static<typeof Scaling>;
 
 export type AwardNetwork = Network<'share' | 'markup'>;
 

@@ -20,22 +20,12 @@ export class Alignment {
   ) {}
 
   static none({ nodes }: SignalGrid): Alignment {
-    return new Alignment(
-      'fixed',
-      nodes.map(() => 0),
-      nodes.map(() => 1),
-      0,
-    );
+    return new Alignment('fixed', new Float64Array(nodes.length), new Float64Array(nodes.length).fill(1), 0);
   }
 
   /** For a signal that is itself a price, such as an appraisal or an opening bid, whose edge must stay sharp. */
   static proportional({ nodes }: SignalGrid): Alignment {
-    return new Alignment(
-      'proportional',
-      nodes.map(() => 0),
-      nodes,
-      0,
-    );
+    return new Alignment('proportional', new Float64Array(nodes.length), nodes, 0);
   }
 
   align(price: number, place: number): number {

@@ -62,7 +62,8 @@ export function gather(rows: Uint32Array, valueOf: (row: number) => number): Flo
   return values;
 }
 
-function pickBids(bids: Bids, rows: Uint32Array): Bids {
+export function filterBids(bids: Bids, keeps: (row: number) => boolean): Bids {
+  const rows = indicesWhere(bids.count, keeps);
   if (rows.length === bids.count) return bids;
   const pick = (column: Float64Array): Float64Array => gather(rows, (row) => column[row]);
   const { prices, signals, floors, weights } = bids;
@@ -73,10 +74,6 @@ function pickBids(bids: Bids, rows: Uint32Array): Bids {
     floors: pick(floors),
     weights: pick(weights),
   };
-}
-
-export function filterBids(bids: Bids, keeps: (row: number) => boolean): Bids {
-  return pickBids(bids, indicesWhere(bids.count, keeps));
 }
 
 const GOLDEN_RATIO = 0.618_033_988_749_895;

@@ -129,3 +129,7 @@ function findJumps(bids: Bids, signals: number[], starts: number[]): number[] {
   }
   return cuts;
 }
+
+export function placesOf({ nodes }: SignalGrid, { signals }: Bids): Float64Array {
+  return signals.map((signal) => placeOf(nodes, signal));
+}

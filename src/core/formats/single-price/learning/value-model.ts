@@ -2,17 +2,17 @@
 // Floors in force are treated as left truncation. docs/learning.md gives what each part is worth in revenue.
 import { AMOUNT_MAX_MICROS } from '../../../base/money.js';
 import { countAtMost, sum } from '../../../base/statistics.js';
-import { Component, type Mixture, fitMixture } from './mixture.js';
 import { Aligner, Alignment, SHAPES } from './alignment.js';
 import { type Bids, evenDraw, filterBids, thinBids } from './bids.js';
 import type { BinCounts } from './hazard-design.js';
 import { fitHazards } from './hazard.js';
+import { Component, fitMixture, type Mixture } from './mixture.js';
 import { type PriceBins, priceBinsOf } from './price-bins.js';
 import { weightedDot } from './ridge.js';
 import { RoundPrices } from './round-prices.js';
 import {
   NO_SIGNAL_GRID,
-  placeOf,
+  placesOf,
   priceRanks,
   type SignalGrid,
   signalGridOf,
@@ -101,10 +101,6 @@ export function fitValueModel(bids: Bids, bySignal: boolean): ValueModel {
     bidCount: bids.count,
     isCensored: isFullyCensored || lowestFloor > 0,
   };
-}
-
-function placesOf({ nodes }: SignalGrid, { signals }: Bids): Float64Array {
-  return signals.map((signal) => placeOf(nodes, signal));
 }
 
 /** Every way in which the signal may move these bids, and the trend of their rank in price. */

@@ -1,11 +1,11 @@
 // Imputes the losing bids of a log of winners, as order statistics drawn from a reverse Kaplan-Meier estimate.
 import { seededRandom } from '../../../base/random.js';
-import { COLUMN, pickRows, type Samples } from '../../../samples/table.js';
 import { clamp, countAtMost } from '../../../base/statistics.js';
+import { COLUMN, pickRows, type Samples } from '../../../samples/table.js';
 import { BID_COLUMN, cell } from '../terms/columns.js';
-import { bidsOf, indicesWhere, thinBids, pricesOf } from './bids.js';
 import { Aligner } from './alignment.js';
-import { placeOf, signalGridOf } from './signal-grid.js';
+import { bidsOf, indicesWhere, pricesOf, thinBids } from './bids.js';
+import { placeOf, placesOf, signalGridOf } from './signal-grid.js';
 
 /** Rivals further down than this set a price only in auctions with ten slots or more. */
 const RIVALS_MAX = 9;
@@ -81,10 +81,7 @@ function describe(samples: Samples, auctions: Uint32Array): CensoredAuction[] {
   let levelAt = (_: number): number => 1;
   if (bids.count >= 20) {
     const grid = signalGridOf(bids);
-    const scale = new Aligner(
-      grid,
-      bids.signals.map((signal) => placeOf(grid.nodes, signal)),
-    ).fit('scale', bids.prices);
+    const scale = new Aligner(grid, placesOf(grid, bids)).fit('scale', bids.prices);
     levelAt = (signal) => scale.restore(1, placeOf(grid.nodes, signal));
   }
   return Array.from(auctions, (auction) => {

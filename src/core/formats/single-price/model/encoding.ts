@@ -1,9 +1,9 @@
 import { type Static, Type } from '@sinclair/typebox';
 import { LIMITS } from '../../../base/limits.js';
 import { fromMicros } from '../../../base/money.js';
-import { FEATURE_PREFIX, type Samples } from '../../../samples/table.js';
 import { Closed } from '../../../base/schema.js';
 import { clamp, countAtMost, mean } from '../../../base/statistics.js';
+import { FEATURE_PREFIX, type Samples } from '../../../samples/table.js';
 import { type Cell, CellReader, GIVEN_SIGNAL } from './cells.js';
 
 /** How one column reaches the network. It is stored with the model. */
@@ -38,14 +38,14 @@ const SURVEY_ROWS_MAX = 200_000;
 const EXTRAPOLATION = 1;
 
 /** Evenly spaced rows, all of them if they are few. */
-function surveyRows(rowCount: number, countMax: number): Uint32Array {
+export function evenRows(rowCount: number, countMax: number): Uint32Array {
   const count = Math.min(rowCount, countMax);
   return new Uint32Array(count).map((_, at) => Math.floor((at * rowCount) / count));
 }
 
 /** The distinct quantiles at `ranges + 1` even steps, the extremes among them. */
-export function quantiles(values: ArrayLike<number>, ranges: number): number[] {
-  const sorted = Float64Array.from(values).sort();
+export function quantiles(cells: Iterable<Cell>, ranges: number): number[] {
+  const sorted = Float64Array.from([...cells].filter((cell) => typeof cell === 'number')).sort();
   const all = Array.from(
     { length: ranges + 1 },
     (_, k) => sorted[Math.round((k * (sorted.length - 1)) / ranges)],
@@ -66,7 +66,7 @@ export function chooseEncoding(
   pricesMicros: Float64Array,
   columns: readonly string[],
 ): ColumnEncoding[] {
-  const rows = surveyRows(samples.rowCount, SURVEY_ROWS_MAX);
+  const rows = evenRows(samples.rowCount, SURVEY_ROWS_MAX);
   const auctionOf = auctionsOfRows(samples);
   const auctions = rows.map((row) => auctionOf[row]);
   const prices = Array.from(rows, (row) => fromMicros(pricesMicros[row]));
@@ -115,13 +115,7 @@ function valuesAndKnots(cells: Cell[], auctions: Uint32Array): { categories: Cat
   const recurring = [...seen.values()].filter((category) => category.auctions > 1);
   // A numeric column counts as codes if its values repeat often, since measurements repeat only by chance.
   const areMeasured = recurring.filter(isNumber).length < numbers.length / 4;
-  const knots =
-    numbers.length > RANGES
-      ? quantiles(
-          cells.filter((cell) => typeof cell === 'number'),
-          RANGES,
-        )
-      : [];
+  const knots = numbers.length > RANGES ? quantiles(cells, RANGES) : [];
   return {
     categories: recurring.filter((category) => !areMeasured || !isNumber(category)),
     knots: knots.length > 1 ? knots : [],

@@ -1,10 +1,11 @@
 // The empirical Myerson auction: Myerson's optimal auction for the samples, taken as the true distribution.
 import { LIMITS } from '../../../base/limits.js';
+import { sum } from '../../../base/statistics.js';
 import { COLUMN, type Samples } from '../../../samples/table.js';
 import { pricesOf } from '../learning/bids.js';
-import { ironValues } from '../terms/ironing.js';
 import { rankedBy, steppedCurve } from '../learning/curves.js';
 import { type ModelParameters, singleBand } from '../model/model.js';
+import { ironValues } from '../terms/ironing.js';
 import type { Curve } from '../terms/rules.js';
 import type { Rounding } from './grids.js';
 
@@ -55,10 +56,8 @@ export function safeRevenue(values: ArrayLike<number>): number {
  */
 export function estimateRevenue(samples: Samples): number {
   const { named, others } = valuesByBidder(samples);
-  const rough = [...named.map(([, values]) => values), others].reduce(
-    (total, values) => total + (2 * safeRevenue(values) * values.length) / samples.auctionCount,
-    0,
-  );
+  const groups = [...named.map(([, values]) => values), others];
+  const rough = sum(groups.map((values) => (2 * safeRevenue(values) * values.length) / samples.auctionCount));
   const prices = pricesOf(samples);
   const pairs = samples.auctionCount >> 1;
   let total = 0;

@@ -1,4 +1,5 @@
 // Finds target leakage: features that were filled in after the sale, and so cannot be known when it is priced.
+import { getOrCreate } from '../../../base/groups.js';
 import { fromMicros } from '../../../base/money.js';
 import { FEATURE_PREFIX, type Samples } from '../../../samples/table.js';
 import { pricesOf } from '../learning/bids.js';
@@ -109,8 +110,7 @@ function follows(cells: Cell[], targets: number[]): boolean {
 function marksWinners(codes: Uint32Array, ranks: Uint32Array, contested: number): boolean {
   const tallies = new Map<number, { top: number; others: number }>();
   for (const [row, code] of codes.entries()) {
-    const tally = tallies.get(code) ?? { top: 0, others: 0 };
-    tallies.set(code, tally);
+    const tally = getOrCreate(tallies, code, () => ({ top: 0, others: 0 }));
     if (ranks[row] > 0) tally[ranks[row] === 1 ? 'top' : 'others']++;
   }
   return [...tallies.values()].some(

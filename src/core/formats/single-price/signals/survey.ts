@@ -1,5 +1,5 @@
-import { filterAuctions, type SampleRows, type Samples } from '../../../samples/table.js';
 import { countAtMost } from '../../../base/statistics.js';
+import { filterAuctions, type SampleRows, type Samples } from '../../../samples/table.js';
 import { evenDraw } from '../learning/bids.js';
 import { type Cell, CellReader, rowRange } from '../model/cells.js';
 import { quantiles } from '../model/encoding.js';
@@ -30,10 +30,7 @@ export function codesOf(cells: readonly Cell[]): Codes {
 
 /** Numbers that lie close together share a code. */
 export function coarseCodesOf(cells: readonly Cell[]): Codes {
-  const knots = quantiles(
-    cells.filter((cell) => typeof cell === 'number'),
-    RANGES,
-  );
+  const knots = quantiles(cells, RANGES);
   return codesOf(
     cells.map((cell) => (typeof cell === 'number' ? countAtMost(knots.slice(0, RANGES), cell) : cell)),
   );
