@@ -1,7 +1,7 @@
-import type { Regret, Sheet } from '../../core/learning/audit/sheet.js';
 import { type Estimate, Z_95 } from '../../core/base/statistics.js';
+import type { Regret, Sheet } from '../../core/learning/audit/sheet.js';
 import type { Block } from './page.js';
-import { type Cell, formatCell } from './table.js';
+import { type Cell, formatCell, present } from './table.js';
 
 const CHANGES_SHOWN = 6;
 const REGRET_COLUMNS = ['Mean', '±', 'Worst bidder', '99th percentile', 'Most'];
@@ -21,24 +21,20 @@ export function sheetTitle(market: string, { model = null }: Partial<AuditResult
 export function sheetBlocks(sheet: Sheet): Block[] {
   const { regret, regretBudget, oracles, shifts, reduced } = sheet;
   const finding = `The worst bidder's regret is ${formatCell(regret.worstBidder)} an auction, ${sheet.withinBudget ? 'within' : 'above'} the budget of ${formatCell(regretBudget)}.`;
-  const nameOf = ({ family, budget }: Sheet['oracles'][number]): string => `${family}: ${budget}`;
-  return [
+
+  return present<Block>([
     sheet.withinBudget ? finding : { warning: finding },
     `${sheet.description} Entries: ${listed(sheet.entries, 20)}.`,
     `On ${sheet.auctions} auctions, with their bids taken as true values, the market gains ${withError(sheet.gain)} an auction. Misreports were sought in ${sheet.cases} cases. Regret is what the best one found gains over the truth, so it is a lower bound and not a proof. ± is one standard error.`,
-    ...(reduced
-      ? [
-          {
-            warning: `To keep within the limit on an audit's work, ${reduced.to.cases} of ${reduced.from.cases} cases were tried, at an effort of ${reduced.to.effort} where ${reduced.from.effort} was asked for.`,
-          },
-        ]
-      : []),
+    reduced && {
+      warning: `To keep within the limit on an audit's work, ${reduced.to.cases} of ${reduced.from.cases} cases were tried, at an effort of ${reduced.to.effort} where ${reduced.from.effort} was asked for.`,
+    },
     { heading: 'Regret by oracle and budget' },
     {
       columns: ['Oracle', 'Held out', 'Evaluations', ...REGRET_COLUMNS],
       rows: [
         ...oracles.map((row) => [
-          nameOf(row),
+          `${row.family}: ${row.budget}`,
           row.heldOut ? 'yes' : 'no',
           row.evaluationsPerCase,
           ...cellsOf(row.regret),
@@ -48,16 +44,7 @@ export function sheetBlocks(sheet: Sheet): Block[] {
     },
     ...oracles.flatMap(({ family, remark }) => (remark ? [`The ${family} oracle: ${remark}.`] : [])),
     `The transfer gap, by which held-out oracles find more than those that networks are trained against, is ${formatCell(sheet.transferGap)}.`,
-    ...(regret.max > 0
-      ? [
-          chartOf(
-            oracles.map((row) => ({
-              ...row,
-              name: row.family === 'language-model' ? row.family : nameOf(row),
-            })),
-          ),
-        ]
-      : []),
+    regret.max > 0 && chartOf(oracles),
     ...(shifts.length > 0
       ? [
           { heading: 'Shifted distributions' },
@@ -70,15 +57,15 @@ export function sheetBlocks(sheet: Sheet): Block[] {
       : []),
     { heading: 'The best misreports found' },
     misreportsBlock(sheet),
-  ];
+  ]);
 }
 
-function chartOf(rows: { name: string; heldOut: boolean; regret: Regret }[]): Block {
+function chartOf(oracles: Sheet['oracles']): Block {
   return {
     title: 'Mean regret, with 95% intervals. Held-out oracles are in colour',
     valueLabel: 'Regret',
-    bars: rows.map(({ name, heldOut, regret: { mean, standardError } }) => ({
-      name,
+    bars: oracles.map(({ family, budget, heldOut, regret: { mean, standardError } }) => ({
+      name: family === 'language-model' ? family : `${family}: ${budget}`,
       value: mean,
       low: Math.max(0, mean - Z_95 * standardError),
       high: mean + Z_95 * standardError,

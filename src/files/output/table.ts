@@ -24,3 +24,8 @@ export function formatShare(share: number, { signed = false } = {}): string {
 export function holdsFigures({ rows }: Table, column: number): boolean {
   return rows.every((row) => /^([+-]?\d[\d.,]*%?( to .*)?)?$/.test(formatCell(row[column] ?? null)));
 }
+
+/** Leaves out the parts of a report whose condition did not hold. */
+export function present<Part>(parts: (Part | false | null | undefined)[]): Part[] {
+  return parts.filter((part): part is Part => part !== false && part !== null && part !== undefined);
+}

@@ -2,11 +2,11 @@ import type { Backtest, RuleName } from '../../../core/analysis/backtest/backtes
 import type { Obstacle } from '../../../core/analysis/backtest/evidence.js';
 import type { Interval } from '../../../core/analysis/backtest/intervals.js';
 import { fromMicros } from '../../../core/base/money.js';
-import type { SampleRows } from '../../../core/samples/table.js';
 import { BID_COLUMN } from '../../../core/formats/single-price/terms/columns.js';
+import type { SampleRows } from '../../../core/samples/table.js';
 import type { BarChart, LineChart, Point, Series } from '../../../files/output/charts.js';
 import type { Block } from '../../../files/output/page.js';
-import { formatCell, formatShare } from '../../../files/output/table.js';
+import { formatCell, formatShare, present } from '../../../files/output/table.js';
 
 const NAMES: Record<RuleName, string> = {
   actual: 'Actual receipts',
@@ -63,28 +63,21 @@ export function describeBacktest(result: Backtest): Block[] {
       ...(liftOver ? [lift && signedShare(lift.value), lift && range(lift, signedShare)] : []),
     ]),
   };
-  return [
+  return present<Block>([
     obstacle ? { warning: OBSTACLES[obstacle] } : headline(result),
     size + (verdict ? split : ''),
     table,
     RECEIPTS[receipts ?? 'unknown'],
-    ...(verdict?.passed === false
-      ? [`Outcry stayed at second price, since no model passed its gate: ${verdict.reason}.`]
-      : []),
-    ...(verdict && censored
-      ? [
-          {
-            warning:
-              'Bids below floor_in_force may be missing from the log, so a rule with lower floors may earn more than is shown.',
-          },
-        ]
-      : []),
-    ...(verdict
-      ? [
-          'A replay assumes that the same bidders come and bid the same. Only a live holdout can show that they do.',
-        ]
-      : []),
-  ];
+    verdict?.passed === false &&
+      `Outcry stayed at second price, since no model passed its gate: ${verdict.reason}.`,
+    verdict &&
+      censored && {
+        warning:
+          'Bids below floor_in_force may be missing from the log, so a rule with lower floors may earn more than is shown.',
+      },
+    verdict &&
+      'A replay assumes that the same bidders come and bid the same. Only a live holdout can show that they do.',
+  ]);
 }
 
 function headline({ rules, liftOver }: Backtest): string {

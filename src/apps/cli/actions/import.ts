@@ -37,9 +37,8 @@ export async function importLog(file: string, flags: ImportFlags): Promise<void>
   ).catch(namingFile(file));
   printResult(flags, result, [
     columnTable(result.columns),
-    ...(result.skippedLines.length > 0
-      ? [`Passed over as totals or headers: line ${result.skippedLines.join(', ')}.`]
-      : []),
+    result.skippedLines.length > 0 &&
+      `Passed over as totals or headers: line ${result.skippedLines.join(', ')}.`,
     `Import ${result.id}: ${formatCell(result.accepted)} rows stored as ${result.pricing} bids, ${formatCell(result.duplicates)} skipped as duplicates.`,
   ]);
 }

@@ -33,9 +33,7 @@ export async function activateModel(version: number | null, flags: MarketFlags):
   );
   printResult(flags, answer, [
     version === null ? 'No model is in service.' : `Model ${version} is in service.`,
-    ...(answer.promote === 'manual'
-      ? [{ warning: 'promote is manual, so new models wait to be activated.' }]
-      : []),
+    answer.promote === 'manual' && { warning: 'promote is manual, so new models wait to be activated.' },
   ]);
 }
 

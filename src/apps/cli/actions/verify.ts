@@ -30,13 +30,10 @@ export async function verifyAuction(auction: string, flags: Flags): Promise<void
     !draw
       ? `Verified: auction ${id} had one possible outcome, so nothing was drawn.`
       : `Verified: the seed matches the commitment, and draws outcome ${drawn + 1} of ${lottery.length}, whose chance was ${probability}.`,
-    ...(draw && !flags.commitment
-      ? [
-          {
-            warning: `The commitment came with the answer. Check that ${draw.commitment} is the hash published before period ${draw.period}, or give that as --commitment.`,
-          },
-        ]
-      : []),
+    draw &&
+      !flags.commitment && {
+        warning: `The commitment came with the answer. Check that ${draw.commitment} is the hash published before period ${draw.period}, or give that as --commitment.`,
+      },
     {
       columns: ['Winner', 'Items', 'Payment'],
       rows: winners.map(({ bidder, items, payment }) => [bidder, items.join(', '), String(payment)]),

@@ -1,12 +1,18 @@
 import TextTable from 'cli-table3';
 import type { ColumnReport } from '../../../files/logs/cells.js';
 import type { Block } from '../../../files/output/page.js';
-import { formatCell, holdsFigures, type Table } from '../../../files/output/table.js';
+import { formatCell, holdsFigures, present, type Table } from '../../../files/output/table.js';
 
 /** Prints `result` under `--json`, and otherwise the blocks for people. Charts are left to the HTML page. */
-export function printResult({ json }: { json?: boolean }, result: unknown, blocks: Block[]): void {
+export function printResult(
+  { json }: { json?: boolean },
+  result: unknown,
+  blocks: (Block | false | undefined)[],
+): void {
   clearProgress();
-  const text = json ? JSON.stringify(result, null, 2) : blocks.flatMap(blockText).join('\n\n');
+  const text = json
+    ? JSON.stringify(result, null, 2)
+    : present<Block>(blocks).flatMap(blockText).join('\n\n');
   process.stdout.write(`${text}\n`);
 }
 
