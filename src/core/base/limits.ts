@@ -5,6 +5,7 @@ export const LIMITS = {
   amountMax: 4_000_000_000,
   idLengthMax: 256,
   nameLengthMax: 64,
+  partiesPerKeyMax: 1_000,
   jsonBodyBytesMax: 16 * 1024 * 1024,
   jsonDepthMax: 32,
   /** A JSON body that takes longer holds a connection that others need. */

@@ -3,11 +3,17 @@ import { Problem } from '../../core/base/problem.js';
 export const RIGHTS = ['auction', 'observe', 'bid', 'read', 'admin'] as const;
 export type Right = (typeof RIGHTS)[number];
 
+export const PARTIES = ['bidders', 'publishers'] as const;
+/** What a key may be limited to, within its markets. */
+export type Party = (typeof PARTIES)[number];
+
 /** Who may call a route. */
 export interface Access {
   right: Right | 'public';
   /** For a route with no market in its path that itself keeps a key to its markets. Others refuse such keys. */
   checksMarkets?: boolean;
+  /** For a route that itself keeps a key to its bidders or publishers. Others refuse such keys, whatever their rights. */
+  checksParties?: readonly Party[];
   /** A request with no token gets in as `KEYLESS`, and the route decides what it may do. */
   admitsKeyless?: boolean;
 }
@@ -23,6 +29,8 @@ declare module 'fastify' {
 
 /** The holder of a valid token. */
 export class Caller {
+  /** Which of `bidders` and `publishers` it lists, if either. No key lists both. */
+  readonly party: Party | undefined;
   private allowance: number;
   private countedAtMs = performance.now();
 
@@ -38,11 +46,13 @@ export class Caller {
     readonly bidders: readonly string[] = [],
     readonly publishers: readonly string[] = [],
   ) {
+    this.party = PARTIES.find((party) => this[party].length > 0);
     this.allowance = requestsPerSecond ?? 0;
   }
 
   /** `undefined` stands for the whole service. */
   reaches(market: string | undefined): boolean {
+    if (market === undefined && this.party) return false;
     const isUnlimited = this.markets.length === 0 && this.autobidders.length === 0;
     return isUnlimited || (market !== undefined && this.markets.includes(market));
   }
@@ -51,8 +61,18 @@ export class Caller {
     return this.reaches(undefined) || this.autobidders.includes(name);
   }
 
+  reachesBidder(bidder: string): boolean {
+    return this.bidders.length === 0 || this.bidders.includes(bidder);
+  }
+
   reachesPublisher(publisher: string | undefined): boolean {
     return this.publishers.length === 0 || (publisher !== undefined && this.publishers.includes(publisher));
+  }
+
+  /** Throws unless it may sell this publisher's inventory. `field` is where a request names its publisher. */
+  checkSellsFor(publisher: string | undefined, field: string): void {
+    if (!this.reachesPublisher(publisher))
+      throw new Problem('forbidden', `with this key, ${field} must be ${this.publishers.join(' or ')}`);
   }
 
   maySpend(autobidder: string): boolean {
@@ -60,9 +80,12 @@ export class Caller {
   }
 
   /** Throws unless the call is allowed. */
-  admit({ right, checksMarkets }: Access, market: string | undefined): void {
+  admit({ right, checksMarkets, checksParties }: Access, market: string | undefined): void {
     if (!this.has(right)) {
       throw new Problem('forbidden', `this key lacks the ${right} right`);
+    }
+    if (this.party && !checksParties?.includes(this.party)) {
+      throw new Problem('forbidden', `this route is closed to a key that lists ${this.party}`);
     }
     if (!checksMarkets && !this.reaches(market)) {
       throw new Problem(

@@ -13,6 +13,8 @@ export interface KeyGrant {
   rights: Right[];
   markets?: string[];
   autobidders?: string[];
+  bidders?: string[];
+  publishers?: string[];
   requestsPerSecond?: number;
 }
 
@@ -65,8 +67,15 @@ export class KeysService implements OnModuleInit {
     rights,
     markets = [],
     autobidders = [],
+    bidders,
+    publishers,
     requestsPerSecond,
   }: KeyGrant): Promise<ApiKey & { token: string }> {
+    if (bidders && publishers)
+      throw new Problem(
+        'invalid-input',
+        'a key lists bidders or publishers, not both: make a key for each side',
+      );
     const token = KEY_PREFIX + randomBytes(24).toString('hex');
     const key = await this.database.prisma.apiKey.create({
       data: {
@@ -75,6 +84,8 @@ export class KeysService implements OnModuleInit {
         rights,
         markets,
         autobidders,
+        bidders: bidders ?? [],
+        publishers: publishers ?? [],
         requestsPerSecond,
         tokenHash: hashOf(token),
       },
@@ -106,7 +117,16 @@ export class KeysService implements OnModuleInit {
       const actor = `key ${key.name} (${key.id})`;
       callers.set(
         key.tokenHash,
-        kept ?? new Caller(actor, key.rights, key.markets, key.requestsPerSecond, key.autobidders),
+        kept ??
+          new Caller(
+            actor,
+            key.rights,
+            key.markets,
+            key.requestsPerSecond,
+            key.autobidders,
+            key.bidders,
+            key.publishers,
+          ),
       );
     }
     this.callersByHash = callers;

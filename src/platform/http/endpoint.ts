@@ -35,12 +35,15 @@ export function Endpoint({
 }: EndpointOptions): MethodDecorator {
   const plain = (schema: TSchema): SchemaObject => JSON.parse(JSON.stringify(schema));
   const isPublic = access.right === 'public';
+  const parties = access.checksParties
+    ? ` Open to a key that lists ${access.checksParties.join(' or ')}.`
+    : '';
   return applyDecorators(
     RouteConfig({ access, takesFile }),
     HttpCode(status),
     ApiOperation({
       summary,
-      description: isPublic ? 'Needs no token.' : `Needs the \`${access.right}\` right.`,
+      description: isPublic ? 'Needs no token.' : `Needs the \`${access.right}\` right.${parties}`,
       security: isPublic ? [] : [{ bearer: [] }],
     }),
     ApiResponse({ status, description: 'Success', ...(answer && { schema: plain(answer) }) }),

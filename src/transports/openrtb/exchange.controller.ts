@@ -7,6 +7,7 @@ import { Amount, checkerFor, Closed, Label } from '../../core/base/schema.js';
 import { Endpoint } from '../../platform/http/endpoint.js';
 import { JSON_TYPE } from '../../platform/http/json.js';
 import { MarketCache } from '../../service/markets/market-cache.js';
+import { BIDDING } from '../rest/auctions.controller.js';
 import { ExchangeService } from './exchange.service.js';
 import { BidRequest, readBidRequest } from './protocol/bid-request.js';
 import { withLongIntegers, writeJson } from './protocol/long-integers.js';
@@ -34,7 +35,13 @@ const WinningBid = Type.Object({
   id: Text,
   impid: Text,
   price: { ...Amount, description: 'What it pays.' },
-  ext: Type.Object({ bidder: Text, origbidcpm: Amount, origbidcur: Text, auction: Text, bid: Text }),
+  ext: Type.Object({
+    bidder: Text,
+    origbidcpm: Type.Optional(Amount),
+    origbidcur: Text,
+    auction: Text,
+    bid: Text,
+  }),
 });
 const Answer = Type.Object(
   { id: Text, cur: Text, seatbid: Type.Array(Type.Object({ seat: Text, bid: Type.Array(WinningBid) })) },
@@ -52,7 +59,7 @@ export class ExchangeController {
 
   @Post()
   @Endpoint({
-    right: 'auction',
+    ...BIDDING,
     summary: 'Sell an OpenRTB bid request to the registered bidders',
     body: BidRequest,
     answer: Answer,
@@ -61,12 +68,12 @@ export class ExchangeController {
     const arrivedMs = performance.now();
     const market = exchangeMarketOf(await this.markets.get(http.params.market));
     const request = asSent(readBidRequest(http.body), http);
-    send(reply, await this.exchange.sell(market, request, arrivedMs));
+    send(reply, await this.exchange.sell(market, request, http.caller, arrivedMs));
   }
 
   @Post('clear')
   @Endpoint({
-    right: 'auction',
+    ...BIDDING,
     summary: 'Sell an OpenRTB bid request to responses already collected',
     body: Collected,
     answer: Answer,
@@ -77,7 +84,7 @@ export class ExchangeController {
     const body = checkCollected(http.body);
     readBidRequest(body.request);
     const { request, responses } = asSent(body, http);
-    send(reply, await this.exchange.sell(market, request, arrivedMs, responses));
+    send(reply, await this.exchange.sell(market, request, http.caller, arrivedMs, responses));
   }
 }
 

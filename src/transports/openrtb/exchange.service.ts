@@ -2,6 +2,7 @@ import { Injectable, type OnModuleInit } from '@nestjs/common';
 import { addToGroup } from '../../core/base/groups.js';
 import { Problem } from '../../core/base/problem.js';
 import { hasSeen } from '../../core/billing/billing.js';
+import { Caller } from '../../platform/auth/caller.js';
 import { log } from '../../platform/runtime/log.js';
 import type { ClearedAuction } from '../../service/auctions/clear.js';
 import { Pipeline } from '../../service/auctions/pipeline.js';
@@ -18,8 +19,9 @@ import { DeadlinePlanner, within } from './protocol/deadline.js';
 import { LOSS } from './protocol/loss-codes.js';
 import { fillMacros } from './protocol/macros.js';
 import { attachmentOf, type Receipt, receiptOf, Receipts, retryCheckOf } from './receipts.js';
-import type { BidResponse } from './sale/answer.js';
+import { type BidResponse, withoutBidPrices } from './sale/answer.js';
 import { Converter } from './sale/currency.js';
+import { publisherOf } from './sale/features.js';
 import { impAuctionsOf } from './sale/imp-auctions.js';
 import { sellerTermsOf } from './sale/screening.js';
 import { settle } from './sale/settle.js';
@@ -59,10 +61,12 @@ export class ExchangeService implements OnModuleInit {
   async sell(
     market: ExchangeMarket,
     request: BidRequest,
+    caller: Caller,
     arrivedMs: number,
     collected?: CollectedResponse[],
   ): Promise<BidResponse | null> {
-    const retry = retryCheckOf(request, collected);
+    caller.checkSellsFor(publisherOf(request), 'publisher.id');
+    const retry = retryCheckOf(request, collected, caller);
     const answer = await this.receipts.once(market, retry, async () => {
       const converter = new Converter(market.settings.currency, this.directory.rates);
       const exchangeRequest = {
@@ -80,7 +84,7 @@ export class ExchangeService implements OnModuleInit {
       return result;
     });
     if (answer instanceof Problem) throw answer;
-    return answer;
+    return answer && caller.party ? withoutBidPrices(answer) : answer;
   }
 
   private submissionOf(

@@ -1,6 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import { avalanche, hashText } from '../../core/base/hash.js';
 import { Problem } from '../../core/base/problem.js';
+import type { Caller } from '../../platform/auth/caller.js';
 import { Database } from '../../platform/database/database.js';
 import { Batcher } from '../../platform/runtime/batcher.js';
 import { Pipeline } from '../../service/auctions/pipeline.js';
@@ -45,6 +46,7 @@ export function fingerprintOf(value: unknown, seed = 0): number {
 export function retryCheckOf(
   request: BidRequest,
   collected: unknown,
+  caller: Caller,
 ): RetryCheck<BidResponse | null> & { fingerprint: number } {
   // A retry has less time left than the first try.
   const fingerprint = fingerprintOf([{ ...request, tmax: 0 }, collected]);
@@ -52,8 +54,9 @@ export function retryCheckOf(
     ids: request.imp.map((imp, at) => auctionIdOf(request.id, imp, at)),
     fingerprint,
     content: () => fingerprint,
-    firstTry({ attachment }) {
-      const receipt = receiptOf(attachment);
+    firstTry({ attachment, publisher }) {
+      // A fingerprint is short enough to forge, so it does not open another publisher's answer.
+      const receipt = caller.reachesPublisher(publisher) ? receiptOf(attachment) : undefined;
       return { content: receipt?.fingerprint, answer: receipt?.answer ?? null };
     },
   };

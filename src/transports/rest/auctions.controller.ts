@@ -24,7 +24,7 @@ type Reader = (format: Format, json: ParsedJson, caller: Caller) => SentAuction 
 const readSingle: Reader = (format, { value, bytes }, caller) =>
   new SentAuction(format, value, bytes, caller);
 
-export const BIDDING: Access = { right: 'auction' };
+export const BIDDING: Access = { right: 'auction', checksParties: ['publishers'] };
 const AUCTIONS_PATH = /^\/v1\/markets\/([^/]+)\/auctions(\/batch)?$/;
 
 /** The bid path. Its routes take the bare request, since pipes would cost more than the auction. */

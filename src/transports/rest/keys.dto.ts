@@ -1,14 +1,38 @@
+import { applyDecorators } from '@nestjs/common';
 import { ApiProperty, ApiPropertyOptional } from '@nestjs/swagger';
 import { Type } from '@sinclair/typebox';
-import { ArrayNotEmpty, IsIn, IsInt, IsOptional, Length, Matches, Max, Min } from 'class-validator';
+import {
+  ArrayMaxSize,
+  ArrayNotEmpty,
+  IsIn,
+  IsInt,
+  IsOptional,
+  Length,
+  Matches,
+  Max,
+  Min,
+} from 'class-validator';
 import { LIMITS } from '../../core/base/limits.js';
 import { NAME_PATTERN, NAME_RULE, Nullable, Time } from '../../core/base/schema.js';
-import { type Right, RIGHTS } from '../../platform/auth/caller.js';
+import { type Party, type Right, RIGHTS } from '../../platform/auth/caller.js';
+
+const PRINTABLE = /^[^\p{Cc}\p{Cs}]*$/u;
+
+function PartyList(party: Party, description: string): PropertyDecorator {
+  return applyDecorators(
+    ApiPropertyOptional({ type: [String], description }),
+    IsOptional(),
+    ArrayNotEmpty(),
+    ArrayMaxSize(LIMITS.partiesPerKeyMax),
+    Length(1, LIMITS.idLengthMax, { each: true }),
+    Matches(PRINTABLE, { each: true, message: `each of ${party} must be printable text` }),
+  );
+}
 
 export class NewKey {
   @ApiProperty({ description: 'Who or what holds it.' })
   @Length(1, LIMITS.nameLengthMax)
-  @Matches(/^[^\p{Cc}\p{Cs}]*$/u, { message: 'name must be printable text' })
+  @Matches(PRINTABLE, { message: 'name must be printable text' })
   name!: string;
 
   @ApiProperty({ enum: RIGHTS, isArray: true })
@@ -28,6 +52,12 @@ export class NewKey {
   @Matches(NAME_PATTERN, { each: true, message: `each of autobidders ${NAME_RULE}` })
   autobidders?: string[];
 
+  @PartyList('bidders', 'It then reads only their side of the auctions that they bid in.')
+  bidders?: string[];
+
+  @PartyList('publishers', 'It then sells and reads only their auctions, and sees no bids. Not with bidders.')
+  publishers?: string[];
+
   @ApiPropertyOptional({ description: 'Counted on each replica.' })
   @IsOptional()
   @IsInt()
@@ -42,6 +72,8 @@ export const KeyView = Type.Object({
   rights: Type.Array(Type.String()),
   markets: Nullable(Type.Array(Type.String())),
   autobidders: Type.Array(Type.String()),
+  bidders: Type.Array(Type.String()),
+  publishers: Type.Array(Type.String()),
   requestsPerSecond: Nullable(Type.Integer()),
   createdAt: Time,
   revokedAt: Nullable(Time),

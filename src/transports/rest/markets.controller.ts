@@ -5,7 +5,7 @@ import type { FastifyReply } from 'fastify';
 import { LIMITS } from '../../core/base/limits.js';
 import { Described, Nullable, Time } from '../../core/base/schema.js';
 import { FORMATS } from '../../core/formats/registry.js';
-import { Caller } from '../../platform/auth/caller.js';
+import { Caller, PARTIES } from '../../platform/auth/caller.js';
 import { Database } from '../../platform/database/database.js';
 import { Endpoint, WhoCalls } from '../../platform/http/endpoint.js';
 import { asObject, IsTime } from '../../platform/runtime/validated.js';
@@ -53,6 +53,11 @@ function viewOf({ name, settings, activeModel, clock }: Market, samples: number)
   return Object.assign({ name }, settings, { clock: clock ?? undefined, samples, activeModel });
 }
 
+/** All that a bidder or a publisher needs to read its own figures. Reserves and rules stay the operator's. */
+function outlineOf({ name, settings: { format, currency, priceUnit, timeZone }, clock }: Market): object {
+  return { name, format, currency, priceUnit, timeZone, clock: clock ?? undefined };
+}
+
 @Controller('v1/markets')
 export class MarketsController {
   constructor(
@@ -66,14 +71,17 @@ export class MarketsController {
   @Endpoint({
     right: 'read',
     checksMarkets: true,
-    summary: 'List the markets that the token reaches',
+    checksParties: PARTIES,
+    summary:
+      'List the markets that the token reaches. A key that lists bidders or publishers gets only name, format, currency, priceUnit, timeZone and clock',
     answer: Type.Object({ markets: Type.Array(MarketView) }),
   })
   async list(@WhoCalls() caller: Caller): Promise<object> {
     await this.cache.refresh();
     const markets = this.cache.all().filter(({ name }) => caller.reaches(name));
-    const samples = await this.markets.sampleCounts(markets.map(({ id }) => id));
     markets.sort((a, b) => a.name.localeCompare(b.name));
+    if (caller.party) return { markets: markets.map(outlineOf) };
+    const samples = await this.markets.sampleCounts(markets.map(({ id }) => id));
     return { markets: markets.map((market) => viewOf(market, samples.get(market.id)!)) };
   }
 

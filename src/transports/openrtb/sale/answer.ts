@@ -105,3 +105,12 @@ export function bidResponseOf(
   }
   return seats.size === 0 ? null : { id, cur, seatbid: [...seats.values()] };
 }
+
+/** A publisher learns what each winner pays, and not what it bid. */
+export function withoutBidPrices(answer: BidResponse): BidResponse {
+  const seatbid = answer.seatbid.map(({ seat, bid }) => ({
+    seat,
+    bid: bid.map((won) => ({ ...won, ext: { ...won.ext, origbidcpm: undefined } })),
+  }));
+  return { ...answer, seatbid };
+}

@@ -15,6 +15,11 @@ const DEVICE_TYPES = [
 ];
 const HOUR_MS = 3_600_000;
 
+export function publisherOf(request: BidRequest): string | undefined {
+  const { site, app, dooh } = fieldsOf(request);
+  return textOf(fieldsOf(fieldsOf(site ?? app ?? dooh).publisher).id)?.slice(0, LIMITS.idLengthMax);
+}
+
 /**
  * What is being sold, under Prebid's names where it has one. This list is all that is kept of a request,
  * so nothing that points to a person belongs in it: no ids, addresses, places or page URLs.
@@ -27,7 +32,7 @@ export function featuresOf(request: BidRequest, imp: Imp, nowMs: number): Record
   const texts = {
     domain: domainOf(textOf(place.domain) ?? textOf(place.page) ?? ''),
     bundle: textOf(place.bundle),
-    publisher: textOf(fieldsOf(place.publisher).id),
+    publisher: publisherOf(request),
     adUnitCode: textOf(fieldsOf(imp).tagid),
     mediaType: MEDIA_TYPES.filter((type) => imp[type]).join('+'),
     size: size?.w && size.h ? `${size.w}x${size.h}` : undefined,
