@@ -1,6 +1,7 @@
 // Committed auctions, as ratios taken in one run. It needs wrk, kcat and a Postgres server's programs.
-// Usage: npm run bench -- [rates] [kafka] [latency] [overload] [scale] [operations] [soak]. Without a name, the first
-// four. NEW_SERVER=1 skips the warming of Postgres.
+// Usage: npm run bench -- [rates] [kafka] [events]  [latency] [overload] [scale] [operations] [soak]. Without a name, the first
+// five. NEW_SERVER=1 skips the warming of Postgres.
+import { events } from './serving/events.js';
 import { kafka } from './serving/kafka.js';
 import { latency } from './serving/latency.js';
 import { operations } from './serving/operations.js';
@@ -13,13 +14,14 @@ import { postgres, server } from './serving/stage.js';
 const SECTIONS: Record<string, () => Promise<void>> = {
   rates,
   kafka,
+  events,
   latency,
   overload,
   scale,
   operations,
   soak,
 };
-const chosen = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(SECTIONS).slice(0, 4);
+const chosen = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(SECTIONS).slice(0, 5);
 try {
   for (const name of chosen) await SECTIONS[name]();
 } finally {

@@ -7,8 +7,8 @@ import { databaseUrl, market, plainBodies, show, single } from './stage.js';
 
 /** Asked a hundred times a second, so it must be cheap: it looks for each partition's last request. */
 const IS_DONE = `
-  SELECT count(*) = cardinality($1::text[]) AND (SELECT id FROM outbox ORDER BY id LIMIT 1) IS NULL AS "isDone"
-  FROM auctions WHERE market_id = 1 AND id = ANY($1)`;
+  SELECT count(*) = cardinality($1::bigint[]) AND (SELECT id FROM outbox ORDER BY id LIMIT 1) IS NULL AS "isDone"
+  FROM auction_keys WHERE key = ANY($1)`;
 
 /** From the first request stored until the last result is published. A round fits what the mock broker keeps. */
 export async function kafka() {

@@ -1,21 +1,24 @@
 -- Posts auctions with ids that are random and never repeat.
 -- Arguments: a file of bodies that each lack their id, a file of paths, the token, auctions a request, the seed.
+-- A body that holds SAME_ID is an event, for the auction that got the same id in a run with the same seed.
 -- Bodies are built once and only their ids are written anew, or making batches would take half a core from the service.
 local ffi = require("ffi")
 
 local ID_LENGTH = 20
+local SAME_ID = string.rep("@", ID_LENGTH)
 local HEX = ffi.new("char[17]", "0123456789abcdef")
 local templates, heads, requests, sent, seed = {}, {}, 0, 0, 0
 
 local function template(bodies, first, count)
-  local text, idOffsets = count > 1 and '{"auctions":[' or "", {}
+  local list = bodies[1]:find(SAME_ID) and "events" or "auctions"
+  local text, idOffsets, copyOffset = count > 1 and '{"' .. list .. '":[' or "", {}, bodies[1]:find(SAME_ID)
   for index = 0, count - 1 do
     text = text .. (index > 0 and "," or "") .. '{"id":"'
     idOffsets[index + 1] = #text
     text = text .. string.rep("-", ID_LENGTH) .. '",' .. bodies[(first + index) % #bodies + 1]
   end
   text = text .. (count > 1 and "]}" or "")
-  return { bytes = ffi.new("char[?]", #text + 1, text), length = #text, idOffsets = idOffsets }
+  return { bytes = ffi.new("char[?]", #text + 1, text), length = #text, idOffsets = idOffsets, copyOffset = copyOffset }
 end
 
 function init(args)
@@ -42,6 +45,7 @@ function request()
     writeHex(body.bytes, at, 8, math.random(0, 2 ^ 31 - 1))
     writeHex(body.bytes, at + 9, 3, seed)
     writeHex(body.bytes, at + 13, 7, sent)
+    if body.copyOffset then ffi.copy(body.bytes + at + ID_LENGTH + 1 + body.copyOffset, body.bytes + at, ID_LENGTH) end
   end
   return heads[math.random(#heads)] .. body.length .. "\r\n\r\n" .. ffi.string(body.bytes, body.length)
 end

@@ -1,9 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { queryOnce } from '../../test/support/postgres.js';
-import { until } from '../../test/support/processes.js';
 import { startServer } from '../../test/support/server.js';
-import { medians, trainedMarket } from './rig.js';
-import { databaseUrl, server, show, single } from './stage.js';
+import { trainedMarket } from './rig.js';
+import { batch, databaseUrl, server, show, single } from './stage.js';
 
 /** From a promotion's answer on one replica until all three clear with that model. */
 async function promotionMs() {
@@ -35,36 +33,33 @@ async function promotionMs() {
   return timesMs;
 }
 
-const OLD_AUCTIONS = 3_000_000;
-
-/** Copies stored auctions into another market, as its history of ten days ago. */
-const ADD_OLD_AUCTIONS = `
-  INSERT INTO auctions
-  SELECT $1, settings_version, model, arm, signal_band, bid_count, winner_count, test,
-    now() - interval '10 days' + n * interval '1 s', revenue_micros, gain_micros, shadow_lift_micros, NULL,
-    substr(md5(id || n), 1, 20), request, answer, trace, NULL
-  FROM generate_series(1, ${OLD_AUCTIONS / 250}) n, (SELECT * FROM auctions WHERE market_id = 1 LIMIT 250) recent`;
-
-async function retention() {
-  const aged = await server.createMarket();
-  const [{ id }] = await queryOnce(databaseUrl, 'SELECT max(id) AS id FROM markets');
-  await queryOnce(databaseUrl, ADD_OLD_AUCTIONS, [id]);
-  await queryOnce(databaseUrl, 'CHECKPOINT');
-  const samples = async () => (await server.call('GET', aged)).samples;
-  const { keeping, deleting } = await medians({
-    keeping: async () => ({ ...(await single()), deletedRate: 0 }),
-    async deleting() {
-      await server.call('PATCH', aged, { retentionDays: 1 });
-      const atStart = await samples();
-      await until('deletion', async () => (await samples()) < atStart);
-      const [before, figures, after] = [await samples(), await single(), await samples()];
-      await server.call('PATCH', aged, { retentionDays: null });
-      return { ...figures, deletedRate: (before - after) / 10 / figures.seconds };
-    },
-  });
-  show('Auctions a second during deletion', deleting.rate, 'the rate without', keeping.rate);
-  show('p99 in ms during deletion', deleting.p99Ms, 'that without', keeping.p99Ms);
-  show('Auctions deleted a second', deleting.deletedRate, 'those stored meanwhile', deleting.rate);
+/** Packing and then deleting a market's history, as moves of its clock, alone and beside full load on another market. */
+async function upkeep() {
+  const moveRate = async (aged: string, to: string, count: number, isLoaded: boolean) => {
+    const startMs = performance.now();
+    const moving = server
+      .call('POST', `${aged}/clock`, { to })
+      .then(() => (1000 * count) / (performance.now() - startMs));
+    const load = isLoaded ? await single() : undefined;
+    return { rate: await moving, loadRate: load?.rate ?? 0, p99Ms: load?.p99Ms ?? 0 };
+  };
+  const calm = await single();
+  for (const isLoaded of [false, true]) {
+    const aged = await server.createMarket({ clock: '2030-01-01', retentionDays: 5 });
+    await batch({ paths: [`${aged}/auctions/batch`], seconds: 8 });
+    const { auctions } = (await server.call('GET', `${aged}/report`)).total;
+    for (const [work, to] of [
+      ['packed', '2030-01-03'],
+      ['deleted', '2030-01-09'],
+    ]) {
+      const { rate, loadRate, p99Ms } = await moveRate(aged, to, auctions, isLoaded);
+      if (!isLoaded) show(`Auctions ${work} a second`, rate, 'the peak of single auctions', calm.rate);
+      else {
+        show(`Auctions a second while others are ${work}`, loadRate, 'the rate without', calm.rate);
+        show(`p99 in ms while others are ${work}`, p99Ms, 'that without', calm.p99Ms);
+      }
+    }
+  }
 }
 
 export async function operations() {
@@ -75,5 +70,5 @@ export async function operations() {
     'the goal',
     2000,
   );
-  await retention();
+  await upkeep();
 }

@@ -45,6 +45,7 @@ async function usual(connectionString) {
   Reflect.decorate([IsOptional(), IsNumber(), Min(0)], Auction.prototype, 'floor');
   Reflect.decorate([IsArray(), ValidateNested({ each: true }), Type(() => Bid)], Auction.prototype, 'bids');
 
+  // A row for each auction, as the first release had, is what the usual stack would write.
   const unused = {
     marketId: 0,
     settingsVersion: 0,
@@ -62,7 +63,7 @@ async function usual(connectionString) {
   class Auctions {
     async create(auction) {
       const answer = secondPrice(auction);
-      await prisma.auction.create({
+      await prisma.unconvertedAuction.create({
         data: { ...unused, id: auction.id, request: JSON.stringify(auction), answer: JSON.stringify(answer) },
       });
       return answer;

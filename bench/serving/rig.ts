@@ -70,6 +70,8 @@ export interface Load {
   /** The mean pause between a connection's requests. */
   pauseMs?: number;
   mayRefuse?: boolean;
+  /** Repeats the ids of that earlier run. */
+  run?: number;
 }
 
 export async function wrk({
@@ -81,8 +83,8 @@ export async function wrk({
   auctionsPerRequest = 1,
   pauseMs = 0,
   mayRefuse,
+  run = ++runs,
 }: Load) {
-  const run = ++runs;
   const files = [bodies, paths].map((lines, index) => {
     writeFileSync(join(dir, `${run}-${index}.txt`), lines.join('\n'));
     return join(dir, `${run}-${index}.txt`);
@@ -109,7 +111,7 @@ export async function wrk({
   const result: Record<'requests' | 'seconds' | 'refused' | 'failed' | 'p50Ms' | 'p99Ms', number> =
     JSON.parse(stdout.trim().split('\n').at(-1)!);
   if (result.failed > 0 || (result.refused > 0 && !mayRefuse)) throw new Error(`requests failed: ${stdout}`);
-  return { ...result, rate: ((result.requests - result.refused) * auctionsPerRequest) / result.seconds };
+  return { ...result, run, rate: ((result.requests - result.refused) * auctionsPerRequest) / result.seconds };
 }
 
 /** Linux only. */

@@ -1,16 +1,15 @@
 import { queryOnce } from '../../test/support/postgres.js';
 import { type Server, startServer } from '../../test/support/server.js';
-import { medianRates, memoryMegabytes, quantile, trainedMarket } from './rig.js';
+import { medianRates, memoryMegabytes, trainedMarket } from './rig.js';
 import { postgres, show, single } from './stage.js';
 
-/** Old auctions have random ids and short bodies: it is the indexes that an insert feels. */
+/** Old auctions are only their keys, with no blocks: it is the index of keys that an insert feels. */
 const ADD_HISTORY = `
   SET maintenance_work_mem = '1GB';
-  ALTER TABLE auctions DROP CONSTRAINT auctions_pkey;
-  INSERT INTO auctions SELECT 1, 1, 0, 0, 0, 0, 0, false, now() - (1e7 - n) * interval '10 ms', 0, 0, 0, NULL,
-    substr(md5(n::text), 1, 20), '{}', '{}', '{}', NULL FROM generate_series(1, 10000000) n;
-  ALTER TABLE auctions ADD PRIMARY KEY (market_id, id);
-  ANALYZE auctions; CHECKPOINT`;
+  ALTER TABLE auction_keys DROP CONSTRAINT auction_keys_pkey;
+  INSERT INTO auction_keys SELECT hashint8extended(n, 0), 1 FROM generate_series(1, 10000000) n;
+  ALTER TABLE auction_keys ADD PRIMARY KEY (key) WITH (fillfactor = 70);
+  ANALYZE auction_keys; CHECKPOINT`;
 
 export async function scale() {
   const contender = async (prepare: (fresh: Server, url: string, first: string) => Promise<string[]>) => {
@@ -42,23 +41,6 @@ export async function scale() {
   show('With 10 million stored auctions', rate.full, 'an empty database', rate.empty);
   show('Across 1,000 markets, each with a model', rate.many, 'one market', rate.empty);
   console.log(`Peak memory with 1,000 markets: ${memoryMegabytes(many.fresh.pid, 'VmHWM')} MB`);
-  const reportMs = async ({ fresh, markets: [path] }: typeof full) => {
-    const timesMs: number[] = [];
-    for (let startMs = performance.now(); timesMs.length < 21; startMs = performance.now()) {
-      await Promise.all([
-        fresh.call('GET', `${path}/report`),
-        fresh.call('GET', path),
-        fresh.call('GET', `${path}/auctions`),
-      ]);
-      timesMs.push(performance.now() - startMs);
-    }
-    return quantile(timesMs, 0.5);
-  };
-  show(
-    'A report, a count and a list with 10 million, in ms',
-    await reportMs(full),
-    'those without',
-    await reportMs(empty),
-  );
+
   await Promise.all([empty, full, many].map(({ fresh }) => fresh.stop()));
 }

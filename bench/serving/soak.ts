@@ -11,9 +11,7 @@ export async function soak() {
   }
   const [{ bytes }] = await queryOnce(
     databaseUrl,
-    `SELECT pg_total_relation_size('auctions') / count(*) AS bytes FROM auctions`,
+    'SELECT pg_database_size(current_database()) / count(*) AS bytes FROM auction_keys',
   );
-  console.log(
-    `Peak memory ${memoryMegabytes(server.pid, 'VmHWM')} MB. An auction takes ${bytes} bytes with its indexes`,
-  );
+  console.log(`Peak memory ${memoryMegabytes(server.pid, 'VmHWM')} MB. A new auction takes ${bytes} bytes`);
 }

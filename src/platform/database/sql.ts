@@ -56,6 +56,8 @@ function rowsOf<Row>(client: pg.Pool | pg.PoolClient, query: pg.QueryConfig): Pr
   }, rethrow);
 }
 
+const UNDO = new Error('the transaction is to be undone');
+
 export class Sql implements Queries {
   readonly pool: pg.Pool;
   /** Ends a transaction whose client has gone silent, or has given up waiting for a lock. */
@@ -105,6 +107,16 @@ export class Sql implements Queries {
             () => true,
           )),
       );
+      throw error;
+    }
+  }
+
+  /** A transaction that is undone if `work` returns false, as when another replica has done the same work first. */
+  async attempt(work: (transaction: Queries) => Promise<boolean>): Promise<boolean> {
+    try {
+      return await this.transaction(async (transaction) => (await work(transaction)) || Promise.reject(UNDO));
+    } catch (error) {
+      if (error === UNDO) return false;
       throw error;
     }
   }

@@ -37,8 +37,6 @@ const NEXT_UNPOSTED = `
     LEFT JOIN LATERAL (SELECT * FROM recent_blocks WHERE (market_id, kind, number) = ($1, ${KIND.charges}, u.number) LIMIT 1) c ON true
   ) sized WHERE coalesce(ahead, 0) < ${READ.bytes} ORDER BY commit`;
 
-class PostedElsewhere extends Error {}
-
 /** Posts commits to the totals by party: in the background, and before anything reads those totals. */
 @Injectable()
 export class Posting implements OnModuleInit {
@@ -85,12 +83,7 @@ export class Posting implements OnModuleInit {
     if (newest === null) return;
     // The time zone may have changed up to the first of these commits.
     const market = await this.markets.getFresh(name);
-    for (let hasMore = true; hasMore;) {
-      hasMore = await this.postSome(market, newest).catch((error: unknown) => {
-        if (error instanceof PostedElsewhere) return true;
-        throw error;
-      });
-    }
+    while (await this.postSome(market, newest));
   }
 
   /** It adds up with no transaction open, and saves only if no other replica has posted any of the same commits. */
@@ -114,16 +107,17 @@ export class Posting implements OnModuleInit {
       hasMore = rows.length > 0 && commits.at(-1) !== newest;
     }
     if (commits.length === 0) return false;
-    await this.database.transaction(async (transaction) => {
+    const isSaved = await this.database.attempt(async (transaction) => {
       await transaction.query('SELECT pg_advisory_xact_lock($1, $2)', [POSTING_LOCK, market.id]);
       const taken = await transaction.query(
         'DELETE FROM unposted_commits WHERE number = ANY ($1) RETURNING 1',
         [commits],
       );
-      if (taken.length < commits.length) throw new PostedElsewhere();
+      if (taken.length < commits.length) return false;
       await totals.save(transaction);
+      return true;
     });
-    return hasMore;
+    return hasMore || !isSaved;
   }
 }
 

@@ -12,12 +12,12 @@ import { Market } from '../markets/market.js';
 const PACK_AFTER_MS = HOUR_MS;
 /** A quiet market waits up to this long for enough to fill a block. */
 const PACK_BY_MS = DAY_MS;
+/** Other markets have their turn after this many. */
+const BLOCKS_PER_TURN = 16;
 const LOOK_INTERVAL_MS = 5 * MINUTE_MS;
 /** An index this small is built again in a few milliseconds. */
 const REINDEXED_TABLE_BYTES_MAX = 1024 * 1024;
 const CHURNING_TABLES = ['recent_blocks', 'unposted_commits'];
-
-class PackedElsewhere extends Error {}
 
 /** Joins and compresses blocks once they are an hour old. */
 @Injectable()
@@ -30,9 +30,9 @@ export class Packer implements OnApplicationShutdown {
     private readonly posting: Posting,
   ) {}
 
-  /** Packs a block of each kind, if it is due. Returns how long until it is worth another look. */
+  /** Packs some blocks of each kind, if any are due. Returns how long until it is worth another look. */
   async packSome(market: Market): Promise<number> {
-    const packed = await Promise.all(Object.values(KIND).map((kind) => this.packOne(market, kind)));
+    const packed = await Promise.all(Object.values(KIND).map((kind) => this.packKind(market, kind)));
     if (packed.includes(true)) return 0;
     if (this.packedSinceReclaim >= PACKED_BLOCK.records) await this.reclaim();
     return LOOK_INTERVAL_MS;
@@ -46,64 +46,75 @@ export class Packer implements OnApplicationShutdown {
     await this.threads.close();
   }
 
-  private async packOne(market: Market, kind: Kind): Promise<boolean> {
-    const nowMs = market.nowMs();
-    const records = await this.oldestRun(market, kind, nowMs);
-    if (!records) return false;
-    await this.posting.catchUp(market);
-    const block = await this.encode(kind, records);
-    const commits = new Set(records.map(({ commit }) => commit));
-    try {
-      await this.database.transaction(async (transaction) => {
-        const deleted = await transaction.query(
-          'DELETE FROM recent_blocks WHERE market_id = $1 AND kind = $2 AND number BETWEEN $3 AND $4 RETURNING 1',
-          [market.id, kind, block.firstNumber, block.number],
-        );
-        if (deleted.length !== commits.size) throw new PackedElsewhere();
-        await insertPacked(transaction, market.id, kind, block);
-      });
-    } catch (error) {
-      if (!(error instanceof PackedElsewhere)) throw error;
+  /** The next run is read and compressed while the last is written. Says whether it packed anything. */
+  private async packKind(market: Market, kind: Kind): Promise<boolean> {
+    let [blockCount, writing] = [0, Promise.resolve(true)];
+    for await (const run of this.dueRuns(market, kind)) {
+      if (blockCount++ === 0) await this.posting.catchUp(market);
+      const before = writing;
+      writing = Promise.all([this.encode(kind, run), before]).then(
+        ([block, isOurs]) => isOurs && this.replace(market, kind, run, block),
+      );
+      // A failure is thrown where it is next awaited.
+      writing.catch(() => {});
+      if (!(await before) || blockCount === BLOCKS_PER_TURN) break;
     }
-    this.packedSinceReclaim += records.length;
-    return true;
+    await writing;
+    return blockCount > 0;
   }
 
-  /** The oldest recent records, if they are old enough and fill a block or have waited a day. */
-  private async oldestRun(
-    { id: marketId }: Market,
+  /** False if another replica has packed any of them meanwhile. */
+  private async replace(
+    { id }: Market,
     kind: Kind,
-    nowMs: number,
-  ): Promise<JournalRecord[] | undefined> {
-    const [{ first, atMs, bytes, count }] = await this.database.query<{
-      first: number | null;
-      atMs: number;
-      bytes: number;
-      count: number;
-    }>(
-      `SELECT min(number)::float8 AS first, extract(epoch FROM min(at))::float8 * 1000 AS "atMs", count(*)::int AS count,
-         sum(octet_length(heads) + coalesce(octet_length(bodies), 0))::float8 AS bytes
-       FROM (SELECT * FROM recent_blocks WHERE market_id = $1 AND kind = $2 AND at <= $3 ORDER BY at, number LIMIT ${PACKED_BLOCK.records}) old`,
-      [marketId, kind, new Date(nowMs - PACK_AFTER_MS)],
-    );
-    const isFull = bytes >= PACKED_BLOCK.bytes || count === PACKED_BLOCK.records;
-    if (first === null || (!isFull && atMs > nowMs - PACK_BY_MS)) return undefined;
+    run: JournalRecord[],
+    block: NewPackedBlock,
+  ): Promise<boolean> {
+    const commitCount = new Set(run.map(({ commit }) => commit)).size;
+    const isDone = await this.database.attempt(async (transaction) => {
+      const deleted = await transaction.query(
+        'DELETE FROM recent_blocks WHERE market_id = $1 AND kind = $2 AND number BETWEEN $3 AND $4 RETURNING 1',
+        [id, kind, block.firstNumber, block.number],
+      );
+      if (deleted.length !== commitCount) return false;
+      await insertPacked(transaction, id, kind, block);
+      return true;
+    });
+    this.packedSinceReclaim += run.length;
+    return isDone;
+  }
 
-    const [{ packedUpTo }] = await this.database.query<{ packedUpTo: number }>(
-      'SELECT min(number)::float8 - 1 AS "packedUpTo" FROM recent_blocks WHERE market_id = $1 AND kind = $2',
+  /** Runs of the oldest recent records, each of which fills a block or has waited a day. */
+  private async *dueRuns(market: Market, kind: Kind): AsyncGenerator<JournalRecord[]> {
+    const [marketId, nowMs] = [market.id, market.nowMs()];
+    const [oldest] = await this.database.query<{ commit: number; at: Date }>(
+      'SELECT number::float8 AS commit, at FROM recent_blocks WHERE market_id = $1 AND kind = $2 ORDER BY number LIMIT 1',
       [marketId, kind],
     );
-    const run: JournalRecord[] = [];
-    let runBytes = 0;
-    const after = { commit: packedUpTo, place: Infinity };
+    if (!oldest || oldest.at.getTime() > nowMs - PACK_AFTER_MS) return;
+    const hasWaited = oldest.at.getTime() <= nowMs - PACK_BY_MS;
+    if (!hasWaited && !(await this.mayFillBlock(marketId, kind, nowMs))) return;
+
+    let [run, bytes]: [JournalRecord[], number] = [[], 0];
+    const after = { commit: oldest.commit, place: -1 };
     for await (const { records } of scanJournal(this.database, { marketId, kind, withBodies: true, after })) {
-      if (records.length === 0) continue;
-      // Times and numbers are in the same order but for moments, so the first is taken even if it is a little young.
-      if (run.length > 0 && records[0].atMs > nowMs - PACK_AFTER_MS) break;
-      for (const record of records) runBytes += record.head.length + (record.body?.length ?? 0);
-      if (run.push(...records) >= PACKED_BLOCK.records || runBytes >= PACKED_BLOCK.bytes) break;
+      if (records.length > 0 && records[0].atMs > nowMs - PACK_AFTER_MS) break;
+      for (const record of records) bytes += record.head.length + (record.body?.length ?? 0);
+      if (run.push(...records) < PACKED_BLOCK.records && bytes < PACKED_BLOCK.bytes) continue;
+      yield run;
+      [run, bytes] = [[], 0];
     }
-    return run.length > 0 ? run : undefined;
+    if (run.length > 0 && run[0].atMs <= nowMs - PACK_BY_MS) yield run;
+  }
+
+  /** Spares a quiet market from having the same few blocks read at every look. */
+  private async mayFillBlock(marketId: number, kind: Kind, nowMs: number): Promise<boolean> {
+    const [{ count, bytes }] = await this.database.query<{ count: number; bytes: number | null }>(
+      `SELECT count(*)::int AS count, sum(octet_length(heads) + coalesce(octet_length(bodies), 0))::float8 AS bytes
+       FROM (SELECT * FROM recent_blocks WHERE market_id = $1 AND kind = $2 AND at <= $3 ORDER BY at LIMIT ${PACKED_BLOCK.records}) old`,
+      [marketId, kind, new Date(nowMs - PACK_AFTER_MS)],
+    );
+    return count === PACKED_BLOCK.records || (bytes ?? 0) >= PACKED_BLOCK.bytes;
   }
 
   /** Under steady traffic the room is reused. After a burst the tables are nearly empty, and this gives it back. */
