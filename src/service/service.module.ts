@@ -6,7 +6,9 @@ import { AutobidderStore } from './autobidders/autobidder-store.js';
 import { Autobidding } from './autobidders/autobidding.js';
 import { RoundsService } from './autobidders/rounds.service.js';
 import { Solver } from './autobidders/solver.js';
+import { ChargesService } from './books/charges.service.js';
 import { Posting } from './books/posting.js';
+import { StatementsService } from './books/statements.service.js';
 import { EventsService } from './events/events.service.js';
 import { JobRunner } from './jobs/job-runner.js';
 import { JobsService } from './jobs/jobs.service.js';
@@ -19,6 +21,7 @@ import { SignalModelChecker } from './learning/signal-model-checker.js';
 import { MarketCache } from './markets/market-cache.js';
 import { MarketSchedule } from './markets/market-schedule.js';
 import { MarketsService } from './markets/markets.service.js';
+import { PartyReportsService } from './reports/party-reports.service.js';
 import { ReportsService } from './reports/reports.service.js';
 import { RollbackGuard } from './reports/rollback-guard.js';
 import { TallyKeeper } from './reports/tally-keeper.js';
@@ -34,6 +37,7 @@ const SERVICES = [
   Posting,
   AuditsService,
   AutobidderStore,
+  ChargesService,
   EventsService,
   ImportsService,
   JobRunner,
@@ -43,6 +47,7 @@ const SERVICES = [
   MarketSchedule,
   MarketsService,
   ModelsService,
+  PartyReportsService,
   PreviewsService,
   QuotesService,
   RefitsService,
@@ -52,6 +57,7 @@ const SERVICES = [
   RoundsService,
   SignalModelChecker,
   Solver,
+  StatementsService,
   TallyKeeper,
 ];
 

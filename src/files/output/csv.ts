@@ -6,5 +6,10 @@ const FORMULA = /^(?![+-]\d[\d.,]*(e[+-]?\d+)?$)(\s*[=+\-@＝＋－＠]|[\t\r])/
 
 /** Numbers are written in full, and text that looks like a formula gets a leading apostrophe. */
 export function toCsv({ columns, rows }: Table, delimiter = ','): string {
-  return `${Papa.unparse([columns, ...rows], { delimiter, escapeFormulae: FORMULA, newline: '\r\n' })}\r\n`;
+  return csvLines([columns, ...rows], delimiter);
+}
+
+/** More rows of a file that `toCsv` began. */
+export function csvLines(rows: Table['rows'], delimiter = ','): string {
+  return `${Papa.unparse(rows, { delimiter, escapeFormulae: FORMULA, newline: '\r\n' })}\r\n`;
 }

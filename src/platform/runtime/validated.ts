@@ -43,7 +43,10 @@ export function IsTime(): PropertyDecorator {
     name: 'isTime',
     validator: {
       validate: (value) => typeof value === 'string' && !Number.isNaN(parseTimeMs(value)),
-      defaultMessage: () => `$property ${TIME_RULE}`,
+      defaultMessage: (check) =>
+        /:\d\d(\.\d+)? \d\d:\d\d$/.test(String(check?.value))
+          ? '$property has a space before its offset: in a URL, write + as %2B'
+          : `$property ${TIME_RULE}`,
     },
   });
 }

@@ -23,6 +23,10 @@ export function storedName(name: Name): string {
   return name === null || name === undefined ? '' : JSON.stringify(name);
 }
 
+export function nameFromStored(stored: string): string | null {
+  return stored === '' ? null : JSON.parse(stored);
+}
+
 const NO_TOTALS = {
   bids: 0,
   wins: 0,

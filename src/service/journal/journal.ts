@@ -28,6 +28,8 @@ export interface Search {
   isNewestFirst?: boolean;
   /** It goes on from the record next to this one. */
   after?: Position;
+  /** It passes over later commits. */
+  lastCommit?: number;
 }
 
 const millisecondsOf = (column: string): string => `(extract(epoch FROM ${column}) * 1000)::float8`;
@@ -99,6 +101,7 @@ export async function* scanJournal(sql: Queries, search: Search): AsyncGenerator
     after,
   } = search;
   let [low, high] = await commitRange(sql, search);
+  high = Math.min(high, search.lastCommit ?? high);
   if (after && isNewestFirst) high = Math.min(high, after.commit);
   else if (after) low = Math.max(low, after.commit);
   const direction = isNewestFirst ? -1 : 1;
@@ -124,7 +127,8 @@ export async function* scanJournal(sql: Queries, search: Search): AsyncGenerator
   }
 }
 
-async function commitRange(
+/** The first and the last commit that may be in a search's period. */
+export async function commitRange(
   sql: Queries,
   { marketId, kind, fromMs, toMs }: Search,
 ): Promise<[number, number]> {

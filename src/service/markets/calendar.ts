@@ -7,6 +7,14 @@ export const MINUTE_MS = 60_000;
 export const HOUR_MS = 60 * MINUTE_MS;
 export const DAY_MS = 24 * HOUR_MS;
 
+/** An hour's label has its offset, since one hour a year comes twice. */
+const LABEL_FORMATS: Record<CalendarUnit, string> = {
+  minute: "yyyy-MM-dd'T'HH:mmZZ",
+  hour: "yyyy-MM-dd'T'HH:mmZZ",
+  day: 'yyyy-MM-dd',
+  month: 'yyyy-MM',
+};
+
 /** Where a market's hours, days and months begin. Postgres is never asked, since its list of zones may differ. */
 export class Calendar {
   /** The day that was last asked for, since a zone's offset takes microseconds to look up. */
@@ -30,6 +38,13 @@ export class Calendar {
       period = unit === 'minute' ? { fromMs, toMs: fromMs + MINUTE_MS } : this.periodOf(timeMs, unit);
       return [new Date(period.fromMs)];
     });
+  }
+
+  /** What the period that starts at a time is called here, such as 2027-03. */
+  labelOf(startMs: number, unit: CalendarUnit): string {
+    return DateTime.fromMillis(startMs, { zone: this.timeZone, locale: 'en-US' }).toFormat(
+      LABEL_FORMATS[unit],
+    );
   }
 
   /** The local date of a time, in days since 1970. */

@@ -1,32 +1,28 @@
 import { ApiPropertyOptional } from '@nestjs/swagger';
 import { type Static, Type } from '@sinclair/typebox';
-import { IsIn, IsOptional } from 'class-validator';
+import { IsIn, IsOptional, IsString } from 'class-validator';
 import { Nullable, OneOf, Time } from '../../core/base/schema.js';
-import { IsTime } from '../../platform/runtime/validated.js';
+import { Amounts } from '../books/amounts.js';
+import { PeriodQuery } from '../books/books.dto.js';
 
 export const INTERVALS = ['minute', 'hour', 'day', 'month'] as const;
 export type Interval = (typeof INTERVALS)[number];
 
-export class ReportQuery {
-  @ApiPropertyOptional({ description: 'A date or an RFC 3339 time. Without it, from the start.' })
-  @IsOptional()
-  @IsTime()
-  from?: string;
+export const DIMENSIONS = ['bidder', 'seat', 'publisher', 'deal'] as const;
+export type Dimension = (typeof DIMENSIONS)[number];
 
-  @ApiPropertyOptional({ description: 'Up to, and not including, this date or time.' })
-  @IsOptional()
-  @IsTime()
-  to?: string;
-
+export class ReportQuery extends PeriodQuery {
   @ApiPropertyOptional({ enum: INTERVALS, description: 'Without it, one that suits the period.' })
   @IsOptional()
   @IsIn(INTERVALS)
   interval?: Interval;
 
-  @ApiPropertyOptional({ enum: ['json', 'csv'], description: '`Accept: text/csv` also asks for CSV.' })
+  @ApiPropertyOptional({
+    description: `Adds \`rows\`. One or more of ${DIMENSIONS.join(', ')}, with commas.`,
+  })
   @IsOptional()
-  @IsIn(['json', 'csv'])
-  format?: string;
+  @IsString({ message: 'by must be given once, with commas between its names' })
+  by?: string;
 }
 
 const Range = { estimate: Type.Number(), low: Type.Number(), high: Type.Number() };
@@ -37,7 +33,7 @@ const Figures = Type.Object({
   sellThrough: Nullable(Type.Number()),
   holdoutAuctions: Type.Integer(),
   clearedRevenue: Type.String({ description: 'The sum of the payments.' }),
-  billedRevenue: Type.String({ description: 'What was clicked, shown or sold, less what was voided.' }),
+  billedRevenue: Type.String({ description: 'What was clicked, shown or sold, less voids and refunds.' }),
   lift: Nullable(
     Type.Object({
       measuredBy: OneOf(['holdout', 'shadow']),
@@ -52,12 +48,46 @@ const Figures = Type.Object({
 });
 export type Figures = Static<typeof Figures>;
 
+const Name = Type.Optional(Nullable(Type.String()));
+
+const Row = Type.Object({
+  bidder: Name,
+  seat: Name,
+  publisher: Name,
+  deal: Name,
+  billedRevenue: Figures.properties.billedRevenue,
+  clearedRevenue: Figures.properties.clearedRevenue,
+  bids: Nullable(Type.Integer({ description: "Null where a publisher's key asks who bought." })),
+  wins: Type.Integer(),
+  winRate: Nullable(Type.Number({ description: 'Wins for each bid.' })),
+  meanPrice: Nullable(
+    Type.Number({ description: "A win's mean payment: for a sale, a click or a thousand." }),
+  ),
+  ...Amounts.properties,
+  auctions: Type.Optional(Type.Integer({ description: 'Only by publisher alone, as are the slots.' })),
+  slots: Type.Optional(Type.Number({ description: 'The slots, units, items or quantity on offer.' })),
+  slotsFilled: Type.Optional(Type.Number()),
+});
+export type Row = Static<typeof Row>;
+
+const Dates = Type.Object(
+  { first: Nullable(Type.String()), last: Type.String() },
+  { description: "Whole days in the market's time zone, both included. A null `first` is the start." },
+);
+
 export const Report = Type.Object({
   market: Type.String(),
   currency: Type.String(),
+  timeZone: Type.String(),
   interval: OneOf(INTERVALS),
   total: Figures,
-  byTime: Type.Array(Type.Object({ from: Time, ...Figures.properties })),
+  byTime: Type.Array(
+    Type.Object({
+      from: Time,
+      label: Type.String({ description: "The period's name in the market's time zone." }),
+      ...Figures.properties,
+    }),
+  ),
   byModel: Type.Array(Type.Object({ model: Nullable(Type.Integer()), ...Figures.properties })),
   bySignal: Type.Array(
     Type.Object({
@@ -65,6 +95,15 @@ export const Report = Type.Object({
       signalTo: Nullable(Type.Number()),
       ...Figures.properties,
     }),
+  ),
+  by: Type.Optional(Type.Array(OneOf(DIMENSIONS))),
+  days: Type.Optional(Dates),
+  rows: Type.Optional(Type.Array(Row, { description: 'For `days`, with the most billed first.' })),
+  bidders: Type.Optional(
+    Type.Object(
+      { days: Dates, daysBefore: Dates, came: Type.Array(Type.String()), left: Type.Array(Type.String()) },
+      { description: 'Who bid in only one of the two periods.' },
+    ),
   ),
 });
 export type Report = Static<typeof Report>;

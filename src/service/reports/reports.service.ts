@@ -3,6 +3,7 @@ import { addToGroup } from '../../core/base/groups.js';
 import { LIMITS } from '../../core/base/limits.js';
 import { Database } from '../../platform/database/database.js';
 import { NO_SIGNAL_BAND, signalRangeOf } from '../auctions/signal-bands.js';
+import { readPeriod } from '../books/period.js';
 import { HOUR_MS } from '../markets/calendar.js';
 import type { Market } from '../markets/market.js';
 import { type Cell, figuresOf } from './figures.js';
@@ -38,7 +39,7 @@ export class ReportsService {
   constructor(private readonly database: Database) {}
 
   async report(market: Market, query: ReportQuery): Promise<Report> {
-    const [from, to] = [query.from, query.to].map((time) => (time ? market.calendar.read(time) : undefined));
+    const { from, to } = readPeriod(market.calendar, query);
     const timesMs = await this.tallyTimesMs(market, from, to);
     const endMs = to?.getTime() ?? market.nowMs();
     const interval = query.interval ?? suitableInterval(endMs - (timesMs[0] ?? endMs));
@@ -47,11 +48,16 @@ export class ReportsService {
     return {
       market: market.name,
       currency: market.settings.currency,
+      timeZone: market.settings.timeZone,
       interval,
       total: figuresOf(byModel.flatMap(([, group]) => group)),
       byTime: groupedBy(cells, 'atMs')
         .slice(-LIMITS.listLengthMax)
-        .map(([atMs, group]) => ({ from: new Date(atMs).toISOString(), ...figuresOf(group) })),
+        .map(([atMs, group]) => ({
+          from: new Date(atMs).toISOString(),
+          label: market.calendar.labelOf(atMs, interval),
+          ...figuresOf(group),
+        })),
       byModel: byModel
         .slice(-LIMITS.listLengthMax)
         .map(([model, group]) => ({ model: model || null, ...figuresOf(group) })),

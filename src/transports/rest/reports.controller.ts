@@ -1,11 +1,13 @@
 import { Controller, Get, Param, Query, Res } from '@nestjs/common';
 import type { FastifyReply } from 'fastify';
-import { Endpoint } from '../../platform/http/endpoint.js';
+import { Caller, PARTIES } from '../../platform/auth/caller.js';
+import { Endpoint, WhoCalls } from '../../platform/http/endpoint.js';
 import { MarketCache } from '../../service/markets/market-cache.js';
 import { toCsv } from '../../files/output/csv.js';
 import type { Cell, Table } from '../../files/output/table.js';
 import { type Figures, Report, ReportQuery } from '../../service/reports/report.dto.js';
-import { ReportsService } from '../../service/reports/reports.service.js';
+import { PartyReportsService } from '../../service/reports/party-reports.service.js';
+import { markAsCsv, tableOfFields, wantsCsv } from './csv-answers.js';
 
 const FIGURE_COLUMNS: Record<string, (figures: Figures) => Cell | undefined> = {
   auctions: ({ auctions }) => auctions,
@@ -24,15 +26,17 @@ const FIGURE_COLUMNS: Record<string, (figures: Figures) => Cell | undefined> = {
 };
 
 function tableOf(report: Report): Table {
-  const row = (by: string, from: Cell, to: Cell, figures: Figures): Cell[] => [
+  const row = (by: string, from: Cell, to: Cell, figures: Figures & { label?: string }): Cell[] => [
     by,
     from,
     to,
     report.currency,
     ...Object.values(FIGURE_COLUMNS).map((read) => read(figures) ?? null),
+    report.timeZone,
+    figures.label ?? null,
   ];
   return {
-    columns: ['by', 'value', 'up_to', 'currency', ...Object.keys(FIGURE_COLUMNS)],
+    columns: ['by', 'value', 'up_to', 'currency', ...Object.keys(FIGURE_COLUMNS), 'time_zone', 'label'],
     rows: [
       row('total', null, null, report.total),
       ...report.byTime.map((figures) => row(report.interval, figures.from, null, figures)),
@@ -42,30 +46,52 @@ function tableOf(report: Report): Table {
   };
 }
 
+// prettier-ignore
+const ROW_FIELDS = [
+  'billedRevenue', 'clearedRevenue', 'bids', 'wins', 'winRate', 'meanPrice', 'billedWins', 'charged', 'voided', 'refunded',
+  'auctions', 'slots', 'slotsFilled', 'change', 'currency', 'timeZone', 'firstDay', 'lastDay',
+] as const;
+
+/** A bidder that left has a line even where it has no row. */
+function tableOfRows({ by = [], rows = [], bidders, days, currency, timeZone }: Report): Table {
+  const { came = [], left = [] } = bidders ?? {};
+  const changes = new Map<unknown, string>([
+    ...came.map((bidder) => [bidder, 'came'] as const),
+    ...left.map((bidder) => [bidder, 'left'] as const),
+  ]);
+  const listed = new Set(rows.map(({ bidder }) => bidder));
+  const unlisted = left.filter((bidder) => !listed.has(bidder)).map((bidder) => ({ bidder }));
+  const common = { currency, timeZone, firstDay: days?.first, lastDay: days?.last };
+  return tableOfFields(
+    [...by, ...ROW_FIELDS],
+    [...rows, ...unlisted].map((row) => ({ ...row, ...common, change: changes.get(row.bidder) })),
+  );
+}
+
 @Controller('v1/markets/:market')
 export class ReportsController {
   constructor(
     private readonly markets: MarketCache,
-    private readonly reports: ReportsService,
+    private readonly reports: PartyReportsService,
   ) {}
 
   @Get('report')
   @Endpoint({
     right: 'read',
-    summary: 'Revenue, sell-through and lift, by time, model and signal',
+    checksParties: PARTIES,
+    summary:
+      'Revenue, sell-through and lift, by time, model and signal, or by bidder, seat, publisher and deal',
     answer: Report,
   })
   async report(
     @Param('market') name: string,
     @Query() query: ReportQuery,
+    @WhoCalls() caller: Caller,
     @Res({ passthrough: true }) reply: FastifyReply,
   ): Promise<Report | string> {
-    const report = await this.reports.report(await this.markets.get(name), query);
-    const format = query.format ?? (reply.request.headers.accept?.startsWith('text/csv') ? 'csv' : 'json');
-    if (format === 'json') return report;
-    reply
-      .type('text/csv; charset=utf-8')
-      .header('content-disposition', `attachment; filename="${name}-report.csv"`);
-    return toCsv(tableOf(report));
+    const report = await this.reports.report(await this.markets.get(name), query, caller);
+    if (!wantsCsv(query, reply)) return report;
+    markAsCsv(reply, `${name}-report`);
+    return toCsv(report.rows ? tableOfRows(report) : tableOf(report));
   }
 }

@@ -2,6 +2,7 @@ import { Module } from '@nestjs/common';
 import { AuctionsController } from './auctions.controller.js';
 import { AuditsController } from './audits.controller.js';
 import { AutobiddersController } from './autobidders.controller.js';
+import { BooksController } from './books.controller.js';
 import { CommitmentsController } from './commitments.controller.js';
 import { EventsController } from './events.controller.js';
 import { HealthController } from './health.controller.js';
@@ -21,6 +22,7 @@ import { SessionController } from './session.controller.js';
     AuctionsController,
     AuditsController,
     AutobiddersController,
+    BooksController,
     CommitmentsController,
     EventsController,
     HealthController,

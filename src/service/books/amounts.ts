@@ -1,0 +1,44 @@
+import { type Static, Type } from '@sinclair/typebox';
+import { nanosToDecimalString } from '../../core/base/money.js';
+
+export const Amounts = Type.Object({
+  billedWins: Type.Integer({ description: 'The sales, clicks or impressions that were billed.' }),
+  charged: Type.String({ description: 'What those cost.' }),
+  voided: Type.String({ description: 'Negative, or "0".' }),
+  refunded: Type.String({ description: 'Negative, or "0".' }),
+});
+export type Amounts = Static<typeof Amounts>;
+
+/** What `CHARGE_SUMS` gives. */
+export interface ChargeSums {
+  billedWins: string;
+  chargedNanos: string;
+  voidedNanos: string;
+  refundedNanos: string;
+}
+
+export const CHARGE_SUMS = `sum(billed_wins) AS "billedWins", sum(charged_nanos) AS "chargedNanos",
+  sum(voided_nanos) AS "voidedNanos", sum(refunded_nanos) AS "refundedNanos"`;
+
+/** Holds for a row of `party_totals` with any charge, even one of 0. */
+export const HAS_CHARGES = 'billed_wins > 0 OR voided_nanos > 0 OR refunded_nanos > 0';
+
+export function addUp<Field extends string>(rows: Record<Field, string>[], field: Field): bigint {
+  return rows.reduce((total, row) => total + BigInt(row[field]), 0n);
+}
+
+/** Voids and refunds have the sign of their charges, so the three amounts add up to `total`. */
+export function amountsOf(rows: ChargeSums[]): Amounts & { total: string } {
+  const [charged, voided, refunded] = [
+    addUp(rows, 'chargedNanos'),
+    -addUp(rows, 'voidedNanos'),
+    -addUp(rows, 'refundedNanos'),
+  ];
+  return {
+    billedWins: Number(addUp(rows, 'billedWins')),
+    charged: nanosToDecimalString(charged),
+    voided: nanosToDecimalString(voided),
+    refunded: nanosToDecimalString(refunded),
+    total: nanosToDecimalString(charged + voided + refunded),
+  };
+}

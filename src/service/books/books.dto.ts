@@ -1,0 +1,137 @@
+import { ApiProperty, ApiPropertyOptional } from '@nestjs/swagger';
+import { type Static, Type } from '@sinclair/typebox';
+import { IsIn, IsInt, IsNotEmpty, IsOptional, IsString, Matches, Max, Min } from 'class-validator';
+import { LIMITS } from '../../core/base/limits.js';
+import { Nullable, OneOf, Time } from '../../core/base/schema.js';
+import { EVENT_TYPES } from '../../core/billing/events.js';
+import { IsTime } from '../../platform/runtime/validated.js';
+import { Amounts } from './amounts.js';
+
+export class FormatQuery {
+  @ApiPropertyOptional({ enum: ['json', 'csv'], description: '`Accept: text/csv` also asks for CSV.' })
+  @IsOptional()
+  @IsIn(['json', 'csv'])
+  format?: string;
+}
+
+export class PeriodQuery extends FormatQuery {
+  @ApiPropertyOptional({
+    description: "A date in the market's time zone, or an RFC 3339 time. Without it, from the start.",
+  })
+  @IsOptional()
+  @IsTime()
+  from?: string;
+
+  @ApiPropertyOptional({ description: 'Up to, and not including, this date or time.' })
+  @IsOptional()
+  @IsTime()
+  to?: string;
+}
+
+/** An optional filter by one name. */
+function Only(description: string): PropertyDecorator {
+  return (target, field) => {
+    for (const decorate of [ApiPropertyOptional({ description }), IsOptional(), IsString(), IsNotEmpty()])
+      decorate(target, field);
+  };
+}
+
+export class ChargesQuery extends PeriodQuery {
+  @Only("Only this bidder's charges.")
+  bidder?: string;
+
+  @Only("Only charges for this publisher's auctions.")
+  publisher?: string;
+
+  @Only('Only charges for the auction with this id.')
+  auction?: string;
+
+  @ApiPropertyOptional({ description: 'The `next` of the page before, or the id of a charge.' })
+  @IsOptional()
+  @Matches(/^\d{1,15}-\d{1,10}$/, { message: "after must be a page's next, or the id of a charge" })
+  after?: string;
+
+  @ApiPropertyOptional({
+    description: `Charges on a page. Without it JSON has up to ${LIMITS.listLengthMax}, and CSV has them all.`,
+  })
+  @IsOptional()
+  @Max(LIMITS.listLengthMax)
+  @Min(1)
+  @IsInt()
+  limit?: number;
+}
+
+export class StatementQuery extends FormatQuery {
+  @ApiProperty({ description: "Such as 2027-01, in the market's time zone." })
+  @Matches(/^[12]\d{3}-(0[1-9]|1[0-2])$/, { message: 'month must be a year and a month, such as 2027-01' })
+  month!: string;
+}
+
+export class StatementsQuery extends StatementQuery {
+  @Only("Only this bidder's statement, with its days. It serves for a name that a path cannot hold.")
+  bidder?: string;
+}
+
+const OptionalText = Type.Optional(Type.String());
+
+export const ChargePage = Type.Object({
+  currency: Type.String(),
+  charges: Type.Array(
+    Type.Object({
+      id: Type.String(),
+      at: Time,
+      bidder: Type.String(),
+      auction: Type.String(),
+      amount: Type.String({ description: 'Negative for a void or a refund.' }),
+      type: OneOf(['sale', ...EVENT_TYPES]),
+      bid: OptionalText,
+      seat: OptionalText,
+      publisher: OptionalText,
+      deal: OptionalText,
+      event: Type.Optional(Type.String({ description: 'The id of the event that caused it.' })),
+      reason: OptionalText,
+    }),
+  ),
+  next: Nullable(
+    Type.String({ description: 'Send it as `after`. Null on the last page; an earlier one may be short.' }),
+  ),
+});
+export type ChargePage = Static<typeof ChargePage>;
+
+const Heading = Type.Object({
+  market: Type.String(),
+  month: Type.String(),
+  currency: Type.String(),
+  timeZone: Type.String(),
+  closed: Type.Boolean({ description: 'The month has ended, and these figures will never change.' }),
+  publishers: Type.Optional(
+    Type.Array(Type.String(), { description: 'For a key limited to publishers: only their auctions count.' }),
+  ),
+});
+export type Heading = Static<typeof Heading>;
+
+const Line = {
+  ...Amounts.properties,
+  total: Type.String({ description: '`charged`, `voided` and `refunded`, added up.' }),
+};
+
+const DayLines = Type.Array(Type.Object({ day: Type.String(), ...Line }), {
+  description: 'Each day that has a charge.',
+});
+
+export const Statement = Type.Object({
+  ...Heading.properties,
+  bidder: Type.String(),
+  ...Line,
+  days: DayLines,
+});
+export type Statement = Static<typeof Statement>;
+
+export const Statements = Type.Object({
+  ...Heading.properties,
+  ...Line,
+  statements: Type.Array(Type.Object({ bidder: Type.String(), ...Line, days: Type.Optional(DayLines) }), {
+    description: 'Every bidder that has a charge in the month.',
+  }),
+});
+export type Statements = Static<typeof Statements>;

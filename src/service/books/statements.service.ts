@@ -1,0 +1,82 @@
+import { Injectable } from '@nestjs/common';
+import { Database } from '../../platform/database/database.js';
+import type { Market } from '../markets/market.js';
+import { amountsOf, CHARGE_SUMS, type ChargeSums, HAS_CHARGES } from './amounts.js';
+import type { Heading, Statement, Statements } from './books.dto.js';
+import { nameFromStored } from './party-totals.js';
+import { booksTimeMs, dateOfDay } from './period.js';
+import { Posting } from './posting.js';
+import { readTotals } from './read-totals.js';
+import { type Scope, scopeOf } from './scope.js';
+
+/** What bidders owe for a month, from the totals by party. */
+@Injectable()
+export class StatementsService {
+  /** By market id. Every charge from before this time is posted, and no more can be made. */
+  private readonly closedBeforeMs = new Map<number, number>();
+
+  constructor(
+    private readonly database: Database,
+    private readonly posting: Posting,
+  ) {}
+
+  async ofBidder(market: Market, month: string, bidder: string, caller: Scope): Promise<Statement> {
+    const { heading, sums } = await this.read<{ day: number }>(
+      market,
+      month,
+      scopeOf(caller, { bidder }),
+      'day',
+    );
+    const days = sums.map((sum) => ({ day: dateOfDay(sum.day), ...amountsOf([sum]) }));
+    return { ...heading, bidder, ...amountsOf(sums), days };
+  }
+
+  /** One bidder that is asked for by name comes with its days. */
+  async ofAll(market: Market, month: string, only: string | undefined, caller: Scope): Promise<Statements> {
+    if (only !== undefined) {
+      const { bidder, days, ...whole } = await this.ofBidder(market, month, only, caller);
+      const { billedWins, charged, voided, refunded, total } = whole;
+      const statement = { bidder, billedWins, charged, voided, refunded, total, days };
+      return { ...whole, statements: days.length > 0 ? [statement] : [] };
+    }
+    const { heading, sums } = await this.read<{ bidder: string }>(market, month, caller, 'bidder');
+    const statements = sums.map((sum) => ({ bidder: nameFromStored(sum.bidder)!, ...amountsOf([sum]) }));
+    return { ...heading, ...amountsOf(sums), statements };
+  }
+
+  private async read<Key>(
+    market: Market,
+    month: string,
+    scope: Scope,
+    by: keyof Key & ('day' | 'bidder'),
+  ): Promise<{ heading: Heading; sums: (Key & ChargeSums)[] }> {
+    const { calendar, settings } = market;
+    const { fromMs, toMs } = calendar.periodOf(calendar.read(`${month}-01`).getTime(), 'month');
+    const closed = await this.postUpTo(market, toMs);
+    const sums = await readTotals<Key & ChargeSums>(this.database, {
+      marketId: market.id,
+      days: { fromDay: calendar.dayNumberOf(fromMs), toDay: calendar.dayNumberOf(toMs) },
+      scope,
+      select: `${by}, ${CHARGE_SUMS}`,
+      where: HAS_CHARGES,
+      rest: 'GROUP BY 1 ORDER BY 1',
+    });
+    const { currency, timeZone } = settings;
+    const publishers = scope.publishers.length > 0 ? [...scope.publishers] : undefined;
+    return { heading: { market: market.name, month, currency, timeZone, closed, publishers }, sums };
+  }
+
+  /** Brings the totals up to date, and says whether those from before a time are final. */
+  private async postUpTo(market: Market, endMs: number): Promise<boolean> {
+    if (endMs <= (this.closedBeforeMs.get(market.id) ?? -Infinity)) return true;
+    const nowMs = await booksTimeMs(this.database, market.id);
+    if (nowMs < endMs) {
+      await this.posting.catchUp(market);
+      return false;
+    }
+    // Closing holds up every commit for a moment, so it is done once for all the months that have ended.
+    await this.posting.close(market);
+    this.closedBeforeMs.set(market.id, nowMs);
+    return true;
+  }
+}

@@ -1,0 +1,179 @@
+import { Injectable } from '@nestjs/common';
+import { LIMITS } from '../../core/base/limits.js';
+import { fromMicros, nanosToDecimalString } from '../../core/base/money.js';
+import { Problem } from '../../core/base/problem.js';
+import { Database } from '../../platform/database/database.js';
+import { addUp, amountsOf, CHARGE_SUMS, type ChargeSums, HAS_CHARGES } from '../books/amounts.js';
+import { nameFromStored } from '../books/party-totals.js';
+import { booksTimeMs, dateOfDay, type Days, daysHolding, readPeriod } from '../books/period.js';
+import { Posting } from '../books/posting.js';
+import { readTotals } from '../books/read-totals.js';
+import type { Scope } from '../books/scope.js';
+import type { Market } from '../markets/market.js';
+import { figuresOf } from './figures.js';
+import { type Dimension, DIMENSIONS, type Report, type ReportQuery, type Row } from './report.dto.js';
+import { ReportsService } from './reports.service.js';
+
+/** Where a period has no start, bidders come and leave between its last so many days and those before. */
+const COMPARED_DAYS = 30;
+
+type Sums = ChargeSums &
+  Record<Dimension, string> &
+  Record<'bids' | 'wins' | 'paymentMicros' | 'clearedNanos' | 'auctions' | 'slots' | 'slotsFilled', string>;
+
+const BID_SUMS = `sum(bids) AS bids, sum(wins) AS wins, sum(payment_micros) AS "paymentMicros",
+  sum(cleared_nanos) AS "clearedNanos", ${CHARGE_SUMS}`;
+const SLOT_SUMS = 'sum(auctions) AS auctions, sum(slots) AS slots, sum(slots_filled) AS "slotsFilled"';
+
+/** Adds rows by bidder, seat, publisher and deal to a report, and keeps a limited key to its own side. */
+@Injectable()
+export class PartyReportsService {
+  constructor(
+    private readonly database: Database,
+    private readonly posting: Posting,
+    private readonly reports: ReportsService,
+  ) {}
+
+  async report(market: Market, query: ReportQuery, scope: Scope): Promise<Report> {
+    const isLimited = scope.bidders.length > 0 || scope.publishers.length > 0;
+    if (query.by === undefined && !isLimited) return this.reports.report(market, query);
+    const by = dimensionsOf(query.by ?? (scope.bidders.length > 0 ? 'bidder' : 'publisher'));
+    const period = readPeriod(market.calendar, query);
+    const days = daysHolding(market.calendar, period, await booksTimeMs(this.database, market.id));
+    await this.posting.catchUp(market);
+    // A publisher sees who bought from it, but not who else bid.
+    const hidesBids = scope.publishers.length > 0;
+    const hasSlots = scope.bidders.length === 0 && by.join() === 'publisher';
+    const onlyBuyers = hidesBids && !hasSlots;
+    const [sums, bidders] = await Promise.all([
+      this.sums(market, days, scope, by, { hasSlots, onlyBuyers }),
+      by.includes('bidder') && !hidesBids ? this.turnover(market, days, scope) : undefined,
+    ]);
+    const rows = sums.map((sum) => rowOf(sum, by, { hasSlots, onlyBuyers }));
+    const report = isLimited
+      ? await this.ownReport(market, days, scope)
+      : await this.reports.report(market, query);
+    return { ...report, by, days: datesOf(days), rows, bidders };
+  }
+
+  private async sums(
+    market: Market,
+    days: Days,
+    scope: Scope,
+    by: Dimension[],
+    shape: Shape,
+  ): Promise<Sums[]> {
+    const sums = await readTotals<Sums>(this.database, {
+      marketId: market.id,
+      days,
+      scope,
+      select: [...by, BID_SUMS, ...(shape.hasSlots ? [SLOT_SUMS] : [])].join(),
+      where: shape.hasSlots ? 'true' : shape.onlyBuyers ? `wins > 0 OR ${HAS_CHARGES}` : `bidder <> ''`,
+      rest: `GROUP BY ${by.join()} ORDER BY sum(charged_nanos) - sum(voided_nanos) - sum(refunded_nanos) DESC, ${by.join()}
+        LIMIT ${LIMITS.reportRowsMax + 1}`,
+    });
+    if (sums.length <= LIMITS.reportRowsMax) return sums;
+    throw new Problem(
+      'too-large',
+      `the report would have more than ${LIMITS.reportRowsMax} rows: ask for fewer days, or less in by`,
+    );
+  }
+
+  /** Who bid in only one of the period and the period of the same length before it. */
+  private async turnover(market: Market, days: Days, scope: Scope): Promise<Report['bidders']> {
+    const { toDay, fromDay = toDay - COMPARED_DAYS } = days;
+    const before = { fromDay: 2 * fromDay - toDay, toDay: fromDay };
+    const changed = await readTotals<{ bidder: string; came: boolean }>(this.database, {
+      marketId: market.id,
+      days: { fromDay: before.fromDay, toDay },
+      scope,
+      select: `bidder, min(day) >= ${fromDay} AS came`,
+      where: 'bids > 0',
+      rest: `GROUP BY bidder HAVING min(day) >= ${fromDay} OR max(day) < ${fromDay} ORDER BY bidder`,
+    });
+    const names = (hasCome: boolean): string[] =>
+      changed.filter(({ came }) => came === hasCome).map(({ bidder }) => nameFromStored(bidder)!);
+    return {
+      days: datesOf({ fromDay, toDay }),
+      daysBefore: datesOf(before),
+      came: names(true),
+      left: names(false),
+    };
+  }
+
+  /** Has the shape of any report, with the key's own figures as its total and nothing of the market's. */
+  private async ownReport(market: Market, days: Days, scope: Scope): Promise<Report> {
+    const sums = await readTotals<Sums>(this.database, {
+      marketId: market.id,
+      days,
+      scope,
+      select: `${BID_SUMS}, ${SLOT_SUMS}`,
+      where: 'true',
+      rest: 'GROUP BY market_id',
+    });
+    const total = {
+      ...figuresOf([]),
+      auctions: Number(addUp(sums, scope.bidders.length > 0 ? 'bids' : 'auctions')),
+      sold: Number(addUp(sums, 'wins')),
+      clearedRevenue: nanosToDecimalString(addUp(sums, 'clearedNanos')),
+      billedRevenue: amountsOf(sums).total,
+      liftNote: 'a key that is limited to bidders or publishers sees only their own figures',
+    };
+    const { currency, timeZone } = market.settings;
+    return {
+      market: market.name,
+      currency,
+      timeZone,
+      interval: 'day',
+      total,
+      byTime: [],
+      byModel: [],
+      bySignal: [],
+    };
+  }
+}
+
+interface Shape {
+  /** Auctions and slots belong to a publisher, and cannot be split among bidders, seats or deals. */
+  hasSlots: boolean;
+  onlyBuyers: boolean;
+}
+
+function dimensionsOf(text: string): Dimension[] {
+  return [...new Set(text.split(',').map((name) => name.trim()))].map((name) => {
+    const dimension = DIMENSIONS.find((known) => known === name);
+    if (dimension) return dimension;
+    const rule = `by takes one or more of ${DIMENSIONS.join(', ')}, with commas`;
+    const isPlanned = name === 'campaign' || name === 'item';
+    throw new Problem(
+      'invalid-input',
+      isPlanned ? `reports by ${name} come later, with campaigns: ${rule}` : rule,
+    );
+  });
+}
+
+function datesOf({ fromDay, toDay }: Days): NonNullable<Report['days']> {
+  return { first: fromDay === undefined ? null : dateOfDay(fromDay), last: dateOfDay(toDay - 1) };
+}
+
+function rowOf(sums: Sums, by: Dimension[], { hasSlots, onlyBuyers }: Shape): Row {
+  const [bids, wins] = [Number(sums.bids), Number(sums.wins)];
+  const { total, ...amounts } = amountsOf([sums]);
+  const row: Row = {
+    ...Object.fromEntries(by.map((dimension) => [dimension, nameFromStored(sums[dimension])])),
+    billedRevenue: total,
+    clearedRevenue: nanosToDecimalString(sums.clearedNanos),
+    bids: onlyBuyers ? null : bids,
+    wins,
+    winRate: bids > 0 && !onlyBuyers ? wins / bids : null,
+    meanPrice: wins > 0 ? fromMicros(Math.round(Number(sums.paymentMicros) / wins)) : null,
+    ...amounts,
+  };
+  if (!hasSlots) return row;
+  return {
+    ...row,
+    auctions: Number(sums.auctions),
+    slots: Number(sums.slots),
+    slotsFilled: Number(sums.slotsFilled),
+  };
+}

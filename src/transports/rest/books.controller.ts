@@ -1,0 +1,151 @@
+import { Readable } from 'node:stream';
+import { Controller, Get, Param, Query, Req, Res } from '@nestjs/common';
+import { ApiParam } from '@nestjs/swagger';
+import type { FastifyReply, FastifyRequest } from 'fastify';
+import { csvLines, toCsv } from '../../files/output/csv.js';
+import type { Table } from '../../files/output/table.js';
+import { Caller, PARTIES } from '../../platform/auth/caller.js';
+import { Endpoint, WhoCalls } from '../../platform/http/endpoint.js';
+import type { Amounts } from '../../service/books/amounts.js';
+import {
+  ChargePage,
+  ChargesQuery,
+  type Heading,
+  Statement,
+  StatementQuery,
+  Statements,
+  StatementsQuery,
+} from '../../service/books/books.dto.js';
+import { ChargesService } from '../../service/books/charges.service.js';
+import { StatementsService } from '../../service/books/statements.service.js';
+import type { ChargeView } from '../../service/journal/charge-records.js';
+import { MarketCache } from '../../service/markets/market-cache.js';
+import { markAsCsv, tableOfFields, wantsCsv } from './csv-answers.js';
+
+// prettier-ignore
+const CHARGE_FIELDS = [
+  'id', 'at', 'bidder', 'auction', 'amount', 'currency', 'type', 'bid', 'seat', 'publisher', 'deal', 'event', 'reason',
+] as const;
+const LINE_FIELDS = [
+  'billedWins',
+  'charged',
+  'voided',
+  'refunded',
+  'total',
+  'currency',
+  'timeZone',
+  'closed',
+] as const;
+
+function chargesTable(currency: string, charges: ChargeView[]): Table {
+  return tableOfFields(
+    CHARGE_FIELDS,
+    charges.map((charge) => ({ ...charge, currency })),
+  );
+}
+
+/** It has no line for the sum, so that a column can be added up. */
+function linesTable(
+  keys: ('bidder' | 'month' | 'day')[],
+  { month, currency, timeZone, closed }: Heading,
+  lines: (Amounts & { bidder: string })[],
+): Table {
+  return tableOfFields(
+    [...keys, ...LINE_FIELDS],
+    lines.map((line) => ({ ...line, month, currency, timeZone, closed: String(closed) })),
+  );
+}
+
+@Controller('v1/markets/:market')
+export class BooksController {
+  constructor(
+    private readonly markets: MarketCache,
+    private readonly charges: ChargesService,
+    private readonly statements: StatementsService,
+  ) {}
+
+  @Get('charges')
+  @Endpoint({
+    right: 'read',
+    checksParties: PARTIES,
+    summary: 'List charges, oldest first',
+    answer: ChargePage,
+  })
+  async listCharges(
+    @Param('market') name: string,
+    @Query() query: ChargesQuery,
+    @WhoCalls() caller: Caller,
+    @Res({ passthrough: true }) reply: FastifyReply,
+  ): Promise<ChargePage | string | Readable> {
+    const market = await this.markets.getFresh(name);
+    if (!wantsCsv(query, reply)) return this.charges.page(market, query, caller);
+    const { currency } = market.settings;
+    if (query.limit !== undefined) {
+      const { charges, next } = await this.charges.page(market, query, caller);
+      if (next !== null) reply.header('outcry-next', next);
+      markAsCsv(reply, `${name}-charges`);
+      return toCsv(chargesTable(currency, charges));
+    }
+    const blocks = this.charges.all(market, query, caller);
+    // A refusal must come before the first byte of the file.
+    const first = await blocks.next();
+    markAsCsv(reply, `${name}-charges`);
+    async function* lines(): AsyncGenerator<string> {
+      yield toCsv(chargesTable(currency, first.done ? [] : first.value));
+      for await (const charges of blocks) yield csvLines(chargesTable(currency, charges).rows);
+    }
+    return Readable.from(lines(), { objectMode: false });
+  }
+
+  @Get('statements')
+  @Endpoint({
+    right: 'read',
+    checksParties: PARTIES,
+    summary: 'What every bidder owes for a month',
+    answer: Statements,
+  })
+  async listStatements(
+    @Param('market') name: string,
+    @Query() query: StatementsQuery,
+    @WhoCalls() caller: Caller,
+    @Res({ passthrough: true }) reply: FastifyReply,
+  ): Promise<Statements | string> {
+    const all = await this.statements.ofAll(
+      await this.markets.getFresh(name),
+      query.month,
+      query.bidder,
+      caller,
+    );
+    if (!wantsCsv(query, reply)) return all;
+    markAsCsv(reply, `${name}-statements-${query.month}`);
+    return toCsv(linesTable(['bidder', 'month'], all, all.statements));
+  }
+
+  /** The bidder is taken from the bare request, since it may be any text and `@Param` admits only ids. */
+  @Get('statements/:bidder')
+  @ApiParam({ name: 'bidder', type: String })
+  @Endpoint({
+    right: 'read',
+    checksParties: PARTIES,
+    summary: 'What one bidder owes for a month, day by day',
+    answer: Statement,
+  })
+  async readStatement(
+    @Param('market') name: string,
+    @Req() { params: { bidder } }: FastifyRequest<{ Params: { bidder: string } }>,
+    @Query() query: StatementQuery,
+    @WhoCalls() caller: Caller,
+    @Res({ passthrough: true }) reply: FastifyReply,
+  ): Promise<Statement | string> {
+    const statement = await this.statements.ofBidder(
+      await this.markets.getFresh(name),
+      query.month,
+      bidder,
+      caller,
+    );
+    if (!wantsCsv(query, reply)) return statement;
+    markAsCsv(reply, `${name}-statement-${query.month}`);
+    const lines = statement.days.map((line) => ({ ...line, bidder }));
+    return toCsv(linesTable(['bidder', 'day'], statement, lines));
+  }
+}
