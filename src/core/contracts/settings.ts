@@ -2,4 +2,5 @@
 export interface BaseSettings {
   format: string;
   floor: number;
+  priceStep?: number;
 }

@@ -30,6 +30,13 @@ export const CommonSettings = Closed({
     default: 0,
     description: "The seller's own minimum. No model sells below it.",
   }),
+  priceStep: Type.Optional(
+    Type.Number({
+      ...Amount,
+      minimum: fromMicros(1),
+      description: 'Every payment is a multiple of this. A bid between steps counts as the step below.',
+    }),
+  ),
   holdout: Type.Number({
     minimum: 0,
     maximum: 1,
@@ -99,6 +106,7 @@ export function checkedSettings(input: Record<string, unknown>): MarketSettings 
   const unstorable = given.find(([, value]) => /\\u(0000|d[89a-f])/.test(JSON.stringify(value ?? null)));
   if (unstorable) throw new Problem('invalid-input', `${unstorable[0]} must not hold control characters`);
   settings.floor = fromMicros(toMicros(settings.floor));
+  if (settings.priceStep !== undefined) settings.priceStep = fromMicros(toMicros(settings.priceStep));
   format.checkSettings?.(settings);
   return settings;
 }

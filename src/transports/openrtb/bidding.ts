@@ -1,4 +1,5 @@
 import { toMicros } from '../../core/base/money.js';
+import { priceStepMicrosOf } from '../../core/base/price-step.js';
 import { singlePriceFormat } from '../../core/formats/single-price/format.js';
 import type { TermsOf } from '../../service/markets/market-of.js';
 import type { Terms } from '../../service/markets/market.js';
@@ -61,7 +62,13 @@ export async function askBidders(
     const key = own.join();
     if (!bodies.has(key)) {
       const imps = impAuctions.map(({ imp }, impAuction) =>
-        withFloorsRaised(imp, own[impAuction], marketFloorMicros, converter),
+        withFloorsRaised(
+          imp,
+          own[impAuction],
+          marketFloorMicros,
+          converter,
+          priceStepMicrosOf(market.settings),
+        ),
       );
       bodies.set(key, Buffer.from(`${shared},"imp":${writeJson(imps)}}`));
     }

@@ -342,3 +342,17 @@ describe('pods', () => {
     ]);
   });
 });
+
+it('tells floors and fixed prices on the price step', () => {
+  const deals = [
+    { id: 'fixed', at: 3, bidfloor: 0.805 },
+    { id: 'private', bidfloor: 1.001 },
+    { id: 'as the imp' },
+  ];
+  const imp = { id: '1', video: { durfloors: [{ bidfloor: 2.341 }] }, pmp: { deals } };
+  expect(withFloorsRaised(imp as never, 0, 0, new Converter('USD', RATES), 10_000)).toEqual({
+    id: '1',
+    video: { durfloors: [{ bidfloor: 2.35 }] },
+    pmp: { deals: [{ ...deals[0], bidfloor: 0.81 }, { ...deals[1], bidfloor: 1.01 }, deals[2]] },
+  });
+});

@@ -1,5 +1,5 @@
 import { fromMicros, toMicros } from '../../base/money.js';
-import { unlessRefused } from '../../base/problem.js';
+import { invalid, unlessRefused } from '../../base/problem.js';
 import { sum } from '../../base/statistics.js';
 import type { Clearing, ClearingContext, Explanation, Format, PastAuction } from '../../contracts/format.js';
 import type { ColumnSpec, LogLayout } from '../../samples/layout.js';
@@ -34,7 +34,13 @@ export const bundlesFormat: Format<
 > = {
   names: ['bundles'],
   settingsSchema: BundleSettingsSchema,
-  checkSettings: (settings) => void languageOf(settings),
+  checkSettings(settings) {
+    if (settings.priceStep !== undefined)
+      throw invalid(
+        'priceStep cannot be set in a bundles market: a payment depends on bids for other packages and is no single threshold, so rounding it would reward a false bid',
+      );
+    languageOf(settings);
+  },
   fixedSettings: Object.keys(MarketShape.properties),
   obstacleToNetworks: ({ lotteries }) =>
     lotteries ? undefined : 'a network draws lotteries, which lotteries: false forbids',

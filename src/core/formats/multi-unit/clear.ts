@@ -1,5 +1,6 @@
 import { tieRank } from '../../base/hash.js';
 import { toMicros } from '../../base/money.js';
+import { priceStepMicrosOf, upToStep } from '../../base/price-step.js';
 import { sum } from '../../base/statistics.js';
 import { type Step, stepOfUnit, stepsOf } from './demand.js';
 import type { MultiUnitRequest, MultiUnitSettings } from './request.js';
@@ -16,13 +17,15 @@ export interface Allocation {
 }
 
 function floorMicrosOf({ floor = 0, cost = 0 }: MultiUnitRequest, settings: MultiUnitSettings): number {
-  return toMicros(Math.max(settings.floor, floor, cost));
+  return upToStep(toMicros(Math.max(settings.floor, floor, cost)), priceStepMicrosOf(settings));
 }
 
 /** Gives the units to the highest prices at or above the floor. */
 export function allocate(request: MultiUnitRequest, settings: MultiUnitSettings): Allocation {
   const floorMicros = floorMicrosOf(request, settings);
-  const steps = stepsOf(request.bids).filter((step) => step.priceMicros >= floorMicros);
+  const steps = stepsOf(request.bids, priceStepMicrosOf(settings)).filter(
+    (step) => step.priceMicros >= floorMicros,
+  );
   const marginMicros = stepOfUnit(steps, request.units)?.priceMicros;
   const units = request.bids.map(() => 0);
   const bidMicros = request.bids.map(() => 0);
@@ -89,7 +92,8 @@ export function pricesToBeatMicros(
 ): number[] {
   const floorMicros = floorMicrosOf(request, settings);
   const order = tieOrder(request);
-  const rivals = stepsOf(request.bids)
+  const priceStepMicros = priceStepMicrosOf(settings);
+  const rivals = stepsOf(request.bids, priceStepMicros)
     .filter((step) => step.bid !== bid && step.priceMicros >= floorMicros)
     .sort((first, second) => second.priceMicros - first.priceMicros || order(first, second));
   const prices = Array.from({ length: unitCount }, (_, unit) =>
@@ -98,7 +102,7 @@ export function pricesToBeatMicros(
   let unitsLeft = request.units;
   for (const step of rivals) {
     if (unitsLeft <= 0) break;
-    const priceMicros = step.priceMicros + (order(step, { bid }) < 0 ? 1 : 0);
+    const priceMicros = step.priceMicros + (order(step, { bid }) < 0 ? priceStepMicros : 0);
     prices.fill(priceMicros, Math.max(0, unitsLeft - step.quantity), unitsLeft);
     unitsLeft -= step.quantity;
   }

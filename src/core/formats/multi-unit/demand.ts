@@ -1,6 +1,7 @@
 import { avalanche } from '../../base/hash.js';
 import { LIMITS } from '../../base/limits.js';
 import { AMOUNT_MAX_MICROS, toMicros } from '../../base/money.js';
+import { downToStep } from '../../base/price-step.js';
 import { invalid } from '../../base/problem.js';
 import type { MultiUnitBid } from './request.js';
 
@@ -12,8 +13,8 @@ export interface Step {
   quantity: number;
 }
 
-/** The steps of all bids in order, with a bid's equal prices joined. */
-export function stepsOf(bids: readonly MultiUnitBid[]): Step[] {
+/** The steps of all bids in order, with prices rounded down to the price step, and a bid's equal prices joined. */
+export function stepsOf(bids: readonly MultiUnitBid[], priceStepMicros = 1): Step[] {
   const steps: Step[] = [];
   for (let bid = 0; bid < bids.length; bid++) {
     const { ladder, steps: stated } = bids[bid];
@@ -22,16 +23,18 @@ export function stepsOf(bids: readonly MultiUnitBid[]): Step[] {
       throw invalid(`bids[${bid}] needs exactly one of ladder, steps and values`);
     const field = ladder ? 'ladder' : 'steps';
     let last: Step | undefined;
-    let totalMicros = 0;
+    let [totalMicros, ceilingMicros] = [0, Infinity];
     for (let at = 0; at < given.length; at++) {
       const step = given[at];
-      const priceMicros = toMicros(typeof step === 'number' ? step : step.price);
+      const givenMicros = toMicros(typeof step === 'number' ? step : step.price);
+      const priceMicros = downToStep(givenMicros, priceStepMicros);
       const quantity = typeof step === 'number' ? 1 : step.quantity;
-      if (last && priceMicros > last.priceMicros)
+      if (givenMicros > ceilingMicros)
         throw invalid(`bids[${bid}].${field}[${at}] is above the price before it`);
+      ceilingMicros = givenMicros;
       if (last?.priceMicros === priceMicros) last.quantity += quantity;
       else steps.push((last = { bid, priceMicros, quantity }));
-      totalMicros += priceMicros * quantity;
+      totalMicros += givenMicros * quantity;
     }
     if (totalMicros > AMOUNT_MAX_MICROS)
       throw invalid(`bids[${bid}].${field} adds up to more than ${LIMITS.amountMax}`);

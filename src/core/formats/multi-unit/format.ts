@@ -1,5 +1,6 @@
 import { LIMITS } from '../../base/limits.js';
 import { AMOUNT_MAX_MICROS, fromMicros, toMicros, totalOfPayments } from '../../base/money.js';
+import { priceStepMicrosOf } from '../../base/price-step.js';
 import { invalid, Problem } from '../../base/problem.js';
 import { sum } from '../../base/statistics.js';
 import type { Format } from '../../contracts/format.js';
@@ -113,7 +114,7 @@ export const multiUnitFormat: Format<MultiUnitSettings, MultiUnitRequest, never,
       bids: request.bids.map((bid, at) => ({
         bidder: bid.bidder,
         won: allocation.units[at] > 0,
-        reason: reasonOf(stepsOf([bid]), allocation.units[at], allocation),
+        reason: reasonOf(stepsOf([bid], priceStepMicrosOf(settings)), allocation.units[at], allocation),
         units: allocation.units[at],
         payment: fromMicros(allocation.paymentsMicros[at]),
       })),

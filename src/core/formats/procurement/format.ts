@@ -22,6 +22,10 @@ import {
 } from './mechanisms/request.js';
 
 export function checkSettings(settings: ProcurementSettings): void {
+  if (settings.priceStep !== undefined)
+    throw invalid(
+      'priceStep cannot be set in a procurement market: a supplier is paid a sum of thresholds over quantities, and rounding that sum would reward a false quote',
+    );
   mechanismInForce(settings, null);
   if (settings.costs) statedCurve(settings.costs);
   const columns = new Set([...Object.values(COLUMN), ...BID_COLUMNS.map(({ name }) => name)].map(normalName));

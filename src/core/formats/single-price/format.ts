@@ -12,7 +12,7 @@ import { explainAuction } from './clearing/explain.js';
 import { curvesOf } from './curves.js';
 import { withFloors, type WithFloors } from './first-price/learners.js';
 import { singlePriceGame } from './game.js';
-import { DEFAULT_LEARNER, LEARNERS } from './learners.js';
+import { DEFAULT_LEARNER, LEARNERS, learningOnStep } from './learners.js';
 import { loadModel, type SinglePriceModel } from './model/model.js';
 import { replay } from './model/replay.js';
 import { signalledBy } from './model/signal-model.js';
@@ -103,5 +103,10 @@ const learningFromValues: Format<Settings, Auction, Model, Trace, Float64Array> 
   },
 };
 
+const learningFloorsToo = withFloors(learningFromValues, DEFAULT_LEARNER);
+
 /** Auctions in which each bid is one price. */
-export const singlePriceFormat = withFloors(learningFromValues, DEFAULT_LEARNER);
+export const singlePriceFormat: typeof learningFloorsToo = {
+  ...learningFloorsToo,
+  learners: learningOnStep(learningFloorsToo.learners),
+};

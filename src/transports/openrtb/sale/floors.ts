@@ -1,4 +1,5 @@
 import { AMOUNT_MAX_MICROS, fromMicros, toMicros } from '../../../core/base/money.js';
+import { upToStep } from '../../../core/base/price-step.js';
 import { AUCTION_TYPE, type Deal, type Imp, type Player } from '../protocol/bid-request.js';
 import type { Converter } from './currency.js';
 
@@ -60,6 +61,7 @@ export function withFloorsRaised(
   openMicros: number,
   dealMicros: number,
   converter: Converter,
+  priceStepMicros = 1,
 ): Imp {
   const raised = <Holder extends { bidfloor?: number | null }>(
     holder: Holder,
@@ -67,7 +69,10 @@ export function withFloorsRaised(
     currency: string,
   ): Holder => {
     if (!converter.knows(currency)) return holder;
-    const bidfloor = fromMicros(converter.fromMarket(micros, currency, Math.ceil));
+    const ownMicros =
+      priceStepMicros === 1 ? 0 : converter.toMarket(toMicros(holder.bidfloor ?? 0), currency)!;
+    const neededMicros = upToStep(Math.max(micros, ownMicros), priceStepMicros);
+    const bidfloor = fromMicros(converter.fromMarket(neededMicros, currency, Math.ceil));
     return bidfloor > (holder.bidfloor ?? 0) ? { ...holder, bidfloor } : holder;
   };
   const rangesRaised = <Holder extends Deal | Player>(
@@ -79,7 +84,7 @@ export function withFloorsRaised(
       ? { ...holder, durfloors: holder.durfloors.map((range) => raised(range, micros, currency)) }
       : holder;
 
-  if (openMicros === 0) return imp;
+  if (openMicros === 0 && priceStepMicros === 1) return imp;
   const namesCurrency =
     (imp.bidfloorcur && converter.knows(currencyOf(imp))) ||
     imp.bidfloor ||
@@ -89,11 +94,11 @@ export function withFloorsRaised(
   if (currency !== currencyOf(imp)) told.bidfloorcur = currency;
   if (imp.video) told.video = rangesRaised(imp.video, openMicros, currency);
   if (imp.audio) told.audio = rangesRaised(imp.audio, openMicros, currency);
-  if (imp.pmp?.deals && dealMicros > 0) {
+  if (imp.pmp?.deals && (dealMicros > 0 || priceStepMicros > 1)) {
     const deals = imp.pmp.deals.map((deal) =>
-      // A fixed price is an agreement, and a deal without a floor of its own takes the imp's.
+      // A fixed price is an agreement, which moves only onto the step. A deal without a floor of its own takes the imp's.
       deal.at === AUCTION_TYPE.fixedPrice || typeof deal.bidfloor !== 'number'
-        ? rangesRaised(deal, dealMicros, currencyOf(deal))
+        ? rangesRaised(raised(deal, 0, currencyOf(deal)), dealMicros, currencyOf(deal))
         : raised(deal, dealMicros, currencyOf(deal)),
     );
     told.pmp = { ...imp.pmp, deals };

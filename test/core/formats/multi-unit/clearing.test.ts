@@ -106,3 +106,22 @@ test.each([
 ])('refuses the bid %j', (bid, message) => {
   expect(() => clear({ units: 1, bids: [{ bidder: 'a', ...bid }] }, PAY_AS_BID)).toThrow(message);
 });
+
+test('a price step clears as if bids were rounded down to it, and the floor up', () => {
+  forAll((request) => {
+    const rounded = {
+      ...request,
+      floor: 2 * Math.ceil(request.floor / 2),
+      bids: request.bids.map((bid) => ({ ...bid, ladder: bid.ladder.map((price) => price - (price % 2)) })),
+    };
+    for (const settings of [PAY_AS_BID, UNIFORM, { ...UNIFORM, ties: 'pro-rata' }])
+      expect(clear(request, { ...settings, priceStep: 2 })).toEqual(clear(rounded, settings));
+    const settings = { ...PAY_AS_BID, priceStep: 2 };
+    const [micros] = pricesToBeatMicros(request, settings, 0, 1);
+    const unitsAt = (price) =>
+      allocate({ ...request, bids: request.bids.with(0, { bidder: 'b0', ladder: [price / 1e6] }) }, settings)
+        .units[0];
+    expect(unitsAt(micros)).toBe(1);
+    if (micros > 0) expect(unitsAt(micros - 1)).toBe(0);
+  });
+});

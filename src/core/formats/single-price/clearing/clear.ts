@@ -1,10 +1,12 @@
 import type { Clearing } from '../../../contracts/format.js';
 import { AMOUNT_MAX_MICROS, fromMicros, toMicros, totalOfPayments } from '../../../base/money.js';
+import { downToStep, priceStepMicrosOf, upToStep } from '../../../base/price-step.js';
 import { awardBestSet } from '../best-set/award.js';
 import { checkConstraints, groupLimitOf, needsBestSet } from '../terms/constraints.js';
 import {
   type Award,
   breakEvenMicros,
+  drawnOntoStep,
   type RankedBid,
   sellerFloorMicros,
   thresholdMicros,
@@ -35,9 +37,14 @@ export interface Learned {
   lottery?: number;
 }
 
-function learnedReserveMicros(rule: PriceRule, breakEven: number, { maxReserve }: Settings): number {
+function learnedReserveMicros(rule: PriceRule, breakEven: number, settings: Settings): number {
+  const { maxReserve } = settings;
+  const priceStepMicros = priceStepMicrosOf(settings);
   const reserve = breakEven === 0 ? rule.reserveMicros : rule.lowestPriceMicros(breakEven, false);
-  return Math.min(reserve, maxReserve === undefined ? AMOUNT_MAX_MICROS + 1 : toMicros(maxReserve));
+  return Math.min(
+    upToStep(reserve, priceStepMicros),
+    maxReserve === undefined ? AMOUNT_MAX_MICROS + 1 : downToStep(toMicros(maxReserve), priceStepMicros),
+  );
 }
 
 /** The floor that the experiment drew, which is the same for every bidder. */
@@ -56,7 +63,10 @@ export function reserveToTellMicros(
   const rule = learned?.ranking.ruleFor(learned.signals?.[0] ?? auction.signal ?? NaN, bidder);
   const reserveMicros = rule ? learnedReserveMicros(rule, costMicros, settings) : 0;
   return Math.min(
-    Math.max(reserveMicros, costMicros, sellerFloorMicros({}, auction, settings)),
+    upToStep(
+      Math.max(reserveMicros, costMicros, sellerFloorMicros({}, auction, settings)),
+      priceStepMicrosOf(settings),
+    ),
     AMOUNT_MAX_MICROS,
   );
 }
@@ -90,6 +100,7 @@ function admit(
 ): { rankedBids: RankedBid[]; reserve: Trace['reserve'] } {
   const { bids } = auction;
   const costMicros = toMicros(auction.cost ?? 0);
+  const priceStepMicros = priceStepMicrosOf(settings);
   const ranksByModel = pricingOf(auction, settings) === 'myerson';
   // Where the highest bid must win, one that misses its own reserve still keeps lower bids from winning.
   const keepsMisses = !ranksByModel && !needsBestSet(auction);
@@ -101,7 +112,7 @@ function admit(
   let highestReserve = 0;
   for (let index = 0; index < bids.length; index++) {
     const bid = bids[index];
-    const breakEven = breakEvenMicros(bid, costMicros);
+    const breakEven = breakEvenMicros(bid, costMicros, priceStepMicros);
     const floorMicros =
       bid.floor === undefined ? commonFloorMicros : sellerFloorMicros(bid, auction, settings);
     let rule: PriceRule | null = null;
@@ -111,12 +122,13 @@ function admit(
         learned.signals?.[index] ?? bid.signal ?? auction.signal ?? NaN,
         bid.bidder,
       );
-      reserveMicros = learnedReserveMicros(rule, breakEven, settings);
+      // The model is asked about the cost as it is, since rounding it first would raise the reserve twice.
+      reserveMicros = learnedReserveMicros(rule, breakEvenMicros(bid, costMicros, 1), settings);
       if (reserveMicros < lowestReserve) lowestReserve = reserveMicros;
       if (reserveMicros > highestReserve) highestReserve = reserveMicros;
     }
     if (learned) reserves.push(reserveMicros);
-    let priceMicros = toMicros(bid.price);
+    let priceMicros = downToStep(toMicros(bid.price), priceStepMicros);
     if (bid.pricing === 'fixed-price') priceMicros = Math.min(priceMicros, floorMicros);
     if (priceMicros < floorMicros || priceMicros < breakEven || groupLimitOf(bid, auction) === 0) continue;
     if (priceMicros < reserveMicros && !keepsMisses) continue;
@@ -150,6 +162,7 @@ function withinReach(rankedBids: RankedBid[], lowestReserve: number): RankedBid[
 function settle(awards: Award[], auction: Auction, settings: Settings): Clearing<Trace> {
   const costMicros = toMicros(auction.cost ?? 0);
   const pricing = pricingOf(auction, settings);
+  const priceStepMicros = priceStepMicrosOf(settings);
   const winners: Winner[] = [];
   const thresholds: number[] = [];
   const trace: Trace = { won: [], paid: [], thresholds: undefined, reserve: undefined };
@@ -157,7 +170,8 @@ function settle(awards: Award[], auction: Auction, settings: Settings): Clearing
   for (let slot = 0; slot < awards.length; slot++) {
     const { index, bid, priceMicros } = awards[slot].ranked;
     const { bidder, id, quality = 1 } = bid;
-    const threshold = thresholdMicros(awards[slot], costMicros);
+    const meanMicros = thresholdMicros(awards[slot], costMicros, priceStepMicros);
+    const threshold = drawnOntoStep(meanMicros, priceStepMicros, auction.id, bid);
     const paidMicros = (bid.pricing ?? pricing) === 'first-price' ? priceMicros : threshold;
     const payment = fromMicros(paidMicros);
     winners.push(id === undefined ? { bidder, payment } : { bidder, bid: id, payment });

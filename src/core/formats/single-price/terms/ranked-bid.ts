@@ -1,5 +1,6 @@
 import { tieRank } from '../../../base/hash.js';
 import { AMOUNT_MAX_MICROS, toMicros } from '../../../base/money.js';
+import { downToStep, priceStepMicrosOf, upToStep } from '../../../base/price-step.js';
 import { clamp } from '../../../base/statistics.js';
 import type { PriceRule } from './ranking.js';
 import { type Bid, competitorOf, type Settings } from './request.js';
@@ -49,13 +50,17 @@ export function sellerFloorMicros(
   auction: { floor?: number },
   settings: Settings,
 ): number {
-  return toMicros(Math.max(settings.floor, bid.floor ?? auction.floor ?? 0));
+  const floorMicros = toMicros(Math.max(settings.floor, bid.floor ?? auction.floor ?? 0));
+  return upToStep(floorMicros, priceStepMicrosOf(settings));
 }
 
 /** The price at which a bid, weighed by its quality, just covers the seller's cost. */
-export function breakEvenMicros(bid: Bid, costMicros: number): number {
+export function breakEvenMicros(bid: Bid, costMicros: number, priceStepMicros: number): number {
   if (costMicros === 0) return 0;
-  return Math.min(Math.ceil(roundWeight(costMicros / (bid.quality ?? 1))), AMOUNT_MAX_MICROS + 1);
+  return Math.min(
+    upToStep(roundWeight(costMicros / (bid.quality ?? 1)), priceStepMicros),
+    AMOUNT_MAX_MICROS + 1,
+  );
 }
 
 export function weightAt({ bid, rule, hasTail }: RankedBid, priceMicros: number, costMicros: number): number {
@@ -86,20 +91,39 @@ function identityOf({ id, group, size, quality, signal, floor, pricing, price }:
 }
 
 /** Myerson's payment rule: the mean of a winner's thresholds, each weighted by the share of clicks lost below it. */
-export function thresholdMicros({ ranked, steps }: Award, costMicros: number): number {
+export function thresholdMicros(
+  { ranked, steps }: Award,
+  costMicros: number,
+  priceStepMicros: number,
+): number {
   let aboveReserve = 0;
   for (const step of steps) {
-    aboveReserve += step.share * (stepPriceMicros(ranked, step, costMicros) - ranked.reserveMicros);
+    aboveReserve +=
+      step.share * (lossPriceMicros(ranked, step, costMicros, priceStepMicros) - ranked.reserveMicros);
   }
   return Math.min(ranked.priceMicros, ranked.reserveMicros + Math.round(aboveReserve));
 }
 
-function stepPriceMicros(ranked: RankedBid, step: Step, costMicros: number): number {
-  const tying = lowestPriceMicros(ranked, step.weight, false, costMicros);
+/**
+ * A mean of several thresholds can fall between two price steps, and no fixed way of rounding it is truthful. Stochastic
+ * rounding keeps the expected payment at the mean. The draw is a hash that, like a tie's, no price can change.
+ */
+export function drawnOntoStep(micros: number, priceStepMicros: number, auctionId: string, bid: Bid): number {
+  const below = downToStep(micros, priceStepMicros);
+  if (below === micros) return micros;
+  const draw = tieRank(auctionId, `${competitorOf(bid)}\n\nprice step`) / 2 ** 32;
+  return draw * priceStepMicros < micros - below ? below + priceStepMicros : below;
+}
+
+/** The price under which a winner loses a step's share. */
+function lossPriceMicros(ranked: RankedBid, step: Step, costMicros: number, priceStepMicros: number): number {
+  const tying = upToStep(lowestPriceMicros(ranked, step.weight, false, costMicros), priceStepMicros);
   // Where one price alone ties, that price is the threshold whoever wins the tie.
-  if (tying === ranked.priceMicros || weightAt(ranked, tying + 1, costMicros) > step.weight) return tying;
+  if (tying === ranked.priceMicros || weightAt(ranked, tying + priceStepMicros, costMicros) > step.weight)
+    return tying;
   if (ranked.weight === step.weight) return tying;
-  return tying + (1 - step.keptOnTie()) * (lowestPriceMicros(ranked, step.weight, true, costMicros) - tying);
+  const beating = upToStep(lowestPriceMicros(ranked, step.weight, true, costMicros), priceStepMicros);
+  return tying + (1 - step.keptOnTie()) * (beating - tying);
 }
 
 /** Binary search from the reserve to the bid. The rule's estimate is tried first, and misses only by rounding. */

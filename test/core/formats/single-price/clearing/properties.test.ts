@@ -4,6 +4,7 @@ import { seededRandom, shuffled } from '../../../../../src/core/base/random.js';
 import { SampleBuilder } from '../../../../../src/core/samples/builder.js';
 import { splitIntoAuctions } from '../../../../../src/core/samples/table.js';
 import { addBidSamples } from '../../../../../src/core/formats/single-price/bid-log.js';
+import { reserveToTellMicros } from '../../../../../src/core/formats/single-price/clearing/clear.js';
 import { explainAuction } from '../../../../../src/core/formats/single-price/clearing/explain.js';
 import {
   auctionsOf,
@@ -177,6 +178,108 @@ describe('any auction', () => {
       const kept = distinct.filter(({ id, bidder }) => bidder !== 'b0' || own.some(({ bid }) => bid === id));
       expect(run(plain, kept).winners.filter(({ bidder }) => bidder === 'b0')).toEqual(own);
     }));
+});
+
+describe('with a price step', () => {
+  const stepped = (options = {}) =>
+    fc
+      .tuple(markets(options), fc.constantFrom(0.25, 0.7, 1), fc.array(maybe(deal), { minLength: 8 }))
+      .map(([{ auction, settings, model }, priceStep, deals]) => ({
+        auction: { ...auction, bids: auction.bids.map((bid, n) => ({ ...bid, ...(n % 2 && deals[n]) })) },
+        settings: { ...settings, priceStep },
+        model,
+      }));
+  const deal = fc.record({ pricing: fc.constantFrom('second-price', 'fixed-price'), floor: price });
+  const toMicros = (amount: number) => Math.round(amount * 1e6);
+
+  it('puts every payment, floor, reserve and price to beat on the step', () =>
+    holds(stepped({ ownBids: true }), (market) => {
+      for (const pricing of [undefined, 'first-price']) {
+        const { bids } = explainAuction(run({ ...market, auction: { ...market.auction, pricing } }));
+        for (const [n, { payment, floor, reserve, minToWin, won }] of bids.entries()) {
+          const amounts = [payment ?? 0, floor, reserve, minToWin];
+          expect(amounts.filter((amount) => toMicros(amount) % toMicros(market.settings.priceStep))).toEqual(
+            [],
+          );
+          if (!won) continue;
+          const bid = market.auction.bids[n];
+          expect(payment).toBeLessThanOrEqual(bid.price);
+          expect(payment).toBeGreaterThanOrEqual(Math.max(reserve, bid.floor ?? market.auction.floor ?? 0));
+        }
+      }
+    }));
+
+  it('counts a bid between steps as the step below', () =>
+    holds(stepped(), (market) => {
+      const cleared = run(market);
+      const fates = explainAuction(cleared).bids;
+      const counted = market.auction.bids.map((bid, n) => ({
+        ...bid,
+        price: fates[n].countedAs ?? bid.price,
+      }));
+      const step = toMicros(market.settings.priceStep);
+      expect(counted.map((bid) => toMicros(bid.price))).toEqual(
+        market.auction.bids.map((bid) => toMicros(bid.price) - (toMicros(bid.price) % step)),
+      );
+      expect(run(market, counted).winners).toEqual(cleared.winners);
+    }));
+
+  it('leaves no value on the step a better bid, or with positions none better by a step', () =>
+    holds(stepped(), (market) => {
+      const { auction, settings } = market;
+      const bidder = Number(auction.id) % auction.bids.length;
+      if (!auction.bids[bidder]) return;
+      const prices = Array.from({ length: 14 / settings.priceStep }, (_, n) => n * settings.priceStep);
+      const menu = prices.map((price) => {
+        const { winners } = run(market, auction.bids.with(bidder, { ...auction.bids[bidder], price }));
+        const slot = winners.findIndex(({ bid }) => bid === `i${bidder}`);
+        return {
+          clicks: slot < 0 ? 0 : (auction.positions?.[slot] ?? 1),
+          payment: winners[slot]?.payment ?? 0,
+        };
+      });
+      const regrets = prices.map((value, n) => {
+        const gains = menu.map(({ clicks, payment }) => clicks * (value - payment));
+        return Math.max(...gains) - gains[n];
+      });
+      expect(Math.max(...regrets)).toBeLessThan(
+        auction.positions ? settings.priceStep * auction.positions[0] : 1e-9,
+      );
+    }));
+
+  it('charges the mean of the thresholds on average, where that lies between steps', () => {
+    const bids = [20, 10, 2].map((price, n) => ({ bidder: `b${n}`, price }));
+    const payments = Array.from(
+      { length: 10_000 },
+      (_, n) => clear({ id: `a${n}`, bids, positions: [1, 0.9] }, { priceStep: 1 }).winners[0].payment,
+    );
+    expect(new Set(payments)).toEqual(new Set([2, 3]));
+    // 0.9 × 2 + 0.1 × 10, within four standard errors.
+    expect(Math.abs(payments.reduce((all, one) => all + one) / 10_000 - 2.8)).toBeLessThan(0.016);
+  });
+
+  it('rounds a click price up to cents', () => {
+    const bids = [
+      { bidder: 'a', price: 0.8, quality: 0.093 },
+      { bidder: 'b', price: 0.64, quality: 0.05 },
+    ];
+    const paid = [{}, { priceStep: 0.01 }].map((settings) => clear({ bids }, settings).winners[0].payment);
+    expect(paid).toEqual([0.344087, 0.35]);
+  });
+
+  it('tells the lowest price at which a sole bid wins', () =>
+    holds(
+      stepped({ bestSet: fc.constant(undefined) }),
+      ({ auction: { id, floor, cost }, settings, model }) => {
+        const auction = { id, floor, cost, signal: 1.37 };
+        const inForce = { format: 'myerson', floor: 0, ...settings };
+        const told = reserveToTellMicros(auction, 'b', inForce, model ? { ranking: RANKINGS[model] } : null);
+        const paidAt = (micros) =>
+          clear({ ...auction, bids: [{ bidder: 'b', price: micros / 1e6 }] }, settings, model).trace.paid;
+        expect(paidAt(told)).toEqual([told]);
+        if (told > 0) expect(paidAt(told - 1)).toEqual([]);
+      },
+    ));
 });
 
 describe('against brute force', () => {
