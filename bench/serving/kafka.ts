@@ -1,5 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import pg from 'pg';
+import { hexInt8Array } from '../../dist/platform/database/binary-arrays.js';
+import { firstKey, keysOf } from '../../dist/service/journal/auction-keys.js';
 import { startKafka } from '../../test/support/kafka.js';
 import { startServer } from '../../test/support/server.js';
 import { medianRates, memoryMegabytes } from './rig.js';
@@ -17,6 +19,7 @@ export async function kafka() {
   const [name, perPartition] = [market.split('/').at(-1), 7_000];
   const watcher = new pg.Client(databaseUrl);
   await watcher.connect();
+  const [{ secret }] = (await watcher.query('SELECT secret FROM markets WHERE name = $1', [name])).rows;
   let sent = 0;
   const round = async () => {
     const request = () =>
@@ -32,10 +35,10 @@ export async function kafka() {
         broker.produce('outcry.auction-requests', requests, '-p', partition),
       ),
     );
-    const lastIds = backlog.map(({ requests }) => JSON.parse(requests.at(-1)!).id);
+    const lastKeys = backlog.map(({ requests }) => firstKey(keysOf(secret, JSON.parse(requests.at(-1)!).id)));
     const startMs = performance.now();
     process.kill(streamer.pid, 'SIGCONT');
-    while (!(await watcher.query(IS_DONE, [lastIds])).rows[0].isDone) await sleep(10);
+    while (!(await watcher.query(IS_DONE, [hexInt8Array(lastKeys)])).rows[0].isDone) await sleep(10);
     return { rate: (4 * perPartition * 1000) / (performance.now() - startMs) };
   };
   const rate = await medianRates({ kafka: round, single: () => single() });

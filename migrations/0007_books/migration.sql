@@ -16,7 +16,8 @@ CREATE TABLE recent_blocks (
   quoted_reserves bigint[],
   PRIMARY KEY (market_id, kind, number)
 );
-CREATE INDEX ON recent_blocks (market_id, kind, at, number);
+-- The expression keeps a planner with stale statistics from taking either index for the other's searches.
+CREATE INDEX ON recent_blocks ((2 * market_id + kind), at, number);
 
 -- After an hour, runs of them are joined and compressed. `number` is that of the last commit inside.
 CREATE TABLE packed_blocks (
@@ -32,8 +33,7 @@ CREATE TABLE packed_blocks (
   bodies bytea,
   PRIMARY KEY (market_id, kind, number)
 );
-CREATE INDEX ON packed_blocks (market_id, kind, last_at, number);
-CREATE INDEX ON packed_blocks (market_id, kind, first_at);
+CREATE INDEX ON packed_blocks ((2 * market_id + kind), last_at, number);
 
 -- Compressing is wasted on the one, and done already for the other.
 ALTER TABLE recent_blocks ALTER heads SET STORAGE EXTERNAL, ALTER bodies SET STORAGE EXTERNAL;
@@ -48,11 +48,10 @@ CREATE TABLE auction_keys (
 
 -- An attachment that changed after its auction was committed.
 CREATE TABLE amendments (
-  market_id integer NOT NULL,
   commit bigint NOT NULL,
   place integer NOT NULL,
   attachment text NOT NULL,
-  PRIMARY KEY (market_id, commit, place)
+  PRIMARY KEY (commit, place)
 );
 
 -- A row for each win that an event concerns, with the win's state after it. Two replicas that bill one win at once
@@ -70,15 +69,16 @@ CREATE TABLE win_events (
   charged_nanos numeric,
   id text COLLATE "C",
   body text,
-  PRIMARY KEY (market_id, commit, place, winner, turn),
-  UNIQUE (market_id, id)
+  PRIMARY KEY (commit, place, winner, turn),
+  UNIQUE (id, market_id)
 );
 
 -- Commits that are not yet in `party_totals`, with who bid in each auction.
 CREATE TABLE unposted_commits (
-  number bigint PRIMARY KEY,
+  number bigint NOT NULL,
   market_id integer NOT NULL,
-  bidders text
+  bidders text,
+  PRIMARY KEY (market_id, number)
 );
 ALTER TABLE unposted_commits ALTER bidders SET STORAGE EXTERNAL;
 
@@ -234,5 +234,29 @@ BEGIN
   FROM unnest(parts, commits, places, winners, turns, seens, balances, charged, ids, bodies) e (part, c, p, w, t, s, balance, charge, i, b)
   ORDER BY c, p, w, t;
   PERFORM write_books(market_ids, numbers, times, charges, bidders, tallies, message_parts, topics, messages);
+END
+$$;
+
+-- The two reads that each commit of events needs. As functions they are planned once.
+CREATE FUNCTION commits_under(keys bigint[]) RETURNS json LANGUAGE plpgsql STABLE
+SET plan_cache_mode = force_generic_plan SET enable_seqscan = off SET jit = off AS $$
+BEGIN
+  RETURN to_json(ARRAY(SELECT (SELECT commit FROM auction_keys WHERE key = k) FROM unnest(keys) k));
+END
+$$;
+
+-- The last state of each win that has one, and each event that has one of the ids, by their places (from 0) in the lists.
+CREATE FUNCTION past_events(commits bigint[], places integer[], winners integer[], market_ids integer[], ids text[])
+RETURNS json LANGUAGE plpgsql STABLE SET plan_cache_mode = force_generic_plan SET enable_seqscan = off SET jit = off AS $$
+BEGIN
+  RETURN json_build_object(
+    'turns', ARRAY(
+      SELECT json_build_array(at - 1, turn, seen, balance_nanos::text)
+      FROM unnest(commits, places, winners) WITH ORDINALITY a (c, p, w, at),
+        LATERAL (SELECT * FROM win_events WHERE (commit, place, winner) = (c, p, w) ORDER BY turn DESC LIMIT 1) e),
+    'events', ARRAY(
+      SELECT json_build_array(at - 1, body, charged_nanos::text)
+      FROM unnest(market_ids, ids) WITH ORDINALITY a (m, i, at),
+        LATERAL (SELECT * FROM win_events WHERE id = i AND market_id = m LIMIT 1) e));
 END
 $$;

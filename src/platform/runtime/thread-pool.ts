@@ -17,6 +17,8 @@ export class ThreadPool {
           minThreads: 0,
           maxThreads: Math.max(2, Math.min(4, availableParallelism() - 1)),
           idleTimeout: THREAD_IDLE_MS,
+          // Each thread would otherwise take up to 48 MB for its young generation alone.
+          resourceLimits: { maxYoungGenerationSizeMb: 8 },
         }),
     );
     return (await this.pool).run(task, { name });

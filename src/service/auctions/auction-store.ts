@@ -69,12 +69,18 @@ export class AuctionStore {
 
   /** Stores the auctions with their charges, totals and messages, in one statement. If it returns any set's index, it stored nothing. */
   async insert(queries: Queries, sets: AuctionSet[]): Promise<Set<number>> {
-    const auctions = sets.flat();
-    const setOf = sets.flatMap((set, at) => set.map(() => at));
-    const keys = auctions.map(({ market, id }) => this.finder.keyFor(market, id));
-    const seen = new Set<string>();
-    const repeated = setOf.filter((_, at) => seen.size === seen.add(keys[at]).size);
-    if (repeated.length > 0) return new Set(repeated);
+    const [auctions, setOf, keys]: [ClearedAuction[], number[], string[]] = [[], [], []];
+    const [seen, repeated] = [new Set<string>(), new Set<number>()];
+    sets.forEach((set, at) => {
+      for (const auction of set) {
+        const key = this.finder.keyFor(auction.market, auction.id);
+        if (seen.size === seen.add(key).size) repeated.add(at);
+        auctions.push(auction);
+        setOf.push(at);
+        keys.push(key);
+      }
+    });
+    if (repeated.size > 0) return repeated;
 
     const entries = new BookEntries(this.config.KAFKA_BROKERS !== undefined);
     const blocks: { heads: string[]; body: (string | Buffer)[] }[] = [];

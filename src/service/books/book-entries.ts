@@ -58,15 +58,14 @@ export class MarketEntries {
 
   /** The one way that money is billed: into the journal, the totals and the topic together. */
   addCharge(tally: TallyDelta, charge: NewCharge): void {
-    const id = `${NUMBER_MARK}-${this.charges.length}`;
-    this.charges.push(chargeText(charge));
+    const place = this.charges.push(chargeText(charge)) - 1;
     tally.billedNanos += charge.amountNanos;
     if (!this.isPublishing) return;
     const fields = JSON.stringify(chargeFields(charge)).slice(1);
     this.publish(
       'charges',
       charge.auction,
-      `"id":"${id}","currency":"${this.market.settings.currency}",${fields}`,
+      `"id":"${NUMBER_MARK}-${place}","currency":"${this.market.settings.currency}",${fields}`,
     );
   }
 

@@ -1,36 +1,29 @@
-import { setImmediate as nextTurn } from 'node:timers/promises';
-import { Injectable, type OnModuleInit } from '@nestjs/common';
+import { Injectable, type OnApplicationShutdown, type OnModuleInit } from '@nestjs/common';
+import { sum } from '../../core/base/statistics.js';
 import { Config } from '../../platform/config/config.js';
 import { Database } from '../../platform/database/database.js';
 import { Background, coalesced } from '../../platform/runtime/background.js';
-import { placedAuctionOf } from '../journal/auction-records.js';
-import { type JournalRecord, KIND, RECORD_SEPARATOR } from '../journal/blocks.js';
-import { chargeOf } from '../journal/charge-records.js';
+import { ThreadPool } from '../../platform/runtime/thread-pool.js';
+import { KIND } from '../journal/blocks.js';
 import { MarketCache } from '../markets/market-cache.js';
 import { Market } from '../markets/market.js';
-import { type Bidding, PartyTotals } from './party-totals.js';
+import { saveTotals } from './party-totals.js';
+import { addUp, type Unposted } from './posting.worker.js';
 
 /** Each round rewrites a row for every bidder that it met, so rounds are few. A report does not wait for the next. */
 const INTERVAL_MS = 5_000;
-const READ = { commits: 1_000, bytes: 1024 * 1024 };
-const READS_PER_SAVE = 16;
-const TURN_MS = 2;
+const READ = { commits: 1_000, bytes: 2 * 1024 * 1024 };
+const READS_PER_SAVE = 4;
+/** Adding up more than this would hold up auctions, and goes to another thread. */
+const INLINE_BYTES_MAX = 64 * 1024;
 const POSTING_LOCK = 0x706f7374;
-
-interface Unposted {
-  commit: number;
-  atMs: number;
-  bidders: string | null;
-  auctions: string | null;
-  charges: string | null;
-}
 
 /** A commit stays in `recent_blocks` until it is posted. */
 const NEXT_UNPOSTED = `
   SELECT * FROM (
     SELECT u.number::float8 AS commit, (extract(epoch FROM coalesce(a.at, c.at)) * 1000)::float8 AS "atMs", u.bidders,
       a.heads AS auctions, c.heads AS charges,
-      sum(coalesce(octet_length(u.bidders), 0) + coalesce(octet_length(c.heads), 0))
+      sum(coalesce(octet_length(u.bidders), 0) + coalesce(octet_length(a.heads), 0) + coalesce(octet_length(c.heads), 0))
         OVER (ORDER BY u.number ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING) AS ahead
     FROM (SELECT * FROM unposted_commits WHERE market_id = $1 AND number > $2 AND number <= $3 ORDER BY number LIMIT ${READ.commits}) u
     LEFT JOIN LATERAL (SELECT * FROM recent_blocks WHERE (market_id, kind, number) = ($1, ${KIND.auctions}, u.number) LIMIT 1) a ON true
@@ -39,7 +32,8 @@ const NEXT_UNPOSTED = `
 
 /** Posts commits to the totals by party: in the background, and before anything reads those totals. */
 @Injectable()
-export class Posting implements OnModuleInit {
+export class Posting implements OnModuleInit, OnApplicationShutdown {
+  private readonly threads = new ThreadPool(new URL('posting.worker.js', import.meta.url));
   private readonly rounds = new Map<number, () => Promise<void>>();
 
   constructor(
@@ -52,6 +46,10 @@ export class Posting implements OnModuleInit {
   onModuleInit(): void {
     if (this.config.hasRole('refits'))
       this.background.repeat('posting totals', INTERVAL_MS, () => this.postEveryMarket());
+  }
+
+  async onApplicationShutdown(): Promise<void> {
+    await this.threads.close();
   }
 
   /** Resolves once all that was committed before the call is in `party_totals`. */
@@ -88,51 +86,36 @@ export class Posting implements OnModuleInit {
 
   /** It adds up with no transaction open, and saves only if no other replica has posted any of the same commits. */
   private async postSome(market: Market, newest: number): Promise<boolean> {
-    const [totals, commits] = [new PartyTotals(market), [] as number[]];
+    const commits: Unposted[] = [];
     let hasMore = true;
     for (let reads = 0; hasMore && reads < READS_PER_SAVE; reads++) {
       const rows = await this.database.query<Unposted>(NEXT_UNPOSTED, [
         market.id,
-        commits.at(-1) ?? 0,
+        commits.at(-1)?.commit ?? 0,
         newest,
       ]);
-      let turnEndsMs = performance.now() + TURN_MS;
-      for (const row of rows) {
-        add(totals, row);
-        commits.push(row.commit);
-        if (performance.now() < turnEndsMs) continue;
-        await nextTurn();
-        turnEndsMs = performance.now() + TURN_MS;
-      }
-      hasMore = rows.length > 0 && commits.at(-1) !== newest;
+      commits.push(...rows);
+      hasMore = rows.length > 0 && rows[rows.length - 1].commit !== newest;
     }
     if (commits.length === 0) return false;
+    const task = { marketId: market.id, timeZone: market.settings.timeZone, commits };
+    const bytes = sum(
+      commits.map(({ bidders, auctions, charges }) =>
+        sum([bidders, auctions, charges].map((text) => text?.length ?? 0)),
+      ),
+    );
+    const statements =
+      bytes > INLINE_BYTES_MAX ? await this.threads.run<unknown[][]>('addUp', task) : addUp(task);
     const isSaved = await this.database.attempt(async (transaction) => {
       await transaction.query('SELECT pg_advisory_xact_lock($1, $2)', [POSTING_LOCK, market.id]);
       const taken = await transaction.query(
-        'DELETE FROM unposted_commits WHERE number = ANY ($1) RETURNING 1',
-        [commits],
+        'DELETE FROM unposted_commits WHERE market_id = $1 AND number = ANY ($2) RETURNING 1',
+        [market.id, commits.map(({ commit }) => commit)],
       );
       if (taken.length < commits.length) return false;
-      await totals.save(transaction);
+      await saveTotals(transaction, statements);
       return true;
     });
     return hasMore || !isSaved;
   }
-}
-
-function add(totals: PartyTotals, { commit, atMs, bidders, auctions, charges }: Unposted): void {
-  const recordsIn = (heads: string | null): JournalRecord[] =>
-    (heads?.split(RECORD_SEPARATOR) ?? []).map((head, place) => ({
-      commit,
-      place,
-      atMs,
-      head,
-      body: undefined,
-      quotedReserveMicros: null,
-    }));
-  const biddings: Bidding[][] = JSON.parse(bidders ?? '[]');
-  for (const record of recordsIn(auctions))
-    totals.addAuction(placedAuctionOf(record), biddings[record.place]);
-  for (const record of recordsIn(charges)) totals.addCharge(chargeOf(record));
 }

@@ -151,13 +151,10 @@ export class EventsService {
   }
 }
 
-function arrivalOf({ market, request: { token, ...fields }, caller }: SentEvent): Arrival {
-  const claim = token === undefined ? undefined : claimOf(token, market.secret);
-  const event = {
-    ...fields,
-    auction: claim?.auction ?? fields.auction!,
-    winner: claim?.winner ?? fields.winner,
-  };
+function arrivalOf({ market, request, caller }: SentEvent): Arrival {
+  const claim = request.token === undefined ? undefined : claimOf(request.token, market.secret);
+  const { id, type, bidder, bid, amount, reason, auction = claim!.auction, winner = claim?.winner } = request;
+  const event = { id, type, auction, bidder, bid, winner, amount, reason };
   const isExpired = claim !== undefined && market.nowMs() > claim.expiryMinute * MINUTE_MS;
   if (caller !== KEYLESS) {
     if (event.id === undefined) throw new Problem('invalid-input', 'id is required');
@@ -205,7 +202,7 @@ function settle(
   const { id } = event;
   const first = ledger.pastEvent(market.id, key);
   const isRetry = first && id !== undefined && sameContent(comparable(first.event), comparable(event));
-  if (isRetry && !(wins instanceof Problem))
+  if (isRetry && !(wins instanceof Problem && wins.code === 'not-found'))
     return { id, duplicate: true, charged: nanosToDecimalString(first.chargedNanos) };
   if (first && !isRetry && caller !== KEYLESS) throw idReused('an event', key);
   if (arrival.isExpired) throw new Problem('expired', 'the token has expired');

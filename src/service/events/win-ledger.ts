@@ -4,7 +4,7 @@ import { Problem } from '../../core/base/problem.js';
 import { afterEvent, stateAtAuction, type Win, type WinState } from '../../core/billing/billing.js';
 import type { AuctionEvent } from '../../core/billing/events.js';
 import { int4Array, int8Array, textArray } from '../../platform/database/binary-arrays.js';
-import type { Queries } from '../../platform/database/sql.js';
+import { callFunction, type Queries } from '../../platform/database/sql.js';
 import { FEW_WINS } from '../journal/auction-finder.js';
 import type { AuctionHead, PlacedAuction } from '../journal/auction-records.js';
 import type { Position } from '../journal/blocks.js';
@@ -76,25 +76,17 @@ export class WinLedger {
     eventKeys: { marketId: number; key: string }[],
   ): Promise<WinLedger> {
     const ledger = new WinLedger();
-    const [found] = await sql.query<{
-      turns: [number, number, number, string][] | null;
-      events: [number, string, string][] | null;
-    }>(
-      `SELECT (SELECT json_agg(json_build_array(at - 1, turn, seen, balance_nanos::text))
-           FROM unnest($1::int[], $2::bigint[], $3::int[], $4::int[]) WITH ORDINALITY a (m, c, p, w, at), LATERAL (
-             SELECT * FROM win_events WHERE (market_id, commit, place, winner) = (m, c, p, w) ORDER BY turn DESC LIMIT 1) e) AS turns,
-         (SELECT json_agg(json_build_array(at - 1, body, charged_nanos::text))
-           FROM unnest($5::int[], $6::text[]) WITH ORDINALITY a (m, i, at), LATERAL (
-             SELECT * FROM win_events WHERE market_id = m AND id = i LIMIT 1) e) AS events`,
-      [
-        ...winColumns(wins),
-        int4Array(eventKeys, ({ marketId }) => marketId),
-        textArray(eventKeys, ({ key }) => key),
-      ],
-    );
-    for (const [at, turn, seen, balance] of found.turns ?? [])
+    const found = await callFunction<{
+      turns: [number, number, number, string][];
+      events: [number, string, string][];
+    }>(sql, 'past_events', {
+      ...winArguments(wins),
+      market_ids: int4Array(eventKeys, ({ marketId }) => marketId),
+      ids: textArray(eventKeys, ({ key }) => key),
+    });
+    for (const [at, turn, seen, balance] of found.turns)
       ledger.turns.set(keyOfWin(wins[at]), { turn, seen, balanceNanos: BigInt(balance) });
-    for (const [at, body, charged] of found.events ?? [])
+    for (const [at, body, charged] of found.events)
       ledger.events.set(`${eventKeys[at].marketId}/${eventKeys[at].key}`, {
         event: JSON.parse(body),
         chargedNanos: BigInt(charged),
@@ -126,8 +118,11 @@ export class WinLedger {
     const chargedNanos = effects.reduce((total, { chargeNanos = 0n }) => total + chargeNanos, 0n);
     const first = { key, event, chargedNanos };
     for (const [at, { ref, before, after }] of steps.entries()) {
+      const { marketId, auction, winner } = ref;
       const row = {
-        ...ref,
+        marketId,
+        auction,
+        winner,
         turn: before.turn + 1,
         seen: after.seen,
         balanceNanos: after.balanceNanos,
@@ -141,22 +136,18 @@ export class WinLedger {
   }
 }
 
-function winColumns(wins: WinRef[]): Buffer[] {
-  return [
-    int4Array(wins, ({ marketId }) => marketId),
-    int8Array(wins, ({ auction }) => BigInt(auction.commit)),
-    int4Array(wins, ({ auction }) => auction.place),
-    int4Array(wins, ({ winner }) => winner),
-  ];
+function winArguments(wins: WinRef[]): Record<string, Buffer> {
+  return {
+    commits: int8Array(wins, ({ auction }) => BigInt(auction.commit)),
+    places: int4Array(wins, ({ auction }) => auction.place),
+    winners: int4Array(wins, ({ winner }) => winner),
+  };
 }
 
 /** The rows as arguments of `store_events`, by name. */
 export function rowArguments(rows: WinEventRow[]): Record<string, Buffer> {
-  const [, commits, places, winners] = winColumns(rows);
   return {
-    commits,
-    places,
-    winners,
+    ...winArguments(rows),
     turns: int4Array(rows, ({ turn }) => turn),
     seens: int4Array(rows, ({ seen }) => seen),
     balances: textArray(rows, ({ balanceNanos }) => String(balanceNanos)),
@@ -169,13 +160,12 @@ export function rowArguments(rows: WinEventRow[]): Record<string, Buffer> {
 /** An auction's events, oldest first. */
 export async function eventsOf(
   sql: Queries,
-  marketId: number,
   { commit, place }: Position,
 ): Promise<(PastEvent & { winner: number; createdAt: Date })[]> {
   const rows = await sql.query<{ winner: number; body: string; charged: string; createdAt: Date }>(
     `SELECT winner, body, charged_nanos AS charged, created_at AS "createdAt" FROM win_events
-     WHERE (market_id, commit, place) = ($1, $2, $3) AND body IS NOT NULL ORDER BY created_at, winner, turn`,
-    [marketId, commit, place],
+     WHERE (commit, place) = ($1, $2) AND body IS NOT NULL ORDER BY created_at, winner, turn`,
+    [commit, place],
   );
   return rows.map(({ winner, body, charged, createdAt }) => ({
     winner,

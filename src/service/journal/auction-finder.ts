@@ -14,8 +14,8 @@ import {
 import { type JournalRecord, KIND } from './blocks.js';
 import { readCommits } from './journal.js';
 
-/** Enough for the last hundred thousand auctions or so, which is where most events fall. */
-const CACHED_HEAD_BYTES_MAX = 32 * 1024 * 1024;
+/** Enough for the last fifty thousand auctions or so, which is where most events fall. */
+const CACHED_HEAD_BYTES_MAX = 16 * 1024 * 1024;
 const RECORD_OVERHEAD_BYTES = 200;
 
 /** Up to this many, an auction's wins are read again for each event. */
@@ -50,10 +50,7 @@ export class AuctionFinder {
   async find(market: Owner, ids: readonly string[]): Promise<Map<string, StoredAuction>> {
     const records = await this.locate(market, ids, true);
     const found = new Map([...records].map(([id, record]) => [id, storedAuctionOf(record)]));
-    await this.applyAmendments(
-      market,
-      [...found.values()].filter(({ hasAttachment }) => hasAttachment),
-    );
+    await this.applyAmendments([...found.values()].filter(({ hasAttachment }) => hasAttachment));
     return found;
   }
 
@@ -127,12 +124,12 @@ export class AuctionFinder {
     return found;
   }
 
-  private async applyAmendments(market: Owner, auctions: StoredAuction[]): Promise<void> {
+  private async applyAmendments(auctions: StoredAuction[]): Promise<void> {
     if (auctions.length === 0) return;
     const amendments = await this.database.query<{ at: number; attachment: string }>(
-      `SELECT at::int - 1 AS at, attachment FROM unnest($2::bigint[], $3::int[]) WITH ORDINALITY a (c, p, at),
-         LATERAL (SELECT attachment FROM amendments WHERE market_id = $1 AND commit = c AND place = p LIMIT 1) amended`,
-      [market.id, auctions.map(({ commit }) => commit), auctions.map(({ place }) => place)],
+      `SELECT at::int - 1 AS at, attachment FROM unnest($1::bigint[], $2::int[]) WITH ORDINALITY a (c, p, at),
+         LATERAL (SELECT attachment FROM amendments WHERE commit = c AND place = p LIMIT 1) amended`,
+      [auctions.map(({ commit }) => commit), auctions.map(({ place }) => place)],
     );
     for (const { at, attachment } of amendments) auctions[at].attachment = attachment;
   }

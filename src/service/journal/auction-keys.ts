@@ -1,6 +1,6 @@
 import { hash } from 'node:crypto';
 import { hexInt8Array } from '../../platform/database/binary-arrays.js';
-import type { Queries } from '../../platform/database/sql.js';
+import { callFunction, type Queries } from '../../platform/database/sql.js';
 
 /**
  * An auction's two keys, as 16 hex digits each. The second is used only when another id has the first. The market's
@@ -14,13 +14,8 @@ export const firstKey = (keys: string): string => keys.slice(0, 16);
 export const spareKey = (keys: string): string => keys.slice(16, 32);
 
 /** The commit under each key, or null. A negative one marks a key that two ids have. */
-export async function commitsUnder(sql: Queries, keys: string[]): Promise<(number | null)[]> {
-  const [{ commits }] = await sql.query<{ commits: (number | null)[] }>(
-    // A subquery for each key uses the primary key, whatever the statistics say.
-    'SELECT to_json(ARRAY(SELECT (SELECT commit FROM auction_keys WHERE key = k) FROM unnest($1::bigint[]) k)) AS commits',
-    [hexInt8Array(keys)],
-  );
-  return commits;
+export function commitsUnder(sql: Queries, keys: string[]): Promise<(number | null)[]> {
+  return callFunction(sql, 'commits_under', { keys: hexInt8Array(keys) });
 }
 
 /** Such a key is never deleted, so that the second id is always looked for under its spare. */

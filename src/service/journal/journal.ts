@@ -74,12 +74,12 @@ const BY_COMMIT = blocksWhere(
 /** The last commit that is surely before `$3`, and the first that is surely after `$4`. */
 const COMMITS_AROUND = `
   SELECT greatest(
-      (SELECT number FROM recent_blocks WHERE market_id = $1 AND kind = $2 AND at < $3 ORDER BY at DESC, number DESC LIMIT 1),
-      (SELECT number FROM packed_blocks WHERE market_id = $1 AND kind = $2 AND last_at < $3 ORDER BY last_at DESC, number DESC LIMIT 1)
+      (SELECT number FROM recent_blocks WHERE 2 * market_id + kind = 2 * $1 + $2 AND at < $3 ORDER BY at DESC, number DESC LIMIT 1),
+      (SELECT number FROM packed_blocks WHERE 2 * market_id + kind = 2 * $1 + $2 AND last_at < $3 ORDER BY last_at DESC, number DESC LIMIT 1)
     )::float8 AS before,
     least(
-      (SELECT number FROM recent_blocks WHERE market_id = $1 AND kind = $2 AND at > $4 ORDER BY at, number LIMIT 1),
-      (SELECT number FROM packed_blocks WHERE market_id = $1 AND kind = $2 AND last_at > $4 ORDER BY last_at, number LIMIT 1)
+      (SELECT number FROM recent_blocks WHERE 2 * market_id + kind = 2 * $1 + $2 AND at > $4 ORDER BY at, number LIMIT 1),
+      (SELECT number FROM packed_blocks WHERE 2 * market_id + kind = 2 * $1 + $2 AND last_at > $4 ORDER BY last_at, number LIMIT 1)
     )::float8 AS after`;
 
 export interface ScannedBlock {

@@ -111,7 +111,7 @@ export class Packer implements OnApplicationShutdown {
   private async mayFillBlock(marketId: number, kind: Kind, nowMs: number): Promise<boolean> {
     const [{ count, bytes }] = await this.database.query<{ count: number; bytes: number | null }>(
       `SELECT count(*)::int AS count, sum(octet_length(heads) + coalesce(octet_length(bodies), 0))::float8 AS bytes
-       FROM (SELECT * FROM recent_blocks WHERE market_id = $1 AND kind = $2 AND at <= $3 ORDER BY at LIMIT ${PACKED_BLOCK.records}) old`,
+       FROM (SELECT * FROM recent_blocks WHERE 2 * market_id + kind = 2 * $1 + $2 AND at <= $3 ORDER BY at LIMIT ${PACKED_BLOCK.records}) old`,
       [marketId, kind, new Date(nowMs - PACK_AFTER_MS)],
     );
     return count === PACKED_BLOCK.records || (bytes ?? 0) >= PACKED_BLOCK.bytes;

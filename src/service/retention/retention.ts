@@ -33,10 +33,10 @@ const DELETE_BATCH = `
     counted AS (${UNCOUNT}, -sum(samples) FROM gone HAVING sum(samples) > 0)
   SELECT count(*)::int AS rows FROM gone`;
 
-/** What hangs on the auctions from commit `$2` up to the position `$3`, `$4`. */
+/** What hangs on the auctions of the commits `$2`, up to the position `$3`, `$4`. */
 const DELETE_DEPENDANTS = `
-  WITH events_gone AS (DELETE FROM win_events WHERE market_id = $1 AND commit BETWEEN $2 AND $3 AND (commit, place) <= ($3, $4)),
-    amendments_gone AS (DELETE FROM amendments WHERE market_id = $1 AND commit BETWEEN $2 AND $3 AND (commit, place) <= ($3, $4))
+  WITH events_gone AS (DELETE FROM win_events WHERE commit = ANY ($2) AND (commit, place) <= ($3, $4)),
+    amendments_gone AS (DELETE FROM amendments WHERE commit = ANY ($2) AND (commit, place) <= ($3, $4))
   ${UNCOUNT}, -$5::bigint`;
 
 /** An open round holds money, so it stays however old it is. Spend and learning are in the autobidder's own row. */
@@ -128,7 +128,7 @@ export class Retention implements OnModuleInit {
       const samples = sum(gone.map(({ isTest, bidCount }) => (isTest ? 0 : bidCount)));
       await transaction.query(DELETE_DEPENDANTS, [
         market.id,
-        gone[0].commit,
+        [...new Set(gone.map(({ commit }) => commit))],
         last.commit,
         last.place,
         samples,

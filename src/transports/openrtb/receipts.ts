@@ -69,7 +69,6 @@ const RECENT_COUNT = 50_000;
 type Sold = BidResponse | null | Problem;
 
 interface Amendment extends Position {
-  marketId: number;
   attachment: string;
 }
 
@@ -112,14 +111,13 @@ export class Receipts {
   async amend(market: Market, id: string, receipt: Receipt): Promise<void> {
     const attachment = attachmentOf(receipt);
     for (const { commit, place } of (await this.finder.findHeads(market, [id])).values())
-      await this.amendments.submit([{ marketId: market.id, commit, place, attachment }], attachment.length);
+      await this.amendments.submit([{ commit, place, attachment }], attachment.length);
   }
 
   private async update(rows: Amendment[]): Promise<Amendment[]> {
     await this.database.query(
-      'INSERT INTO amendments SELECT * FROM unnest($1::int[], $2::bigint[], $3::int[], $4::text[]) ON CONFLICT DO NOTHING',
+      'INSERT INTO amendments SELECT * FROM unnest($1::bigint[], $2::int[], $3::text[]) ON CONFLICT DO NOTHING',
       [
-        rows.map(({ marketId }) => marketId),
         rows.map(({ commit }) => commit),
         rows.map(({ place }) => place),
         rows.map(({ attachment }) => attachment),

@@ -76,7 +76,7 @@ export class HistoryController {
     const settings = (await this.markets.settingsHistory(market.id, [row.settingsVersion])).get(
       row.settingsVersion,
     )!;
-    const events = await eventsOf(this.database, market.id, row);
+    const events = await eventsOf(this.database, row);
     // A token can bill, so it is shown only to a key that may send events.
     const answer = caller.has('auction')
       ? withTokens(row.answer, row.tokenExpiryMinute, market.secret)
