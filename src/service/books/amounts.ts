@@ -11,19 +11,20 @@ export type Amounts = Static<typeof Amounts>;
 
 /** What `CHARGE_SUMS` gives. */
 export interface ChargeSums {
-  billedWins: string;
+  billedWins: number;
   chargedNanos: string;
   voidedNanos: string;
   refundedNanos: string;
 }
 
-export const CHARGE_SUMS = `sum(billed_wins) AS "billedWins", sum(charged_nanos) AS "chargedNanos",
+/** Counts are added up as doubles, which is quicker and exact below 2^53. Money never is. */
+export const CHARGE_SUMS = `sum(billed_wins::float8) AS "billedWins", sum(charged_nanos) AS "chargedNanos",
   sum(voided_nanos) AS "voidedNanos", sum(refunded_nanos) AS "refundedNanos"`;
 
 /** Holds for a row of `party_totals` with any charge, even one of 0. */
 export const HAS_CHARGES = 'billed_wins > 0 OR voided_nanos > 0 OR refunded_nanos > 0';
 
-export function addUp<Field extends string>(rows: Record<Field, string>[], field: Field): bigint {
+export function addUp<Field extends string>(rows: Record<Field, string | number>[], field: Field): bigint {
   return rows.reduce((total, row) => total + BigInt(row[field]), 0n);
 }
 

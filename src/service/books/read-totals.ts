@@ -3,8 +3,12 @@ import { storedName } from './party-totals.js';
 import type { Days } from './period.js';
 import type { Scope } from './scope.js';
 
-/** With the default of 4 MB, the sums for 10,000 bidders spill to disk. Compiling the query costs more than it saves. */
-const TUNING = `SELECT set_config('work_mem', '64MB', true), set_config('jit', 'off', true)`;
+/**
+ * With the default of 4 MB, the sums for 10,000 bidders spill to disk. Parallel workers would each meet every bidder,
+ * and joining their sums costs more than they save, as does compiling the query.
+ */
+const TUNING = `SELECT set_config('work_mem', '64MB', true), set_config('max_parallel_workers_per_gather', '0', true),
+  set_config('jit', 'off', true)`;
 
 export interface TotalsQuery {
   marketId: number;

@@ -19,9 +19,10 @@ const COMPARED_DAYS = 30;
 
 type Sums = ChargeSums &
   Record<Dimension, string> &
-  Record<'bids' | 'wins' | 'paymentMicros' | 'clearedNanos' | 'auctions' | 'slots' | 'slotsFilled', string>;
+  Record<'bids' | 'wins' | 'paymentMicros', number> &
+  Record<'clearedNanos' | 'auctions' | 'slots' | 'slotsFilled', string>;
 
-const BID_SUMS = `sum(bids) AS bids, sum(wins) AS wins, sum(payment_micros) AS "paymentMicros",
+const BID_SUMS = `sum(bids::float8) AS bids, sum(wins::float8) AS wins, sum(payment_micros)::float8 AS "paymentMicros",
   sum(cleared_nanos) AS "clearedNanos", ${CHARGE_SUMS}`;
 const SLOT_SUMS = 'sum(auctions) AS auctions, sum(slots) AS slots, sum(slots_filled) AS "slotsFilled"';
 
@@ -44,25 +45,22 @@ export class PartyReportsService {
     // A publisher sees who bought from it, but not who else bid.
     const hidesBids = scope.publishers.length > 0;
     const hasSlots = scope.bidders.length === 0 && by.join() === 'publisher';
-    const onlyBuyers = hidesBids && !hasSlots;
-    const [sums, bidders] = await Promise.all([
-      this.sums(market, days, scope, by, { hasSlots, onlyBuyers }),
+    const shape = { hasSlots, onlyBuyers: hidesBids && !hasSlots };
+    const [rows, bidders, report] = await Promise.all([
+      this.rows(market, days, scope, by, shape),
       by.includes('bidder') && !hidesBids ? this.turnover(market, days, scope) : undefined,
+      isLimited ? this.ownReport(market, days, scope) : this.reports.report(market, query),
     ]);
-    const rows = sums.map((sum) => rowOf(sum, by, { hasSlots, onlyBuyers }));
-    const report = isLimited
-      ? await this.ownReport(market, days, scope)
-      : await this.reports.report(market, query);
     return { ...report, by, days: datesOf(days), rows, bidders };
   }
 
-  private async sums(
+  private async rows(
     market: Market,
     days: Days,
     scope: Scope,
     by: Dimension[],
     shape: Shape,
-  ): Promise<Sums[]> {
+  ): Promise<Row[]> {
     const sums = await readTotals<Sums>(this.database, {
       marketId: market.id,
       days,
@@ -72,7 +70,7 @@ export class PartyReportsService {
       rest: `GROUP BY ${by.join()} ORDER BY sum(charged_nanos) - sum(voided_nanos) - sum(refunded_nanos) DESC, ${by.join()}
         LIMIT ${LIMITS.reportRowsMax + 1}`,
     });
-    if (sums.length <= LIMITS.reportRowsMax) return sums;
+    if (sums.length <= LIMITS.reportRowsMax) return sums.map((sum) => rowOf(sum, by, shape));
     throw new Problem(
       'too-large',
       `the report would have more than ${LIMITS.reportRowsMax} rows: ask for fewer days, or less in by`,
@@ -156,24 +154,25 @@ function datesOf({ fromDay, toDay }: Days): NonNullable<Report['days']> {
   return { first: fromDay === undefined ? null : dateOfDay(fromDay), last: dateOfDay(toDay - 1) };
 }
 
+/** It spreads no object, which for 10,000 rows would hold up auctions for tens of milliseconds. */
 function rowOf(sums: Sums, by: Dimension[], { hasSlots, onlyBuyers }: Shape): Row {
-  const [bids, wins] = [Number(sums.bids), Number(sums.wins)];
-  const { total, ...amounts } = amountsOf([sums]);
-  const row: Row = {
-    ...Object.fromEntries(by.map((dimension) => [dimension, nameFromStored(sums[dimension])])),
+  const { bids, wins } = sums;
+  const { total, billedWins, charged, voided, refunded } = amountsOf([sums]);
+  const names: Pick<Row, Dimension> = {};
+  for (const dimension of by) names[dimension] = nameFromStored(sums[dimension]);
+  const row: Row = Object.assign(names, {
     billedRevenue: total,
     clearedRevenue: nanosToDecimalString(sums.clearedNanos),
     bids: onlyBuyers ? null : bids,
     wins,
     winRate: bids > 0 && !onlyBuyers ? wins / bids : null,
-    meanPrice: wins > 0 ? fromMicros(Math.round(Number(sums.paymentMicros) / wins)) : null,
-    ...amounts,
-  };
-  if (!hasSlots) return row;
-  return {
-    ...row,
-    auctions: Number(sums.auctions),
-    slots: Number(sums.slots),
-    slotsFilled: Number(sums.slotsFilled),
-  };
+    meanPrice: wins > 0 ? fromMicros(Math.round(sums.paymentMicros / wins)) : null,
+    billedWins,
+    charged,
+    voided,
+    refunded,
+  });
+  if (hasSlots)
+    for (const field of ['auctions', 'slots', 'slotsFilled'] as const) row[field] = Number(sums[field]);
+  return row;
 }

@@ -38,10 +38,7 @@ const LINE_FIELDS = [
 ] as const;
 
 function chargesTable(currency: string, charges: ChargeView[]): Table {
-  return tableOfFields(
-    CHARGE_FIELDS,
-    charges.map((charge) => ({ ...charge, currency })),
-  );
+  return tableOfFields(CHARGE_FIELDS, charges, { currency });
 }
 
 /** It has no line for the sum, so that a column can be added up. */
@@ -50,10 +47,12 @@ function linesTable(
   { month, currency, timeZone, closed }: Heading,
   lines: (Amounts & { bidder: string })[],
 ): Table {
-  return tableOfFields(
-    [...keys, ...LINE_FIELDS],
-    lines.map((line) => ({ ...line, month, currency, timeZone, closed: String(closed) })),
-  );
+  return tableOfFields([...keys, ...LINE_FIELDS], lines, {
+    month,
+    currency,
+    timeZone,
+    closed: String(closed),
+  });
 }
 
 @Controller('v1/markets/:market')

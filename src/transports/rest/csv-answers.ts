@@ -11,13 +11,14 @@ export function markAsCsv(reply: FastifyReply, name: string): void {
   reply.type('text/csv; charset=utf-8').header('content-disposition', `attachment; filename="${name}.csv"`);
 }
 
-/** A column for each field, named as in the JSON but in snake case. */
+/** A column for each field, named as in the JSON but in snake case. `common` is the same on every line. */
 export function tableOfFields<Field extends string>(
   fields: readonly Field[],
   records: Partial<Record<NoInfer<Field>, Cell>>[],
+  common: Partial<Record<NoInfer<Field>, Cell>>,
 ): Table {
   return {
     columns: fields.map((field) => field.replace(/[A-Z]/g, (capital) => `_${capital.toLowerCase()}`)),
-    rows: records.map((record) => fields.map((field) => record[field] ?? null)),
+    rows: records.map((record) => fields.map((field) => record[field] ?? common[field] ?? null)),
   };
 }

@@ -64,7 +64,10 @@ function tableOfRows({ by = [], rows = [], bidders, days, currency, timeZone }: 
   const common = { currency, timeZone, firstDay: days?.first, lastDay: days?.last };
   return tableOfFields(
     [...by, ...ROW_FIELDS],
-    [...rows, ...unlisted].map((row) => ({ ...row, ...common, change: changes.get(row.bidder) })),
+    [...rows, ...unlisted].map((row) =>
+      changes.has(row.bidder) ? { ...row, change: changes.get(row.bidder) } : row,
+    ),
+    common,
   );
 }
 
