@@ -7,6 +7,8 @@ import { startProxy } from './proxy.js';
 
 export const kcatPath = findProgram('kcat');
 
+const UNKNOWN_TOPIC = 3;
+
 /** librdkafka's mock cluster, which speaks the Kafka protocol over TCP and keeps its topics in memory. */
 async function startMockBroker() {
   const child = spawn(kcatPath!, ['-P', '-b', 'unused', '-X', 'test.mock.num.brokers=1', '-t', 'keep']);
@@ -33,11 +35,18 @@ function advertisedAddress(port: number) {
 /** A broker, with a proxy in front for the service. The tests' own client, kcat, goes around the proxy. */
 export async function startKafka() {
   let broker = await startMockBroker();
+  /** The service is told that these do not exist, as by a broker that creates no topics. */
+  const hiddenTopics = new Set<string>();
   // Clients connect to the address that the broker names, so it must name the proxy's.
   const proxy = await startProxy(broker.port, (chunk) => {
     const own = advertisedAddress(broker.port);
     for (let at = chunk.indexOf(own); at >= 0; at = chunk.indexOf(own, at + 1))
       advertisedAddress(proxy.port).copy(chunk, at);
+    for (const topic of hiddenTopics) {
+      // In an answer with metadata, a topic's name follows its error code and its length.
+      const at = chunk.indexOf(Buffer.from([0, 0, 0, topic.length, ...Buffer.from(topic)]));
+      if (at >= 0) chunk.writeInt16BE(UNKNOWN_TOPIC, at);
+    }
     return chunk;
   });
   const readers = new Set<ReturnType<typeof spawn>>();
@@ -47,6 +56,7 @@ export async function startKafka() {
 
   return {
     proxy,
+    hiddenTopics,
     get directAddress() {
       return `127.0.0.1:${broker.port}`;
     },

@@ -1,6 +1,5 @@
 import { Injectable } from '@nestjs/common';
 import { Counter, Histogram } from 'prom-client';
-import { fromMicros, nanosToDecimalString } from '../../core/base/money.js';
 import { priceNanos } from '../../core/billing/billing.js';
 import { Config } from '../../platform/config/config.js';
 import { hexInt8Array, int4Array, textArray } from '../../platform/database/binary-arrays.js';
@@ -12,8 +11,8 @@ import { BookEntries, chargeFor, MarketEntries } from '../books/book-entries.js'
 import { AuctionFinder } from '../journal/auction-finder.js';
 import { afterRequest, headText } from '../journal/auction-records.js';
 import { RECORD_SEPARATOR } from '../journal/blocks.js';
-import { ARM } from '../markets/market.js';
 import type { ClearedAuction } from './clear.js';
+import { resultFields } from './result-message.js';
 
 const storedAuctions = new Counter({
   name: 'outcry_auctions_total',
@@ -27,9 +26,6 @@ const commitSeconds = new Histogram({
 
 /** One batch is inserted while another waits for the disk. */
 const COMMITS_AT_ONCE = 2;
-
-/** A broker takes a mebibyte by default, and some topics a quarter of that. A larger request is read over REST. */
-const PUBLISHED_REQUEST_BYTES_MAX = 200_000;
 
 /** Auctions that are stored together or not at all. */
 type AuctionSet = ClearedAuction[];
@@ -134,29 +130,4 @@ function enter(entries: MarketEntries, auction: ClearedAuction): void {
 /** Postgres refuses a number that underflows, which a tiny quality weight would bring about. */
 function squarable(value: number): number {
   return Math.abs(value) < 1e-100 ? 0 : value;
-}
-
-/** The answer, and all else that a warehouse needs of the auction. */
-function resultFields(auction: ClearedAuction): (string | Buffer)[] {
-  const { market, priceUnit, publisher, slots, filled, arm, requestJson } = auction;
-  const facts = JSON.stringify({
-    test: auction.isTest || undefined,
-    currency: market.settings.currency,
-    priceUnit,
-    publisher,
-    slots,
-    slotsFilled: filled,
-    wins: auction.wins.map((win) => ({
-      seat: win.seat,
-      deal: win.deal,
-      cost: nanosToDecimalString(priceNanos(win, auction)),
-    })),
-    gain: fromMicros(auction.gainMicros),
-    shadowLift: arm === ARM.shadow ? fromMicros(auction.shadowLiftMicros) : undefined,
-  });
-  const start = `${facts.slice(1, -1)},${auction.answerWithTokensJson.slice(1, -1)},`;
-  if (Buffer.byteLength(requestJson) > PUBLISHED_REQUEST_BYTES_MAX) return [start, '"requestTooLarge":true}'];
-  // The outbox has a message on each line, and in JSON a line break can only be white space.
-  const oneLine = requestJson.includes('\n') ? requestJson.toString().replaceAll('\n', ' ') : requestJson;
-  return [`${start}"request":`, oneLine, '}'];
 }

@@ -34,6 +34,7 @@ export class MarketEntries {
   readonly tallies = new Map<string, TallyDelta>();
   /** By topic: pieces of lines that each have a key, a tab and a value. */
   readonly messages = new Map<string, (string | Uint8Array)[]>();
+  private publishedEvents = 0;
 
   /** `part` is its place in the commit, from 1. */
   constructor(
@@ -62,10 +63,21 @@ export class MarketEntries {
     tally.billedNanos += charge.amountNanos;
     if (!this.isPublishing) return;
     const fields = JSON.stringify(chargeFields(charge)).slice(1);
+    const { currency, timeZone } = this.market.settings;
     this.publish(
       'charges',
       charge.auction,
-      `"id":"${NUMBER_MARK}-${place}","currency":"${this.market.settings.currency}",${fields}`,
+      `"id":"${NUMBER_MARK}-${place}","currency":"${currency}","timeZone":"${timeZone}",${fields}`,
+    );
+  }
+
+  /** The message has an id of its own, since a browser's event may have none, and a void may concern several wins. */
+  publishEvent({ id: event, ...fields }: AuctionEvent & { charged: string }): void {
+    const id = `${NUMBER_MARK}-${this.publishedEvents++}`;
+    this.publish(
+      'recorded-events',
+      fields.auction,
+      `"id":"${id}",${JSON.stringify({ event, ...fields }).slice(1)}`,
     );
   }
 

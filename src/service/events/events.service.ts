@@ -133,14 +133,13 @@ export class EventsService {
         if (chargeNanos !== undefined)
           own.addCharge(own.tallyOf(auction), chargeFor(auction, win, event.type, chargeNanos, event));
         if (!own.isPublishing) continue;
-        const fields = {
+        own.publishEvent({
           ...event,
           bidder: win.bidder,
           bid: win.bid,
           winner,
           charged: nanosToDecimalString(chargeNanos ?? 0n),
-        };
-        own.publish('recorded-events', auction.id, JSON.stringify(fields).slice(1));
+        });
       }
     }
     await callFunction(this.database, 'store_events', {

@@ -18,11 +18,14 @@ import { MarketCache } from '../../service/markets/market-cache.js';
 import type { Market } from '../../service/markets/market.js';
 import { storeStreamedSamples, type StreamedSample } from '../../service/samples/streamed.js';
 import type { IncomingBatch, IncomingMessage } from './kafka-link.js';
+import type { ReadProgress } from './read-progress.js';
+import { claimWaiting, setAside, stopWaiting } from './waiting-refunds.js';
 
 export const REQUESTS_TOPIC = 'auction-requests';
-export const INCOMING_TOPICS = [REQUESTS_TOPIC, 'samples', 'events'];
+export const EVENTS_TOPIC = 'events';
+export const INCOMING_TOPICS = [REQUESTS_TOPIC, 'samples', EVENTS_TOPIC];
 
-/** How much later than its event an auction may be sent, or its sender's clock may run. */
+/** How much later than an event the auction or event that it follows may be sent, or its sender's clock may run. */
 const EVENT_GRACE_MS = 5_000;
 const DEAD_VALUE_BYTES_MAX = 100_000;
 
@@ -64,20 +67,61 @@ export class Inbox {
     private readonly database: Database,
   ) {}
 
-  /** True once each message is stored, or is waiting in the outbox as a dead letter. */
-  async take(batch: IncomingBatch, requestsReadUpToMs: () => Promise<number>): Promise<boolean> {
+  /** True once each message is stored, or is waiting in the outbox, as a dead letter or to be tried again. */
+  async take(batch: IncomingBatch, requests: ReadProgress): Promise<boolean> {
     try {
-      const refusals: Refusals = new Map();
-      await this.admit(batch.messages, this.readerOf(batch.topic), refusals);
-      if (batch.topic === 'events' && (await mayBeEarly(refusals, requestsReadUpToMs))) return false;
-      await this.writeDeadLetters(batch, refusals);
-      consumed.inc({ topic: batch.topic, outcome: 'stored' }, batch.messages.length - refusals.size);
-      consumed.inc({ topic: batch.topic, outcome: 'dead' }, refusals.size);
+      const requestsReadUpToMs = requests.upToMs;
+      const refusals = await this.attempt(batch);
+      if (batch.topic !== EVENTS_TOPIC) {
+        await this.conclude(batch, refusals);
+        return true;
+      }
+      const dueMs = auctionsDueMs(refusals);
+      if (dueMs > requestsReadUpToMs) {
+        if (dueMs <= Date.now()) await requests.refresh();
+        return false;
+      }
+      const early = earlyRefundsIn(refusals);
+      if (early.length > 0) await setAside(this.database, { ...batch, messages: early });
+      for (const message of early) refusals.delete(message);
+      await this.conclude(
+        { ...batch, messages: batch.messages.filter((one) => !early.includes(one)) },
+        refusals,
+      );
       return true;
     } catch (err) {
       log.warn({ err, topic: batch.topic }, 'messages could not be stored, and will be read again');
       return false;
     }
+  }
+
+  /** Tries the refunds that came before their charges. One is refused for good once the events of its time are read. */
+  async retryRefunds(events: ReadProgress, claimMs: number): Promise<void> {
+    const eventsReadUpToMs = events.upToMs;
+    let isAnyOverdue = false;
+    for (const { id, sinceMs, batch } of await claimWaiting(this.database, claimMs)) {
+      const refusals = await this.attempt(batch);
+      const dueMs = sinceMs + EVENT_GRACE_MS;
+      if (earlyRefundsIn(refusals).length > 0 && dueMs > eventsReadUpToMs) {
+        isAnyOverdue ||= dueMs <= Date.now();
+        continue;
+      }
+      await this.conclude(batch, refusals);
+      await stopWaiting(this.database, id);
+    }
+    if (isAnyOverdue) await events.refresh();
+  }
+
+  private async attempt({ topic, messages }: IncomingBatch): Promise<Refusals> {
+    const refusals: Refusals = new Map();
+    await this.admit(messages, this.readerOf(topic), refusals);
+    return refusals;
+  }
+
+  private async conclude(batch: IncomingBatch, refusals: Refusals): Promise<void> {
+    await this.writeDeadLetters(batch, refusals);
+    consumed.inc({ topic: batch.topic, outcome: 'stored' }, batch.messages.length - refusals.size);
+    consumed.inc({ topic: batch.topic, outcome: 'dead' }, refusals.size);
   }
 
   private readerOf(topic: string): TopicReader<unknown> {
@@ -87,7 +131,7 @@ export class Inbox {
         store: (market, samples: StreamedSample[]) => this.storeSamples(market, samples),
       };
     }
-    if (topic === 'events') {
+    if (topic === EVENTS_TOPIC) {
       return {
         check: (market, body) => ({ market, request: checkedEvent(body) }),
         store: (_, events: SentEvent[]) => this.events.record(events),
@@ -180,16 +224,19 @@ export class Inbox {
   }
 }
 
-/** Topics are read at their own pace. An event's auction is unknown only once the requests of its time are read. */
-async function mayBeEarly(refusals: Refusals, requestsReadUpToMs: () => Promise<number>): Promise<boolean> {
+/** Topics are read at their own pace. An event's auction is unknown only once the requests up to this time are read. */
+function auctionsDueMs(refusals: Refusals): number {
   const sentAtMs = [...refusals]
     .filter(([, problem]) => problem.code === 'not-found')
     .map(([{ timestamp }]) => Number(timestamp))
     // One dated in the future would hold up its partition until then.
     .filter((atMs) => atMs < Date.now() + EVENT_GRACE_MS);
-  if (sentAtMs.length === 0) return false;
-  const dueMs = Math.max(...sentAtMs) + EVENT_GRACE_MS;
-  return dueMs > Date.now() || dueMs > (await requestsReadUpToMs());
+  return Math.max(...sentAtMs) + EVENT_GRACE_MS;
+}
+
+/** The only event that a win's state can refuse is a refund, when nothing is billed. */
+function earlyRefundsIn(refusals: Refusals): IncomingMessage[] {
+  return [...refusals].filter(([, { code }]) => code === 'wrong-state').map(([message]) => message);
 }
 
 const checkIdentity = checkerFor(Type.Object({ market: Id, id: Id }));

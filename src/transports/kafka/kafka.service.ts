@@ -1,15 +1,17 @@
 import { type BeforeApplicationShutdown, Injectable, type OnApplicationBootstrap } from '@nestjs/common';
 import { Config } from '../../platform/config/config.js';
 import { Database } from '../../platform/database/database.js';
-import { Background, coalesced, type Loop } from '../../platform/runtime/background.js';
-import { Inbox, INCOMING_TOPICS, REQUESTS_TOPIC } from './inbox.js';
+import { Background, type Loop } from '../../platform/runtime/background.js';
+import { EVENTS_TOPIC, Inbox, INCOMING_TOPICS, REQUESTS_TOPIC } from './inbox.js';
 import type { BatchHandler } from './kafka-link.js';
 import { publishOutbox } from './outbox.js';
+import { ReadProgress } from './read-progress.js';
 
 const RECONNECT_INTERVAL_MS = 1_000;
 /** How often an outgoing topic's rows are looked for while there are none. */
 const RESULTS_INTERVAL_MS = 100;
 const NOTICES_INTERVAL_MS = 500;
+const REFUNDS_INTERVAL_MS = 500;
 
 /** Runs the consumer and the outbox's publisher. Nothing else waits for Kafka. */
 @Injectable()
@@ -41,9 +43,16 @@ export class KafkaService implements OnApplicationBootstrap, BeforeApplicationSh
     publish('dead-letters', NOTICES_INTERVAL_MS);
 
     const incoming = new KafkaLink(config);
-    const requestsReadUpToMs = coalesced(() => incoming.readUpToMs(REQUESTS_TOPIC));
+    const [requests, events] = [REQUESTS_TOPIC, EVENTS_TOPIC].map((topic) => {
+      // A link keeps its mark in one topic.
+      const link = new KafkaLink(config);
+      return new ReadProgress(() => link.readUpToMs(topic));
+    });
+    this.background.repeat('trying early refunds again', REFUNDS_INTERVAL_MS, () =>
+      inbox.retryRefunds(events, REFUNDS_INTERVAL_MS),
+    );
     const take: BatchHandler = async (batch) => {
-      const isTaken = await inbox.take(batch, requestsReadUpToMs);
+      const isTaken = await inbox.take(batch, requests);
       // Whoever asks over Kafka is waiting for the answer there.
       if (isTaken && batch.topic === REQUESTS_TOPIC) results.wake();
       return isTaken;

@@ -31,6 +31,15 @@ const CLAIM = `
   )
   SELECT * FROM claimed ORDER BY id`;
 
+/** A topic's oldest rows, which no other replica is given for `claimMs`. */
+export function claimRows(
+  database: Queries,
+  topic: string,
+  claimMs: number,
+): Promise<{ id: string; messages: string }[]> {
+  return database.query(CLAIM, [claimMs, topic]);
+}
+
 /** Sends a topic's oldest rows and then deletes them, so each goes out at least once. False if there were none. */
 export async function publishOutbox(
   database: Queries,
@@ -38,7 +47,7 @@ export async function publishOutbox(
   topic: string,
   claimMs: number,
 ): Promise<boolean> {
-  const rows = await database.query<{ id: string; messages: string }>(CLAIM, [claimMs, topic]);
+  const rows = await claimRows(database, topic, claimMs);
   if (rows.length === 0) return false;
   const ids = rows.map(({ id }) => id);
   try {

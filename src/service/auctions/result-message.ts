@@ -1,0 +1,67 @@
+import { fromMicros, nanosToDecimalString } from '../../core/base/money.js';
+import { priceNanos } from '../../core/billing/billing.js';
+import type { Bidding } from '../books/party-totals.js';
+import { ARM } from '../markets/market.js';
+import type { ClearedAuction } from './clear.js';
+import { NO_SIGNAL_BAND, signalRangeOf } from './signal-bands.js';
+
+/** A broker takes a mebibyte by default, and some topics a quarter of that. A larger request is read over REST. */
+const PUBLISHED_REQUEST_BYTES_MAX = 200_000;
+
+/** The fields of an auction's message: its answer, its request, and whatever else a report is made from. */
+export function resultFields(auction: ClearedAuction): (string | Buffer)[] {
+  const { requestJson } = auction;
+  const start = `${JSON.stringify(factsOf(auction)).slice(1, -1)},${auction.answerWithTokensJson.slice(1, -1)},`;
+  if (Buffer.byteLength(requestJson) > PUBLISHED_REQUEST_BYTES_MAX)
+    return [start, `"requestTooLarge":true,"bidCounts":${JSON.stringify(bidCountsOf(auction))}}`];
+  // The outbox has a message on each line, and in JSON a line break can only be white space.
+  const oneLine = requestJson.includes('\n') ? requestJson.toString().replaceAll('\n', ' ') : requestJson;
+  return [`${start}"request":`, oneLine, '}'];
+}
+
+function factsOf(auction: ClearedAuction): object {
+  const { market, priceUnit, publisher, slots, filled, arm, signalBand } = auction;
+  const { settings } = market;
+  // Gains are kept in the market's price unit, and published as money.
+  const gainDivisor = settings.priceUnit === 'thousand' ? 1000 : 1;
+  return {
+    test: auction.isTest || undefined,
+    currency: settings.currency,
+    timeZone: settings.timeZone,
+    priceUnit,
+    publisher,
+    slots,
+    slotsFilled: filled,
+    wins: auction.wins.map((win) => ({
+      seat: win.seat,
+      deal: win.deal,
+      cost: nanosToDecimalString(priceNanos(win, auction)),
+    })),
+    modelInService: auction.model || null,
+    holdoutShare: settings.holdout,
+    signalBand: signalBand === NO_SIGNAL_BAND ? undefined : signalRangeOf(signalBand),
+    gain: fromMicros(auction.gainMicros) / gainDivisor,
+    shadowLift: arm === ARM.shadow ? fromMicros(auction.shadowLiftMicros) / gainDivisor : undefined,
+  };
+}
+
+interface BidCount {
+  bidder: string;
+  seat?: string;
+  deal?: string;
+  bids: number;
+}
+
+/** What the rows by party need of a request that is left out. */
+function bidCountsOf({ biddingsJson }: ClearedAuction): BidCount[] {
+  const counts = new Map<string, BidCount>();
+  const biddings: Bidding[] = JSON.parse(biddingsJson);
+  for (const bidding of biddings) {
+    const [bidder, seat, deal] = typeof bidding === 'string' ? [bidding] : bidding;
+    const key = JSON.stringify(bidding);
+    const count = counts.get(key) ?? { bidder, seat: seat ?? undefined, deal: deal ?? undefined, bids: 0 };
+    count.bids++;
+    counts.set(key, count);
+  }
+  return [...counts.values()];
+}
