@@ -80,8 +80,8 @@ export class Sql implements Queries {
       set_config('idle_in_transaction_session_timeout', '${embedded ? 0 : timeoutMs}', true)`;
   }
 
-  query<Row = never>(text: string, values?: unknown[]): Promise<Row[]> {
-    return rowsOf(this.pool, { text, values });
+  query<Row = never>(text: string, values?: unknown[], timeoutMs?: number): Promise<Row[]> {
+    return rowsOf(this.pool, { text, values, query_timeout: timeoutMs } as pg.QueryConfig);
   }
 
   /** Keep it short, and query only through its argument: on the embedded database all else waits for it. */

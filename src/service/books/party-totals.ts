@@ -94,9 +94,8 @@ export class PartyTotals {
     }
   }
 
-  /** As the values of some statements, for `saveTotals`. They can be passed between threads. */
-  toStatements(): unknown[][] {
-    const statements: unknown[][] = [];
+  /** Adds them to what is stored. The caller must keep other writers of the market's totals waiting. */
+  async save(transaction: Queries): Promise<void> {
     const rows = [...this.groups.values()].flatMap(({ day, names, byBidder }) => {
       const others = hash('sha256', names.join('\n'));
       return [...byBidder].map(([bidder, totals]) => ({
@@ -109,7 +108,7 @@ export class PartyTotals {
     });
     for (let from = 0; from < rows.length; from += ROWS_PER_STATEMENT) {
       const some = rows.slice(from, from + ROWS_PER_STATEMENT);
-      statements.push([
+      await transaction.query(ADD, [
         this.market.id,
         int4Array(some, ({ day }) => day),
         hexInt8Array(some.map(({ others }) => others)),
@@ -118,7 +117,6 @@ export class PartyTotals {
         ...SUMS.map((sum) => `{${some.map(({ totals }) => totals[sum]).join()}}`),
       ]);
     }
-    return statements;
   }
 
   private groupOf(atMs: number, seat: Name, publisher: Name, deal: Name): Group {
@@ -135,9 +133,4 @@ function totalsIn({ byBidder }: Group, bidder: string | undefined): Totals {
   let totals = byBidder.get(bidder);
   if (!totals) byBidder.set(bidder, (totals = { ...NO_TOTALS }));
   return totals;
-}
-
-/** Adds them to what is stored. The caller must keep other writers of the market's totals waiting. */
-export async function saveTotals(transaction: Queries, statements: unknown[][]): Promise<void> {
-  for (const values of statements) await transaction.query(ADD, values);
 }

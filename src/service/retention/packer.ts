@@ -17,6 +17,7 @@ const BLOCKS_PER_TURN = 16;
 const LOOK_INTERVAL_MS = 5 * MINUTE_MS;
 /** An index this small is built again in a few milliseconds. */
 const REINDEXED_TABLE_BYTES_MAX = 1024 * 1024;
+const QUIET_BLOCKS_MAX = 10_000;
 const CHURNING_TABLES = ['recent_blocks', 'unposted_commits'];
 
 /** Joins and compresses blocks once they are an hour old. */
@@ -120,8 +121,12 @@ export class Packer implements OnApplicationShutdown {
   /** Under steady traffic the room is reused. After a burst the tables are nearly empty, and this gives it back. */
   private async reclaim(): Promise<void> {
     this.packedSinceReclaim = 0;
+    const isBusy = await this.database.query(`SELECT FROM recent_blocks OFFSET ${QUIET_BLOCKS_MAX} LIMIT 1`);
+    if (isBusy.length > 0) return;
     await this.database.query(
-      `VACUUM (SKIP_LOCKED, TRUNCATE) ${CHURNING_TABLES.join()}, tally_deltas, party_totals`,
+      `VACUUM (SKIP_LOCKED, TRUNCATE) ${CHURNING_TABLES.join()}, tally_deltas`,
+      [],
+      HOUR_MS,
     );
     for (const table of CHURNING_TABLES) {
       const reindex = `DO $$ BEGIN

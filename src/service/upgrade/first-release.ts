@@ -10,7 +10,7 @@ import { type Queries, Sql } from '../../platform/database/sql.js';
 import { log } from '../../platform/runtime/log.js';
 import { parseStoredRequest } from '../auctions/past-auction.js';
 import { chargeFor } from '../books/book-entries.js';
-import { biddingsOf, PartyTotals, saveTotals } from '../books/party-totals.js';
+import { biddingsOf, PartyTotals } from '../books/party-totals.js';
 import { rowArguments, WinLedger, winnersNamedBy } from '../events/win-ledger.js';
 import { commitsUnder, firstKey, keysOf, markShared, spareKey } from '../journal/auction-keys.js';
 import { afterRequest, type AuctionHead, headText, type StoredAuction } from '../journal/auction-records.js';
@@ -173,7 +173,7 @@ async function convertStep(transaction: Queries, market: OldMarket, from: string
        e (at, c, p, w, t, s, balance, charge, i, b)`,
     [market.id, eventTimes, ...Object.values(rowArguments(ledger.rows))],
   );
-  await saveTotals(transaction, totals.toStatements());
+  await totals.save(transaction);
   return rows;
 }
 

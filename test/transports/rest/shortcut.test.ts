@@ -23,6 +23,7 @@ const CASES: [string, number, unknown, Record<string, string>?][] = [
   ['auctions', 415, '{}', { 'content-encoding': 'br' }],
   ['auctions/batch', 200, { auctions: [{ id: 'd', bids }, { id: 'a', bids: [] }, 7] }],
   ['auctions/batch', 400, { auctions: {} }],
+  ['events/batch', 200, { events: [{ id: 'e', auction: 'a', bidder: 'acme', type: 'void' }, {}] }],
 ];
 
 async function seenBy(
@@ -33,13 +34,18 @@ async function seenBy(
   return { status, body, headers: [...headers].filter(([name]) => name !== 'date') };
 }
 
+const shortcutCount = async () =>
+  Number(/^outcry_shortcut_requests_total (\d+)/m.exec(await server.call('GET', '/metrics'))![1]);
+
 // A query sends a request through Fastify and Nest.
 test('the shortcut answers as the long way does', async () => {
   const [one, other] = [await server.createMarket(), await server.createMarket()];
   for (const [route, status, body, headers] of CASES) {
+    const countBefore = await shortcutCount();
     const short = await seenBy(server, `${one}/${route}`, body, headers);
     expect(short).toEqual(await seenBy(server, `${other}/${route}?dryRun=false`, body, headers));
     expect(short.status).toBe(status);
+    expect(await shortcutCount()).toBe(countBefore + 1);
   }
   expect(await server.call('GET', '/metrics')).toContain('\noutcry_requests_in_progress 0\n');
 });
