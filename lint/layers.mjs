@@ -37,6 +37,7 @@ export const LAYERS = {
     'autobidders',
     'auctions',
     'events',
+    'history',
     'samples',
     'learning',
     'reports',

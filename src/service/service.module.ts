@@ -10,6 +10,8 @@ import { ChargesService } from './books/charges.service.js';
 import { Posting } from './books/posting.js';
 import { StatementsService } from './books/statements.service.js';
 import { EventsService } from './events/events.service.js';
+import { AuctionSearch } from './history/auction-search.js';
+import { BidExport } from './history/bid-export.js';
 import { JobRunner } from './jobs/job-runner.js';
 import { JobsService } from './jobs/jobs.service.js';
 import { AuctionFinder } from './journal/auction-finder.js';
@@ -31,7 +33,9 @@ import { ImportsService } from './samples/imports.service.js';
 
 const SERVICES = [
   AuctionFinder,
+  AuctionSearch,
   AuctionStore,
+  BidExport,
   Packer,
   Pipeline,
   Posting,

@@ -10,7 +10,7 @@ import {
   addVerify,
 } from './file-commands.js';
 import { addDemo, addServe } from './serve.js';
-import { addAudit, addImport, addModels, addRefit } from './server-commands.js';
+import { addAudit, addBids, addImport, addModels, addRefit } from './server-commands.js';
 import { addSimulate } from './simulate.js';
 
 const program = new Command('outcry')
@@ -20,6 +20,7 @@ const program = new Command('outcry')
 addServe(program);
 addDemo(program);
 addImport(program);
+addBids(program);
 addRefit(program);
 addModels(program);
 addBacktest(program);

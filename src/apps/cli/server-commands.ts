@@ -1,6 +1,7 @@
 // The commands that call a running server. Each loads its action only when it runs.
-import type { Command } from 'commander';
+import { type Command, Option } from 'commander';
 import { LIMITS } from '../../core/base/limits.js';
+import { FILE_FORMATS } from '../../files/output/file-formats.js';
 import {
   numberBetween,
   wholeBetween,
@@ -17,6 +18,22 @@ export function addImport(program: Command): void {
     .option('--pricing <rule>', "the rule that the bids were made under (default: the market's)")
     .option('--create', 'create the market, with default settings, if there is none')
     .action(async (file, flags) => (await import('./actions/import.js')).importLog(file, flags));
+}
+
+export function addBids(program: Command): void {
+  withMarketOptions(program.command('bids'))
+    .description("export a market's bids as Parquet, CSV or JSON Lines, one row a bid")
+    .option('--from <time>', "a time, or a date in the market's time zone")
+    .option('--to <time>', 'up to, and not including')
+    .option('--bidder <name>', "only this bidder's bids")
+    .option('--publisher <name>', "only this publisher's auctions")
+    .addOption(
+      new Option('--format <name>', "(default: by the file's ending, or csv for standard output)").choices(
+        FILE_FORMATS,
+      ),
+    )
+    .option('--out <file>', 'write here, and not to standard output')
+    .action(async (flags) => (await import('./actions/bids.js')).exportBids(flags));
 }
 
 export function addRefit(program: Command): void {

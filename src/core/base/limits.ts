@@ -12,6 +12,9 @@ export const LIMITS = {
   bodyArrivalSecondsMax: 10,
   kafkaBatchBytesMax: 128 * 1024 * 1024,
   listLengthMax: 1_000,
+  searchMsMax: 2_000,
+  exportsAtOnceMax: 8,
+  downloadPauseSecondsMax: 120,
   reportRowsMax: 100_000,
   /** A page that has looked through this many ends early, which bounds its time. */
   chargesSearchedPerPageMax: 250_000,

@@ -2,6 +2,7 @@ import type { TObject } from '@sinclair/typebox';
 import type { SampleBuilder } from '../samples/builder.js';
 import type { LogLayout } from '../samples/layout.js';
 import type { Samples } from '../samples/table.js';
+import type { BidTable } from './bid-table.js';
 import type { Curves, Sides } from './curves.js';
 import type { Game } from './game.js';
 import type { Learner, ModelArtifact } from './learner.js';
@@ -137,6 +138,7 @@ export interface Format<
   /** Whether the outcome depends on having been quoted, so that the quote must be read before clearing. */
   needsQuote?(request: Request, model: Model, settings: Settings): boolean;
   explain(auction: PastAuction<Settings, Request, Trace>): Explanation;
+  bidTable: BidTable<PastAuction<Settings, Request, Trace>>;
   fill(request: Request, winners: BaseWinner[], settings: Settings): Fill;
   /** Each winner's place among the request's bids. Needed where a bid can name a seat or a deal. */
   winningBids?(trace: Trace): number[];

@@ -10,6 +10,6 @@ export function toCsv({ columns, rows }: Table, delimiter = ','): string {
 }
 
 /** More rows of a file that `toCsv` began. */
-export function csvLines(rows: Table['rows'], delimiter = ','): string {
+export function csvLines(rows: unknown[][], delimiter = ','): string {
   return `${Papa.unparse(rows, { delimiter, escapeFormulae: FORMULA, newline: '\r\n' })}\r\n`;
 }

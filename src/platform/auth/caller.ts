@@ -1,11 +1,10 @@
 import { Problem } from '../../core/base/problem.js';
+import { PARTIES, type Party } from '../../core/contracts/bid-table.js';
 
 export const RIGHTS = ['auction', 'observe', 'bid', 'read', 'admin'] as const;
 export type Right = (typeof RIGHTS)[number];
 
-export const PARTIES = ['bidders', 'publishers'] as const;
-/** What a key may be limited to, within its markets. */
-export type Party = (typeof PARTIES)[number];
+export { PARTIES, type Party };
 
 /** Who may call a route. */
 export interface Access {

@@ -9,7 +9,8 @@ import {
 } from '../../core/bidding/autobidder/in-market.js';
 import { roundValuesMicros } from '../../core/bidding/autobidder/settings.js';
 import type { BaseRequest } from '../../core/contracts/format.js';
-import { autobidderOf, multiUnitFormat } from '../../core/formats/multi-unit/format.js';
+import { multiUnitFormat } from '../../core/formats/multi-unit/format.js';
+import { autobidderOf } from '../../core/formats/multi-unit/ladders.js';
 import type { MultiUnitRequest } from '../../core/formats/multi-unit/request.js';
 import { Caller } from '../../platform/auth/caller.js';
 import { isMarketOf } from '../markets/market-of.js';

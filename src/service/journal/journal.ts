@@ -14,6 +14,9 @@ import {
 /** Commits take their number and their time a moment apart, so the two orders differ by far less than this. */
 const CLOCK_SKEW_MS = 60_000;
 const PAGE = { blocks: 200, bytes: 2 * 1024 * 1024 };
+/** A search by party passes over no more packed blocks than this in one statement. */
+const BLOCKS_SIFTED = 2_000;
+const PAST_EVERY_PLACE = 2 ** 31;
 const COMMITS_PER_READ = 16;
 
 export interface Search {
@@ -66,6 +69,13 @@ function pageQuery(order: 'ASC' | 'DESC'): string {
 
 const NEXT_PAGE = { ASC: pageQuery('ASC'), DESC: pageQuery('DESC') };
 
+/** The far end of the packed block that is `BLOCKS_SIFTED` into the commits from `$3` to `$4`, if there are so many. */
+function siftedEndQuery(order: 'ASC' | 'DESC'): string {
+  return `
+    SELECT ${order === 'ASC' ? 'number' : 'first_number'}::float8 AS commit FROM packed_blocks b
+    WHERE market_id = $1 AND kind = $2 AND number BETWEEN $3 AND $4 ORDER BY b.number ${order} OFFSET (SELECT ${BLOCKS_SIFTED}) LIMIT 1`;
+}
+
 const BY_COMMIT = blocksWhere(
   'number = ANY ($4::bigint[])',
   `number = ANY (ARRAY(SELECT ${packedBlockOf('c')} FROM unnest($4::bigint[]) c))`,
@@ -104,6 +114,7 @@ export async function* scanJournal(sql: Queries, search: Search): AsyncGenerator
   high = Math.min(high, search.lastCommit ?? high);
   if (after && isNewestFirst) high = Math.min(high, after.commit);
   else if (after) low = Math.max(low, after.commit);
+  const order = isNewestFirst ? 'DESC' : 'ASC';
   const direction = isNewestFirst ? -1 : 1;
   const isWanted = (record: JournalRecord): boolean =>
     record.atMs >= fromMs &&
@@ -113,9 +124,18 @@ export async function* scanJournal(sql: Queries, search: Search): AsyncGenerator
     (!after || direction * comparePositions(record, after) > 0);
 
   while (low <= high) {
-    const values = [marketId, kind, withBodies, low, high, search.parties?.map(partyHash)];
-    const blocks = await sql.query<BlockRow>(NEXT_PAGE[isNewestFirst ? 'DESC' : 'ASC'], values);
-    if (blocks.length === 0) return;
+    const [edge] = search.parties
+      ? await sql.query<{ commit: number }>(siftedEndQuery(order), [marketId, kind, low, high])
+      : [];
+    const range = isNewestFirst ? [Math.max(low, edge?.commit ?? low), high] : [low, edge?.commit ?? high];
+    const values = [marketId, kind, withBodies, ...range, search.parties?.map(partyHash)];
+    const blocks = await sql.query<BlockRow>(NEXT_PAGE[order], values);
+    if (blocks.length === 0) {
+      if (!edge) return;
+      yield { records: [], end: { commit: edge.commit, place: isNewestFirst ? 0 : PAST_EVERY_PLACE } };
+      if (isNewestFirst) high = edge.commit - 1;
+      else low = edge.commit + 1;
+    }
     for (const block of blocks) {
       const all = await recordsOf(block);
       if (isNewestFirst) all.reverse();

@@ -1,10 +1,11 @@
 import { ApiPropertyOptional } from '@nestjs/swagger';
 import { type TSchema, Type } from '@sinclair/typebox';
-import { IsBoolean, IsInt, IsOptional, Matches, Max, Min } from 'class-validator';
+import { IsBoolean, IsIn, IsInt, IsOptional, Length, Matches, Max, Min } from 'class-validator';
 import { LIMITS } from '../../core/base/limits.js';
 import { Nullable, Time } from '../../core/base/schema.js';
 import type { Format } from '../../core/contracts/format.js';
 import { FORMATS } from '../../core/formats/registry.js';
+import { FILE_FORMATS, type FileFormat } from '../../files/output/file-formats.js';
 import { ProblemDocument } from '../../platform/http/endpoint.js';
 import { IsTime } from '../../platform/runtime/validated.js';
 
@@ -14,22 +15,62 @@ export class AuctionQuery {
   dryRun: boolean = false;
 }
 
-export class RecentAuctionsQuery {
+export class HistoryQuery {
+  @ApiPropertyOptional({ description: "A time, or a date in the market's time zone." })
+  @IsOptional()
+  @IsTime()
+  from?: string;
+
+  @ApiPropertyOptional({ description: 'Up to, and not including.' })
+  @IsOptional()
+  @IsTime()
+  to?: string;
+
+  @ApiPropertyOptional({ description: 'It has a bid in the auction, whether or not that won.' })
+  @IsOptional()
+  @Length(1, LIMITS.idLengthMax)
+  bidder?: string;
+
+  @ApiPropertyOptional()
+  @IsOptional()
+  @Length(1, LIMITS.idLengthMax)
+  publisher?: string;
+}
+
+export class BidsQuery extends HistoryQuery {
+  @ApiPropertyOptional({ enum: FILE_FORMATS })
+  @IsIn(FILE_FORMATS)
+  format: FileFormat = 'parquet';
+}
+
+export class RecentAuctionsQuery extends HistoryQuery {
   @ApiPropertyOptional()
   @IsInt()
   @Min(1)
   @Max(LIMITS.listLengthMax)
   limit: number = 50;
 
-  @ApiPropertyOptional({ description: 'The id of the last auction on the page before.' })
+  @ApiPropertyOptional({ description: 'The `next` of the page before, or the id of its last auction.' })
   @IsOptional()
-  @Matches(/^[^\0]+$/, { message: 'after must be the id of an auction' })
+  @Matches(/^[^\0]+$/, { message: 'after must be the next of a page, or the id of an auction' })
   after?: string;
 
   @ApiPropertyOptional({ description: 'Without `after`, start just before this time.' })
   @IsOptional()
   @IsTime()
   before?: string;
+
+  @ApiPropertyOptional({ description: 'Whether it has a winner.' })
+  @IsOptional()
+  @IsBoolean()
+  sold?: boolean;
+
+  @ApiPropertyOptional({
+    description: "Whether the highest bid, or in procurement a lot's lowest quote, got nothing.",
+  })
+  @IsOptional()
+  @IsBoolean()
+  highestBidLost?: boolean;
 }
 
 export const AuctionRequest = Type.Union(FORMATS.map((format) => format.requestSchema));
@@ -89,12 +130,17 @@ export const StoredAuction = Type.Intersect([
 
 export const AuctionList = Type.Object({
   auctions: Type.Array(
-    Type.Object({
-      ...STAMP,
-      createdAt: Time,
-      bids: Type.Integer(),
-      winners: Type.Integer(),
-      revenue: Type.String(),
-    }),
+    Type.Object(
+      {
+        ...STAMP,
+        createdAt: Time,
+        publisher: Type.Optional(Type.String()),
+        bids: Type.Integer(),
+        winners: Type.Integer(),
+        revenue: Type.String(),
+      },
+      { description: "For a bidder's key the figures are its own, and model and holdout are left out." },
+    ),
   ),
+  next: Nullable(Type.String({ description: 'Send it as `after`. Null on the last page, and only there.' })),
 });

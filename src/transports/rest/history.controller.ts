@@ -1,68 +1,69 @@
-import { Controller, Get, Param, Query } from '@nestjs/common';
-import type { Static } from '@sinclair/typebox';
-import { fromMicros, nanosToDecimalString, toDecimalString } from '../../core/base/money.js';
+import { Controller, Get, Param, Query, Res } from '@nestjs/common';
+import { ApiResponse } from '@nestjs/swagger';
+import type { FastifyReply } from 'fastify';
 import { Problem } from '../../core/base/problem.js';
 import { withTokens } from '../../core/billing/tokens.js';
-import { formatNamed } from '../../core/formats/registry.js';
-import { Caller } from '../../platform/auth/caller.js';
+import { MEDIA_TYPES } from '../../files/output/file-formats.js';
+import { Caller, PARTIES } from '../../platform/auth/caller.js';
 import { Database } from '../../platform/database/database.js';
+import { sendDownload } from '../../platform/http/download.js';
 import { Endpoint, WhoCalls } from '../../platform/http/endpoint.js';
-import { explained, pastAuctionOf } from '../../service/auctions/past-auction.js';
+import { readPeriod } from '../../service/books/period.js';
 import { eventsOf } from '../../service/events/win-ledger.js';
-import { AuctionFinder } from '../../service/journal/auction-finder.js';
-import { type PlacedAuction, placedAuctionOf } from '../../service/journal/auction-records.js';
-import { KIND } from '../../service/journal/blocks.js';
-import { scanJournal } from '../../service/journal/journal.js';
+import { type AuctionFilter, filterFor } from '../../service/history/auction-filter.js';
+import { type AuctionPage, AuctionSearch } from '../../service/history/auction-search.js';
+import { sideView, wholeView } from '../../service/history/auction-views.js';
+import { BidExport } from '../../service/history/bid-export.js';
 import { MarketCache } from '../../service/markets/market-cache.js';
-import { ARM } from '../../service/markets/market.js';
+import type { Market } from '../../service/markets/market.js';
 import { MarketsService } from '../../service/markets/markets.service.js';
-import { AuctionList, RecentAuctionsQuery, StoredAuction } from './auctions.dto.js';
+import {
+  AuctionList,
+  BidsQuery,
+  type HistoryQuery,
+  RecentAuctionsQuery,
+  StoredAuction,
+} from './auctions.dto.js';
 
-@Controller('v1/markets/:market/auctions')
+const READING = { right: 'read', checksParties: PARTIES } as const;
+
+const FILES = Object.fromEntries(
+  Object.values(MEDIA_TYPES).map((type) => [
+    type.split(';')[0],
+    { schema: { type: 'string', format: 'binary' } },
+  ]),
+);
+
+@Controller('v1/markets/:market')
 export class HistoryController {
   constructor(
     private readonly cache: MarketCache,
     private readonly markets: MarketsService,
-    private readonly finder: AuctionFinder,
+    private readonly search: AuctionSearch,
+    private readonly bidExport: BidExport,
     private readonly database: Database,
   ) {}
 
-  @Get()
-  @Endpoint({ right: 'read', summary: 'List auctions, newest first', answer: AuctionList })
+  @Get('auctions')
+  @Endpoint({ ...READING, summary: 'Find auctions, newest first', answer: AuctionList })
   async recent(
     @Param('market') name: string,
-    @Query() { limit, after, before }: RecentAuctionsQuery,
-  ): Promise<Static<typeof AuctionList>> {
+    @Query() query: RecentAuctionsQuery,
+    @WhoCalls() caller: Caller,
+  ): Promise<AuctionPage> {
     const market = await this.cache.get(name);
-    const last = after === undefined ? undefined : (await this.finder.findHeads(market, [after])).get(after);
-    if (after !== undefined && !last) return { auctions: [] };
-    const toMs = last || !before ? undefined : market.calendar.read(before).getTime();
-    const found: PlacedAuction[] = [];
-    for await (const { records } of scanJournal(this.database, {
-      marketId: market.id,
-      kind: KIND.auctions,
-      isNewestFirst: true,
-      after: last,
-      toMs,
-    })) {
-      if (found.push(...records.slice(0, limit - found.length).map(placedAuctionOf)) === limit) break;
-    }
-    const auctions = found.map(({ id, atMs, arm, model, bidCount, wins }) => ({
-      id,
-      createdAt: new Date(atMs).toISOString(),
-      model: arm === ARM.model ? model : null,
-      holdout: arm === ARM.holdout,
-      bids: bidCount,
-      winners: wins.length,
-      revenue: toDecimalString(wins.reduce((total, { paymentMicros }) => total + BigInt(paymentMicros), 0n)),
-    }));
-    return { auctions };
+    const { limit, after, before, sold, highestBidLost } = query;
+    const filter = filterOf(market, query, caller);
+    if (before && after === undefined)
+      filter.toMs = Math.min(filter.toMs ?? Infinity, market.calendar.read(before).getTime());
+    return this.search.page(market, { ...filter, limit, after, sold, highestBidLost });
   }
 
-  @Get(':id')
+  @Get('auctions/:id')
   @Endpoint({
-    right: 'read',
-    summary: 'Read an auction, and why each bid won or lost',
+    ...READING,
+    summary:
+      'Read an auction, and why each bid won or lost. A key that lists bidders or publishers gets only its side',
     answer: StoredAuction,
   })
   async read(
@@ -71,32 +72,43 @@ export class HistoryController {
     @WhoCalls() caller: Caller,
   ): Promise<object> {
     const market = await this.cache.get(name);
-    const row = (await this.finder.find(market, [id])).get(id);
-    if (!row) throw new Problem('not-found', `there is no auction ${id}`);
-    const settings = (await this.markets.settingsHistory(market.id, [row.settingsVersion])).get(
-      row.settingsVersion,
-    )!;
-    const events = await eventsOf(this.database, row);
-    // A token can bill, so it is shown only to a key that may send events.
-    const answer = caller.has('auction')
-      ? withTokens(row.answer, row.tokenExpiryMinute, market.secret)
-      : row.answer;
-    const past = pastAuctionOf(row, settings);
-    const { request, quotedReserveMicros } = past;
-    return {
-      ...explained(formatNamed(settings.format), past, answer),
-      createdAt: new Date(row.atMs),
-      test: row.isTest,
-      request,
-      settings,
-      quotedReserve: quotedReserveMicros && fromMicros(quotedReserveMicros),
-      events: events.map(({ event, winner, chargedNanos, createdAt }) => ({
-        ...event,
-        bidder: row.wins[winner].bidder,
-        charged: nanosToDecimalString(chargedNanos),
-        createdAt,
-      })),
-      attachment: row.attachment === null ? undefined : JSON.parse(row.attachment),
+    const filter = filterFor(caller);
+    const auction = await this.search.one(market, id, filter);
+    if (!auction) throw new Problem('not-found', `there is no auction ${id}`);
+    const { settingsVersion, tokenExpiryMinute } = auction;
+    const history = {
+      auction,
+      settings: (await this.markets.settingsHistory(market.id, [settingsVersion])).get(settingsVersion)!,
+      events: await eventsOf(this.database, auction),
+      // A token can bill, so it is shown only to a key that may send events.
+      answer: caller.has('auction')
+        ? withTokens(auction.answer, tokenExpiryMinute, market.secret)
+        : auction.answer,
     };
+    return filter.side ? sideView(history, filter.side) : wholeView(history);
   }
+
+  @Get('bids')
+  @ApiResponse({ status: 200, content: FILES })
+  @Endpoint({ ...READING, summary: 'Export bids as a file, one row a bid, oldest first' })
+  async bids(
+    @Param('market') name: string,
+    @Query() query: BidsQuery,
+    @WhoCalls() caller: Caller,
+    @Res() reply: FastifyReply,
+  ): Promise<void> {
+    const market = await this.cache.getFresh(name);
+    const { format } = query;
+    const filter = filterOf(market, query, caller);
+    await sendDownload(
+      reply,
+      { name: `${market.name}-bids.${format}`, mediaType: MEDIA_TYPES[format] },
+      (signal) => this.bidExport.chunks(market, filter, format, signal),
+    );
+  }
+}
+
+function filterOf({ calendar }: Market, query: HistoryQuery, caller: Caller): AuctionFilter {
+  const { from, to } = readPeriod(calendar, query);
+  return { ...filterFor(caller, query), fromMs: from?.getTime(), toMs: to?.getTime() };
 }

@@ -12,17 +12,44 @@ const BUSY_RETRIES_MAX = 5;
 const BUSY_WAIT_SECONDS_MAX = 30;
 
 /** The generated client, for a running server. A refusal is thrown as the `Problem` that the server sent. */
-export function serverClient({ url: given, token }: ServerFlags): OutcryClient {
+export function serverClient(flags: ServerFlags): OutcryClient {
+  const { url, token } = checkedServer(flags);
+  return createClient({ url, token, fetch: async (call) => answerOf(url, await send(url, call)) });
+}
+
+/** A file's bytes as they come, which may take any time. A file that breaks off throws. */
+export async function download(
+  flags: ServerFlags,
+  path: string,
+  query: Record<string, string | undefined>,
+): Promise<AsyncIterable<Uint8Array>> {
+  const { url, token } = checkedServer(flags);
+  const given = Object.entries(query).filter((entry): entry is [string, string] => entry[1] !== undefined);
+  const call = new Request(`${url}${path}?${new URLSearchParams(given).toString()}`, {
+    headers: { authorization: `Bearer ${token}` },
+  });
+  const response = await send(url, call, { headersTimeout: 0, bodyTimeout: 0 });
+  if (response.statusCode !== 200 || !response.headers['content-disposition']) {
+    await answerOf(url, response);
+    throw notOutcry(url, response.statusCode);
+  }
+  // It may break off before it is first read, and the reading then throws.
+  response.body.on('error', () => {});
+  return (async function* () {
+    try {
+      yield* response.body;
+    } catch (error) {
+      throw new Problem('internal', `the download from ${url} broke off (${(error as Error).message})`);
+    }
+  })();
+}
+
+function checkedServer({ url: given, token }: ServerFlags): Required<ServerFlags> {
   if (!/^https?:\/\//i.test(given) || !URL.canParse(given)) {
     throw invalid(`--url must be like http://127.0.0.1:3000, not ${given}`);
   }
   if (!token?.trim()) throw new Problem('unauthenticated', 'set OUTCRY_TOKEN, or give --token');
-  const url = given.replace(/\/+$/, '');
-  return createClient({
-    url,
-    token: token.trim(),
-    fetch: async (call) => answerOf(url, await send(url, call)),
-  });
+  return { url: given.replace(/\/+$/, ''), token: token.trim() };
 }
 
 export function readMarket(client: OutcryClient, market: string): Promise<MarketView> {
@@ -53,7 +80,11 @@ export async function awaitJob<Job extends { status: string; progress: number; s
  * Stands in for Node's `fetch`, which keeps a streamed body in memory in case of a redirect, and refuses some ports.
  * An upload is sent once and may take any time. Other calls are tried again while the server asks for that.
  */
-async function send(url: string, call: Request): Promise<Dispatcher.ResponseData> {
+async function send(
+  url: string,
+  call: Request,
+  timeouts: Partial<Dispatcher.RequestOptions> = {},
+): Promise<Dispatcher.ResponseData> {
   const attempt = (options: Partial<Dispatcher.RequestOptions>): Promise<Dispatcher.ResponseData> =>
     request(call.url, { method: call.method, headers: call.headers, ...options }).catch(
       ({ code, message }: NodeJS.ErrnoException) => {
@@ -65,7 +96,7 @@ async function send(url: string, call: Request): Promise<Dispatcher.ResponseData
     return attempt({ body: Readable.from(call.body), headersTimeout: 0 });
   const body = call.body && (await call.text());
   for (let retries = 0; ; retries++) {
-    const response = await attempt({ body });
+    const response = await attempt({ body, ...timeouts });
     const waitSeconds = Number(response.headers['retry-after']);
     if (!(waitSeconds <= BUSY_WAIT_SECONDS_MAX) || retries === BUSY_RETRIES_MAX) return response;
     await response.body.dump();
@@ -84,5 +115,9 @@ async function answerOf(
   const isJson = type.includes('json') && bytes.length > 0;
   const { code, detail }: Partial<ProblemBody> = { ...(isJson && JSON.parse(bytes.toString())) };
   if (code && detail && Object.hasOwn(PROBLEM_STATUS, code)) throw new Problem(code, detail);
-  throw invalid(`${url} answered ${statusCode}, and not as Outcry does. Check the address`);
+  throw notOutcry(url, statusCode);
+}
+
+function notOutcry(url: string, statusCode: number): Problem {
+  return invalid(`${url} answered ${statusCode}, and not as Outcry does. Check the address`);
 }

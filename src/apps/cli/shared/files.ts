@@ -1,4 +1,4 @@
-import { open, stat, writeFile } from 'node:fs/promises';
+import { open, realpath, rename, rm, stat, writeFile } from 'node:fs/promises';
 import { basename } from 'node:path';
 import { invalid, Problem } from '../../../core/base/problem.js';
 import type { LogLayout } from '../../../core/samples/layout.js';
@@ -57,6 +57,22 @@ export async function writeCsvFile(path: string, table: Table, delimiter?: strin
 export async function writePageFile(path: string, title: string, blocks: Block[]): Promise<void> {
   const { renderPage } = await import('../../../files/output/page.js');
   await writeOutput(path, renderPage(title, blocks));
+}
+
+/** The file gets its name only once it is whole, so a failure leaves what was there before. */
+export async function writeWholeFile(path: string, chunks: AsyncIterable<Uint8Array>): Promise<void> {
+  const existing = await stat(path).catch(() => undefined);
+  const target = existing?.isFile() ? await realpath(path) : path;
+  // A pipe or a device is written to, and never replaced.
+  const draft = existing && !existing.isFile() ? target : `${target}.${process.pid}.partial`;
+  try {
+    await writeFile(draft, chunks, { mode: existing?.mode });
+    if (draft !== target) await rename(draft, target);
+  } catch (error) {
+    if (draft !== target) await rm(draft, { force: true });
+    if (error instanceof Problem) throw error;
+    refuse('write', path, error as NodeJS.ErrnoException);
+  }
 }
 
 async function writeOutput(path: string, text: string): Promise<void> {

@@ -1,6 +1,6 @@
 import { fromMicros } from '../../base/money.js';
 import { allocate, pricesToBeatMicros } from '../../formats/multi-unit/clear.js';
-import { withLadders } from '../../formats/multi-unit/format.js';
+import { withLadders } from '../../formats/multi-unit/ladders.js';
 import type { MultiUnitRequest, MultiUnitSettings } from '../../formats/multi-unit/request.js';
 import { type Account, type Bid, ladderMicros, openRound, settleRound } from './account.js';
 import type { Plan } from './settings.js';

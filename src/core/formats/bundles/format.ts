@@ -4,6 +4,7 @@ import { sum } from '../../base/statistics.js';
 import type { Clearing, ClearingContext, Explanation, Format, PastAuction } from '../../contracts/format.js';
 import type { ColumnSpec, LogLayout } from '../../samples/layout.js';
 import { COLUMN, type Samples, sliceAuctions } from '../../samples/table.js';
+import { bidTable } from './bid-table.js';
 import { TRUTHFUL_LEARNERS } from './learning/learners.js';
 import { commitmentTo, drawLottery, periodAt, periodsAround } from './mechanisms/draw.js';
 import { bundleGame } from './mechanisms/game.js';
@@ -50,6 +51,7 @@ export const bundlesFormat: Format<
   infer,
   clear,
   explain,
+  bidTable,
   fill: (_, winners: BundleOutcome['winners'], settings) => ({
     slots: settings.items.length,
     filled: sum(winners.map(({ items }) => items.length)),

@@ -4,11 +4,12 @@ import { priceStepMicrosOf } from '../../base/price-step.js';
 import { invalid, Problem } from '../../base/problem.js';
 import { sum } from '../../base/statistics.js';
 import type { Format } from '../../contracts/format.js';
+import { bidTable } from './bid-table.js';
 import { allocate, type Allocation } from './clear.js';
 import { type Step, stepsOf } from './demand.js';
 import { multiUnitGame } from './game.js';
+import { autobidderOf, type MultiUnitTrace, withLadders } from './ladders.js';
 import {
-  type MultiUnitBid,
   type MultiUnitOutcome,
   MultiUnitOutcomeSchema,
   type MultiUnitRequest,
@@ -16,24 +17,6 @@ import {
   type MultiUnitSettings,
   MultiUnitSettingsSchema,
 } from './request.js';
-
-export interface MultiUnitTrace {
-  /** The ladders that autobidders chose, by the place of the bid. The stored request has only their values. */
-  ladders?: Record<number, number[]>;
-}
-
-export function autobidderOf(bid: MultiUnitBid): string | undefined {
-  return bid.values ? (bid.autobidder ?? bid.bidder) : undefined;
-}
-
-/** The request as it is cleared once its autobidders have chosen. */
-export function withLadders(request: MultiUnitRequest, ladders: MultiUnitTrace['ladders']): MultiUnitRequest {
-  if (!ladders) return request;
-  return {
-    ...request,
-    bids: request.bids.map((bid, at) => (ladders[at] ? { ...bid, ladder: ladders[at] } : bid)),
-  };
-}
 
 /** One winner for each bidder, or for each bid where bids have ids, with the most units first. */
 function winnersOf(
@@ -75,6 +58,7 @@ export const multiUnitFormat: Format<MultiUnitSettings, MultiUnitRequest, never,
   settingsSchema: MultiUnitSettingsSchema,
   requestSchema: MultiUnitRequestSchema,
   outcomeSchema: MultiUnitOutcomeSchema,
+  bidTable,
 
   clear(request, { settings }) {
     const allocation = allocate(request, settings);

@@ -2,6 +2,7 @@ import { invalid, unlessRefused } from '../../base/problem.js';
 import { sum } from '../../base/statistics.js';
 import type { Format } from '../../contracts/format.js';
 import { COLUMN, normalName } from '../../samples/table.js';
+import { bidTable } from './bid-table.js';
 import { dualNetworkLearner, exactNetworkLearner } from './learning/network-learner.js';
 import { virtualCostLearner } from './learning/virtual-costs.js';
 import { addSamples, BID_COLUMNS, logLayout, replay } from './mechanisms/bid-log.js';
@@ -59,6 +60,7 @@ export const procurementFormat: Format<
   },
   clear,
   explain,
+  bidTable,
   fill: ({ lots }, winners: ProcurementOutcome['winners']) => ({
     slots: sum(lots.map(({ quantity }) => quantity)),
     filled: sum(winners.map(({ quantity }) => quantity)),

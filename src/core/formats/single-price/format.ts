@@ -1,5 +1,6 @@
 import { toMicros } from '../../base/money.js';
 import type { ClearingContext, Format, QuoteRequest } from '../../contracts/format.js';
+import { bidTable } from './bid-table.js';
 import { addBidSamples, BID_LOG, SAMPLE_MESSAGE } from './bid-log.js';
 import {
   clearAuction,
@@ -79,6 +80,7 @@ const learningFromValues: Format<Settings, Auction, Model, Trace, Float64Array> 
   needsQuote: (auction, { floors }, settings) =>
     floors !== undefined && auction.toldFloor === undefined && pricingOf(auction, settings) === 'first-price',
   explain: explainAuction,
+  bidTable,
   // A pod with no count of slots has as many as it fills.
   fill: (auction, { length }) => ({
     slots: slotsOf(auction) === Infinity ? Math.max(1, length) : slotsOf(auction),

@@ -1,0 +1,32 @@
+import { addToGroup } from '../../base/groups.js';
+import { toMicros } from '../../base/money.js';
+import { type BidTable, highestLost, PARTIES } from '../../contracts/bid-table.js';
+import type { PastAuction } from '../../contracts/format.js';
+import type { ProcurementTrace } from './mechanisms/explain.js';
+import type { ProcurementRequest, ProcurementSettings } from './mechanisms/request.js';
+
+export const bidTable: BidTable<PastAuction<ProcurementSettings, ProcurementRequest, ProcurementTrace>> = {
+  columns: [
+    { name: 'lot', type: 'text', shownTo: PARTIES },
+    { name: 'quantity', type: 'integer', shownTo: PARTIES },
+    { name: 'capacity', type: 'integer', shownTo: ['bidders'] },
+    { name: 'attributes', type: 'json', shownTo: ['bidders'] },
+    { name: 'limit', type: 'text', shownTo: ['bidders'] },
+    { name: 'score', type: 'number' },
+  ],
+
+  // Here the best bid is each lot's lowest quote, among those that offer any units.
+  highestBidLost({ request: { bids, lots }, trace }) {
+    const awarded = new Set(trace.awards.filter((_, at) => at % 3 === 0));
+    const placesByLot = new Map<string, number[]>();
+    for (const [place, { lot = lots[0].id, capacity }] of bids.entries())
+      if (capacity !== 0) addToGroup(placesByLot, lot, place);
+    return [...placesByLot.values()].some((places) =>
+      highestLost(
+        places,
+        (place) => -toMicros(bids[place].price),
+        (place) => awarded.has(place),
+      ),
+    );
+  },
+};
