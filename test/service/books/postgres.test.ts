@@ -25,7 +25,8 @@ describe.skipIf(lacks('Postgres', hasPostgres))('the books on a Postgres server'
   });
 
   const clock = '2031-01-31T12:00:00Z';
-  const charge = (auction: string, bidder: string) => chargeText({ auction, bidder, amountNanos: 1n, type: 'sale' });
+  const charge = (auction: string, bidder: string) =>
+    chargeText({ auction, bidder, amountNanos: 1n, type: 'sale' });
 
   /** A new market, and an open transaction. */
   async function prepare() {
@@ -68,7 +69,9 @@ describe.skipIf(lacks('Postgres', hasPostgres))('the books on a Postgres server'
 
   test('a search through many charges ends its pages early, and misses none', async () => {
     const { market, id, client } = await prepare();
-    const sql = { query: async (text: string, values?: unknown[]) => (await client.query(text, values)).rows };
+    const sql = {
+      query: async (text: string, values?: unknown[]) => (await client.query(text, values)).rows,
+    };
     const [packed, recent] = [4_500, 15_000];
     const { rows } = await client.query(
       `SELECT setval('commit_numbers', nextval('commit_numbers') + $1::int)::int - $1::int AS first`,
@@ -77,18 +80,36 @@ describe.skipIf(lacks('Postgres', hasPostgres))('the books on a Postgres server'
     const rare = [0, 1_999, 2_000, 2_001, 4_000, packed - 1];
     for (let at = 0; at < packed; at++) {
       const head = charge(`${at}`, rare.includes(at) ? 'rare' : 'common');
-      const record = { commit: rows[0].first + at, place: 0, atMs: Date.parse(clock), head, body: undefined, quotedReserveMicros: null };
+      const record = {
+        commit: rows[0].first + at,
+        place: 0,
+        atMs: Date.parse(clock),
+        head,
+        body: undefined,
+        quotedReserveMicros: null,
+      };
       await insertPacked(sql, id, KIND.charges, packRecords({ kind: KIND.charges, records: [record] }));
     }
     await client.query(
       `INSERT INTO recent_blocks SELECT $1, $2, $3::int + n, $4, CASE WHEN n % 1000 = 0 THEN $5 ELSE $6 END
        FROM generate_series(1, $7::int) n`,
-      [id, KIND.charges, rows[0].first + packed, clock, charge('new', 'rare'), charge('new', 'common'), recent],
+      [
+        id,
+        KIND.charges,
+        rows[0].first + packed,
+        clock,
+        charge('new', 'rare'),
+        charge('new', 'common'),
+        recent,
+      ],
     );
     await client.query('COMMIT');
     const pages = await chargePages(server, market, 'bidder=rare');
     expect(pages.length).toBeGreaterThan(1);
-    expect(pages.flat().map(({ auction }) => auction)).toEqual([...rare.map(String), ...Array(recent / 1000).fill('new')]);
+    expect(pages.flat().map(({ auction }) => auction)).toEqual([
+      ...rare.map(String),
+      ...Array(recent / 1000).fill('new'),
+    ]);
   });
 
   test('too many rows are refused, and never cut short', async () => {
