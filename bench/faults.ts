@@ -14,15 +14,16 @@ for (const kind of ['server', 'embedded'] as const) {
   const count = Number(values[kind]);
   if (count === 0) continue;
   const progress = (done: number) => console.error(`${kind}: recovered after ${done} faults`);
-  const { struck, answered, stored, violations } = await simulateFaults(
+  const { struck, answered, stored, checked, packedBlocks, violations } = await simulateFaults(
     kind,
     count,
     Number(values.seed),
     progress,
   );
   console.table(struck);
+  console.table(checked);
   console.log(
-    `${kind}: ${count} faults, ${answered} auctions answered, ${stored} stored, ${violations.length} violations`,
+    `${kind}: ${count} faults, ${answered} auctions answered, ${stored} stored, ${packedBlocks} blocks packed, ${violations.length} violations`,
   );
   for (const violation of violations.slice(0, 20)) console.log(violation);
   if (violations.length > 0) process.exitCode = 1;

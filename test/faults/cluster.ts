@@ -43,19 +43,25 @@ export async function startCluster(kind: DatabaseKind) {
       for (const pid of children.split('\n').filter(Boolean)) process.kill(Number(pid), 'SIGKILL');
     },
 
-    /** Ends the service, and reads its auctions without its help. */
-    async killAndReadAuctions() {
+    /** Ends the service, and reads a market's auctions and the number of packed blocks without its help. */
+    async killAndReadStorage(market: string) {
       await Promise.all(replicas.map((replica) => replica.kill()));
       const database = await connect(readConfig({ ...env, DATABASE_TIMEOUT_MS: '60000' }));
       const sql = new Sql(database.connection);
       const rows: StoredAuction[] = [];
-      for (const { id: marketId } of await sql.query<{ id: number }>('SELECT id FROM markets')) {
+      for (const { id: marketId } of await sql.query<{ id: number }>(
+        'SELECT id FROM markets WHERE name = $1',
+        [market],
+      )) {
         for await (const { records } of scanJournal(sql, { marketId, kind: KIND.auctions, withBodies: true }))
           rows.push(...records.map(storedAuctionOf));
       }
+      const [{ packedBlocks }] = await sql.query<{ packedBlocks: number }>(
+        'SELECT count(*)::int AS "packedBlocks" FROM packed_blocks',
+      );
       await sql.close();
       await database.release();
-      return rows;
+      return { rows, packedBlocks };
     },
 
     async stop() {

@@ -2,6 +2,7 @@ import { describe, expect, test } from 'vitest';
 import { kcatPath } from '../support/kafka.js';
 import { hasPostgres } from '../support/postgres.js';
 import { lacks } from '../support/processes.js';
+import { BOOK_MARKETS, Books } from './books.js';
 import { Ledger } from './ledger.js';
 import { simulateFaults } from './simulate.js';
 
@@ -15,9 +16,10 @@ describe.skipIf(lacks('kcat', kcatPath) || lacks('a Postgres server', hasPostgre
       'nothing is lost or counted twice on the %s database',
       { timeout: 300_000 },
       async (kind, count) => {
-        const { violations, answered } = await simulateFaults(kind, count, 1);
+        const { violations, answered, checked } = await simulateFaults(kind, count, 1);
         expect(violations).toEqual([]);
         expect(answered).toBeGreaterThan(0);
+        expect(checked.filter(({ charges }) => charges === 0)).toEqual([]);
       },
     );
   },
@@ -38,5 +40,29 @@ test('the ledger notices an auction that is lost, unpublished or counted twice',
     'a0 was answered, and is lost or changed',
     'a1 did not reach the results topic',
     expect.stringContaining('totals are'),
+  ]);
+});
+
+test('the books notice a win billed twice, a charge that is lost, and a closed month that changes', () => {
+  const books = new Books(BOOK_MARKETS[1]);
+  const win = { auction: 'a', bidder: 'ash' };
+  books.prices.set('a', 2);
+  for (const id of ['first', 'second', 'lost']) books.sent.set(id, { id, type: 'click', win });
+  books.noteCharged('lost', '2');
+  const month = { month: '2031-01', closed: true, statements: [] };
+  books.noteStatements(month);
+  const charges = ['first', 'second'].map((event) => ({
+    id: event,
+    event,
+    type: 'click',
+    amount: '2',
+    ...win,
+  }));
+  const statements = new Map([['2031-01', { ...month, total: '4' }]]);
+  expect(books.violations({ charges, statements, report: { total: {}, rows: [] } }).slice(0, 4)).toEqual([
+    'clicks: 2031-01 changed after it was read as closed',
+    'clicks: lost was answered as 2, and the books have 0',
+    'clicks: a ash is billed twice',
+    'clicks: the number of charges is 2, and the topics have 0',
   ]);
 });

@@ -62,7 +62,8 @@ export class Ledger {
   }
 
   noteResults(values: any[]) {
-    for (const { version: _, market: __, ...answer } of values) {
+    for (const { id, winners, model, holdout } of values.filter(({ market }) => market === MARKET)) {
+      const answer = { id, winners, model, holdout };
       this.check(
         isDeepStrictEqual(this.results.get(answer.id) ?? answer, answer),
         `${answer.id} has two results`,

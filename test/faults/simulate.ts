@@ -2,12 +2,16 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { type Random, seededRandom, shuffled } from '../../src/core/base/random.js';
 import { until } from '../support/processes.js';
 import type { Proxy } from '../support/proxy.js';
+import { BookTraffic } from './book-traffic.js';
+import { BOOK_MARKETS, Books } from './books.js';
 import { type Cluster, type DatabaseKind, startCluster } from './cluster.js';
 import { Ledger, MARKET } from './ledger.js';
+import { Links } from './links.js';
 import { Traffic } from './traffic.js';
 
 const FAULTS_BETWEEN_RECOVERIES = 50;
 const RECOVERY_TIMEOUT_MS = 120_000;
+const AUDIT_TIMEOUT_MS = 15_000;
 
 interface Fault {
   name: string;
@@ -16,7 +20,7 @@ interface Fault {
   strike(): Promise<unknown>;
 }
 
-function faultsOf(cluster: Cluster, traffic: Traffic, random: Random): Fault[] {
+function faultsOf(cluster: Cluster, links: Links, random: Random): Fault[] {
   const anyReplica = () => Math.floor(random() * cluster.replicas.length);
   const onLink = (link: string, proxy: Proxy): Fault[] => {
     const during = (mode: Parameters<Proxy['set']>[0]) => async () => {
@@ -35,22 +39,23 @@ function faultsOf(cluster: Cluster, traffic: Traffic, random: Random): Fault[] {
   return [
     { name: 'kill a replica', weight: 1, strike: () => cluster.restartReplica(anyReplica(), 'SIGKILL') },
     { name: 'crash the database', weight: 1, strike: () => cluster.crashDatabase() },
-    { name: 'restart the broker', weight: 1, strike: () => traffic.restartBroker() },
+    { name: 'restart the broker', weight: 1, strike: () => links.restartBroker() },
     ...onLink('the broker', cluster.kafka.proxy),
     ...(cluster.databaseProxy ? onLink('the database', cluster.databaseProxy) : []),
   ];
 }
 
 /** Waits, doing nothing for it, until the service is ready and has read and published everything. */
-async function awaitRecovery(cluster: Cluster, ledger: Ledger) {
+async function awaitRecovery(cluster: Cluster, links: Links, ledger: Ledger, books: Books[]) {
   for (const replica of cluster.replicas)
     await until('readiness', () => replica.call('GET', '/health/ready'), RECOVERY_TIMEOUT_MS);
   const caughtUp = async () => {
     await sleep(300);
-    ledger.noteResults(await cluster.kafka.read('outcry.auction-results'));
+    await links.readTopics();
     const { total } = await cluster.replicas[0].call('GET', `/v1/markets/${MARKET}/report`);
     const { samples } = await cluster.replicas[0].call('GET', `/v1/markets/${MARKET}`);
     const hasRead =
+      books.every((one) => one.hasSeenEveryEvent()) &&
       [...ledger.streamedIds].every((id) => ledger.results.has(id)) &&
       samples >= ledger.samplesWith(total.auctions);
     return hasRead && ledger.results.size >= total.auctions && { samples, total };
@@ -59,6 +64,19 @@ async function awaitRecovery(cluster: Cluster, ledger: Ledger) {
     samples: number;
     total: unknown;
   }>;
+}
+
+/** The last charges may still be on their way to the topics, so only what is still wrong after a wait counts. */
+async function auditBooks(cluster: Cluster, links: Links, markets: BookTraffic[]) {
+  const deadlineMs = Date.now() + AUDIT_TIMEOUT_MS;
+  for (;;) {
+    await links.readTopics();
+    const violations: string[][] = [];
+    for (const market of markets)
+      violations.push(market.books.violations(await market.read(cluster.replicas[0].call)));
+    if (violations.flat().length === 0 || Date.now() > deadlineMs) return violations.flat();
+    await sleep(1000);
+  }
 }
 
 /** The seed fixes the faults and their order. Timing is the machine's, so a run does not repeat exactly. */
@@ -71,8 +89,11 @@ export async function simulateFaults(
   const [random, trafficRandom] = [seededRandom(seed), seededRandom(-seed)];
   const cluster = await startCluster(kind);
   const ledger = new Ledger(trafficRandom);
-  const traffic = new Traffic(cluster, ledger, trafficRandom);
-  const faults = faultsOf(cluster, traffic, random);
+  const books = BOOK_MARKETS.map((market) => new Books(market));
+  const links = new Links(cluster, ledger, books);
+  const bookTraffic = books.map((one) => new BookTraffic(links, one, trafficRandom));
+  const traffic = new Traffic(links, ledger, bookTraffic, trafficRandom);
+  const faults = faultsOf(cluster, links, random);
   const struck: Record<string, number> = {};
   // Each kind comes once before any comes twice, so that a short run has them all.
   const plan = shuffled(faults, random);
@@ -85,7 +106,8 @@ export async function simulateFaults(
     );
   try {
     await cluster.replicas[0].createMarket({}, MARKET);
-    let reported = await awaitRecovery(cluster, ledger);
+    for (const { name, settings } of BOOK_MARKETS) await cluster.replicas[0].createMarket(settings, name);
+    let reported = await awaitRecovery(cluster, links, ledger, books);
     for (let done = 0; done < count; onProgress(done)) {
       traffic.start();
       for (const fault of plan.slice(done, (done = Math.min(count, done + FAULTS_BETWEEN_RECOVERIES)))) {
@@ -94,12 +116,21 @@ export async function simulateFaults(
         struck[fault.name] = (struck[fault.name] ?? 0) + 1;
       }
       await traffic.stop();
-      reported = await awaitRecovery(cluster, ledger);
-      traffic.confirmStreams();
+      reported = await awaitRecovery(cluster, links, ledger, books);
+      links.confirmStreams();
     }
-    const rows = await cluster.killAndReadAuctions();
+    const inBooks = await auditBooks(cluster, links, bookTraffic);
+    const { rows, packedBlocks } = await cluster.killAndReadStorage(MARKET);
     ledger.audit(rows, reported);
-    return { struck, answered: ledger.answered.size, stored: rows.length, violations: ledger.violations };
+    const checked = books.map(({ market, warehouse, charged, streamedIds, closed }) => ({
+      market: market.name,
+      charges: warehouse.charges.length,
+      eventsAnswered: charged.size,
+      eventsStreamed: streamedIds.size,
+      monthsClosed: closed.size,
+    }));
+    const violations = [...ledger.violations, ...inBooks];
+    return { struck, answered: ledger.answered.size, stored: rows.length, checked, packedBlocks, violations };
   } finally {
     await cluster.stop();
   }

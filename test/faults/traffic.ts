@@ -1,8 +1,9 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Random } from '../../src/core/base/random.js';
 import { until } from '../support/processes.js';
-import type { Cluster } from './cluster.js';
+import type { BookTraffic } from './book-traffic.js';
 import { type Auction, IMPORT_ROWS, type Ledger, MARKET } from './ledger.js';
+import type { Links } from './links.js';
 
 const PATH = `/v1/markets/${MARKET}`;
 
@@ -10,13 +11,11 @@ const PATH = `/v1/markets/${MARKET}`;
 export class Traffic {
   private isOn = false;
   private senders: Promise<void>[] = [];
-  /** What the broker has been given since the service last caught up. */
-  private unconfirmed: { topic: string; messages: object[] }[] = [];
-  private producing: Promise<unknown> = Promise.resolve();
 
   constructor(
-    private readonly cluster: Cluster,
+    private readonly links: Links,
     private readonly ledger: Ledger,
+    private readonly bookTraffic: BookTraffic[],
     private readonly random: Random,
   ) {}
 
@@ -32,6 +31,9 @@ export class Traffic {
       every(150, () => this.voidAuction(this.ledger.pick(this.ledger.auctions.slice(-200))?.id)),
       every(500, () => this.importFile(Math.floor(this.ledger.auctions.length / 200))),
       every(300, () => this.stream()),
+      ...this.bookTraffic
+        .flatMap((market) => market.startRound())
+        .map(([pauseMs, act]) => every(pauseMs, act)),
     ];
   }
 
@@ -49,40 +51,8 @@ export class Traffic {
 
   private importsConfirmed = 0;
 
-  confirmStreams() {
-    this.unconfirmed = [];
-  }
-
-  /** A new mock broker has no topics, so what the service may not have read yet is produced again. */
-  restartBroker() {
-    return this.withBroker(async () => {
-      const { kafka } = this.cluster;
-      kafka.proxy.set('refuse');
-      this.ledger.noteResults(await kafka.read('outcry.auction-results'));
-      await kafka.restart();
-      for (const topic of ['outcry.auction-requests', 'outcry.samples']) {
-        await kafka.produce(
-          topic,
-          this.unconfirmed.filter((sent) => sent.topic === topic).flatMap(({ messages }) => messages),
-        );
-      }
-      kafka.proxy.set('pass');
-    });
-  }
-
-  private withBroker(act: () => Promise<unknown>) {
-    return (this.producing = this.producing.then(act));
-  }
-
-  /** Undefined if the connection failed or the answer was 503. */
-  private async post(path: string, body: unknown, allowed: number[], headers?: Record<string, string>) {
-    const answer = await this.ledger
-      .pick(this.cluster.replicas)
-      .send('POST', PATH + path, body, headers)
-      .catch(() => undefined);
-    if (!answer || answer.status === 503) return undefined;
-    this.ledger.check(allowed.includes(answer.status), `${path} got ${JSON.stringify(answer.body)}`);
-    return answer;
+  private post(path: string, body: unknown, allowed: number[], headers?: Record<string, string>) {
+    return this.links.send('POST', PATH + path, body, allowed, { headers });
   }
 
   private async race(auction: Auction) {
@@ -129,16 +99,9 @@ export class Traffic {
     );
     for (const { id } of auctions) this.ledger.streamedIds.add(id);
     for (const id of sampleIds) this.ledger.sampleIds.add(id);
-    const sends = [
-      {
-        topic: 'outcry.auction-requests',
-        messages: auctions.map((auction) => ({ market: MARKET, ...auction })),
-      },
-      { topic: 'outcry.samples', messages: sampleIds.map((id) => ({ market: MARKET, id, price: 1 })) },
-    ];
-    this.unconfirmed.push(...sends);
-    await this.withBroker(() =>
-      Promise.all(sends.map(({ topic, messages }) => this.cluster.kafka.produce(topic, messages))),
-    );
+    await this.links.produce({
+      'auction-requests': auctions.map((auction) => ({ market: MARKET, ...auction })),
+      samples: sampleIds.map((id) => ({ market: MARKET, id, price: 1 })),
+    });
   }
 }

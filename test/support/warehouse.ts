@@ -16,8 +16,13 @@ export function sumOf(amounts: string[]) {
   return exact.format(`${amounts.reduce((total, amount) => total + toNanos(amount), 0n)}e-9` as never);
 }
 
+/** Time zones are slow, and a long run asks about each charge once for every month. */
+const months = new Map<string, string>();
+
 export function monthOf({ at, timeZone }: { at: string; timeZone: string }) {
-  return DateTime.fromISO(at, { zone: timeZone }).toFormat('yyyy-MM');
+  const key = at + timeZone;
+  if (!months.has(key)) months.set(key, DateTime.fromISO(at, { zone: timeZone }).toFormat('yyyy-MM'));
+  return months.get(key)!;
 }
 
 const totalOf = (charges: any[]) => sumOf(charges.map(({ amount }) => amount));
