@@ -44,13 +44,19 @@ function parquetWriter(columns: readonly Column[]): RowWriter {
     writer: output,
     schema: [{ name: 'root', num_children: fields.length }, ...fields],
   });
-  const group = columns.map(({ name }) => ({ name, data: [] as unknown[] }));
-  let groupBytes = 0;
+  // They are filled again for each group, since growing new ones keeps the collector busy.
+  const cells = columns.map(() => Array.from<unknown>({ length: ROW_GROUP.rows }));
+  let [groupRows, groupBytes] = [0, 0];
   // A ByteWriter has no flush, so the library's calls return no promise.
   const writeGroup = (): void => {
-    void file.write({ columnData: group, rowGroupSize: Infinity });
-    for (const column of group) column.data = [];
-    groupBytes = 0;
+    const columnData = columns.map(({ name, type }, at) => ({
+      name,
+      data: groupRows === ROW_GROUP.rows ? cells[at] : cells[at].slice(0, groupRows),
+      // Rows come in the order of time, so only its bounds let a reader skip a group.
+      statistics: type === 'time',
+    }));
+    void file.write({ columnData, rowGroupSize: ROW_GROUP.rows });
+    [groupRows, groupBytes] = [0, 0];
   };
   const takeBytes = (): Uint8Array => {
     const bytes = output.getBytes().slice();
@@ -59,9 +65,11 @@ function parquetWriter(columns: readonly Column[]): RowWriter {
   };
   return {
     write(rows, sourceBytes) {
-      for (const [at, { data }] of group.entries()) for (const row of rows) data.push(row[at]);
-      groupBytes += sourceBytes;
-      if (group[0].data.length >= ROW_GROUP.rows || groupBytes >= ROW_GROUP.sourceBytes) writeGroup();
+      for (const row of rows) {
+        for (let at = 0; at < row.length; at++) cells[at][groupRows] = row[at];
+        if (++groupRows === ROW_GROUP.rows) writeGroup();
+      }
+      if ((groupBytes += sourceBytes) >= ROW_GROUP.sourceBytes) writeGroup();
       return takeBytes();
     },
     finish() {

@@ -43,7 +43,8 @@ export class BidExport {
     fileFormat: FileFormat,
     signal: AbortSignal,
   ): AsyncGenerator<Uint8Array> {
-    const task: ExportTask = { fileFormat, marketFormat: market.settings.format, filter };
+    const backlog = new Int32Array(new SharedArrayBuffer(4));
+    const task: ExportTask = { fileFormat, marketFormat: market.settings.format, filter, backlog };
     const release = this.admit(filter.side !== undefined);
     let worker: Worker | undefined;
     try {
@@ -51,15 +52,21 @@ export class BidExport {
       // An error that comes once nobody waits for the thread must not end the process.
       worker.on('error', () => {});
       const answers = on(worker, 'message', { signal });
-      const nextChunk = async (): Promise<Uint8Array> => (await answers.next()).value[0];
+      const nextAnswer = async function* (): AsyncGenerator<Uint8Array> {
+        for (let piece: Uint8Array | null; (piece = (await answers.next()).value[0]);) {
+          yield piece;
+          Atomics.sub(backlog, 0, piece.length);
+          Atomics.notify(backlog, 0);
+        }
+      };
       let unanswered = 0;
       for await (const batch of this.batches(market, filter, signal)) {
         worker.postMessage(batch);
         if (unanswered < BATCHES_AHEAD) unanswered++;
-        else yield await nextChunk();
+        else yield* nextAnswer();
       }
       worker.postMessage(null);
-      for (; unanswered >= 0; unanswered--) yield await nextChunk();
+      for (; unanswered >= 0; unanswered--) yield* nextAnswer();
     } finally {
       release();
       await worker?.terminate();
@@ -99,7 +106,7 @@ export class BidExport {
       for (const version of versions) sentVersions.add(version);
       const settings =
         versions.length > 0 ? await this.markets.settingsHistory(market.id, versions) : new Map();
-      const batch = { records, bytes, settings };
+      const batch = { records, settings };
       [records, bytes] = [[], 0];
       return batch;
     };

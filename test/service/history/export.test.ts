@@ -168,6 +168,28 @@ test("users' text stays text in a spreadsheet, and is unchanged elsewhere", asyn
   ).toEqual(names);
 });
 
+test('an auction whose rows are too large for one string is exported whole', async () => {
+  const market = await server.createMarket();
+  const names = Array.from({ length: LIMITS.featuresPerBidMax }, (_, at) =>
+    `${at}`.padEnd(LIMITS.idLengthMax, 'n'),
+  );
+  const features = Object.fromEntries(names.map((name) => [name, 'x'.repeat(LIMITS.featureLengthMax)]));
+  const bids = Array.from({ length: Math.ceil(2 ** 29 / JSON.stringify(features).length) }, () => ({
+    bidder: 'b',
+    price: 1,
+  }));
+  await server.call('POST', `${market}/auctions`, { id: 'wide', features, bids });
+  const { body } = await fetch(`${server.url}${market}/bids?format=ndjson`, {
+    headers: { authorization: `Bearer ${TOKEN}` },
+  });
+  let lines = 0;
+  for await (const chunk of body!) {
+    const bytes = Buffer.from(chunk);
+    for (let at = -1; (at = bytes.indexOf(10, at + 1)) >= 0;) lines++;
+  }
+  expect(lines).toBe(bids.length);
+}, 60_000);
+
 describe('a market of many blocks and row groups', () => {
   const [DAYS, PER_DAY, BIDS] = [3, 1000, 50];
   let market: string;
