@@ -7,7 +7,7 @@ import { startPostgres } from '../test/support/postgres.js';
 import { type Server, startServer, TOKEN } from '../test/support/server.js';
 import { bodies, memoryMegabytes } from './serving/rig.js';
 
-const SMALL = Number(process.argv[2] ?? 20_000);
+const SMALL = Number(process.argv[2] ?? 10_000);
 const [BATCH, BIDS] = [500, 10];
 const requests = bodies(true);
 const requestAt = (at: number) => `{"id":"${randomUUID()}",${requests[at % requests.length]}`;
