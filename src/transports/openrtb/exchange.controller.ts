@@ -41,6 +41,7 @@ const WinningBid = Type.Object({
     origbidcur: Text,
     auction: Text,
     bid: Text,
+    token: Text,
   }),
 });
 const Answer = Type.Object(

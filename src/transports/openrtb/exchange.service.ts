@@ -18,7 +18,15 @@ import { type Offer, readBidResponse } from './protocol/bid-response.js';
 import { DeadlinePlanner, within } from './protocol/deadline.js';
 import { LOSS } from './protocol/loss-codes.js';
 import { fillMacros } from './protocol/macros.js';
-import { attachmentOf, type Receipt, receiptOf, Receipts, retryCheckOf } from './receipts.js';
+import {
+  answerOf,
+  attachmentOf,
+  claimsOf,
+  type Receipt,
+  receiptOf,
+  Receipts,
+  retryCheckOf,
+} from './receipts.js';
 import { type BidResponse, withoutBidPrices } from './sale/answer.js';
 import { Converter } from './sale/currency.js';
 import { publisherOf } from './sale/features.js';
@@ -117,6 +125,7 @@ export class ExchangeService implements OnModuleInit {
         });
         outcome = outcomeOf(exchangeRequest, results, sellerTerms.answerCurrency ?? converter.marketCurrency);
         outcome.receipts[0].fingerprint = retry.fingerprint;
+        outcome.receipts[0].claims = claimsOf(cleared);
         cleared.forEach((auction, at) => {
           auction.hasAttachment = true;
           auction.isTest = Boolean(request.test);
@@ -148,7 +157,7 @@ export class ExchangeService implements OnModuleInit {
       );
     }
     if (markupCalls.length > 0) await this.addMarkup(exchangeRequest, markupCalls, receipts[0]);
-    return receipts[0].answer ?? null;
+    return answerOf(receipts[0], exchangeRequest.market.secret);
   }
 
   /** Waits for half of the time that is left, and keeps the rest to store what came. */

@@ -1,9 +1,11 @@
 import { Injectable } from '@nestjs/common';
 import { avalanche, hashText } from '../../core/base/hash.js';
 import { Problem } from '../../core/base/problem.js';
+import { type TokenClaim, tokenFor } from '../../core/billing/tokens.js';
 import type { Caller } from '../../platform/auth/caller.js';
 import { Database } from '../../platform/database/database.js';
 import { Batcher } from '../../platform/runtime/batcher.js';
+import type { ClearedAuction } from '../../service/auctions/clear.js';
 import { Pipeline } from '../../service/auctions/pipeline.js';
 import type { RetryCheck } from '../../service/auctions/submission.js';
 import { AuctionFinder } from '../../service/journal/auction-finder.js';
@@ -13,7 +15,7 @@ import type { BidRequest } from './protocol/bid-request.js';
 import { readJson, writeJson } from './protocol/long-integers.js';
 import type { LossCode } from './protocol/loss-codes.js';
 import type { MacroValues } from './protocol/macros.js';
-import type { BidResponse } from './sale/answer.js';
+import type { AnswerBid, BidResponse } from './sale/answer.js';
 import { auctionIdOf } from './sale/imp-auctions.js';
 
 /** What is stored with each imp's auction, as its attachment's `openrtb`. */
@@ -21,9 +23,29 @@ export interface Receipt {
   /** The bids that are not in the auction. Those for no known imp are with the first. */
   refused?: { bidder: string; seat?: string; price: number; currency: string; code: LossCode }[];
   billing?: { bidder: string; bid: string; burl: string; macros: MacroValues }[];
-  /** These two are with the first imp only. A null answer is a 204. */
+  /** These three are with the first imp only. A null answer is a 204. */
   fingerprint?: number;
   answer?: BidResponse | null;
+  /** What each winner's token is made from. The tokens can bill, so they are not stored where a reader sees them. */
+  claims?: (TokenClaim & { bid: string | undefined })[];
+}
+
+export function claimsOf(auctions: ClearedAuction[]): Receipt['claims'] {
+  const claims = auctions.flatMap(({ id, wins, tokenExpiryMinute }) =>
+    wins.map(({ bid }, winner) => ({ auction: id, bid, winner, expiryMinute: tokenExpiryMinute })),
+  );
+  return claims.length > 0 ? claims : undefined;
+}
+
+/** The answer for the caller, with a token in each winner's `ext`. */
+export function answerOf({ answer = null, claims }: Receipt, secret: string): BidResponse | null {
+  if (!answer || !claims) return answer;
+  const tokens = new Map(claims.map((claim) => [`${claim.bid} ${claim.auction}`, tokenFor(claim, secret)]));
+  const withToken = (bid: AnswerBid): AnswerBid => ({
+    ...bid,
+    ext: { ...bid.ext, token: tokens.get(`${bid.ext.bid} ${bid.ext.auction}`) },
+  });
+  return { ...answer, seatbid: answer.seatbid.map(({ seat, bid }) => ({ seat, bid: bid.map(withToken) })) };
 }
 
 export function attachmentOf(receipt: Receipt): string {
@@ -54,10 +76,10 @@ export function retryCheckOf(
     ids: request.imp.map((imp, at) => auctionIdOf(request.id, imp, at)),
     fingerprint,
     content: () => fingerprint,
-    firstTry({ attachment, publisher }) {
+    firstTry({ attachment, publisher }, { secret }) {
       // A fingerprint is short enough to forge, so it does not open another publisher's answer.
       const receipt = caller.reachesPublisher(publisher) ? receiptOf(attachment) : undefined;
-      return { content: receipt?.fingerprint, answer: receipt?.answer ?? null };
+      return { content: receipt?.fingerprint, answer: answerOf(receipt ?? {}, secret) };
     },
   };
 }

@@ -162,18 +162,26 @@ test.each([
   [{ priceUnit: 'thousand' }, { multiplier: 40 }, '0.2'],
 ])('in a market of %j, OpenRTB bills by the thousand, once shown', async (settings, qty, amount) => {
   const market = await server.createMarket(settings);
-  await server.call('POST', `${market}/openrtb/clear`, {
-    request: { id: 'a', at: 1, imp: [{ id: '1', banner: {}, qty }] },
-    responses: [
-      {
-        bidder: 'acme',
-        response: { id: 'a', seatbid: [{ bid: [{ id: 'b', impid: '1', price: 5, adm: 'ad' }] }] },
-      },
-    ],
-  });
+  const sell = () =>
+    server.call('POST', `${market}/openrtb/clear`, {
+      request: { id: 'a', at: 1, imp: [{ id: '1', banner: {}, qty }] },
+      responses: [
+        {
+          bidder: 'acme',
+          response: { id: 'a', seatbid: [{ bid: [{ id: 'b', impid: '1', price: 5, adm: 'ad' }] }] },
+        },
+      ],
+    });
+  const answer = await sell();
+  const { token } = answer.seatbid[0].bid[0].ext;
+  expect(await sell()).toEqual(answer);
+  expect(JSON.stringify((await server.call('GET', `${market}/auctions/a`)).attachment)).not.toContain(token);
   expect((await server.call('GET', `${market}/report`)).total).toMatchObject({
     clearedRevenue: amount,
     billedRevenue: '0',
   });
-  expect([await charged(market, 'impression'), await billed(market)]).toEqual([amount, amount]);
+  expect([(await send(market, { type: 'impression', token })).body.charged, await billed(market)]).toEqual([
+    amount,
+    amount,
+  ]);
 });

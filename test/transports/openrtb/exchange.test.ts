@@ -40,7 +40,14 @@ describe('a sale', () => {
     const [a, b] = [await mockBidder(bids(3)), await mockBidder(bids(2))];
     const market = await exchange({ a, b });
     const [answer, twin] = await Promise.all([market.sell(), market.sell()]);
-    const ext = { bidder: 'a', origbidcpm: 3, origbidcur: 'USD', auction: 'r', bid: '#1' };
+    const ext = {
+      bidder: 'a',
+      origbidcpm: 3,
+      origbidcur: 'USD',
+      auction: 'r',
+      bid: '#1',
+      token: expect.any(String),
+    };
     expect(answer.body).toEqual({
       id: 'r',
       cur: 'USD',
