@@ -1,7 +1,7 @@
 import { PrismaPg } from '@prisma/adapter-pg';
 import { Problem } from '../../core/base/problem.js';
 import { Prisma, PrismaClient } from './generated/client.js';
-import { databaseFailure, Sql } from './sql.js';
+import { databaseFailure, type Queries, Sql } from './sql.js';
 
 export type AdminTransaction = Prisma.TransactionClient;
 
@@ -38,4 +38,9 @@ export class Database extends Sql {
       rethrow(error);
     }
   }
+}
+
+/** Lets code that is written for the pool read within an admin transaction. */
+export function queriesOf(transaction: AdminTransaction): Queries {
+  return { query: (text, values = []) => transaction.$queryRawUnsafe(text, ...values) };
 }

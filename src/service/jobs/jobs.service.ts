@@ -89,6 +89,14 @@ export class JobsService {
     }
   }
 
+  /** Queues a job with default options, unless one of its kind is still waiting to start. */
+  async enqueueOnce(market: Market, kind: string, requestedBy: string): Promise<void> {
+    const waiting = await this.database.prisma.job.count({
+      where: { marketId: market.id, kind, status: 'queued' },
+    });
+    if (waiting === 0) await this.enqueue(market, kind, {}, requestedBy);
+  }
+
   /** `file` is handed to the work as its first checkpoint, and so is dropped when the job ends. */
   async enqueue(
     market: Market,

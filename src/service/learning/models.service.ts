@@ -67,6 +67,11 @@ export class ModelsService {
     { actor, reason, keepPromoting = false }: { actor: string; reason?: string; keepPromoting?: boolean },
   ): Promise<void> {
     if (version === market.activeModel) return;
+    // The lock keeps a model that never served from being cleared away just as it enters service.
+    const held = await transaction.$queryRaw<
+      unknown[]
+    >`SELECT 1 FROM models WHERE market_id = ${market.id} AND version = ${version} FOR SHARE`;
+    if (version !== null && held.length === 0) throw new Problem('not-found', `there is no model ${version}`);
     const obstacle = await this.markets.obstacleToServing(transaction, market, version);
     if (obstacle) throw new Problem('wrong-state', obstacle);
     const action = (version ?? 0) < (market.activeModel ?? 0) ? 'rollback' : 'promotion';

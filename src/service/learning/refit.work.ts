@@ -7,6 +7,7 @@ import type { JobContext } from '../jobs/job.js';
 import { loadModel, readNotes } from '../markets/model-store.js';
 import { loadSamples } from '../samples/load-samples.js';
 import type { NewModel } from './models.service.js';
+import { hasWithdrawnSamples, visibleImports } from './withdrawn-imports.js';
 
 interface PreparedFit {
   name: string;
@@ -16,7 +17,11 @@ interface PreparedFit {
 }
 
 export async function prepareFit({ market, format, sql, options, ...job }: JobContext): Promise<PreparedFit> {
-  const { settings, activeModel } = market;
+  const { settings } = market;
+  // A model of withdrawn samples is no standard to beat, and nothing to build on.
+  const activeModel = (await hasWithdrawnSamples(sql, market.id, market.activeModel))
+    ? null
+    : market.activeModel;
   const name = (options.learner as string | undefined) ?? format.defaultLearner(settings)!;
   job.reportProgress(0, 'reading samples');
   return {
@@ -36,12 +41,14 @@ export async function prepareFit({ market, format, sql, options, ...job }: JobCo
 }
 
 export async function work(job: JobContext): Promise<NewModel> {
+  const importsBefore = await visibleImports(job.sql, job.market.id);
   const { name, learner, samples, context } = await prepareFit(job);
+  const imports = [...new Set([...importsBefore, ...(await visibleImports(job.sql, job.market.id))])];
   const fit = await refit(job.format, learner, samples, context);
   // A model that could not be served must fail here, not on the replicas.
   await job.format.loadModel({
     ...fit.artifact,
     parameters: JSON.parse(JSON.stringify(fit.artifact.parameters)),
   });
-  return { ...fit, learner: name, samples: samples.rowCount };
+  return { ...fit, notes: { ...fit.notes, imports }, learner: name, samples: samples.rowCount };
 }

@@ -1,10 +1,11 @@
 import { Injectable, type OnModuleInit } from '@nestjs/common';
-import type { AdminTransaction } from '../../platform/database/database.js';
+import { type AdminTransaction, Database, queriesOf } from '../../platform/database/database.js';
 import { type ClaimedJob, type JobHandler, JobRunner } from '../jobs/job-runner.js';
 import { JobsService } from '../jobs/jobs.service.js';
 import type { Market } from '../markets/market.js';
 import { type LockedMarket, MarketsService } from '../markets/markets.service.js';
 import { ModelsService, type NewModel } from './models.service.js';
+import { hasWithdrawnSamples } from './withdrawn-imports.js';
 
 export const REFIT = 'refit';
 export const LEARNING_CURVE = 'learning-curve';
@@ -19,6 +20,7 @@ export class RefitsService implements OnModuleInit, JobHandler<NewModel> {
     private readonly models: ModelsService,
     private readonly jobs: JobsService,
     private readonly runner: JobRunner,
+    private readonly database: Database,
   ) {}
 
   onModuleInit(): void {
@@ -27,6 +29,12 @@ export class RefitsService implements OnModuleInit, JobHandler<NewModel> {
     this.jobs.schedule(REFIT, ({ format, settings }) =>
       settings.refit && format.defaultLearner(settings) ? settings.refit.everySeconds : undefined,
     );
+  }
+
+  /** After a withdrawal: learns again at once if the model in service had those samples. */
+  async relearnIfTainted(market: Market, actor: string): Promise<void> {
+    if (await hasWithdrawnSamples(this.database, market.id, market.activeModel))
+      await this.jobs.enqueueOnce(market, REFIT, actor);
   }
 
   async succeeded(
@@ -38,6 +46,9 @@ export class RefitsService implements OnModuleInit, JobHandler<NewModel> {
     const market = await this.markets.lock(transaction, seen.name);
     const model = await this.models.add(transaction, market, fit);
     const obstacle =
+      ((await hasWithdrawnSamples(queriesOf(transaction), market.id, model))
+        ? 'an import that it learned from was withdrawn meanwhile'
+        : undefined) ??
       obstacleToPromotion(fit, market, seen) ??
       (await this.markets.obstacleToServing(transaction, market, model));
     const reason = obstacle ?? fit.verdict!.reason;
@@ -60,15 +71,37 @@ export class RefitsService implements OnModuleInit, JobHandler<NewModel> {
         actor: `refit by ${job.requestedBy}`,
         reason,
       });
+    else await this.retireIfTainted(transaction, market);
     return { ...result, notes: fit.notes };
   }
 
-  failed(transaction: AdminTransaction, job: ClaimedJob, market: Market, reason: string): Promise<void> {
-    return this.models.announce(transaction, market, {
+  async failed(
+    transaction: AdminTransaction,
+    job: ClaimedJob,
+    market: Market,
+    reason: string,
+  ): Promise<void> {
+    await this.models.announce(transaction, market, {
       type: 'refit',
       refit: job.id,
       status: 'failed',
       reason,
+    });
+    await this.retireIfTainted(transaction, await this.markets.lock(transaction, market.name));
+  }
+
+  /** A refit has found nothing to replace it with. Under manual promotion the choice stays a person's. */
+  private async retireIfTainted(transaction: AdminTransaction, market: LockedMarket): Promise<void> {
+    if (
+      market.settings.promote === 'manual' ||
+      !(await hasWithdrawnSamples(queriesOf(transaction), market.id, market.activeModel))
+    )
+      return;
+    const reason = 'an import that it learned from was withdrawn, and the other samples support no model';
+    await this.models.putInService(transaction, market, null, {
+      actor: 'refit',
+      reason,
+      keepPromoting: true,
     });
   }
 }

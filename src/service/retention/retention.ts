@@ -9,7 +9,7 @@ import { placedAuctionOf } from '../journal/auction-records.js';
 import { comparePositions, type JournalRecord, KIND } from '../journal/blocks.js';
 import { readCommits } from '../journal/journal.js';
 import { insertPacked } from '../journal/packing.js';
-import { DAY_MS } from '../markets/calendar.js';
+import { DAY_MS, HOUR_MS } from '../markets/calendar.js';
 import { MarketSchedule } from '../markets/market-schedule.js';
 import { Market } from '../markets/market.js';
 import { Packer } from './packer.js';
@@ -39,6 +39,24 @@ const DELETE_DEPENDANTS = `
     amendments_gone AS (DELETE FROM amendments WHERE commit = ANY ($2) AND (commit, place) <= ($3, $4))
   ${UNCOUNT}, -$5::bigint`;
 
+/** A model that never served is kept this long, and so is the record of a job. */
+const UNUSED_MODEL_DAYS = 30;
+/** The newest are kept however old, for a person who promotes by hand. */
+const NEWEST_MODELS_KEPT = 10;
+
+/** No auction needs a model that never served. An audit that someone asked for is their evidence, and stays. */
+const DELETE_UNUSED = `
+  WITH served AS (SELECT (detail->>'model')::int FROM market_changes WHERE market_id = $1 AND detail->>'model' IS NOT NULL),
+    models_gone AS (DELETE FROM models WHERE market_id = $1 AND version IN (
+      SELECT version FROM models m WHERE market_id = $1 AND created_at < $2 AND version NOT IN (TABLE served)
+        AND version <= (SELECT max(version) FROM models WHERE market_id = $1) - ${NEWEST_MODELS_KEPT}
+      LIMIT ${BATCH_ROWS} FOR UPDATE SKIP LOCKED) RETURNING 1),
+    jobs_gone AS (DELETE FROM jobs WHERE id IN (
+      SELECT id FROM jobs j WHERE market_id = $1 AND finished_at < $2 AND (kind <> 'audit' OR requested_by = 'schedule')
+        AND EXISTS (SELECT FROM jobs WHERE (market_id, kind) = ($1, j.kind) AND created_at >= j.created_at AND queued_at > j.queued_at)
+      LIMIT ${BATCH_ROWS} FOR UPDATE SKIP LOCKED) RETURNING 1)
+  SELECT greatest((SELECT count(*) FROM models_gone), (SELECT count(*) FROM jobs_gone))::int AS rows`;
+
 /** An open round holds money, so it stays however old it is. Spend and learning are in the autobidder's own row. */
 const DELETE_ROUNDS = `
   WITH gone AS (DELETE FROM autobidder_rounds WHERE ctid = ANY (ARRAY(
@@ -53,6 +71,8 @@ const DELETE_ROUNDS = `
 /** Deletes what is older than a market's or an autobidder's `retentionDays`, in batches that leave the database time for auctions. */
 @Injectable()
 export class Retention implements OnModuleInit {
+  private readonly tidiedOnDay = new Map<number, number>();
+
   constructor(
     private readonly config: Config,
     private readonly database: Database,
@@ -66,8 +86,27 @@ export class Retention implements OnModuleInit {
     // A block is packed within a day, which is the shortest retention.
     this.schedule.add('storage', { name: 'packing blocks', run: (market) => this.packer.packSome(market) });
     this.schedule.add('storage', { name, run: (market) => this.trim(market) });
+    this.schedule.add('storage', {
+      name: 'deleting unused models',
+      run: (market) => this.deleteUnused(market),
+    });
     if (this.config.hasRole('refits'))
       this.background.repeat(name, LOOK_INTERVAL_MS, () => this.deleteBatch(DELETE_ROUNDS, []));
+  }
+
+  private async deleteUnused(market: Market): Promise<number> {
+    // Once a day is enough, and a rehearsal moves its clock far more often.
+    const today = market.calendar.dayNumberOf(market.nowMs());
+    if (this.tidiedOnDay.get(market.id) === today) return HOUR_MS;
+    if (
+      await this.deleteBatch(DELETE_UNUSED, [
+        market.id,
+        new Date(market.nowMs() - UNUSED_MODEL_DAYS * DAY_MS),
+      ])
+    )
+      return 0;
+    this.tidiedOnDay.set(market.id, today);
+    return HOUR_MS;
   }
 
   private async trim(market: Market): Promise<number> {

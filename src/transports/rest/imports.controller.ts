@@ -1,11 +1,12 @@
 import { Controller, Delete, Get, Param, Post, Req } from '@nestjs/common';
 import { Type } from '@sinclair/typebox';
 import type { FastifyRequest } from 'fastify';
-import { Caller } from '../../platform/auth/caller.js';
 import { Problem } from '../../core/base/problem.js';
 import { checkerFor } from '../../core/base/schema.js';
+import { Caller } from '../../platform/auth/caller.js';
 import { csvBody, TakesCsv } from '../../platform/http/csv-body.js';
 import { Endpoint, WhoCalls } from '../../platform/http/endpoint.js';
+import { RefitsService } from '../../service/learning/refits.service.js';
 import { MarketCache } from '../../service/markets/market-cache.js';
 import { ImportQuery, ImportView, viewOf } from '../../service/samples/imports.dto.js';
 import { ImportsService } from '../../service/samples/imports.service.js';
@@ -17,6 +18,7 @@ export class ImportsController {
   constructor(
     private readonly markets: MarketCache,
     private readonly imports: ImportsService,
+    private readonly refits: RefitsService,
   ) {}
 
   @Post('samples')
@@ -55,5 +57,6 @@ export class ImportsController {
     @WhoCalls() caller: Caller,
   ): Promise<void> {
     await this.imports.withdraw(await this.markets.get(name), id, caller.actor);
+    await this.refits.relearnIfTainted(await this.markets.getFresh(name), caller.actor);
   }
 }
