@@ -3,8 +3,9 @@ import { Clock } from 'lucide-react';
 import { DateTime } from 'luxon';
 import type { ReactNode } from 'react';
 import { Link, Redirect, Route, Switch } from 'wouter';
-import { api, LIVE, token } from './shared/api.js';
-import { MarketContext, SessionContext } from './shared/context.js';
+import { api, token } from './shared/api.js';
+import { firstPage, MarketContext, SessionContext, useParty } from './shared/context.js';
+import { useMarketQuery } from './shared/market-query.js';
 import { toolsFor } from './formats/registry.js';
 import { generalPages, marketPages } from './page-list.js';
 import { Empty, Loaded } from './parts/states.js';
@@ -44,7 +45,7 @@ function SignedIn(): ReactNode {
             </Route>
           ))}
           <Route path="/markets/:name/:page?">
-            {({ name, page = 'overview' }) => <MarketPage key={name} name={name} page={page} />}
+            {({ name, page }) => <MarketPage key={name} name={name} page={page} />}
           </Route>
           <Route component={NotFound} />
         </Switch>
@@ -53,13 +54,16 @@ function SignedIn(): ReactNode {
   );
 }
 
-function MarketPage({ name, page }: { name: string; page: string }): ReactNode {
-  const query = api.useQuery('get', '/v1/markets/{market}', { params: { path: { market: name } } }, LIVE);
+function MarketPage({ name, page }: { name: string; page?: string }): ReactNode {
+  const query = useMarketQuery(name);
+  const party = useParty();
   return (
     <Loaded query={query} height={320}>
       {(market) => {
         const tools = toolsFor(market);
-        const chosen = marketPages(tools.format).find(({ path }) => path === page);
+        const chosen = marketPages(tools.format, party).find(
+          ({ path }) => path === (page ?? firstPage(party)),
+        );
         return (
           <MarketContext value={tools}>
             {market.clock && <OwnClock clock={market.clock} zone={market.timeZone} />}

@@ -10,6 +10,7 @@ import {
   LayoutGrid,
   type LucideIcon,
   RadioTower,
+  ReceiptText,
   SlidersHorizontal,
 } from 'lucide-react';
 import type { ComponentType } from 'react';
@@ -18,7 +19,8 @@ import { WhatIfPage } from './pages/auctions/what-if-page.js';
 import { AuditsPage } from './pages/audits-page.js';
 import { AutobiddersPage } from './pages/autobidders-page.js';
 import { BiddersPage } from './pages/bidders-page.js';
-import type { Session } from './shared/context.js';
+import { BillingPage } from './pages/billing/billing-page.js';
+import { type Party, partyOf, type Session } from './shared/context.js';
 import { DataPage } from './pages/data/data-page.js';
 import type { ConsoleFormat } from './shared/format.js';
 import { KeysPage } from './pages/keys-page.js';
@@ -34,21 +36,26 @@ export interface PageRoute {
   component: ComponentType;
 }
 
-export function generalPages({ rights, reachesAll }: Session): PageRoute[] {
+export function generalPages(session: Session): PageRoute[] {
+  const { rights, reachesAll } = session;
   return [
     { path: 'markets', label: 'Markets', icon: LayoutGrid, component: MarketsPage },
-    { path: 'autobidders', label: 'Autobidders', icon: Bot, component: AutobiddersPage },
+    !partyOf(session) && { path: 'autobidders', label: 'Autobidders', icon: Bot, component: AutobiddersPage },
     reachesAll &&
       rights.includes('admin') && { path: 'keys', label: 'Keys', icon: KeyRound, component: KeysPage },
   ].filter((page) => page !== false);
 }
 
-export function marketPages(format: ConsoleFormat): PageRoute[] {
+export function marketPages(format: ConsoleFormat, party: Party): PageRoute[] {
+  const billing = { path: 'billing', label: 'Billing', icon: ReceiptText, component: BillingPage };
+  const auctions = { path: 'auctions', label: format.words.auctions, icon: Gavel, component: AuctionsPage };
+  if (party) return [billing, auctions];
   return [
     { path: 'overview', label: 'Overview', icon: ChartColumn, component: OverviewPage },
+    billing,
     format.learning && { path: 'data', label: 'Bid logs', icon: Database, component: DataPage },
     format.learning && { path: 'models', label: 'Models', icon: Brain, component: ModelsPage },
-    { path: 'auctions', label: format.words.auctions, icon: Gavel, component: AuctionsPage },
+    auctions,
     { path: 'what-if', label: 'What if', icon: FlaskConical, component: WhatIfPage },
     format.sellsByOpenRtb && {
       path: 'bidders',

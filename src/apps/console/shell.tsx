@@ -4,7 +4,8 @@ import { Info, LogOut } from 'lucide-react';
 import { type ReactNode, useEffect } from 'react';
 import { Link, useLocation, useRoute } from 'wouter';
 import { api } from './shared/api.js';
-import type { Session } from './shared/context.js';
+import { firstPage, type Session, useParty } from './shared/context.js';
+import { useMarketQuery } from './shared/market-query.js';
 import { toolsFor } from './formats/registry.js';
 import { generalPages, marketPages, type PageRoute } from './page-list.js';
 import { Boundary } from './parts/boundary.js';
@@ -78,12 +79,8 @@ function MarketLinks(): ReactNode {
   const [, params] = useRoute('/markets/:name/:page?');
   const list = api.useQuery('get', '/v1/markets', {});
   // The open market may be newer than the list.
-  const { data: market } = api.useQuery(
-    'get',
-    '/v1/markets/{market}',
-    { params: { path: { market: params?.name ?? '' } } },
-    { enabled: params !== null },
-  );
+  const { data: market } = useMarketQuery(params?.name);
+  const party = useParty();
   const names = new Set(list.data?.markets.map(({ name }) => name));
   if (market) names.add(market.name);
   if (names.size === 0) return null;
@@ -101,9 +98,11 @@ function MarketLinks(): ReactNode {
         onDropdownOpen={() => void list.refetch()}
         value={market?.name ?? null}
         allowDeselect={false}
-        onChange={(name) => navigate(`/markets/${name}/overview`)}
+        onChange={(name) => navigate(`/markets/${name}/${firstPage(party)}`)}
       />
-      {market && <Links pages={marketPages(toolsFor(market).format)} base={`/markets/${market.name}`} />}
+      {market && (
+        <Links pages={marketPages(toolsFor(market).format, party)} base={`/markets/${market.name}`} />
+      )}
     </>
   );
 }

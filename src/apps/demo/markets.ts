@@ -45,7 +45,25 @@ function inBatches(draw: (id: string, venue: Venue) => Auction | Promise<Auction
       client.POST('/v1/markets/{market}/auctions/batch', { params, body: { auctions } }),
     );
     for (const result of results) if ('error' in result) throw new Error(result.error.detail);
+    await showAds(
+      results.flatMap((result): { token?: string }[] => ('error' in result ? [] : result.winners)),
+      ids[0],
+      venue,
+    );
   };
+}
+
+/** A win that is priced by the thousand earns nothing until its impression is reported. */
+async function showAds(
+  winners: { token?: string }[],
+  batchId: string,
+  { client, params }: Venue,
+): Promise<void> {
+  const events = winners.flatMap(({ token }, at) =>
+    token ? [{ id: `${batchId}-shown-${at}`, type: 'impression' as const, token }] : [],
+  );
+  if (events.length > 0)
+    await unwrap(client.POST('/v1/markets/{market}/events/batch', { params, body: { events } }));
 }
 
 /** Two bidders with uniform values hear the floor, and bid as they would in equilibrium. */
@@ -93,13 +111,26 @@ export const DEMO_MARKETS: DemoMarket[] = [
     auctionsPerSecond: 10,
     learnsAfter: 250,
     prepare: ({ client, params, random }) => registerBidders(client, params.path.market, random),
-    async sell(ids, { client, params }) {
+    async sell(ids, venue) {
+      const { client, params } = venue;
       const imp = [{ id: '1', video: { mimes: ['video/mp4'] } }];
       const request = { imp, at: 2, tmax: 250, site: { domain: 'news.example' } };
       await Promise.all(
         ids.map((id) =>
           unwrap(client.POST('/v1/markets/{market}/openrtb', { params, body: { id, ...request } })),
         ),
+      );
+      const auctions = await Promise.all(
+        ids.map((id) =>
+          unwrap(
+            client.GET('/v1/markets/{market}/auctions/{id}', { params: { path: { ...params.path, id } } }),
+          ),
+        ),
+      );
+      await showAds(
+        auctions.flatMap(({ winners }): { token?: string }[] => winners),
+        ids[0],
+        venue,
       );
     },
   },

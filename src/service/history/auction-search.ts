@@ -2,6 +2,7 @@ import { setImmediate as nextTurn } from 'node:timers/promises';
 import { Injectable } from '@nestjs/common';
 import { LIMITS } from '../../core/base/limits.js';
 import { toDecimalString } from '../../core/base/money.js';
+import type { PriceUnit } from '../../core/billing/billing.js';
 import { Problem } from '../../core/base/problem.js';
 import type { BaseRequest } from '../../core/contracts/format.js';
 import type { BaseSettings } from '../../core/contracts/settings.js';
@@ -43,6 +44,7 @@ export interface ListedAuction {
   bids: number;
   winners: number;
   revenue: string;
+  priceUnit: PriceUnit;
 }
 
 export interface AuctionPage {
@@ -171,6 +173,7 @@ function listed(auction: PlacedAuction): ListedAuction {
     ...stampOf(auction),
     bids: bidCount,
     winners: wins.length,
+    priceUnit: auction.priceUnit,
     revenue: toDecimalString(wins.reduce((total, { paymentMicros }) => total + BigInt(paymentMicros), 0n)),
   };
 }

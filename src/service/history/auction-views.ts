@@ -55,6 +55,7 @@ export function wholeView(history: AuctionHistory): object {
     ...explained(formatNamed(settings.format), past, answer),
     createdAt: new Date(auction.atMs),
     test: auction.isTest,
+    priceUnit: auction.priceUnit,
     request,
     settings,
     quotedReserve: quotedReserveMicros && fromMicros(quotedReserveMicros),

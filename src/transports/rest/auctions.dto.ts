@@ -2,7 +2,8 @@ import { ApiPropertyOptional } from '@nestjs/swagger';
 import { type TSchema, Type } from '@sinclair/typebox';
 import { IsBoolean, IsIn, IsInt, IsOptional, Length, Matches, Max, Min } from 'class-validator';
 import { LIMITS } from '../../core/base/limits.js';
-import { Nullable, Time } from '../../core/base/schema.js';
+import { Nullable, OneOf, Time } from '../../core/base/schema.js';
+import { PRICE_UNITS } from '../../core/billing/billing.js';
 import type { Format } from '../../core/contracts/format.js';
 import { FORMATS } from '../../core/formats/registry.js';
 import { FILE_FORMATS, type FileFormat } from '../../files/output/file-formats.js';
@@ -120,6 +121,7 @@ export const StoredAuction = Type.Intersect([
   Type.Object({
     createdAt: Time,
     test: Type.Boolean(),
+    priceUnit: OneOf(PRICE_UNITS),
     request: AuctionRequest,
     settings: AnyObject,
     quotedReserve: Nullable(Type.Number()),
@@ -137,7 +139,10 @@ export const AuctionList = Type.Object({
         publisher: Type.Optional(Type.String()),
         bids: Type.Integer(),
         winners: Type.Integer(),
-        revenue: Type.String(),
+        priceUnit: OneOf(PRICE_UNITS),
+        revenue: Type.String({
+          description: 'The sum of the payments, each for one `priceUnit`, billed or not.',
+        }),
       },
       { description: "For a bidder's key the figures are its own, and model and holdout are left out." },
     ),

@@ -42,8 +42,9 @@ test('opens on weeks of sales in every format, a model and its lift, and goes on
   const { markets } = await api.call('GET', '/v1/markets');
   expect(markets.map(({ format }) => format).sort()).toEqual(FORMAT_NAMES.toSorted());
   for (const { name } of markets) {
-    const { byTime } = await api.call('GET', `/v1/markets/${name}/report?interval=day`);
+    const { byTime, total } = await api.call('GET', `/v1/markets/${name}/report?interval=day`);
     expect(byTime.filter(({ sold }) => sold > 0).length, name).toBeGreaterThanOrEqual(28);
+    expect(Number(total.billedRevenue), name).toBeGreaterThan(0);
   }
   const { lift, auctions } = await totalOf('sponsored-listings');
   expect(lift.share.estimate).toBeGreaterThan(0);

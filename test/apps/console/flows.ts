@@ -129,10 +129,10 @@ describeInBrowser('the console', () => {
     await expectSoundOnBothScreens();
     const { total } = await server.call('GET', `${market}/report`);
     expect(await page.getByRole('group', { name: 'Revenue' }).innerText()).toContain(
-      `$${Number(total.clearedRevenue).toFixed(2)}`,
+      `$${Number(total.billedRevenue).toFixed(2)}`,
     );
     const [download] = await Promise.all([page.waitForEvent('download'), button('CSV').click()]);
-    expect(readFileSync(await download.path(), 'utf8')).toContain(total.clearedRevenue);
+    expect(readFileSync(await download.path(), 'utf8')).toContain(total.billedRevenue);
 
     await follow('Bid logs');
     await button('Withdraw').click();
@@ -241,12 +241,13 @@ describeInBrowser('the console', () => {
 
   test("goes by a market's own clock and time zone", async () => {
     const market = await server.createMarket({ clock: '2020-03-01T20:00:00Z' }, 'rehearsal');
-    await server.call('POST', `${market}/auctions`, { id: 'a', bids: TWO_BIDS });
-    await server.call('POST', `${market}/clock`, { to: '2020-03-12T00:00:00Z' });
     await open('markets/rehearsal/settings');
-    await see('own clock, which stands at 12 Mar 2020, 00:00 (UTC)');
+    await see('own clock, which stands at 1 Mar 2020, 20:00 (UTC)');
     await page.getByLabel('Time zone').selectOption({ label: 'Asia/Tokyo' });
     await button('Save changes').click();
+    await see('2 Mar 2020, 05:00 (Asia/Tokyo)');
+    await server.call('POST', `${market}/auctions`, { id: 'a', bids: TWO_BIDS });
+    await server.call('POST', `${market}/clock`, { to: '2020-03-12T00:00:00Z' });
     await see('12 Mar 2020, 09:00 (Asia/Tokyo)');
 
     await follow('Overview');

@@ -14,6 +14,8 @@ const PAGES = {
   'markets/sponsored-listings/audits': 'No audits yet',
   'markets/video-exchange/bidders': 'simulated-slow',
   'markets/header-bidding/auctions?id=a1': 'Pays its own bid',
+  'markets/header-bidding/billing': 'Mean price per thousand',
+  'markets/freight-tenders/billing': 'Wins billed',
   'markets/compute-hours/what-if': '5 of 5 units sold',
   'markets/storage-permits/auctions?id=a1': 'Every unit costs',
   'markets/event-sponsorships/what-if': 'stage $',

@@ -145,6 +145,7 @@ describe.each(Object.entries(FORMATS))('%s', (_, { settings, auction, rows, high
       publisher: 'news',
       bids: 1,
       winners: 0,
+      priceUnit: 'sale',
       revenue: '0',
     });
 

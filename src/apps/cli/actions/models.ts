@@ -1,6 +1,6 @@
 import { Problem } from '../../../core/base/problem.js';
 import { unwrap } from '../../client/index.js';
-import { readMarket, serverClient } from '../shared/client.js';
+import { gainUnitOf, readMarket, serverClient } from '../shared/client.js';
 import type { MarketFlags } from '../shared/flags.js';
 import { printResult } from '../shared/output.js';
 
@@ -16,7 +16,8 @@ export async function listModels(flags: MarketFlags): Promise<void> {
     verdict && verdict.candidateGain - verdict.incumbentGain,
     createdAt.replace(/T(.{5}).*/, ' $1 UTC'),
   ]);
-  const columns = ['Version', 'In service', 'Learner', 'Samples', 'Gate', 'Gain per auction', 'Made'];
+  const gain = `Gain ${await gainUnitOf(serverClient(flags), flags.market)}`;
+  const columns = ['Version', 'In service', 'Learner', 'Samples', 'Gate', gain, 'Made'];
   printResult(flags, answer, [
     rows.length > 0 ? { columns, rows } : 'There is no model yet: run outcry refit.',
   ]);

@@ -1,7 +1,7 @@
 import { Problem } from '../../../core/base/problem.js';
 import { formatCell } from '../../../files/output/table.js';
 import { type OutcryClient, type paths, unwrap } from '../../client/index.js';
-import { awaitJob, serverClient } from '../shared/client.js';
+import { awaitJob, gainUnitOf, serverClient } from '../shared/client.js';
 import type { LearnerFlags, MarketFlags } from '../shared/flags.js';
 import { printResult } from '../shared/output.js';
 
@@ -29,12 +29,13 @@ export async function refitMarket(flags: MarketFlags & LearnerFlags): Promise<vo
     if (flags.json) printResult(flags, refit, []);
     throw new Problem('wrong-state', `the refit failed: ${reason}`);
   }
+  const unit = await gainUnitOf(serverClient(flags), flags.market);
   const rows = verdict
     ? [[verdict.heldOutAuctions, verdict.candidateGain, verdict.incumbentGain, verdict.standardError]]
     : [];
   printResult(flags, refit, [
     {
-      columns: ['Held-out auctions', 'New model, per auction', 'Before, per auction', 'Standard error'],
+      columns: ['Held-out auctions', `New model, ${unit}`, `Before, ${unit}`, 'Standard error'],
       rows,
     },
     `Model ${model}, from ${formatCell(samples)} samples, is ${promoted ? 'now' : 'not'} in service: ${reason}.`,

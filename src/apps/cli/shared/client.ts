@@ -121,3 +121,14 @@ async function answerOf(
 function notOutcry(url: string, statusCode: number): Problem {
   return invalid(`${url} answered ${statusCode}, and not as Outcry does. Check the address`);
 }
+
+const PER_AUCTION = {
+  sale: 'per auction',
+  click: 'per auction, with quality as the click rate',
+  thousand: 'per thousand auctions',
+};
+
+/** What a model's gain is counted in. It comes from replayed bids, so it is in the unit of the market's prices. */
+export async function gainUnitOf(client: OutcryClient, market: string): Promise<string> {
+  return PER_AUCTION[(await readMarket(client, market)).priceUnit ?? 'sale'];
+}

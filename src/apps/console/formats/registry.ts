@@ -18,13 +18,15 @@ export const FORMATS: Record<FormatName, ConsoleFormat> = {
 
 export const DEFAULT_FORMAT: FormatName = 'myerson';
 
+const PER_UNIT = { sale: '', click: ' per click', thousand: ' per thousand' };
+
 export function isFormatName(name: string): name is FormatName {
   return Object.hasOwn(FORMATS, name);
 }
 
 export function toolsFor(market: Market): MarketTools {
-  // The service always sends both. They are optional because requests share their schema.
-  const { format = DEFAULT_FORMAT, currency = 'USD' } = market;
+  // The service always sends these. They are optional because requests share their schema.
+  const { format = DEFAULT_FORMAT, currency = 'USD', priceUnit = 'sale' } = market;
   return {
     market,
     format: FORMATS[format],
@@ -33,5 +35,6 @@ export function toolsFor(market: Market): MarketTools {
     money: (amount) => formatMoney(amount, currency),
     axisMoney: (amount) => formatAxisMoney(amount, currency),
     price: (amount) => formatPrice(amount, currency),
+    perUnit: (words) => words + PER_UNIT[priceUnit],
   };
 }

@@ -18,7 +18,7 @@ import { useDisclosure, useSetState } from '@mantine/hooks';
 import { Plus } from 'lucide-react';
 import type { ReactNode } from 'react';
 import type { components } from '../../client/index.js';
-import { api, client } from '../shared/api.js';
+import { type Answer, api, client } from '../shared/api.js';
 import { Confirm } from '../parts/confirm.js';
 import { DataTable } from '../parts/data-table.js';
 import { Page } from '../parts/layout.js';
@@ -35,6 +35,13 @@ const RIGHTS: Record<Right, [label: string, description: string]> = {
   bid: ['Bid', 'Spend an autobidder’s budget.'],
   admin: ['Administer', 'All of the above, and change settings and models.'],
 };
+
+function reachOf({ markets, autobidders, bidders, publishers }: Answer<'/v1/keys'>['keys'][number]): string {
+  const places = [...(markets ?? []), ...autobidders].join(', ');
+  if (bidders.length + publishers.length === 0) return places || 'Everything';
+  const side = bidders.length > 0 ? `Bids of ${bidders.join(', ')}` : `Auctions of ${publishers.join(', ')}`;
+  return `${side}, in ${places || 'every market'}`;
+}
 
 export function KeysPage(): ReactNode {
   const query = api.useQuery('get', '/v1/keys');
@@ -74,8 +81,7 @@ export function KeysPage(): ReactNode {
                   {
                     title: 'Reaches',
                     kind: 'prose',
-                    cell: ({ markets, autobidders }) =>
-                      [...(markets ?? []), ...(autobidders ?? [])].join(', ') || 'Everything',
+                    cell: reachOf,
                   },
                   {
                     title: 'Requests a second',
@@ -180,8 +186,22 @@ function KeyForm({ onDone }: { onDone: () => void }): ReactNode {
         />
         <TagsInput
           label="Only these autobidders"
-          description="With neither list, the key reaches everything."
+          description="With neither list, the key reaches every market and autobidder."
           onChange={(names) => change({ autobidders: unlessEmpty(names) })}
+        />
+        <TagsInput
+          label="Only these bidders"
+          description="The key then shows their statements and bids, and nobody else's."
+          splitChars={[]}
+          disabled={key.publishers !== undefined}
+          onChange={(names) => change({ bidders: unlessEmpty(names) })}
+        />
+        <TagsInput
+          label="Only these publishers"
+          description="The key then shows what their auctions earned, and no bids."
+          splitChars={[]}
+          disabled={key.bidders !== undefined}
+          onChange={(names) => change({ publishers: unlessEmpty(names) })}
         />
         <NumberInput
           label="Requests a second"

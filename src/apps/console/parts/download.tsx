@@ -7,11 +7,12 @@ import { Failure } from './states.js';
 interface DownloadProps {
   label: string;
   fileName: string;
+  size?: 'xs';
   read: () => Promise<Blob>;
 }
 
 /** A plain link could not carry the token. */
-export function DownloadButton({ label, fileName, read }: DownloadProps): ReactNode {
+export function DownloadButton({ label, fileName, size, read }: DownloadProps): ReactNode {
   const download = useMutation({
     mutationFn: read,
     onSuccess(file) {
@@ -24,6 +25,7 @@ export function DownloadButton({ label, fileName, read }: DownloadProps): ReactN
     <>
       <Button
         variant="default"
+        size={size}
         leftSection={<Download size={16} />}
         loading={download.isPending}
         onClick={() => download.mutate()}

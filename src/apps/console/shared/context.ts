@@ -11,6 +11,21 @@ export function useIsAdmin(): boolean {
   return provided(SessionContext).rights.includes('admin');
 }
 
+/** Which side a key is limited to, if it lists bidders or publishers. */
+export type Party = 'bidders' | 'publishers' | undefined;
+
+export function partyOf({ bidders, publishers }: Session): Party {
+  return bidders ? 'bidders' : publishers && 'publishers';
+}
+
+export function useParty(): Party {
+  return partyOf(provided(SessionContext));
+}
+
+export function firstPage(party: Party): string {
+  return party ? 'billing' : 'overview';
+}
+
 export interface MarketTools {
   market: Market;
   format: ConsoleFormat;
@@ -21,8 +36,10 @@ export interface MarketTools {
   /** Rounded for reading. */
   money: (amount: number | string) => string;
   axisMoney: (amount: number) => string;
-  /** To the last millionth. */
+  /** To the last digit. */
   price: (amount: number | string) => string;
+  /** Adds what a price buys, as in "Pays per click", unless that is one sale. */
+  perUnit: (words: string) => string;
 }
 
 export function useMarket(): MarketTools {

@@ -78,7 +78,7 @@ export interface ConsoleFormat<Request = AuctionRequest, Explained = ExplainedAu
 /** How the console speaks of a market whose owner sells. */
 export const SELLING = {
   auctions: 'Auctions',
-  /** The sum of the payments. */
+  /** What was billed. */
   total: 'Revenue',
   /** What a model adds. */
   gain: 'Lift',
@@ -96,6 +96,14 @@ export const FLOOR: Field = {
   description: 'Your own minimum price. No model sells below it.',
   input: 'number',
   placeholder: '0',
+};
+
+export const PRICE_STEP: Field = {
+  name: 'priceStep',
+  label: 'Price step',
+  description: 'Every payment is a multiple of it. A bid between steps counts as the step below.',
+  input: 'number',
+  placeholder: 'None',
 };
 
 export const REGRET_BUDGET: Field = {

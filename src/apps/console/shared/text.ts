@@ -32,7 +32,7 @@ export function formatAxisMoney(amount: number, currency: string): string {
 }
 
 export function formatPrice(amount: number | string, currency: string): string {
-  return formatted(amount, { style: 'currency', currency, maximumFractionDigits: 6 });
+  return formatted(amount, { style: 'currency', currency, maximumFractionDigits: 9 });
 }
 
 export function formatShare(share: number | null, signDisplay: 'auto' | 'exceptZero' = 'auto'): string {

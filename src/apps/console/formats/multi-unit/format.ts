@@ -1,5 +1,12 @@
 import type { MultiUnitRequest } from '../../../../core/formats/multi-unit/request.js';
-import { type ConsoleFormat, editable, exampleBids, FLOOR, SELLING } from '../../shared/format.js';
+import {
+  type ConsoleFormat,
+  editable,
+  exampleBids,
+  FLOOR,
+  PRICE_STEP,
+  SELLING,
+} from '../../shared/format.js';
 import { type Explained, MultiUnitOutcome, withChosenLadders } from './outcome.js';
 
 const range = (count: number): number[] => [...Array(count).keys()];
@@ -10,6 +17,7 @@ export const payAsBid: ConsoleFormat<MultiUnitRequest, Explained> = {
   words: SELLING,
   fields: [
     FLOOR,
+    PRICE_STEP,
     {
       name: 'ties',
       label: 'Ties',

@@ -28,7 +28,7 @@ export function withChosenLadders<Given extends MultiUnitBid>(
 }
 
 export function MultiUnitOutcome({ auction, request }: OutcomeProps<MultiUnitRequest, Explained>): ReactNode {
-  const { price } = useMarket();
+  const { price, perUnit } = useMarket();
   const { clearingPrice, floor, lastWinningPrice } = auction;
   const bids = winnersFirst(withChosenLadders(auction.bids, auction), ({ units }) => -units);
   const sold = bids.reduce((total, { units }) => total + units, 0);
@@ -71,7 +71,7 @@ export function MultiUnitOutcome({ auction, request }: OutcomeProps<MultiUnitReq
           ...WHO_AND_RESULT,
           { title: 'Bid for each unit', kind: 'prose', cell: offered },
           { title: 'Units', kind: 'figure', cell: ({ units }) => formatNumber(units) },
-          { title: 'Pays', kind: 'figure', cell: ({ payment }) => price(payment) },
+          { title: perUnit('Pays'), kind: 'figure', cell: ({ payment }) => price(payment) },
           { title: 'Why', kind: 'prose', cell: why },
         ]}
       />

@@ -1,5 +1,12 @@
 import type { Auction } from '../../../../core/formats/single-price/terms/request.js';
-import { type ConsoleFormat, editable, exampleBids, FLOOR, SELLING } from '../../shared/format.js';
+import {
+  type ConsoleFormat,
+  editable,
+  exampleBids,
+  FLOOR,
+  PRICE_STEP,
+  SELLING,
+} from '../../shared/format.js';
 import { type Explained, SinglePriceOutcome } from './outcome.js';
 
 const learning: ConsoleFormat['learning'] = {
@@ -33,7 +40,7 @@ export const myerson: ConsoleFormat<Auction, Explained> = {
     {
       name: 'priceUnit',
       label: 'A price buys',
-      description: 'It decides how revenue is counted.',
+      description: 'It decides when a win is billed, and cannot change once there is data.',
       input: [
         ['sale', 'One sale'],
         ['click', 'One click'],
@@ -41,6 +48,7 @@ export const myerson: ConsoleFormat<Auction, Explained> = {
       ],
     },
     FLOOR,
+    PRICE_STEP,
   ],
   learning,
   sellsByOpenRtb: true,

@@ -20,7 +20,9 @@ function whatSetThePrice(bid: Bid, { bids, pricing }: Explained, { cost, positio
     return bid.floor > 0 ? 'The floor set the price.' : 'With no rival and no floor, it pays nothing.';
   if (bid.payment === bid.reserve)
     return `The ${cost && bid.reserve <= cost / (bid.quality ?? 1) + 1e-6 ? "seller's cost" : 'learned reserve'} set the price.`;
-  const rival = bids.find((other) => other.bidder !== bid.bidder && other.price === bid.payment);
+  const rival = bids.find(
+    (other) => other.bidder !== bid.bidder && (other.countedAs ?? other.price) === bid.payment,
+  );
   if (rival) return `The bid of ${rival.bidder} set the price.`;
   if (positions)
     return 'The bids below it set the price: it pays a weighted mean of what each lower position would have taken.';
@@ -43,12 +45,12 @@ function whyLost(bid: Bid, price: Price): string {
 }
 
 export function SinglePriceOutcome({ auction, request }: OutcomeProps<Auction, Explained>): ReactNode {
-  const { price } = useMarket();
+  const { price, perUnit } = useMarket();
   const bids = winnersFirst(auction.bids, (bid) => -bid.price);
   const winners = bids.filter(({ won }) => won);
   const title =
     winners.length === 1
-      ? `${winners[0].bidder} wins and pays ${price(winners[0].payment ?? 0)}`
+      ? perUnit(`${winners[0].bidder} wins and pays ${price(winners[0].payment ?? 0)}`)
       : winners.length === 0
         ? 'Nothing is sold'
         : counted(winners.length, 'winner');
@@ -61,7 +63,12 @@ export function SinglePriceOutcome({ auction, request }: OutcomeProps<Auction, E
         rows={bids}
         columns={[
           ...WHO_AND_RESULT,
-          { title: 'Bid', kind: 'figure', cell: (bid) => price(bid.price) },
+          { title: perUnit('Bid'), kind: 'figure', cell: (bid) => price(bid.price) },
+          bids.some(({ countedAs }) => countedAs !== undefined) && {
+            title: 'Counts as',
+            kind: 'figure',
+            cell: (bid) => price(bid.countedAs ?? bid.price),
+          },
           bids.some(({ signal = request.signal }) => signal !== undefined) && {
             title: 'Signal',
             kind: 'figure',
@@ -74,7 +81,7 @@ export function SinglePriceOutcome({ auction, request }: OutcomeProps<Auction, E
           },
           { title: 'Reserve', kind: 'figure', cell: ({ reserve }) => price(reserve) },
           {
-            title: 'Pays',
+            title: perUnit('Pays'),
             kind: 'figure',
             cell: ({ payment }) => (payment === undefined ? NOTHING : price(payment)),
           },

@@ -4,13 +4,16 @@ import { FlaskConical, RefreshCw, Search } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { Link, useSearchParams } from 'wouter';
 import { api } from '../../shared/api.js';
-import { useMarket } from '../../shared/context.js';
+import { MarketContext, useMarket, useParty } from '../../shared/context.js';
+import { toolsFor } from '../../formats/registry.js';
 import { DataTable } from '../../parts/data-table.js';
 import { Page, Section } from '../../parts/layout.js';
 import { Empty, Loaded } from '../../parts/states.js';
-import { formatNumber, formatTime, modelName, words } from '../../shared/text.js';
+import { formatNumber, formatTime, modelName, NOTHING } from '../../shared/text.js';
 import { useAuctionId } from './auction-id.js';
+import { Events } from './events.js';
 import { Outcome } from './outcome.js';
+import { OwnSide } from './own-side.js';
 
 const LISTED = 150;
 
@@ -20,7 +23,8 @@ export function AuctionsPage(): ReactNode {
 }
 
 function RecentAuctions(): ReactNode {
-  const { format, path, href, price } = useMarket();
+  const { market, format, path, href, price } = useMarket();
+  const party = useParty();
   const [, setSearch] = useSearchParams();
   const [id, setId] = useInputState('');
   const [localTime, setLocalTime] = useInputState('');
@@ -31,7 +35,11 @@ function RecentAuctions(): ReactNode {
   return (
     <Page
       title={format.words.auctions}
-      about="Open one to see why each bid won or lost, and what set the price."
+      about={
+        party
+          ? 'Open one to see your side of it, and what it charged.'
+          : 'Open one to see why each bid won or lost, and what set the price.'
+      }
     >
       <form
         onSubmit={(event) => {
@@ -101,14 +109,20 @@ function RecentAuctions(): ReactNode {
                     ),
                   },
                   { title: 'When', cell: ({ createdAt }) => formatTime(createdAt) },
-                  format.learning !== undefined && {
-                    title: 'Cleared by',
-                    cell: ({ holdout, model }) =>
-                      holdout ? <Badge color="yellow">Holdout</Badge> : modelName(model),
-                  },
+                  format.learning !== undefined &&
+                    party !== 'bidders' && {
+                      title: 'Cleared by',
+                      cell: ({ holdout, model }) =>
+                        holdout ? <Badge color="yellow">Holdout</Badge> : modelName(model),
+                    },
                   { title: 'Bids', kind: 'figure', cell: ({ bids }) => formatNumber(bids) },
                   { title: 'Winners', kind: 'figure', cell: ({ winners }) => formatNumber(winners) },
-                  { title: 'Paid', kind: 'figure', cell: ({ revenue }) => price(revenue) },
+                  {
+                    title: 'Cleared at',
+                    kind: 'figure',
+                    cell: ({ revenue, priceUnit, winners }) =>
+                      winners === 0 ? NOTHING : toolsFor({ ...market, priceUnit }).perUnit(price(revenue)),
+                  },
                 ]}
               />
             )
@@ -120,7 +134,8 @@ function RecentAuctions(): ReactNode {
 }
 
 function OneAuction({ id }: { id: string }): ReactNode {
-  const { format, path, href, price } = useMarket();
+  const { market, format, path, href, price } = useMarket();
+  const party = useParty();
   const query = api.useQuery('get', '/v1/markets/{market}/auctions/{id}', {
     params: { path: { ...path, id } },
   });
@@ -128,12 +143,13 @@ function OneAuction({ id }: { id: string }): ReactNode {
   const facts = auction && [
     formatTime(auction.createdAt),
     format.learning &&
+      party !== 'bidders' &&
       (auction.holdout
         ? 'In the holdout, so cleared without the model'
         : auction.model
           ? `Cleared by model ${auction.model}`
           : 'Cleared without a model'),
-    auction.quotedReserve !== null && `Reserve quoted at ${price(auction.quotedReserve)}`,
+    typeof auction.quotedReserve === 'number' && `Reserve quoted at ${price(auction.quotedReserve)}`,
     auction.test && 'Test traffic',
   ];
   return (
@@ -145,7 +161,7 @@ function OneAuction({ id }: { id: string }): ReactNode {
           <Button component={Link} href={href('auctions')} variant="default">
             Back to the list
           </Button>
-          {auction && (
+          {auction && !party && (
             <Button
               component={Link}
               href={href(`what-if?${new URLSearchParams({ id })}`)}
@@ -159,22 +175,11 @@ function OneAuction({ id }: { id: string }): ReactNode {
     >
       <Loaded query={query} height={320}>
         {({ events, request, ...explained }) => (
-          <>
-            <Outcome auction={explained} request={request} />
-            {events.length > 0 && (
-              <Section title="What followed">
-                <DataTable
-                  label="What followed"
-                  rows={events as Record<string, string>[]}
-                  columns={[
-                    { title: 'When', cell: ({ createdAt }) => formatTime(createdAt) },
-                    { title: 'Event', cell: ({ type }) => words(type) },
-                    { title: 'Bidder', cell: ({ bidder }) => bidder },
-                  ]}
-                />
-              </Section>
-            )}
-          </>
+          // An auction from OpenRTB is priced by the thousand, whatever its market's unit.
+          <MarketContext value={toolsFor({ ...market, priceUnit: explained.priceUnit })}>
+            {party ? <OwnSide auction={explained} /> : <Outcome auction={explained} request={request} />}
+            <Events events={events} hasWinners={explained.winners.length > 0} />
+          </MarketContext>
         )}
       </Loaded>
     </Page>

@@ -4,7 +4,7 @@ import { Plus } from 'lucide-react';
 import { type ReactNode, useMemo } from 'react';
 import { Link } from 'wouter';
 import { api, LIVE } from '../../shared/api.js';
-import { useIsAdmin } from '../../shared/context.js';
+import { firstPage, useIsAdmin, useParty } from '../../shared/context.js';
 import type { Market } from '../../shared/format.js';
 import { toolsFor } from '../../formats/registry.js';
 import { colourOf, Page } from '../../parts/layout.js';
@@ -15,6 +15,7 @@ import { NewMarket } from './new-market.js';
 
 export function MarketsPage(): ReactNode {
   const query = api.useQuery('get', '/v1/markets', {}, LIVE);
+  const party = useParty();
   const [opened, { open, close }] = useDisclosure();
   const create = useIsAdmin() && (
     <Button leftSection={<Plus size={16} />} onClick={open}>
@@ -22,7 +23,11 @@ export function MarketsPage(): ReactNode {
     </Button>
   );
   return (
-    <Page title="Markets" about="Figures are for the last 24 hours." actions={create}>
+    <Page
+      title="Markets"
+      about={party ? 'Open one to see your statements and auctions.' : 'Figures are for the last 24 hours.'}
+      actions={create}
+    >
       <Loaded query={query}>
         {({ markets }) =>
           markets.length === 0 ? (
@@ -50,12 +55,13 @@ export function MarketsPage(): ReactNode {
 
 function MarketCard({ market }: { market: Market }): ReactNode {
   const { format, path, href, money } = toolsFor(market);
+  const party = useParty();
   // A new start would blank the figures, so it is taken once, and again only when the market's own clock moves.
   const { clock } = market;
   const from = useMemo(() => hoursAgo(clock, 24), [clock]);
   // With hundreds of markets, only those on the screen are asked for their figures.
   const { ref, entry } = useIntersection();
-  const options = { ...LIVE, enabled: entry?.isIntersecting ?? false };
+  const options = { ...LIVE, enabled: !party && (entry?.isIntersecting ?? false) };
   const report = api.useQuery(
     'get',
     '/v1/markets/{market}/report',
@@ -76,12 +82,12 @@ function MarketCard({ market }: { market: Market }): ReactNode {
     </div>
   );
   return (
-    <Card ref={ref} component={Link} href={href('overview')} className="market-card">
+    <Card ref={ref} component={Link} href={href(firstPage(party))} className="market-card">
       <Group justify="space-between" wrap="nowrap">
         <Text fw={650} truncate>
           {market.name}
         </Text>
-        {format.learning && (
+        {format.learning && !party && (
           <Badge color={market.activeModel ? 'teal' : 'gray'}>{modelName(market.activeModel)}</Badge>
         )}
       </Group>
@@ -89,12 +95,18 @@ function MarketCard({ market }: { market: Market }): ReactNode {
         {format.label}
         {clock && ' · On its own clock'}
       </Text>
-      <Group mt="lg" gap="xl">
-        {figure(format.words.total, total && money(total.clearedRevenue))}
-        {figure('Auctions', total && formatNumber(total.auctions))}
-        {total?.lift &&
-          figure(format.words.gain, formatChange(total.lift.share.estimate), colourOf(total.lift.perAuction))}
-      </Group>
+      {!party && (
+        <Group mt="lg" gap="xl">
+          {figure(format.words.total, total && money(total.billedRevenue))}
+          {figure('Auctions', total && formatNumber(total.auctions))}
+          {total?.lift &&
+            figure(
+              format.words.gain,
+              formatChange(total.lift.share.estimate),
+              colourOf(total.lift.perAuction),
+            )}
+        </Group>
+      )}
     </Card>
   );
 }

@@ -27,6 +27,8 @@ export function useLatestRefit(): Refit | undefined {
 
 /** What a gain is counted over: a price by the thousand makes it a CPM. */
 export function perAuction({ market }: MarketTools): string {
+  // Learning sees bids and their qualities, and not the clicks.
+  if (market.priceUnit === 'click') return 'per auction (taking quality as the click rate)';
   return market.priceUnit === 'thousand' ? 'per thousand auctions' : 'per auction';
 }
 

@@ -15,6 +15,12 @@ import { formatChange, formatNumber, formatShare, modelName, NOTHING, sentence }
 import { hoursAgo, PERIODS } from './periods.js';
 import { type Figures, LiftChart, type Report, RevenueChart, SellThroughChart } from './time-charts.js';
 
+const BILLED = {
+  sale: 'Billed, less voids and refunds',
+  click: 'Billed for clicks, less voids and refunds',
+  thousand: 'Billed for impressions, less voids and refunds',
+};
+
 export function OverviewPage(): ReactNode {
   const tools = useMarket();
   const { market, format, path, href } = tools;
@@ -49,7 +55,7 @@ export function OverviewPage(): ReactNode {
       {market.activeModel === null && <RefitProgress refit={refit} />}
       <Loaded query={report} height={420}>
         {(data) =>
-          data.total.auctions > 0 ? (
+          data.byTime.length > 0 ? (
             <ReportView report={data} />
           ) : (
             <Card>
@@ -97,7 +103,7 @@ function ReportView({ report }: { report: Report }): ReactNode {
   const { sold } = format.words;
   const figures: Column<Figures>[] = [
     { title: 'Auctions', kind: 'figure', cell: (row) => formatNumber(row.auctions) },
-    { title: format.words.total, kind: 'figure', cell: (row) => money(row.clearedRevenue) },
+    { title: format.words.total, kind: 'figure', cell: (row) => money(row.billedRevenue) },
     { title: sold, kind: 'figure', cell: (row) => formatShare(row.sellThrough) },
     { title: format.words.gain, kind: 'figure', cell: (row) => liftStat(row, tools).value },
     {
@@ -113,8 +119,8 @@ function ReportView({ report }: { report: Report }): ReactNode {
         stats={[
           {
             label: format.words.total,
-            value: money(total.clearedRevenue),
-            note: `${money(total.billedRevenue)} billed`,
+            value: money(total.billedRevenue),
+            note: BILLED[tools.market.priceUnit ?? 'sale'],
           },
           ...(learns ? [liftStat(total, tools)] : []),
           {

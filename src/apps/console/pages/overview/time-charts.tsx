@@ -65,12 +65,12 @@ export function RevenueChart({ report }: { report: Report }): ReactNode {
   const bars = Plot.rectY(periods, {
     x1: 'start',
     x2: 'end',
-    y: (period) => Number(period.clearedRevenue),
+    y: (period) => Number(period.billedRevenue),
     fill: COLOUR.main,
     insetLeft: inset,
     insetRight: inset,
     ry2: inset * 2,
-    title: (period) => `${period.name}\n${money(period.clearedRevenue)}`,
+    title: (period) => `${period.name}\n${money(period.billedRevenue)}`,
     tip: 'x',
   });
   return (

@@ -57,7 +57,7 @@ const SAFETY: Field[] = [
 const TIME_ZONE: Field = {
   name: 'timeZone',
   label: 'Time zone',
-  description: "Where the market's days and months begin.",
+  description: "Where the market's days and months begin. It cannot change once there is data.",
   input: [...new Set(['UTC', ...Intl.supportedValuesOf('timeZone')])].map((zone) => [
     zone,
     zone.replaceAll('_', ' '),
@@ -67,13 +67,21 @@ const TIME_ZONE: Field = {
 const RETENTION: Field = {
   name: 'retentionDays',
   label: 'Days to keep auctions',
-  description: 'Older auctions are deleted for good.',
+  description: 'Older auctions are deleted for good. Their charges are kept.',
   input: 'whole',
   placeholder: 'For ever',
 };
 
+const TOKEN_DAYS: Field = {
+  name: 'tokenDays',
+  label: "Days that a winner's token can bill",
+  description: 'A click or an impression that comes later with the token is refused.',
+  input: 'whole',
+  placeholder: '7',
+};
+
 function groupsOf({ fields, learning }: ConsoleFormat): [string, Field[]][] {
-  const basics: [string, Field[]] = ['The market', [...fields, TIME_ZONE, RETENTION]];
+  const basics: [string, Field[]] = ['The market', [...fields, TIME_ZONE, TOKEN_DAYS, RETENTION]];
   return learning
     ? [basics, ['Guard rails', [...SAFETY, ...learning.guardRails]], ['Learning', LEARNING]]
     : [basics];

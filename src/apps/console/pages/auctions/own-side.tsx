@@ -1,0 +1,41 @@
+import type { ReactNode } from 'react';
+import { WHO_AND_RESULT } from '../../parts/bid-table.js';
+import { DataTable } from '../../parts/data-table.js';
+import { Section } from '../../parts/layout.js';
+import { useMarket } from '../../shared/context.js';
+import { NOTHING, words } from '../../shared/text.js';
+
+interface Row {
+  bidder: string;
+  won: boolean;
+  reason?: string;
+  price?: number;
+  payment?: number;
+}
+
+/** An auction as a limited key sees it, in any format: a bidder's own bids, or a publisher's winners. */
+export function OwnSide({
+  auction: { bids, winners },
+}: {
+  auction: { bids?: Row[]; winners: Omit<Row, 'won'>[] };
+}): ReactNode {
+  const { price, perUnit } = useMarket();
+  const rows = bids ?? winners.map((winner) => ({ ...winner, won: true }));
+  const optional = (amount: number | undefined): string => (amount === undefined ? NOTHING : price(amount));
+  if (rows.length === 0) return <Section title="Nothing is sold" />;
+  const title = bids ? 'Your bids' : 'Winners';
+  return (
+    <Section title={title}>
+      <DataTable<Row>
+        label={title}
+        rows={rows}
+        columns={[
+          ...WHO_AND_RESULT,
+          bids !== undefined && { title: perUnit('Bid'), kind: 'figure', cell: (row) => optional(row.price) },
+          { title: perUnit('Pays'), kind: 'figure', cell: ({ payment }) => optional(payment) },
+          bids !== undefined && { title: 'Why', cell: ({ reason = '' }) => words(reason) },
+        ]}
+      />
+    </Section>
+  );
+}

@@ -1,0 +1,167 @@
+import { readFileSync } from 'node:fs';
+import type { Page } from 'playwright-core';
+import { beforeAll, expect, test } from 'vitest';
+import { openTab, settled } from '../../support/browser.js';
+import { browser, describeInBrowser, expectSoundOnBothScreens, open, page, server } from './shared.js';
+
+describeInBrowser('the books in the console', () => {
+  const market = '/v1/markets/clicked';
+  const rival = 'Zen & Co/"Z"';
+  const button = (name: string, on = page) => on.getByRole('button', { name, exact: true });
+  const stat = (name: string, on = page) => on.getByRole('group', { name, exact: true }).innerText();
+  const rows = (name: string, on: Page = page) =>
+    expect.poll(async () =>
+      (await on.getByRole('table', { name, exact: true }).locator('tbody tr').allInnerTexts()).map((row) =>
+        row.replace(/\s+/g, ' ').trim(),
+      ),
+    );
+  const downloaded = async (click: Promise<void>) => {
+    const [download] = await Promise.all([page.waitForEvent('download'), click]);
+    return readFileSync(await download.path(), 'utf8');
+  };
+
+  beforeAll(async () => {
+    await server.createMarket(
+      { priceUnit: 'click', priceStep: 0.01, timeZone: 'Asia/Tokyo', clock: '2031-01-31T12:00:00Z' },
+      'clicked',
+    );
+    const sell = (id: string, publisher: string, acme: number, zen: number) =>
+      server.call('POST', `${market}/auctions`, {
+        id,
+        publisher,
+        bids: [
+          { bidder: 'acme', price: acme, seat: 'north' },
+          { bidder: rival, price: zen, deal: 'spring' },
+        ],
+      });
+    const report = (id: string, auction: string, bidder: string, type: string, more = {}) =>
+      server.call('POST', `${market}/events`, { id, auction, bidder, type, ...more });
+    await sell('a1', 'news', 3, 2.777);
+    await sell('a2', 'sport', 1, 4);
+    await sell('unclicked', 'news', 900, 800);
+    await report('e1', 'a1', 'acme', 'click');
+    await report('e2', 'a1', 'acme', 'click');
+    await report('e3', 'a2', rival, 'click');
+    // It is February in Tokyo, and not yet in UTC.
+    await server.call('POST', `${market}/clock`, { to: '2031-01-31T16:00:00Z' });
+    await report('e4', 'a1', 'acme', 'refund', { amount: 0.5, reason: 'Goodwill' });
+  });
+
+  test('revenue is what was billed, and a price per click says so', async () => {
+    await open('markets/clicked/overview');
+    expect(await stat('Revenue')).toContain('$3.27');
+    await rows('By model').toEqual([expect.stringContaining('$3.27')]);
+    await open('markets');
+    const card = page.getByRole('link', { name: /^clicked/ });
+    await card.scrollIntoViewIfNeeded();
+    await expect.poll(() => card.innerText()).toContain('$3.27');
+    await open('markets/clicked/auctions');
+    await page.getByText('$800.00 per click').waitFor();
+    await page.getByRole('link', { name: 'a1' }).click();
+    await page.getByText('acme wins and pays $2.77 per click').waitFor();
+    await rows('Bids').toContainEqual(expect.stringContaining('$2.777 $2.77'));
+    await rows('What followed').toEqual(
+      ['Click acme $2.77', 'Click acme $0.00', 'Refund acme -$0.50 Goodwill'].map((text) =>
+        expect.stringContaining(text),
+      ),
+    );
+    await expectSoundOnBothScreens();
+  });
+
+  test("shows a month's statements and reports, and downloads them", async () => {
+    await open('markets/clicked/billing');
+    await page.getByText('February 2031').waitFor();
+    expect(await stat('Month')).toContain('Open');
+    await rows('Statements').toEqual(['acme 0 $0.00 $0.00 -$0.50 -$0.50 Charges']);
+    await button('Month before').click();
+    await rows('Statements').toEqual([
+      `${rival} 1 $1.00 $0.00 $0.00 $1.00 Charges`,
+      'acme 1 $2.77 $0.00 $0.00 $2.77 Charges',
+    ]);
+    expect([await stat('Month'), await stat('Total')].join()).toMatch(/Closed[^]*\$3\.77/);
+    await rows('By bidder').toEqual(['acme 3 2 66.7% $401.385 $2.77', `${rival} 3 1 33.3% $1.00 $1.00`]);
+    await expectSoundOnBothScreens();
+
+    expect(await downloaded(button('Statements CSV').click())).toMatch(/acme,2031-01,.*2\.77/);
+    await page.getByLabel('Find a bidder').fill('zen');
+    const charges = await downloaded(button('Charges').click());
+    expect([charges.includes('a2'), charges.includes('acme')]).toEqual([true, false]);
+    for (const [by, first] of [
+      ['seat', 'acme north 3 2'],
+      ['publisher', 'news 4 2 50.0% 100.0%'],
+      ['deal', 'No deal 3 2'],
+    ]) {
+      await page.getByLabel('Report by').selectOption(by);
+      await rows(`By ${by}`).toEqual([expect.stringContaining(first), expect.anything()]);
+    }
+    expect(await downloaded(button('Report CSV').click())).toContain('spring');
+  });
+
+  test("sets the price step and a token's days", async () => {
+    await open('markets/clicked/settings');
+    await page.getByLabel('Price step').fill('0.05');
+    await page.getByLabel("Days that a winner's token can bill").fill('30');
+    await button('Save changes').click();
+    await page.getByText('Saved.').waitFor();
+    expect(await server.call('GET', market)).toMatchObject({ priceStep: 0.05, tokenDays: 30 });
+  });
+
+  test.each([
+    {
+      party: 'bidders',
+      name: 'acme',
+      reach: 'Bids of acme',
+      table: 'Your bids',
+      row: 'acme (north) Won $3.00 $2.77 Won',
+      auctions: 3,
+    },
+    {
+      party: 'publishers',
+      name: 'news',
+      reach: 'Auctions of news',
+      table: 'Winners',
+      row: 'acme Won $2.77',
+      auctions: 2,
+    },
+  ])(
+    'makes a key for $party, which sees its own side and no error',
+    async ({ party, name, reach, table, row, auctions }) => {
+      await open('keys');
+      await button('New key').click();
+      await page.getByLabel('Name').fill(`for ${name}`);
+      await page.getByRole('textbox', { name: `Only these ${party}` }).pressSequentially(`${name}\n`);
+      await button('Create key').click();
+      const token = await page.getByLabel('Token').innerText();
+      await button('Done').click();
+      await page.getByText(`${reach}, in every market`).waitFor();
+
+      const { page: guest, faults } = await openTab(browser, server.url);
+      guest.on(
+        'response',
+        (answer) => answer.status() >= 400 && faults.push(`${answer.status()} ${answer.url()}`),
+      );
+      await guest.goto(`markets#token=${token}`);
+      await guest.getByRole('link', { name: /^clicked/ }).click();
+      await button('Month before', guest).click();
+      await rows('Statements', guest).toEqual(['acme 1 $2.77 $0.00 $0.00 $2.77 Charges']);
+      for (const by of ['seat', 'deal', 'publisher', 'bidder']) {
+        await guest.getByLabel('Report by').selectOption(by);
+        await rows(`By ${by}`, guest).toContainEqual(expect.stringContaining('$2.77'));
+      }
+      expect(await guest.getByRole('navigation').getByRole('link').allInnerTexts()).toEqual([
+        'Markets',
+        'Billing',
+        'Auctions',
+      ]);
+      await guest.getByRole('link', { name: 'Auctions' }).click();
+      await rows('Auctions', guest).toHaveLength(auctions);
+      await guest.getByRole('link', { name: 'a1' }).click();
+      await rows(table, guest).toEqual([row]);
+      await rows('What followed', guest).toHaveLength(3);
+      await settled(guest);
+      expect(await guest.getByRole('main').innerText()).not.toContain('Zen');
+      expect(faults).toEqual([]);
+      await guest.close();
+    },
+  );
+});
