@@ -50,7 +50,7 @@ export class SentAuction implements Submission<string> {
     readonly caller?: Caller,
   ) {
     this.parsed = checkedRequest(format, body);
-    caller?.checkSellsFor(this.parsed.publisher, 'publisher');
+
     this.ids = [this.parsed.id];
   }
 

@@ -1,12 +1,12 @@
-import { readConfig } from '../../platform/config/config.js';
-import { audit, type AuditOptions, AUDITED_AUCTIONS } from '../../core/learning/audit/audit.js';
 import { LIMITS } from '../../core/base/limits.js';
 import { seededRandom } from '../../core/base/random.js';
+import { audit, AUDITED_AUCTIONS, type AuditOptions } from '../../core/learning/audit/audit.js';
+import type { AuditResult } from '../../files/output/audit-sheet.js';
+import { readConfig } from '../../platform/config/config.js';
 import type { JobContext } from '../jobs/job.js';
-import { loadModel } from '../markets/model-store.js';
+import { loadModel, readNotes } from '../markets/model-store.js';
 import { loadSamples } from '../samples/load-samples.js';
 import { chatProposer } from './chat-proposer.js';
-import type { AuditResult } from '../../files/output/audit-sheet.js';
 
 /** Fixed, so that the same samples give the same sheet. It is not the seed of training. */
 const SEED = 2;
@@ -25,6 +25,7 @@ export async function work(job: JobContext): Promise<AuditResult> {
   const sheet = await audit(format, samples, {
     settings: market.settings,
     model: version === null ? null : (await loadModel(sql, market.id, version, format)).model,
+    notes: version === null ? undefined : await readNotes(sql, market.id, version),
     options,
     random: seededRandom(SEED),
     proposer: url ? chatProposer({ url, model: name!, key }) : undefined,

@@ -7,7 +7,7 @@ import { Amount, checkerFor, Closed, Label } from '../../core/base/schema.js';
 import { Endpoint } from '../../platform/http/endpoint.js';
 import { JSON_TYPE } from '../../platform/http/json.js';
 import { MarketCache } from '../../service/markets/market-cache.js';
-import { BIDDING } from '../rest/auctions.controller.js';
+import { BIDDING, SELLING } from '../rest/auctions.controller.js';
 import { ExchangeService } from './exchange.service.js';
 import { BidRequest, readBidRequest } from './protocol/bid-request.js';
 import { withLongIntegers, writeJson } from './protocol/long-integers.js';
@@ -60,7 +60,7 @@ export class ExchangeController {
 
   @Post()
   @Endpoint({
-    ...BIDDING,
+    ...SELLING,
     summary: 'Sell an OpenRTB bid request to the registered bidders',
     body: BidRequest,
     answer: Answer,

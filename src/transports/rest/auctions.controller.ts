@@ -24,7 +24,10 @@ type Reader = (format: Format, json: ParsedJson, caller: Caller) => SentAuction 
 const readSingle: Reader = (format, { value, bytes }, caller) =>
   new SentAuction(format, value, bytes, caller);
 
-export const BIDDING: Access = { right: 'auction', checksParties: ['publishers'] };
+/** Closed to a publisher's key, which could otherwise bid, and so run up a bill, in any bidder's name. */
+export const BIDDING: Access = { right: 'auction' };
+/** For routes that carry no bids. */
+export const SELLING: Access = { ...BIDDING, checksParties: ['publishers'] };
 const AUCTIONS_PATH = /^\/v1\/markets\/([^/]+)\/auctions(\/batch)?$/;
 
 /** The bid path. Its routes take the bare request, since pipes would cost more than the auction. */

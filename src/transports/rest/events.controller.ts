@@ -12,7 +12,7 @@ import { JSON_TYPE } from '../../platform/http/json.js';
 import type { BusyRoute } from '../../platform/http/shortcut.js';
 import { EventAnswer, EventsService, type SentEvent } from '../../service/events/events.service.js';
 import { MarketCache } from '../../service/markets/market-cache.js';
-import { BIDDING } from './auctions.controller.js';
+import { SELLING } from './auctions.controller.js';
 import { answerBatch, onlyAnswer, readEntries } from './batches.js';
 
 type MarketRequest = FastifyRequest<{ Params: { market: string } }>;
@@ -43,7 +43,7 @@ export class EventsController {
     if (!path || !this.markets.peek(path[1])) return undefined;
     const [, name, isBatch] = path;
     return {
-      access: BIDDING,
+      access: SELLING,
       market: name,
       answer: (json, caller) =>
         isBatch ? this.recordBatch(name, json?.value, caller) : this.recordOne(name, json?.value, caller),
@@ -52,7 +52,7 @@ export class EventsController {
 
   @Post()
   @Endpoint({
-    ...BIDDING,
+    ...SELLING,
     admitsKeyless: true,
     summary:
       "Record an impression, click, void or refund. An impression or a click with a winner's token needs no key",
@@ -74,7 +74,7 @@ export class EventsController {
   preflight(): void {}
 
   @Post('batch')
-  @Endpoint({ ...BIDDING, summary: 'Record many events', body: EventBatch, answer: BatchAnswer })
+  @Endpoint({ ...SELLING, summary: 'Record many events', body: EventBatch, answer: BatchAnswer })
   async batch(@Req() http: MarketRequest, @Res() reply: FastifyReply): Promise<void> {
     reply.type(JSON_TYPE).send(await this.recordBatch(http.params.market, http.body, http.caller));
   }

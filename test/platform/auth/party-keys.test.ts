@@ -1,5 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { bids, mockBidder } from '../../transports/openrtb/mock-bidder.js';
 import { clientFor, type Server, startServer } from '../../support/server.js';
 
 let server: Server;
@@ -42,7 +43,7 @@ describe.each(['bidders', 'publishers'])('a key that lists %s', (party) => {
       seen.add(isOpen);
       // Nobody may open a route that changes the service, or any writing route to a bidder, without changing this test.
       if (isOpen && method !== 'GET')
-        expect(`${party} ${path}`).toMatch(/^publishers .*\/(auctions|events|openrtb)(\/batch|\/clear)?$/);
+        expect(`${party} ${path}`).toMatch(/^publishers .*\/(events|events\/batch|openrtb)$/);
     }
     expect(seen.size).toBe(2);
     expect(guarded.map(({ path }) => path)).toEqual(
@@ -73,54 +74,33 @@ test.each([
   expect([status, body.detail]).toEqual([400, expect.stringContaining(cause)]);
 });
 
-test("a publisher's key sells its own inventory only, and a taken id shows it nothing", async () => {
+test("a publisher's key sells its own OpenRTB requests, learns payments but no bid, and cannot bid", async () => {
   const market = await server.createMarket();
   const key = await keyFor({ rights: ['auction'], publishers: ['news'] });
-  const auction = (id: string, publisher?: string) => ({
+  const bidders = await Promise.all([7.25, 3].map((price) => mockBidder(bids(price))));
+  for (const [at, { origin }] of bidders.entries())
+    await server.call('PUT', `${market}/bidders/dsp${at}`, { url: `${origin}/bid` });
+  const request = (id: string, publisher?: string) => ({
     id,
-    publisher,
-    bids: [{ bidder: 'acme', price: 2 }],
+    tmax: 5000,
+    imp: [{ id: '1', banner: {} }],
+    site: { publisher: { id: publisher } },
   });
-  await server.call('POST', `${market}/auctions`, auction('theirs', 'blog'));
-  const statusOf = async (body: object, query = '') =>
-    (await key.send('POST', `${market}/auctions${query}`, body)).status;
-
-  expect(await statusOf(auction('own', 'news'))).toBe(200);
-  expect(await statusOf(auction('own', 'news'))).toBe(200);
-  expect(await statusOf(auction('nobody'))).toBe(403);
-  expect(await statusOf(auction('theirs', 'blog'))).toBe(403);
-  expect(await statusOf(auction('dry', 'blog'), '?dryRun=true')).toBe(403);
-  expect(await statusOf(auction('theirs', 'news'))).toBe(422);
-  const { results } = await key.call('POST', `${market}/auctions/batch`, {
-    auctions: [auction('theirs', 'blog'), auction('more', 'news')],
-  });
-  expect(results.map(({ error }) => error?.status)).toEqual([403, undefined]);
-
-  const voidOf = (id: string) =>
-    key.send('POST', `${market}/events`, { id, auction: id, bidder: 'acme', type: 'void' });
-  expect([(await voidOf('own')).status, (await voidOf('theirs')).status]).toEqual([200, 404]);
-});
-
-test("a publisher's key sells its own OpenRTB requests, and learns payments but no bid", async () => {
-  const market = await server.createMarket();
-  const key = await keyFor({ rights: ['auction'], publishers: ['news'] });
-  const sale = (id: string, publisher?: string) => ({
-    request: { id, imp: [{ id: '1', banner: {} }], site: { publisher: { id: publisher } } },
-    responses: [7.25, 3].map((price) => ({
-      bidder: `dsp${Math.floor(price)}`,
-      response: { id, seatbid: [{ bid: [{ id: 'b', impid: '1', price, adm: 'ad' }] }] },
-    })),
-  });
-  const clear = (client, body: object) => client.send('POST', `${market}/openrtb/clear`, body);
-  expect((await clear(server, sale('theirs', 'blog'))).body.seatbid[0].bid[0].ext.origbidcpm).toBe(7.25);
+  const sell = (client, body: object) => client.send('POST', `${market}/openrtb`, body);
+  expect((await sell(server, request('theirs', 'blog'))).body.seatbid[0].bid[0].ext.origbidcpm).toBe(7.25);
 
   for (const _ of ['first', 'retry']) {
-    const { body } = await clear(key, sale('own', 'news'));
+    const { body } = await sell(key, request('own', 'news'));
     expect(body.seatbid[0].bid[0].price).toBe(3);
     expect(JSON.stringify(body)).not.toContain('7.25');
   }
-  expect((await clear(key, sale('theirs', 'blog'))).status).toBe(403);
-  expect((await clear(key, sale('nobody'))).status).toBe(403);
-  expect((await clear(key, sale('theirs', 'news'))).status).toBe(422);
-  expect((await key.send('POST', `${market}/openrtb`, sale('asked', 'blog').request)).status).toBe(403);
+  expect((await sell(key, request('theirs', 'blog'))).status).toBe(403);
+  expect((await sell(key, request('nobody'))).status).toBe(403);
+  expect((await sell(key, request('theirs', 'news'))).status).toBe(422);
+  const invented = { id: 'invented', publisher: 'news', bids: [{ bidder: 'dsp0', price: 900 }] };
+  expect((await key.send('POST', `${market}/auctions`, invented)).status).toBe(403);
+
+  const voidOf = (id: string) =>
+    key.send('POST', `${market}/events`, { id, auction: id, bidder: 'dsp0', type: 'void' });
+  expect([(await voidOf('own')).status, (await voidOf('theirs')).status]).toEqual([200, 404]);
 });

@@ -50,6 +50,8 @@ interface AuditContext<Settings, Model> {
   settings: Settings & AuditSettings;
   /** Null audits what serves without one. */
   model: Model | null;
+  /** The model's notes, which say what it was trained against. */
+  notes?: Record<string, unknown>;
   options: AuditOptions;
   random: Random;
   proposer?: Proposer;
@@ -84,7 +86,11 @@ async function auditGame(game: Game, context: Omit<AuditContext<unknown, unknown
   const wanted = { cases: all.auctions.length, effort: options.effort ?? 1 };
   const plan = affordablePlan(game, wanted, shifts.length, proposer);
   const cases = { auctions: all.auctions.slice(-plan.cases), seats: all.seats.slice(-plan.cases) };
-  const { trainedAgainst, heldOut, shifted: shiftOracles } = oraclesAt(plan.effort, proposer);
+  const {
+    trainedAgainst,
+    heldOut,
+    shifted: shiftOracles,
+  } = oraclesAt(plan.effort, proposer, context.notes?.oracle === 'weak');
   const oracles = [...trainedAgainst, ...heldOut];
   const stages = oracles.length + shifts.length;
 
@@ -171,6 +177,7 @@ export async function judgeNetwork<Settings extends BaseSettings, Model>(
     'settings' | 'incumbent' | 'random' | 'reportProgress'
   >,
   options: AuditOptions = {},
+  notes?: Record<string, unknown>,
 ): Promise<{ verdict: Verdict; sheet: Sheet }> {
   const { settings, incumbent, random } = context;
   const model = await format.loadModel(artifact);
@@ -179,6 +186,6 @@ export async function judgeNetwork<Settings extends BaseSettings, Model>(
     await format.replay(heldOut, settings, incumbent),
   );
   const reportProgress = (_: number, stage: string): void => context.reportProgress(1, stage);
-  const sheet = await audit(format, heldOut, { settings, model, options, random, reportProgress });
+  const sheet = await audit(format, heldOut, { settings, model, notes, options, random, reportProgress });
   return { sheet, verdict: byGainWithinRegret(verdict, sheet) };
 }

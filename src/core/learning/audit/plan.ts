@@ -1,7 +1,7 @@
 import { LIMITS } from '../../base/limits.js';
 import { sum } from '../../base/statistics.js';
-import { blackBoxOracle } from './black-box.js';
 import type { Game } from '../../contracts/game.js';
+import { blackBoxOracle } from './black-box.js';
 import { gradientOracle } from './gradient.js';
 import { languageModelOracle, type Proposer } from './language-model.js';
 import { policyOracle } from './policy.js';
@@ -33,7 +33,12 @@ interface Oracles {
   shifted: Oracle[];
 }
 
-export function oraclesAt(effort: number, proposer?: Proposer): Oracles {
+/** A few steps uphill from the truth, which is all that a weakly trained network has met. */
+export function weakOracle(): Oracle {
+  return gradientOracle(2, 1);
+}
+
+export function oraclesAt(effort: number, proposer?: Proposer, isWeaklyTrained = false): Oracles {
   const scaled = (usual: number): number => Math.ceil(usual * effort);
   // Only an audit that was cut down has an effort below a tenth, and then its one climb is shortened.
   const steps = (usual: number): number => Math.min(usual, scaled(10 * usual));
@@ -43,9 +48,10 @@ export function oraclesAt(effort: number, proposer?: Proposer): Oracles {
     blackBoxOracle(scaled(600)),
   ];
   if (proposer) heldOut.push(languageModelOracle(proposer, scaled(6)));
+  const curriculum = [gradientOracle(steps(25), 1), policyOracle(scaled(200), 16)];
   return {
-    trainedAgainst: [gradientOracle(steps(25), 1), policyOracle(scaled(200), 16)],
-    heldOut,
+    trainedAgainst: isWeaklyTrained ? [weakOracle()] : curriculum,
+    heldOut: isWeaklyTrained ? [...curriculum, ...heldOut] : heldOut,
     shifted: [gradientOracle(steps(25), 1), blackBoxOracle(scaled(120))],
   };
 }

@@ -66,6 +66,18 @@ describe('known answers', () => {
     expect(sheet.gain.mean).toBeGreaterThan(0.3);
   });
 
+  it('the transfer gap from the oracle that a model was trained against', async () => {
+    const settings = { format: 'first-price', floor: 0 };
+    const context = { ...fitContext(settings), model: null, options: { effort: 0.2, shifts: false } };
+    const sheetFor = (oracle: string) =>
+      audit(formatNamed('first-price'), prices(100), { ...context, notes: { oracle } });
+    const [weak, curriculum] = [await sheetFor('weak'), await sheetFor('curriculum')];
+    const [trained, ...others] = weak.oracles;
+    expect([trained.heldOut, others.every(({ heldOut }) => heldOut)]).toEqual([false, true]);
+    expect(weak.transferGap).toBeCloseTo(weak.regret.worstBidder - trained.regret.worstBidder, 2);
+    expect(weak.transferGap).toBeGreaterThan(curriculum.transferGap);
+  });
+
   it("in first price, a winner's regret is its lead: 1/6 a bidder", async () => {
     const samples = prices(400);
     const bids = samples.numbers.get('price')!;

@@ -1,6 +1,7 @@
 /** The searches for misreports that a network is trained against: gradient ascent, and a policy-gradient curriculum. */
 import { type Random, randomIndex } from '../../../base/random.js';
-import { climb, gradientOracle } from '../../../learning/audit/gradient.js';
+import { climb } from '../../../learning/audit/gradient.js';
+import { weakOracle } from '../../../learning/audit/plan.js';
 import { Policy } from '../../../learning/audit/policy.js';
 import type { Search } from '../../../learning/audit/search.js';
 import { copyWeights, type Weights } from '../../../neural/tensor.js';
@@ -33,9 +34,9 @@ const SNAPSHOTS = { kept: 10, everySteps: 20 };
 /** Smaller and rarer than the mechanism's steps, so that the policy takes the lesser part of the time. */
 const POLICY_UPDATE = { everySteps: 2, cases: 64, rollouts: 4, rate: 0.003 };
 
-/** A few steps uphill from the truth. It is what the curriculum is measured against. */
+/** What the curriculum is measured against. */
 export function weakAdversary(): Adversary {
-  const oracle = gradientOracle(2, 1);
+  const oracle = weakOracle();
   return {
     async attack(search, _, random) {
       await oracle.attack(search, random);

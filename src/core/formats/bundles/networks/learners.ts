@@ -15,10 +15,10 @@ import { runTraining } from '../../../neural/training-loop.js';
 import { type Samples, sliceAuctions } from '../../../samples/table.js';
 import { recentPopulation } from '../learning/learners.js';
 import type { Population } from '../learning/population.js';
+import { hasTooManyAllocations } from '../mechanisms/allocation-sets.js';
 import { gameOf } from '../mechanisms/game.js';
 import type { NetworkDesign } from '../mechanisms/graph.js';
 import { type Language, languageOf } from '../mechanisms/language.js';
-import { hasTooManyAllocations } from '../mechanisms/allocation-sets.js';
 import { type BundleModel, modelInForce } from '../mechanisms/model.js';
 import { surplusesOf } from '../mechanisms/network.js';
 import { profilesOf } from '../mechanisms/profiles.js';
@@ -116,7 +116,14 @@ async function fitNetwork(
     context,
   );
   const artifact = await networkArtifact(training.plan.design, training.weights);
-  const { verdict, sheet } = await judgeNetwork(judge, artifact, sliceAuctions(samples, split), context);
+  const { verdict, sheet } = await judgeNetwork(
+    judge,
+    artifact,
+    sliceAuctions(samples, split),
+    context,
+    {},
+    options,
+  );
   return { artifact, verdict, notes: { ...options, training: training.log, audit: sheet } };
 }
 

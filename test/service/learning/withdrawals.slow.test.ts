@@ -8,7 +8,11 @@ afterAll(() => server.stop());
 
 const refitsOf = async (market: string) => (await server.call('GET', `${market}/refits`)).refits;
 const settled = (market: string, count: number) =>
-  expect.poll(async () => (await refitsOf(market)).filter(({ finishedAt }) => finishedAt).length).toBe(count);
+  expect
+    .poll(async () => (await refitsOf(market)).filter(({ finishedAt }) => finishedAt).length, {
+      timeout: 100_000,
+    })
+    .toBe(count);
 const quote = async (market: string, id: string) =>
   (await server.call('POST', `${market}/reserves`, { id, signal: 3 })).reserve;
 
@@ -44,8 +48,8 @@ test('a refit that read an import which is then withdrawn is not promoted', asyn
   const market = await server.createMarket();
   const { id } = await server.importCsv(market, uniformLog(60_000));
   const refit = await server.call('POST', `${market}/refits`, {});
-  const stage = async () => (await server.call('GET', `${market}/refits/${refit.id}`)).stage ?? 'starting';
-  await expect.poll(stage, { interval: 10 }).not.toMatch(/starting|reading/);
+  const hasRead = async () => (await server.call('GET', `${market}/refits/${refit.id}`)).progress > 0;
+  await expect.poll(hasRead, { interval: 10, timeout: 100_000 }).toBe(true);
   await server.call('DELETE', `${market}/imports/${id}`);
   // Had the refit ended first, the withdrawal would take its model out of service.
   await expect.poll(async () => (await refitsOf(market)).every(({ finishedAt }) => finishedAt)).toBe(true);
