@@ -3,6 +3,7 @@ import { type Command, Option } from 'commander';
 import { LIMITS } from '../../core/base/limits.js';
 import {
   collect,
+  FILE_FORMATS_HELP,
   floorOption,
   formatOption,
   numberBetween,
@@ -18,7 +19,7 @@ export function addBacktest(program: Command): void {
   const command = program
     .command('backtest')
     .description('show what Outcry would have earned on a bid log, beside the usual floors; needs no server')
-    .argument('<file>', 'a CSV file, gzipped or not, or - for standard input')
+    .argument('<file>', FILE_FORMATS_HELP)
     .addOption(pricingOption())
     .addOption(formatOption('the auction that Outcry would run'))
     .addOption(floorOption())
@@ -41,13 +42,14 @@ export function addReserves(program: Command): void {
   const command = program
     .command('reserves')
     .description('price a catalogue: write it again as CSV, with a reserve for each lot')
-    .argument('<file>', 'a CSV file with a row for each lot: its signal and features')
+    .argument('<file>', 'a file with a row for each lot: its signal and features')
     .addOption(
       new Option('-m, --market <name>', "use this market's model").conflicts(['log', 'floor', 'learner']),
     )
     .option('--log <file>', 'learn from this bid log, with no server')
     .addOption(pricingOption())
     .option('--log-column <name=header>', 'like --column, for the log alone (repeatable)', collect)
+    .option('--log-sheet <name>', 'like --sheet, for the log')
     .addOption(floorOption())
     .option('-o, --out <file>', 'write here, not to standard output');
   withJsonOption(withServerOptions(withLearnerOptions(withReadOptions(command)))).action(
@@ -59,7 +61,7 @@ export function addLearning(program: Command): void {
   const curve = program
     .command('curve')
     .description('show what a learner earns from more and more of a bid log, and what more bids would bring')
-    .argument('<file>', 'a bid log, as CSV')
+    .argument('<file>', FILE_FORMATS_HELP)
     .addOption(pricingOption().makeOptionMandatory())
     .addOption(floorOption())
     .option('--report <file>', 'write an HTML report with a plot');
@@ -107,8 +109,12 @@ export function addAward(program: Command): void {
   const award = program
     .command('award')
     .description("award a tender from a spreadsheet of suppliers' bids, with no server")
-    .argument('<file>', 'CSV with supplier, price, and optionally lot, quantity, capacity and attributes')
-    .option('-q, --quantity <[lot=]count>', 'units to buy, unless the file says (repeatable)', collect)
+    .argument('<file>', 'a file with supplier, price, and optionally lot, quantity, capacity and attributes')
+    .option(
+      '-q, --quantity <[lot=]count>',
+      'units to buy where the file does not say; LOT=COUNT overrides the file (repeatable)',
+      collect,
+    )
     .option('--max-unit-price <price>', 'a bid above this loses', numberBetween(0, LIMITS.amountMax))
     .option(
       '-a, --attribute <name:rules>',

@@ -3,6 +3,7 @@ import { type Command, Option } from 'commander';
 import { LIMITS } from '../../core/base/limits.js';
 import { FILE_FORMATS } from '../../files/output/file-formats.js';
 import {
+  FILE_FORMATS_HELP,
   numberBetween,
   wholeBetween,
   withJsonOption,
@@ -14,9 +15,12 @@ import {
 export function addImport(program: Command): void {
   withJsonOption(withReadOptions(withMarketOptions(program.command('import'))))
     .description("add a bid log to a market's samples")
-    .argument('<file>', 'a CSV file, gzipped or not, or - for standard input')
+    .argument('<file>', FILE_FORMATS_HELP)
     .option('--pricing <rule>', "the rule that the bids were made under (default: the market's)")
     .option('--create', 'create the market, with default settings, if there is none')
+    .addOption(
+      new Option('--dry-run', 'show how the file would be read, and store nothing').conflicts('create'),
+    )
     .action(async (file, flags) => (await import('./actions/import.js')).importLog(file, flags));
 }
 

@@ -63,14 +63,17 @@ export class OfflineMarket {
     return format.clear(request, { settings, model, inference, secret, nowMs: Date.now() }).outcome;
   }
 
-  /** Learns from a bid log in CSV. The model enters service if it passes the gate. */
+  /** Learns from a bid log. The model enters service if it passes the gate. */
   async fit(
-    csv: string | Uint8Array | AsyncIterable<Uint8Array>,
+    log: string | Uint8Array | AsyncIterable<Uint8Array>,
     { pricing = this.settings.format, ...options }: ReadOptions & { pricing?: string } = {},
   ): Promise<JudgedFit> {
-    const source = typeof csv === 'string' || csv instanceof Uint8Array ? [Buffer.from(csv)] : csv;
+    const source = typeof log === 'string' || log instanceof Uint8Array ? [Buffer.from(log)] : log;
     return this.refit(
-      samplesOfLog(await readLog(source, this.format.logLayout(this.settings), options), pricing),
+      samplesOfLog(
+        await readLog(source, this.format.logLayout(this.settings), { nowMs: Date.now(), ...options }),
+        pricing,
+      ),
     );
   }
 

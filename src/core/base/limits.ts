@@ -55,6 +55,10 @@ export const LIMITS = {
   csvColumnsMax: 2_000,
   csvTitleLinesMax: 100,
   csvPauseSecondsMax: 60,
+  /** The memory of the process that reads one workbook, Parquet file or file of JSON Lines. */
+  conversionBytesMax: 1024 ** 3,
+  /** On one replica. */
+  conversionsAtOnceMax: 2,
   /** On one replica. Each holds the auction keys of its file in memory. */
   importsAtOnceMax: 32,
 

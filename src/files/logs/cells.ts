@@ -4,7 +4,10 @@ import { toMicros } from '../../core/base/money.js';
 import type { SampleBuilder } from '../../core/samples/builder.js';
 import { normalFeature } from '../../core/samples/table.js';
 import { BadCell } from './convention.js';
-import { cleanText, type Column } from './header.js';
+import { type Column, isNumeric } from './columns.js';
+import { cleanText } from './header.js';
+import { NameSpellings } from './spellings.js';
+import type { ColumnReport } from './report.js';
 import { isCurrency, meansCurrency, type NumberReader } from './numbers.js';
 import type { TimeReader } from './times.js';
 
@@ -13,20 +16,16 @@ export interface FileStyle {
   numbers: NumberReader;
   times: TimeReader;
   currency?: string;
-}
-
-/** How a column was read. */
-export interface ColumnReport {
-  header: string;
-  /** The name of a known column, `feature` or `ignored`. */
-  readAs: string;
-  type?: 'amount' | 'number' | 'text' | 'time' | 'mixed';
-  unit?: string;
-  /** Rows that leave it empty. */
-  empty?: number;
+  ignoresCase: boolean;
+  nowMs?: number;
 }
 
 const NO_VALUE = /^(|-+|–|—|n\/?a|#n\/a|nan|null|none|\\N)$/i;
+const NO_BID =
+  /^(no[ -]?(bids?|quote|offer|response)|declined?|did not (bid|quote)|not (bid|bidding|quoted|offered)|n\/?[bq]|dnb|pass(ed)?|withdrawn)\.?$/i;
+const TRUTH = new Map(Object.entries({ yes: 1, y: 1, true: 1, no: 0, n: 0, false: 0 }));
+/** A time without a zone is read as UTC, and so can seem most of a day ahead. */
+const AHEAD_MS_MAX = 24 * 3_600_000;
 const MULTIPLIER =
   /^(k|m|mm|mn|mio|b|bn|c|ct|p|¢|tsd|'?000s?|x)\.?$|cent\b|cents|pence|micro|thousands|illion/i;
 /** No letters, and something that plain digits lack. */
@@ -37,11 +36,14 @@ const REMEMBERED_LENGTH_MAX = 12;
 
 /** Turns the cells of one column into samples. */
 export class CellReader {
-  /** The number last read, before any conversion to micros; NaN after text or an empty cell. */
+  /** The number or time last read, before any conversion to micros; NaN after text or an empty cell. */
   value = NaN;
   /** The id last read, in the auction column. */
   auctionId = '';
-  private auctionKey = NaN;
+  /** The hash of that id. */
+  auctionKey = NaN;
+  readonly spellings: NameSpellings;
+  private hasPlainNumberAboveOne = false;
   /** Each spelling of the column's one unit. */
   private readonly units = new Set<string>();
   private emptyCount = 0;
@@ -56,6 +58,7 @@ export class CellReader {
     private readonly style: FileStyle,
   ) {
     const isAmount = column.kind === 'amount';
+    this.spellings = new NameSpellings(style.ignoresCase);
     this.minimum = column.minimum ?? (isAmount ? 0 : -Number.MAX_VALUE);
     this.maximum = column.maximum ?? (isAmount ? LIMITS.amountMax : Number.MAX_VALUE);
   }
@@ -65,7 +68,7 @@ export class CellReader {
   }
 
   get isNumeric(): boolean {
-    return this.column.kind === 'amount' || this.column.kind === 'number' || this.column.kind === 'integer';
+    return isNumeric(this.column);
   }
 
   read(cell: string, into: SampleBuilder): void {
@@ -74,12 +77,11 @@ export class CellReader {
       case 'feature':
         return this.readFeature(cell, into);
       case 'label':
-        return into.setLabel(name, this.readLabel(cell));
+        return into.setLabel(name, this.readName(cell));
       case 'auction':
-        return into.setNumber(name, this.readAuctionKey(cell));
+        return this.readAuctionId(cell);
       case 'time':
-        if (cell.trim() === '') throw new BadCell('is empty. Give every row a time, or ignore the column');
-        return into.setNumber(name, this.style.times.read(cell.trim()));
+        return into.setNumber(name, (this.value = this.readTime(cell.trim())));
       default:
         this.value = this.readNumber(cell);
         if (!Number.isNaN(this.value))
@@ -123,18 +125,33 @@ export class CellReader {
     };
   }
 
+  private readTime(text: string): number {
+    if (text === '') throw new BadCell('is empty. Give every row a time, or ignore the column');
+    const { times, nowMs = Infinity } = this.style;
+    const timeMs = times.read(text);
+    if (timeMs <= nowMs + AHEAD_MS_MAX) return timeMs;
+    const [date, today] = [timeMs, nowMs].map((ms) => new Date(ms).toISOString().slice(0, 10));
+    throw new BadCell(
+      `is in the future: it reads as ${date}, and today is ${today}. Correct it, or ignore the column`,
+    );
+  }
+
   private readNumber(cell: string): number {
     const { numbers } = this.style;
     const text = cell.trim();
     let value = numbers.read(text);
+    if (Number.isNaN(value) && this.column.kind === 'number') value = TRUTH.get(text.toLowerCase()) ?? NaN;
     if (Number.isNaN(value)) {
-      if (!NO_VALUE.test(text) || (this.column.required && text !== '')) throw new BadCell('is not a number');
+      if (!holdsNoBid(text) || (this.column.required && text !== '')) throw new BadCell('is not a number');
       this.noteEmpty();
       return NaN;
     }
     if (numbers.unit !== '' && !this.units.has(numbers.unit)) this.acceptUnit(numbers.unit);
     if (numbers.unit === '%' || (this.column.share && this.column.headerUnit === '%'))
       value = Number((value / 100).toPrecision(15));
+    else if (value > 1 && !this.column.share) this.hasPlainNumberAboveOne = true;
+    if (this.hasPlainNumberAboveOne && this.units.size > 0 && this.units.has('%'))
+      throw new BadCell('is in a column with both percentages and plain numbers. Write % on all or on none');
     if (value < this.minimum) throw new BadCell(`is below ${this.minimum}`);
     if (value > this.maximum) throw new BadCell(`is above ${this.maximum}`);
     if (this.column.kind === 'integer' && !Number.isInteger(value))
@@ -145,7 +162,8 @@ export class CellReader {
   private acceptUnit(unit: string): void {
     const { currency } = this.style;
     const isAmount = this.column.kind === 'amount';
-    if (unit === '%' && !this.column.share) throw new BadCell('is a percentage. Write it as a plain number');
+    if (unit === '%' && this.column.kind !== 'number')
+      throw new BadCell('is a percentage. Write it as a plain number');
     const isWord = /^\p{L}[\p{L} /]*\.?$/u.test(unit) && !MULTIPLIER.test(unit) && !/^e$/i.test(unit);
     if (unit !== '%' && !isCurrency(unit) && (isAmount || !isWord)) {
       throw new BadCell('is not a plain number. Write it in full, with nothing beside it');
@@ -169,15 +187,20 @@ export class CellReader {
     return undefined;
   }
 
-  private readAuctionKey(cell: string): number {
-    if (cell === this.auctionId && cell !== '') return this.auctionKey;
-    const id = this.readLabel(cell);
+  private readName(cell: string): string | undefined {
+    const name = this.readLabel(cell);
+    return name && this.spellings.of(name);
+  }
+
+  private readAuctionId(cell: string): void {
+    if (cell === this.auctionId && cell !== '') return;
+    const id = this.readName(cell);
     if (id === undefined) throw new BadCell("is empty. Give every row its auction's id");
     if (id.includes('E+') && /^\d([.,]\d+)?E\+\d\d$/.test(id)) {
       throw new BadCell('is an id that a spreadsheet has rounded. Export the column as text');
     }
     this.auctionId = id;
-    return (this.auctionKey = wideHash(id));
+    this.auctionKey = wideHash(id);
   }
 
   private readFeature(cell: string, into: SampleBuilder): void {
@@ -206,13 +229,18 @@ export class CellReader {
     if (Number.isFinite(spelled)) value = spelled;
     if (typeof value === 'number') this.hasNumbers = true;
     else if (value !== '') this.hasText = true;
-    return value;
+    return typeof value === 'string' ? this.spellings.of(value) : value;
   }
 
   private noteEmpty(): void {
     if (this.column.required) throw new BadCell('is empty');
     this.emptyCount++;
   }
+}
+
+/** Whether a cell is empty, or says in words that there is nothing. */
+export function holdsNoBid(text: string): boolean {
+  return NO_VALUE.test(text) || NO_BID.test(text);
 }
 
 function isSameUnit(one: string, other: string): boolean {

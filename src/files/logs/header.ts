@@ -1,34 +1,47 @@
 import Papa from 'papaparse';
 import { LIMITS } from '../../core/base/limits.js';
-import { invalid, Problem } from '../../core/base/problem.js';
-import type { ColumnSpec, LogLayout } from '../../core/samples/layout.js';
-import { COLUMN, FEATURE_PREFIX, normalName } from '../../core/samples/table.js';
-import { problemAt, type ReadOptions, shown } from './options.js';
-
-/** What one column of a file is read as. */
-export interface Column extends Omit<ColumnSpec, 'kind'> {
-  kind: ColumnSpec['kind'] | 'auction' | 'time' | 'feature' | 'ignored';
-  header: string;
-  /** What the header holds in brackets, as in "Price (EUR)". */
-  headerUnit?: string;
-}
+import { Problem } from '../../core/base/problem.js';
+import type { LogLayout } from '../../core/samples/layout.js';
+import { type Column, ColumnMatcher, isKnown, isNumeric } from './columns.js';
+import { spell } from './numbers.js';
+import type { ReadOptions } from './options.js';
 
 export interface Header {
   line: number;
-  /** Later than `line` if a heading wraps. */
+  /** Later than `line` if a heading wraps, and earlier if the file has no header. */
   lastLine: number;
   delimiter: string;
   columns: Column[];
 }
 
-type KnownColumn = Omit<Column, 'header'>;
-
 const DELIMITERS = [',', ';', '\t', '|'];
-const BRACKETED = /^(.+?)\s*[([]([^()[\]]*)[)\]]$/;
 
 /** Finds the header among a file's first lines: the one that names the most known columns, under any delimiter. */
-export function findHeader(lines: string[], layout: LogLayout, options: ReadOptions): Header {
+export function findHeader(lines: string[], layout: LogLayout, options: ReadOptions, firstLine = 1): Header {
   const matcher = new ColumnMatcher(layout, options);
+  const found = (firstLine === 1 && numberedColumns(lines, matcher)) || likeliestHeader(lines, matcher);
+  const header = { ...found, line: found.line + firstLine - 1, lastLine: found.lastLine + firstLine - 1 };
+  matcher.check(header);
+  return header;
+}
+
+/** A file has no header if options number its columns, and its first row has numbers where they belong. */
+function numberedColumns(lines: string[], matcher: ColumnMatcher): Header | undefined {
+  const index = lines.findIndex((line) => /[^\s,;|]/.test(line));
+  if (index < 0 || !matcher.numbersItsColumns) return undefined;
+  // Commas come last, since they may be decimal marks.
+  const delimiter = DELIMITERS.findLast((one) => headerCells(lines[index], one).length > 1) ?? ',';
+  const cells = cellsOf(lines[index], delimiter).slice(0, LIMITS.csvColumnsMax + 1);
+  // Some programs head the columns with their numbers.
+  if (cells.length > 1 && [0, 1].some((first) => cells.every((cell, at) => cell === String(first + at))))
+    return undefined;
+  const columns = matcher.match(cells.map((_, at) => String(at + 1)));
+  const numeric = cells.filter((_, at) => isNumeric(columns[at]));
+  const isRow = matcher.isComplete(columns) && numeric.some((cell) => spell(cell));
+  return isRow ? { line: index + 1, lastLine: index, delimiter, columns } : undefined;
+}
+
+function likeliestHeader(lines: string[], matcher: ColumnMatcher): Header {
   let best: (Header & { score: number }) | undefined;
   for (let index = 0; index < lines.length; index++) {
     const lastLine = endOfRow(lines, index);
@@ -38,13 +51,13 @@ export function findHeader(lines: string[], layout: LogLayout, options: ReadOpti
       const headers = headerCells(text, delimiter);
       if (headers.length === 0 || (delimiter !== ',' && !text.includes(delimiter))) continue;
       const columns = matcher.match(headers.slice(0, LIMITS.csvColumnsMax + 1));
-      const score = scoreOf(columns, matcher, headerCells(lines[lastLine] ?? '', delimiter).length);
+      const score = scoreOf(columns, matcher, headerCells(lines[lastLine] ?? '', delimiter));
       if (!best || score > best.score) best = { line: index + 1, lastLine, delimiter, columns, score };
     }
     if (best && best.score >= SURE_SCORE) break;
   }
   if (!best) throw new Problem('invalid-file', 'the file is empty');
-  matcher.check(best);
+
   return best;
 }
 
@@ -64,23 +77,26 @@ function endOfRow(lines: string[], index: number): number {
 /** A line is certainly the header if it has every required column, two known columns and a row below it. */
 const SURE_SCORE = 1000 + 2 * 10 + 15;
 
-function scoreOf(columns: Column[], matcher: ColumnMatcher, nextWidth: number): number {
+function scoreOf(columns: Column[], matcher: ColumnMatcher, next: string[]): number {
   const names = new Set(columns.filter(isKnown).map(({ name }) => name));
-  const isComplete = matcher.required.every((name) => names.has(name));
-  const isTable = nextWidth > 0 && (columns.length > 1 || names.size > 0);
+  // Columns that are chosen by number fit a title as well as the header, but only the header has numbers below it.
+  const fitsNext = (column: Column, at: number): boolean =>
+    !isNumeric(column) || !/\p{L}{4}/u.test(next[at] ?? '');
+  const isComplete = matcher.isComplete(columns) && (!matcher.numbersItsColumns || columns.every(fitsNext));
+  const isTable = next.length > 0 && (columns.length > 1 || names.size > 0);
   const isWords = columns.every(({ header }) => !/^[\d.,+-]+$/.test(header));
   // Among equals the widest wins, since a title has fewer cells than the table below it.
   const width = isWords ? 1 - 1 / (1 + columns.filter(({ header }) => header !== '').length) : 0;
   return (isComplete ? 1000 : 0) + Math.min(names.size, 50) * 10 + (isTable ? 15 : 0) + width;
 }
 
-function isKnown({ kind }: Column): boolean {
-  return kind !== 'feature' && kind !== 'ignored';
+function cellsOf(line: string, delimiter: string): string[] {
+  const text = line.replaceAll(`${delimiter} "`, `${delimiter}"`);
+  return (Papa.parse<string[]>(text, { delimiter, newline: '\n' }).data[0] ?? []).map(cleanText);
 }
 
 function headerCells(line: string, delimiter: string): string[] {
-  const text = line.replaceAll(`${delimiter} "`, `${delimiter}"`);
-  const cells = (Papa.parse<string[]>(text, { delimiter, newline: '\n' }).data[0] ?? []).map(cleanText);
+  const cells = cellsOf(line, delimiter);
   return cells.slice(0, cells.findLastIndex((cell) => cell !== '') + 1);
 }
 
@@ -94,127 +110,4 @@ export function cleanText(cell: string): string {
     .replace(/[\u00a0\u202f]/g, ' ')
     .normalize('NFC')
     .trim();
-}
-
-function looseName(header: string): string {
-  return normalName(header.slice(0, LIMITS.idLengthMax).normalize('NFKC')).replace(/^#|[-.]|[:*]$/g, '');
-}
-
-class ColumnMatcher {
-  readonly required: string[];
-  private readonly known: KnownColumn[];
-  /** From a column's name to the header that an option gives it. */
-  private readonly renamed = new Map<string, string>();
-  private readonly ignored: string[];
-
-  constructor(
-    private readonly layout: LogLayout,
-    options: ReadOptions,
-  ) {
-    const own = (name: string): ColumnSpec | undefined => layout.columns.find((spec) => spec.name === name);
-    const common: KnownColumn[] = [
-      { aliases: ['auction'], ...own(COLUMN.auction), name: COLUMN.auction, kind: 'auction' },
-      { aliases: ['bidder'], ...own(COLUMN.bidder), name: COLUMN.bidder, kind: 'label' },
-      { ...own(COLUMN.time), name: COLUMN.time, kind: 'time' },
-    ];
-    this.known = [
-      ...common,
-      ...layout.columns.filter(({ name }) => !common.some((spec) => spec.name === name)),
-    ];
-    this.ignored = [options.ignore ?? []].flat();
-    for (const pair of [options.column ?? []].flat()) {
-      const [, name = '', header] = /^([^=]+)=(.+)$/.exec(pair) ?? [];
-      const spec = this.known.find((column) => normalName(column.name) === normalName(name));
-      if (!spec) {
-        const names = this.known.map((column) => column.name).join(', ');
-        throw invalid(`column ${shown(pair)} must be NAME=HEADER, with NAME one of ${names}`);
-      }
-      this.renamed.set(spec.name, header);
-    }
-    this.required = this.known
-      .filter((spec) => spec.required || spec.expected || this.renamed.has(spec.name))
-      .map(({ name }) => name);
-  }
-
-  /** Closer matches go first, so "Price (old)" is the price only in a file that has no "Price". */
-  match(headers: string[]): Column[] {
-    const ignored = new Set(['', ...this.ignored.map(normalName)]);
-    const columns = headers.map((header): Column | undefined =>
-      ignored.has(normalName(header)) ? { header, name: '', kind: 'ignored' } : undefined,
-    );
-    const unplaced = new Set(this.known);
-    const place = (
-      keyOf: (header: string) => string,
-      namesOf: (spec: KnownColumn) => readonly string[],
-      hasUnit = false,
-    ): void => {
-      const specs = new Map(
-        [...unplaced].flatMap((spec) => namesOf(spec).map((name) => [keyOf(name), spec])),
-      );
-      for (const [at, header] of headers.entries()) {
-        const [, name = header, headerUnit] =
-          (hasUnit && header.length <= LIMITS.idLengthMax && BRACKETED.exec(header)) || [];
-        const spec = columns[at] ? undefined : specs.get(keyOf(name));
-        if (!spec) continue;
-        columns[at] = { ...spec, header, headerUnit };
-        unplaced.delete(spec);
-      }
-    };
-    place(normalName, ({ name }) => [this.renamed.get(name) ?? []].flat());
-    for (const spec of unplaced) if (this.renamed.has(spec.name)) unplaced.delete(spec);
-    place(normalName, ({ name }) => [name]);
-    place(looseName, ({ name, aliases = [] }) => [name, ...aliases]);
-    place(looseName, ({ name, aliases = [] }) => [name, ...aliases], true);
-    const kind = this.layout.otherColumns === 'features' ? 'feature' : 'ignored';
-    return headers.map(
-      (header, at) =>
-        columns[at] ?? { header, kind, name: kind === 'feature' ? FEATURE_PREFIX + normalName(header) : '' },
-    );
-  }
-
-  check({ line, columns }: Header): void {
-    const found = columns
-      .slice(0, 12)
-      .map(({ header }) => shown(header))
-      .join(', ');
-    const missing = this.required.find((name) => !columns.some((column) => column.name === name));
-    const wantedHeader = missing && this.renamed.get(missing);
-    if (wantedHeader !== undefined) {
-      throw problemAt(line, `no column is headed ${shown(wantedHeader)}; there are ${found}`);
-    }
-    if (missing) {
-      throw problemAt(
-        line,
-        `there is no ${missing} column among ${found}. Head one so, or set the column option to ${missing}=HEADER`,
-      );
-    }
-    const { anyOf } = this.layout;
-    if (anyOf && !columns.some(({ name }) => anyOf.includes(name))) {
-      const wanted = anyOf.slice(0, 12).map(shown).join(', ');
-      throw problemAt(line, `there is no column of values, such as ${wanted}, among ${found}`);
-    }
-    const absent = this.ignored.find(
-      (name) => !columns.some(({ header }) => normalName(header) === normalName(name)),
-    );
-    if (absent !== undefined)
-      throw problemAt(line, `there is no column ${shown(absent)} to ignore; there are ${found}`);
-    if (columns.length > LIMITS.csvColumnsMax)
-      throw problemAt(line, `there are more than ${LIMITS.csvColumnsMax} columns`);
-    if (columns.filter(({ kind }) => kind === 'feature').length > LIMITS.featuresPerBidMax) {
-      throw problemAt(
-        line,
-        `there are more than ${LIMITS.featuresPerBidMax} features. Leave some out with the ignore option`,
-      );
-    }
-    const headerOf = new Map<string, string>();
-    for (const { name, header } of columns.filter(({ kind }) => kind !== 'ignored')) {
-      if (header.length > LIMITS.idLengthMax)
-        throw problemAt(line, `the header ${shown(header)} is too long`);
-      const earlier = headerOf.get(name);
-      if (earlier !== undefined) {
-        throw problemAt(line, `${shown(earlier)} and ${shown(header)} name the same column. Rename one`);
-      }
-      headerOf.set(name, header);
-    }
-  }
 }

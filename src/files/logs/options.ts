@@ -7,8 +7,10 @@ const Repeatable = (description: string): ReturnType<typeof Type.Unsafe<string |
 
 /** How to read a file that cannot say so itself. The same names serve as query parameters and as flags. */
 export const READ_OPTION_FIELDS = {
-  column: Type.Optional(Repeatable('NAME=HEADER reads the column headed HEADER as NAME. Can be repeated.')),
-  ignore: Type.Optional(Repeatable('The header of a column to leave out. Can be repeated.')),
+  column: Type.Optional(
+    Repeatable('NAME=HEADER reads the column with that header, or that number, as NAME. Can be repeated.'),
+  ),
+  ignore: Type.Optional(Repeatable('The header or number of a column to leave out. Can be repeated.')),
   decimal: Type.Optional(
     OneOf(['point', 'comma'], { description: 'The decimal mark, if 1.234 or 1,234 leaves it in doubt.' }),
   ),
@@ -18,6 +20,15 @@ export const READ_OPTION_FIELDS = {
   encoding: Type.Optional(
     Type.String({ description: 'Such as windows-1251, if it is not UTF-8, UTF-16 or Windows-1252.' }),
   ),
+  sheet: Type.Optional(Type.String({ description: "The name or number of a workbook's sheet." })),
+  auctions: Type.Optional(
+    OneOf(['id', 'id-and-date', 'row'], {
+      description: 'What makes one auction, if the rows leave it in doubt.',
+    }),
+  ),
+  case: Type.Optional(
+    OneOf(['keep', 'ignore'], { description: 'Whether Acme and ACME are two names, the default, or one.' }),
+  ),
 };
 
 const ReadOptionsSchema = Closed(READ_OPTION_FIELDS);
@@ -25,13 +36,18 @@ const ReadOptionsSchema = Closed(READ_OPTION_FIELDS);
 export type ReadOptions = Static<typeof ReadOptionsSchema> & {
   /** The ISO 4217 code that amounts must be in, if they name one. */
   currency?: string;
+  /** No row may be dated much later than this. */
+  nowMs?: number;
+  /** For a sender who is not trusted with the memory that other formats take. */
+  takesOnlyCsv?: boolean;
 };
 
-/** Types the query of a route that takes CSV. */
+/** Types the query of a route that takes a file. */
 export const checkReadOptions = checkerFor(ReadOptionsSchema);
 
+/** Line 0 is the header of a format that has none among its rows. */
 export function problemAt(line: number, detail: string): Problem {
-  return new Problem('invalid-file', `line ${line}: ${detail}`);
+  return new Problem('invalid-file', line > 0 ? `line ${line}: ${detail}` : detail);
 }
 
 /** Shows a piece of a user's file in a message: short, and with control characters escaped. */

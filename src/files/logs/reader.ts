@@ -1,58 +1,65 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { LIMITS } from '../../core/base/limits.js';
-import { Problem } from '../../core/base/problem.js';
+
 import type { LogLayout } from '../../core/samples/layout.js';
 import { concatRows } from '../../core/samples/merge.js';
-import type { ColumnReport } from './cells.js';
+import { type ByteSource, startingWith } from './bytes.js';
 import { findHeader } from './header.js';
 import { problemAt, type ReadOptions } from './options.js';
 import { type Records, RecordSplitter } from './records.js';
 import { type LogChunk, RowReader } from './rows.js';
-import { type ByteSource, readText } from './text.js';
+import type { Reading } from './report.js';
+import { checkSense } from './sense.js';
+import { openSource } from './source.js';
 
 export interface LogReport {
   rowCount: number;
-  columns: ColumnReport[];
-  /** The first lines that were passed over as totals or repeated headers. */
-  skippedLines: number[];
+  reading: Reading;
+  hasDatedKeys: boolean;
   delimiter: string;
   hasDecimalCommas: boolean;
 }
 
-export type ReaderOptions = ReadOptions & { keepCells?: boolean };
+export type ReaderOptions = ReadOptions & {
+  keepCells?: boolean;
+  /** Sees the text below the header, piece by piece. */
+  onText?: (text: string) => void;
+};
 
 /** A chunk ends at whichever comes first, so that encoding one takes a few milliseconds at most. */
 const CHUNK = { rows: 16_000, characters: 768 * 1024 };
 /** How far to look for a cell that settles what 1,234 or 01/02/2024 means. */
 const LOOKAHEAD_CHARACTERS = 4 * 1024 * 1024;
 
-/** Reads a CSV file as it arrives, handing over one chunk at a time. A bad row throws a problem that names its line. */
+/** Reads a file as it arrives, handing over one chunk at a time. A bad row throws a problem that names its line. */
 export async function streamLog(
   source: ByteSource,
   layout: LogLayout,
   options: ReaderOptions,
   onChunk: (chunk: LogChunk) => void | Promise<void>,
 ): Promise<LogReport> {
-  const text = readText(source, options.encoding);
+  const { text, file } = openSource(source, layout, options);
   try {
     const lines = await readOpening(text);
-    const header = findHeader(lines.slice(0, LIMITS.csvTitleLinesMax + 1), layout, options);
-    const splitter = new RecordSplitter(
-      header.delimiter,
-      header.lastLine + 1,
-      options.encoding === undefined,
-    );
-    const reader = new RowReader(header, options, options.keepCells ?? false);
-    await readRows(recordsOf(lines.slice(header.lastLine).join('\n'), text, splitter), reader, onChunk);
-    if (reader.rowCount === 0) throw problemAt(header.line, 'there are no rows below the header');
-    const { rowCount, skippedLines, hasDecimalCommas } = reader;
-    return {
-      rowCount,
-      columns: reader.report(),
-      skippedLines,
-      delimiter: header.delimiter,
-      hasDecimalCommas,
-    };
+    const firstLine = file.format === 'parquet' || file.format === 'json-lines' ? 0 : 1;
+    const header = findHeader(lines.slice(0, LIMITS.csvTitleLinesMax + 1), layout, options, firstLine);
+    const splitter = new RecordSplitter(header.delimiter, header.lastLine + 1);
+    const body = startingWith(lines.slice(header.lastLine + 1 - firstLine).join('\n'), text);
+    const reader = new RowReader(header, options, true);
+    let isFirst = true;
+    await readRows(recordsOf(body, splitter, options.onText), reader, (chunk) => {
+      if (isFirst) checkSense(chunk, header.columns, options);
+      isFirst = false;
+      reader.keepsCells = options.keepCells ?? false;
+      return onChunk(reader.keepsCells ? chunk : { ...chunk, cells: [] });
+    });
+    const { rowCount, hasDatedKeys, hasDecimalCommas } = reader;
+    const reading = { ...file, ...reader.report() };
+    if (rowCount === 0) {
+      const lack = reading.rowsWithoutBid > 0 ? 'no row has a price' : 'there are no rows';
+      throw problemAt(header.line, `${lack} below the header`);
+    }
+    return { rowCount, reading, hasDatedKeys, delimiter: header.delimiter, hasDecimalCommas };
   } finally {
     await text.return(undefined);
   }
@@ -84,19 +91,19 @@ async function readOpening(text: AsyncIterator<string>): Promise<string[]> {
     opening += value;
     if (opening.length > LIMITS.csvRowLengthMax) break;
   }
-  if (/^\s*(\[?\s*\{|<)/.test(opening)) {
-    throw new Problem('invalid-file', 'this looks like JSON or markup, and CSV is needed');
-  }
+
   return opening.split('\n');
 }
 
 async function* recordsOf(
-  first: string,
-  rest: AsyncIterable<string>,
+  text: AsyncIterable<string>,
   splitter: RecordSplitter,
+  onText: ReaderOptions['onText'],
 ): AsyncGenerator<Records, void> {
-  yield splitter.split(first);
-  for await (const piece of rest) yield splitter.split(piece);
+  for await (const piece of text) {
+    onText?.(piece);
+    yield splitter.split(piece);
+  }
   yield splitter.split(undefined);
 }
 

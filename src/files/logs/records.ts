@@ -1,6 +1,7 @@
 import Papa from 'papaparse';
 import { LIMITS } from '../../core/base/limits.js';
 import { problemAt } from './options.js';
+import { countLineEnds } from './text.js';
 
 /** Rows of cells, with the line on which each row starts. */
 export interface Records {
@@ -17,7 +18,6 @@ export class RecordSplitter {
   constructor(
     private readonly delimiter: string,
     private line: number,
-    private readonly refusesUndecodable: boolean,
   ) {
     this.spacedQuote = new RegExp(`(^|[${delimiter}\\n]) *("[^"]*(?:""[^"]*)*"?)`, 'g');
   }
@@ -27,13 +27,6 @@ export class RecordSplitter {
     let text = this.pending + (piece ?? '\n');
     // People type `a, "b"`, where CSV wants the quote first in its cell.
     if (text.includes(' "')) text = text.replace(this.spacedQuote, '$1$2');
-    const undecodable = this.refusesUndecodable ? text.indexOf('\ufffd') : -1;
-    if (undecodable >= 0) {
-      throw problemAt(
-        this.line + countLineEnds(text.slice(0, undecodable)),
-        'a character could not be decoded. Save the file as UTF-8, or set the encoding option',
-      );
-    }
     const parser = new Papa.Parser({ delimiter: this.delimiter, newline: '\n', fastMode: false });
     const { data: rows, errors, meta } = parser.parse(text, 0, true) as Papa.ParseResult<string[]>;
     this.pending = text.slice(meta.cursor);
@@ -59,10 +52,4 @@ export class RecordSplitter {
       return start;
     });
   }
-}
-
-function countLineEnds(text: string): number {
-  let count = 0;
-  for (let at = text.indexOf('\n'); at >= 0; at = text.indexOf('\n', at + 1)) count++;
-  return count;
 }

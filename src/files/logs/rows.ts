@@ -1,8 +1,12 @@
 import { LIMITS } from '../../core/base/limits.js';
 import { Problem } from '../../core/base/problem.js';
 import { SampleBuilder } from '../../core/samples/builder.js';
-import type { SampleRows } from '../../core/samples/table.js';
-import { CellReader, type ColumnReport, type FileStyle } from './cells.js';
+import { COLUMN, type SampleRows } from '../../core/samples/table.js';
+import { wideHash } from '../../core/base/hash.js';
+import { CellReader, type FileStyle, holdsNoBid } from './cells.js';
+import { isHeaded, PRICE, SALE_DATE_HEADINGS } from './columns.js';
+import { datedKey } from './days.js';
+import type { Reading } from './report.js';
 import { BadCell, DoubtfulCell } from './convention.js';
 import { cleanText, type Header } from './header.js';
 import { NumberReader, spell } from './numbers.js';
@@ -10,7 +14,7 @@ import { problemAt, type ReadOptions, shown } from './options.js';
 import type { Records } from './records.js';
 import { TimeReader } from './times.js';
 
-/** Rows of a file, in its order. The auction column holds the `wideHash` of each id. */
+/** Rows of a file, in its order. The auction column holds the `wideHash` of each id, or its `datedKey`. */
 export interface LogChunk extends SampleRows {
   /** The line of each row. */
   lines: number[];
@@ -32,7 +36,10 @@ const TOTAL =
 /** Turns the rows below a header into columns, passing over those that hold no data. */
 export class RowReader {
   /** The lines of totals and repeated headers. */
-  readonly skippedLines: number[] = [];
+  private readonly skippedLines: number[] = [];
+  private rowsWithoutBid = 0;
+  /** Whether an id on another date is another auction. */
+  readonly hasDatedKeys: boolean;
   rowCount = 0;
   /** With the empty ones, which may be as many again. */
   private splitRowCount = 0;
@@ -42,7 +49,11 @@ export class RowReader {
   private readonly readers: CellReader[];
   private readonly usedColumns: number[];
   private readonly numericColumns: number[];
-  private readonly auction: CellReader | undefined;
+  /** The columns that together are the auction's id. */
+  private readonly idParts: CellReader[];
+  private readonly time: CellReader | undefined;
+  /** -1 unless a row needs a price. */
+  private readonly priceAt: number;
   /** Each column's sum so far, and where it stood at the last total. */
   private readonly sums: Float64Array;
   private sumsAtTotal: Float64Array;
@@ -50,14 +61,27 @@ export class RowReader {
   constructor(
     private readonly header: Header,
     options: ReadOptions,
-    private readonly keepsCells: boolean,
+    /** Whether chunks hold their cells as written. */
+    public keepsCells: boolean,
   ) {
     const numbers = new NumberReader(options.decimal, header.delimiter === ',' && header.columns.length > 1);
-    this.style = { numbers, times: new TimeReader(options.dates), currency: options.currency };
+    const { dates, currency, nowMs, auctions } = options;
+    this.style = {
+      numbers,
+      times: new TimeReader(dates),
+      currency,
+      nowMs,
+      ignoresCase: options.case === 'ignore',
+    };
     this.readers = header.columns.map((column) => new CellReader(column, this.style));
     this.usedColumns = [...this.readers.keys()].filter((at) => header.columns[at].kind !== 'ignored');
     this.numericColumns = this.usedColumns.filter((at) => this.readers[at].isNumeric);
-    this.auction = this.readers.find(({ column }) => column.kind === 'auction');
+    this.idParts = this.readers.filter(({ column }) => column.kind === 'auction');
+    this.time = this.readers.find(({ column }) => column.kind === 'time');
+    this.priceAt = header.columns.findIndex(({ name, required }) => name === PRICE && required);
+    this.hasDatedKeys = auctions
+      ? auctions === 'id-and-date'
+      : this.idParts.length > 0 && !!this.time && isHeaded(this.time.column, SALE_DATE_HEADINGS);
     this.sums = new Float64Array(this.readers.length);
     this.sumsAtTotal = this.sums.slice();
     for (const reader of this.readers) {
@@ -97,6 +121,7 @@ export class RowReader {
       const cells = rows[row];
       if (this.holdsNoData(cells, lines[row])) continue;
       if (cells.length !== this.readers.length) this.checkWidth(cells, lines[row]);
+      if (this.lacksBid(cells)) continue;
       const problem = this.readRow(cells, lines[row]);
       if (problem) return { row, problem };
     }
@@ -114,8 +139,32 @@ export class RowReader {
     return chunk;
   }
 
-  report(): ColumnReport[] {
-    return this.readers.map((reader) => reader.report());
+  report(): Pick<Reading, 'columns' | 'skippedLines' | 'rowsWithoutBid' | 'notes'> {
+    const { readers, skippedLines, rowsWithoutBid } = this;
+    const notes = readers.flatMap(({ column, spellings: { clash } }) =>
+      clash
+        ? `${column.header} has both ${clash.map(shown).join(' and ')}, which count as two. To make them one, set the case option to ignore.`
+        : [],
+    );
+    if (this.hasDatedKeys)
+      notes.push(`An id with another ${this.time!.column.header} is read as another auction.`);
+    return { columns: readers.map((reader) => reader.report()), skippedLines, rowsWithoutBid, notes };
+  }
+
+  private lacksBid(cells: string[]): boolean {
+    if (this.priceAt < 0 || startsWithDigit(cells[this.priceAt]) || !holdsNoBid(cells[this.priceAt].trim()))
+      return false;
+    this.rowsWithoutBid++;
+    return true;
+  }
+
+  private addAuction(): void {
+    const { idParts } = this;
+    const id =
+      idParts.length === 1 ? idParts[0].auctionId : idParts.map(({ auctionId }) => auctionId).join(' / ');
+    const key = idParts.length === 1 ? idParts[0].auctionKey : wideHash(id);
+    this.builder.setNumber(COLUMN.auction, this.hasDatedKeys ? datedKey(key, this.time!.value) : key);
+    this.extras.auctionIds.push(id);
   }
 
   private readRow(cells: string[], line: number): Problem | undefined {
@@ -135,7 +184,7 @@ export class RowReader {
     for (at of this.numericColumns) this.sums[at] += readers[at].value || 0;
     this.rowCount++;
     extras.lines.push(line);
-    if (this.auction) extras.auctionIds.push(this.auction.auctionId);
+    if (this.idParts.length > 0) this.addAuction();
     if (this.keepsCells) extras.cells.push(cells.slice(0, readers.length));
     return undefined;
   }
@@ -152,8 +201,7 @@ export class RowReader {
   }
 
   private holdsNoData(cells: string[], line: number): boolean {
-    const code = cells[0].charCodeAt(0);
-    if (code >= 48 && code <= 57) return false;
+    if (startsWithDigit(cells[0])) return false;
     const first = cells.findIndex((cell) => cell.trim() !== '');
     if (first < 0 || (cells.length === 1 && /^(```|\cZ|\(\d+ rows?\))$/.test(cells[0].trim()))) return true;
     const isTotal = TOTAL.test(cells[first])
@@ -173,7 +221,7 @@ export class RowReader {
       return false;
     const lacks = ({ column }: CellReader, at: number): boolean =>
       (column.required || column.kind === 'auction' || column.kind === 'time') && !cells[at]?.trim();
-    return reader === this.auction || this.readers.some(lacks) || this.holdsASum(cells);
+    return reader.column.kind === 'auction' || this.readers.some(lacks) || this.holdsASum(cells);
   }
 
   private isBareTotal(cells: string[]): boolean {
@@ -200,4 +248,9 @@ export class RowReader {
       columns.every(({ header }, at) => cleanText(cells[at] ?? '') === header)
     );
   }
+}
+
+function startsWithDigit(cell: string): boolean {
+  const code = cell.charCodeAt(0);
+  return code >= 48 && code <= 57;
 }

@@ -1,94 +1,67 @@
-import { isAscii, isUtf8 } from 'node:buffer';
-import { pipeline, Readable } from 'node:stream';
+import { isAscii } from 'node:buffer';
 import { setImmediate as nextTurn } from 'node:timers/promises';
-import { createGunzip } from 'node:zlib';
 import iconv from 'iconv-lite';
-import { LIMITS } from '../../core/base/limits.js';
-import { invalid, messageOf, Problem } from '../../core/base/problem.js';
-import { shown } from './options.js';
+import { invalid } from '../../core/base/problem.js';
+import { problemAt, shown } from './options.js';
 
-/** A stream, or a whole file as `[bytes]`. */
-export type ByteSource = AsyncIterable<Uint8Array> | Iterable<Uint8Array>;
+/** A table holds too few words to tell one old code page from another, so the others need the option. */
+const GUESSED_ENCODINGS = ['utf-8', 'utf-8-sig', 'utf-16', 'utf-16-le', 'utf-16-be', 'windows-1252'];
+const UNDECODED = /\ufffd/;
+/** What UTF-8, or another alphabet, looks like when it is read as Windows-1252. */
+const GARBLED = /[ÂÃ][¡-¿‚-›]|â[€‚][^ -~\n]|[À-ÿ]{4}|\ufffd/;
 
-/** About a millisecond of work, after which other requests get a turn. */
-const PIECE_BYTES = 32 * 1024;
+/** Turns a file's bytes into text, with `\n` for every kind of line end. */
+export class TextReader {
+  encoding: string;
+  private decoder: ReturnType<typeof iconv.getDecoder> | undefined;
+  private endedInReturn = false;
+  private line = 1;
 
-/** Yields a file's text in small pieces, with `\n` for every kind of line end. */
-export async function* readText(source: ByteSource, encoding?: string): AsyncGenerator<string> {
-  if (encoding !== undefined && !iconv.encodingExists(encoding)) {
-    throw invalid(`encoding ${shown(encoding)} is not known`);
+  constructor(private readonly given: string | undefined) {
+    this.encoding = given ?? 'utf-8';
+    if (!iconv.encodingExists(this.encoding)) throw invalid(`encoding ${shown(given!)} is not known`);
+    if (given !== undefined) this.decoder = iconv.getDecoder(this.encoding);
   }
-  let decoder = encoding === undefined ? undefined : iconv.getDecoder(encoding);
-  let byteCount = 0;
-  let endedInReturn = false;
-  for await (const piece of unpacked(source)) {
-    byteCount += piece.length;
-    if (byteCount > LIMITS.csvBytesMax) {
-      throw new Problem('too-large', `the file has more than ${LIMITS.csvBytesMax} bytes: split it`);
+
+  async *read(pieces: AsyncIterableIterator<Buffer>): AsyncGenerator<string, void> {
+    for await (let piece of pieces) {
+      // Plain ASCII says nothing of the encoding, so the guess waits for something else.
+      if (!this.decoder && (!isAscii(piece) || piece.includes(0))) {
+        // With the next piece, a character at the end of this one is whole.
+        piece = Buffer.concat([piece, (await pieces.next()).value ?? Buffer.of()]);
+        const { detect } = await import('jschardet');
+        const guess = detect(piece, { detectEncodings: GUESSED_ENCODINGS }).encoding ?? 'utf-8';
+        // The two libraries spell names differently, and the guess leaves the order of bytes to the mark.
+        const name = guess.toLowerCase().replace(/-sig$|-(?=[bl]e$)/, '');
+        this.encoding = name === 'utf-16' && piece[0] === 0xfe ? 'utf-16be' : name;
+        this.decoder = iconv.getDecoder(this.encoding as 'utf-8');
+      }
+      yield this.checked(this.decoder ? this.decoder.write(piece) : piece.toString('latin1'));
+      await nextTurn();
     }
-    // These encodings agree on ASCII, so the choice waits for the first byte that is not.
-    if (!decoder && (!isAscii(piece) || isUtf16(piece))) decoder = iconv.getDecoder(encodingOf(piece));
-    const decoded: string = decoder ? decoder.write(piece) : piece.toString('latin1');
-    const text = endedInReturn && decoded.startsWith('\n') ? decoded.slice(1) : decoded;
-    endedInReturn = decoded.endsWith('\r');
-    yield text.includes('\r') ? text.replace(/\r\n?/g, '\n') : text;
-    await nextTurn();
+    yield this.checked(this.decoder?.end() ?? '');
   }
-  yield decoder?.end() ?? '';
-}
 
-function isUtf16(piece: Buffer): boolean {
-  return /^(fffe|feff|(..00){3}|(00..){3})/.test(piece.toString('hex', 0, 6));
-}
-
-function encodingOf(piece: Buffer): string {
-  if (isUtf16(piece)) return piece[0] === 0xfe || piece[0] === 0 ? 'utf16be' : 'utf16le';
-  // A full piece can end inside a character.
-  const cuts = piece.length === PIECE_BYTES ? [0, 1, 2, 3] : [0];
-  return cuts.some((cut) => isUtf8(piece.subarray(0, piece.length - cut))) ? 'utf8' : 'windows1252';
-}
-
-async function* unpacked(source: ByteSource): AsyncGenerator<Buffer> {
-  const pieces = inPieces(source);
-  try {
-    const { value: first } = await pieces.next();
-    if (!first) return;
-    const signature = first.toString('hex', 0, 4);
-    if (signature === '504b0304' || signature === 'd0cf11e0') {
-      throw new Problem('invalid-file', 'this is a workbook or a zip archive: save the sheet as CSV');
+  private checked(decoded: string): string {
+    let text = this.endedInReturn && decoded.startsWith('\n') ? decoded.slice(1) : decoded;
+    this.endedInReturn = decoded.endsWith('\r');
+    if (text.includes('\r')) text = text.replace(/\r\n?/g, '\n');
+    if (this.given !== undefined) return text;
+    const at = this.decoder ? text.search(this.encoding.startsWith('utf') ? UNDECODED : GARBLED) : -1;
+    if (at >= 0) {
+      const row = text.slice(Math.max(at - 30, text.lastIndexOf('\n', at) + 1)).split('\n', 1)[0];
+      throw problemAt(
+        this.line + countLineEnds(text.slice(0, at)),
+        `${shown(row)} makes no sense as ${this.encoding}. Set the encoding option: to utf-8 if the file is that but for a stray byte, or else to its code page, such as windows-1251`,
+      );
     }
-    const whole = startingWith(first, pieces);
-    yield* signature.startsWith('1f8b')
-      ? inPieces(pipeline(Readable.from(whole), createGunzip({ chunkSize: PIECE_BYTES }), () => {}))
-      : whole;
-  } catch (error) {
-    if (!(error as NodeJS.ErrnoException).code?.startsWith?.('Z_')) throw error;
-    throw new Problem('invalid-file', `the gzip data is damaged: ${messageOf(error)}`);
-  } finally {
-    // Not awaited: a read from a stalled sender may be pending.
-    pieces.return().catch(() => {});
+    this.line += countLineEnds(text);
+    return text;
   }
 }
 
-async function* startingWith(first: Buffer, rest: AsyncIterable<Buffer>): AsyncGenerator<Buffer> {
-  yield first;
-  yield* rest;
-}
-
-/** Cuts at fixed offsets, so that how a file arrives never changes how it is read. */
-async function* inPieces(source: ByteSource): AsyncGenerator<Buffer, void> {
-  let piece = Buffer.allocUnsafe(PIECE_BYTES);
-  let filled = 0;
-  for await (const bytes of source) {
-    for (let at = 0; at < bytes.length;) {
-      const part = bytes.subarray(at, at + PIECE_BYTES - filled);
-      piece.set(part, filled);
-      at += part.length;
-      filled += part.length;
-      if (filled < PIECE_BYTES) continue;
-      yield piece;
-      [piece, filled] = [Buffer.allocUnsafe(PIECE_BYTES), 0];
-    }
-  }
-  if (filled > 0) yield piece.subarray(0, filled);
+export function countLineEnds(text: string): number {
+  let count = 0;
+  for (let at = text.indexOf('\n'); at >= 0; at = text.indexOf('\n', at + 1)) count++;
+  return count;
 }

@@ -1,10 +1,11 @@
 import { DateTime } from 'luxon';
 import { BadCell, Convention } from './convention.js';
+import { DAY_MS } from './days.js';
 
 export type DateOrder = 'dmy' | 'mdy';
 
 const MONTHS = ['jan', 'feb', 'mar', 'apr', 'may', 'jun', 'jul', 'aug', 'sep', 'oct', 'nov', 'dec'];
-const DAY_MS = 86_400_000;
+
 const SPREADSHEET_EPOCH_MS = DateTime.utc(1899, 12, 30).toMillis();
 const [EARLIEST_MS, LATEST_MS] = [1700, 2300].map((year) => DateTime.utc(year).toMillis());
 const DAYS_KEPT_MAX = 20_000;

@@ -24,6 +24,10 @@ const STREAMED_TYPES = [
   'application/csv',
   'application/vnd.ms-excel',
   'application/octet-stream',
+  'application/vnd.openxmlformats-officedocument.spreadsheetml.sheet',
+  'application/vnd.apache.parquet',
+  'application/x-ndjson',
+  'application/jsonl',
 ];
 
 const CUT_SHORT = new Problem('invalid-input', 'the body was cut short');

@@ -6,10 +6,10 @@ import type { FastifyRequest } from 'fastify';
 import { LIMITS } from '../../core/base/limits.js';
 import { Problem } from '../../core/base/problem.js';
 
-/** Describes a route that takes a CSV file, and its query. */
+/** Describes a route that takes a file, and its query. */
 export function TakesCsv(query: TObject): MethodDecorator {
   return applyDecorators(
-    ApiConsumes('text/csv'),
+    ApiConsumes('text/csv', 'application/octet-stream'),
     ApiBody({ schema: { type: 'string' } }),
     ...Object.entries(query.properties).map(([name, { description, ...schema }]) =>
       ApiQuery({ name, description, required: false, schema: JSON.parse(JSON.stringify(schema)) }),

@@ -22,7 +22,7 @@ export class ContentKeys {
 }
 
 /** Sums over the cells, so that neither the order of columns nor an empty one matters. */
-function hashRows({ rowCount, numbers, labels }: SampleRows, seed: number): Uint32Array {
+export function hashRows({ rowCount, numbers, labels }: SampleRows, seed: number): Uint32Array {
   const hashes = new Uint32Array(rowCount);
   for (const [name, column] of numbers) {
     const salt = hashText(name, seed);

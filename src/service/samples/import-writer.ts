@@ -1,35 +1,63 @@
-import { setImmediate as nextTurn } from 'node:timers/promises';
-import { wideHash } from '../../core/base/hash.js';
+import { createHash } from 'node:crypto';
+import { LIMITS } from '../../core/base/limits.js';
 import { Problem } from '../../core/base/problem.js';
-import { COLUMN, filterRows, type SampleRows } from '../../core/samples/table.js';
+import { COLUMN, normalName } from '../../core/samples/table.js';
+import type { ReadOptions } from '../../files/logs/options.js';
 import type { LogReport } from '../../files/logs/reader.js';
 import type { LogChunk } from '../../files/logs/rows.js';
 import type { Queries, Sql } from '../../platform/database/sql.js';
-import { decodeChunk, encodeChunk, type StoredChunk } from './chunk-codec.js';
 import { ContentKeys } from './content-keys.js';
-import { Duplicates, type EarlierImport } from './duplicates.js';
+import { markRepeats } from './duplicates.js';
+import { countedIn, type HeldChunk, HeldRows, readCounted } from './held-rows.js';
+import type { LiveAuctions } from './live-auctions.js';
+import { type Change, commitRecount, planRecount, type Recount } from './recount.js';
+import {
+  abandoned,
+  addChunk,
+  heldChunk,
+  originOf,
+  type StoredImport,
+  type StoredReport,
+} from './stored-imports.js';
 
-interface WrittenChunk {
+export interface Upload {
   id: string;
-  keys: Float64Array;
-  keptCount: number;
+  marketId: number;
+  actor: string;
+  pricing: string;
+  options: ReadOptions;
 }
+
+export interface ImportOutcome {
+  accepted: number;
+  duplicates: number;
+  report: StoredReport;
+}
+
+const NOTES_MAX = 20;
 
 /** Writes one import in chunks that nothing reads, and then shows them all in one short commit. */
 export class ImportWriter {
-  private readonly chunks: WrittenChunk[] = [];
-  private readonly liveKeys: Float64Array[] = [];
+  private readonly chunks: HeldChunk[] = [];
   private readonly contentKeys = new ContentKeys();
+  private readonly textHash = createHash('sha256');
   private lastKey: number | null = null;
   /** One chunk is stored while the next is parsed. */
   private storing: Promise<void> = Promise.resolve();
 
   constructor(
     private readonly database: Sql,
-    private readonly marketId: number,
-    private readonly findLiveIds: (ids: string[]) => Promise<string[]>,
-    private readonly importId: string,
+    private readonly upload: Upload,
+    private readonly live: LiveAuctions,
   ) {}
+
+  /** Only ASCII counts, so that a file is still known when its encoding is corrected. */
+  addText(text: string): void {
+    this.textHash.update(
+      Buffer.byteLength(text) === text.length ? text : text.replace(/[^\0-\x7f]+/g, ''),
+      'latin1',
+    );
+  }
 
   async add(chunk: LogChunk): Promise<void> {
     if (!chunk.numbers.has(COLUMN.auction)) {
@@ -43,105 +71,115 @@ export class ImportWriter {
     this.storing.catch(() => {});
   }
 
-  /** `lockMarket` runs first in the commit, and makes the imports of one market take turns. */
-  async commit(report: LogReport, lockMarket: (transaction: Queries) => Promise<void>): Promise<void> {
-    await this.storing;
-    const duplicates = await Duplicates.among(
-      this.chunks.map(({ keys }) => keys),
-      this.lastKey,
-    );
-    for (const keys of this.liveKeys) duplicates.mark(keys);
-    const compared = new Set<string>();
-    // Another import may commit meanwhile. The commit then hands it back, to be compared too.
-    let earlier = await this.visibleImports(this.database);
-    do {
-      await duplicates.markFrom(this.database, earlier);
-      for (const { id } of earlier) compared.add(id);
-      if (duplicates.any) await this.drop(duplicates);
-      earlier = await this.database.transaction(async (transaction) => {
-        await lockMarket(transaction);
-        const missed = (await this.visibleImports(transaction)).filter(({ id }) => !compared.has(id));
-        if (missed.length === 0) await this.show(transaction, report);
-        return missed;
-      });
-    } while (earlier.length > 0);
+  /** What `commit` would answer. */
+  async rehearse(log: LogReport): Promise<ImportOutcome> {
+    const { change, outcomeOf } = await this.finish(log);
+    return outcomeOf(await planRecount(this.database, change));
+  }
+
+  /** `check` runs in the commit, while the market is locked. */
+  async commit(log: LogReport, check: (transaction: Queries) => Promise<void>): Promise<void> {
+    const { change, outcomeOf } = await this.finish(log);
+    await commitRecount(this.database, change, async (transaction, planned) => {
+      await check(transaction);
+      const { accepted, duplicates, report } = outcomeOf(planned);
+      const shown = await transaction.query(
+        `UPDATE imports SET state = 'visible', accepted = $2, duplicates = $3, last_key = $4, report = $5
+         WHERE id = $1 AND state = 'arriving' RETURNING id`,
+        [this.upload.id, accepted, duplicates, this.lastKey, JSON.stringify(report)],
+      );
+      if (shown.length === 0) throw abandoned();
+    });
   }
 
   private async store(chunk: LogChunk): Promise<void> {
-    const { keys, cells } = encodeChunk(chunk);
-    const [stored] = await this.database.query<{ id: string; hasAuctions: boolean }>(
-      `WITH alive AS (UPDATE imports SET touched_at = now() WHERE id = $1 AND state = 'arriving' RETURNING id)
-       INSERT INTO sample_chunks (import_id, newest_ms, keys, cells) SELECT id, $2, $3, $4 FROM alive
-       RETURNING id, EXISTS (SELECT FROM recent_blocks WHERE market_id = $5 UNION ALL SELECT FROM packed_blocks WHERE market_id = $5) AS "hasAuctions"`,
-      [this.importId, newestTime(chunk), keys, cells, this.marketId],
+    const id = await addChunk(this.database, this.upload.id, chunk);
+    this.chunks.push(heldChunk(this.database, id, chunk.numbers.get(COLUMN.auction)!.slice()));
+    await this.live.lookUp(chunk.auctionIds);
+  }
+
+  private async finish(
+    log: LogReport,
+  ): Promise<{ change: Change; outcomeOf: (recount: Recount) => ImportOutcome }> {
+    await this.storing;
+    const { id, marketId, actor, pricing } = this.upload;
+    const { rowCount, reading, hasDatedKeys } = log;
+    const report = {
+      ...reading,
+      hasDatedKeys,
+      textKey: this.textHash.digest('base64'),
+      readingKey: this.readingKey(log),
+    };
+    const whole = new HeldRows(
+      originOf({ id, pricing, rowCount, lastKey: this.lastKey, report }),
+      this.chunks,
     );
-    if (!stored) throw abandoned();
-    this.chunks.push({
-      id: stored.id,
-      keys: chunk.numbers.get(COLUMN.auction)!.slice(),
-      keptCount: chunk.rowCount,
-    });
-    if (stored.hasAuctions && chunk.auctionIds.length > 0) await this.findLive(chunk.auctionIds);
+    await checkAuctionSizes(whole);
+    const live = this.live.heldLike(whole.origin);
+    const liveNamesakes =
+      live.chunks.length > 0 ? (await markRepeats(live, whole, { mayReplace: false })).namesakeCount : 0;
+    const arriving = whole.countedRowCount < rowCount ? await this.withoutRepeats(whole) : whole;
+    const leaves = ({ report: earlier }: StoredImport): boolean =>
+      earlier.textKey === report.textKey && earlier.readingKey !== report.readingKey;
+
+    const outcomeOf = ({ leaving, overlaps }: Recount): ImportOutcome => {
+      const notes = [...reading.notes];
+      let replaced = 0;
+      if (liveNamesakes > 0) notes.push(namesakeNote(liveNamesakes, 'an auction that ran here'));
+      for (const earlier of leaving) {
+        replaced += earlier.accepted;
+        notes.push(`This replaces import ${earlier.id}, which read the same file in another way.`);
+      }
+      for (const [earlierId, { replacedRowCount, namesakeCount }] of overlaps) {
+        replaced += replacedRowCount;
+        if (namesakeCount === 0 || notes.length >= NOTES_MAX) continue;
+        notes.push(
+          `${namesakeNote(namesakeCount, `one in import ${earlierId}`)} If this file corrects that one, withdraw it.`,
+        );
+      }
+      const accepted = arriving.countedRowCount;
+      return { accepted, duplicates: rowCount - accepted, report: { ...report, notes, replaced } };
+    };
+    return { change: { marketId, actor, arriving, leaves }, outcomeOf };
   }
 
-  private async findLive(auctionIds: string[]): Promise<void> {
-    const ids = auctionIds.filter((id, row) => id !== auctionIds[row - 1]);
-    this.liveKeys.push(Float64Array.from(await this.findLiveIds(ids), (id) => wideHash(id)));
-  }
-
-  private visibleImports(database: Queries): Promise<EarlierImport[]> {
-    return database.query(
-      `SELECT id, last_key AS "lastKey" FROM imports WHERE market_id = $1 AND state = 'visible' AND accepted > 0`,
-      [this.marketId],
+  private readingKey({ reading, hasDatedKeys }: LogReport): string {
+    const { pricing, options } = this.upload;
+    const names = reading.columns.map(({ readAs, header }) =>
+      readAs === 'feature' ? normalName(header) : readAs,
     );
+    const { decimal, dates, encoding } = options;
+    const parts = [pricing, names, hasDatedKeys, decimal, dates, encoding, options.case === 'ignore'];
+    return createHash('sha256').update(JSON.stringify(parts)).digest('base64');
   }
 
-  private async drop(duplicates: Duplicates): Promise<void> {
-    for (const chunk of this.chunks) {
-      const keptCount = chunk.keys.reduce((count, key) => count + (duplicates.has(key) ? 0 : 1), 0);
-      if (keptCount === 0 && chunk.keptCount > 0) {
-        await this.database.query('DELETE FROM sample_chunks WHERE id = $1', [chunk.id]);
-      } else if (keptCount < chunk.keptCount) await this.rewrite(chunk.id, duplicates);
-      else await nextTurn();
-      chunk.keptCount = keptCount;
+  /** An auction that ran here is never withdrawn, so the rows that repeat it need not be kept. */
+  private async withoutRepeats({ origin, chunks }: HeldRows): Promise<HeldRows> {
+    const kept: HeldChunk[] = [];
+    for (const chunk of chunks) {
+      // Every chunk is written again, so that their ids stay in the file's order.
+      if (countedIn(chunk) > 0) {
+        const rows = await readCounted(chunk);
+        const id = await addChunk(this.database, origin.id, rows);
+        kept.push(heldChunk(this.database, id, rows.numbers.get(COLUMN.auction)!));
+      }
+      await this.database.query('DELETE FROM sample_chunks WHERE id = $1', [chunk.id]);
     }
-  }
-
-  private async rewrite(chunkId: string, duplicates: Duplicates): Promise<void> {
-    const [stored] = await this.database.query<StoredChunk>(
-      'SELECT keys, cells FROM sample_chunks WHERE id = $1',
-      [chunkId],
-    );
-    if (!stored) throw abandoned();
-    const rows = decodeChunk(stored);
-    const keys = rows.numbers.get(COLUMN.auction)!;
-    const kept = filterRows(rows, (row) => !duplicates.has(keys[row]));
-    const encoded = encodeChunk(kept);
-    await this.database.query(
-      'UPDATE sample_chunks SET newest_ms = $2, keys = $3, cells = $4 WHERE id = $1',
-      [chunkId, newestTime(kept), encoded.keys, encoded.cells],
-    );
-  }
-
-  private async show(transaction: Queries, { rowCount, columns, skippedLines }: LogReport): Promise<void> {
-    const accepted = this.chunks.reduce((sum, { keptCount }) => sum + keptCount, 0);
-    const shown = await transaction.query(
-      `UPDATE imports SET state = 'visible', touched_at = now(), accepted = $2, duplicates = $3, last_key = $4, report = $5
-       WHERE id = $1 AND state = 'arriving' RETURNING id`,
-      [this.importId, accepted, rowCount - accepted, this.lastKey, JSON.stringify({ columns, skippedLines })],
-    );
-    if (shown.length === 0) throw abandoned();
-    await transaction.query(
-      'INSERT INTO tally_deltas (at, market_id, samples) VALUES (to_timestamp(0), $1, $2)',
-      [this.marketId, accepted],
-    );
+    return new HeldRows(origin, kept);
   }
 }
 
-function newestTime({ numbers }: SampleRows): number | null {
-  return numbers.get(COLUMN.time)?.reduce((newest, time) => Math.max(newest, time)) ?? null;
+async function checkAuctionSizes(rows: HeldRows): Promise<void> {
+  const bidCounts = new Uint16Array(rows.rowCount);
+  await rows.indexOf(undefined, (auction) => {
+    if (++bidCounts[auction] <= LIMITS.bidsPerAuctionMax) return;
+    throw new Problem(
+      'too-large',
+      `more than ${LIMITS.bidsPerAuctionMax} rows share one auction_id. Is that the right column?`,
+    );
+  });
 }
 
-function abandoned(): Problem {
-  return new Problem('too-slow', 'the import stood still for too long and was cleared away; send it again');
+function namesakeNote(count: number, other: string): string {
+  return `${count} of the auctions have the id of ${other}, but are not the same, and count as new.`;
 }

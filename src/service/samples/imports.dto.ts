@@ -1,8 +1,9 @@
 import { type Static, Type } from '@sinclair/typebox';
 import { Closed, Id, Nullable, OneOf, Time } from '../../core/base/schema.js';
 import { READ_OPTION_FIELDS } from '../../files/logs/options.js';
-import type { LogReport } from '../../files/logs/reader.js';
+import { Reading } from '../../files/logs/report.js';
 import type { Import } from '../../platform/database/generated/client.js';
+import type { StoredReport } from './stored-imports.js';
 
 export const ImportQuery = Closed({
   pricing: Type.Optional(
@@ -11,26 +12,19 @@ export const ImportQuery = Closed({
   name: Type.Optional(
     Type.Unsafe<string>({ ...Id, description: 'What the list of imports calls this file.' }),
   ),
+  dryRun: Type.Optional(
+    OneOf(['true', 'false'], { description: 'Answer as an import would, and add nothing.' }),
+  ),
   ...READ_OPTION_FIELDS,
 });
 export type ImportQuery = Static<typeof ImportQuery>;
 
 export const ImportView = Type.Object({
-  id: Type.String(),
-  accepted: Type.Integer({ description: 'Rows stored.' }),
-  duplicates: Type.Integer({ description: 'Rows skipped because their auction was already stored.' }),
-  columns: Type.Array(
-    Type.Object({
-      header: Type.String(),
-      readAs: Type.String({ description: 'The name of a known column, `feature` or `ignored`.' }),
-      type: Type.Optional(OneOf(['amount', 'number', 'text', 'time', 'mixed'])),
-      unit: Type.Optional(Type.String()),
-      empty: Type.Optional(Type.Integer({ description: 'Rows that leave it empty.' })),
-    }),
-  ),
-  skippedLines: Type.Array(Type.Integer(), {
-    description: 'The first 100 lines of totals and repeated headers.',
-  }),
+  id: Type.String({ description: 'Empty in a dry run.' }),
+  accepted: Type.Integer({ description: 'Rows that count as samples.' }),
+  duplicates: Type.Integer({ description: 'Rows whose auction is counted elsewhere.' }),
+  replaced: Type.Integer({ description: 'Rows of earlier imports whose place it took when it arrived.' }),
+  ...Reading.properties,
   pricing: Type.String(),
   name: Nullable(Type.String()),
   importedBy: Type.String(),
@@ -38,23 +32,31 @@ export const ImportView = Type.Object({
 });
 export type ImportView = Static<typeof ImportView>;
 
-export function viewOf({
-  id,
-  accepted,
-  duplicates,
-  report,
-  pricing,
-  name,
-  importedBy,
-  createdAt,
-}: Import): ImportView {
-  const { columns, skippedLines } = JSON.parse(report!) as LogReport;
+export type ImportFacts = Pick<
+  Import,
+  'accepted' | 'duplicates' | 'report' | 'pricing' | 'name' | 'importedBy' | 'createdAt' | 'id'
+>;
+
+export function viewOf(facts: ImportFacts): ImportView {
+  const { id, accepted, duplicates, pricing, name, importedBy, createdAt } = facts;
+  const report = JSON.parse(facts.report!) as StoredReport;
+  const {
+    replaced = 0,
+    format = 'csv',
+    encoding,
+    sheet,
+    columns,
+    skippedLines,
+    rowsWithoutBid = 0,
+    notes = [],
+  } = report;
+  const reading = { format, encoding, sheet, columns, skippedLines, rowsWithoutBid, notes };
   return {
     id,
     accepted,
     duplicates,
-    columns,
-    skippedLines,
+    replaced,
+    ...reading,
     pricing,
     name,
     importedBy,

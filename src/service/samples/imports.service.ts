@@ -4,7 +4,7 @@ import { Injectable, type OnModuleInit } from '@nestjs/common';
 import { LIMITS } from '../../core/base/limits.js';
 import { Problem } from '../../core/base/problem.js';
 import { streamLog } from '../../files/logs/reader.js';
-import type { ByteSource } from '../../files/logs/text.js';
+import type { ByteSource } from '../../files/logs/bytes.js';
 import { Database } from '../../platform/database/database.js';
 import type { Import } from '../../platform/database/generated/client.js';
 import type { Queries } from '../../platform/database/sql.js';
@@ -13,7 +13,9 @@ import { AuctionFinder } from '../journal/auction-finder.js';
 import type { Market } from '../markets/market.js';
 import { fixedSettingsOf, type MarketSettings } from '../markets/settings.js';
 import { ImportWriter } from './import-writer.js';
-import type { ImportQuery } from './imports.dto.js';
+import type { ImportFacts, ImportQuery } from './imports.dto.js';
+import { LiveAuctions } from './live-auctions.js';
+import { commitRecount } from './recount.js';
 
 const SWEEP_INTERVAL_MS = 60_000;
 const SWEPT_CHUNKS_PER_ROUND = 8;
@@ -34,9 +36,9 @@ export class ImportsService implements OnModuleInit {
     this.sweeper = this.background.repeat('sweeping imports', SWEEP_INTERVAL_MS, () => this.sweep());
   }
 
-  async import(market: Market, file: ByteSource, query: ImportQuery, actor: string): Promise<Import> {
+  async import(market: Market, file: ByteSource, query: ImportQuery, actor: string): Promise<ImportFacts> {
     const { format, settings } = market;
-    const { pricing = settings.format, name, ...options } = query;
+    const { pricing = settings.format, name = null, dryRun, ...options } = query;
     if (!format.names.includes(pricing)) {
       throw new Problem('invalid-input', `pricing must be one of ${format.names.join(', ')}`);
     }
@@ -50,25 +52,39 @@ export class ImportsService implements OnModuleInit {
         'INSERT INTO imports (id, market_id, name, pricing, imported_by, created_at) VALUES ($1, $2, $3, $4, $5, market_time($2))',
         [id, market.id, name, pricing, actor],
       );
-      const findLiveIds = async (ids: string[]): Promise<string[]> =>
-        [...(await this.finder.findHeads(market, ids)).values()].flatMap((auction) =>
-          auction.isTest ? [] : [auction.id],
-        );
-      const writer = new ImportWriter(this.database, market.id, findLiveIds, id);
-      const readOptions = { ...options, currency: settings.currency };
-      const report = await streamLog(file, format.logLayout(settings), readOptions, (chunk) =>
-        writer.add(chunk),
+      const live = new LiveAuctions(this.database, this.finder, market);
+      const writer = new ImportWriter(
+        this.database,
+        { id, marketId: market.id, actor, pricing, options },
+        live,
       );
-      await writer.commit(report, (transaction) => lockUnchanged(transaction, market));
+      const nowMs = market.nowMs();
+      const log = await streamLog(
+        file,
+        format.logLayout(settings),
+        { ...options, currency: settings.currency, nowMs, onText: (text) => writer.addText(text) },
+        (chunk) => writer.add(chunk),
+      );
+      if (dryRun === 'true') {
+        const { report, ...counts } = await writer.rehearse(log);
+        return {
+          id: '',
+          ...counts,
+          report: JSON.stringify(report),
+          pricing,
+          name,
+          importedBy: actor,
+          createdAt: new Date(nowMs),
+        };
+      }
+      await writer.commit(log, (transaction) => checkUnchanged(transaction, market));
       return await this.database.prisma.import.findUniqueOrThrow({ where: { id } });
-    } catch (error) {
-      // Should this fail too, the sweep finds the import by its age.
+    } finally {
+      // Whatever did not become visible goes. Should this fail, the sweep finds the import by its age.
       await this.database.prisma.import
         .updateMany({ where: { id, state: 'arriving' }, data: { state: 'withdrawn' } })
         .catch(() => {});
       this.sweeper.wake();
-      throw error;
-    } finally {
       this.arrivingCount--;
     }
   }
@@ -82,17 +98,13 @@ export class ImportsService implements OnModuleInit {
   }
 
   async withdraw(market: Market, id: string, actor: string): Promise<void> {
-    const withdrawn = await this.database.query(
-      `WITH hidden AS (
-         UPDATE imports SET state = 'withdrawn', touched_at = now()
-         WHERE market_id = $1 AND id = $2 AND state = 'visible' RETURNING accepted
-       ), counted AS (INSERT INTO tally_deltas (at, market_id, samples) SELECT to_timestamp(0), $1, -accepted FROM hidden)
-       INSERT INTO market_changes (market_id, actor, action, detail, created_at)
-       SELECT $1, $3, 'import-withdrawn', json_build_object('import', $2::text, 'samples', accepted), market_time($1) FROM hidden
-       RETURNING id`,
-      [market.id, id, actor],
+    await commitRecount(
+      this.database,
+      { marketId: market.id, actor, leaves: (stored) => stored.id === id },
+      async (_, { leaving }) => {
+        if (leaving.length === 0) throw new Problem('not-found', `there is no import ${id}`);
+      },
     );
-    if (withdrawn.length === 0) throw new Problem('not-found', `there is no import ${id}`);
     this.sweeper.wake();
   }
 
@@ -101,26 +113,26 @@ export class ImportsService implements OnModuleInit {
     await this.database.query(
       `UPDATE imports SET state = 'withdrawn' WHERE state = 'arriving' AND touched_at < now() - interval '1 hour'`,
     );
-    // An import that began before the withdrawal may still be comparing its auctions with these.
     const [gone] = await this.database.query<{ id: string }>(
-      `SELECT id FROM imports gone WHERE state = 'withdrawn' AND (accepted = 0 OR NOT EXISTS (
-         SELECT FROM imports WHERE state = 'arriving' AND market_id = gone.market_id AND started_at <= gone.touched_at
-       )) LIMIT 1`,
+      `SELECT id FROM imports WHERE state = 'withdrawn' LIMIT 1`,
     );
     if (!gone) return false;
-    const deleted = await this.database.query(
-      'DELETE FROM sample_chunks WHERE id IN (SELECT id FROM sample_chunks WHERE import_id = $1 LIMIT $2) RETURNING id',
-      [gone.id, SWEPT_CHUNKS_PER_ROUND],
-    );
-    if (deleted.length === 0) await this.database.query('DELETE FROM imports WHERE id = $1', [gone.id]);
+    for (const table of ['sample_chunks', 'whole_chunks']) {
+      const deleted = await this.database.query(
+        `DELETE FROM ${table} WHERE id IN (SELECT id FROM ${table} WHERE import_id = $1 LIMIT $2) AND import_id = $1 RETURNING id`,
+        [gone.id, SWEPT_CHUNKS_PER_ROUND],
+      );
+      if (deleted.length > 0) return true;
+    }
+    await this.database.query('DELETE FROM imports WHERE id = $1', [gone.id]);
     return true;
   }
 }
 
 /** A market without data may change its format or currency, even while a file is being read under the old ones. */
-async function lockUnchanged(transaction: Queries, market: Market): Promise<void> {
+async function checkUnchanged(transaction: Queries, market: Market): Promise<void> {
   const [{ version }] = await transaction.query<{ version: number }>(
-    'SELECT settings_version AS version FROM markets WHERE id = $1 FOR NO KEY UPDATE',
+    'SELECT settings_version AS version FROM markets WHERE id = $1',
     [market.id],
   );
   if (version === market.settingsVersion) return;

@@ -1,15 +1,16 @@
 import { getOrCreate } from '../../core/base/groups.js';
+import { wideHash } from '../../core/base/hash.js';
 import { LIMITS } from '../../core/base/limits.js';
 import { fromMicros } from '../../core/base/money.js';
 import { Problem } from '../../core/base/problem.js';
 import type { Observation } from '../../core/formats/single-price/first-price/observation.js';
 import type { LogLayout } from '../../core/samples/layout.js';
 import { COLUMN, featuresAt, labelAt, numberAt } from '../../core/samples/table.js';
-import type { ColumnReport } from '../../files/logs/cells.js';
+import type { Reading } from '../../files/logs/report.js';
 import { problemAt, type ReadOptions, shown } from '../../files/logs/options.js';
 import { streamLog } from '../../files/logs/reader.js';
 import type { LogChunk } from '../../files/logs/rows.js';
-import type { ByteSource } from '../../files/logs/text.js';
+import type { ByteSource } from '../../files/logs/bytes.js';
 import { ContentKeys } from '../../service/samples/content-keys.js';
 
 const LAYOUT: LogLayout = {
@@ -24,15 +25,15 @@ const LAYOUT: LogLayout = {
   otherColumns: 'features',
 };
 
-/** Reads a CSV file with a row for each bid, and one without a price for an auction that had none. */
+/** Reads a file with a row for each bid, and one without a price for an auction that had none. */
 export async function readObservationFile(
   file: ByteSource,
   options: ReadOptions,
-): Promise<{ observations: Observation[]; columns: ColumnReport[] }> {
+): Promise<{ observations: Observation[] } & Reading> {
   const observations = new Map<string, Observation>();
   const contentKeys = new ContentKeys();
   let rowCount = 0;
-  const { columns } = await streamLog(file, LAYOUT, options, (chunk) => {
+  const { reading } = await streamLog(file, LAYOUT, options, (chunk) => {
     if ((rowCount += chunk.rowCount) > LIMITS.observationRowsMax) {
       throw new Problem(
         'too-large',
@@ -41,14 +42,17 @@ export async function readObservationFile(
     }
     const ids = chunk.auctionIds.length > 0 ? chunk.auctionIds : Array.from(contentKeys.next(chunk), String);
     for (const [row, id] of ids.entries()) {
-      const observation = getOrCreate(observations, id, () => ({ id, bids: [] }));
+      // Where each sale numbers its auctions anew, only the key tells them apart.
+      const key = chunk.numbers.get(COLUMN.auction)?.[row];
+      const ownId = key === undefined || key === wideHash(id) ? id : String(key);
+      const observation = getOrCreate(observations, ownId, () => ({ id: ownId, bids: [] }));
       addRow(observation, chunk, row);
     }
   });
-  if (!columns.some(({ readAs }) => readAs === 'price' || readAs === 'revenue')) {
+  if (!reading.columns.some(({ readAs }) => readAs === 'price' || readAs === 'revenue')) {
     throw new Problem('invalid-file', 'the file needs a price or a revenue column');
   }
-  return { observations: [...observations.values()], columns };
+  return { observations: [...observations.values()], ...reading };
 }
 
 /** What describes the auction may stand on any of its rows. */

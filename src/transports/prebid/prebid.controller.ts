@@ -88,11 +88,16 @@ export class PrebidController {
   async observe(@Param('market') name: string, @Req() http: FastifyRequest): Promise<ObservationReceipt> {
     const market = await this.markets.get(name);
     const { currency } = singlePriceSettingsOf(market);
+    const isTrusted = http.caller.rights.some((right) => right === 'admin' || right === 'auction');
     const { observations, ...report }: { observations: Observation[] } =
       http.body instanceof Readable
-        ? await readObservationFile(csvBody(http), { ...checkReadOptions(http.query), currency })
+        ? await readObservationFile(csvBody(http), {
+            ...checkReadOptions(http.query),
+            currency,
+            takesOnlyCsv: !isTrusted,
+          })
         : checkObservations(http.body);
-    const isTrusted = http.caller.rights.some((right) => right === 'admin' || right === 'auction');
+
     const accepted = await this.observations.record(
       market,
       observations,

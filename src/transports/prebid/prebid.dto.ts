@@ -7,7 +7,7 @@ import {
   OBSERVATION_LABELS,
   ObservationSchema,
 } from '../../core/formats/single-price/first-price/observation.js';
-import { ImportView } from '../../service/samples/imports.dto.js';
+import { Reading } from '../../files/logs/report.js';
 
 export const Observations = Closed({
   observations: Type.Array(ObservationSchema, { maxItems: LIMITS.auctionsPerBatchMax }),
@@ -18,7 +18,7 @@ export const ObservationReceipt = Type.Object({
   duplicates: Type.Integer({
     description: "Auctions already stored, or beyond an untrusted sender's share.",
   }),
-  columns: Type.Optional(ImportView.properties.columns),
+  ...Type.Partial(Reading).properties,
 });
 export type ObservationReceipt = Static<typeof ObservationReceipt>;
 

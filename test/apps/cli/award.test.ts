@@ -66,3 +66,20 @@ test.each([
 ])('names the cause when it cannot award %j', async (sheet, message) => {
   await expect(award(sheet)).rejects.toThrow(message);
 });
+
+const QUOTES =
+  'firm,lot,quantity,price,time,damage\nNorth,gas,500,9,Yes,5%\nSouth,gas,500,No bid,,\nWest,GAS,500,9.5,No,7%\n';
+const awardQuotes = async (...flags) =>
+  JSON.parse((await award(QUOTES, '--column', 'supplier=firm', '--json', ...flags)).stdout);
+
+test('reads an untidy tender, and shows how', async () => {
+  const rules = ['-a', 'damage:target=5%,weight=1,max=6%'];
+  const { bids, columns, file } = await awardQuotes('-q', '1', ...rules);
+  expect(bids.map(({ bidder, quantity, reason }) => [bidder, quantity, reason])).toEqual([
+    ['North', 500, 'filled'],
+    ['West', 0, 'outside-limit'],
+  ]);
+  expect([columns[0].readAs, file.rowsWithoutBid]).toEqual(['bidder_id', 1]);
+  expect((await awardQuotes('-q', 'Gas=1', ...rules)).bids[0].quantity).toBe(1);
+  await expect(awardQuotes()).rejects.toThrow(/write target=5% in --attribute/);
+});

@@ -82,7 +82,8 @@ describe('a log as people save it', () => {
   });
 
   it('says how each column was read', async () => {
-    const { columns, skippedLines } = await read(`${GERMAN}Summe;;13.237,75 €;;\n`, { ignore: 'bidder id' });
+    const { columns, skippedLines } = (await read(`${GERMAN}Summe;;13.237,75 €;;\n`, { ignore: 'bidder id' }))
+      .reading;
     expect(columns).toEqual([
       { header: 'auction_id', readAs: 'auction_id', type: 'text' },
       { header: 'bidder_id', readAs: 'ignored' },
@@ -96,6 +97,59 @@ describe('a log as people save it', () => {
   it('takes other column names by option, and by alias', async () => {
     const log = await read('Bid,Price,Bids\n2,9,3\n', { column: 'price=bid' });
     expect(plain(log)).toEqual({ price: [2e6], 'feature:price': [9], bid_count: [3] });
+  });
+
+  it.each([
+    ['utf-8', CLEAN, {}],
+    ['windows-1252', iconv.encode(CLEAN, 'windows1252'), {}],
+    ['utf-16', iconv.encode(CLEAN, 'utf16le', { addBOM: true }), {}],
+    ['windows-1251', iconv.encode('bidder,price\nИванов,1', 'windows1251'), { encoding: 'windows-1251' }],
+  ])('names the encoding %s', async (encoding, file, options) => {
+    const log = await read(file, options);
+    expect([log.reading.encoding, plain(log).bidder_id[0]]).toEqual([
+      encoding,
+      expect.stringMatching(/^(Müller €|Иванов)$/),
+    ]);
+  });
+
+  it('reads a first accent that a piece of the file ends in', async () => {
+    for (let shift = 0; shift < 4; shift++) {
+      const file = `price,x\n${'1,a\n'.repeat(8188)}1,${'b'.repeat(2 + shift)}€\n`;
+      expect((await column('feature:x', file)).at(-1)).toMatch(/^b+€$/);
+    }
+  });
+
+  it.each([
+    ['7\tnews\t1,25\n8\tsport\t0,8\n', 'feature:2', [1, 2]],
+    ['No;Site;Won at\n7;news;1.25\n8;sport;0.8\n', 'feature:site', [2, 3]],
+    ['Report for March, by site, final\nNo,Site,Won at\n7,news,1.25\n8,sport,0.8\n', 'feature:site', [3, 4]],
+  ])('takes columns by number in %j', async (file, feature, lines) => {
+    const log = await read(file, { column: 'price=3', ignore: '1' });
+    expect([plain(log), log.lines]).toEqual([
+      { price: [1.25e6, 0.8e6], [feature]: ['news', 'sport'] },
+      lines,
+    ]);
+  });
+
+  it('passes over and counts rows with no bid', async () => {
+    const log = await read('bidder,price,signal\na,,1\nb,No bid,2\nc,3,\nd,Declined,4\ne,n/a,5\n');
+    expect([plain(log), log.reading.rowsWithoutBid]).toEqual([{ bidder_id: ['c'], price: [3e6] }, 4]);
+  });
+
+  it('reads yes, no and percentages as numbers', async () => {
+    expect(await column('signal', 'price,signal\n1,Yes\n1,no\n1,5%\n')).toEqual([1, 0, 0.05]);
+  });
+
+  it('notes names that differ only in case, or makes them one', async () => {
+    const file = 'bidder,price,kind\nAcme,1,Tools\nACME,2,tools\n';
+    expect((await read(file)).reading.notes).toEqual([
+      expect.stringMatching(/bidder has both "Acme" and "ACME"/),
+      expect.stringMatching(/kind has both "Tools" and "tools"/),
+    ]);
+    expect(plain(await read(file, { case: 'ignore' }))).toMatchObject({
+      bidder_id: ['Acme', 'Acme'],
+      'feature:kind': ['Tools', 'Tools'],
+    });
   });
 
   it('keeps a bidder called Total', async () => {
@@ -184,10 +238,11 @@ describe('a refusal names the line, the value and the fix', () => {
   it.each([
     ['', /the file is empty/],
     ['price\n', /line 1: there are no rows/],
-    ['Bids\n\nbid,site\n1,a\n', /line 3: there is no price column among "bid", "site".*price=HEADER/],
+    ['Bids\n\ncost,site\n1,a\n', /line 3: there is no price column among "cost", "site".*price=HEADER/],
+    ['7\tnews\t1.25\n8\tsport\t0.8\n', /no header, set the column option to price=NUMBER/],
     ['price,Price\n1,2\n', /"price" and "Price" name the same column/],
     ['price,x\n1,"a\nb"\nabout 3,c\n', /line 4: price "about 3" is not a number/],
-    ['price,x\n,a\n', /line 2: price is empty/],
+    ['price,x\n,a\n', /no row has a price/],
     ['price\n-1\n', /line 2: price "-1" is below 0/],
     ['price\n4000000001\n', /is above 4000000000/],
     ['price,signal\n1,1e999\n', /signal "1e999" is above/],
@@ -196,7 +251,13 @@ describe('a refusal names the line, the value and the fix', () => {
     ['price (cents)\n150\n', /line 1: .* seems to be scaled/],
     ['price\n$1\n€2\n', /line 3: .* another unit/],
     ['price\n€2\n', /line 2: .* is not in USD/, { currency: 'USD' }],
-    ['price,signal\n1,5%\n', /is a percentage/],
+    ['price\n5%\n', /is a percentage/],
+    ['price,signal\n1,5%\n1,7\n', /line 3: .* both percentages and plain numbers/],
+    [
+      'price,timestamp\n1,1/1/2027\n1,5/5/2072\n',
+      /line 3: .* future: it reads as 2072-05-05/,
+      { nowMs: Date.UTC(2027, 0, 1) },
+    ],
     ['price,bids\n1,2.5\n', /not a whole number/],
     ['price;x\n1.234;a\n', /line 2: price "1.234" .* decimal option to point or comma/],
     ['price,x\n"1,234",a\n', /decimal option/],
@@ -209,12 +270,17 @@ describe('a refusal names the line, the value and the fix', () => {
     [`price,x\n1,"${'a\n'.repeat(200_000)}`, /line 2: the row runs past/],
     ['auction_id,price\n1.23457E+15,1\n', /a spreadsheet has rounded/],
     ['auction_id,price\na,1\n,2\n', /line 3: auction_id is empty/],
-    ['PK\x03\x04abc', /save the sheet as CSV/],
-    ['[{"price": 1}]', /looks like JSON/],
+    [Buffer.from('d0cf11e0a1b1', 'hex'), /save it as .xlsx/],
+    ['<table>', /looks like HTML/],
+    [
+      Buffer.concat([Buffer.from('price,x\n1,Müller\n1,caf'), Buffer.of(0xe9, 10)]),
+      /line [23]: .* stray byte/,
+    ],
+    [iconv.encode('price,x\n1,Иванов\n', 'windows1251'), /line 2: .* windows-1251/],
     [gzipSync(CLEAN).subarray(0, 40), /gzip data is damaged/],
     [
       Buffer.concat([Buffer.from(`price,x\n${'1,é\n'.repeat(9000)}1,`), Buffer.of(0xe9, 10)]),
-      /line 9002: a character could not be decoded/,
+      /line 9002: .* makes no sense as utf-8/,
     ],
   ])('case %#', async (file, message, options = {}) => {
     await expect(read(file, options)).rejects.toThrow(message);

@@ -1,6 +1,7 @@
 import { request } from 'node:http';
 import { gzipSync } from 'node:zlib';
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
+import { seededRandom } from '../../../src/core/base/random.js';
 import { formatNamed } from '../../../src/core/formats/registry.js';
 import { labelAt } from '../../../src/core/samples/table.js';
 import { Sql } from '../../../src/platform/database/sql.js';
@@ -40,10 +41,10 @@ describe('imports', () => {
     await server.call('DELETE', `${market}/imports/${first.id}`);
     expect((await server.send('DELETE', `${market}/imports/${first.id}`)).status).toBe(404);
     expect((await server.call('GET', `${market}/imports`)).imports.map(({ accepted }) => accepted)).toEqual([
-      20, 0,
+      20, 100,
     ]);
-    expect(await samplesOf(market)).toBe(20);
-    expect(await server.importCsv(market, log(0, 60))).toMatchObject({ accepted: 100, duplicates: 20 });
+    expect(await samplesOf(market)).toBe(120);
+    expect(await server.importCsv(market, log(0, 70))).toMatchObject({ accepted: 20, duplicates: 120 });
   });
 
   it('knows a file without ids by its content, also once it has grown', async () => {
@@ -65,15 +66,79 @@ describe('imports', () => {
     expect(answer.accepted).toBe(2);
   });
 
-  it('skips an auction that ran here', async () => {
+  it('skips an auction that ran here, and not another with its id', async () => {
     const market = await server.createMarket();
-    await server.call('POST', `${market}/auctions`, { id: 'a1', bids: [{ bidder: 'x', price: 1 }] });
-    expect(await server.importCsv(market, log(0, 3))).toMatchObject({ accepted: 4, duplicates: 2 });
+    const bids = [
+      { bidder: 'y', price: 1.5 },
+      { bidder: 'x', price: 1 },
+    ];
+    for (const id of ['a1', 'a2']) await server.call('POST', `${market}/auctions`, { id, bids });
+    expect(await server.importCsv(market, log(0, 3))).toMatchObject({
+      accepted: 4,
+      duplicates: 2,
+      notes: [expect.stringMatching(/^1 .* ran here/)],
+    });
+  });
+
+  it('keeps two exports that each count from 1, even where some bids are alike', async () => {
+    const [market, random] = [await server.createMarket(), seededRandom(1)];
+    const anExport = () => `auction_id,price\n${lines(0, 300, (id) => `${id},${Math.floor(8 * random())}`)}`;
+    await server.importCsv(market, anExport());
+    expect(await server.importCsv(market, anExport())).toMatchObject({
+      accepted: 300,
+      duplicates: 0,
+      replaced: 0,
+    });
+  });
+
+  it('tells auctions apart by their dates, however the earlier file was keyed', async () => {
+    const market = await server.createMarket();
+    const sale = (date) => lines(0, 20, (lot) => `${date},${lot},${lot + 1}`);
+    await server.importCsv(market, `timestamp,auction_id,price\n${sale('2024-01-01')}`);
+    const both = `Sale date,Lot,Bid\n${sale('2024-01-01')}\n${sale('2024-01-08')}`;
+    expect(await server.importCsv(market, both)).toMatchObject({ accepted: 20, duplicates: 20 });
+    expect(await server.importCsv(market, `timestamp,auction_id,price\n${sale('2024-01-15')}`)).toMatchObject(
+      { accepted: 20 },
+    );
+  });
+
+  it.each(['auction_id', 'note'])(
+    'replaces a file with a column %s when it is read in another way',
+    async (first) => {
+      const market = await server.createMarket();
+      const rows = lines(0, 40, (row) => `r${row},${row},${row + 100}`);
+      await server.importCsv(market, `${first},price,other\n${rows}`);
+      const corrected = await server.importCsv(
+        market,
+        `${first},price,other\n${rows}`,
+        '?column=price=other&ignore=price',
+      );
+      expect(corrected).toMatchObject({ accepted: 40, duplicates: 0, replaced: 40 });
+      const headed = await server.importCsv(market, `${first},signal,price\n${rows}`);
+      expect((await server.call('GET', `${market}/imports`)).imports.map(({ id }) => id)).toEqual([
+        headed.id,
+      ]);
+      expect(await samplesOf(market)).toBe(40);
+    },
+  );
+
+  it('answers a dry run as it would the import, and adds nothing', async () => {
+    const market = await server.createMarket();
+    await server.importCsv(market, log(0, 10));
+    const { id, createdAt: _, ...tried } = await server.importCsv(market, log(5, 30), '?dryRun=true');
+    expect([id, await samplesOf(market)]).toEqual(['', 20]);
+    expect((await server.call('GET', `${market}/imports`)).imports).toHaveLength(1);
+    expect(await server.importCsv(market, log(5, 30))).toMatchObject({
+      ...tried,
+      accepted: 40,
+      duplicates: 10,
+    });
   });
 
   it.each([
     [`${log(0, 30_000)}b,x,oops\n${log(0, 90_000)}`, '', CSV, 400, /line 60002: price "oops"/],
     ['', '', CSV, 400, /empty/],
+    ['price,timestamp\n1,2172-03-01\n', '', CSV, 400, /future: it reads as 2172-03-01/],
     ['price\n€1\n', '', CSV, 400, /not in USD/],
     [log(0, 1), '?pricing=dutch', CSV, 400, /pricing must be one of/],
     [log(0, 1), '?colour=red', CSV, 400, /colour is not a known field/],
@@ -146,6 +211,70 @@ describe.skipIf(lacks('Postgres', hasPostgres))('samples on two replicas', () =>
     expect((await Promise.all(racing)).reduce((sum, { accepted }) => sum + accepted, 0)).toBe(50_000);
     expect(await load(market)).toMatchObject({ rowCount: 50_000, auctionCount: 25_000 });
     expect((await servers[1].call('GET', market)).samples).toBe(50_000);
+  });
+
+  it('holds what the remaining files hold, as last read, after any imports and withdrawals', async () => {
+    const [market, random] = [await servers[0].createMarket(), seededRandom(2)];
+    const pick = (count) => Math.floor(count * random());
+    const files = [];
+    for (let step = 0; step < 40; step++) {
+      const server = servers[step % 2];
+      if (files.length > 2 && random() < 0.5) {
+        await server.call('DELETE', `${market}/imports/${files.splice(pick(files.length), 1)[0].id}`);
+      } else {
+        const [from, signal] = [pick(60), pick(3)];
+        const to = from + 10 + step;
+        const rows = lines(from, to, (id) => `a${id},${id},${signal}\na${id},${id}.5,${signal}`);
+        const { id } = await server.importCsv(
+          market,
+          `auction_id,price,signal\n${rows}`,
+          signal ? '' : '?ignore=signal',
+        );
+        files.push({ id, from, to, signal });
+      }
+      const expected = new Map(
+        files.flatMap(({ from, to, signal }) =>
+          Array.from({ length: to - from }, (_, at) => [from + at, signal]),
+        ),
+      );
+      const samples = await load(market);
+      const signals = samples.numbers.get('signal');
+      const held = pricesByAuction(samples).map(([id], auction) => [
+        id,
+        signals?.[samples.starts[auction]] || 0,
+      ]);
+      expect(new Map(held)).toEqual(expected);
+      expect([samples.rowCount, (await server.call('GET', market)).samples]).toEqual([
+        2 * expected.size,
+        2 * expected.size,
+      ]);
+    }
+  });
+
+  it('keeps the order of a grown log whose beginning is withdrawn', async () => {
+    const market = await servers[0].createMarket();
+    const { id } = await servers[0].importCsv(market, `price\n${lines(0, 30_000, String)}`);
+    await servers[0].importCsv(market, `price\n${lines(0, 60_000, String)}`);
+    await servers[1].call('DELETE', `${market}/imports/${id}`);
+    const prices = (await load(market)).numbers.get('price');
+    expect([prices.length, prices.every((micros, row) => micros === row * 1e6)]).toEqual([60_000, true]);
+  });
+
+  it('compares with an import whose report is that of 0.1.0', async () => {
+    const market = await servers[0].createMarket();
+    const { id, columns } = await servers[0].importCsv(market, log(0, 50));
+    await sql.query('UPDATE imports SET report = $2 WHERE id = $1', [
+      id,
+      JSON.stringify({ columns, skippedLines: [] }),
+    ]);
+    expect(await servers[0].call('GET', `${market}/imports/${id}`)).toMatchObject({
+      accepted: 100,
+      notes: [],
+    });
+    expect(await servers[0].importCsv(market, log(40, 60))).toMatchObject({ accepted: 20, duplicates: 20 });
+    expect(await servers[0].importCsv(market, log(0, 50), '?pricing=first-price')).toMatchObject({
+      replaced: 100,
+    });
   });
 
   it('never shows an upload that breaks off, and sweeps it away', async () => {

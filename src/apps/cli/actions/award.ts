@@ -10,8 +10,8 @@ import { attributesOf } from '../../../core/formats/procurement/mechanisms/lots.
 import type { Block } from '../../../files/output/page.js';
 import type { Table } from '../../../files/output/table.js';
 import { writeCsvFile } from '../shared/files.js';
-import { printResult } from '../shared/output.js';
-import { warnOfIgnored } from './sheet.js';
+import { describeReading, printResult } from '../shared/output.js';
+import { ignoredHeadersOf, warnOfIgnored } from './sheet.js';
 import { readTender, type Tender, type TenderFlags } from './tender.js';
 
 const SETTERS: Record<Tranche['setBy'], string> = {
@@ -87,7 +87,10 @@ export async function award(
   if (flags.out) await writeCsvFile(flags.out, table);
 
   const [totalPayment, totalCost] = [toDecimalString(revenueMicros), fromMicros(Math.round(-gainMicros))];
+  const { columns, ...file } = tender.reading;
+  const ignoredColumns = ignoredHeadersOf(tender.reading);
   const blocks: Block[] = [
+    ...describeReading(tender.reading),
     table,
     `Awarded by ${mechanism}. Payments: ${totalPayment}. With the cost of attributes: ${totalCost}.`,
   ];
@@ -96,10 +99,10 @@ export async function award(
   const uncapped = tender.request.bids.filter(({ capacity }) => capacity === undefined).length;
   if (uncapped > 0)
     blocks.push({ warning: `${uncapped} bids give no capacity, and may each take a whole lot.` });
-  blocks.push(...warnOfIgnored(tender.ignoredHeaders, 'To weigh one, add --attribute.'));
+  blocks.push(...warnOfIgnored(ignoredColumns, 'To weigh one, add --attribute.'));
   printResult(
     flags,
-    { ...outcome, mechanism, totalPayment, totalCost, bids, ignoredColumns: tender.ignoredHeaders },
+    { ...outcome, mechanism, totalPayment, totalCost, bids, ignoredColumns, columns, file },
     blocks,
   );
 }

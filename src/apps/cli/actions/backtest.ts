@@ -12,7 +12,7 @@ import type { ReadOptions } from '../../../files/logs/options.js';
 import { writePageFile } from '../shared/files.js';
 import type { LearnerFlags } from '../shared/flags.js';
 import { offlineMarket, readSamples } from '../shared/offline.js';
-import { columnTable, printResult } from '../shared/output.js';
+import { describeReading, printResult } from '../shared/output.js';
 import { describeBacktest, plotBacktest, plotReserves } from './backtest-report.js';
 
 interface BacktestFlags extends ReadOptions, LearnerFlags {
@@ -42,7 +42,7 @@ export async function backtestLog(file: string, flags: BacktestFlags): Promise<v
   }
   const market = offlineMarket({ format, floor }, flags);
   const layout = market.format.logLayout(market.settings);
-  const { samples, columns } = await readSamples(
+  const { samples, reading } = await readSamples(
     file,
     { ...layout, columns: [...layout.columns, PAYMENT] },
     { ...flags, pricing },
@@ -60,10 +60,12 @@ export async function backtestLog(file: string, flags: BacktestFlags): Promise<v
       ...plotBacktest(result, gains),
       plotReserves(bids, reserves),
       { heading: 'How the log was read' },
-      columnTable(columns),
+      ...describeReading(reading),
     ]);
   }
-  printResult(flags, { pricing, format, ...result, columns, report: report || null }, [
+  const { columns, ...fileReading } = reading;
+  printResult(flags, { pricing, format, ...result, columns, file: fileReading, report: report || null }, [
+    ...describeReading(reading),
     ...blocks,
     ...(report ? [`The report, with plots, is in ${report}.`] : []),
   ]);

@@ -11,7 +11,7 @@ import { formatCell, formatShare } from '../../../files/output/table.js';
 import { writePageFile } from '../shared/files.js';
 import type { LearnerFlags } from '../shared/flags.js';
 import { offlineMarket, readSamples } from '../shared/offline.js';
-import { printResult } from '../shared/output.js';
+import { describeReading, printResult } from '../shared/output.js';
 
 interface CurveFlags extends LearnerFlags, ReadOptions {
   pricing: string;
@@ -24,11 +24,11 @@ export async function showLearningCurve(file: string, flags: CurveFlags): Promis
   if (flags.pricing === 'first-price')
     throw invalid('first-price bids are not values, so they cannot show what a reserve would earn');
   const market = offlineMarket({ format: 'myerson', floor: flags.floor }, flags);
-  const { samples } = await readSamples(file, market.format.logLayout(market.settings), flags);
+  const { samples, reading } = await readSamples(file, market.format.logLayout(market.settings), flags);
   const curve = await learningCurve(market.format, market.learner, samples, market.fitContext());
   const blocks = describeCurve(curve);
   if (flags.report) await writePageFile(flags.report, 'A learning curve', blocks);
-  printResult(flags, curve, blocks);
+  printResult(flags, curve, [...describeReading(reading), ...blocks]);
 }
 
 function describeCurve({ heldOutAuctions, gainWithoutModel, points, projections }: LearningCurve): Block[] {

@@ -6,20 +6,21 @@ import { BID_COLUMN } from '../../../core/formats/single-price/terms/columns.js'
 import { quoteRows } from '../../../core/learning/quotes.js';
 import type { LogLayout } from '../../../core/samples/layout.js';
 import { FEATURE_PREFIX, normalName, type SampleRows } from '../../../core/samples/table.js';
-import type { ReadOptions } from '../../../files/logs/options.js';
+import { type ReadOptions, shown } from '../../../files/logs/options.js';
 import { toCsv } from '../../../files/output/csv.js';
 import { unwrap } from '../../client/index.js';
 import { readMarket, serverClient } from '../shared/client.js';
 import { readLogFile, writeCsvFile } from '../shared/files.js';
 import type { LearnerFlags, ServerFlags } from '../shared/flags.js';
 import { offlineMarket, readSamples } from '../shared/offline.js';
-import { printNotes, printResult, showProgress } from '../shared/output.js';
+import { notesOn, printNotes, printResult, showProgress } from '../shared/output.js';
 
 interface ReserveFlags extends ServerFlags, LearnerFlags, ReadOptions {
   market?: string;
   log?: string;
   pricing?: string;
   logColumn?: string[];
+  logSheet?: string;
   floor: number;
   out?: string;
   json?: boolean;
@@ -42,10 +43,16 @@ export async function priceCatalogue(file: string, flags: ReserveFlags): Promise
   const column = [flags.column ?? []]
     .flat()
     .filter((pair) => !flags.log || normalName(pair).startsWith('signal='));
-  const catalogue = await readLogFile(file, CATALOGUE, { ...flags, column, keepCells: true });
+  const catalogue = await readLogFile(file, CATALOGUE, {
+    ...flags,
+    column,
+    auctions: undefined,
+    keepCells: true,
+  });
   const { settings, model, notes } = flags.market
     ? await fromServer(source, flags)
     : await fromLog(source, catalogue, flags);
+  notes.unshift(...notesOn(catalogue.reading));
   const format = formatNamed(settings.format);
   const steadyModel = model && (format.withoutExperiment?.(model) ?? model);
   const reserves = Array.from(
@@ -66,7 +73,7 @@ export async function priceCatalogue(file: string, flags: ReserveFlags): Promise
         : 'The catalogue has no signal column, so lots are priced without one. If it has one by another name, give --column signal=HEADER.',
     );
   }
-  const headers = catalogue.columns.map(({ header }) => header);
+  const headers = catalogue.reading.columns.map(({ header }) => header);
   const columns = [
     ...headers,
     headers.some((header) => normalName(header) === 'reserve') ? 'learned_reserve' : 'reserve',
@@ -119,8 +126,14 @@ async function fromLog(file: string, catalogue: SampleRows, flags: ReserveFlags)
   if (!pricing) throw invalid("--log needs --pricing, the rule that the log's bids were made under");
   // A printed reserve cannot rank bidders, so the highest bid wins whatever rule the log had.
   const market = offlineMarket({ format: pricing === 'myerson' ? 'second-price' : pricing, floor }, flags);
-  const options = { ...flags, pricing, ignore: [], column: [column, logColumn].flat() };
-  const { samples } = await readSamples(file, market.format.logLayout(market.settings), options);
+  const options = {
+    ...flags,
+    pricing,
+    ignore: [],
+    sheet: flags.logSheet,
+    column: [column, logColumn].flat(),
+  };
+  const { samples, reading } = await readSamples(file, market.format.logLayout(market.settings), options);
   // What the catalogue lacks is not known before the sale, or is of no use in pricing it.
   for (const columns of [samples.numbers, samples.labels]) {
     for (const name of columns.keys()) {
@@ -128,10 +141,35 @@ async function fromLog(file: string, catalogue: SampleRows, flags: ReserveFlags)
       if (isKnownAhead && !catalogue.numbers.has(name) && !catalogue.labels.has(name)) columns.delete(name);
     }
   }
+  const notes = [
+    ...notesOn(reading).map((note) => `${file}: ${note}`),
+    ...matchSpellings(catalogue, samples, flags.case === 'ignore'),
+  ];
   const { passed, reason } = (await market.refit(samples)).verdict;
   return {
     settings: market.settings,
     model: market.model,
-    notes: passed ? [] : [`Every reserve is the floor, since no model passed the gate: ${reason}.`],
+    notes: passed
+      ? notes
+      : [...notes, `Every reserve is the floor, since no model passed the gate: ${reason}.`],
   };
+}
+
+/** Gives the catalogue's categories the log's spelling if case is ignored, and otherwise says where they differ. */
+function matchSpellings(catalogue: SampleRows, log: SampleRows, ignoresCase: boolean): string[] {
+  const notes: string[] = [];
+  for (const [name, { values }] of catalogue.labels) {
+    const known = new Set(log.labels.get(name)?.values);
+    const byLowerCase = new Map([...known].map((value) => [value.toLowerCase(), value]));
+    for (const [at, value] of values.entries()) {
+      const logged = known.has(value) ? undefined : byLowerCase.get(value.toLowerCase());
+      if (logged === undefined) continue;
+      if (ignoresCase) values[at] = logged;
+      else
+        notes.push(
+          `The catalogue has ${shown(value)} and the log ${shown(logged)}. To make them one, add --case ignore.`,
+        );
+    }
+  }
+  return notes;
 }

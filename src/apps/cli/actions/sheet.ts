@@ -2,7 +2,7 @@
 import { numberAt } from '../../../core/samples/table.js';
 import { problemAt } from '../../../files/logs/options.js';
 import type { Block } from '../../../files/output/page.js';
-import type { readLogFile } from '../shared/files.js';
+import type { Reading } from '../../../files/logs/report.js';
 
 interface Sheet {
   numbers: ReadonlyMap<string, Float64Array>;
@@ -27,7 +27,7 @@ export function sharedValue(
   );
 }
 
-export function ignoredHeadersOf({ columns }: Awaited<ReturnType<typeof readLogFile>>): string[] {
+export function ignoredHeadersOf({ columns }: Reading): string[] {
   return columns.filter(({ readAs, header }) => readAs === 'ignored' && header).map(({ header }) => header);
 }
 

@@ -22,7 +22,8 @@ import type { ReadOptions } from '../../../files/logs/options.js';
 import type { Series } from '../../../files/output/charts.js';
 import type { Block } from '../../../files/output/page.js';
 import { readLogFile, writePageFile } from '../shared/files.js';
-import { printResult, showProgress } from '../shared/output.js';
+import { notesOn, printResult, showProgress } from '../shared/output.js';
+import { inWholeUnits } from '../../../core/formats/multi-unit/whole-units.js';
 import { ignoredHeadersOf, sharedValue, warnOfIgnored } from './sheet.js';
 
 interface Flags extends ReadOptions {
@@ -50,7 +51,7 @@ async function readRivals(
   path: string,
   flags: Flags,
   settings: MultiUnitSettings,
-): Promise<{ auctions: RivalAuction[]; ignoredColumns: string[] }> {
+): Promise<{ auctions: RivalAuction[]; ignoredColumns: string[]; notes: string[] }> {
   const { columns, otherColumns } = multiUnitFormat.logLayout(settings);
   const layout = {
     otherColumns,
@@ -65,20 +66,20 @@ async function readRivals(
   const advice = '; if it is what each bid asks for, add --column quantity=units';
   const auctions = Array.from({ length: auctionCount }, (_, auction) => {
     const rows = integersFrom(starts[auction], starts[auction + 1]);
+    const steps = rows.map((row) => ({
+      priceMicros: numberAt(sheet, 'price', row)!,
+      quantity: numberAt(sheet, 'quantity', row) ?? 1,
+    }));
+    const units = sharedValue(sheet, rows, 'auction', 'units', advice) ?? flags.units;
     return {
-      units: sharedValue(sheet, rows, 'auction', 'units', advice) ?? flags.units,
-      bids: rows.map((row) => ({
+      units: Math.floor(units),
+      bids: inWholeUnits(steps, units).map(({ priceMicros, quantity }) => ({
         bidder: 'past bids',
-        steps: [
-          {
-            price: fromMicros(numberAt(sheet, 'price', row)!),
-            quantity: numberAt(sheet, 'quantity', row) ?? 1,
-          },
-        ],
+        steps: [{ price: fromMicros(priceMicros), quantity }],
       })),
     };
   });
-  return { auctions, ignoredColumns: ignoredHeadersOf(file) };
+  return { auctions, ignoredColumns: ignoredHeadersOf(file.reading), notes: notesOn(file.reading) };
 }
 
 /** The values that a round can bring, each as likely as the others. */
@@ -151,9 +152,9 @@ export async function simulateAutobidders(flags: Flags): Promise<void> {
     clearingPrice: 'highest-losing',
   };
   const contexts = contextsOf(flags);
-  const { auctions, ignoredColumns } = flags.against
+  const { auctions, ignoredColumns, notes } = flags.against
     ? await readRivals(flags.against, flags, settings)
-    : { auctions: [{ units: flags.units, bids: [] }], ignoredColumns: [] };
+    : { auctions: [{ units: flags.units, bids: [] }], ignoredColumns: [], notes: [] };
   const rounds = flags.rounds ?? (flags.against ? auctions.length : DEFAULT_ROUNDS);
   const learners = flags.bidder ?? [
     LEARNER_NAMES.full[0],
@@ -182,6 +183,7 @@ export async function simulateAutobidders(flags: Flags): Promise<void> {
   const results = bidders.map(({ name, plan, account }) => ({ name, ...statusOf(plan, account) }));
   const blocks = [
     ...blocksOf(results),
+    ...notes.map((warning) => ({ warning })),
     ...warnOfIgnored(ignoredColumns, 'To read one as quantity or units, add --column.'),
   ];
   if (flags.report) await writePageFile(flags.report, 'Simulated autobidders', blocks);

@@ -15,8 +15,9 @@ import {
 } from '../../../core/formats/procurement/mechanisms/request.js';
 import { COLUMN, labelAt, type LabelColumn, numberAt } from '../../../core/samples/table.js';
 import { problemAt, type ReadOptions, shown } from '../../../files/logs/options.js';
+import type { Reading } from '../../../files/logs/report.js';
 import { openInput, readLogFile } from '../shared/files.js';
-import { ignoredHeadersOf, sharedValue } from './sheet.js';
+import { sharedValue } from './sheet.js';
 
 export interface TenderFlags extends ReadOptions {
   quantity?: string[];
@@ -32,7 +33,7 @@ export interface Tender {
   request: ProcurementRequest;
   /** Of each bid. */
   lines: number[];
-  ignoredHeaders: string[];
+  reading: Reading;
 }
 
 type Sheet = Awaited<ReturnType<typeof readLogFile>>;
@@ -46,8 +47,25 @@ function parseAttribute(flag: string): [string, object] {
     throw invalid(`--attribute ${shown(flag)} must look like days:target=5,weight=0.2, with decimal points`);
   return [
     name.trim(),
-    Object.fromEntries(pairs.map(([key, value]) => [key, key === 'curve' ? value : Number(value)])),
+    Object.fromEntries(
+      pairs.map(([key, value]) => [key, key === 'curve' ? value : Number(value.replace(/%$/, 'e-2'))]),
+    ),
   ];
+}
+
+/** A cell of 95% is 0.95, so a rule that says 95 would pass or fail every bid. */
+function checkPercentages({ columns }: Reading, attributeFlags: string[]): void {
+  for (const flag of attributeFlags) {
+    const [name] = parseAttribute(flag);
+    const isPercentage = columns.some(({ readAs, unit }) => readAs === name && unit === '%');
+    const plain = [...flag.matchAll(/[:,]\s*(target|min|max)\s*=\s*([\d.]+)\s*(?=,|$)/g)].find(
+      ([, , value]) => Number(value) >= 1,
+    );
+    if (isPercentage && plain)
+      throw invalid(
+        `${name} holds percentages, so write ${plain[1]}=${plain[2]}% in --attribute. A weight is the cost of 100 points`,
+      );
+  }
 }
 
 async function readSettings(path: string): Promise<Partial<ProcurementSettings>> {
@@ -75,14 +93,15 @@ async function settingsOf(flags: TenderFlags): Promise<ProcurementSettings> {
   return settings;
 }
 
+function nameKey(name: string): string {
+  return name.normalize('NFKC').toLowerCase().replace(/\s+/g, ' ').replace(/\.$/, '');
+}
+
 /** Reads "MILK" and "milk." as the first spelling of milk, or one lot would be bought twice and a supplier outbid itself. */
 function firstSpellings(column: LabelColumn | undefined): LabelColumn | undefined {
   if (!column) return undefined;
   const first = new Map<string, string>();
-  const values = column.values.map((value) => {
-    const key = value.normalize('NFKC').toLowerCase().replace(/\s+/g, ' ').replace(/\.$/, '');
-    return getOrCreate(first, key, () => value);
-  });
+  const values = column.values.map((value) => getOrCreate(first, nameKey(value), () => value));
   return { codes: column.codes, values };
 }
 
@@ -91,7 +110,8 @@ function lotsOf(sheet: Sheet, lotIds: string[], quantityFlags: string[]): Procur
   lotIds.forEach((id, row) => addToGroup(rowsByLot, id, row));
   const quantities = new Map<string | undefined, number>();
   for (const flag of quantityFlags) {
-    const [, id, count] = /^(?:(.+)=)?([1-9]\d*)$/.exec(flag) ?? [];
+    const [, name, count] = /^(?:(.+)=)?([1-9]\d*)$/.exec(flag) ?? [];
+    const id = name && ([...rowsByLot.keys()].find((lot) => nameKey(lot) === nameKey(name)) ?? name);
     if (!count) throw invalid(`--quantity ${shown(flag)} must be a whole number, or LOT=NUMBER`);
     if (id !== undefined && !rowsByLot.has(id))
       throw invalid(`--quantity names ${shown(id)}, for which there is no bid`);
@@ -105,7 +125,11 @@ function lotsOf(sheet: Sheet, lotIds: string[], quantityFlags: string[]): Procur
       'quantity',
       '; if it is what each supplier offers, add --column capacity=quantity',
     );
-    const quantity = quantities.get(id) ?? quantities.get(undefined) ?? written;
+    const quantity = quantities.get(id) ?? written ?? quantities.get(undefined);
+    if (!quantities.has(id) && quantity !== (quantities.get(undefined) ?? quantity))
+      sheet.reading.notes.push(
+        `The file asks for ${quantity} units of ${shown(id)}, which counts. To override it, give --quantity ${id}=COUNT.`,
+      );
     if (quantity === undefined)
       throw invalid(`say how many units of ${shown(id)} to buy, with --quantity or a quantity column`);
     const capMicros = sharedValue(sheet, rows, 'lot', 'max_unit_price');
@@ -119,7 +143,12 @@ export async function readTender(path: string, flags: TenderFlags): Promise<Tend
   const columns = logLayout(settings).columns.map((column) =>
     Object.hasOwn(required, column.name) ? { ...column, required: required[column.name] } : column,
   );
-  const sheet = await readLogFile(path, { columns, otherColumns: 'ignored' }, flags);
+  const sheet = await readLogFile(
+    path,
+    { columns, otherColumns: 'ignored' },
+    { auctions: 'id', ...flags, case: 'ignore' },
+  );
+  checkPercentages(sheet.reading, flags.attribute ?? []);
   const { lines, labels, auctionIds } = sheet;
   const second = auctionIds.findIndex((id) => id !== auctionIds[0]);
   if (second >= 0) throw problemAt(lines[second], 'a second tender starts here, and a file holds one');
@@ -147,6 +176,6 @@ export async function readTender(path: string, flags: TenderFlags): Promise<Tend
     settings,
     request: checkerFor(ProcurementRequestSchema)({ id: auctionIds[0] ?? flags.id, lots, bids }),
     lines,
-    ignoredHeaders: ignoredHeadersOf(sheet),
+    reading: sheet.reading,
   };
 }

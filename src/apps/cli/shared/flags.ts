@@ -65,18 +65,27 @@ export function floorOption(): Option {
     .default(0);
 }
 
+export const FILE_FORMATS_HELP = 'CSV, a workbook, Parquet or JSON Lines, or - for standard input';
+
 /** The flags that make up `ReadOptions`. */
 export function withReadOptions(command: Command): Command {
   return command
     .option(
       '--column <name=header>',
-      'read the column with this header under this name (repeatable)',
+      'read the column with this header or number under this name (repeatable)',
       collect,
     )
     .option('--ignore <header>', 'leave a column out (repeatable)', collect)
     .addOption(new Option('--decimal <mark>', 'what 1.234 and 1,234 mean').choices(['point', 'comma']))
     .addOption(new Option('--dates <order>', 'what 01/02/2024 means').choices(['dmy', 'mdy']))
-    .option('--encoding <name>', 'for a file that is not UTF-8, UTF-16 or Windows-1252');
+    .option('--encoding <name>', 'for a file that is not UTF-8, UTF-16 or Windows-1252')
+    .option('--sheet <name>', "a workbook's sheet, by name or number")
+    .addOption(
+      new Option('--auctions <rule>', 'what makes one auction').choices(['id', 'id-and-date', 'row']),
+    )
+    .addOption(
+      new Option('--case <rule>', 'whether Acme and ACME are two names or one').choices(['keep', 'ignore']),
+    );
 }
 
 export function collect(value: string, earlier: string[] = []): string[] {

@@ -1,7 +1,7 @@
 import type { LogLayout } from '../../../core/samples/layout.js';
 import type { Samples } from '../../../core/samples/table.js';
 import { OfflineMarket, type OfflineSettings, samplesOfLog } from '../../library/offline-market.js';
-import type { ColumnReport } from '../../../files/logs/cells.js';
+import type { Reading } from '../../../files/logs/report.js';
 import type { ReadOptions } from '../../../files/logs/options.js';
 import { readLogFile } from './files.js';
 import type { LearnerFlags } from './flags.js';
@@ -17,7 +17,7 @@ export async function readSamples(
   file: string,
   layout: LogLayout,
   flags: ReadOptions & { pricing: string },
-): Promise<{ samples: Samples; columns: ColumnReport[] }> {
-  const log = await readLogFile(file, layout, flags);
-  return { samples: samplesOfLog(log, flags.pricing), columns: log.columns };
+): Promise<{ samples: Samples; reading: Reading }> {
+  const log = await readLogFile(file, layout, { ...flags, nowMs: Date.now() });
+  return { samples: samplesOfLog(log, flags.pricing), reading: log.reading };
 }

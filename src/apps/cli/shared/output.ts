@@ -1,5 +1,5 @@
 import TextTable from 'cli-table3';
-import type { ColumnReport } from '../../../files/logs/cells.js';
+import type { Reading } from '../../../files/logs/report.js';
 import type { Block } from '../../../files/output/page.js';
 import { formatCell, holdsFigures, present, type Table } from '../../../files/output/table.js';
 
@@ -56,9 +56,13 @@ function tableText(table: Table): string {
   );
 }
 
-/** How each column of a file was read. */
-export function columnTable(columns: ColumnReport[]): Table {
-  return {
+const FORMAT_NAMES = { csv: 'CSV', workbook: 'a workbook', parquet: 'Parquet', 'json-lines': 'JSON Lines' };
+
+/** How a file was read. */
+export function describeReading(reading: Reading): Block[] {
+  const { format, encoding, sheet, columns } = reading;
+  const detail = sheet === undefined ? encoding : `sheet ${sheet}`;
+  const table = {
     columns: ['Column', 'Read as', 'Type', 'Empty'],
     rows: columns.map(({ header, readAs, type, unit, empty }) => [
       header,
@@ -67,6 +71,19 @@ export function columnTable(columns: ColumnReport[]): Table {
       empty ?? null,
     ]),
   };
+  return [
+    `The file was read as ${FORMAT_NAMES[format]}${detail ? ` (${detail})` : ''}.`,
+    table,
+    ...notesOn(reading).map((warning) => ({ warning })),
+  ];
+}
+
+export function notesOn({ skippedLines, rowsWithoutBid, notes }: Reading): string[] {
+  return present<string>([
+    skippedLines.length > 0 && `Passed over as totals or headers: line ${skippedLines.join(', ')}.`,
+    rowsWithoutBid > 0 && `Rows passed over for having no bid: ${formatCell(rowsWithoutBid)}.`,
+    ...notes,
+  ]);
 }
 
 let shownAtMs = 0;

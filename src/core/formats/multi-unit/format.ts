@@ -108,8 +108,8 @@ export const multiUnitFormat: Format<MultiUnitSettings, MultiUnitRequest, never,
   logLayout: () => ({
     columns: [
       { name: 'price', kind: 'amount', required: true },
-      { name: 'quantity', kind: 'integer', minimum: 1, maximum: LIMITS.unitsMax, aliases: ['qty'] },
-      { name: 'units', kind: 'integer', minimum: 1, maximum: LIMITS.unitsMax },
+      { name: 'quantity', kind: 'number', minimum: 1e-6, maximum: LIMITS.unitsMax, aliases: ['qty'] },
+      { name: 'units', kind: 'number', minimum: 1, maximum: LIMITS.unitsMax },
     ],
     otherColumns: 'ignored',
   }),

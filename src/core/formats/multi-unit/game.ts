@@ -2,9 +2,11 @@ import { type Game, playedOneByOne } from '../../contracts/game.js';
 import { AMOUNT_MAX_MICROS, fromMicros, toMicros } from '../../base/money.js';
 import { Problem } from '../../base/problem.js';
 import { COLUMN, labelAt, type Samples } from '../../samples/table.js';
+import { integersFrom } from '../../base/groups.js';
 import { sum } from '../../base/statistics.js';
 import { allocate } from './clear.js';
 import type { MultiUnitRequest, MultiUnitSettings } from './request.js';
+import { inWholeUnits } from './whole-units.js';
 
 /** A bidder's later steps keep their prices, as far as the earlier ones allow. */
 const STEPS_MOVED_MAX = 12;
@@ -88,13 +90,19 @@ function auctionAt(
   const first = starts[auction];
   const read = (name: string, row: number): number => numbers.get(name)?.[row] || 0;
   const demands = new Map<string | number, Demand>();
-  for (let row = first; row < starts[auction + 1]; row++) {
+  const units = read('units', first);
+  const logged = integersFrom(first, starts[auction + 1]).map((row) => ({
+    row,
+    priceMicros: read('price', row),
+    quantity: read('quantity', row) || 1,
+  }));
+  for (const { row, ...step } of inWholeUnits(logged, units)) {
     const bidder = labelAt(labels.get(COLUMN.bidder), row);
     const demand = demands.get(bidder ?? row) ?? { bidder: bidder ?? '', steps: [] };
-    demand.steps.push({ priceMicros: read('price', row), quantity: read('quantity', row) || 1 });
+    demand.steps.push(step);
     demands.set(bidder ?? row, demand);
   }
   for (const { steps } of demands.values()) steps.sort((left, right) => right.priceMicros - left.priceMicros);
   const [floor, cost] = ['seller_floor', 'cost'].map((name) => fromMicros(read(name, first)));
-  return { id: String(auction), units: read('units', first), floor, cost, demands: [...demands.values()] };
+  return { id: String(auction), units: Math.floor(units), floor, cost, demands: [...demands.values()] };
 }

@@ -28,6 +28,10 @@ type ImportQuery = NonNullable<operations['Imports_import']['parameters']['query
 const NO_HINTS = {
   price: '',
   signal: '',
+  auction_id: '',
+  auctions: '',
+  sheet: '',
+  case: '',
   decimal: '',
   dates: '',
   pricing: '',
@@ -36,8 +40,8 @@ const NO_HINTS = {
 };
 type Hints = typeof NO_HINTS;
 
-function queryOf({ price, signal, ...rest }: Hints, file: File): ImportQuery {
-  const column = Object.entries({ price, signal }).flatMap(([name, header]) =>
+function queryOf({ price, signal, auction_id, ...rest }: Hints, file: File): ImportQuery {
+  const column = Object.entries({ price, signal, auction_id }).flatMap(([name, header]) =>
     header ? [`${name}=${header}`] : [],
   );
   return { ...Object.fromEntries(Object.entries(rest).filter(([, hint]) => hint)), column, name: file.name };
@@ -61,7 +65,7 @@ export function Upload(): ReactNode {
   return (
     <Section
       title="Add a log"
-      about={`A CSV file with one bid on each row. ${tools.format.learning?.logColumns(tools.market)}`}
+      about={`CSV, a workbook, Parquet or JSON Lines, with one bid on each row. ${tools.format.learning?.logColumns(tools.market)}`}
     >
       <Dropzone
         onDrop={([file]) => upload.mutate(file)}
@@ -75,7 +79,7 @@ export function Upload(): ReactNode {
           <ThemeIcon variant="light" size={44} radius="xl">
             <FileUp size={22} />
           </ThemeIcon>
-          <Text fw={600}>Drop a CSV file here, or choose one</Text>
+          <Text fw={600}>Drop a file here, or choose one</Text>
           <Text size="sm" c="dimmed">
             Straight from a spreadsheet is fine. Auctions that are already stored are skipped.
           </Text>
@@ -94,7 +98,7 @@ export function Upload(): ReactNode {
           </Accordion.Control>
           <Accordion.Panel>
             <HintFields hints={hints} onChange={setHints} />
-            {upload.isError && (
+            {(upload.isError || upload.isSuccess) && (
               <Button mt="md" onClick={() => upload.mutate(upload.variables)}>
                 Read it again
               </Button>
@@ -114,7 +118,11 @@ function HintFields({
   onChange: (change: Partial<Hints>) => void;
 }): ReactNode {
   const logHints = useMarket().format.learning?.logHints ?? [];
-  const text = (name: 'price' | 'signal' | 'encoding', label: string, placeholder: string): ReactNode => (
+  const text = (
+    name: 'price' | 'signal' | 'auction_id' | 'sheet' | 'encoding',
+    label: string,
+    placeholder: string,
+  ): ReactNode => (
     <TextInput
       label={label}
       placeholder={placeholder}
@@ -123,7 +131,7 @@ function HintFields({
     />
   );
   const choice = (
-    name: 'decimal' | 'dates' | 'pricing',
+    name: 'decimal' | 'dates' | 'pricing' | 'auctions' | 'case',
     label: string,
     choices: Record<string, string>,
   ): ReactNode => (
@@ -138,6 +146,13 @@ function HintFields({
     <SimpleGrid cols={{ base: 1, xs: 2, lg: 3 }}>
       {logHints.includes('price') && text('price', 'Heading of the price column', 'price')}
       {logHints.includes('signal') && text('signal', 'Heading of the signal column', 'signal')}
+      {text('auction_id', 'Heading of the auction column', 'auction_id')}
+      {choice('auctions', 'One auction is', {
+        '': 'Work it out',
+        id: 'An id',
+        'id-and-date': 'An id and a date',
+        row: 'A row',
+      })}
       <TagsInput
         label="Columns to leave out"
         value={hints.ignore}
@@ -152,12 +167,14 @@ function HintFields({
           'first-price': 'First-price auctions',
         })}
       {text('encoding', 'Text encoding', 'Work it out')}
+      {text('sheet', 'Sheet of a workbook', 'Work it out')}
+      {choice('case', 'Acme and ACME are', { '': 'Two names', ignore: 'One name' })}
     </SimpleGrid>
   );
 }
 
 function Imported({
-  result: { accepted, duplicates, columns },
+  result: { accepted, duplicates, replaced, rowsWithoutBid, encoding, notes, columns },
 }: {
   result: Answer<'/v1/markets/{market}/imports/{id}'>;
 }): ReactNode {
@@ -165,8 +182,16 @@ function Imported({
     <>
       <Alert role="status" color="teal" icon={<CircleCheck />} title={`${counted(accepted, 'bid')} added`}>
         {duplicates > 0 && `${formatNumber(duplicates)} were already known. `}
+        {replaced > 0 && `They replace ${counted(replaced, 'earlier bid')}. `}
+        {rowsWithoutBid > 0 && `${counted(rowsWithoutBid, 'row')} had no bid. `}
+        {encoding && `The text was read as ${encoding}. `}
         Check how the columns were read, then choose “Learn a model”.
       </Alert>
+      {notes.map((note) => (
+        <Alert key={note} color="yellow">
+          {note}
+        </Alert>
+      ))}
       <DataTable
         label="How the columns were read"
         rows={columns}
