@@ -8,7 +8,7 @@ import { type Column, isNumeric } from './columns.js';
 import { cleanText } from './header.js';
 import { NameSpellings } from './spellings.js';
 import type { ColumnReport } from './report.js';
-import { isCurrency, meansCurrency, type NumberReader } from './numbers.js';
+import { holdsNoBid, isCurrency, meansCurrency, type NumberReader } from './numbers.js';
 import type { TimeReader } from './times.js';
 
 /** What the columns of one file share. */
@@ -20,9 +20,6 @@ export interface FileStyle {
   nowMs?: number;
 }
 
-const NO_VALUE = /^(|-+|–|—|n\/?a|#n\/a|nan|null|none|\\N)$/i;
-const NO_BID =
-  /^(no[ -]?(bids?|quote|offer|response)|declined?|did not (bid|quote)|not (bid|bidding|quoted|offered)|n\/?[bq]|dnb|pass(ed)?|withdrawn)\.?$/i;
 const TRUTH = new Map(Object.entries({ yes: 1, y: 1, true: 1, no: 0, n: 0, false: 0 }));
 /** A time without a zone is read as UTC, and so can seem most of a day ahead. */
 const AHEAD_MS_MAX = 24 * 3_600_000;
@@ -236,11 +233,6 @@ export class CellReader {
     if (this.column.required) throw new BadCell('is empty');
     this.emptyCount++;
   }
-}
-
-/** Whether a cell is empty, or says in words that there is nothing. */
-export function holdsNoBid(text: string): boolean {
-  return NO_VALUE.test(text) || NO_BID.test(text);
 }
 
 function isSameUnit(one: string, other: string): boolean {

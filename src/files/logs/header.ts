@@ -3,7 +3,7 @@ import { LIMITS } from '../../core/base/limits.js';
 import { Problem } from '../../core/base/problem.js';
 import type { LogLayout } from '../../core/samples/layout.js';
 import { type Column, ColumnMatcher, isKnown, isNumeric } from './columns.js';
-import { spell } from './numbers.js';
+import { holdsNoBid, spell } from './numbers.js';
 import type { ReadOptions } from './options.js';
 
 export interface Header {
@@ -37,7 +37,8 @@ function numberedColumns(lines: string[], matcher: ColumnMatcher): Header | unde
     return undefined;
   const columns = matcher.match(cells.map((_, at) => String(at + 1)));
   const numeric = cells.filter((_, at) => isNumeric(columns[at]));
-  const isRow = matcher.isComplete(columns) && numeric.some((cell) => spell(cell));
+  const isRow =
+    matcher.isComplete(columns) && numeric.some((cell) => spell(cell) || (cell !== '' && holdsNoBid(cell)));
   return isRow ? { line: index + 1, lastLine: index, delimiter, columns } : undefined;
 }
 
@@ -81,7 +82,7 @@ function scoreOf(columns: Column[], matcher: ColumnMatcher, next: string[]): num
   const names = new Set(columns.filter(isKnown).map(({ name }) => name));
   // Columns that are chosen by number fit a title as well as the header, but only the header has numbers below it.
   const fitsNext = (column: Column, at: number): boolean =>
-    !isNumeric(column) || !/\p{L}{4}/u.test(next[at] ?? '');
+    !isNumeric(column) || holdsNoBid(next[at] ?? '') || !!spell(next[at]);
   const isComplete = matcher.isComplete(columns) && (!matcher.numbersItsColumns || columns.every(fitsNext));
   const isTable = next.length > 0 && (columns.length > 1 || names.size > 0);
   const isWords = columns.every(({ header }) => !/^[\d.,+-]+$/.test(header));

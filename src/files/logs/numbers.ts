@@ -157,3 +157,12 @@ export function meansCurrency(unit: string, currency: string): boolean {
   const local = currency === 'CHF' ? 'Fr' : currency.slice(0, 2) + signs[1];
   return [...signs, local, currency[0] + signs[1]].includes(unit.replace(/\.$/, ''));
 }
+
+const NO_VALUE = /^(|-+|–|—|n\/?a|#n\/a|nan|null|none|\\N)$/i;
+const NO_BID =
+  /^(no[ -]?(bids?|quote|offer|response)|declined?|did not (bid|quote)|not (bid|bidding|quoted|offered)|n\/?[bq]|dnb|pass(ed)?|withdrawn)\.?$/i;
+
+/** Whether a cell is empty, or says in words that there is nothing. */
+export function holdsNoBid(text: string): boolean {
+  return NO_VALUE.test(text) || NO_BID.test(text);
+}

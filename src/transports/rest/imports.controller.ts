@@ -26,9 +26,13 @@ export class ImportsController {
   @TakesCsv(ImportQuery)
   async import(@Param('market') name: string, @Req() http: FastifyRequest): Promise<ImportView> {
     const market = await this.markets.getFresh(name);
-    return viewOf(
+    const view = viewOf(
       await this.imports.import(market, csvBody(http), checkQuery(http.query), http.caller.actor),
     );
+    // A corrected file withdraws its first reading.
+    if (view.id && view.replaced > 0)
+      await this.refits.relearnIfTainted(await this.markets.getFresh(name), http.caller.actor);
+    return view;
   }
 
   @Get('imports')

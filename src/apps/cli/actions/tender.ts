@@ -55,8 +55,9 @@ function parseAttribute(flag: string): [string, object] {
 
 /** A cell of 95% is 0.95, so a rule that says 95 would pass or fail every bid. */
 function checkPercentages({ columns }: Reading, attributeFlags: string[]): void {
-  for (const flag of attributeFlags) {
-    const [name] = parseAttribute(flag);
+  for (const [name, flag] of new Map(
+    attributeFlags.map((written) => [parseAttribute(written)[0], written]),
+  )) {
     const isPercentage = columns.some(({ readAs, unit }) => readAs === name && unit === '%');
     const plain = [...flag.matchAll(/[:,]\s*(target|min|max)\s*=\s*([\d.]+)\s*(?=,|$)/g)].find(
       ([, , value]) => Number(value) >= 1,
