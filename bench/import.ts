@@ -1,9 +1,12 @@
 // CSV import against `psql \copy` of the same file into a table without indexes, on one Postgres server.
+// Then the first layout in the other formats, against CSV.
 // Usage: npx tsx bench/import.ts [rows]
 import { execFileSync } from 'node:child_process';
 import { createReadStream, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { parquetWriteBuffer } from 'hyparquet-writer';
 import { request } from 'undici';
+import writeWorkbook from 'write-excel-file/node';
 import { formatNamed } from '../dist/core/formats/registry.js';
 import { seededRandom } from '../dist/core/base/random.js';
 import { Sql } from '../dist/platform/database/sql.js';
@@ -32,6 +35,22 @@ const LOGS = {
   },
 };
 
+const NAMES = ['auction_id', 'bidder_id', 'price', 'signal'];
+const FORMATS = {
+  CSV: (rows) => [NAMES, ...rows].join('\n'),
+  'JSON Lines': (rows) =>
+    rows
+      .map((row) => JSON.stringify(Object.fromEntries(NAMES.map((name, at) => [name, row[at]]))))
+      .join('\n'),
+  Parquet: (rows) =>
+    Buffer.from(
+      parquetWriteBuffer({
+        columnData: NAMES.map((name, at) => ({ name, data: rows.map((row) => row[at]) })),
+      }),
+    ),
+  workbook: (rows) => writeWorkbook([NAMES, ...rows]).toBuffer(),
+};
+
 async function secondsOf(work) {
   const startMs = performance.now();
   await work();
@@ -42,7 +61,7 @@ const megabytes = (pid, field) =>
   Number(new RegExp(`${field}:\\s*(\\d+)`).exec(readFileSync(`/proc/${pid}/status`, 'utf8'))![1]) / 1024;
 
 /** Imports while asking for health, whose answers wait as long as the serving thread is held. */
-async function timeImport(server, market, file) {
+async function timeImport(server, market, file, fileRowCount = rowCount) {
   const waitsMs: number[] = [];
   let isDone = false;
   const probing = (async () => {
@@ -62,7 +81,7 @@ async function timeImport(server, market, file) {
         body: createReadStream(file),
       })
     ).body.json();
-    if (answer.accepted + answer.duplicates !== rowCount) throw new Error(JSON.stringify(answer));
+    if (answer.accepted + answer.duplicates !== fileRowCount) throw new Error(JSON.stringify(answer));
   });
   isDone = true;
   await probing;
@@ -107,6 +126,27 @@ try {
     };
   }
   console.table(table);
+
+  // Writing a workbook of a million rows would take minutes.
+  const rows = Array.from({ length: Math.ceil(rowCount / 5) }, (_, row) =>
+    bid(row)
+      .split(',')
+      .map((cell, at) => (at < 2 ? cell : Number(cell))),
+  );
+  const formats = {};
+  let csvSeconds;
+  for (const [name, write] of Object.entries(FORMATS)) {
+    const file = join(dir, 'bids');
+    writeFileSync(file, await write(rows));
+    const { seconds, waitMs } = await timeImport(server, await server.createMarket(), file, rows.length);
+    csvSeconds ??= seconds;
+    formats[name] = {
+      'rows/s': Math.round(rows.length / seconds),
+      'share of CSV': +(csvSeconds / seconds).toFixed(2),
+      'p99 wait ms': +waitMs.toFixed(1),
+    };
+  }
+  console.table(formats);
 } finally {
   await Promise.all([sql.close(), server.stop()]);
   await postgres.stop();

@@ -28,7 +28,7 @@ export const LOT_HEADINGS = numbered('lot');
 export const SALE_DATE_HEADINGS = ['sale date', 'auction date', 'date of sale'];
 /** What people call the columns, the likeliest first. The first one found is taken, and the others stay features. */
 export const USUAL_HEADINGS: Record<string, string[]> = {
-  [PRICE]: ['bid', 'bid price', 'bid amount'],
+  [PRICE]: ['bid amount', 'bid price', 'bid'],
   [COLUMN.auction]: [...numbered('auction'), ...LOT_HEADINGS],
   [COLUMN.bidder]: [...numbered('bidder', 'buyer', 'paddle'), 'bidder name', 'buyer name'],
   [COLUMN.time]: [...SALE_DATE_HEADINGS, 'date', 'date time'],

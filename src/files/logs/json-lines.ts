@@ -4,6 +4,8 @@ import { messageOf } from '../../core/base/problem.js';
 import { problemAt } from './options.js';
 import { eachField, isRecord, type TypedTable } from './typed-cells.js';
 
+const TOKEN = /"(?:[^"\\]|\\.)*"|-?\d[\d.eE+-]*|NaN/g;
+
 /** An object on each line, or one array of objects. A field may first appear on any line, so the file is read twice. */
 export function readJsonLines(pieces: Buffer[]): TypedTable {
   const array =
@@ -43,20 +45,21 @@ function* parsedLines(pieces: Buffer[]): Generator {
     pending = lines.pop()!;
     for (const text of lines) {
       line++;
-      yield text.trim() === '' ? {} : parse(text, line);
+      yield /^\s*($|#|\/\/|```)/.test(text) ? {} : parse(text, line);
     }
     if (pending.length > LIMITS.csvRowLengthMax)
       throw problemAt(line + 1, `the line runs past ${LIMITS.csvRowLengthMax} characters`);
   }
 }
 
+/** A double would round a 64-bit id, and so merge auctions. Python writes a missing number as NaN. */
+function exactToken(token: string): string {
+  if (token === 'NaN') return 'null';
+  return /^-?\d{16,}$/.test(token) ? `"${token}"` : token;
+}
+
 function parse(json: string, line: number): unknown {
-  // A double would round a 64-bit id, and so merge auctions.
-  const exact = /(?<![\d.])\d{16}/.test(json)
-    ? json.replace(/"(?:[^"\\]|\\.)*"|-?\d[\d.e+-]*/gi, (token) =>
-        /^-?\d{16,}$/.test(token) ? `"${token}"` : token,
-      )
-    : json;
+  const exact = /(?<![\d.])\d{16}|NaN/.test(json) ? json.replace(TOKEN, exactToken) : json;
   try {
     // Joining files leaves their byte-order marks at the starts of lines.
     return JSON.parse(exact.trim());

@@ -9,7 +9,7 @@ import { datedKey } from './days.js';
 import type { Reading } from './report.js';
 import { BadCell, DoubtfulCell } from './convention.js';
 import { cleanText, type Header } from './header.js';
-import { holdsNoBid, NumberReader, spell } from './numbers.js';
+import { holdsNoBid, isCurrency, meansCurrency, NumberReader, spell } from './numbers.js';
 import { problemAt, type ReadOptions, shown } from './options.js';
 import type { Records } from './records.js';
 import { TimeReader } from './times.js';
@@ -208,7 +208,7 @@ export class RowReader {
       ? this.isTotal(cells, first)
       : first > 0 && this.isBareTotal(cells);
     if (isTotal) this.sumsAtTotal = this.sums.slice();
-    else if (!this.isHeader(cells)) return false;
+    else if (!this.isHeader(cells) && !this.isUnits(cells)) return false;
     if (this.skippedLines.length < 100) this.skippedLines.push(line);
     return true;
   }
@@ -237,6 +237,20 @@ export class RowReader {
           sum !== 0 && Math.abs(value - sum) <= Math.min(0.0051, Math.abs(sum) * 1e-3) + Math.abs(sum) * 1e-9;
         return this.rowCount > 1 && (isNear(this.sums[at]) || isNear(this.sums[at] - this.sumsAtTotal[at]));
       }),
+    );
+  }
+
+  /** A row of units can follow the header. One that would rescale an amount, such as "cents", is refused as a row. */
+  private isUnits(cells: string[]): boolean {
+    const { currency } = this.style;
+    return (
+      this.rowCount === 0 &&
+      this.readers.every(({ column, isNumeric }, at) => {
+        const unit = (cells[at] ?? '').trim().replace(/^[([](.*)[)\]]$/, '$1');
+        if (/^-?$/.test(unit) || column.kind === 'ignored') return !/\d/.test(unit);
+        if (column.kind === 'amount') return isCurrency(unit) && (!currency || meansCurrency(unit, currency));
+        return isNumeric && /^(kg|t|days|weeks|hours|pcs|units|[kmg]wh|\p{Sc})$/iu.test(unit);
+      })
     );
   }
 

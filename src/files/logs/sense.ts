@@ -17,12 +17,15 @@ type Group = number[];
 const EVIDENCE_MIN = 5;
 /** Rows for each value of a column, on average, within which its values could be auctions. */
 const AUCTION_ROWS = { least: 1.5, most: 100 };
+const SHORT_RUN_ROWS_MAX = 20;
 /** Hardly any auction takes bids for longer. */
 const OPEN_DAYS_MAX = 45;
 const BID_WORD = /bid(?!der|s|.?count)|offer|amount|quote/i;
 const AUCTION_WORD = /auction|auktion|tender|listing|\blot|request|rf[pqx]|sale/i;
 const ID_WORD = /(id|no\.?|nr\.?|number|ref|#|item)$/i;
-const TIME_WORD = /time|date|day|hour|week|month|year|minute/i;
+/** Logs are often sorted by these, and none is an auction. */
+const OTHER_WORD =
+  /time|date|day|hour|week|month|year|minute|site|domain|publisher|placement|unit|slot|size|campaign|user|seller|categ|country|city|region/i;
 
 /** Throws a problem with the cause and the choice. What an option has settled is not questioned. */
 export function checkSense(chunk: LogChunk, columns: Column[], options: ReadOptions): void {
@@ -208,7 +211,7 @@ function unreadIds(log: Opening): string | undefined {
 }
 
 function looksLikeIds(log: Opening, column: Column): boolean {
-  if (TIME_WORD.test(column.header)) return false;
+  if (OTHER_WORD.test(column.header)) return false;
   const cell = log.cells(column);
   const groups = groupsOf(log.rows, cell);
   const size = log.rows.length / groups.length;
@@ -222,5 +225,9 @@ function looksLikeIds(log: Opening, column: Column): boolean {
   const values = groups.map(([row]) => Number(cell(row)));
   const isTextOrCount =
     shareOf([...values.keys()], (at) => Number.isNaN(values[at]) || values[at] === values[at - 1] + 1) > 0.8;
-  return namesId || (isTextOrCount && groups.length >= 10 * EVIDENCE_MIN && size <= 20);
+  const isTelling =
+    groups.length >= 10 * EVIDENCE_MIN
+      ? namesId || isTextOrCount
+      : namesId && log.column(COLUMN.bidder) !== undefined;
+  return isTelling && size <= SHORT_RUN_ROWS_MAX;
 }

@@ -40,7 +40,7 @@ export function openSource(bytes: ByteSource, layout: LogLayout, options: ReadOp
       const opening = (await rest.next()).value || '';
       if (/^\s*</.test(opening))
         throw new Problem('invalid-file', 'this looks like HTML or XML: save it as CSV');
-      if (/^\s*(\[\s*)?\{/.test(opening)) file.format = 'json-lines';
+      if (/^(\s*(#|\/\/|```).*\n){0,20}\s*(\[\s*)?\{/.test(opening)) file.format = 'json-lines';
       const text = startingWith(opening, rest);
       yield* file.format === 'csv' ? text : convert(text, file, layout, options);
       file.encoding = reader.encoding;

@@ -25,7 +25,7 @@ export interface RowsOrigin {
   hasDatedKeys: boolean;
   /** The content key of its last row, if it has no auction ids. */
   lastKey: number | null;
-  /** A hash of the file's text below its header. */
+  /** A hash of all the file's text below its header, if there is one. */
   textKey?: string;
 }
 

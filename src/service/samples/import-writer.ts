@@ -41,6 +41,7 @@ export class ImportWriter {
   private readonly chunks: HeldChunk[] = [];
   private readonly contentKeys = new ContentKeys();
   private readonly textHash = createHash('sha256');
+  private isAscii = true;
   private lastKey: number | null = null;
   /** One chunk is stored while the next is parsed. */
   private storing: Promise<void> = Promise.resolve();
@@ -53,10 +54,9 @@ export class ImportWriter {
 
   /** Only ASCII counts, so that a file is still known when its encoding is corrected. */
   addText(text: string): void {
-    this.textHash.update(
-      Buffer.byteLength(text) === text.length ? text : text.replace(/[^\0-\x7f]+/g, ''),
-      'latin1',
-    );
+    const isAscii = Buffer.byteLength(text) === text.length;
+    this.isAscii &&= isAscii;
+    this.textHash.update(isAscii ? text : text.replace(/[^\0-\x7f]+/g, ''), 'latin1');
   }
 
   async add(chunk: LogChunk): Promise<void> {
@@ -108,6 +108,7 @@ export class ImportWriter {
       ...reading,
       hasDatedKeys,
       textKey: this.textHash.digest('base64'),
+      isAscii: this.isAscii,
       readingKey: this.readingKey(log),
     };
     const whole = new HeldRows(

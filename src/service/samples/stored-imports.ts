@@ -13,7 +13,9 @@ export interface StoredReport extends Partial<Reading> {
   skippedLines: number[];
   replaced?: number;
   hasDatedKeys?: boolean;
+  /** A hash of the ASCII characters below the header. */
   textKey?: string;
+  isAscii?: boolean;
   /** Tells apart two readings of one text. */
   readingKey?: string;
 }
@@ -69,7 +71,7 @@ export function originOf({ id, pricing, lastKey, rowCount, report }: StoredImpor
     bidColumns,
     lastKey,
     hasDatedKeys: report.hasDatedKeys ?? false,
-    textKey: report.textKey,
+    textKey: report.isAscii ? report.textKey : undefined,
   };
 }
 

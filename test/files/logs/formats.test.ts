@@ -44,6 +44,7 @@ describe('every format gives the samples that CSV does', () => {
     ],
     ['parquet', parquet, [1, 2]],
     ['json-lines', () => JSON_LINES, [1, 2]],
+    ['json-lines', () => `# March\n${JSON_LINES.replace('null', 'NaN')}`, [2, 3]],
     ['json-lines', () => gzipSync(`\ufeff\n${JSON_LINES}\n`), [2, 3]],
     ['json-lines', () => JSON.stringify(RECORDS, null, 2), [1, 2]],
   ])('%s %#', async (format, make, lines) => {

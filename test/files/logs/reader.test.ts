@@ -73,6 +73,7 @@ describe('a log as people save it', () => {
         .replace('12000', '"12,000"')
         .replace('1500.25', '"1,500.25"'),
       "accountants' negatives": CLEAN.replace('-0.5', '(0.5)'),
+      'a row of units': CLEAN.replace('\n', '\n,,(EUR),-,\n'),
       'a total': `${CLEAN}Total,,13237.75,,\n`,
       'a total without a name': `${CLEAN},,13237.75,,\n`,
       'a repeated header': CLEAN.replace('a2', `${CLEAN.split('\n')[0]}\na2`),
@@ -247,6 +248,7 @@ describe('a refusal names the line, the value and the fix', () => {
     ['price\n4000000001\n', /is above 4000000000/],
     ['price,signal\n1,1e999\n', /signal "1e999" is above/],
     ['price\n0x10\n', /is not a number/],
+    ['x,price\n,cents\na,150\n', /line 2: price "cents" is not a number/],
     ['price\n1.5k\n', /Write it in full/],
     ['price (cents)\n150\n', /line 1: .* seems to be scaled/],
     ['price\n$1\n€2\n', /line 3: .* another unit/],

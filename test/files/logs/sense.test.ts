@@ -158,6 +158,11 @@ describe('a sensible log is read', () => {
       log('site,price', ({ row, price }) => [`s${Math.floor(row / 30)}`, price]),
       360,
     ],
+    [
+      'of single bids, by campaign',
+      log('campaign_id,bidder,price', ({ id, bidder, price }) => [id, bidder, price]),
+      360,
+    ],
     ['of single bids, by day', log('day,bidder,price', ({ id, bidder, price }) => [id, bidder, price]), 360],
     ['of single bids, by size', log('size,price', ({ id, price }) => [id * 2.5, price]), 360],
     [
