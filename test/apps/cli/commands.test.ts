@@ -71,7 +71,7 @@ describe('with no server', () => {
   it.each([
     [`backtest ${SALES}`, /--pricing second-price/],
     ['backtest nothing.csv --pricing myerson', /cannot read nothing.csv: there is no such file/],
-    ['backtest sales.csv --pricing myerson', /sales.csv: line 1: there is no price column/],
+    ['backtest lots.csv --pricing myerson', /lots.csv: line 3: there is no price column/],
     [`backtest ${SALES} --pricing first-price --report sales.csv`, /is an input of this command/],
     ['models --market shop', /set OUTCRY_TOKEN/],
   ])('refuses %s', (line, message) => {
