@@ -106,6 +106,9 @@ CREATE TABLE party_totals (
   PRIMARY KEY (market_id, day, bidder, others)
 );
 
+-- The position of the last auction that retention has deleted.
+ALTER TABLE markets ADD COLUMN deleted_commit bigint NOT NULL DEFAULT 0, ADD COLUMN deleted_place integer NOT NULL DEFAULT 0;
+
 ALTER TABLE api_keys ADD COLUMN bidders text[] NOT NULL DEFAULT '{}', ADD COLUMN publishers text[] NOT NULL DEFAULT '{}';
 
 -- Revenue totals were in millionths of a price, and billing held only what events added. Both become money.
@@ -217,7 +220,8 @@ BEGIN
 END
 $$;
 
--- Fails as a unique violation if another replica has just taken one of the ids, or a win's turn.
+-- Fails as a unique violation if another replica has just taken one of the ids, or a win's turn, or if
+-- retention has deleted one of the auctions, and with it what its wins were billed.
 CREATE FUNCTION store_events(
   market_ids integer[], charges text[], bidders text[], tallies json, message_parts integer[], topics text[], messages text[],
   parts integer[], commits bigint[], places integer[], winners integer[], turns integer[], seens integer[],
@@ -229,6 +233,11 @@ DECLARE
   times timestamptz[];
 BEGIN
   SELECT * INTO numbers, times FROM begin_commits(market_ids);
+  PERFORM pg_advisory_xact_lock_shared(1684368500, m) FROM unnest(market_ids) m;
+  IF EXISTS (
+    SELECT FROM (SELECT part, min(ARRAY[c, p]) AS oldest FROM unnest(parts, commits, places) e (part, c, p) GROUP BY part) e
+    WHERE oldest <= (SELECT ARRAY[deleted_commit, deleted_place] FROM markets WHERE id = market_ids[part])
+  ) THEN RAISE unique_violation; END IF;
   INSERT INTO win_events
   SELECT c, times[part], market_ids[part], p, w, t, s, balance::numeric, charge::numeric, i, b
   FROM unnest(parts, commits, places, winners, turns, seens, balances, charged, ids, bodies) e (part, c, p, w, t, s, balance, charge, i, b)

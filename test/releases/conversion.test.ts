@@ -55,7 +55,7 @@ describe.skipIf(lacks('a Postgres server', hasPostgres))("the first release's da
     const auctionCount = await count('auctions');
 
     const first = spawn(process.execPath, [CLI, 'serve'], {
-      env: { DATABASE_URL, PORT: '0', ADMIN_TOKEN: TOKEN },
+      env: { DATABASE_URL, PORT: '0', UPGRADE_TIME_ZONE: 'America/New_York', ADMIN_TOKEN: TOKEN },
     });
     let log = '';
     first.stderr.on('data', (chunk) => (log += chunk));
@@ -91,6 +91,13 @@ describe.skipIf(lacks('a Postgres server', hasPostgres))("the first release's da
           name,
         ).toBeCloseTo(billed, 6);
       }
+
+      // Midnight in New York is 5:00 in UTC, by which time 29 hours of auctions had run, at seven in 40 seconds.
+      expect(await call('GET', '/v1/markets/clicks/statements/acme?month=2026-01')).toMatchObject({
+        timeZone: 'America/New_York',
+        closed: true,
+        total: String(4 * Math.floor((7 * 29 * 90 - 1) / 10) - 4),
+      });
 
       const event = (body: object) =>
         call('POST', '/v1/markets/clicks/events', { bidder: 'acme', type: 'click', ...body });

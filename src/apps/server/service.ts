@@ -71,7 +71,7 @@ export async function startService(config: Config, connection: Connection): Prom
   log.level = config.LOG_LEVEL;
   const database = new Database(connection);
   await migrate(database);
-  await convertFirstRelease(database);
+  await convertFirstRelease(database, config.UPGRADE_TIME_ZONE);
   const app = await createApp(config, database);
   await app.listen(config.PORT, config.HOST);
   return {

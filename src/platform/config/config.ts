@@ -4,6 +4,7 @@ import {
   IsInt,
   IsNotEmpty,
   IsOptional,
+  IsTimeZone,
   Matches,
   Max,
   Min,
@@ -54,6 +55,10 @@ export class Config {
   @IsInt() @Min(1000) JOB_LEASE_MS: number = 15_000;
   @IsIn(['debug', 'info', 'warn', 'error', 'silent']) LOG_LEVEL: string = 'info';
   @IsOptional() CONSOLE_NOTICE?: string;
+  @IsOptional()
+  @Matches(/^[a-z]/i, { message: 'UPGRADE_TIME_ZONE must be an IANA name, such as Europe/Berlin' })
+  @IsTimeZone()
+  UPGRADE_TIME_ZONE?: string;
 
   @IsOptional()
   @Matches(/^https?:\/\/\S+$/, { message: 'AUDIT_LLM_URL must be like https://host/v1' })

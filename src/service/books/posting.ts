@@ -53,7 +53,11 @@ export class Posting implements OnModuleInit, OnApplicationShutdown {
       'SELECT DISTINCT market_id AS id FROM unposted_commits',
     );
     const ids = new Set(rows.map(({ id }) => id));
-    for (const market of this.markets.all()) if (ids.has(market.id)) await this.catchUp(market);
+    // One market's failure must not hold up those after it.
+    const failures: unknown[] = [];
+    for (const market of this.markets.all())
+      if (ids.has(market.id)) await this.catchUp(market).catch((error: unknown) => failures.push(error));
+    if (failures.length > 0) throw failures[0];
   }
 
   private async post(marketId: number, name: string): Promise<void> {

@@ -1,3 +1,4 @@
+import { hash } from 'node:crypto';
 import { Injectable } from '@nestjs/common';
 import { type Static, Type } from '@sinclair/typebox';
 import { addToGroup } from '../../core/base/groups.js';
@@ -29,6 +30,7 @@ import {
 
 /** One batch is read while another waits for the disk. */
 const COMMITS_AT_ONCE = 2;
+const TRIES_MAX = 20;
 
 export interface SentEvent {
   market: Market;
@@ -61,7 +63,8 @@ interface Arrival {
   caller: Caller | undefined;
   /** The id that it is stored under. */
   key: string;
-  isExpired: boolean;
+  /** Of its token, if it came with one. */
+  expiryMinute: number | undefined;
 }
 
 /** Records what followed an auction, and bills it. */
@@ -90,10 +93,10 @@ export class EventsService {
   }
 
   private async commit(arrivals: Arrival[]): Promise<(EventAnswer | Problem)[]> {
-    const targets = await this.targetsOf(arrivals);
-    const wins = targets.flatMap((target) => (target instanceof Problem ? [] : target));
     const keys = arrivals.map(({ market, key }) => ({ marketId: market.id, key }));
-    for (;;) {
+    for (let tries = 0; tries < TRIES_MAX; tries++) {
+      const targets = await this.targetsOf(arrivals);
+      const wins = targets.flatMap((target) => (target instanceof Problem ? [] : target));
       const ledger = await WinLedger.read(this.database, wins, keys);
       const recorded: RecordedEvent[] = [];
       const answers = arrivals.map((arrival, at) =>
@@ -102,13 +105,14 @@ export class EventsService {
       try {
         if (recorded.length > 0) await this.write(ledger.rows, recorded);
       } catch (error) {
-        // Another commit has just used one of the ids, or billed one of the wins, which the next reading shows.
+        // Another commit has just used an id, billed a win or deleted an auction, which the next reading shows.
         if (isUniqueViolation(error)) continue;
         throw error;
       }
       for (const listener of this.listeners) listener(recorded);
       return answers;
     }
+    throw new Problem('overloaded', 'other events for the same wins keep coming first; send it again');
   }
 
   /** The wins that each event concerns. */
@@ -154,10 +158,14 @@ function arrivalOf({ market, request, caller }: SentEvent): Arrival {
   const claim = request.token === undefined ? undefined : claimOf(request.token, market.secret);
   const { id, type, bidder, bid, amount, reason, auction = claim!.auction, winner = claim?.winner } = request;
   const event = { id, type, auction, bidder, bid, winner, amount, reason };
-  const isExpired = claim !== undefined && market.nowMs() > claim.expiryMinute * MINUTE_MS;
+  const expiryMinute = claim?.expiryMinute;
   if (caller !== KEYLESS) {
     if (event.id === undefined) throw new Problem('invalid-input', 'id is required');
-    return { market, event, caller, key: event.id, isExpired };
+    // Each publisher has ids of its own.
+    const key = caller?.party
+      ? `\t${hash('sha256', JSON.stringify(caller.publishers), 'base64')} ${event.id}`
+      : event.id;
+    return { market, event, caller, key, expiryMinute };
   }
   if (!claim || (event.type !== 'impression' && event.type !== 'click'))
     throw new Problem(
@@ -166,11 +174,16 @@ function arrivalOf({ market, request, caller }: SentEvent): Arrival {
     );
   // Whoever sees a page can send these. So a win has room for one of each type, under a key that no id can be.
   const key = `\t${event.type} ${claim.expiryMinute} ${claim.winner} ${claim.auction}`;
-  return { market, event: { ...event, reason: undefined }, caller, key, isExpired };
+  return { market, event: { ...event, reason: undefined }, caller, key, expiryMinute };
 }
 
-function winsConcerned({ market, event, caller }: Arrival, auction: PlacedAuction | undefined): WinRef[] {
-  if (!auction || caller?.reachesPublisher(auction.publisher) === false)
+function winsConcerned(
+  { market, event, caller, expiryMinute }: Arrival,
+  auction: PlacedAuction | undefined,
+): WinRef[] {
+  // An id may be used again after retention, and a token for the earlier auction must not bill the later.
+  const isAnother = expiryMinute !== undefined && expiryMinute !== auction?.tokenExpiryMinute;
+  if (!auction || isAnother || caller?.reachesPublisher(auction.publisher) === false)
     throw new Problem('not-found', `there is no auction ${event.auction}`);
   const winners = winnersNamedBy(event, auction);
   if (winners.length === 0) {
@@ -203,8 +216,9 @@ function settle(
   const isRetry = first && id !== undefined && sameContent(comparable(first.event), comparable(event));
   if (isRetry && !(wins instanceof Problem && wins.code === 'not-found'))
     return { id, duplicate: true, charged: nanosToDecimalString(first.chargedNanos) };
-  if (first && !isRetry && caller !== KEYLESS) throw idReused('an event', key);
-  if (arrival.isExpired) throw new Problem('expired', 'the token has expired');
+  if (first && !isRetry && caller !== KEYLESS) throw idReused('an event', id ?? key);
+  if (market.nowMs() > (arrival.expiryMinute ?? Infinity) * MINUTE_MS)
+    throw new Problem('expired', 'the token has expired');
   if (wins instanceof Problem) throw wins;
   if (first) return { id, duplicate: true, charged: '0' };
   const { chargedNanos, effects } = ledger.apply(key, event, wins);

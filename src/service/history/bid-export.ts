@@ -6,6 +6,7 @@ import { LIMITS } from '../../core/base/limits.js';
 import { Problem } from '../../core/base/problem.js';
 import type { FileFormat } from '../../files/output/file-formats.js';
 import { Database } from '../../platform/database/database.js';
+import { settledCommit } from '../books/settled-commit.js';
 import { placedAuctionOf } from '../journal/auction-records.js';
 import { type JournalRecord, KIND } from '../journal/blocks.js';
 import { scanJournal } from '../journal/journal.js';
@@ -95,6 +96,7 @@ export class BidExport {
       fromMs,
       toMs,
       parties: partiesOf(filter),
+      lastCommit: await settledCommit(this.database),
     };
     const mayMatch = textTestOf(filter);
     const sentVersions = new Set<number>();

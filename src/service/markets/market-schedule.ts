@@ -7,6 +7,7 @@ import { MarketCache } from './market-cache.js';
 import { Market } from './market.js';
 
 const POLL_INTERVAL_MS = 500;
+const RETRY_INTERVAL_MS = 5_000;
 /** The model in service is judged before a refit replaces it, and a refit reads history before that is deleted. */
 const STAGES = ['judging', 'learning', 'storage'] as const;
 
@@ -41,12 +42,18 @@ export class MarketSchedule {
     const dueAtMs = new WeakMap<Market, number>();
     this.background.repeat(task.name, POLL_INTERVAL_MS, async () => {
       let hasMore = false;
+      const failures: unknown[] = [];
       for (const market of this.markets.all()) {
         if (market.clock || (dueAtMs.get(market) ?? 0) > market.nowMs()) continue;
-        const waitMs = await run(market);
+        // One market's failure must not hold up those after it.
+        const waitMs = await run(market).catch((error: unknown) => {
+          failures.push(error);
+          return RETRY_INTERVAL_MS;
+        });
         dueAtMs.set(market, market.nowMs() + waitMs);
         hasMore ||= waitMs === 0;
       }
+      if (failures.length > 0) throw failures[0];
       return hasMore;
     });
   }

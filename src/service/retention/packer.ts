@@ -100,8 +100,11 @@ export class Packer implements OnApplicationShutdown {
     const after = { commit: oldest.commit, place: -1 };
     for await (const { records } of scanJournal(this.database, { marketId, kind, withBodies: true, after })) {
       if (records.length > 0 && records[0].atMs > nowMs - PACK_AFTER_MS) break;
-      for (const record of records) bytes += record.head.length + (record.body?.length ?? 0);
-      if (run.push(...records) < PACKED_BLOCK.records && bytes < PACKED_BLOCK.bytes) continue;
+      for (const record of records) {
+        run.push(record);
+        bytes += record.head.length + (record.body?.length ?? 0);
+      }
+      if (run.length < PACKED_BLOCK.records && bytes < PACKED_BLOCK.bytes) continue;
       yield run;
       [run, bytes] = [[], 0];
     }

@@ -15,6 +15,8 @@ import { Market } from '../markets/market.js';
 import { Packer } from './packer.js';
 
 const LOOK_INTERVAL_MS = 60_000;
+/** `store_events` holds it shared. */
+const DELETION_LOCK = 1684368500;
 const BATCH_ROWS = 2_000;
 
 function deleteOldest(table: string, returning: string): string {
@@ -164,6 +166,13 @@ export class Retention implements OnModuleInit {
         gone[0].commit,
         last.commit,
       );
+      await transaction.query('UPDATE markets SET deleted_commit = $2, deleted_place = $3 WHERE id = $1', [
+        market.id,
+        last.commit,
+        last.place,
+      ]);
+      // Events that are being stored go first, and later ones see that their auction has gone.
+      await transaction.query('SELECT pg_advisory_xact_lock($1, $2)', [DELETION_LOCK, market.id]);
       const samples = sum(gone.map(({ isTest, bidCount }) => (isTest ? 0 : bidCount)));
       await transaction.query(DELETE_DEPENDANTS, [
         market.id,

@@ -72,7 +72,18 @@ const TAKE = `
      FROM unconverted_events e WHERE market_id = $1 AND auction_id = taken.id) AS events
   FROM taken ORDER BY created_at, id`;
 
-export async function convertFirstRelease(sql: Sql): Promise<void> {
+/** That release had no time zone, and a market's is fixed by its first charge. */
+const SET_TIME_ZONE = `
+  WITH zoned AS (
+    INSERT INTO settings_versions
+    SELECT id, version + 1, (settings::jsonb || jsonb_build_object('timeZone', $1::text))::json
+    FROM markets JOIN settings_versions ON (market_id, version) = (id, settings_version)
+    WHERE settings->>'timeZone' IS NULL AND NOT EXISTS (SELECT FROM packed_blocks WHERE market_id = id)
+    ON CONFLICT DO NOTHING RETURNING market_id, version
+  )
+  UPDATE markets SET settings_version = version, revision = revision + 1 FROM zoned WHERE id = market_id`;
+
+export async function convertFirstRelease(sql: Sql, timeZone: string | undefined): Promise<void> {
   const slow = {
     timeoutMs: STEP_TIMEOUT_MS,
     begin: 'BEGIN; SET LOCAL enable_seqscan = off; SET LOCAL jit = off',
@@ -81,6 +92,7 @@ export async function convertFirstRelease(sql: Sql): Promise<void> {
     `SELECT pg_relation_size('unconverted_auctions') + pg_relation_size('unconverted_events') > 0 AS "hasRows"`,
   );
   if (!hasRows) return;
+  if (timeZone) await sql.query(SET_TIME_ZONE, [timeZone]);
   const markets = await sql.query<Omit<OldMarket, 'calendar'>>(
     `SELECT id, name, secret, (SELECT json_object_agg(version, settings) FROM settings_versions WHERE market_id = id) AS "settingsByVersion"
      FROM markets ORDER BY id`,
@@ -92,8 +104,8 @@ export async function convertFirstRelease(sql: Sql): Promise<void> {
   );
   let [converted, loggedAtMs] = [0, -Infinity];
   for (const stored of markets) {
-    const { timeZone } = withNewerDefaults(Object.values(stored.settingsByVersion).at(-1)!);
-    const market = { ...stored, calendar: new Calendar(timeZone) };
+    const settings = withNewerDefaults(Object.values(stored.settingsByVersion).at(-1)!);
+    const market = { ...stored, calendar: new Calendar(settings.timeZone) };
     for (let from = '-infinity'; ;) {
       const moved = await sql.transaction((transaction) => convertStep(transaction, market, from), slow);
       if (moved.length === 0) break;

@@ -100,6 +100,13 @@ test("a publisher's key sells its own OpenRTB requests, learns payments but no b
   const invented = { id: 'invented', publisher: 'news', bids: [{ bidder: 'dsp0', price: 900 }] };
   expect((await key.send('POST', `${market}/auctions`, invented)).status).toBe(403);
 
+  // The operator has used the same event id.
+  await server.call('POST', `${market}/events`, {
+    id: 'own',
+    auction: 'theirs',
+    bidder: 'dsp0',
+    type: 'click',
+  });
   const voidOf = (id: string) =>
     key.send('POST', `${market}/events`, { id, auction: id, bidder: 'dsp0', type: 'void' });
   expect([(await voidOf('own')).status, (await voidOf('theirs')).status]).toEqual([200, 404]);

@@ -109,6 +109,46 @@ describe.skipIf(lacks('a Postgres server', hasPostgres))('the journal', () => {
     expect((await server.call('GET', `${market}/auctions/old2`)).events).toEqual([]);
   });
 
+  test('a token for a deleted auction does not bill a later one with its id', async () => {
+    const market = await server.createMarket({ clock: at(0), priceUnit: 'click', retentionDays: 1 });
+    const [{ winners }] = await sell(market, named('a', 1));
+    await moveTo(market, 30);
+    await sell(market, named('a', 1));
+    expect(
+      (await server.send('POST', `${market}/events`, { id: 'e', type: 'click', token: winners[0].token }))
+        .status,
+    ).toBe(404);
+  });
+
+  test('an event whose auction is deleted while it is on its way is not stored', async () => {
+    const market = await server.createMarket({ clock: at(0) });
+    await sell(market, named('a', 2));
+    const [{ id }, [{ number }]] = [
+      await rowOf(market),
+      await queryOnce(url, 'SELECT max(number) AS number FROM recent_blocks'),
+    ];
+    // As retention leaves it for an event that has already found the first auction.
+    await queryOnce(url, 'UPDATE markets SET deleted_commit = $2, deleted_place = 0 WHERE id = $1', [
+      id,
+      number,
+    ]);
+    const voidOf = (auction: string) =>
+      server.send('POST', `${market}/events`, { id: auction, auction, bidder: 'acme', type: 'void' });
+    expect([(await voidOf('a0')).status, (await voidOf('a1')).status]).toEqual([503, 200]);
+  });
+
+  test('packs a commit of 140,000 charges', async () => {
+    const market = await server.createMarket({ clock: at(0) });
+    const many = Array.from({ length: 1000 }, (_, n) => ({ bidder: `${n}`, price: 1 }));
+    await sell(
+      market,
+      Array.from({ length: 140 }, (_, n) => ({ id: `${n}`, slots: 1000, floor: 1, bids: many })),
+    );
+    await moveTo(market, 30);
+    expect(await count('recent_blocks', market)).toBe(0);
+    expect((await server.call('GET', `${market}/statements/999?month=2031-03`)).total).toBe('140');
+  });
+
   test("stores an id once although its key is another's, also after that other is deleted", async () => {
     const market = await server.createMarket({ clock: at(0), retentionDays: 2 });
     await sell(market, [{ id: 'first', bids }]);
