@@ -184,9 +184,14 @@ export class CellReader {
     return undefined;
   }
 
+  /** Where case counts, other columns are watched by each chunk's distinct values, which is quicker. */
+  private respelled(name: string): string {
+    return this.style.ignoresCase || this.column.kind === 'auction' ? this.spellings.of(name) : name;
+  }
+
   private readName(cell: string): string | undefined {
     const name = this.readLabel(cell);
-    return name && this.spellings.of(name);
+    return name && this.respelled(name);
   }
 
   private readAuctionId(cell: string): void {
@@ -226,7 +231,7 @@ export class CellReader {
     if (Number.isFinite(spelled)) value = spelled;
     if (typeof value === 'number') this.hasNumbers = true;
     else if (value !== '') this.hasText = true;
-    return typeof value === 'string' ? this.spellings.of(value) : value;
+    return typeof value === 'string' ? this.respelled(value) : value;
   }
 
   private noteEmpty(): void {

@@ -134,6 +134,8 @@ export class RowReader {
 
   takeChunk(): LogChunk {
     const chunk = { ...this.builder.finish(), ...this.extras };
+    for (const { column, spellings } of this.readers)
+      for (const name of chunk.labels.get(column.name)?.values ?? []) spellings.of(name);
     this.builder = new SampleBuilder();
     this.extras = { lines: [], auctionIds: [], cells: [] };
     return chunk;

@@ -94,7 +94,7 @@ function varies(rows: Group, valueOf: (row: number) => unknown): boolean {
 
 /** The first row of each stretch of adjacent rows. */
 function startsOf(rows: Group): Group {
-  return rows.filter((row, at) => row !== rows[at - 1] + 1);
+  return rows.filter((row, at) => at === 0 || row !== rows[at - 1] + 1);
 }
 
 function runCount(rows: Group): number {

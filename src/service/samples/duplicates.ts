@@ -52,7 +52,9 @@ export async function markRepeats(
   if (!inOther.includes(1)) return overlap;
   const inIndexed = new Uint8Array(index.size);
   const indexedSide = await sideOf(indexed, other, index, inIndexed, inOther);
-  const shared = Uint32Array.from(inIndexed.keys()).filter((auction) => inIndexed[auction]);
+  const shared = new Uint32Array(index.size)
+    .map((_, auction) => auction)
+    .filter((auction) => inIndexed[auction]);
   const sides = indexed === newer ? [otherSide, indexedSide] : [indexedSide, otherSide];
 
   const fates = await fatesOf(sides, shared, index.size);
