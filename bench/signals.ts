@@ -1,8 +1,8 @@
-// npx tsx bench/signals.ts [speed | revenue | million | standing]
-import { fromMicros, toMicros } from '../dist/core/base/money.js';
+// npx tsx bench/signals.ts [speed | revenue | million]
+import { toMicros } from '../dist/core/base/money.js';
 import { type Random, randomIndex, randomNormal, seededRandom } from '../dist/core/base/random.js';
 import { SampleBuilder } from '../dist/core/samples/builder.js';
-import { type Samples, sliceAuctions, splitIntoAuctions } from '../dist/core/samples/table.js';
+import { type Samples, splitIntoAuctions } from '../dist/core/samples/table.js';
 import { singlePriceFormat as format } from '../dist/core/formats/single-price/format.js';
 import { estimateMean, mean } from '../dist/core/base/statistics.js';
 
@@ -164,83 +164,5 @@ async function million() {
   ]);
 }
 
-/** A bidder lowers its standing bid for the whole log. After the refit it bids that or its value, whichever is better. */
-async function standing() {
-  const valueRandom = seededRandom(5);
-  const values = Array.from({ length: 200 }, (_, bidder) =>
-    Number(((1 + (bidder % 4)) * (0.2 + valueRandom())).toFixed(2)),
-  );
-  const bidOf = (bidder: number): Bid => ({
-    bidder: `b${bidder}`,
-    price: values[bidder],
-    features: { ad: `ad-${bidder}`, industry: `i${bidder % 4}` },
-  });
-  const draw: Draw = (random) => {
-    const first = randomIndex(random, 200);
-    return {
-      features: { hour: randomIndex(random, 24) },
-      bids: [first, (first + 1 + randomIndex(random, 199)) % 200].map(bidOf),
-    };
-  };
-  const named = samplesOf(draw, 1_000_000, 1);
-  // The control: with no names the learner cannot see that bids stand, and it learns each ad's price.
-  const nameless = sliceAuctions(named, 0, 5_000);
-  nameless.labels.delete('bidder_id');
-
-  /** Exact: against each possible rival. */
-  const utilityOf = async (bidder: number, price: number, model: any) => {
-    const rivals = [...values.keys()].filter((rival) => rival !== bidder);
-    const requests = rivals.map((rival) => ({
-      id: `a${rival}`,
-      features: { hour: 12 },
-      bids: [{ ...bidOf(bidder), price }, bidOf(rival)],
-    }));
-    const inferences = model.signalModel ? await format.infer!(requests, model, settings) : [];
-    const winners = requests.map(
-      (request, at) =>
-        format.clear(request, { settings, model, inference: inferences[at], secret: '', nowMs: 0 }).outcome
-          .winners[0],
-    );
-    return mean(
-      winners.map((winner) => (winner?.bidder === `b${bidder}` ? values[bidder] - winner.payment : 0)),
-    );
-  };
-  const ranked = [...values.keys()].sort((a, b) => values[b] - values[a]);
-  const gainsIn = async (samples: Samples, bidders: number[], shares: number[]) => {
-    const honest = await learn(samples);
-    const rows: object[] = [];
-    for (const bidder of bidders) {
-      const utility = await utilityOf(bidder, values[bidder], honest.model);
-      const row: Record<string, unknown> = {
-        auctions: samples.auctionCount,
-        kept: honest.kept,
-        value: values[bidder],
-        utility: utility.toFixed(4),
-      };
-      for (const share of shares) {
-        const ads = samples.labels.get('feature:ad')!;
-        const [code, lowered] = [ads.values.indexOf(`ad-${bidder}`) + 1, toMicros(share * values[bidder])];
-        const prices = samples.numbers
-          .get('price')!
-          .map((price, at) => (ads.codes[at] === code ? lowered : price));
-        const { model } = await learn({ ...samples, numbers: new Map(samples.numbers).set('price', prices) });
-        const utilities = [
-          await utilityOf(bidder, values[bidder], model),
-          await utilityOf(bidder, fromMicros(lowered), model),
-        ];
-        row[`gain at ${share}`] = (Math.max(...utilities) - utility).toFixed(4);
-      }
-      rows.push(row);
-    }
-    console.table(rows);
-  };
-  await gainsIn(
-    named,
-    [0, 10, 30, 60, 90].map((place) => ranked[place]),
-    [0.9, 0.5],
-  );
-  await gainsIn(nameless, [ranked[0]], [0.5]);
-}
-
-const PARTS: Record<string, () => Promise<void>> = { speed, revenue, million, standing };
+const PARTS: Record<string, () => Promise<void>> = { speed, revenue, million };
 await PARTS[process.argv[2] ?? 'speed']();

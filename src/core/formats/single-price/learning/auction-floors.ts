@@ -3,6 +3,7 @@ import { toMicros } from '../../../base/money.js';
 import { countAtMost, quantile } from '../../../base/statistics.js';
 import { type Bands, reserveRanking, singleBand } from '../model/model.js';
 import { type Auction, competitorOf } from '../terms/request.js';
+import { RARE_SHARE } from './bids.js';
 
 /** Floors are tried at this many quantiles of the winning bids. Each costs a pass over the sales. */
 const FACTORS_TRIED = 128;
@@ -58,7 +59,9 @@ export function bestMultiple(sales: Sale[], reserves: Bands<number>, standardErr
     .filter(Number.isFinite)
     .sort();
   const factors = new Set(
-    Array.from({ length: ratios.length && FACTORS_TRIED }, (_, at) => quantile(ratios, at / FACTORS_TRIED)),
+    Array.from({ length: ratios.length && FACTORS_TRIED }, (_, at) =>
+      quantile(ratios, at / FACTORS_TRIED),
+    ).slice(0, (1 - RARE_SHARE) * FACTORS_TRIED),
   );
   let [best, bestWorth] = [0, 0];
   for (const factor of factors) {

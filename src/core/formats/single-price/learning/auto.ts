@@ -14,13 +14,12 @@ import { type Samples, sliceAuctions } from '../../../samples/table.js';
 import type { ModelParameters } from '../model/model.js';
 import { BID_COLUMN, truthfulAuctions } from '../terms/columns.js';
 import type { Settings } from '../terms/request.js';
-import { bidsOf, gather } from './bids.js';
+import { gather, pricesOf } from './bids.js';
 import { candidatesFor } from './candidates.js';
 import { fairAuctions, isCensored, newestAuctions, underFloorsInForce, valueSamples } from './evidence.js';
-import { correlationOf, lastChange, residualsOf } from './residuals.js';
 import { standingBidsIn } from './standing-bids.js';
 import { CrossValidation } from './cross-validation.js';
-import { fitValues, type Values } from './values.js';
+import { diagnose } from './diagnosis.js';
 
 /** A prior of this many auctions in a slump and as many outside one, so that its weight fades as the log grows. */
 const SLUMP_AUCTIONS = 60;
@@ -37,40 +36,29 @@ export interface AutoFit {
   heldOut: { samples: Samples; gains: Float64Array };
 }
 
-interface Diagnosis {
-  /** The auctions since prices last changed. */
-  current: Samples;
-  values?: Values;
-  correlation: number;
-  areBidsIndependent: boolean;
+export interface ScreenedFit extends AutoFit {
+  /** The auctions since prices last changed, without the bids that were set aside. */
+  learnedFrom: Samples;
+  biddersSetAside: string[];
 }
 
-/** Fits the values, and checks them against what the theory assumes: steady prices and independent bids. */
-function diagnose(samples: Samples): Diagnosis {
-  let current = samples;
-  let values = fitValues(bidsOf(current));
-  let residuals = values && residualsOf(current, values);
-  const change = residuals ? lastChange(current, residuals) : 0;
-  if (change > 0) {
-    current = sliceAuctions(samples, change);
-    values = fitValues(bidsOf(current));
-    residuals = values && residualsOf(current, values);
-  }
-  const { correlation, isClear } = residuals
-    ? correlationOf(current, residuals)
-    : { correlation: 0, isClear: false };
-  return { current, values, correlation, areBidsIndependent: !isClear };
+export function hasStandingBids(samples: Samples): boolean {
+  return standingBidsIn(newestAuctions(samples, STANDING_BIDS_EXAMINED)) !== 'none';
 }
 
 /** The default learner. It chooses among candidates on later auctions, and fits the winner to all current ones. */
-export function fitAuto(given: Samples, settings: Settings): AutoFit {
+export function fitAuto(given: Samples, settings: Settings): ScreenedFit {
   const samples = valueSamples(given, settings);
-  const standing = standingBidsIn(newestAuctions(samples, STANDING_BIDS_EXAMINED)) === 'one';
-  const { current, values, correlation, areBidsIndependent }: Diagnosis = standing
-    ? { current: samples, correlation: 0, areBidsIndependent: false }
-    : diagnose(samples);
+  const standing = hasStandingBids(samples);
+  const {
+    samples: current,
+    values,
+    correlation,
+    areBidsIndependent,
+    biddersSetAside,
+  } = diagnose(samples, standing);
   // Correlated bids or a change in prices show that goods differ in ways that the signal misses, so later ones may be cheaper.
-  const areGoodsMixed = !areBidsIndependent || current !== samples;
+  const areGoodsMixed = !areBidsIndependent || current.auctionCount < samples.auctionCount;
   const options = {
     hasStandingBids: standing,
     slumpChance: areGoodsMixed ? SLUMP_AUCTIONS / (2 * SLUMP_AUCTIONS + current.auctionCount) : 0,
@@ -84,17 +72,26 @@ export function fitAuto(given: Samples, settings: Settings): AutoFit {
   return {
     parameters: candidatesFor(current, settings, { ...options, values })(name),
     verdict,
+    learnedFrom: current,
+    biddersSetAside,
     heldOut: { samples: underFloorsInForce(validation.heldOut), gains: validation.gainsUnderFloors(name) },
     notes: {
       chosen: name,
       heldOutGains: validation.meanGains(),
       auctionsUsed: current.auctionCount,
       auctionsBeforePricesChanged: samples.auctionCount - current.auctionCount,
+      bidsSetAside:
+        bidCountOf(sliceAuctions(samples, samples.auctionCount - current.auctionCount)) - bidCountOf(current),
+      biddersSetAside,
       standingBids: standing,
       losingBidsInferred: given.numbers.has(BID_COLUMN.bidCount) && !samples.numbers.has(BID_COLUMN.bidCount),
       ...(shapes && { bidCorrelation: round(correlation), shapes: Object.fromEntries(shapes) }),
     },
   };
+}
+
+function bidCountOf(samples: Samples): number {
+  return pricesOf(samples).reduce((count, price) => count + Number(price >= 0), 0);
 }
 
 function round(share: number): number {

@@ -1,6 +1,9 @@
 import type { SampleRows, Samples } from '../../../samples/table.js';
 import { BID_COLUMN, cell } from '../terms/columns.js';
 
+/** A price that under this share of bids reach is never a reserve, since a few bids or one bidder could have made it. */
+export const RARE_SHARE = 0.07;
+
 /** Bids as the estimators see them, with no trace of who made them or in which auction. */
 export interface Bids {
   count: number;
@@ -18,6 +21,14 @@ export function pricesOf({ numbers, rowCount }: SampleRows): Float64Array {
   return numbers.get(BID_COLUMN.price) ?? new Float64Array(rowCount).fill(NaN);
 }
 
+/** The same auctions and rows, with no price in the rows that are left out. */
+export function withoutBids(samples: Samples, isLeftOut: (row: number) => boolean): Samples {
+  const prices = pricesOf(samples);
+  let kept: Float64Array | undefined;
+  for (let row = 0; row < samples.rowCount; row++) if (isLeftOut(row)) (kept ??= prices.slice())[row] = NaN;
+  return kept ? { ...samples, numbers: new Map(samples.numbers).set(BID_COLUMN.price, kept) } : samples;
+}
+
 /** A bid below its own floor shows that the floor silenced nobody. */
 export function censoringFloor(floors: Float64Array | undefined, prices: Float64Array, row: number): number {
   const floor = cell(floors, row, 0);
@@ -25,15 +36,15 @@ export function censoringFloor(floors: Float64Array | undefined, prices: Float64
 }
 
 /** Leaves out bids of zero: a virtual value depends only on the bids above it. */
-export function bidsOf(samples: Samples, keeps: (row: number) => boolean = () => true): Bids {
+export function bidsOf(samples: Samples, weightOf: (row: number) => number = () => 1): Bids {
   const column = (name: string): Float64Array | undefined => samples.numbers.get(name);
   const [prices, signals] = [pricesOf(samples), column(BID_COLUMN.signal)];
   const [floors, qualities] = [column(BID_COLUMN.floorInForce), column(BID_COLUMN.quality)];
   const rows = indicesWhere(
     samples.rowCount,
-    (row) => prices[row] > 0 && cell(qualities, row, 1) > 0 && keeps(row),
+    (row) => prices[row] > 0 && cell(qualities, row, 1) > 0 && weightOf(row) > 0,
   );
-  const weights = gather(rows, (row) => cell(qualities, row, 1));
+  const weights = gather(rows, (row) => cell(qualities, row, 1) * weightOf(row));
   const heaviest = weights.reduce((most, weight) => Math.max(most, weight), 0);
   let [total, squares] = [0, 0];
   for (const weight of weights) {

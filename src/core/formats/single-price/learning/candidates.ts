@@ -7,7 +7,8 @@ import { bestMultiple, bucketFloors, oneFloor, proportionalFloor, salesOf } from
 import { bidsOf } from './bids.js';
 import { lowerReserves, SECOND_PRICE } from './curves.js';
 import { fairSamples, newestAuctions, sellThroughGuard } from './evidence.js';
-import { blindAuction } from './standing-bids.js';
+import { withOwnedSignals } from './owned-signals.js';
+import { standingBidsOf } from './standing-bids.js';
 import { fitValues, optimalAuction, type Values } from './values.js';
 
 /** Bounds the time that fitting floors takes. */
@@ -58,9 +59,10 @@ export function candidatesFor(
   settings: Settings,
   { hasStandingBids, slumpChance, values }: CandidateOptions,
 ): (name: CandidateName) => ModelParameters {
-  const optimal = hasStandingBids
-    ? blindAuction(samples)
-    : optimalAuction(values ?? fitValues(bidsOf(samples)));
+  const common = optimalAuction(
+    values ?? fitValues(hasStandingBids ? standingBidsOf(samples) : bidsOf(samples)),
+  );
+  const optimal = hasStandingBids ? withOwnedSignals(common, samples) : common;
   const auctions = [...auctionsOf(fairSamples(newestAuctions(samples, SALE_BIDS_MAX)))];
   const slumpSales = slumpChance > 0 ? salesOf(auctions.map(inSlump), settings.floor) : [];
   for (const sale of slumpSales) sale.quality *= slumpChance / (1 - slumpChance) / SLUMP;

@@ -28,7 +28,7 @@ export function rankedBy(ranking: Bands<Curve>): ModelParameters {
 /** Multiplies every reserve by a factor of at most 1. The bids that this lets in rank last. */
 export function lowerReserves(parameters: ModelParameters, factor: number): ModelParameters {
   if (factor >= 1) return parameters;
-  const { reserves, ranking, bidders, blindParts } = parameters;
+  const { reserves, ranking, bidders, ownedSignals } = parameters;
   const lower = ({ prices, scores, slopes }: Curve): Curve => ({
     prices: [Math.floor(prices[0] * factor), ...prices],
     scores: [Math.min(SCORE_MIN, scores[0]), ...scores],
@@ -38,6 +38,8 @@ export function lowerReserves(parameters: ModelParameters, factor: number): Mode
     reserves: mapBands(reserves, (reserve) => reserve * factor),
     ...(ranking && { ranking: mapBands(ranking, lower) }),
     ...(bidders && { bidders: bidders.map(({ bidder, curve }) => ({ bidder, curve: lower(curve) })) }),
-    ...(blindParts && { blindParts: blindParts.map((part) => lowerReserves(part, factor)) }),
+    ...(ownedSignals && {
+      ownedSignals: ownedSignals.map((part) => ({ ...part, ...lowerReserves(part, factor) })),
+    }),
   };
 }

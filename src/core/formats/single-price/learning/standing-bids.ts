@@ -1,13 +1,12 @@
-// Detects bidders who keep the same bid from auction to auction, and prices them by cross-fitting on other bidders.
+// Detects bidders who keep the same bid from auction to auction, and counts each of their bids once.
+import { getOrCreate } from '../../../base/groups.js';
 import { COLUMN, type Samples } from '../../../samples/table.js';
-import { countAtMost } from '../../../base/statistics.js';
+import { countAtMost, quantile, sum } from '../../../base/statistics.js';
 import { BID_COLUMN, cell } from '../terms/columns.js';
-import { blindPartOf, type ModelParameters } from '../model/model.js';
-import { bidsOf, pricesOf } from './bids.js';
-import { fitValues, optimalAuction } from './values.js';
+import { type Bids, bidsOf, gather, indicesWhere, pricesOf } from './bids.js';
 
 /** With fewer names than this, they are more likely places in a list than bidders. */
-const BIDDERS_MIN = 10;
+export const BIDDERS_MIN = 10;
 /** Prices within this share count as one bid. A wider margin would take more fresh bids for repeats. */
 const SAME_PRICE = 0.03;
 /** Bidders keep a single bid if they repeat it more often than not, beyond chance. */
@@ -16,8 +15,12 @@ const REPEAT_KAPPA_MIN = 0.5;
 const OWNERSHIP_KAPPA_MIN = 0.2;
 /** Prices recur if each is bid this often on average. A bid that is seen only once or twice is not standing. */
 const BIDS_PER_PRICE_MIN = 4;
-/** With more parts, each model sees more of the other bidders, but each part costs a fit. */
-const PARTS = 4;
+/** Bidders return to prices of their own if they do so this often, beyond chance. A first sighting counts against it. */
+const RETURN_KAPPA_MIN = 0.3;
+/** Chance is measured with the bid that is this share of all bids away in price, which is about as likely. */
+const NEARBY_SHARE = 0.05;
+/** A bidder's standing bids together count for at most this share of all, or as many as the median bidder has. */
+const BIDDER_SHARE_MAX = 0.01;
 
 /** Counts how often something holds, and how often chance alone would make it hold. */
 class Agreement {
@@ -29,6 +32,11 @@ class Agreement {
     this.count++;
     this.observed += Number(holds);
     this.expected += chance;
+  }
+
+  /** Whether chance alone would make it hold less often than not. */
+  isUnlikely(): boolean {
+    return this.expected < this.count / 2;
   }
 
   /** Cohen's kappa is 1 if it always holds, and 0 if it holds no more than by chance. */
@@ -71,30 +79,60 @@ export function standingBidsIn(samples: Samples): 'none' | 'one' | 'several' {
   if (histories.size < BIDDERS_MIN) return 'none';
   if (repeats.count > histories.size && repeats.hasKappaAbove(REPEAT_KAPPA_MIN)) return 'one';
   const doRecur = bidCount > BIDS_PER_PRICE_MIN * lastBidders.size;
-  return doRecur && ownership.hasKappaAbove(OWNERSHIP_KAPPA_MIN) ? 'several' : 'none';
+  const areOwned = doRecur && ownership.hasKappaAbove(OWNERSHIP_KAPPA_MIN);
+  return areOwned || returnToOwnPrices(samples, bidders.codes) ? 'several' : 'none';
+}
+
+/** In a large catalogue many sellers share each price, but each still comes back to its own few. */
+function returnToOwnPrices(samples: Samples, codes: Uint32Array): boolean {
+  const prices = pricesOf(samples);
+  const rows = indicesWhere(samples.rowCount, (row) => codes[row] > 0 && prices[row] > 0);
+  const ascending = gather(rows, (row) => prices[row]).sort();
+  const step = Math.ceil(NEARBY_SHARE * rows.length);
+  const firstAuctions = new Map<number, Map<number, number>>();
+  const returns = new Agreement();
+  for (const row of rows) {
+    const [price, auction] = [prices[row], countAtMost(samples.starts, row)];
+    const own = getOrCreate(firstAuctions, codes[row], () => new Map<number, number>());
+    const wasBid = (other: number): boolean => (own.get(other) ?? auction) < auction;
+    const rank = countAtMost(ascending, price) - 1;
+    const nearby = ascending[rank < step ? rank + step : rank - step];
+    if (own.size > 0) returns.add(wasBid(price), Number(wasBid(nearby)));
+    if (!own.has(price)) own.set(price, auction);
+  }
+  // Where nearly any price has been bid before, as on a short list of round ones, a return shows nothing.
+  return (
+    returns.count > firstAuctions.size && returns.isUnlikely() && returns.hasKappaAbove(RETURN_KAPPA_MIN)
+  );
 }
 
 /**
- * Counts each standing bid once, and prices each bidder by a model of other bidders alone. Lowering a bid then
- * cannot lower the bidder's own reserve.
+ * By row, what a bid counts for. A standing bid counts once, at its newest row, however many auctions it entered. A
+ * bidder with a great many shares a bounded weight among them.
  */
-export function blindAuction(samples: Samples): ModelParameters {
-  const { codes, values: names } = samples.labels.get(COLUMN.bidder) ?? {
-    codes: new Uint32Array(samples.rowCount),
-    values: [],
-  };
+export function standingWeights(samples: Samples): Float64Array {
+  const codes = samples.labels.get(COLUMN.bidder)?.codes ?? new Uint32Array(samples.rowCount);
   const prices = pricesOf(samples);
   const seen = new Set<number>();
-  const isLatest = new Uint8Array(samples.rowCount);
+  const bidCounts = new Map<number, number>();
+  const weights = new Float64Array(samples.rowCount);
   for (let row = samples.rowCount - 1; row >= 0; row--) {
     // One key for the bidder and the bucket of its price. There are fewer than 1,024 buckets.
     const bid = codes[row] * 1024 + Math.round(Math.log1p(prices[row]) / (2 * SAME_PRICE));
-    if (codes[row] === 0 || !seen.has(bid)) isLatest[row] = 1;
+    if (Number.isNaN(bid) || seen.has(bid)) continue;
+    weights[row] = 1;
+    if (codes[row] === 0) continue;
     seen.add(bid);
+    bidCounts.set(codes[row], (bidCounts.get(codes[row]) ?? 0) + 1);
   }
-  const partOf = [-1, ...names.map((name) => blindPartOf(name, PARTS))];
-  const blindParts = Array.from({ length: PARTS }, (_, part) =>
-    optimalAuction(fitValues(bidsOf(samples, (row) => isLatest[row] === 1 && partOf[codes[row]] !== part))),
+  const counts = Float64Array.from(bidCounts.values()).sort();
+  const most = Math.max(quantile(counts, 0.5), BIDDER_SHARE_MAX * sum(counts));
+  return weights.map((weight, row) =>
+    weight > 0 && codes[row] > 0 ? Math.min(1, most / bidCounts.get(codes[row])!) : weight,
   );
-  return { reserves: blindParts[0].reserves, blindParts };
+}
+
+export function standingBidsOf(samples: Samples): Bids {
+  const weights = standingWeights(samples);
+  return bidsOf(samples, (row) => weights[row]);
 }

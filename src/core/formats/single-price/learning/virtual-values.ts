@@ -3,6 +3,7 @@ import { AMOUNT_MAX_MICROS } from '../../../base/money.js';
 import { iron } from '../terms/ironing.js';
 import type { Bands } from '../model/model.js';
 import type { Curve } from '../terms/rules.js';
+import { RARE_SHARE } from './bids.js';
 import { PLAIN_CURVE } from './curves.js';
 import { placeOf, valueAt } from './signal-grid.js';
 import { survivalOf, type ValueModel } from './value-model.js';
@@ -27,7 +28,12 @@ function virtualValues(model: ValueModel, place: number): Curve {
     .sort()
     .filter((price) => price <= AMOUNT_MAX_MICROS);
   const sold = all.map((price) => survivalOf(model, price, place)).filter((chance) => chance >= guard);
-  const steps = iron(all.subarray(0, sold.length), sold);
+  // Nor is a rare price that earns more than the one below it. Ironing up to it would make ties of the usual bids.
+  const rise = sold.findIndex(
+    (chance, at) => at > 0 && chance < RARE_SHARE && chance * all[at] > sold[at - 1] * all[at - 1],
+  );
+  const count = rise < 0 ? sold.length : rise;
+  const steps = iron(all.subarray(0, count), sold.subarray(0, count));
   if (steps.length === 0) return PLAIN_CURVE;
 
   // A step that is neither ironed nor at a round price stands for a slope through its middle.

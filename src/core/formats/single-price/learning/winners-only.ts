@@ -75,7 +75,7 @@ function describe(samples: Samples, auctions: Uint32Array): CensoredAuction[] {
   const { starts, numbers } = samples;
   const [prices, signals] = [pricesOf(samples), numbers.get(BID_COLUMN.signal)];
   const bids = thinBids(
-    bidsOf(samples, (row) => !Number.isNaN(cell(signals, row, NaN))),
+    bidsOf(samples, (row) => Number(!Number.isNaN(cell(signals, row, NaN)))),
     20_000,
   );
   let levelAt = (_: number): number => 1;

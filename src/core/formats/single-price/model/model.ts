@@ -32,7 +32,9 @@ export interface ModelParameters {
   ranking?: Bands<Curve>;
   /** Curves that take the place of the bands for named bidders. */
   bidders?: { bidder: string; curve: Curve }[];
-  /** Cross-fitting for standing bids: each bidder is priced by a model that was fitted without its own bids. */
+  /** Cross-fitting for signals that only one standing bidder has: each is priced by a fit without that bidder. */
+  ownedSignals?: (Pick<ModelParameters, 'reserves' | 'ranking'> & { signals: number[] })[];
+  /** Only in models that 0.1.0 stored for standing bids. A hash of the bidder's name picks the part that prices it. */
   blindParts?: Pick<ModelParameters, 'reserves' | 'ranking'>[];
 }
 
@@ -65,6 +67,9 @@ const PART_FIELDS = { reserves: BandsSchema(Micros), ranking: Type.Optional(Band
 const checkParameters = checkerFor(
   Type.Object({
     ...PART_FIELDS,
+    ownedSignals: Type.Optional(
+      Type.Array(Type.Object({ ...PART_FIELDS, signals: Type.Array(Type.Number()) })),
+    ),
     blindParts: Type.Optional(Type.Array(Type.Object(PART_FIELDS), { minItems: 1 })),
     bidders: Type.Optional(Type.Array(Type.Object({ bidder: Type.String(), curve: CurveSchema }))),
   }),
@@ -121,6 +126,18 @@ export function modelOf(parameters: ModelParameters): SinglePriceModel {
     });
     return { parameters, ranking: blind('ranking'), reserves: blind('reserves') };
   }
+  if (parameters.ownedSignals) {
+    const common = modelOf({ ...parameters, ownedSignals: undefined });
+    const partOf = new Map<number, SinglePriceModel>();
+    for (const { signals, ...fitted } of parameters.ownedSignals) {
+      const part = modelOf(fitted);
+      for (const signal of signals) partOf.set(signal, part);
+    }
+    const blind = (kind: 'ranking' | 'reserves'): Ranking => ({
+      ruleFor: (signal, bidder) => (partOf.get(signal) ?? common)[kind].ruleFor(signal, bidder),
+    });
+    return { parameters, ranking: blind('ranking'), reserves: blind('reserves') };
+  }
   const reserves = reserveRanking(parameters.reserves);
   const bySignal: Ranking = parameters.ranking
     ? new BandedRanking(parameters.ranking, (curve, scale) => new CurveRule(curve, scale))
@@ -145,7 +162,7 @@ export async function loadModel(artifact: ModelArtifact): Promise<SinglePriceMod
   } catch (cause) {
     throw new Problem('invalid-model', `the model cannot be read: ${messageOf(cause)}`, { cause });
   }
-  if (![parameters, ...(parameters.blindParts ?? [])].every(isSound))
+  if (![parameters, ...(parameters.blindParts ?? []), ...(parameters.ownedSignals ?? [])].every(isSound))
     throw new Problem('invalid-model', "the model's lists must ascend and match in length");
   return {
     ...modelOf(parameters),

@@ -6,7 +6,7 @@ import { type Samples, sliceAuctions } from '../../../samples/table.js';
 import { mean } from '../../../base/statistics.js';
 import { BID_COLUMN, cell } from '../terms/columns.js';
 import { type AutoFit, fitAuto } from '../learning/auto.js';
-import { censoringFloor, pricesOf } from '../learning/bids.js';
+import { censoringFloor, pricesOf, withoutBids } from '../learning/bids.js';
 import { SECOND_PRICE } from '../learning/curves.js';
 import {
   fairAuctions,
@@ -15,6 +15,7 @@ import {
   sellThroughGuard,
   underFloorsInForce,
 } from '../learning/evidence.js';
+import { withoutOutliers } from '../learning/outliers.js';
 import type { Bands, ModelParameters } from '../model/model.js';
 import { auctionsOf } from '../model/replay.js';
 import type { Settings } from '../terms/request.js';
@@ -57,6 +58,8 @@ export class CrossFitting {
 
   constructor(
     private readonly samples: Samples,
+    /** Whether networks may learn from a row. */
+    private readonly teaches: (row: number) => boolean,
     private readonly encoder: Encoder,
     private readonly settings: Settings,
     private readonly random: Random,
@@ -73,8 +76,8 @@ export class CrossFitting {
     this.fair = fairAuctions(samples);
   }
 
-  /** The default learner, on the typical bid as the signal. */
-  async typicalBid(): Promise<Candidate> {
+  /** The default learner, on the typical bid as the signal. `trusted` are the samples without the bids that it set aside. */
+  async typicalBid(): Promise<{ candidate: Candidate; trusted: Samples }> {
     const { samples, cuts } = this;
     const signals = await this.forwardSignals(typicalBid, 0);
     const backward = await this.trainIfPriced(
@@ -92,7 +95,13 @@ export class CrossFitting {
       const factor = Math.exp(level(final) - level(signals.subarray(samples.starts[cuts[2]]))) || 1;
       return { signalModel, parameters: withSignalsScaled(fit.parameters, factor) };
     };
-    return { name: 'typical bid', fit, finish };
+    const older = pricesOf(withoutOutliers(withSignals(samples, signals)));
+    const current = pricesOf(fit.learnedFrom);
+    const first = samples.rowCount - current.length;
+    const trusted = withoutBids(samples, (row) =>
+      Number.isNaN(row < first ? older[row] : current[row - first]),
+    );
+    return { candidate: { name: 'typical bid', fit, finish }, trusted };
   }
 
   /** Second price, with each bid's signal as its reserve. It is not offered if every auction had a floor in force. */
@@ -149,7 +158,9 @@ export class CrossFitting {
   ): Promise<SignalModel | undefined> {
     const { starts } = this.samples;
     const isPriced = (auction: number): boolean =>
-      this.pricesMicros.subarray(starts[auction], starts[auction + 1]).some((price) => price > 0);
+      this.pricesMicros
+        .subarray(starts[auction], starts[auction + 1])
+        .some((price, at) => price > 0 && this.teaches(starts[auction] + at));
     return auctions.some(isPriced) ? this.train(design, auctions) : undefined;
   }
 
@@ -158,7 +169,7 @@ export class CrossFitting {
     const rows: number[] = [];
     for (const auction of auctions) {
       for (let row = samples.starts[auction]; row < samples.starts[auction + 1]; row++)
-        if (pricesMicros[row] >= 0) rows.push(row);
+        if (pricesMicros[row] >= 0 && this.teaches(row)) rows.push(row);
     }
     const training = {
       samples,

@@ -3,14 +3,15 @@ import { fromMicros } from '../../../base/money.js';
 import { Problem } from '../../../base/problem.js';
 import { type Estimate, estimateMean } from '../../../base/statistics.js';
 import type { Fit, FitContext } from '../../../contracts/learner.js';
-import { FEATURE_PREFIX, type Samples, sliceAuctions } from '../../../samples/table.js';
-import { type AutoFit, fitAuto, judgeAuto } from '../learning/auto.js';
-import { gather, pricesOf } from '../learning/bids.js';
-import { fairAuctions, underFloorsInForce, valueSamples } from '../learning/evidence.js';
+import { COLUMN, FEATURE_PREFIX, labelAt, type Samples, sliceAuctions } from '../../../samples/table.js';
+import { type AutoFit, fitAuto, judgeAuto, type ScreenedFit } from '../learning/auto.js';
+import { gather, pricesOf, withoutBids } from '../learning/bids.js';
+import { SECOND_PRICE } from '../learning/curves.js';
+import { fairAuctions, gainsOf, underFloorsInForce, valueSamples } from '../learning/evidence.js';
 import { featureColumns, GIVEN_SIGNAL } from '../model/cells.js';
 import { chooseEncoding, Encoder } from '../model/encoding.js';
 import type { SinglePriceModel } from '../model/model.js';
-import { replay } from '../model/replay.js';
+import { auctionsOf, replay } from '../model/replay.js';
 import { signalledBy, SignalModel } from '../model/signal-model.js';
 import { truthfulAuctions } from '../terms/columns.js';
 import type { Settings } from '../terms/request.js';
@@ -18,6 +19,7 @@ import { knownAfterSale } from './after-sale.js';
 import { type Candidate, CrossFitting, givenModel } from './candidates.js';
 import { standsForBidder } from './identity.js';
 import { surveyOf } from './survey.js';
+import { withBiddersNamed } from './unnamed-bidders.js';
 
 type Context = FitContext<Settings, SinglePriceModel>;
 
@@ -29,16 +31,24 @@ const STANDARD_ERRORS = 1.5;
 const NETWORKS_TRAINED = 8;
 
 /** The default learner: reserves on the given signal, or on one made from features where that earns more. */
-export async function fitWithFeatures(given: Samples, context: Context): Promise<Fit> {
+export async function fitWithFeatures(log: Samples, context: Context): Promise<Fit> {
+  if (context.upload)
+    return fitUpload(
+      await SignalModel.open(context.upload),
+      log,
+      valueSamples(log, context.settings),
+      context,
+    );
+  const columns = featureColumns(log);
+  const leftOut =
+    columns.length > 0 ? knownAfterSale(surveyOf(truthfulAuctions(log)), columns) : new Map<string, string>();
+  const given = withBiddersNamed(log, [...columns.filter((name) => !leftOut.has(name)), GIVEN_SIGNAL]);
   const samples = valueSamples(given, context.settings);
-  if (context.upload) return fitUpload(await SignalModel.open(context.upload), given, samples, context);
   const plain = fitAuto(given, context.settings);
-  const columns = featureColumns(samples);
   const uploaded = context.incumbent?.signalModel?.recipe ? undefined : context.incumbent?.signalModel;
   if (columns.length === 0 && !uploaded) return judged(plain, samples, context);
 
   const survey = surveyOf(truthfulAuctions(given));
-  const leftOut = knownAfterSale(survey, columns);
   for (const [column, why] of standsForBidder(
     survey,
     columns.filter((name) => !leftOut.has(name)),
@@ -52,7 +62,10 @@ export async function fitWithFeatures(given: Samples, context: Context): Promise
   );
   if (uploaded) candidates.push(givenModel(uploaded, await signalledBy(uploaded, samples), context.settings));
 
-  const leads = candidates.map((candidate) => ({ candidate, ...leadOver(plain, candidate.fit) }));
+  const leads = candidates.map((candidate) => ({
+    candidate,
+    ...leadOver(plain, candidate.fit, context.settings),
+  }));
   const [best] = leads
     .filter((lead) => lead.mean > STANDARD_ERRORS * lead.standardError)
     .sort((a, b) => b.mean - a.mean);
@@ -76,7 +89,7 @@ export async function fitWithFeatures(given: Samples, context: Context): Promise
 async function learnedCandidates(
   samples: Samples,
   columns: string[],
-  plain: AutoFit,
+  plain: ScreenedFit,
   context: Context,
 ): Promise<Candidate[]> {
   const pricesMicros = pricesOf(samples);
@@ -91,14 +104,13 @@ async function learnedCandidates(
   let trained = 0;
   const onTrained = (): void =>
     context.reportProgress(++trained / NETWORKS_TRAINED, 'training signal models');
-  const fitting = new CrossFitting(
-    samples,
-    new Encoder(encoding),
-    context.settings,
-    context.random,
-    onTrained,
-  );
-  const candidates = [await fitting.typicalBid(), await fitting.bestPrice(plain.heldOut.gains.length)];
+  const bidders = samples.labels.get(COLUMN.bidder);
+  const teaches = (row: number): boolean => !plain.biddersSetAside.includes(labelAt(bidders, row) ?? '');
+  const fittingTo = (bids: Samples): CrossFitting =>
+    new CrossFitting(bids, teaches, new Encoder(encoding), context.settings, context.random, onTrained);
+  const { candidate, trusted } = await fittingTo(samples).typicalBid();
+  // The best price is drawn to absurd bids, which only the typical bid can tell from those for dear goods.
+  const candidates = [candidate, await fittingTo(trusted).bestPrice(plain.heldOut.gains.length)];
   return candidates.filter((candidate) => candidate !== undefined);
 }
 
@@ -127,8 +139,10 @@ async function judged(
   context: Context,
   signalModel?: SignalModel,
 ): Promise<Fit> {
-  // The fit's own held-out samples may hold new signals, and the model in service needs the given ones.
-  const heldOut = underFloorsInForce(sliceAuctions(samples, samples.auctionCount - fit.heldOut.gains.length));
+  // The model in service meets the same bids, but with the given signals: the fit's samples may hold new ones.
+  const given = sliceAuctions(samples, samples.auctionCount - fit.heldOut.gains.length);
+  const prices = pricesOf(fit.heldOut.samples);
+  const heldOut = underFloorsInForce(withoutBids(given, (row) => Number.isNaN(prices[row])));
   const incumbentGains = await replay(heldOut, context.settings, context.incumbent);
   return {
     artifact: { parameters: fit.parameters, ...(signalModel && { network: signalModel.file }) },
@@ -137,10 +151,13 @@ async function judged(
   };
 }
 
-/** On the newest auctions that both held out. */
-function leadOver(plain: AutoFit, { heldOut }: AutoFit): Estimate {
-  const count = Math.min(plain.heldOut.gains.length, heldOut.gains.length);
-  const [own, other] = [heldOut.gains.subarray(-count), plain.heldOut.gains.subarray(-count)];
+/** On the newest auctions that both held out. Each set its own bids aside, so their gains over second price are compared. */
+function leadOver(plain: AutoFit, fit: AutoFit, settings: Settings): Estimate {
+  const count = Math.min(plain.heldOut.gains.length, fit.heldOut.gains.length);
+  const [own, other] = [fit, plain].map(({ heldOut: { samples, gains } }) => {
+    const without = gainsOf(auctionsOf(samples), SECOND_PRICE, settings);
+    return gains.map((gain, auction) => gain - without[auction]).subarray(-count);
+  });
   const fair = fairAuctions(sliceAuctions(plain.heldOut.samples, plain.heldOut.gains.length - count));
   return estimateMean(gather(fair, (auction) => own[auction] - other[auction]));
 }
