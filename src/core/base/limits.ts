@@ -48,6 +48,8 @@ export const LIMITS = {
   // Samples and learning
   /** A refit reads the newest samples up to this many, which bounds its memory. */
   samplesPerRefitMax: 2_000_000,
+  /** Of features that few bids have, a refit reads the commonest so many. */
+  sparseFeaturesPerRefitMax: 64,
   csvRowsMax: 10_000_000,
   csvBytesMax: 4 * 1024 ** 3,
   /** Also ends the search for a quote that is never closed. */

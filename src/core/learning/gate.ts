@@ -139,7 +139,7 @@ export function byNonInferiority(overIncumbent: Verdict): Verdict {
   return { ...overIncumbent, passed: true, reason };
 }
 
-/** A model's replay, with the share of auctions in which it sold anything. */
+/** A model's replay, with the share of slots that it filled. */
 export interface SellThrough {
   gains: Float64Array;
   soldShare: Estimate;

@@ -1,3 +1,6 @@
+import { getOrCreate } from '../base/groups.js';
+import { LIMITS } from '../base/limits.js';
+import { commonFeatures, withCommonFeatures } from './common-features.js';
 import { FEATURE_PREFIX, mapValues, normalFeature, normalName, type SampleRows } from './table.js';
 
 interface GrowingLabels {
@@ -11,38 +14,69 @@ export class SampleBuilder {
   private capacity = 1024;
   private readonly numbers = new Map<string, Float64Array>();
   private readonly labels = new Map<string, GrowingLabels>();
+  /** Features that come once there are many columns are listed by row, since they may be sparse. */
+  private readonly listed = new Map<string, { rows: number[]; values: (string | number)[] }>();
 
   addRow(): void {
     if (this.rowCount === this.capacity) this.grow();
     this.rowCount++;
   }
 
-  setNumber(name: string, value: number | undefined): void {
+  setNumber(name: string, value: number | undefined, row = this.rowCount - 1): void {
     if (value === undefined) return;
     let column = this.numbers.get(name);
     if (!column) this.numbers.set(name, (column = new Float64Array(this.capacity).fill(NaN)));
-    column[this.rowCount - 1] = value;
+    column[row] = value;
   }
 
-  setLabel(name: string, value: string | undefined): void {
+  setLabel(name: string, value: string | undefined, row = this.rowCount - 1): void {
     if (value === undefined) return;
     let column = this.labels.get(name);
     if (!column)
       this.labels.set(name, (column = { codes: new Uint32Array(this.capacity), codeOf: new Map() }));
     let code = column.codeOf.get(value);
     if (code === undefined) column.codeOf.set(value, (code = column.codeOf.size + 1));
-    column.codes[this.rowCount - 1] = code;
+    column.codes[row] = code;
   }
 
   setFeatures(features: Record<string, string | number> | undefined): void {
     for (const name in features) {
       const [column, value] = [FEATURE_PREFIX + normalName(name), normalFeature(features[name])];
-      if (typeof value === 'number') this.setNumber(column, value);
-      else this.setLabel(column, value);
+      const { numbers, labels } = this;
+      if (
+        numbers.size + labels.size < LIMITS.sparseFeaturesPerRefitMax ||
+        numbers.has(column) ||
+        labels.has(column)
+      ) {
+        this.setFeature(column, value, this.rowCount - 1);
+        continue;
+      }
+      const list = getOrCreate(this.listed, column, () => ({ rows: [], values: [] }));
+      list.rows.push(this.rowCount - 1);
+      list.values.push(value);
     }
   }
 
   finish(): SampleRows {
+    return this.finishWith(this.listed.keys());
+  }
+
+  /** Leaves out rare features, so that the table takes memory in proportion to its data. */
+  finishWithCommonFeatures(): SampleRows {
+    const counts = new Map([...this.listed].map(([name, { rows }]) => [name, rows.length]));
+    return withCommonFeatures([this.finishWith(commonFeatures(counts, this.rowCount))])[0];
+  }
+
+  private setFeature(column: string, value: string | number, row: number): void {
+    if (typeof value === 'number') this.setNumber(column, value, row);
+    else this.setLabel(column, value, row);
+  }
+
+  private finishWith(listedNames: Iterable<string>): SampleRows {
+    for (const name of listedNames) {
+      const { rows, values } = this.listed.get(name)!;
+      rows.forEach((row, at) => this.setFeature(name, values[at], row));
+    }
     const { rowCount } = this;
     return {
       rowCount,

@@ -75,7 +75,7 @@ async function readLiveAuctions(
         builder.setLabel(COLUMN.bidder, bidder);
       });
     }
-    newest.add(place--, builder.finish());
+    newest.add(place--, builder.finishWithCommonFeatures());
     [piece, bidCount] = [[], 0];
   };
   for await (const { records } of scanJournal(sql, {

@@ -1,4 +1,5 @@
 import { LIMITS } from '../../core/base/limits.js';
+import { withCommonFeatures } from '../../core/samples/common-features.js';
 import { concatRows, groupIntoAuctions } from '../../core/samples/merge.js';
 import {
   COLUMN,
@@ -43,7 +44,9 @@ export class NewestRows {
 
   finish(): Samples {
     this.prune();
-    const samples = groupIntoAuctions(concatRows(this.pieces.splice(0).map(({ rows }) => rows)));
+    const samples = groupIntoAuctions(
+      concatRows(withCommonFeatures(this.pieces.splice(0).map(({ rows }) => rows))),
+    );
     const surplus = samples.rowCount - this.wantedCount;
     return surplus > 0 ? sliceAuctions(samples, countAtMost(samples.starts, surplus - 1)) : samples;
   }

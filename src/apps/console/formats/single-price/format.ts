@@ -21,7 +21,7 @@ const learning: ConsoleFormat['learning'] = {
     {
       name: 'minSellThrough',
       label: 'Lowest sell-through',
-      description: 'New models must sell at least this share of auctions.',
+      description: 'New models must fill at least this share of slots.',
       input: 'percent',
       placeholder: 'No limit',
     },

@@ -1,6 +1,5 @@
 // The default learner: model selection by held-out revenue, between Myerson's auction for estimated values and
 // plainer floors. docs/learning.md gives what each heuristic is worth in revenue.
-import { estimateMean } from '../../../base/statistics.js';
 import type { FitContext, Verdict } from '../../../contracts/learner.js';
 import {
   byGainOnUnseen,
@@ -12,11 +11,19 @@ import {
 } from '../../../learning/gate.js';
 import { type Samples, sliceAuctions } from '../../../samples/table.js';
 import type { ModelParameters } from '../model/model.js';
+import type { Replayed } from '../model/replay.js';
 import { BID_COLUMN, truthfulAuctions } from '../terms/columns.js';
 import type { Settings } from '../terms/request.js';
 import { gather, pricesOf } from './bids.js';
 import { candidatesFor } from './candidates.js';
-import { fairAuctions, isCensored, newestAuctions, underFloorsInForce, valueSamples } from './evidence.js';
+import {
+  fairAuctions,
+  filledShareOf,
+  isCensored,
+  newestAuctions,
+  underFloorsInForce,
+  valueSamples,
+} from './evidence.js';
 import { standingBidsIn } from './standing-bids.js';
 import { CrossValidation } from './cross-validation.js';
 import { diagnose } from './diagnosis.js';
@@ -33,23 +40,20 @@ export interface AutoFit {
   /** Against plain second price. */
   verdict: Verdict;
   /** The newest auctions, and what the chosen candidate gained on each when fitted only to earlier ones. */
-  heldOut: { samples: Samples; gains: Float64Array };
+  heldOut: Replayed & { samples: Samples };
 }
 
 export interface ScreenedFit extends AutoFit {
   /** The auctions since prices last changed, without the bids that were set aside. */
   learnedFrom: Samples;
   biddersSetAside: string[];
-}
-
-export function hasStandingBids(samples: Samples): boolean {
-  return standingBidsIn(newestAuctions(samples, STANDING_BIDS_EXAMINED)) !== 'none';
+  hasStandingBids: boolean;
 }
 
 /** The default learner. It chooses among candidates on later auctions, and fits the winner to all current ones. */
 export function fitAuto(given: Samples, settings: Settings): ScreenedFit {
   const samples = valueSamples(given, settings);
-  const standing = hasStandingBids(samples);
+  const standing = standingBidsIn(newestAuctions(samples, STANDING_BIDS_EXAMINED)) !== 'none';
   const {
     samples: current,
     values,
@@ -73,8 +77,9 @@ export function fitAuto(given: Samples, settings: Settings): ScreenedFit {
     parameters: candidatesFor(current, settings, { ...options, values })(name),
     verdict,
     learnedFrom: current,
+    hasStandingBids: standing,
     biddersSetAside,
-    heldOut: { samples: underFloorsInForce(validation.heldOut), gains: validation.gainsUnderFloors(name) },
+    heldOut: { samples: underFloorsInForce(validation.heldOut), ...validation.replayUnderFloors(name) },
     notes: {
       chosen: name,
       heldOutGains: validation.meanGains(),
@@ -98,33 +103,29 @@ function round(share: number): number {
   return Number(share.toFixed(2));
 }
 
-/** An auction counts as sold if it gained anything. */
-function sellThroughOf(heldOut: Samples, gains: Float64Array): SellThrough {
-  return {
-    gains,
-    soldShare: estimateMean(gather(fairAuctions(heldOut), (auction) => Number(gains[auction] > 0))),
-  };
+function sellThroughOf(heldOut: Samples, { gains, filled }: Replayed): SellThrough {
+  return { gains, soldShare: filledShareOf(heldOut, filled) };
 }
 
-/** The verdict against whatever is in service. `incumbentGains` are the model's on `fit.heldOut.samples`. */
+/** The verdict against whatever is in service. `incumbent` is that model's replay of `fit.heldOut.samples`. */
 export function judgeAuto(
   { verdict, heldOut }: AutoFit,
-  incumbentGains: Float64Array,
+  incumbent: Replayed,
   samples: Samples,
   context: Pick<FitContext<Settings, unknown>, 'settings' | 'incumbent' | 'incumbentNotes'>,
 ): Verdict {
   if (!context.incumbent) return verdict;
   const sellsMore = bySellThrough(
-    sellThroughOf(heldOut.samples, heldOut.gains),
-    sellThroughOf(heldOut.samples, incumbentGains),
+    sellThroughOf(heldOut.samples, heldOut),
+    sellThroughOf(heldOut.samples, incumbent),
     context.settings.minSellThrough ?? 0,
   );
   if (sellsMore.passed) return sellsMore;
   const unseen = unseenAuctionCount(truthfulAuctions(samples), context);
-  if (unseen < HELD_OUT_AUCTIONS_MIN) return byGainOnUnseen(heldOut.gains, incumbentGains, unseen, verdict);
+  if (unseen < HELD_OUT_AUCTIONS_MIN) return byGainOnUnseen(heldOut.gains, incumbent.gains, unseen, verdict);
   const fair = fairAuctions(heldOut.samples, heldOut.samples.auctionCount - unseen);
   const pick = (gains: Float64Array): Float64Array => gather(fair, (auction) => gains[auction]);
-  const overIncumbent = byGainOnUnseen(pick(heldOut.gains), pick(incumbentGains), unseen, verdict);
+  const overIncumbent = byGainOnUnseen(pick(heldOut.gains), pick(incumbent.gains), unseen, verdict);
   const hasCensoring = fair.some((auction) => isCensored(heldOut.samples, auction));
   return verdict.passed && hasCensoring ? byNonInferiority(overIncumbent) : overIncumbent;
 }

@@ -6,7 +6,7 @@ import type { Verdict } from '../../../contracts/learner.js';
 import { byReshuffledGain, bySelection, joinGains, leads, rollingFolds } from '../../../learning/gate.js';
 import { type Samples, sliceAuctions } from '../../../samples/table.js';
 import { type ModelParameters, reserveRanking } from '../model/model.js';
-import { auctionsOf } from '../model/replay.js';
+import { auctionsOf, type Replayed } from '../model/replay.js';
 import { BID_COLUMN } from '../terms/columns.js';
 import type { Auction, Bid, Settings } from '../terms/request.js';
 import { gather } from './bids.js';
@@ -19,7 +19,14 @@ import {
   SLUMP,
   STANDING_CANDIDATES,
 } from './candidates.js';
-import { fairAuctions, firstOfNewest, gainsOf, newestAuctions, underFloorsInForce } from './evidence.js';
+import {
+  fairAuctions,
+  firstOfNewest,
+  gainsOf,
+  newestAuctions,
+  replayOf,
+  underFloorsInForce,
+} from './evidence.js';
 
 /** Gains are small beside the noise in revenue, so most auctions are held out. The first fold learns from the rest. */
 const HELD_OUT_SHARE = 0.7;
@@ -115,8 +122,12 @@ export class CrossValidation {
   }
 
   /** On every held-out auction, with each bid held to its floor in force. */
-  gainsUnderFloors(name: CandidateName): Float64Array {
-    return this.replay(name, ({ auctions }) => auctions);
+  replayUnderFloors(name: CandidateName): Replayed {
+    const parts = this.folds.map(({ auctions, modelOf }) => replayOf(auctions, modelOf(name), this.settings));
+    return {
+      gains: joinGains(parts.map(({ gains }) => gains)),
+      filled: joinGains(parts.map(({ filled }) => filled)),
+    };
   }
 
   choose(areBidsIndependent: boolean): Choice {

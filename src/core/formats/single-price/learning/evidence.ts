@@ -2,12 +2,12 @@
 import { toMicros } from '../../../base/money.js';
 import { Problem } from '../../../base/problem.js';
 import { filterAuctions, type Samples, sliceAuctions } from '../../../samples/table.js';
-import { countAtMost } from '../../../base/statistics.js';
+import { countAtMost, type Estimate, estimateMean, mean, sum } from '../../../base/statistics.js';
 import { BID_COLUMN, cell, truthfulAuctions } from '../terms/columns.js';
 import { type ModelParameters, modelOf } from '../model/model.js';
-import { auctionsOf, NO_MODEL, rankingInForce, replayAuctions } from '../model/replay.js';
+import { auctionsOf, rankingInForce, replayAuctions, type Replayed } from '../model/replay.js';
 import type { Auction, Settings } from '../terms/request.js';
-import { censoringFloor, indicesWhere, pricesOf } from './bids.js';
+import { censoringFloor, gather, indicesWhere, pricesOf } from './bids.js';
 import { lowerReserves, SECOND_PRICE } from './curves.js';
 import { withLosingBids } from './winners-only.js';
 
@@ -93,29 +93,51 @@ export function underFloorsInForce(samples: Samples): Samples {
   return { ...samples, numbers: new Map(numbers).set(BID_COLUMN.sellerFloor, raised) };
 }
 
+export function replayOf(
+  auctions: Iterable<Auction>,
+  parameters: ModelParameters,
+  settings: Settings,
+): Replayed {
+  return replayAuctions(auctions, rankingInForce(settings, modelOf(parameters)), settings);
+}
+
 export function gainsOf(
   auctions: Iterable<Auction>,
   parameters: ModelParameters,
   settings: Settings,
 ): Float64Array {
-  return replayAuctions(auctions, rankingInForce(settings, modelOf(parameters)), settings).gains;
+  return replayOf(auctions, parameters, settings).gains;
 }
 
-/** Returns a function that lowers a model's reserves until it sells `minSellThrough` of the newest auctions. */
+/** The share of the fair auctions' slots that a replay filled. */
+export function filledShareOf(samples: Samples, filled: Float64Array): Estimate {
+  const fair = fairAuctions(samples);
+  const slots = gather(fair, (auction) =>
+    cell(samples.numbers.get(BID_COLUMN.slots), samples.starts[auction], 1),
+  );
+  const share = sum(gather(fair, (auction) => filled[auction])) / sum(slots);
+  // The standard error of a ratio, by linearisation.
+  const { standardError } = estimateMean(slots.map((count, at) => filled[fair[at]] - share * count));
+  return { mean: share, standardError: standardError / mean(slots) };
+}
+
+/** Returns a function that lowers a model's reserves until it fills `minSellThrough` of the newest auctions' slots. */
 export function sellThroughGuard(
   samples: Samples,
   settings: Settings,
 ): (parameters: ModelParameters) => ModelParameters {
   const share = settings.minSellThrough;
   if (!share) return (parameters) => parameters;
-  const auctions = [...auctionsOf(fairSamples(newestAuctions(samples, SELL_THROUGH_BIDS_MAX)))];
-  // One standard error over, so that later auctions meet it too.
-  const wanted = share * auctions.length + Math.sqrt(share * (1 - share) * auctions.length);
-  if (replayAuctions(auctions, NO_MODEL, settings).sold < wanted) return () => SECOND_PRICE;
+  const newest = fairSamples(newestAuctions(samples, SELL_THROUGH_BIDS_MAX));
+  const auctions = [...auctionsOf(newest)];
+  const fillsEnough = (parameters: ModelParameters): boolean => {
+    const filled = filledShareOf(newest, replayOf(auctions, parameters, settings).filled);
+    // One standard error over, so that later auctions meet it too.
+    return filled.mean - filled.standardError >= share;
+  };
+  if (!fillsEnough(SECOND_PRICE)) return () => SECOND_PRICE;
   return (parameters) => {
-    const sellsEnough = (factor: number): boolean =>
-      replayAuctions(auctions, rankingInForce(settings, modelOf(lowerReserves(parameters, factor))), settings)
-        .sold >= wanted;
+    const sellsEnough = (factor: number): boolean => fillsEnough(lowerReserves(parameters, factor));
     if (sellsEnough(1)) return parameters;
     let factor = 0;
     for (let step = 1 / 2; step > 0.005; step /= 2) if (sellsEnough(factor + step)) factor += step;

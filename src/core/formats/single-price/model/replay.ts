@@ -61,8 +61,8 @@ export function* auctionsOf(samples: Samples): Generator<Auction> {
 export interface Replayed {
   /** The seller's profit in each auction, weighted by quality. */
   gains: Float64Array;
-  /** How many auctions had a winner. */
-  sold: number;
+  /** How many slots each auction filled. */
+  filled: Float64Array;
 }
 
 /** Clears auctions as the service would, but always by thresholds, since their prices are taken as values. */
@@ -70,17 +70,26 @@ export function replayAuctions(auctions: Iterable<Auction>, ranking: Ranking, se
   const truthful = settings.format === 'myerson' ? settings : { ...settings, format: 'second-price' };
   const learned = ranking === NO_MODEL ? null : { ranking };
   const gains: number[] = [];
-  let sold = 0;
+  const filled: number[] = [];
   for (const auction of auctions) {
     const { gainMicros, outcome } = clearAuction(auction, truthful, learned);
     gains.push(gainMicros);
-    if (outcome.winners.length > 0) sold++;
+    filled.push(outcome.winners.length);
   }
-  return { gains: Float64Array.from(gains), sold };
+  return { gains: Float64Array.from(gains), filled: Float64Array.from(filled) };
 }
 
 export function replayRanking(samples: Samples, ranking: Ranking, floorMicros: number): Replayed {
   return replayAuctions(auctionsOf(samples), ranking, { format: 'myerson', floor: fromMicros(floorMicros) });
+}
+
+export async function replayModel(
+  samples: Samples,
+  settings: Settings,
+  model: SinglePriceModel | null,
+): Promise<Replayed> {
+  const auctions = auctionsOf(await signalledBy(model?.signalModel, samples));
+  return replayAuctions(auctions, rankingInForce(settings, model), settings);
 }
 
 /** The format's `replay`, for `myerson` and `second-price`. An auction of shaded bids counts as no gain. */
@@ -89,8 +98,7 @@ export async function replay(
   settings: Settings,
   model: SinglePriceModel | null,
 ): Promise<Float64Array> {
-  const auctions = auctionsOf(await signalledBy(model?.signalModel, samples));
-  const { gains } = replayAuctions(auctions, rankingInForce(settings, model), settings);
+  const { gains } = await replayModel(samples, settings, model);
   const pricing = samples.labels.get(COLUMN.pricing);
   return gains.map((gain, auction) =>
     labelAt(pricing, samples.starts[auction]) === 'first-price' ? 0 : gain,

@@ -1,6 +1,7 @@
 // Finds target leakage: features that were filled in after the sale, and so cannot be known when it is priced.
 import { getOrCreate } from '../../../base/groups.js';
 import { fromMicros } from '../../../base/money.js';
+import { quantile } from '../../../base/statistics.js';
 import { FEATURE_PREFIX, type Samples } from '../../../samples/table.js';
 import { pricesOf } from '../learning/bids.js';
 import type { Cell } from '../model/cells.js';
@@ -8,7 +9,7 @@ import { cellsOf, codesOf, determination } from './survey.js';
 
 /** Catches what numbers cannot, such as `sold` in a log of one bid an auction, which looks like any good predictor. */
 const AFTER_SALE_NAME =
-  /^((is|has|did|was)?(won|win|winner|winning|sold|lost|paid)|(bid|final)?rank|payment|revenue|outcome|(final|closing|clearing|hammer|sold|winning|win|paid|pay|realised|realized)(price|bid|amount|cpm|bidder)|(price|amount)(paid|realised|realized))$/;
+  /^((is|has|did|was)?(won|win|winner|winning|sold|lost|paid)|(bid|final)?rank|payment|revenue|outcome|(next|final|closing|clearing|hammer|sold|winning|win|paid|pay|realised|realized)(price|bid|amount|cpm|bidder)|(price|amount)(paid|realised|realized))$/;
 
 /** Fewer rows than this can match by luck. */
 const EVIDENCE_MIN = 20;
@@ -20,6 +21,8 @@ const RANK_KAPPA = 0.8;
 const PRICE_STEPS = 400;
 /** A mark of winners is on at least this share of them, and on at most so many other bids for each winner. */
 const WINNER_MARK = { shareMin: 0.2, othersMax: 0.01 };
+/** A column shadows a price if it strays from it by under this share of how the gap between the top two bids varies. */
+const SHADOW_SPREAD_SHARE = 0.15;
 
 /** What the sale revealed, by row. Prices are in the market's currency. */
 interface Outcomes {
@@ -71,6 +74,9 @@ function outcomesOf(samples: Samples): Outcomes {
 function evidenceIn(cells: Cell[], { ranks, contested, counts, prices }: Outcomes): string | undefined {
   for (const [name, targets] of Object.entries(prices))
     if (follows(cells, targets)) return `it follows ${name}`;
+  for (const name of ['the highest bid', 'the second bid'])
+    if (shadows(cells, prices[name], prices['the highest bid'], prices['the second bid']))
+      return `it stays close to ${name}`;
   // An empty cell is a value too: losers' rows are often left blank.
   const codes = codesOf(cells.map((cell) => cell ?? ''));
   if (determination(ranks, codes) > RANK_KAPPA) return "it follows the bid's rank";
@@ -104,6 +110,28 @@ function follows(cells: Cell[], targets: number[]): boolean {
     .filter(Boolean);
   const rises = moves.filter((move) => move > 0).length;
   return Math.max(rises, moves.length - rises) > NEARLY_ALWAYS * moves.length;
+}
+
+/**
+ * Whether a column keeps nearly in proportion to a price, as the next bid that was asked for does. What is known
+ * beforehand can tell the level of an auction's bids, but not which of them lands where.
+ */
+function shadows(cells: Cell[], targets: number[], highest: number[], second: number[]): boolean {
+  const rows = [...cells.keys()].filter(
+    (row) => typeof cells[row] === 'number' && cells[row] > 0 && second[row] > 0,
+  );
+  if (new Set(rows.map((row) => cells[row])).size < EVIDENCE_MIN) return false;
+  const spreadOf = (ratioAt: (row: number) => number): number => {
+    const ascending = Float64Array.from(rows, ratioAt).sort();
+    return Math.log(
+      quantile(ascending, (1 + NEARLY_ALWAYS) / 2) / quantile(ascending, (1 - NEARLY_ALWAYS) / 2),
+    );
+  };
+  const yardstick = Math.min(
+    spreadOf((row) => highest[row] / second[row]),
+    spreadOf((row) => targets[row]),
+  );
+  return spreadOf((row) => Number(cells[row]) / targets[row]) < SHADOW_SPREAD_SHARE * yardstick;
 }
 
 /** Whether some value stands on the highest bid of many auctions, and hardly ever on another. */

@@ -2,20 +2,21 @@
 import { toMicros } from '../../../base/money.js';
 import type { Random } from '../../../base/random.js';
 import { byClearGain } from '../../../learning/gate.js';
-import { type Samples, sliceAuctions } from '../../../samples/table.js';
+import { COLUMN, labelAt, type Samples, sliceAuctions } from '../../../samples/table.js';
 import { mean } from '../../../base/statistics.js';
 import { BID_COLUMN, cell } from '../terms/columns.js';
-import { type AutoFit, fitAuto } from '../learning/auto.js';
-import { censoringFloor, pricesOf, withoutBids } from '../learning/bids.js';
+import { type AutoFit, fitAuto, type ScreenedFit } from '../learning/auto.js';
+import { censoringFloor, evenDraw, pricesOf, withoutBids } from '../learning/bids.js';
 import { SECOND_PRICE } from '../learning/curves.js';
 import {
   fairAuctions,
   firstOfNewest,
-  gainsOf,
+  replayOf,
   sellThroughGuard,
   underFloorsInForce,
 } from '../learning/evidence.js';
 import { withoutOutliers } from '../learning/outliers.js';
+import { standingWeights } from '../learning/standing-bids.js';
 import type { Bands, ModelParameters } from '../model/model.js';
 import { auctionsOf } from '../model/replay.js';
 import type { Settings } from '../terms/request.js';
@@ -58,8 +59,7 @@ export class CrossFitting {
 
   constructor(
     private readonly samples: Samples,
-    /** Whether networks may learn from a row. */
-    private readonly teaches: (row: number) => boolean,
+    private readonly screening: Pick<ScreenedFit, 'biddersSetAside' | 'hasStandingBids'>,
     private readonly encoder: Encoder,
     private readonly settings: Settings,
     private readonly random: Random,
@@ -118,13 +118,18 @@ export class CrossFitting {
     const reserves = { signals: [usual], rules: [toMicros(usual)], growths: [1 / usual], unsignalled: 0 };
     const parameters = sellThroughGuard(signalled, settings)({ reserves });
     const heldOut = underFloorsInForce(signalled);
-    const [gains, plain] = [parameters, SECOND_PRICE].map((model) =>
-      gainsOf(auctionsOf(heldOut), model, settings),
+    const [own, plain] = [parameters, SECOND_PRICE].map((model) =>
+      replayOf(auctionsOf(heldOut), model, settings),
     );
     const notes = { chosen: 'the signal as the reserve' };
     return {
       name: 'best price',
-      fit: { parameters, notes, verdict: byClearGain(gains, plain), heldOut: { samples: heldOut, gains } },
+      fit: {
+        parameters,
+        notes,
+        verdict: byClearGain(own.gains, plain.gains),
+        heldOut: { samples: heldOut, ...own },
+      },
       finish: async () => ({
         signalModel: await this.train(bestPrice, this.fair, FINAL_RUNS),
         parameters,
@@ -156,26 +161,36 @@ export class CrossFitting {
     design: PredictorDesign,
     auctions: Uint32Array,
   ): Promise<SignalModel | undefined> {
-    const { starts } = this.samples;
-    const isPriced = (auction: number): boolean =>
-      this.pricesMicros
-        .subarray(starts[auction], starts[auction + 1])
-        .some((price, at) => price > 0 && this.teaches(starts[auction] + at));
-    return auctions.some(isPriced) ? this.train(design, auctions) : undefined;
+    const isPriced = this.rowsOf(auctions).some((row) => this.pricesMicros[row] > 0);
+    return isPriced ? this.train(design, auctions) : undefined;
+  }
+
+  /** The bids to learn from, in the order of their auctions. A standing bid comes once. */
+  private rowsOf(auctions: Uint32Array): Uint32Array {
+    const { samples, pricesMicros, screening } = this;
+    const bidders = samples.labels.get(COLUMN.bidder);
+    const isSetAside = (row: number): boolean =>
+      screening.biddersSetAside.includes(labelAt(bidders, row) ?? '');
+    const rows: number[] = [];
+    for (const auction of auctions) {
+      for (let row = samples.starts[auction]; row < samples.starts[auction + 1]; row++)
+        if (pricesMicros[row] >= 0 && !isSetAside(row)) rows.push(row);
+    }
+    if (!screening.hasStandingBids) return new Uint32Array(rows);
+    const isAmong = new Uint8Array(samples.rowCount);
+    for (const row of rows) isAmong[row] = 1;
+    const weights = standingWeights(withoutBids(samples, (row) => isAmong[row] === 0));
+    return new Uint32Array(rows.filter((row) => evenDraw(row) < weights[row]));
   }
 
   private async train(design: PredictorDesign, auctions: Uint32Array, runs = 1): Promise<SignalModel> {
     const { samples, pricesMicros } = this;
-    const rows: number[] = [];
-    for (const auction of auctions) {
-      for (let row = samples.starts[auction]; row < samples.starts[auction + 1]; row++)
-        if (pricesMicros[row] >= 0 && this.teaches(row)) rows.push(row);
-    }
+    const rows = this.rowsOf(auctions);
     const training = {
       samples,
       pricesMicros,
-      rows: new Uint32Array(rows),
-      auctionCount: auctions.length,
+      rows,
+      auctionCount: Math.min(auctions.length, rows.length),
       runs,
     };
     const model = await trainSignalModel(design, this.encoder, training, this.random);

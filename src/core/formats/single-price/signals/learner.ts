@@ -3,7 +3,7 @@ import { fromMicros } from '../../../base/money.js';
 import { Problem } from '../../../base/problem.js';
 import { type Estimate, estimateMean } from '../../../base/statistics.js';
 import type { Fit, FitContext } from '../../../contracts/learner.js';
-import { COLUMN, FEATURE_PREFIX, labelAt, type Samples, sliceAuctions } from '../../../samples/table.js';
+import { FEATURE_PREFIX, type Samples, sliceAuctions } from '../../../samples/table.js';
 import { type AutoFit, fitAuto, judgeAuto, type ScreenedFit } from '../learning/auto.js';
 import { gather, pricesOf, withoutBids } from '../learning/bids.js';
 import { SECOND_PRICE } from '../learning/curves.js';
@@ -11,13 +11,13 @@ import { fairAuctions, gainsOf, underFloorsInForce, valueSamples } from '../lear
 import { featureColumns, GIVEN_SIGNAL } from '../model/cells.js';
 import { chooseEncoding, Encoder } from '../model/encoding.js';
 import type { SinglePriceModel } from '../model/model.js';
-import { auctionsOf, replay } from '../model/replay.js';
+import { auctionsOf, replayModel } from '../model/replay.js';
 import { signalledBy, SignalModel } from '../model/signal-model.js';
 import { truthfulAuctions } from '../terms/columns.js';
 import type { Settings } from '../terms/request.js';
 import { knownAfterSale } from './after-sale.js';
 import { type Candidate, CrossFitting, givenModel } from './candidates.js';
-import { standsForBidder } from './identity.js';
+import { sharedCategories, standsForBidder } from './identity.js';
 import { surveyOf } from './survey.js';
 import { withBiddersNamed } from './unnamed-bidders.js';
 
@@ -99,16 +99,17 @@ async function learnedCandidates(
     fair.filter((auction) => pricesMicros[samples.starts[auction]] > 0).length < AUCTIONS_MIN
   )
     return [];
-  const encoding = chooseEncoding(samples, pricesMicros, [GIVEN_SIGNAL, ...columns]);
+  const everyValue = chooseEncoding(samples, pricesMicros, [GIVEN_SIGNAL, ...columns]);
+  const encoding = plain.hasStandingBids ? sharedCategories(surveyOf(samples), everyValue) : everyValue;
   if (encoding.every(({ column }) => column === GIVEN_SIGNAL)) return [];
   let trained = 0;
   const onTrained = (): void =>
     context.reportProgress(++trained / NETWORKS_TRAINED, 'training signal models');
-  const bidders = samples.labels.get(COLUMN.bidder);
-  const teaches = (row: number): boolean => !plain.biddersSetAside.includes(labelAt(bidders, row) ?? '');
   const fittingTo = (bids: Samples): CrossFitting =>
-    new CrossFitting(bids, teaches, new Encoder(encoding), context.settings, context.random, onTrained);
+    new CrossFitting(bids, plain, new Encoder(encoding), context.settings, context.random, onTrained);
   const { candidate, trusted } = await fittingTo(samples).typicalBid();
+  // The best price sits on a price that was bid, which a standing bidder could lead down.
+  if (plain.hasStandingBids) return [candidate];
   // The best price is drawn to absurd bids, which only the typical bid can tell from those for dear goods.
   const candidates = [candidate, await fittingTo(trusted).bestPrice(plain.heldOut.gains.length)];
   return candidates.filter((candidate) => candidate !== undefined);
@@ -143,11 +144,11 @@ async function judged(
   const given = sliceAuctions(samples, samples.auctionCount - fit.heldOut.gains.length);
   const prices = pricesOf(fit.heldOut.samples);
   const heldOut = underFloorsInForce(withoutBids(given, (row) => Number.isNaN(prices[row])));
-  const incumbentGains = await replay(heldOut, context.settings, context.incumbent);
+  const incumbent = await replayModel(heldOut, context.settings, context.incumbent);
   return {
     artifact: { parameters: fit.parameters, ...(signalModel && { network: signalModel.file }) },
     notes: fit.notes,
-    verdict: judgeAuto(fit, incumbentGains, samples, context),
+    verdict: judgeAuto(fit, incumbent, samples, context),
   };
 }
 

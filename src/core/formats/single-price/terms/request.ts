@@ -98,7 +98,7 @@ export const SettingsSchema = Closed({
     Type.Number({
       minimum: 0,
       maximum: 1,
-      description: 'The least share of auctions that a model must sell.',
+      description: 'The least share of slots that a model must fill.',
     }),
   ),
 });

@@ -1,6 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { drawAuctions, evenAuctions } from '../../../../../bench/learning/bids.js';
 import { seededRandom } from '../../../../../src/core/base/random.js';
+import { mean } from '../../../../../src/core/base/statistics.js';
 import { learn, marketNamed, missedBy, reserveOf, revenueOn } from './support.js';
 
 const SCALED = marketNamed('scaled Weibull');
@@ -62,6 +63,25 @@ test('a model that meets a new minSellThrough replaces one that earns more witho
   });
   expect(verdict.candidateGain).toBeLessThan(verdict.incumbentGain);
   expect(verdict.passed).toBe(true);
+});
+
+test('minSellThrough counts slots, in the fit and in the gate', async () => {
+  const fourSlots = (count: number, seed: number) =>
+    drawAuctions(SCALED, count, seededRandom(seed), 5).map((bids) =>
+      bids.map((bid) => ({ ...bid, slots: 4 })),
+    );
+  const filledBy = (model: any) =>
+    mean(
+      fourSlots(2000, 2).map(
+        (bids) =>
+          Math.min(4, bids.filter(({ price, signal }) => price >= reserveOf(model, signal)).length) / 4,
+      ),
+    );
+  const after = await learn(fourSlots(300, 1));
+  const { served } = await learn(fourSlots(300, 1), { settings: { minSellThrough: 0.9 }, after });
+  expect(filledBy(after.served)).toBeLessThan(0.8);
+  expect(filledBy(served)).toBeGreaterThan(0.89);
+  expect(filledBy(served)).toBeLessThan(0.94);
 });
 
 test('second price gets the reserves, and the highest bid still wins', async () => {

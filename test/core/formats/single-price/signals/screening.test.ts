@@ -19,6 +19,7 @@ describe.each([150, 3_000])('columns known only after the sale, in %i auctions',
         Number((appraisal * (isStrong ? 3 : 1) * (1 + 0.2 * random())).toFixed(4)),
       );
       const [first, second] = prices.toSorted((a, b) => b - a);
+      const nextBid = first * (1.01 + 0.05 * random());
       return prices.map((price, at) => {
         const rank = 1 + prices.filter((other) => other > price).length;
         const leaks = {
@@ -30,6 +31,7 @@ describe.each([150, 3_000])('columns known only after the sale, in %i auctions',
           f: rank === 1 && price > 2 ? 'x' : undefined,
           g: rank === 1 ? second : 0,
           h: prices.length,
+          j: nextBid,
           i: rank <= 2 ? 'placed' : 'unplaced',
         };
         const filled = Object.entries(leaks).filter(([, value]) => value !== undefined);
@@ -42,7 +44,7 @@ describe.each([150, 3_000])('columns known only after the sale, in %i auctions',
         return { bidder: `b${at}`, price, features: { ...Object.fromEntries(filled), ...honest } };
       });
     });
-    expect(caughtBy(knownAfterSale, auctions).join('')).toBe('abcdefghi');
+    expect(caughtBy(knownAfterSale, auctions).join('')).toBe('abcdefghij');
   });
 
   it('are caught by their names where each auction has one bid', () => {
@@ -79,22 +81,22 @@ describe('features that stand for the bidder', () => {
         },
       }));
     });
-    expect(caughtBy(standsForBidder, auctions)).toEqual(['creative', 'rating', 'region']);
+    expect(caughtBy(standsForBidder, auctions)).toEqual(['creative', 'region', 'rating']);
   });
 
   it.each([
     ['one', () => 0],
     ['several', (keyword) => keyword],
-  ])('are all of them where each bidder keeps %s standing prices', (_, bidFor) => {
+  ])('are its ids but not the search, where each bidder keeps %s standing prices', (_, bidFor) => {
     const auctions = auctionsOf(2_000, 4, (random) => {
       const keyword = randomIndex(random, 8);
       return someOf(random, 40).map((bidder) => ({
         bidder: `b${bidder}`,
         price: 2 + Math.sin(bidder + 100 * bidFor(keyword)),
-        features: { keyword: `k${keyword}` },
+        features: { keyword: `k${keyword}`, ad: `${bidder}-${keyword}` },
       }));
     });
-    expect(caughtBy(standsForBidder, auctions)).toEqual(['keyword']);
+    expect(caughtBy(standsForBidder, auctions)).toEqual(['ad']);
   });
 
   it('are not the context of an auction, even with few bidders and round prices', () => {
