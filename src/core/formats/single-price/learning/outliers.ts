@@ -36,7 +36,16 @@ export function withoutOutliers(given: Samples): Samples {
   const [signalled, unsignalled] = [survey.filter(hasSignal), survey.filter((row) => !hasSignal(row))];
   const { limit } = fenceOf(samples, unsignalled.length > RARE_SHARE * survey.length ? unsignalled : survey);
   const isAbsurd = signals && signalled.length > 0 ? testBySignal(samples, signals, signalled) : undefined;
-  return withoutBids(samples, (row) => (isAbsurd && hasSignal(row) ? isAbsurd(row) : prices[row] > limit));
+  const isFencedOut = (row: number): boolean =>
+    isAbsurd && hasSignal(row) ? isAbsurd(row) : prices[row] > limit;
+  const inside = pricesOf(withoutBids(samples, isFencedOut));
+  // A bid with a plausible rival close behind is honest. Without it the auction would look thinner, and flatter floors.
+  const isRivalled = (row: number): boolean => {
+    const next = countAtMost(samples.starts, row);
+    const rivals = inside.subarray(samples.starts[next - 1], samples.starts[next]);
+    return rivals.some((price) => price * FENCE_FACTOR.least >= prices[row]);
+  };
+  return withoutBids(samples, (row) => prices[row] > 0 && Number.isNaN(inside[row]) && !isRivalled(row));
 }
 
 function withoutGiantAuctions(samples: Samples): Samples {

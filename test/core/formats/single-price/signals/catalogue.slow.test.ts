@@ -39,7 +39,7 @@ test.each([1, 4])(
     const plain = await revenueOf(null, later);
     const best = await revenueOf((await learn(handMade(past))).model, handMade(later));
     const earned = await revenueOf(model, later);
-    console.log('RATIO', plain, best, earned);
+
     expect(earned - plain).toBeGreaterThan(0.9 * (best - plain));
   },
 );
