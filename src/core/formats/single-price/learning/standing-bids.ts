@@ -80,7 +80,8 @@ export function standingBidsIn(samples: Samples): 'none' | 'one' | 'several' {
   if (repeats.count > histories.size && repeats.hasKappaAbove(REPEAT_KAPPA_MIN)) return 'one';
   const doRecur = bidCount > BIDS_PER_PRICE_MIN * lastBidders.size;
   const areOwned = doRecur && ownership.hasKappaAbove(OWNERSHIP_KAPPA_MIN);
-  return areOwned || returnToOwnPrices(samples, bidders.codes) ? 'several' : 'none';
+  const canReturn = lastBidders.size < (1 - RETURN_KAPPA_MIN) * bidCount;
+  return areOwned || (canReturn && returnToOwnPrices(samples, bidders.codes)) ? 'several' : 'none';
 }
 
 /** In a large catalogue many sellers share each price, but each still comes back to its own few. */

@@ -14,6 +14,12 @@ test.each([
     40,
     (bidder, u) => cents(3 + 2 * Math.sin(bidder + 100 * Math.floor(8 * u))),
   ],
+  [
+    'four bids each in cents, among many sellers',
+    'several',
+    300,
+    (bidder, u) => cents(1 + Math.sin(bidder + 1000 * Math.floor(4 * u)) / 2),
+  ],
   ['fresh bids', 'none', 40, (_, u) => u],
   [
     'fresh bids in cents, from strong and weak bidders',
