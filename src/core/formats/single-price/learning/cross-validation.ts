@@ -41,6 +41,8 @@ const TRUSTED_AUCTIONS_MIN = 150;
 const REFUTING_STANDARD_ERRORS = 1.5;
 /** On fewer held-out auctions than this the rare lost sale may not have shown yet, so the lead must be wider. */
 const USUAL_MARGIN_AUCTIONS_MIN = 80;
+/** A floor that adds less than this share to second price is not worth the sales that it puts at risk. */
+const WORTHWHILE_GAIN_SHARE = 0.001;
 /** Auctions are reshuffled until this many bids have been replayed. More would steady the mean, and take longer. */
 const RESHUFFLED_BIDS = 30_000;
 /** Bids swap within this many ranges of the signal. More would keep each auction truer, and mix it less. */
@@ -133,7 +135,7 @@ export class CrossValidation {
   choose(areBidsIndependent: boolean): Choice {
     const standardErrors = Math.max(1, USUAL_MARGIN_AUCTIONS_MIN / this.fair.length);
     const proven = this.names.filter(
-      (name) => this.judge(name).passed && this.leads(name, 'second price', standardErrors),
+      (name) => this.isWorthwhile(name) && this.leads(name, 'second price', standardErrors),
     );
     // Starting from the plainest, a candidate takes over only if it leads by a standard error.
     const best = proven.reduceRight(
@@ -168,6 +170,10 @@ export class CrossValidation {
     );
     const usual = quantile(levels.toSorted(), 0.5);
     return gather(this.fair, (auction) => Math.min(1, (2 * usual) / levels[auction]));
+  }
+
+  private isWorthwhile(name: CandidateName): boolean {
+    return mean(this.gains(name)) > (1 + WORTHWHILE_GAIN_SHARE) * mean(this.gains('second price'));
   }
 
   private leads(name: CandidateName, other: CandidateName, standardErrors: number): boolean {
