@@ -88,7 +88,7 @@ export function afterEvent(
   };
 }
 
-function refundNanos({ balanceNanos }: WinState, amount: number | undefined): bigint {
+function refundNanos({ balanceNanos }: WinState, amount: number | string | undefined): bigint {
   if (balanceNanos === 0n)
     throw new Problem('wrong-state', 'nothing is billed for that win, so nothing can be refunded');
   if (amount === undefined) return balanceNanos;
@@ -102,7 +102,11 @@ function refundNanos({ balanceNanos }: WinState, amount: number | undefined): bi
   return nanos;
 }
 
-/** Above a million, a double no longer holds the digits past the millionths. */
-export function amountToNanos(amount: number): bigint {
+export function amountToNanos(amount: number | string): bigint {
+  if (typeof amount === 'string') {
+    const [whole, fraction = ''] = amount.split('.');
+    return BigInt(whole + fraction.padEnd(9, '0'));
+  }
+  // Above a million, a double no longer holds the digits past the millionths.
   return amount < 1e6 ? BigInt(Math.round(amount * 1e9)) : BigInt(toMicros(amount)) * NANOS_PER_MICRO;
 }

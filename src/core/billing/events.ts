@@ -1,7 +1,7 @@
 import { type Static, Type } from '@sinclair/typebox';
 import { LIMITS } from '../base/limits.js';
 import { Problem } from '../base/problem.js';
-import { checkerFor, Closed, Described, Id, Label, OneOf } from '../base/schema.js';
+import { checkerFor, Closed, Described, Id, Label, OneOf, RULE } from '../base/schema.js';
 
 export const EVENT_TYPES = ['impression', 'click', 'void', 'refund'] as const;
 export type EventType = (typeof EVENT_TYPES)[number];
@@ -29,11 +29,16 @@ export const EventRequest = Closed({
     }),
   ),
   amount: Type.Optional(
-    Type.Number({
-      exclusiveMinimum: 0,
-      maximum: LIMITS.amountMax * LIMITS.slotsMax,
-      description: 'Of a refund. Without it, all that is still billed.',
-    }),
+    Type.Union(
+      [
+        Type.Number({ exclusiveMinimum: 0, maximum: LIMITS.amountMax * LIMITS.slotsMax }),
+        Type.String({ pattern: '^\\d{1,13}(\\.\\d{1,9})?$' }),
+      ],
+      {
+        description: 'Of a refund. Without it, all that is still billed.',
+        [RULE]: 'must be a positive number, or a decimal string such as "0.05"',
+      },
+    ),
   ),
   reason: Type.Optional(
     Type.String({ maxLength: LIMITS.reasonLengthMax, description: 'Shown with the charge.' }),

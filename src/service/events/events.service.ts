@@ -217,7 +217,9 @@ function settle(
   if (isRetry && !(wins instanceof Problem && wins.code === 'not-found'))
     return { id, duplicate: true, charged: nanosToDecimalString(first.chargedNanos) };
   if (first && !isRetry && caller !== KEYLESS) throw idReused('an event', id ?? key);
-  if (market.nowMs() > (arrival.expiryMinute ?? Infinity) * MINUTE_MS)
+  // A void or a refund needs a key, and only names its win by the token.
+  const isReversal = event.type === 'void' || event.type === 'refund';
+  if (!isReversal && market.nowMs() > (arrival.expiryMinute ?? Infinity) * MINUTE_MS)
     throw new Problem('expired', 'the token has expired');
   if (wins instanceof Problem) throw wins;
   if (first) return { id, duplicate: true, charged: '0' };

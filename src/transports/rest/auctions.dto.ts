@@ -41,7 +41,8 @@ export class HistoryQuery {
 export class BidsQuery extends HistoryQuery {
   @ApiPropertyOptional({ enum: FILE_FORMATS })
   @IsIn(FILE_FORMATS)
-  format: FileFormat = 'parquet';
+  @IsOptional()
+  format?: FileFormat;
 }
 
 export class RecentAuctionsQuery extends HistoryQuery {

@@ -3,8 +3,9 @@ import { ApiResponse } from '@nestjs/swagger';
 import type { FastifyReply } from 'fastify';
 import { Problem } from '../../core/base/problem.js';
 import { withTokens } from '../../core/billing/tokens.js';
+import { PARTIES } from '../../core/contracts/bid-table.js';
 import { MEDIA_TYPES } from '../../files/output/file-formats.js';
-import { Caller, PARTIES } from '../../platform/auth/caller.js';
+import { Caller } from '../../platform/auth/caller.js';
 import { Database } from '../../platform/database/database.js';
 import { sendDownload } from '../../platform/http/download.js';
 import { Endpoint, WhoCalls } from '../../platform/http/endpoint.js';
@@ -24,6 +25,7 @@ import {
   RecentAuctionsQuery,
   StoredAuction,
 } from './auctions.dto.js';
+import { wantsCsv } from './csv-answers.js';
 
 const READING = { right: 'read', checksParties: PARTIES } as const;
 
@@ -98,7 +100,7 @@ export class HistoryController {
     @Res() reply: FastifyReply,
   ): Promise<void> {
     const market = await this.cache.getFresh(name);
-    const { format } = query;
+    const { format = wantsCsv({}, reply) ? 'csv' : 'parquet' } = query;
     const filter = filterOf(market, query, caller);
     await sendDownload(
       reply,

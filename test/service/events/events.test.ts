@@ -45,6 +45,8 @@ test('refunds and a void take back no more than was billed', async () => {
   expect(await charged(market, 'refund', { id: 'r', amount: 0.3, reason: 'fraud' })).toBe('-0.3');
   expect(await charged(market, 'refund', { id: 'r', amount: 0.1 + 0.2, reason: 'fraud' })).toBe('-0.3');
   expect(await charged(market, 'refund', { amount: 1.71 })).toContain('more than the 1.7');
+  expect(await charged(market, 'refund', { id: 'r', amount: '0.30', reason: 'fraud' })).toBe('-0.3');
+  expect(await charged(market, 'refund', { amount: '-1' })).toContain('must be a positive number');
   expect(await charged(market, 'click', { amount: 1 })).toBe('only a refund has an amount');
   expect([await charged(market, 'void'), await charged(market, 'void')]).toEqual(['-1.7', '0']);
   expect(await charged(market, 'refund')).toContain('nothing is billed');
@@ -137,6 +139,7 @@ test('with no key, a token bills one click and does nothing else', async () => {
   await server.call('POST', `${other.market}/clock`, { to: '2031-02-07T12:01:00Z' });
   expect((await fromPage({ type: 'click', token: other.tokens[0] }, other.market)).body.code).toBe('expired');
   expect(await billed(other.market)).toBe('0');
+  expect((await send(other.market, { type: 'void', token: other.tokens[0] })).status).toBe(200);
 });
 
 test('a key that may only read is not shown tokens', async () => {
