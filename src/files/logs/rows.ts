@@ -154,7 +154,7 @@ export class RowReader {
   }
 
   private lacksBid(cells: string[]): boolean {
-    if (this.priceAt < 0 || startsWithDigit(cells[this.priceAt]) || !holdsNoBid(cells[this.priceAt].trim()))
+    if (this.priceAt < 0 || hasDigitAt(cells[this.priceAt], 0) || !holdsNoBid(cells[this.priceAt].trim()))
       return false;
     this.rowsWithoutBid++;
     return true;
@@ -203,7 +203,10 @@ export class RowReader {
   }
 
   private holdsNoData(cells: string[], line: number): boolean {
-    if (startsWithDigit(cells[0])) return false;
+    // Nearly every row starts with a number, or with an id such as a-17, and no total or header does.
+    const endsInDigit = hasDigitAt(cells[0], cells[0].length - 1);
+    if (hasDigitAt(cells[0], 0) || (endsInDigit && !cells[0].includes(this.header.columns[0].header)))
+      return false;
     const first = cells.findIndex((cell) => cell.trim() !== '');
     if (first < 0 || (cells.length === 1 && /^(```|\cZ|\(\d+ rows?\))$/.test(cells[0].trim()))) return true;
     const isTotal = TOTAL.test(cells[first])
@@ -266,7 +269,7 @@ export class RowReader {
   }
 }
 
-function startsWithDigit(cell: string): boolean {
-  const code = cell.charCodeAt(0);
+function hasDigitAt(cell: string, at: number): boolean {
+  const code = cell.charCodeAt(at);
   return code >= 48 && code <= 57;
 }

@@ -117,8 +117,10 @@ function onePricePerAuction(log: Opening): string | undefined {
       shareOf(log.rows, (row) => /\d/.test(log.cells(other)(row))) > 0.5 &&
       shareOf(priced, (rows) => varies(rows, log.cells(other))) > 0.5,
   );
-  // Equal bids can be real, where the price is fixed or the log is short.
-  if (!bid && (priced.length < 2 * EVIDENCE_MIN || !varies(priced.flat(), price))) return undefined;
+  // Equal bids can be real, where the log is short or nearly everyone bids one price.
+  const bids = priced.flat();
+  const hasUsualPrice = groupsOf(bids, price).some((rows) => rows.length > bids.length / 2);
+  if (!bid && (priced.length < 2 * EVIDENCE_MIN || hasUsualPrice)) return undefined;
   return (
     `${shown(column.header)} is the same on every row of an auction, as in ${log.nameOf(priced[0])}, so it seems to be the price paid and not the bid. ` +
     `Set the column option to price=${bid?.header ?? 'HEADER'} and the ignore option to ${column.header}; or, if these are the bids, set the column option to price=${column.header}`

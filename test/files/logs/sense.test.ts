@@ -65,6 +65,12 @@ describe('a reading that makes no sense stops, and each choice that it offers wo
       ],
     ],
     [
+      'the price paid, with no bids beside it',
+      log('auction_id,bidder,price', ({ id, bidder }) => [id, bidder, id + 1]),
+      /price=HEADER/,
+      [[{ column: 'price=price' }, 120]],
+    ],
+    [
       'lots within sales',
       log('Auction no.,Lot,Bid', ({ id, price }) => [Math.floor(id / 10), id % 10, price]),
       /several values of "Lot"/,
@@ -111,6 +117,11 @@ describe('a sensible log is read', () => {
     ['headed Auction no.', plain('Auction no.,Bidder,Bid (USD)'), 120],
     ['with lots numbered anew at each sale', weekly('Sale date,Lot,Bidder,Bid'), 120],
     ['with a lot as a feature', log('auction_id,lot,price', ({ id, seat, price }) => [id, seat, price]), 120],
+    [
+      'where nearly all bid one price',
+      log('auction_id,price', ({ id, row }) => [id, row === 7 ? 100 : 1]),
+      120,
+    ],
     ['at one fixed price', log('auction_id,price', ({ id }) => [id, 5]), 120],
     [
       'in any order',
