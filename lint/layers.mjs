@@ -7,7 +7,7 @@ export const LAYERS = {
   '.': ['core', 'files', 'platform', 'service', 'transports', 'apps'],
 
   core: ['base', 'samples', 'neural', 'contracts', 'learning', 'billing', 'formats', 'bidding', 'analysis'],
-  'core/learning': ['.', 'audit'],
+  'core/learning': ['.', 'experiments', 'audit'],
   'core/formats': ['single-price', 'multi-unit', 'bundles', 'procurement', '.'],
   'core/formats/single-price': [
     'terms',

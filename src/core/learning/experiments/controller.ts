@@ -1,0 +1,85 @@
+// Picks the strength at which the whole market runs for the next few days: a switchback experiment that ends itself.
+import type { Random } from '../../base/random.js';
+import { type Findings, isOff } from './findings.js';
+import type { Range } from './reaction.js';
+import { type Strength, STRENGTHS } from './totals.js';
+
+/**
+ * `measuring` takes turns with and without the model. `settled` keeps the best strength, with a rare check.
+ * `losing` keeps the model out, since it clearly loses money at every strength, and tries it again now and then.
+ */
+export const PHASES = ['measuring', 'settled', 'losing'] as const;
+
+/** A stretch of whole days at one strength. It is stored. */
+export interface Plan {
+  phase: (typeof PHASES)[number];
+  strength: Strength;
+  fromDay: number;
+  /** The first day of the next plan. */
+  untilDay: number;
+  /** The day on which a model first served under the experiment. */
+  startedDay: number;
+  /** The last time that the market began a stretch on the side that it does not favour. */
+  checkedDay: number;
+}
+
+/** The controller forgets older days, since buyers change. */
+export const MEMORY_DAYS = 180;
+/** For this long, every other stretch may go without the model. */
+export const MEASURING_DAYS = 28;
+/** Drawn by lot, so that buyers cannot foresee a switch and stretches do not keep step with the week. */
+const STRETCH_DAYS = [4, 5];
+/** Days between checks once settled: while the lift is not known well enough, and when it is. */
+const CHECK_EVERY_DAYS = { unsure: 35, sure: 70 };
+/** The lift is known well enough when its interval reaches no further than this on each side. */
+const PRECISION = { points: 0.025, ofLift: 0.1 };
+/** Under this chance that they react, buyers plainly do not. */
+const REACTION_UNLIKELY = 0.05;
+
+/** The strength above none that pays best in the long run. */
+export function bestStrength(findings: Findings): { strength: Strength; lift: Range } {
+  return STRENGTHS.slice(1)
+    .map((strength) => ({ strength, lift: findings.longRunLift(strength) }))
+    .reduce((best, next) => (next.lift.estimate >= best.lift.estimate ? next : best));
+}
+
+export function isKnown(findings: Findings, { estimate, low, high }: Range): boolean {
+  if (!findings.isInformed) return false;
+  const reach = PRECISION.points + PRECISION.ofLift * Math.abs(estimate);
+  return findings.chanceOfReaction < REACTION_UNLIKELY || Math.max(high - estimate, estimate - low) <= reach;
+}
+
+/** What a market runs under from the day on which its first model serves. */
+export function firstPlan(day: number): Plan {
+  const untilDay = day + STRETCH_DAYS[0];
+  return { phase: 'measuring', strength: 1, fromDay: day, untilDay, startedDay: day, checkedDay: day };
+}
+
+/** The plan that follows one that has run out. */
+export function nextPlan(last: Plan, findings: Findings, random: Random): Plan {
+  const { today, history } = findings;
+  const untilDay = today + STRETCH_DAYS[Math.floor(random() * STRETCH_DAYS.length)];
+  const plan = (phase: Plan['phase'], strength: Strength, isCheck = false): Plan => ({
+    phase,
+    strength,
+    fromDay: today,
+    untilDay,
+    startedDay: last.startedDay,
+    checkedDay: isCheck ? today : last.checkedDay,
+  });
+  // Days off would teach nothing about a model that has not served yet.
+  if (history.days.every(isOff)) return firstPlan(today);
+
+  const { strength, lift } = bestStrength(findings);
+  const known = isKnown(findings, lift);
+  const isCheckDue = today - last.checkedDay >= CHECK_EVERY_DAYS[known ? 'sure' : 'unsure'];
+  if (findings.isInformed && lift.high < 0) {
+    const isTrial = today - last.checkedDay >= CHECK_EVERY_DAYS.unsure;
+    return plan('losing', isTrial ? strength : 0, isTrial || last.phase !== 'losing');
+  }
+  if (!findings.biddersRecur) return plan('settled', findings.isInformed ? strength : 1);
+  if (!known && untilDay <= last.startedDay + MEASURING_DAYS)
+    return last.strength > 0 ? plan('measuring', 0, true) : plan('measuring', strength);
+  const pays = lift.estimate >= 0;
+  return plan('settled', pays === isCheckDue ? 0 : strength, isCheckDue);
+}

@@ -1,0 +1,99 @@
+import { sum } from '../../base/statistics.js';
+import { type BillingRates, billingRatesOf } from './billing-rate.js';
+import { type Day, type History, historyOf } from './days.js';
+import {
+  fallUnder,
+  fitReaction,
+  noReaction,
+  type Range,
+  rangeOver,
+  type Reaction,
+  varianceOfFall,
+} from './reaction.js';
+import { type Strength, STRENGTHS, type Totals } from './totals.js';
+
+/** With fewer whole days on either side, an interval would only repeat the prior. */
+const DAYS_MIN = 3;
+/** A day counts as one without the model under this mean strength. */
+const STRENGTH_OFF = 0.05;
+/** Buyers may react in ways that the regression has no term for. This share of the reaction is allowed for that. */
+const MISFIT = 0.05;
+
+export function isOff({ strength }: Day): boolean {
+  return strength < STRENGTH_OFF;
+}
+
+/** What a market's totals say about its models, once buyers have reacted. */
+export class Findings {
+  readonly history: History;
+  readonly today: number;
+  private readonly reaction: Reaction;
+  private readonly rates: BillingRates;
+
+  /** `now` is the day number with its fraction. */
+  constructor(
+    totals: Totals[],
+    now: number,
+    readonly biddersRecur: boolean,
+  ) {
+    this.today = Math.floor(now);
+    this.history = historyOf(totals);
+    this.rates = billingRatesOf(totals, now);
+    const hasServed = this.history.days.some(({ strength }) => strength > 0);
+    this.reaction = biddersRecur && hasServed ? fitReaction(this.history, this.today) : noReaction(this.history);
+  }
+
+  /** Whether there have been enough days with and without the model to say anything. */
+  get isInformed(): boolean {
+    const past = this.history.days.filter(({ day }) => day < this.today);
+    const offCount = past.filter(isOff).length;
+    return past.length - offCount >= (this.biddersRecur ? DAYS_MIN : 1) && (!this.biddersRecur || offCount >= DAYS_MIN);
+  }
+
+  get chanceOfReaction(): number {
+    return sum(this.reaction.accounts.map(({ weight, isReacting }) => (isReacting ? weight : 0)));
+  }
+
+  /** What a strength would add if it were kept for good, as a share of the gain with no model. */
+  longRunLift(strength: Strength): Range {
+    const pressure = this.history.pressures[STRENGTHS.indexOf(strength)];
+    const sign = sum(this.history.days.map(({ gain }) => gain)) < 0 ? -1 : 1;
+    const { served, plain } = this.rates;
+    const billing = plain > 0 ? 1 + strength * (served / plain - 1) : 1;
+    return rangeOver(this.reaction, (account) => {
+      const ratio = billing * (1 + sign * pressure.gain) * Math.exp(-sign * fallUnder(account, pressure));
+      const variance = ratio ** 2 * varianceOfFall(account, pressure) + (strength * this.unexplainedError) ** 2;
+      return { mean: sign * (ratio - 1), variance };
+    });
+  }
+
+  /** The billed money that models added from one day up to another, against never having used one. */
+  added(fromDay = -Infinity, toDay = Infinity): Range | null {
+    if (!this.isInformed) return null;
+    const { days } = this.history;
+    const { served, plain } = this.rates;
+    const within = days.flatMap(({ day }, at) => (day >= fromDay && day < toDay ? at : []));
+    const earned = sum(within.map((at) => days[at].gain * (isOff(days[at]) ? plain : served)));
+    const pressed = sum(within.map((at) => days[at].strength * Math.abs(days[at].plainGain)));
+    const atOwnBids = sum(within.map((at) => days[at].plainGain));
+    return rangeOver(this.reaction, (account) => {
+      let never = 0;
+      const gradient = { gain: 0, lostSales: 0 };
+      for (const at of within) {
+        const [{ plainGain }, felt] = [days[at], this.reaction.felt[account.lag][at]];
+        const unpressed = plainGain * Math.exp(Math.sign(plainGain) * fallUnder(account, felt));
+        never += unpressed;
+        gradient.gain += Math.abs(unpressed) * felt.gain;
+        gradient.lostSales += Math.abs(unpressed) * felt.lostSales;
+      }
+      const variance =
+        varianceOfFall(account, gradient) + (MISFIT * (never - atOwnBids)) ** 2 + (pressed * this.unexplainedError) ** 2;
+      return { mean: earned - plain * never, variance: plain ** 2 * variance };
+    });
+  }
+
+  /** Where buyers recur, the days off also correct an error in the gain at unchanged bids, so it is not counted twice. */
+  private get unexplainedError(): number {
+    return Math.hypot(this.biddersRecur ? 0 : this.history.gainError, this.rates.ratioError);
+  }
+}
