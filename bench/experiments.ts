@@ -14,7 +14,11 @@ const DAYS = 60;
 const FIXED_MULTIPLES = [0.3, 0.45, 0.6, 0.8];
 const LOOKS = [15, 30, 45, DAYS];
 
-type Sell = (auctions: ReactingAuction[], day: number, hour: number) => Parameters<ReactingMarket['settle']>[0];
+type Sell = (
+  auctions: ReactingAuction[],
+  day: number,
+  hour: number,
+) => Parameters<ReactingMarket['settle']>[0];
 
 function dailyRevenues(world: Partial<World>, seed: number, sell: Sell, afterDay?: (days: number) => void) {
   const market = new ReactingMarket(world, seed);
@@ -29,9 +33,12 @@ function dailyRevenues(world: Partial<World>, seed: number, sell: Sell, afterDay
 /** Every figure is a percentage of the revenue with no reserve. */
 function score(world: Partial<World>, seed: number) {
   const fixed = (multiple: number) =>
-    dailyRevenues(world, seed, (auctions) => auctions.map((each) => secondPrice(each, multiple * each.signal)));
+    dailyRevenues(world, seed, (auctions) =>
+      auctions.map((each) => secondPrice(each, multiple * each.signal)),
+    );
   const plain = fixed(0);
-  const laterLift = (revenues: number[]) => 100 * (sum(revenues.slice(DAYS / 2)) / sum(plain.slice(DAYS / 2)) - 1);
+  const laterLift = (revenues: number[]) =>
+    100 * (sum(revenues.slice(DAYS / 2)) / sum(plain.slice(DAYS / 2)) - 1);
   const { sell, experiment } = experimentingSeller(seed);
   const said = new Map<number, ReturnType<ReturnType<typeof experiment.findings>['added']>>();
   const ours = dailyRevenues(world, seed, sell, (days) => {
@@ -42,7 +49,13 @@ function score(world: Partial<World>, seed: number) {
     if (!range) return [];
     const [estimate, low, high] = [range.estimate, range.low, range.high].map(percent);
     const truth = percent(sum(ours.slice(0, days))) - 100;
-    return { truth, estimate, low, holds: low <= truth && truth <= high, reach: Math.max(high - estimate, estimate - low) };
+    return {
+      truth,
+      estimate,
+      low,
+      holds: low <= truth && truth <= high,
+      reach: Math.max(high - estimate, estimate - low),
+    };
   });
   const best = Math.max(0, ...FIXED_MULTIPLES.map((multiple) => laterLift(fixed(multiple))));
   return { best, earned: laterLift(ours), ...looks.at(-1)!, alwaysHolds: looks.every(({ holds }) => holds) };

@@ -1,4 +1,4 @@
-// Starts three mock bidders, sends them traffic through a running Outcry, and shows the lift appear.
+// Starts three mock bidders, sends them traffic through a running Outcry, and shows the gain appear.
 // Usage: OUTCRY_URL=http://127.0.0.1:3000 OUTCRY_TOKEN=… node examples/exchange.mjs [requests a round]
 import { once } from 'node:events';
 import { createServer } from 'node:http';
@@ -74,20 +74,20 @@ async function refit() {
   }
 }
 
-function describeLift(lift) {
-  if (!lift) return 'no lift yet';
+function describeGain(gain) {
+  if (!gain) return 'no gain yet';
   const percent = (share) => `${(share * 100).toFixed(0)}%`;
-  const { estimate, low, high } = lift.share;
-  return `lift over the holdout ${percent(estimate)} (95% interval ${percent(low)} to ${percent(high)})`;
+  const { estimate, low, high } = gain.share;
+  return `gain over the holdout ${percent(estimate)} (95% interval ${percent(low)} to ${percent(high)})`;
 }
 
-// A large holdout makes the lift clear after a few thousand auctions.
+// A large holdout makes the gain clear after a few thousand auctions.
 await api('PUT', '', { format: 'second-price', priceUnit: 'thousand', holdout: 0.3, refit: false });
 const bidders = await Promise.all(['acme', 'bolt', 'zen'].map(startBidder));
 for (let round = 1; round <= ROUNDS; round++) {
   const meanPrice = await sendTraffic(round);
   const { total } = await api('GET', '/report');
-  console.log(`Round ${round}: CPM ${meanPrice.toFixed(2)}, ${describeLift(total.lift)}`);
+  console.log(`Round ${round}: CPM ${meanPrice.toFixed(2)}, ${describeGain(total.gainAtUnchangedBids)}`);
   if (round < ROUNDS) console.log(await refit());
 }
 console.log(`The full report is at ${OUTCRY_URL}${MARKET}/report`);

@@ -44,7 +44,8 @@ export function experimentingSeller(seed: number) {
       }
       return outcome;
     });
-    for (const { at, sums, amount, delayDays } of clicks) if (at <= now + 1 / 24) addCharge(sums, amount, delayDays);
+    for (const { at, sums, amount, delayDays } of clicks)
+      if (at <= now + 1 / 24) addCharge(sums, amount, delayDays);
     clicks = clicks.filter(({ at }) => at > now + 1 / 24);
     return outcomes;
   }

@@ -194,7 +194,7 @@ BEGIN
   SELECT * INTO numbers, times FROM begin_commits(market_ids);
 
   IF EXISTS (SELECT FROM unnest(market_ids) m, LATERAL (SELECT FROM quotes WHERE market_id = m LIMIT 1) q) THEN
-    SELECT array_agg(place) FILTER (WHERE q.model * 4 + q.arm <> a.term),
+    SELECT array_agg(place) FILTER (WHERE q.model * 16 + q.arm <> a.term),
       CASE WHEN count(q.arm) > 0 THEN array_agg(q.reserve_micros ORDER BY place) END
     INTO taken, reserves
     FROM unnest(parts, ids, terms) WITH ORDINALITY a (part, auction, term, place)

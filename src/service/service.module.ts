@@ -23,6 +23,8 @@ import { SignalModelChecker } from './learning/signal-model-checker.js';
 import { MarketCache } from './markets/market-cache.js';
 import { MarketSchedule } from './markets/market-schedule.js';
 import { MarketsService } from './markets/markets.service.js';
+import { ExperimentReports } from './reports/experiment-reports.js';
+import { ExperimentSteering } from './reports/experiment-steering.js';
 import { PartyReportsService } from './reports/party-reports.service.js';
 import { ReportsService } from './reports/reports.service.js';
 import { RollbackGuard } from './reports/rollback-guard.js';
@@ -43,6 +45,8 @@ const SERVICES = [
   AutobidderStore,
   ChargesService,
   EventsService,
+  ExperimentReports,
+  ExperimentSteering,
   ImportsService,
   JobRunner,
   JobsService,

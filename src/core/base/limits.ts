@@ -16,6 +16,9 @@ export const LIMITS = {
   exportsAtOnceMax: 8,
   downloadPauseSecondsMax: 120,
   reportRowsMax: 100_000,
+  /** Past this, a replica clears only some of a market's auctions again for the experiment, down to one in so many. */
+  replayedBidsPerMinute: 1_000,
+  replayOneInMax: 64,
   /** A page that has looked through this many ends early, which bounds its time. */
   chargesSearchedPerPageMax: 250_000,
   unfinishedJobsMax: 20,

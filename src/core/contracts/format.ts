@@ -34,6 +34,8 @@ export interface ClearingContext<Settings, Model, Inference> {
   settings: Settings;
   /** Null before the first promotion, and in the holdout. */
   model: Model | null;
+  /** From 0 to 1: how hard the model presses, in a format that `softens`. Without it, as hard as it learned to. */
+  strength?: number;
   /** What the format's `infer` returned for this auction. */
   inference?: Inference;
   /** The reserve that was quoted for this auction. Sure to be given only where the format `needsQuote`. */
@@ -55,7 +57,7 @@ export interface Clearing<Trace = unknown> {
   trace: Trace;
   /** The sum of the payments. */
   revenueMicros: bigint;
-  /** What a model tries to raise, and lift is measured in: profit to a seller, minus total cost to a buyer. */
+  /** What a model tries to raise, and its gain is measured in: profit to a seller, minus total cost to a buyer. */
   gainMicros: number;
   /** The auction's signal as given, which places it in a report's band. */
   signal?: number;
@@ -137,6 +139,10 @@ export interface Format<
   quoteMicros?(request: QuoteRequest, context: ClearingContext<Settings, Model, Inference>): Promise<number>;
   /** Whether the outcome depends on having been quoted, so that the quote must be read before clearing. */
   needsQuote?(request: Request, model: Model, settings: Settings): boolean;
+  /** Whether `clear` heeds a strength. Where it does not, the strength is the share of auctions that get the model. */
+  softens?(settings: Settings): boolean;
+  /** Whether the bids were made for this model, so that clearing them under another shows nothing. */
+  bidsAnswerModel?(request: Request, settings: Settings): boolean;
   explain(auction: PastAuction<Settings, Request, Trace>): Explanation;
   bidTable: BidTable<PastAuction<Settings, Request, Trace>>;
   fill(request: Request, winners: BaseWinner[], settings: Settings): Fill;

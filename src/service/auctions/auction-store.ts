@@ -1,6 +1,8 @@
 import { Injectable } from '@nestjs/common';
 import { Counter, Histogram } from 'prom-client';
+import { fromMicros } from '../../core/base/money.js';
 import { priceNanos } from '../../core/billing/billing.js';
+import { addAuction, addCharge } from '../../core/learning/experiments/totals.js';
 import { Config } from '../../platform/config/config.js';
 import { hexInt8Array, int4Array, textArray } from '../../platform/database/binary-arrays.js';
 import { Database } from '../../platform/database/database.js';
@@ -11,6 +13,7 @@ import { BookEntries, chargeFor, MarketEntries } from '../books/book-entries.js'
 import { AuctionFinder } from '../journal/auction-finder.js';
 import { afterRequest, headText } from '../journal/auction-records.js';
 import { RECORD_SEPARATOR } from '../journal/blocks.js';
+import { ARM_COUNT_MAX } from '../markets/arms.js';
 import type { ClearedAuction } from './clear.js';
 import { resultFields } from './result-message.js';
 
@@ -97,7 +100,7 @@ export class AuctionStore {
       parts: int4Array(parts, Number),
       keys: hexInt8Array(keys),
       ids: textArray(auctions, ({ id }) => id),
-      terms: int4Array(auctions, ({ model, arm }) => 4 * model + arm),
+      terms: int4Array(auctions, ({ model, arm }) => ARM_COUNT_MAX * model + arm),
       heads: textArray(blocks, ({ heads }) => heads.join(RECORD_SEPARATOR)),
       bodies: textArray(blocks, ({ body }) => body),
     });
@@ -112,6 +115,8 @@ function enter(entries: MarketEntries, auction: ClearedAuction): void {
   if (entries.isPublishing) entries.publish('auction-results', auction.id, ...resultFields(auction));
   if (auction.isTest) return;
   const tally = entries.tallyOf(auction);
+  const sums = entries.experimentSumsOf(auction.arm, auction.market.nowMs());
+  if (sums) addAuction(sums, auction.observation, sums.strength);
   const [gain, shadowLift] = [squarable(auction.gainMicros), squarable(auction.shadowLiftMicros)];
   tally.auctions++;
   tally.sold += Math.sign(auction.wins.length);
@@ -123,7 +128,9 @@ function enter(entries: MarketEntries, auction: ClearedAuction): void {
   for (const win of auction.wins) {
     const nanos = priceNanos(win, auction);
     tally.clearedNanos += nanos;
-    if (auction.priceUnit === 'sale') entries.addCharge(tally, chargeFor(auction, win, 'sale', nanos));
+    if (auction.priceUnit !== 'sale') continue;
+    entries.addCharge(tally, chargeFor(auction, win, 'sale', nanos));
+    if (sums) addCharge(sums, fromMicros(win.paymentMicros), 0);
   }
 }
 

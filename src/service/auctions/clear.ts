@@ -3,13 +3,16 @@ import { Problem } from '../../core/base/problem.js';
 import { type PriceUnit, winsOf } from '../../core/billing/billing.js';
 import { withTokens } from '../../core/billing/tokens.js';
 import type { BaseRequest, Clearing } from '../../core/contracts/format.js';
+import type { Observation, Replay } from '../../core/learning/experiments/totals.js';
 import { andThen, type Awaitable } from '../../platform/runtime/awaitable.js';
 import { parseTimeMs, TIME_RULE } from '../../platform/runtime/time.js';
 import { biddingsOf } from '../books/party-totals.js';
 import type { AuctionHead } from '../journal/auction-records.js';
 import { DAY_MS, MINUTE_MS } from '../markets/calendar.js';
-import { ARM, type Market, type Terms } from '../markets/market.js';
+import { ARM, isHeldOut } from '../markets/arms.js';
+import { type Market, type Terms } from '../markets/market.js';
 import { clearWithoutStalling } from './long-search.js';
+import { observationOf, replayOf } from './replays.js';
 import { signalBandOf } from './signal-bands.js';
 
 /** An auction that is cleared and ready to store. It holds no parsed bid, since the collector copies whatever waits for a commit. */
@@ -18,6 +21,7 @@ export interface ClearedAuction extends AuctionHead {
   gainMicros: number;
   /** In the shadow arm, what the model would have added to the gain. */
   shadowLiftMicros: number;
+  observation: Observation;
   requestJson: string | Buffer;
   /** As it is stored, without tokens. */
   answerJson: string;
@@ -50,20 +54,35 @@ export function clear(
   const nowMs = market.nowMs();
   if (request.expiresAt !== undefined) checkNotExpired(request.expiresAt, nowMs);
   const { format, settings } = market;
-  const { model, parameters, quotedReserveMicros } = terms;
+  const { model, strength, parameters, quotedReserveMicros } = terms;
   const secret = dryRun ? DRY_RUN_SECRET : market.secret;
   return andThen(terms.inferences?.submit([request]), (inferences) => {
     const inference = inferences?.[0];
-    const context = { settings, model, inference, quotedReserveMicros, secret, nowMs, isHurried: true };
+    const context = {
+      settings,
+      model,
+      strength,
+      inference,
+      quotedReserveMicros,
+      secret,
+      nowMs,
+      isHurried: true,
+    };
     return andThen(clearWithoutStalling(format, request, context, parameters), (withModel) => {
-      if (terms.arm !== ARM.shadow || dryRun) return answered(market, auction, terms, dryRun, withModel);
+      if (dryRun) return answered(market, auction, terms, dryRun, withModel);
+      if (terms.arm !== ARM.shadow) {
+        const replay = replayOf(market, request, context, withModel);
+        return answered(market, auction, terms, dryRun, withModel, { replay });
+      }
       const plain = clearWithoutStalling(
         format,
         request,
         { ...context, model: null, inference: undefined },
         null,
       );
-      return andThen(plain, (clearing) => answered(market, auction, terms, dryRun, clearing, withModel));
+      return andThen(plain, (clearing) =>
+        answered(market, auction, terms, dryRun, clearing, { shadow: withModel }),
+      );
     });
   });
 }
@@ -74,14 +93,14 @@ function answered(
   terms: Terms,
   dryRun: boolean,
   clearing: Clearing,
-  shadow?: Clearing,
+  { shadow, replay }: { shadow?: Clearing; replay?: Replay } = {},
 ): ClearedAuction {
   const { format, settings } = market;
   const { request, requestJson, priceUnit = settings.priceUnit } = auction;
   const { outcome, trace } = clearing;
   const version = terms.model === null || shadow ? null : terms.version;
   const outcomeFields = JSON.stringify(outcome).slice(1, -1);
-  const answerJson = `{"id":${JSON.stringify(request.id)},${outcomeFields},"model":${version},"holdout":${terms.arm === ARM.holdout}}`;
+  const answerJson = `{"id":${JSON.stringify(request.id)},${outcomeFields},"model":${version},"holdout":${isHeldOut(terms.arm)}}`;
   const hasTokens = priceUnit !== 'sale' && outcome.winners.length > 0 && !dryRun;
   const tokenExpiryMinute = hasTokens
     ? Math.ceil((market.nowMs() + settings.tokenDays * DAY_MS) / MINUTE_MS)
@@ -91,6 +110,7 @@ function answered(
   // Gains are kept in the market's own unit, so that all of its auctions can be compared.
   const gainScale =
     priceUnit !== 'thousand' ? 1 : settings.priceUnit === 'thousand' ? impressions : impressions / 1000;
+  const moneyPerPrice = priceUnit === 'thousand' ? impressions / 1000 : 1;
   return {
     market,
     id: request.id,
@@ -110,6 +130,7 @@ function answered(
     wins: winsOf(format, request, outcome.winners, trace),
     gainMicros: gainScale * clearing.gainMicros,
     shadowLiftMicros: shadow ? gainScale * (shadow.gainMicros - clearing.gainMicros) : 0,
+    observation: observationOf(request, { gainMicros: clearing.gainMicros, filled, replay }, moneyPerPrice),
     requestJson,
     answerJson,
     answerWithTokensJson: withTokens(answerJson, tokenExpiryMinute, market.secret),

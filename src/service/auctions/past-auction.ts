@@ -1,7 +1,7 @@
 import type { BaseRequest, Format, PastAuction } from '../../core/contracts/format.js';
 import type { BaseSettings } from '../../core/contracts/settings.js';
 import type { StoredAuction } from '../journal/auction-records.js';
-import { ARM } from '../markets/market.js';
+import { HOLDOUT_ARMS } from '../markets/arms.js';
 
 /** Reads a stored request. One that came over Kafka is stored as it came, with its market. */
 export function parseStoredRequest(json: string): BaseRequest {
@@ -18,7 +18,7 @@ export function pastAuctionOf(
     request: parseStoredRequest(row.request),
     trace: JSON.parse(row.trace),
     settings,
-    holdout: row.arm === ARM.holdout,
+    holdout: HOLDOUT_ARMS.includes(row.arm),
     quotedReserveMicros: row.quotedReserveMicros,
   };
 }

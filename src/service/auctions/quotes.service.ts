@@ -9,7 +9,8 @@ import { Database } from '../../platform/database/database.js';
 import type { Quote } from '../../platform/database/generated/client.js';
 import { Batcher } from '../../platform/runtime/batcher.js';
 import { AuctionFinder } from '../journal/auction-finder.js';
-import { ARM, type Market, type Terms } from '../markets/market.js';
+import { isHeldOut, isServed } from '../markets/arms.js';
+import { type Market, type Terms } from '../markets/market.js';
 import { type LoadedModel, loadModel } from '../markets/model-store.js';
 
 export const QuoteRequest = Closed({
@@ -32,7 +33,7 @@ type NewQuote = Omit<Quote, 'createdAt' | 'reserveMicros'> & { reserveMicros: nu
 type QuoteKey = Pick<NewQuote, 'marketId' | 'id'>;
 type QuotedTerms = Pick<NewQuote, 'model' | 'arm' | 'reserveMicros'>;
 
-/** A quote binds the auction with its id to one model and one side of the holdout. */
+/** A quote binds the auction with its id to one model, one strength and one side of the holdout. */
 @Injectable()
 export class QuotesService {
   private readonly commits = new Batcher((quotes: NewQuote[]) => this.insert(quotes));
@@ -51,8 +52,14 @@ export class QuotesService {
     if (!format.quoteMicros)
       throw new Problem('wrong-state', `a ${settings.format} market has no reserve to quote`);
     const { id } = request;
-    const { arm, version, model } = market.termsFor(id);
-    const context = { settings, model: arm === ARM.model ? model : null, secret, nowMs: market.nowMs() };
+    const { arm, version, model, strength } = market.termsFor(id);
+    const context = {
+      settings,
+      model: isServed(arm) ? model : null,
+      strength,
+      secret,
+      nowMs: market.nowMs(),
+    };
     const reserveMicros = await format.quoteMicros(request, context);
     const quote = {
       marketId: market.id,
@@ -134,7 +141,7 @@ function answerOf({ id, reserveMicros, model, arm }: Omit<NewQuote, 'key'>): Sta
   return {
     id,
     reserve: fromMicros(reserveMicros),
-    model: arm === ARM.model ? model : null,
-    holdout: arm === ARM.holdout,
+    model: isServed(arm) ? model : null,
+    holdout: isHeldOut(arm),
   };
 }

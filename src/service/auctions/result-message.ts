@@ -1,7 +1,7 @@
 import { fromMicros, nanosToDecimalString } from '../../core/base/money.js';
 import { priceNanos } from '../../core/billing/billing.js';
 import type { Bidding } from '../books/party-totals.js';
-import { ARM } from '../markets/market.js';
+import { ARM } from '../markets/arms.js';
 import type { ClearedAuction } from './clear.js';
 import { NO_SIGNAL_BAND, signalRangeOf } from './signal-bands.js';
 

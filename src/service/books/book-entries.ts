@@ -1,9 +1,11 @@
 import type { ChargeType, Win } from '../../core/billing/billing.js';
 import type { AuctionEvent } from '../../core/billing/events.js';
+import { type Totals, TotalsTable } from '../../core/learning/experiments/totals.js';
 import { int4Array, textArray } from '../../platform/database/binary-arrays.js';
 import type { AuctionHead } from '../journal/auction-records.js';
 import { RECORD_SEPARATOR } from '../journal/blocks.js';
 import { chargeFields, chargeText, type NewCharge } from '../journal/charge-records.js';
+import { HOLDOUT_ARMS } from '../markets/arms.js';
 import { Market } from '../markets/market.js';
 
 /** The database puts the commit's time and number in place of these, which JSON cannot hold. */
@@ -32,6 +34,7 @@ export class MarketEntries {
   /** For each auction, the JSON list of who bid. */
   readonly bidders: string[] = [];
   readonly tallies = new Map<string, TallyDelta>();
+  readonly experimentTotals = new TotalsTable();
   /** By topic: pieces of lines that each have a key, a tab and a value. */
   readonly messages = new Map<string, (string | Uint8Array)[]>();
   private publishedEvents = 0;
@@ -55,6 +58,23 @@ export class MarketEntries {
       this.tallies.set(key, tally);
     }
     return tally;
+  }
+
+  /** The experiment's sums for an auction of this arm and time. A format without models keeps none. */
+  experimentSumsOf(arm: number, atMs: number): Totals | undefined {
+    const { market } = this;
+    if (!market.hasLearners) return undefined;
+    return this.experimentTotals.of(
+      market.calendar.dayNumberOf(atMs),
+      market.strengthIn(arm),
+      HOLDOUT_ARMS.includes(arm),
+    );
+  }
+
+  /** What waits to be posted: a JSON list of who bid in each auction, followed by the experiment's totals. */
+  unpostedJson(): string | undefined {
+    const entries = [...this.bidders, ...this.experimentTotals.all().map((totals) => JSON.stringify(totals))];
+    return entries.length > 0 ? `[${entries.join()}]` : undefined;
   }
 
   /** The one way that money is billed: into the journal, the totals and the topic together. */
@@ -123,7 +143,7 @@ export class BookEntries {
     return {
       market_ids: int4Array(parts, ({ market }) => market.id),
       charges: textArray(parts, ({ charges }) => charges.join(RECORD_SEPARATOR) || undefined),
-      bidders: textArray(parts, ({ bidders }) => (bidders.length > 0 ? `[${bidders.join()}]` : undefined)),
+      bidders: textArray(parts, (part) => part.unpostedJson()),
       tallies: JSON.stringify(tallies),
       message_parts: int4Array(messages, ({ part }) => part),
       topics: textArray(messages, ({ topic }) => topic),

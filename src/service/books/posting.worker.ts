@@ -1,9 +1,11 @@
 import { Problem, type ProblemBody } from '../../core/base/problem.js';
+import { type Totals, TotalsTable } from '../../core/learning/experiments/totals.js';
 import { type Connection, Sql } from '../../platform/database/sql.js';
 import { placedAuctionOf } from '../journal/auction-records.js';
 import { type JournalRecord, KIND, RECORD_SEPARATOR } from '../journal/blocks.js';
 import { chargeOf } from '../journal/charge-records.js';
 import { Calendar } from '../markets/calendar.js';
+import { addExperimentTotals } from './experiment-days.js';
 import { type Bidding, PartyTotals } from './party-totals.js';
 
 const READ = { commits: 1_000, bytes: 1024 * 1024 };
@@ -62,12 +64,13 @@ export async function postBacklog(sql: Sql, backlog: Backlog): Promise<void> {
 /** It adds up with no transaction open, and saves only if no other replica has posted any of the same commits. */
 async function postSome(sql: Sql, { marketId, timeZone, newest }: Backlog): Promise<boolean> {
   const totals = new PartyTotals({ id: marketId, calendar: new Calendar(timeZone) });
+  const experiment = new TotalsTable();
   const commits: number[] = [];
   let hasMore = true;
   for (let reads = 0; hasMore && reads < READS_PER_SAVE; reads++) {
     const rows = await sql.query<Unposted>(NEXT_UNPOSTED, [marketId, commits.at(-1) ?? 0, newest]);
     for (const row of rows) {
-      add(totals, row);
+      add(totals, experiment, row);
       commits.push(row.commit);
     }
     hasMore = rows.length > 0 && commits.at(-1) !== newest;
@@ -81,12 +84,13 @@ async function postSome(sql: Sql, { marketId, timeZone, newest }: Backlog): Prom
     );
     if (taken.length < commits.length) return false;
     await totals.save(transaction);
+    await addExperimentTotals(transaction, marketId, experiment.all());
     return true;
   });
   return hasMore || !isSaved;
 }
 
-function add(totals: PartyTotals, { commit, atMs, bidders, auctions, charges }: Unposted): void {
+function add(totals: PartyTotals, experiment: TotalsTable, { commit, atMs, bidders, auctions, charges }: Unposted): void {
   const recordsIn = (heads: string | null): JournalRecord[] =>
     (heads?.split(RECORD_SEPARATOR) ?? []).map((head, place) => ({
       commit,
@@ -96,8 +100,9 @@ function add(totals: PartyTotals, { commit, atMs, bidders, auctions, charges }: 
       body: undefined,
       quotedReserveMicros: null,
     }));
-  const biddings: Bidding[][] = JSON.parse(bidders ?? '[]');
-  for (const record of recordsIn(auctions))
-    totals.addAuction(placedAuctionOf(record), biddings[record.place]);
+  const entries: (Bidding[] | Totals)[] = JSON.parse(bidders ?? '[]');
+  const records = recordsIn(auctions);
+  for (const record of records) totals.addAuction(placedAuctionOf(record), entries[record.place] as Bidding[]);
+  for (const entry of entries.slice(records.length)) experiment.add(entry as Totals);
   for (const record of recordsIn(charges)) totals.addCharge(chargeOf(record));
 }

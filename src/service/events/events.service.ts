@@ -2,13 +2,14 @@ import { hash } from 'node:crypto';
 import { Injectable } from '@nestjs/common';
 import { type Static, Type } from '@sinclair/typebox';
 import { addToGroup } from '../../core/base/groups.js';
-import { nanosToDecimalString } from '../../core/base/money.js';
+import { fromMicros, NANOS_PER_MICRO, nanosToDecimalString } from '../../core/base/money.js';
 import { Problem, refusedOr } from '../../core/base/problem.js';
 import { amountToNanos, needsOneWin } from '../../core/billing/billing.js';
 import { type AuctionEvent, EventRequest } from '../../core/billing/events.js';
 import { claimOf } from '../../core/billing/tokens.js';
 import { idReused, sameContent } from '../../core/contracts/retries.js';
 import { Caller, KEYLESS } from '../../platform/auth/caller.js';
+import { addCharge } from '../../core/learning/experiments/totals.js';
 import { Config } from '../../platform/config/config.js';
 import { int4Array } from '../../platform/database/binary-arrays.js';
 import { Database } from '../../platform/database/database.js';
@@ -18,6 +19,7 @@ import { BookEntries, chargeFor } from '../books/book-entries.js';
 import { AuctionFinder } from '../journal/auction-finder.js';
 import type { PlacedAuction } from '../journal/auction-records.js';
 import { MINUTE_MS } from '../markets/calendar.js';
+import { DAY_MS } from '../markets/calendar.js';
 import { Market } from '../markets/market.js';
 import {
   type Effect,
@@ -134,8 +136,12 @@ export class EventsService {
       for (const { winner, chargeNanos } of effects) {
         parts.push(own.part);
         const win = auction.wins[winner];
-        if (chargeNanos !== undefined)
+        if (chargeNanos !== undefined) {
           own.addCharge(own.tallyOf(auction), chargeFor(auction, win, event.type, chargeNanos, event));
+          const sums = own.experimentSumsOf(auction.arm, auction.atMs);
+          const delayDays = Math.max(0, market.nowMs() - auction.atMs) / DAY_MS;
+          if (sums) addCharge(sums, fromMicros(Number(chargeNanos) / Number(NANOS_PER_MICRO)), delayDays);
+        }
         if (!own.isPublishing) continue;
         own.publishEvent({
           ...event,

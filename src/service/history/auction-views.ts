@@ -12,7 +12,7 @@ import { formatNamed } from '../../core/formats/registry.js';
 import { explained, pastAuctionOf } from '../auctions/past-auction.js';
 import type { eventsOf } from '../events/win-ledger.js';
 import type { AuctionHead, StoredAuction } from '../journal/auction-records.js';
-import { ARM } from '../markets/market.js';
+import { isHeldOut, isServed } from '../markets/arms.js';
 import type { MarketSettings } from '../markets/settings.js';
 
 export interface AuctionHistory {
@@ -27,7 +27,7 @@ export interface AuctionHistory {
 const EVENT_FIELDS = ['id', 'auction', 'type', 'bidder', 'bid', 'amount', 'reason', 'charged', 'createdAt'];
 
 export function stampOf({ arm, model }: AuctionHead): { model: number | null; holdout: boolean } {
-  return { model: arm === ARM.model ? model : null, holdout: arm === ARM.holdout };
+  return { model: isServed(arm) ? model : null, holdout: isHeldOut(arm) };
 }
 
 export function auctionCellsOf(

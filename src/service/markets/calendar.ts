@@ -58,6 +58,12 @@ export class Calendar {
     return this.day.number;
   }
 
+  /** The same, with the share of the day that has passed. */
+  fractionalDayOf(timeMs: number): number {
+    const number = this.dayNumberOf(timeMs);
+    return number + (timeMs - this.day.fromMs) / (this.day.toMs - this.day.fromMs);
+  }
+
   /** Reads a checked time. A date alone stands for its start here. */
   read(text: string): Date {
     return text.includes(':')

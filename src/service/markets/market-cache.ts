@@ -5,7 +5,7 @@ import { FORMAT_NAMES, formatNamed } from '../../core/formats/registry.js';
 import { Database } from '../../platform/database/database.js';
 import { Background, coalesced } from '../../platform/runtime/background.js';
 import { log } from '../../platform/runtime/log.js';
-import { Market, type MarketRow } from './market.js';
+import { type ExperimentState, Market, type MarketRow } from './market.js';
 import { type LoadedModel, loadModel } from './model-store.js';
 import { type MarketSettings, withNewerDefaults } from './settings.js';
 
@@ -62,18 +62,23 @@ export class MarketCache implements OnModuleInit {
       'SELECT sum(revision) AS total FROM markets',
     );
     if (Number(total) === sum([...this.revisions.values()])) return;
-    const changed = await this.database.query<MarketRow & { settings: MarketSettings }>(
-      `SELECT m.id, m.name, m.revision, m.secret, m.clock, m.settings_version AS "settingsVersion",
+    const changed = await this.database.query<
+      MarketRow & { settings: MarketSettings; experiment: ExperimentState | null }
+    >(
+      `SELECT m.id, m.name, m.revision, m.secret, m.clock, m.experiment, m.settings_version AS "settingsVersion",
          m.active_model AS "activeModel", s.settings
        FROM markets m JOIN settings_versions s ON s.market_id = m.id AND s.version = m.settings_version
        WHERE NOT EXISTS (SELECT FROM unnest($1::int[], $2::int[]) k(id, revision) WHERE (k.id, k.revision) = (m.id, m.revision))`,
       [[...this.revisions.keys()], [...this.revisions.values()]],
     );
-    for (const { settings: stored, ...row } of changed) {
+    for (const { settings: stored, experiment, ...row } of changed) {
       const settings = withNewerDefaults(stored);
       // A newer release may know a format that this one does not.
       if (FORMAT_NAMES.includes(settings.format)) {
-        this.markets.set(row.name, new Market(row, settings, await this.activeModelOf(row, settings)));
+        this.markets.set(
+          row.name,
+          new Market(row, settings, await this.activeModelOf(row, settings), experiment),
+        );
       }
       this.revisions.set(row.id, row.revision);
     }

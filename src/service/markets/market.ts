@@ -2,13 +2,13 @@ import { hashText } from '../../core/base/hash.js';
 import { Problem } from '../../core/base/problem.js';
 import type { BaseRequest, Format } from '../../core/contracts/format.js';
 import { formatNamed } from '../../core/formats/registry.js';
+import type { Plan } from '../../core/learning/experiments/controller.js';
+import type { Strength } from '../../core/learning/experiments/totals.js';
 import { Batcher } from '../../platform/runtime/batcher.js';
+import { ARM, ARMS_AT, isHeldOut, isServed, strengthOf } from './arms.js';
 import { Calendar } from './calendar.js';
 import type { LoadedModel } from './model-store.js';
 import type { MarketSettings } from './settings.js';
-
-/** How an auction stood to the model in service. The numbers are stored. */
-export const ARM = { noModel: 0, model: 1, holdout: 2, shadow: 3 } as const;
 
 /** What an auction is cleared under. */
 export interface Terms {
@@ -17,6 +17,8 @@ export interface Terms {
   version: number;
   /** Null without a model and in the holdout. In the shadow arm it is run but not served. */
   model: unknown;
+  /** How hard the model presses on this auction. */
+  strength: Strength;
   /** What another thread loads the same model from. */
   parameters?: unknown;
   /** Present once the auction's quote has been read. */
@@ -36,6 +38,22 @@ export interface MarketRow {
   clock: Date | null;
 }
 
+/** What the totals by bidder showed over the four weeks before a plan was made. */
+export interface BuyerCounts {
+  /** Whether enough of the bids come from bidders who return on other days. */
+  recur: boolean;
+  /** Those who bid on several days, and among them those who spend the same on most days and those who have stopped. */
+  regular: number;
+  atCeiling: number;
+  left: number;
+}
+
+/** Stored on the market's row. */
+export interface ExperimentState {
+  plan: Plan;
+  buyers?: BuyerCounts;
+}
+
 /** The one source of a market's time. In SQL it is `market_time`. */
 export function timeOf({ clock }: Pick<MarketRow, 'clock'>): Date {
   return clock ?? new Date();
@@ -52,6 +70,12 @@ export class Market implements MarketRow {
   readonly clock!: Date | null;
   readonly calendar: Calendar;
   readonly format: Format;
+  /** Where the experiment has put the whole market for now. */
+  readonly strength: Strength;
+  /** The share of auctions that go without the model at that strength. */
+  readonly holdoutShare: number;
+  readonly hasLearners: boolean;
+  private readonly softens: boolean;
   private readonly usualTerms: Terms;
   private readonly holdoutTerms: Terms;
   private readonly holdoutSeed: number;
@@ -61,15 +85,31 @@ export class Market implements MarketRow {
     row: MarketRow,
     readonly settings: MarketSettings,
     readonly loaded: LoadedModel | Problem | null,
+    readonly experiment: ExperimentState | null = null,
   ) {
     Object.assign(this, row);
     this.format = formatNamed(settings.format);
     this.calendar = new Calendar(settings.timeZone);
     const model = loaded instanceof Problem ? null : loaded;
-    this.usualTerms = this.termsWith(model ? (settings.shadow ? ARM.shadow : ARM.model) : ARM.noModel, model);
-    this.holdoutTerms =
-      this.usualTerms.arm === ARM.model ? this.termsWith(ARM.holdout, model) : this.usualTerms;
+    this.hasLearners = Object.keys(this.format.learners).length > 0;
+    this.softens = this.format.softens?.(settings) ?? false;
+    this.strength = this.isExperimenting ? (experiment?.plan.strength ?? 1) : 1;
+    const servedShare = this.softens ? Math.sign(this.strength) : this.strength;
+    this.holdoutShare = servedShare === 1 ? settings.holdout : 1 - servedShare * (1 - settings.holdout);
+    const { served = ARM.model, held } = ARMS_AT[this.strength];
+    this.usualTerms = this.termsWith(model ? (settings.shadow ? ARM.shadow : served) : ARM.noModel, model);
+    this.holdoutTerms = isServed(this.usualTerms.arm) ? this.termsWith(held, model) : this.usualTerms;
     this.holdoutSeed = hashText(row.secret);
+  }
+
+  get isExperimenting(): boolean {
+    return this.settings.holdout > 0 && !this.settings.shadow;
+  }
+
+  /** How hard the model pressed on an auction in this arm. */
+  strengthIn(arm: number): Strength {
+    if (!isServed(arm)) return 0;
+    return this.softens ? strengthOf(arm) : 1;
   }
 
   nowMs(): number {
@@ -79,9 +119,7 @@ export class Market implements MarketRow {
   /** The draw depends on the id alone, so a retry on any replica falls on the same side of the holdout. */
   termsFor(auctionId: string): Terms {
     const terms = this.dryRunTerms();
-    return hashText(auctionId, this.holdoutSeed) < this.settings.holdout * 2 ** 32
-      ? this.holdoutTerms
-      : terms;
+    return hashText(auctionId, this.holdoutSeed) < this.holdoutShare * 2 ** 32 ? this.holdoutTerms : terms;
   }
 
   dryRunTerms(): Terms {
@@ -90,11 +128,19 @@ export class Market implements MarketRow {
   }
 
   termsWith(arm: number, loaded: LoadedModel | null): Terms {
-    const model = arm === ARM.holdout ? null : (loaded?.model ?? null);
+    const model = isHeldOut(arm) ? null : (loaded?.model ?? null);
     const inferences =
       model !== null && loaded?.hasNetwork
         ? new Batcher((requests: BaseRequest[]) => this.format.infer!(requests, model, this.settings))
         : undefined;
-    return { arm, version: loaded?.version ?? 0, model, parameters: loaded?.parameters, inferences };
+    const strength = arm === ARM.shadow ? 1 : this.strengthIn(arm);
+    return {
+      arm,
+      version: loaded?.version ?? 0,
+      model,
+      strength,
+      parameters: loaded?.parameters,
+      inferences,
+    };
   }
 }

@@ -41,7 +41,7 @@ export const CommonSettings = Closed({
     minimum: 0,
     maximum: 1,
     default: 0.05,
-    description: 'The share of auctions cleared without the model, to measure lift.',
+    description: 'The share of auctions cleared without the model. 0 also turns off the days without it.',
   }),
   refit: Type.Union(
     [
@@ -64,7 +64,7 @@ export const CommonSettings = Closed({
   }),
   autoRollback: Type.Boolean({
     default: true,
-    description: 'Take a model out of service when the holdout is clearly ahead of it.',
+    description: 'Take a model out of service when it clearly loses money, at once or as buyers react.',
   }),
   retentionDays: Type.Optional(
     Type.Integer({

@@ -11,7 +11,7 @@ import {
   type Moments,
   noMoments,
 } from '../../core/learning/lift.js';
-import { ARM } from '../markets/market.js';
+import { ARM, isHeldOut, isServed, strengthOf } from '../markets/arms.js';
 import type { Figures } from './report.dto.js';
 
 /** The totals of auctions that share an arm and the settings that bear on a report. */
@@ -36,13 +36,14 @@ function momentsOf(cell: Cell, sumMicros: number, squares: number): Moments {
 }
 
 export function holdoutLiftOf(cells: Cell[]): Lift | undefined {
-  const experiments = new Map<number, Experiment>();
+  const experiments = new Map<string, Experiment>();
   for (const cell of cells) {
-    if (cell.arm !== ARM.model && cell.arm !== ARM.holdout) continue;
-    const experiment = experiments.get(cell.holdoutShare) ?? { model: noMoments(), holdout: noMoments() };
-    experiments.set(cell.holdoutShare, experiment);
+    if (strengthOf(cell.arm) === 0) continue;
+    const key = `${cell.holdoutShare} ${strengthOf(cell.arm)}`;
+    const experiment = experiments.get(key) ?? { model: noMoments(), holdout: noMoments() };
+    experiments.set(key, experiment);
     addMoments(
-      cell.arm === ARM.model ? experiment.model : experiment.holdout,
+      isServed(cell.arm) ? experiment.model : experiment.holdout,
       momentsOf(cell, cell.gainMicros, cell.gainSquares),
     );
   }
@@ -58,18 +59,18 @@ function shadowLiftOf(cells: Cell[]): Lift | undefined {
   return liftInShadow(differences, actual.sum);
 }
 
-function liftFigures(cells: Cell[]): Pick<Figures, 'lift' | 'liftNote'> {
+function gainFigures(cells: Cell[]): Pick<Figures, 'gainAtUnchangedBids' | 'gainNote'> {
   const overHoldout = holdoutLiftOf(cells);
   const lift = overHoldout ?? shadowLiftOf(cells);
   if (!lift) {
-    const liftNote = cells.some(({ arm }) => arm !== ARM.noModel)
+    const gainNote = cells.some(({ arm }) => arm !== ARM.noModel)
       ? `too few auctions: it takes ${LIFT_AUCTIONS_MIN} with the model and ${LIFT_AUCTIONS_MIN} in the holdout`
       : 'no auction has been cleared with a model';
-    return { lift: null, liftNote };
+    return { gainAtUnchangedBids: null, gainNote };
   }
   const { mean, low, high, modelGain } = lift;
   return {
-    lift: {
+    gainAtUnchangedBids: {
       measuredBy: overHoldout ? 'holdout' : 'shadow',
       perAuction: { estimate: mean, low, high },
       share: {
@@ -86,7 +87,7 @@ export function figuresOf(cells: Cell[]): Figures {
   for (const cell of cells) {
     auctions += cell.auctions;
     sold += cell.sold;
-    holdoutAuctions += cell.arm === ARM.holdout ? cell.auctions : 0;
+    holdoutAuctions += isHeldOut(cell.arm) ? cell.auctions : 0;
     clearedNanos += BigInt(cell.clearedNanos);
     billedNanos += BigInt(cell.billedNanos);
   }
@@ -97,6 +98,6 @@ export function figuresOf(cells: Cell[]): Figures {
     holdoutAuctions,
     clearedRevenue: nanosToDecimalString(clearedNanos),
     billedRevenue: nanosToDecimalString(billedNanos),
-    ...liftFigures(cells),
+    ...gainFigures(cells),
   };
 }

@@ -115,7 +115,7 @@ export class PartyReportsService {
       sold: Number(addUp(sums, 'wins')),
       clearedRevenue: nanosToDecimalString(addUp(sums, 'clearedNanos')),
       billedRevenue: amountsOf(sums).total,
-      liftNote: 'a key that is limited to bidders or publishers sees only their own figures',
+      gainNote: 'a key that is limited to bidders or publishers sees only their own figures',
     };
     const { currency, timeZone } = market.settings;
     return {

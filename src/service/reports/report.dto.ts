@@ -4,6 +4,7 @@ import { IsIn, IsOptional, IsString } from 'class-validator';
 import { Nullable, OneOf, Time } from '../../core/base/schema.js';
 import { Amounts } from '../books/amounts.js';
 import { PeriodQuery } from '../books/books.dto.js';
+import { Added, ExperimentReport, Range } from './experiment.dto.js';
 
 export const INTERVALS = ['minute', 'hour', 'day', 'month'] as const;
 export type Interval = (typeof INTERVALS)[number];
@@ -25,8 +26,6 @@ export class ReportQuery extends PeriodQuery {
   by?: string;
 }
 
-const Range = { estimate: Type.Number(), low: Type.Number(), high: Type.Number() };
-
 const Figures = Type.Object({
   auctions: Type.Integer(),
   sold: Type.Integer(),
@@ -34,17 +33,20 @@ const Figures = Type.Object({
   holdoutAuctions: Type.Integer(),
   clearedRevenue: Type.String({ description: 'The sum of the payments.' }),
   billedRevenue: Type.String({ description: 'What was clicked, shown or sold, less voids and refunds.' }),
-  lift: Nullable(
-    Type.Object({
-      measuredBy: OneOf(['holdout', 'shadow']),
-      perAuction: Type.Object(Range, { description: 'In the currency, with its 95% interval.' }),
-      share: Type.Object(
-        { estimate: Nullable(Type.Number()), low: Nullable(Type.Number()), high: Nullable(Type.Number()) },
-        { description: 'Of the gain without the model. Null where that is nothing.' },
-      ),
-    }),
+  gainAtUnchangedBids: Nullable(
+    Type.Object(
+      {
+        measuredBy: OneOf(['holdout', 'shadow']),
+        perAuction: Type.Object(Range, { description: 'In the currency, with its 95% interval.' }),
+        share: Type.Object(
+          { estimate: Nullable(Type.Number()), low: Nullable(Type.Number()), high: Nullable(Type.Number()) },
+          { description: 'Of the gain without the model. Null where that is nothing.' },
+        ),
+      },
+      { description: 'What the model gains while buyers bid as they do. Their reactions may take it back.' },
+    ),
   ),
-  liftNote: Type.Optional(Type.String({ description: 'Why there is no lift to show.' })),
+  gainNote: Type.Optional(Type.String({ description: 'Why there is no such gain to show.' })),
 });
 export type Figures = Static<typeof Figures>;
 
@@ -80,7 +82,8 @@ export const Report = Type.Object({
   currency: Type.String(),
   timeZone: Type.String(),
   interval: OneOf(INTERVALS),
-  total: Figures,
+  total: Type.Object({ ...Figures.properties, ...Type.Partial(Added).properties }),
+  experiment: Type.Optional(ExperimentReport),
   byTime: Type.Array(
     Type.Object({
       from: Time,

@@ -6,6 +6,7 @@ import { NO_SIGNAL_BAND, signalRangeOf } from '../auctions/signal-bands.js';
 import { readPeriod } from '../books/period.js';
 import { HOUR_MS } from '../markets/calendar.js';
 import type { Market } from '../markets/market.js';
+import { ExperimentReports } from './experiment-reports.js';
 import { type Cell, figuresOf } from './figures.js';
 import type { Interval, Report, ReportQuery } from './report.dto.js';
 
@@ -36,7 +37,10 @@ const CELLS = `
 /** Reports, from the running totals alone. */
 @Injectable()
 export class ReportsService {
-  constructor(private readonly database: Database) {}
+  constructor(
+    private readonly database: Database,
+    private readonly experiments: ExperimentReports,
+  ) {}
 
   async report(market: Market, query: ReportQuery): Promise<Report> {
     const { from, to } = readPeriod(market.calendar, query);
@@ -45,12 +49,14 @@ export class ReportsService {
     const interval = query.interval ?? suitableInterval(endMs - (timesMs[0] ?? endMs));
     const cells = await this.cells(market, from, to, market.calendar.periodStarts(timesMs, interval));
     const byModel = groupedBy(cells, 'model');
+    const { experiment, ...added } = await this.experiments.report(market, { from, to });
     return {
       market: market.name,
       currency: market.settings.currency,
       timeZone: market.settings.timeZone,
       interval,
-      total: figuresOf(byModel.flatMap(([, group]) => group)),
+      total: { ...added, ...figuresOf(byModel.flatMap(([, group]) => group)) },
+      experiment,
       byTime: groupedBy(cells, 'atMs')
         .slice(-LIMITS.listLengthMax)
         .map(([atMs, group]) => ({

@@ -78,7 +78,7 @@ export class RollbackGuard implements OnModuleInit {
   }
 
   /** Prices move, and the next refit may follow them. A second failure within a day waits for a person. */
-  private async rollBack({ name, activeModel }: Market, reason: string): Promise<void> {
+  async rollBack({ name, activeModel }: Market, reason: string): Promise<void> {
     await this.database.adminTransaction(async (transaction) => {
       const market = await this.markets.lock(transaction, name);
       if (market.activeModel !== activeModel) return;

@@ -4,7 +4,8 @@ import { Database } from '../../platform/database/database.js';
 import { Background } from '../../platform/runtime/background.js';
 import { DAY_MS, HOUR_MS } from '../markets/calendar.js';
 import { MarketSchedule } from '../markets/market-schedule.js';
-import { ARM, Market } from '../markets/market.js';
+import { HOLDOUT_ARMS } from '../markets/arms.js';
+import { Market } from '../markets/market.js';
 import { ReportsService } from './reports.service.js';
 import { RollbackGuard } from './rollback-guard.js';
 
@@ -34,7 +35,7 @@ const FOLD = `
     ON CONFLICT (${KEY}) DO UPDATE SET ${SUMS.map((column) => `${column} = t.${column} + excluded.${column}`).join()}
   )
   SELECT market_id AS "marketId", count(*)::int AS rows,
-    coalesce(sum(auctions) FILTER (WHERE arm = ${ARM.holdout}), 0)::int AS "holdoutAuctions"
+    coalesce(sum(auctions) FILTER (WHERE arm IN (${HOLDOUT_ARMS.join()})), 0)::int AS "holdoutAuctions"
   FROM moved GROUP BY 1`;
 
 /** Sends a market's totals from before `$2` through the fold again, each under the latest of the times `$3` that it reaches. */

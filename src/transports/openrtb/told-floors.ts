@@ -2,7 +2,8 @@ import { Problem } from '../../core/base/problem.js';
 import { floorToTellMicros, singlePriceFormat } from '../../core/formats/single-price/format.js';
 import type { Auction } from '../../core/formats/single-price/terms/request.js';
 import { isMarketOf, type MarketOf, type TermsOf } from '../../service/markets/market-of.js';
-import { ARM, type Market } from '../../service/markets/market.js';
+import { isServed } from '../../service/markets/arms.js';
+import { type Market } from '../../service/markets/market.js';
 import type { ImpAuction } from './sale/imp-auctions.js';
 
 export type ExchangeMarket = MarketOf<typeof singlePriceFormat>;
@@ -22,15 +23,16 @@ export async function floorsToTellMicros(
   terms: TermsOf<typeof singlePriceFormat>,
   bidders: string[],
 ): Promise<number[]> {
-  const isServed = terms.arm === ARM.model;
+  const hasModel = isServed(terms.arm);
   const asIfBid = (): Auction => ({ ...auction, bids: bidders.map((bidder) => ({ bidder, price: 0 })) });
-  const [signals] = isServed && terms.inferences ? await terms.inferences.submit([asIfBid()]) : [];
+  const [signals] = hasModel && terms.inferences ? await terms.inferences.submit([asIfBid()]) : [];
   const { settings, secret } = market;
-  const [model, nowMs] = [isServed ? terms.model : null, market.nowMs()];
+  const [model, nowMs] = [hasModel ? terms.model : null, market.nowMs()];
   return bidders.map((bidder, at) =>
     floorToTellMicros(auction, bidder, {
       settings,
       model,
+      strength: terms.strength,
       inference: signals?.subarray(at, at + 1),
       secret,
       nowMs,

@@ -52,7 +52,11 @@ export class PrebidController {
     const market = await this.markets.get(name);
     if (!this.files.has(market)) {
       const settings = singlePriceSettingsOf(market);
-      this.files.set(market, Buffer.from(JSON.stringify(prebidFileOf(floorsOf(market), settings))));
+      const floors = market.strength > 0 ? floorsOf(market) : undefined;
+      this.files.set(
+        market,
+        Buffer.from(JSON.stringify(prebidFileOf(floors, settings, market.holdoutShare))),
+      );
     }
     reply
       .header('cache-control', isPublic ? 'public, max-age=300' : 'no-store')
@@ -109,7 +113,7 @@ export class PrebidController {
   @Get('observations')
   @Endpoint({
     right: 'read',
-    summary: 'Count observations, and measure their lift',
+    summary: 'Count observations, and measure what the floors gain on them',
     answer: ObservationSummary,
   })
   async summary(@Param('market') name: string, @Query() { days }: SummaryQuery): Promise<ObservationSummary> {

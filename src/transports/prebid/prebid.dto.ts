@@ -34,10 +34,10 @@ const Share = Nullable(Type.Number());
 
 export const ObservationSummary = Type.Object({
   auctions: Type.Object(Object.fromEntries(OBSERVATION_LABELS.map((label) => [label, Type.Integer()]))),
-  lift: Nullable(
+  gainAtUnchangedBids: Nullable(
     Type.Object(
       { estimate: Share, low: Share, high: Share },
-      { description: 'Revenue over that of skipped auctions, as a share, with a 95% interval.' },
+      { description: 'Revenue over that of skipped auctions, as a share, with a 95% interval. Slower reactions of buyers may take it back.' },
     ),
   ),
 });

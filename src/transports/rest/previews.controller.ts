@@ -10,7 +10,7 @@ import { clear } from '../../service/auctions/clear.js';
 import { explained } from '../../service/auctions/past-auction.js';
 import { PreviewsService } from '../../service/learning/previews.service.js';
 import { MarketCache } from '../../service/markets/market-cache.js';
-import { ARM } from '../../service/markets/market.js';
+import { ARM } from '../../service/markets/arms.js';
 import { loadModel } from '../../service/markets/model-store.js';
 import { AuctionRequest, ExplainedAuction } from './auctions.dto.js';
 

@@ -9,20 +9,24 @@ import { type Figures, Report, ReportQuery } from '../../service/reports/report.
 import { PartyReportsService } from '../../service/reports/party-reports.service.js';
 import { markAsCsv, tableOfFields, wantsCsv } from './csv-answers.js';
 
-const FIGURE_COLUMNS: Record<string, (figures: Figures) => Cell | undefined> = {
+const FIGURE_COLUMNS: Record<string, (figures: Report['total']) => Cell | undefined> = {
   auctions: ({ auctions }) => auctions,
   sold: ({ sold }) => sold,
   sell_through: ({ sellThrough }) => sellThrough,
   holdout_auctions: ({ holdoutAuctions }) => holdoutAuctions,
   cleared_revenue: ({ clearedRevenue }) => clearedRevenue,
   billed_revenue: ({ billedRevenue }) => billedRevenue,
-  lift_per_auction: ({ lift }) => lift?.perAuction.estimate,
-  lift_per_auction_low: ({ lift }) => lift?.perAuction.low,
-  lift_per_auction_high: ({ lift }) => lift?.perAuction.high,
-  lift_share: ({ lift }) => lift?.share.estimate,
-  lift_share_low: ({ lift }) => lift?.share.low,
-  lift_share_high: ({ lift }) => lift?.share.high,
-  lift_note: ({ lift, liftNote }) => liftNote ?? `measured by ${lift!.measuredBy}`,
+  gain_per_auction: ({ gainAtUnchangedBids: gain }) => gain?.perAuction.estimate,
+  gain_per_auction_low: ({ gainAtUnchangedBids: gain }) => gain?.perAuction.low,
+  gain_per_auction_high: ({ gainAtUnchangedBids: gain }) => gain?.perAuction.high,
+  gain_share: ({ gainAtUnchangedBids: gain }) => gain?.share.estimate,
+  gain_share_low: ({ gainAtUnchangedBids: gain }) => gain?.share.low,
+  gain_share_high: ({ gainAtUnchangedBids: gain }) => gain?.share.high,
+  gain_note: ({ gainAtUnchangedBids: gain, gainNote }) =>
+    gainNote ?? `at unchanged bids, measured by ${gain!.measuredBy}`,
+  added: ({ added }) => added?.estimate,
+  added_low: ({ added }) => added?.low,
+  added_high: ({ added }) => added?.high,
 };
 
 function tableOf(report: Report): Table {
@@ -83,7 +87,7 @@ export class ReportsController {
     right: 'read',
     checksParties: PARTIES,
     summary:
-      'Revenue, sell-through and lift, by time, model and signal, or by bidder, seat, publisher and deal',
+      'Revenue, sell-through and what models added, by time, model and signal, or by bidder, seat, publisher and deal',
     answer: Report,
   })
   async report(

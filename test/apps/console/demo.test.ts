@@ -46,8 +46,8 @@ test('opens on weeks of sales in every format, a model and its lift, and goes on
     expect(byTime.filter(({ sold }) => sold > 0).length, name).toBeGreaterThanOrEqual(28);
     expect(Number(total.billedRevenue), name).toBeGreaterThan(0);
   }
-  const { lift, auctions } = await totalOf('sponsored-listings');
-  expect(lift.share.estimate).toBeGreaterThan(0);
+  const { gainAtUnchangedBids: gain, auctions } = await totalOf('sponsored-listings');
+  expect(gain.share.estimate).toBeGreaterThan(0);
   await expect.poll(async () => (await totalOf('sponsored-listings')).auctions).toBeGreaterThan(auctions);
 });
 

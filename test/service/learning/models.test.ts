@@ -85,11 +85,11 @@ test('a quoted auction is cleared by the model and on the side of the holdout th
 });
 
 describe('a report', () => {
-  test('shows the lift over the holdout, by time, model and signal, as JSON and CSV', async () => {
+  test('shows the gain over the holdout, by time, model and signal, as JSON and CSV', async () => {
     const { market } = await trainedMarket({ holdout: 0.2 });
-    expect((await server.call('GET', `${market}/report`)).total).toMatchObject({ auctions: 0, lift: null });
+    expect((await server.call('GET', `${market}/report`)).total).toMatchObject({ auctions: 0, gainAtUnchangedBids: null });
     const results = await sell(market, uniformAuctions(20, 'few'));
-    expect((await server.call('GET', `${market}/report`)).total.liftNote).toContain('too few auctions');
+    expect((await server.call('GET', `${market}/report`)).total.gainNote).toContain('too few auctions');
     results.push(...(await sell(market, uniformAuctions(1000, 'a'))));
     const { total, byTime, byModel, bySignal } = await server.call('GET', `${market}/report`);
     const paid = results.flatMap(({ winners }) => winners).map(({ payment }) => Math.round(payment * 1e6));
@@ -100,9 +100,9 @@ describe('a report', () => {
     });
     expect(Number(total.clearedRevenue)).toBe(paid.reduce((a, b) => a + b) / 1e6);
     // The best reserve sells half the time at the signal, whose mean is 3. Without it a lone bidder pays nothing.
-    expect(total.lift.perAuction.low).toBeLessThan(1.5);
-    expect(total.lift.perAuction.high).toBeGreaterThan(1.5);
-    expect(total.lift.perAuction.low).toBeGreaterThan(1);
+    expect(total.gainAtUnchangedBids.perAuction.low).toBeLessThan(1.5);
+    expect(total.gainAtUnchangedBids.perAuction.high).toBeGreaterThan(1.5);
+    expect(total.gainAtUnchangedBids.perAuction.low).toBeGreaterThan(1);
     for (const rows of [byTime, byModel, bySignal])
       expect(rows.reduce((count, row) => count + row.auctions, 0)).toBe(1020);
     expect(bySignal[0].signalFrom).toBe(1);
@@ -147,9 +147,9 @@ test('in shadow mode the model prices nothing, and the report says what it would
     (await sell(market, auctions)).every(({ model, winners }) => model === null && winners[0].payment === 0),
   ).toBe(true);
   const { results } = await server.call('POST', `${market}/auctions/batch?dryRun=true`, { auctions });
-  const { lift } = (await server.call('GET', `${market}/report`)).total;
-  expect(lift.measuredBy).toBe('shadow');
-  expect(lift.perAuction.estimate).toBeCloseTo(
+  const { gainAtUnchangedBids: gain } = (await server.call('GET', `${market}/report`)).total;
+  expect(gain.measuredBy).toBe('shadow');
+  expect(gain.perAuction.estimate).toBeCloseTo(
     results.reduce((total, { winners }) => total + (winners[0]?.payment ?? 0), 0) / 200,
     6,
   );

@@ -72,18 +72,18 @@ test('on the default settings, a rehearsed fortnight learns, serves a model and 
   await moveTo(market, after(2));
   expect(await refits()).toMatchObject([{ requestedBy: 'schedule', status: 'succeeded', promoted: true }]);
 
-  for (const day of [6, 10, 14]) {
+  for (const day of [6, 11, 14]) {
     const { results } = await sell(market, uniformAuctions(980 + day, `day${day}-`));
     expect(results.every(({ model, holdout }) => (model === null) === holdout)).toBe(true);
     await moveTo(market, after(day));
   }
   expect(await refits()).toHaveLength(4);
   const { total, byTime } = await server.call('GET', `${market}/report?interval=day`);
-  expect(byTime.map(({ from }) => from)).toEqual([0, 2, 6, 10].map(after));
-  // One in twenty of 2,970, give or take four standard deviations.
-  expect(Math.abs(total.holdoutAuctions - 148.5)).toBeLessThan(48);
+  expect(byTime.map(({ from }) => from)).toEqual([0, 2, 6, 11].map(after));
+  // The 991 of day 6 fall on a day off. Of the other 1,980 it is one in twenty, give or take four standard deviations.
+  expect(Math.abs(total.holdoutAuctions - 991 - 99)).toBeLessThan(39);
   // A lone bid pays nothing without a reserve, and half of the signal on average with the best one.
-  expect(total.lift.perAuction.low).toBeGreaterThan(1);
+  expect(total.gainAtUnchangedBids.perAuction.low).toBeGreaterThan(1);
 });
 
 test('a model that collapses is out of service by the time the clock has moved', async () => {

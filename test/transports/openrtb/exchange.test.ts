@@ -364,7 +364,7 @@ describe('notices', () => {
 it('the example runs to its end', async () => {
   const env = { OUTCRY_URL: server.url, OUTCRY_TOKEN: server.token! };
   const { stdout } = await promisify(execFile)(process.execPath, ['examples/exchange.mjs', '100'], { env });
-  expect(stdout).toMatch(/Round 3: CPM [\d.]+, .*lift.*\nThe full report/);
+  expect(stdout).toMatch(/Round 3: CPM [\d.]+, .*gain.*\nThe full report/);
 });
 
 describe('bad input', () => {

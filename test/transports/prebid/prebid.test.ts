@@ -69,7 +69,7 @@ describe('the loop through Prebid', () => {
     expect(responding).toBeGreaterThan(1);
     expect(responding).toBeLessThan(2.2);
     expect(ignoring).toBe(0);
-    expect((await server.call('GET', `${market}/observations`)).lift.low).toBeGreaterThan(0);
+    expect((await server.call('GET', `${market}/observations`)).gainAtUnchangedBids.low).toBeGreaterThan(0);
     const { notes } = await server.call('GET', `${market}/models/4`);
     expect(notes.firstPrice.prebid.compressionCost).toBeCloseTo(0, 9);
   });
@@ -146,9 +146,9 @@ describe('observations', () => {
     });
     expect(await observe(market, observations)).toEqual({ accepted: 1000, duplicates: 0 });
     expect(await observe(market, observations)).toEqual({ accepted: 0, duplicates: 1000 });
-    const { auctions, lift } = await server.call('GET', `${market}/observations`);
+    const { auctions, gainAtUnchangedBids: gain } = await server.call('GET', `${market}/observations`);
     expect(auctions).toEqual({ skipped: 500, unmatched: 300, matched: 200, undrawn: 0 });
-    expect(lift.estimate).toBeCloseTo(0, 9);
+    expect(gain.estimate).toBeCloseTo(0, 9);
   });
 
   it('read from CSV as from JSON, once, with auctions that had no bids', async () => {

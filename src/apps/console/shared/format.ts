@@ -80,8 +80,8 @@ export const SELLING = {
   auctions: 'Auctions',
   /** What was billed. */
   total: 'Revenue',
-  /** What a model adds. */
-  gain: 'Lift',
+  /** What a model adds before buyers react. */
+  gain: 'Gain at unchanged bids',
   /** The share of auctions with a winner. */
   sold: 'Sell-through',
   earn: 'earn',

@@ -112,7 +112,9 @@ export class ReactingMarket {
   nextAuctions(): ReactingAuction[] {
     const { auctionsPerDay, weeklySwing, hourlySwing, dailyNoise, dailyTrend } = this.world;
     const day = Math.floor(this.hour / HOURS_PER_DAY);
-    const [weekly, hourly] = [day / 7, this.hour / HOURS_PER_DAY].map((turns) => Math.cos(2 * Math.PI * turns));
+    const [weekly, hourly] = [day / 7, this.hour / HOURS_PER_DAY].map((turns) =>
+      Math.cos(2 * Math.PI * turns),
+    );
     if (this.hour % HOURS_PER_DAY === 0)
       this.dayPrices = this.lognormal(dailyNoise) * Math.exp(dailyTrend * day + (weeklySwing / 2) * weekly);
     const count = (auctionsPerDay / HOURS_PER_DAY) * (1 + weeklySwing * weekly) * (1 - hourlySwing * hourly);
@@ -123,7 +125,11 @@ export class ReactingMarket {
       signal,
       bids: interests
         .filter(({ buyer, whim }) => whim < buyer.turnout && !hasStopped(buyer))
-        .map(({ buyer, value }) => ({ bidder: buyer.name, price: rounded(buyer.multiplier * value), quality })),
+        .map(({ buyer, value }) => ({
+          bidder: buyer.name,
+          price: rounded(buyer.multiplier * value),
+          quality,
+        })),
     }));
   }
 
@@ -175,7 +181,8 @@ export class ReactingMarket {
       best.buyer.usual.value += (quality * best.value) / CALIBRATION_DAYS;
       best.buyer.usual.spend += (quality * (next?.value ?? 0)) / CALIBRATION_DAYS;
     }
-    for (const buyer of this.buyers) buyer.dailyBudget = this.world.budget * buyer.usual.spend * this.lognormal(0.25);
+    for (const buyer of this.buyers)
+      buyer.dailyBudget = this.world.budget * buyer.usual.spend * this.lognormal(0.25);
   }
 }
 

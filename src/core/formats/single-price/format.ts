@@ -1,3 +1,4 @@
+import { hashText } from '../../base/hash.js';
 import { toMicros } from '../../base/money.js';
 import type { ClearingContext, Format, QuoteRequest } from '../../contracts/format.js';
 import { bidTable } from './bid-table.js';
@@ -28,22 +29,25 @@ import {
   type Settings,
   SettingsSchema,
 } from './terms/request.js';
-import { ReserveRule } from './terms/rules.js';
+import { ReserveRule, softened } from './terms/rules.js';
 
 type Model = SinglePriceModel & WithFloors;
 type Context = ClearingContext<Settings, Model, Float64Array>;
 
 function learnedFor(auction: Omit<Auction, 'bids'>, context: Context): Learned | null {
-  const { model, settings, inference } = context;
+  const { model, settings, inference, strength = 1 } = context;
   const pricing = pricingOf(auction, settings);
   if (!model) return null;
   if (pricing !== 'first-price') {
-    return { ranking: pricing === 'myerson' ? model.ranking : model.reserves, signals: inference };
+    const ranking = pricing === 'myerson' ? model.ranking : model.reserves;
+    return { ranking: softened(ranking, strength), signals: inference };
   }
   if (!model.floors) return null;
   const { floorMicros, lottery } = model.floors.draw(auction, context.secret);
   const rule = new ReserveRule(floorMicros);
-  return { ranking: { ruleFor: () => rule }, lottery };
+  // Floors are compared only within a lottery, and each strength has its own days.
+  const ownLottery = strength === 1 ? lottery : hashText(String(strength), lottery);
+  return { ranking: softened({ ruleFor: () => rule }, strength), lottery: ownLottery };
 }
 
 /** A first-price floor earns only from bidders who answer it. One that they were not told could only lose sales. */
@@ -79,6 +83,8 @@ const learningFromValues: Format<Settings, Auction, Model, Trace, Float64Array> 
   quoteMicros,
   needsQuote: (auction, { floors }, settings) =>
     floors !== undefined && auction.toldFloor === undefined && pricingOf(auction, settings) === 'first-price',
+  softens: ({ format }) => format !== 'first-price',
+  bidsAnswerModel: (auction, settings) => pricingOf(auction, settings) === 'first-price',
   explain: explainAuction,
   bidTable,
   // A pod with no count of slots has as many as it fills.

@@ -10,11 +10,12 @@ export interface Background {
 }
 
 /** Every mix is tried, and weighed by how well it explains the series. */
-export const BACKGROUNDS: Background[] = [0.004, 0.008, 0.014, 0.022, 0.033, 0.05, 0.08, 0.14, 0.25, 0.5].flatMap(
-  (dailyNoise) =>
-    [0.001, 0.006, 0.025].flatMap((dailyDrift) =>
-      [0.005, 0.04, 0.2].map((weeklyShape) => ({ dailyNoise, dailyDrift, weeklyShape })),
-    ),
+export const BACKGROUNDS: Background[] = [
+  0.004, 0.008, 0.014, 0.022, 0.033, 0.05, 0.08, 0.14, 0.25, 0.5,
+].flatMap((dailyNoise) =>
+  [0.001, 0.006, 0.025].flatMap((dailyDrift) =>
+    [0.005, 0.04, 0.2].map((weeklyShape) => ({ dailyNoise, dailyDrift, weeklyShape })),
+  ),
 );
 
 /** Prior standard deviations: of the level, of the trend in a day, and of the elasticities to traffic and signals. */
@@ -47,7 +48,9 @@ export function designOf(days: Day[]): DesignRow[] {
       times[at],
       traffic[at],
       signals[at],
-      ...Array.from({ length: WEEK_DAYS }, (_, weekday) => Number((day - days[0].day) % WEEK_DAYS === weekday)),
+      ...Array.from({ length: WEEK_DAYS }, (_, weekday) =>
+        Number((day - days[0].day) % WEEK_DAYS === weekday),
+      ),
     ],
   }));
 }

@@ -19,7 +19,9 @@ const CHARGE_SPREAD = 2;
 function shareArrived(ageDays: number, delayDays: number): number {
   if (delayDays === 0) return 1;
   const [oldest, youngest] = [Math.max(ageDays, 1e-3), Math.max(0, ageDays - 1)];
-  return 1 - (delayDays * (Math.exp(-youngest / delayDays) - Math.exp(-oldest / delayDays))) / (oldest - youngest);
+  return (
+    1 - (delayDays * (Math.exp(-youngest / delayDays) - Math.exp(-oldest / delayDays))) / (oldest - youngest)
+  );
 }
 
 /** `now` is the day number with its fraction. A buyer's costs are not billed to anyone, and count as they are. */
@@ -36,7 +38,10 @@ export function billingRatesOf(totals: Totals[], now: number): BillingRates {
   const served = rateOf(totals.filter(({ strength }) => strength > 0));
   const plain = rateOf(totals.filter(({ strength }) => strength === 0));
   const ratioError = Math.sqrt(served.variance + plain.variance);
-  if (Math.abs(Math.log(served.rate / plain.rate)) > DIFFERENCE_Z * ratioError && served.rate * plain.rate > 0)
+  if (
+    Math.abs(Math.log(served.rate / plain.rate)) > DIFFERENCE_Z * ratioError &&
+    served.rate * plain.rate > 0
+  )
     return { served: served.rate, plain: plain.rate, ratioError };
   const { rate } = rateOf(totals);
   return { served: rate, plain: rate, ratioError: 0 };

@@ -80,6 +80,7 @@ export function nextPlan(last: Plan, findings: Findings, random: Random): Plan {
   if (!findings.biddersRecur) return plan('settled', findings.isInformed ? strength : 1);
   if (!known && untilDay <= last.startedDay + MEASURING_DAYS)
     return last.strength > 0 ? plan('measuring', 0, true) : plan('measuring', strength);
-  const pays = lift.estimate >= 0;
+  // A close call goes to the model, since days with it go on teaching and days without it do not.
+  const pays = lift.estimate + lift.high >= 0;
   return plan('settled', pays === isCheckDue ? 0 : strength, isCheckDue);
 }

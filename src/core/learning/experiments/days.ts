@@ -15,6 +15,8 @@ export interface Day extends Sums {
   plainGain: number;
   /** The mean over the day's auctions. */
   strength: number;
+  /** The share of them that the model cleared. */
+  servedShare: number;
   pressure: Pressure;
 }
 
@@ -58,7 +60,8 @@ function contrastWithHoldout(byDay: Totals[][]): HoldoutContrast | undefined {
     const weight = 1 / (1 / served.auctions + 1 / held.auctions);
     const strength = sum(servedRows.map((row) => row.strength * row.auctions)) / served.auctions;
     const count = served.auctions + held.auctions;
-    const spread = (served.gainSquares + held.gainSquares - (served.gain + held.gain) ** 2 / count) / (count - 1);
+    const spread =
+      (served.gainSquares + held.gainSquares - (served.gain + held.gain) ** 2 / count) / (count - 1);
     total.gain += weight * (served.gain / served.auctions - held.gain / held.auctions);
     total.replayed += (weight * sum(servedRows.map(replayedGainOf))) / served.auctions;
     total.lost += weight * (held.filled / held.auctions - served.filled / served.auctions);
@@ -118,6 +121,7 @@ export function historyOf(totals: Totals[]): History {
       day: rows[0].day,
       plainGain: sum(rows.map(plainGainOf)),
       strength: meanOf(({ strength }) => strength),
+      servedShare: meanOf((row) => Number(isServed(row))),
       pressure: {
         gain: meanOf((row) => pressureOf(row).gain),
         lostSales: meanOf((row) => pressureOf(row).lostSales),

@@ -40,14 +40,18 @@ export class Findings {
     this.history = historyOf(totals);
     this.rates = billingRatesOf(totals, now);
     const hasServed = this.history.days.some(({ strength }) => strength > 0);
-    this.reaction = biddersRecur && hasServed ? fitReaction(this.history, this.today) : noReaction(this.history);
+    this.reaction =
+      biddersRecur && hasServed ? fitReaction(this.history, this.today) : noReaction(this.history);
   }
 
   /** Whether there have been enough days with and without the model to say anything. */
   get isInformed(): boolean {
     const past = this.history.days.filter(({ day }) => day < this.today);
     const offCount = past.filter(isOff).length;
-    return past.length - offCount >= (this.biddersRecur ? DAYS_MIN : 1) && (!this.biddersRecur || offCount >= DAYS_MIN);
+    return (
+      past.length - offCount >= (this.biddersRecur ? DAYS_MIN : 1) &&
+      (!this.biddersRecur || offCount >= DAYS_MIN)
+    );
   }
 
   get chanceOfReaction(): number {
@@ -62,18 +66,25 @@ export class Findings {
     const billing = plain > 0 ? 1 + strength * (served / plain - 1) : 1;
     return rangeOver(this.reaction, (account) => {
       const ratio = billing * (1 + sign * pressure.gain) * Math.exp(-sign * fallUnder(account, pressure));
-      const variance = ratio ** 2 * varianceOfFall(account, pressure) + (strength * this.unexplainedError) ** 2;
+      const variance =
+        ratio ** 2 * varianceOfFall(account, pressure) + (strength * this.unexplainedError) ** 2;
       return { mean: sign * (ratio - 1), variance };
     });
+  }
+
+  /** What these days will have been billed once every charge has come, less the seller's cost. */
+  earnedOn(days: Day[]): number {
+    const { served, plain } = this.rates;
+    return sum(days.map((day) => day.gain * (plain + day.servedShare * (served - plain))));
   }
 
   /** The billed money that models added from one day up to another, against never having used one. */
   added(fromDay = -Infinity, toDay = Infinity): Range | null {
     if (!this.isInformed) return null;
     const { days } = this.history;
-    const { served, plain } = this.rates;
+    const { plain } = this.rates;
     const within = days.flatMap(({ day }, at) => (day >= fromDay && day < toDay ? at : []));
-    const earned = sum(within.map((at) => days[at].gain * (isOff(days[at]) ? plain : served)));
+    const earned = this.earnedOn(within.map((at) => days[at]));
     const pressed = sum(within.map((at) => days[at].strength * Math.abs(days[at].plainGain)));
     const atOwnBids = sum(within.map((at) => days[at].plainGain));
     return rangeOver(this.reaction, (account) => {
@@ -87,7 +98,9 @@ export class Findings {
         gradient.lostSales += Math.abs(unpressed) * felt.lostSales;
       }
       const variance =
-        varianceOfFall(account, gradient) + (MISFIT * (never - atOwnBids)) ** 2 + (pressed * this.unexplainedError) ** 2;
+        varianceOfFall(account, gradient) +
+        (MISFIT * (never - atOwnBids)) ** 2 +
+        (pressed * this.unexplainedError) ** 2;
       return { mean: earned - plain * never, variance: plain ** 2 * variance };
     });
   }

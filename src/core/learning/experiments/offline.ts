@@ -1,7 +1,15 @@
 import type { Random } from '../../base/random.js';
 import { firstPlan, MEMORY_DAYS, nextPlan, type Plan } from './controller.js';
 import { Findings } from './findings.js';
-import { addAuction, bidSumsOf, type Sale, type Strength, STRENGTHS, type Sums, TotalsTable } from './totals.js';
+import {
+  addAuction,
+  bidSumsOf,
+  type Sale,
+  type Strength,
+  STRENGTHS,
+  type Sums,
+  TotalsTable,
+} from './totals.js';
 
 /** The experiment of a market in memory, as a server runs it. */
 export class OfflineExperiment {

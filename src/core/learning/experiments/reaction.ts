@@ -3,36 +3,54 @@ import { mean, sum } from '../../base/statistics.js';
 import { BACKGROUNDS, centred, designOf, whiten } from './background.js';
 import type { Day, History, Pressure } from './days.js';
 
-/** How many days buyers may take to make 63% of their answer, each with its prior chance. */
+/** How many days buyers take to make 63% of their answer, whether they move only overnight, and the prior chance. */
 const LAGS = [
-  { days: 0.05, chance: 0.25 },
-  { days: 0.5, chance: 0.25 },
-  { days: 1.5, chance: 0.22 },
-  { days: 3.5, chance: 0.18 },
-  { days: 8, chance: 0.1 },
+  { days: 0.05, isOvernight: false, chance: 0.25 },
+  { days: 0.5, isOvernight: false, chance: 0.2 },
+  { days: 1.5, isOvernight: false, chance: 0.1 },
+  { days: 0.4, isOvernight: true, chance: 0.12 },
+  { days: 1, isOvernight: true, chance: 0.12 },
+  { days: 2, isOvernight: true, chance: 0.09 },
+  { days: 4, isOvernight: true, chance: 0.07 },
+  { days: 8, isOvernight: true, chance: 0.05 },
 ];
 
-/** A normal prior on how far a series falls for each unit of pressure. */
-interface Prior {
-  isReacting: boolean;
-  mean: Pressure;
-  spread: Pressure;
-}
+/** Of the two slopes: the variance of the one, their covariance, and the variance of the other. */
+type Covariance = [gain: number, both: number, lostSales: number];
 
-/** A spike and a slab. Buyers who hold their spend fixed take back all of the gain, which is a slope of 1. */
-const PRIORS: Prior[] = [
-  { isReacting: false, mean: { gain: 0.03, lostSales: 0 }, spread: { gain: 0.07, lostSales: 0.01 } },
-  { isReacting: true, mean: { gain: 0.5, lostSales: 0.15 }, spread: { gain: 0.4, lostSales: 0.25 } },
-];
-
-/** One account of the series, with a normal posterior on its slopes. */
+/** One account of a series, with a normal distribution of how far its logarithm falls for each unit of pressure. */
 export interface Account {
   weight: number;
   isReacting: boolean;
   /** Its place in `LAGS`. */
   lag: number;
   slopes: Pressure;
-  covariance: [gain: number, both: number, lostSales: number];
+  covariance: Covariance;
+}
+
+/** A spike and a slab. Buyers who hold their spend fixed take back all of the gain, which is a slope of 1. */
+const SPIKE = {
+  isReacting: false,
+  slopes: { gain: 0, lostSales: 0 },
+  spread: { gain: 0.06, lostSales: 0.01 },
+};
+const SLAB = {
+  isReacting: true,
+  slopes: { gain: 0.5, lostSales: 0.15 },
+  spread: { gain: 0.4, lostSales: 0.35 },
+};
+
+/** The percentage of the gain that goes with each percent of the bids. It is higher where few bidders compete. */
+const TURNOUT_ELASTICITY = { mean: 1.1, spread: 0.35 };
+
+/** `gainError` widens them, for a series that may move with the gain itself. */
+function spikesAndSlabs(gainError: number): Account[] {
+  return LAGS.flatMap(({ chance }, lag) =>
+    [SPIKE, SLAB].map(({ isReacting, slopes, spread }): Account => {
+      const covariance: Covariance = [spread.gain ** 2 + gainError ** 2, 0, spread.lostSales ** 2];
+      return { weight: chance / 2, isReacting, lag, slopes, covariance };
+    }),
+  );
 }
 
 export interface Reaction {
@@ -42,11 +60,11 @@ export interface Reaction {
   felt: Pressure[][];
 }
 
-const NEGLIGIBLE_WEIGHT = 1e-5;
+const NEGLIGIBLE_WEIGHT = 3e-5;
 
 /** Exponential smoothing, averaged over each day. Pressure is taken to stay as it was over days with no auctions. */
-function feltPressures(days: Day[], lagDays: number): Pressure[] {
-  const keptOnAverage = lagDays * (1 - Math.exp(-1 / lagDays));
+function feltPressures(days: Day[], { days: lagDays, isOvernight }: (typeof LAGS)[number]): Pressure[] {
+  const keptOnAverage = isOvernight ? 1 : lagDays * (1 - Math.exp(-1 / lagDays));
   let felt: Pressure = { gain: 0, lostSales: 0 };
   return days.map(({ day, pressure }, at) => {
     const towards = (kept: number): Pressure => ({
@@ -65,43 +83,61 @@ function dot(one: Float64Array, other: Float64Array): number {
   return total;
 }
 
-/** The conjugate update for `series = -slopes · pressure + noise`, on whitened columns. */
-function update(
-  { mean: centre, spread }: Prior,
-  [series, gains, losses]: Float64Array[],
-): Pick<Account, 'slopes' | 'covariance'> & { logEvidence: number } {
-  const [gainPrecision, lossPrecision] = [spread.gain ** -2, spread.lostSales ** -2];
-  const [a, b, c] = [dot(gains, gains) + gainPrecision, dot(gains, losses), dot(losses, losses) + lossPrecision];
-  const u = gainPrecision * centre.gain - dot(gains, series);
-  const v = lossPrecision * centre.lostSales - dot(losses, series);
+function inverse([a, b, c]: Covariance): Covariance {
   const determinant = a * c - b * b;
-  const slopes = { gain: (c * u - b * v) / determinant, lostSales: (a * v - b * u) / determinant };
-  const misfit =
-    dot(series, series) +
-    gainPrecision * centre.gain ** 2 +
-    lossPrecision * centre.lostSales ** 2 -
-    (slopes.gain * u + slopes.lostSales * v);
-  return {
-    slopes,
-    covariance: [c / determinant, -b / determinant, a / determinant],
-    logEvidence: -(misfit + Math.log(determinant / (gainPrecision * lossPrecision))) / 2,
+  return [c / determinant, -b / determinant, a / determinant];
+}
+
+const logDeterminantOf = ([a, b, c]: Covariance): number => Math.log(a * c - b * b);
+
+function times([a, b, c]: Covariance, { gain, lostSales }: Pressure): Pressure {
+  return { gain: a * gain + b * lostSales, lostSales: b * gain + c * lostSales };
+}
+
+const inner = (one: Pressure, other: Pressure): number =>
+  one.gain * other.gain + one.lostSales * other.lostSales;
+
+/** The conjugate update for `series = -slopes · pressure + noise`, on whitened columns. Its weight is a logarithm. */
+function update(prior: Account, [series, gains, losses]: Float64Array[]): Account {
+  const before = inverse(prior.covariance);
+  const covariance = inverse([
+    before[0] + dot(gains, gains),
+    before[1] + dot(gains, losses),
+    before[2] + dot(losses, losses),
+  ]);
+  const priorPull = times(before, prior.slopes);
+  const pull = {
+    gain: priorPull.gain - dot(gains, series),
+    lostSales: priorPull.lostSales - dot(losses, series),
   };
+  const slopes = times(covariance, pull);
+  const misfit = dot(series, series) + inner(prior.slopes, priorPull) - inner(slopes, pull);
+  const logEvidence = (logDeterminantOf(covariance) - logDeterminantOf(prior.covariance) - misfit) / 2;
+  return { ...prior, slopes, covariance, weight: Math.log(prior.weight) + logEvidence };
 }
 
 function normalised(accounts: Account[]): Account[] {
   const total = sum(accounts.map(({ weight }) => weight));
-  return accounts.map((account) => ({ ...account, weight: account.weight / total }));
+  const kept = accounts.filter(({ weight }) => weight > NEGLIGIBLE_WEIGHT * total);
+  const keptTotal = sum(kept.map(({ weight }) => weight));
+  return kept.map((account) => ({ ...account, weight: account.weight / keptTotal }));
 }
 
 /** The days that show a whole day's prices. A market's first may have begun at any hour. */
 function wholeDays(days: Day[], today: number): number[] {
   const usual = mean(days.map(({ auctions }) => auctions));
-  return days.flatMap(({ day, auctions }, at) => (day < today && (at > 0 || auctions > 0.6 * usual) ? at : []));
+  return days.flatMap(({ day, auctions }, at) =>
+    day < today && (at > 0 || auctions > 0.6 * usual) ? at : [],
+  );
 }
 
-/** Fits the logarithm that `read` gives of each day. `gainError` widens the prior of an answer that comes at once. */
+/** Fits the logarithm that `read` gives of each day. */
 export function fitSeries(days: Day[], today: number, read: (day: Day) => number, gainError = 0): Reaction {
-  const felt = LAGS.map((lag) => feltPressures(days, lag.days));
+  return fitWithPriors(days, today, read, spikesAndSlabs(gainError));
+}
+
+function fitWithPriors(days: Day[], today: number, read: (day: Day) => number, priors: Account[]): Reaction {
+  const felt = LAGS.map((lag) => feltPressures(days, lag));
   const used = wholeDays(days, today);
   const design = designOf(used.map((at) => days[at]));
   const columns = [
@@ -111,19 +147,13 @@ export function fitSeries(days: Day[], today: number, read: (day: Day) => number
       used.map((at) => pressures[at].lostSales),
     ]),
   ];
-  const priors = PRIORS.map((prior) => ({
-    ...prior,
-    spread: { ...prior.spread, gain: Math.hypot(prior.spread.gain, gainError) },
-  }));
   const fits = BACKGROUNDS.flatMap((background) => {
     const { columns: white, logDeterminant } = whiten(design, columns, background);
-    return LAGS.flatMap(({ chance }, lag) =>
-      priors.map((prior) => {
-        const { logEvidence, slopes, covariance } = update(prior, [white[0], white[2 * lag + 1], white[2 * lag + 2]]);
-        const weight = logEvidence - logDeterminant / 2 + Math.log(chance);
-        return { slopes, covariance, lag, isReacting: prior.isReacting, weight };
-      }),
-    );
+    return priors.map((prior) => {
+      const fit = update(prior, [white[0], white[2 * prior.lag + 1], white[2 * prior.lag + 2]]);
+      fit.weight -= logDeterminant / 2;
+      return fit;
+    });
   });
   const best = Math.max(...fits.map(({ weight }) => weight));
   for (const fit of fits) fit.weight = Math.exp(fit.weight - best);
@@ -132,28 +162,58 @@ export function fitSeries(days: Day[], today: number, read: (day: Day) => number
 
 export const logBidsPerAuction = ({ bids, auctions }: Day): number => Math.log((bids + 0.5) / auctions);
 
+/** What a fall in the number of bids does to the gain, as one normal with the moments of these accounts of it. */
+function throughTurnout(accounts: Account[]): Pick<Account, 'weight' | 'slopes' | 'covariance'> {
+  const weight = sum(accounts.map((account) => account.weight));
+  const meanOf = (read: (account: Account) => number): number =>
+    sum(accounts.map((account) => account.weight * read(account))) / weight;
+  const { mean: elasticity, spread } = TURNOUT_ELASTICITY;
+  const slopes = {
+    gain: elasticity * meanOf((account) => account.slopes.gain),
+    lostSales: elasticity * meanOf((account) => account.slopes.lostSales),
+  };
+  const moment = (at: number, one: keyof Pressure, other: keyof Pressure): number =>
+    (elasticity ** 2 + spread ** 2) *
+      meanOf((each) => each.covariance[at] + each.slopes[one] * each.slopes[other]) -
+    slopes[one] * slopes[other];
+  const covariance: Covariance = [
+    moment(0, 'gain', 'gain'),
+    moment(1, 'gain', 'lostSales'),
+    moment(2, 'lostSales', 'lostSales'),
+  ];
+  return { weight, slopes, covariance };
+}
+
 /**
- * How the gain with no model falls under pressure. The number of bids is far less noisy than money, so where it moves
- * it settles whether buyers react, and how fast.
+ * How the gain with no model falls under pressure: through fewer bids, through lower ones, or both. The number of bids
+ * is far less noisy than money, so it is fitted first, and gives the prior for its part and for the lag.
  */
 export function fitReaction({ days, pressures, gainError }: History, today: number): Reaction {
   const usual = sum(days.map(({ plainGain }) => plainGain)) / sum(days.map(({ auctions }) => auctions));
   const logGain = ({ plainGain, auctions }: Day): number =>
     usual ? Math.sign(usual) * Math.log(Math.max(0.05, plainGain / auctions / usual)) : 0;
   const slopeError = gainError / Math.max(Math.abs(pressures.at(-1)!.gain), 0.01);
-  const { felt, accounts } = fitSeries(days, today, logGain, slopeError);
   const turnout = fitSeries(days, today, logBidsPerAuction).accounts;
-  const weightOf = (some: Account[]): number => sum(some.map(({ weight }) => weight));
-  const steadyTurnout = weightOf(turnout.filter(({ isReacting }) => !isReacting));
-  const movedTurnout = LAGS.map(
-    ({ chance }, lag) => weightOf(turnout.filter((each) => each.isReacting && each.lag === lag)) / chance,
+  const priors = spikesAndSlabs(slopeError).flatMap((prices) =>
+    [false, true].flatMap((isReacting): Account[] => {
+      const alike = turnout.filter((each) => each.lag === prices.lag && each.isReacting === isReacting);
+      if (alike.length === 0) return [];
+      const { weight, slopes, covariance } = throughTurnout(alike);
+      return [
+        {
+          weight,
+          lag: prices.lag,
+          isReacting: isReacting || prices.isReacting,
+          slopes: {
+            gain: slopes.gain + prices.slopes.gain,
+            lostSales: slopes.lostSales + prices.slopes.lostSales,
+          },
+          covariance: covariance.map((value, at) => value + prices.covariance[at]) as Covariance,
+        },
+      ];
+    }),
   );
-  // Buyers who react may do so by their prices alone. The last term keeps every account possible.
-  const weighed = accounts.map((account) => ({
-    ...account,
-    weight: account.weight * (steadyTurnout + (account.isReacting ? movedTurnout[account.lag] : 0) + 1e-9),
-  }));
-  return { felt, accounts: normalised(normalised(weighed).filter(({ weight }) => weight > NEGLIGIBLE_WEIGHT)) };
+  return fitWithPriors(days, today, logGain, priors);
 }
 
 /** Where bidders do not come back, nothing carries over. */
@@ -166,12 +226,12 @@ export function noReaction({ days }: History): Reaction {
 }
 
 /** By how much the logarithm of the series falls under this pressure. */
-export function fallUnder({ slopes }: Account, { gain, lostSales }: Pressure): number {
-  return slopes.gain * gain + slopes.lostSales * lostSales;
+export function fallUnder({ slopes }: Account, pressure: Pressure): number {
+  return inner(slopes, pressure);
 }
 
-export function varianceOfFall({ covariance }: Account, { gain, lostSales }: Pressure): number {
-  return Math.max(0, covariance[0] * gain ** 2 + 2 * covariance[1] * gain * lostSales + covariance[2] * lostSales ** 2);
+export function varianceOfFall({ covariance }: Account, pressure: Pressure): number {
+  return Math.max(0, inner(pressure, times(covariance, pressure)));
 }
 
 export interface Range {
@@ -181,8 +241,8 @@ export interface Range {
 }
 
 /** Less than the 2.5% of a single look, since the same experiment is looked at every day. */
-const TAIL = 0.015;
-const NORMAL_POINTS = Array.from({ length: 41 }, (_, at) => (at - 20) / 5);
+const TAIL = 0.02;
+const NORMAL_POINTS = Array.from({ length: 81 }, (_, at) => (at - 40) / 10);
 const NORMAL_TOTAL = sum(NORMAL_POINTS.map((z) => Math.exp(-(z * z) / 2)));
 
 /** The posterior mean and interval of a figure that is normal under each account. */

@@ -120,7 +120,8 @@ export function addAuction(sums: Sums, auction: Observation, strength: Strength)
   if (!replay) return;
   const { weight, sales } = replay;
   sums.replayed += weight;
-  sums.replayVariance += weight * (weight - 1) * (sales[STRENGTHS.indexOf(strength)].gain - sales[0].gain) ** 2;
+  sums.replayVariance +=
+    weight * (weight - 1) * (sales[STRENGTHS.indexOf(strength)].gain - sales[0].gain) ** 2;
   sales.forEach((sale, at) => {
     sums.replayedGains[at] += weight * sale.gain;
     sums.replayedFills[at] += weight * sale.filled;

@@ -9,7 +9,7 @@ export const procurement: ConsoleFormat<ProcurementRequest, Explained> = {
   words: {
     auctions: 'Awards',
     total: 'Spend',
-    gain: 'Saving',
+    gain: 'Saving at unchanged bids',
     sold: 'Awarded',
     earn: 'cost',
     earned: 'cost',

@@ -99,11 +99,11 @@ function MarketCard({ market }: { market: Market }): ReactNode {
         <Group mt="lg" gap="xl">
           {figure(format.words.total, total && money(total.billedRevenue))}
           {figure('Auctions', total && formatNumber(total.auctions))}
-          {total?.lift &&
+          {total?.gainAtUnchangedBids &&
             figure(
               format.words.gain,
-              formatChange(total.lift.share.estimate),
-              colourOf(total.lift.perAuction),
+              formatChange(total.gainAtUnchangedBids.share.estimate),
+              colourOf(total.gainAtUnchangedBids.perAuction),
             )}
         </Group>
       )}

@@ -80,9 +80,9 @@ export function OverviewPage(): ReactNode {
   );
 }
 
-function liftStat({ lift, liftNote }: Figures, { format, money }: MarketTools): Stat {
+function liftStat({ gainAtUnchangedBids: lift, gainNote }: Figures, { format, money }: MarketTools): Stat {
   if (!lift)
-    return { label: format.words.gain, value: NOTHING, note: sentence(liftNote ?? 'not measured yet') };
+    return { label: format.words.gain, value: NOTHING, note: sentence(gainNote ?? 'not measured yet') };
   const isShare = Object.values(lift.share).every((share) => share !== null);
   const [estimate, low, high] = (['estimate', 'low', 'high'] as const).map((part) =>
     isShare ? formatChange(lift.share[part]) : money(lift.perAuction[part]),
@@ -109,7 +109,7 @@ function ReportView({ report }: { report: Report }): ReactNode {
     {
       title: '95% sure',
       kind: 'figure',
-      cell: ({ lift }) => lift && `${formatChange(lift.share.low)} to ${formatChange(lift.share.high)}`,
+      cell: ({ gainAtUnchangedBids: lift }) => lift && `${formatChange(lift.share.low)} to ${formatChange(lift.share.high)}`,
     },
   ];
   const bySignal = report.bySignal.some(({ signalFrom }) => signalFrom !== null);

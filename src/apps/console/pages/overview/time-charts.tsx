@@ -101,16 +101,16 @@ export function LiftChart({ report }: { report: Report }): ReactNode {
   const { format } = useMarket();
   const { periods, x } = useTimeAxis(report);
   const measured = periods.filter(
-    ({ lift }) => lift && Object.values(lift.share).every((share) => share !== null),
+    ({ gainAtUnchangedBids: lift }) => lift && Object.values(lift.share).every((share) => share !== null),
   );
   if (measured.length === 0) {
     return (
       <Empty title="Not measured yet">
-        {sentence(report.total.liftNote ?? `no single ${report.interval} has enough auctions to measure it`)}
+        {sentence(report.total.gainNote ?? `no single ${report.interval} has enough auctions to measure it`)}
       </Empty>
     );
   }
-  const share = ({ lift }: Period): NonNullable<Figures['lift']>['share'] => lift!.share;
+  const share = ({ gainAtUnchangedBids: lift }: Period): NonNullable<Figures['gainAtUnchangedBids']>['share'] => lift!.share;
   const marks = [
     Plot.rect(measured, {
       x1: 'start',

@@ -46,7 +46,8 @@ export function tagOf(modelVersion: string | undefined): number | undefined {
 /** Prebid's floors schema 2. Each arm of the experiment is a model group, and the holdout is the skip rate. */
 export function prebidFileOf(
   parameters: FloorParameters | undefined,
-  settings: Settings & { currency: string; holdout: number },
+  settings: Settings & { currency: string },
+  holdoutShare: number,
 ): PrebidFile {
   const { tag, weights, floors, prebid } = parameters ?? NO_FLOORS;
   const highest =
@@ -59,7 +60,7 @@ export function prebidFileOf(
     floorsSchemaVersion: 2,
     floorProvider: 'outcry',
     currency: settings.currency,
-    skipRate: parameters && settings.holdout > 0 ? Math.max(1, Math.round(100 * settings.holdout)) : 0,
+    skipRate: parameters && holdoutShare > 0 ? Math.max(1, Math.round(100 * holdoutShare)) : 0,
     modelGroups: weights.map((modelWeight, arm) => {
       const floorOf = (segment: number): number =>
         fromMicros(clamp(floors[segment]?.[arm] ?? 0, lowestFloorMicros(settings), highest));

@@ -1,6 +1,6 @@
 import { AMOUNT_MAX_MICROS } from '../../../base/money.js';
 import { clamp, countAtMost } from '../../../base/statistics.js';
-import type { PriceRule } from './ranking.js';
+import type { PriceRule, Ranking } from './ranking.js';
 
 /**
  * Scores by price, in micros. Piece k starts at `prices[k]` with `scores[k]` and climbs by `slopes[k]`, but never
@@ -27,6 +27,15 @@ export class ReserveRule implements PriceRule {
   estimateMicros(score: number, strictly: boolean): number {
     return strictly ? Math.floor(score) + 1 : Math.ceil(score);
   }
+}
+
+/** Below full strength, bids rank by price above that share of each reserve. No bid moves a rule, so it stays truthful. */
+export function softened(ranking: Ranking, strength: number): Ranking {
+  if (strength === 1) return ranking;
+  return {
+    ruleFor: (signal, bidder) =>
+      new ReserveRule(Math.round(strength * ranking.ruleFor(signal, bidder).reserveMicros)),
+  };
 }
 
 /** A curve whose prices and scores are both multiplied by `scale`. */

@@ -51,6 +51,7 @@ function markets({ ownBids = false, bestSet = maybe(fc.constant(true)) } = {}) {
     { settings: {}, model: undefined },
     { settings: { floor: 1 }, model: 'curve' },
     { settings: { maxReserve: 1.5 }, model: 'curve' },
+    { settings: {}, model: 'softened' },
     { settings: { format: 'second-price' }, model: 'reserves' },
   );
   return fc

@@ -2,7 +2,7 @@ import { checkerFor } from '../../../../../src/core/base/schema.js';
 import { clearAuction } from '../../../../../src/core/formats/single-price/clearing/clear.js';
 import type { Ranking } from '../../../../../src/core/formats/single-price/terms/ranking.js';
 import { AuctionSchema } from '../../../../../src/core/formats/single-price/terms/request.js';
-import { CurveRule, ReserveRule } from '../../../../../src/core/formats/single-price/terms/rules.js';
+import { CurveRule, ReserveRule, softened } from '../../../../../src/core/formats/single-price/terms/rules.js';
 
 const check = checkerFor(AuctionSchema);
 
@@ -14,6 +14,7 @@ export const RANKINGS: Record<string, Ranking> = {
   /** The signal is the reserve. */
   reserves: { ruleFor: (signal) => new ReserveRule(Math.round((signal || 0) * 1e6)) },
 };
+RANKINGS.softened = softened(RANKINGS.curve, 0.75);
 
 export function clear(auction: object, settings: object = {}, model?: string) {
   const [request, inForce] = [check({ id: 'a', ...auction }), { format: 'myerson', floor: 0, ...settings }];

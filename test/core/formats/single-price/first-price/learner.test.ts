@@ -75,7 +75,7 @@ describe('rules for Prebid', () => {
     const { rules, loss } = compress(samples, segments, losses, 10);
     const floors = [0, 1.2345e6, 3999e6].map((floor) => Array(10).fill(floor));
     const parameters: any = { tag: 2 ** 32 - 1, weights: Array(10).fill(100), floors, prebid: rules };
-    return { loss, file: prebidFileOf(parameters, { ...FIRST_PRICE, currency: 'USD', holdout: 0.05 }) };
+    return { loss, file: prebidFileOf(parameters, { ...FIRST_PRICE, currency: 'USD' }, 0.05) };
   }
 
   it('use wildcards, and keep a floor of zero as a rule', () => {

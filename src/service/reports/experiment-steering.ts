@@ -1,0 +1,66 @@
+import { Injectable, type OnModuleInit } from '@nestjs/common';
+import { hashText } from '../../core/base/hash.js';
+import { seededRandom } from '../../core/base/random.js';
+import {
+  bestStrength,
+  firstPlan,
+  MEMORY_DAYS,
+  nextPlan,
+} from '../../core/learning/experiments/controller.js';
+import { Findings } from '../../core/learning/experiments/findings.js';
+import { Database } from '../../platform/database/database.js';
+import { Posting } from '../books/posting.js';
+import { MINUTE_MS } from '../markets/calendar.js';
+import { MarketSchedule } from '../markets/market-schedule.js';
+import type { ExperimentState, Market } from '../markets/market.js';
+import { countBuyers, readEvidence } from './experiment-evidence.js';
+import { percent } from './experiment-words.js';
+import { RollbackGuard } from './rollback-guard.js';
+
+/** Chooses each market's strength whenever its last plan has run out. */
+@Injectable()
+export class ExperimentSteering implements OnModuleInit {
+  constructor(
+    private readonly database: Database,
+    private readonly schedule: MarketSchedule,
+    private readonly posting: Posting,
+    private readonly guard: RollbackGuard,
+  ) {}
+
+  onModuleInit(): void {
+    this.schedule.add('judging', {
+      name: 'steering experiments',
+      run: async (market) => {
+        if (market.isExperimenting && market.activeModel !== null) await this.steer(market);
+        return MINUTE_MS - (market.nowMs() % MINUTE_MS);
+      },
+    });
+  }
+
+  private async steer(market: Market): Promise<void> {
+    const now = market.calendar.fractionalDayOf(market.nowMs());
+    const today = Math.floor(now);
+    const last = market.experiment?.plan;
+    if (!last) return void (await this.save(market, { plan: firstPlan(today) }));
+    if (today < last.untilDay) return;
+    await this.posting.catchUp(market);
+    const buyers = await countBuyers(this.database, market.id, today);
+    const totals = await readEvidence(this.database, market, today - MEMORY_DAYS, today + 1);
+    const findings = new Findings(totals, now, buyers.recur);
+    const plan = nextPlan(last, findings, seededRandom(hashText(market.secret, today)));
+    if (!(await this.save(market, { plan, buyers }))) return;
+    if (plan.phase !== 'losing' || last.phase === 'losing' || !market.settings.autoRollback) return;
+    const loss = percent(-bestStrength(findings).lift.estimate);
+    await this.guard.rollBack(market, `once buyers have reacted, it loses ${loss} even at its best strength`);
+  }
+
+  /** False if another replica has just decided. */
+  private async save({ id, experiment }: Market, state: ExperimentState): Promise<boolean> {
+    const saved = await this.database.query(
+      `UPDATE markets SET experiment = $2, revision = revision + 1
+       WHERE id = $1 AND (experiment->'plan'->>'untilDay')::int IS NOT DISTINCT FROM $3 RETURNING id`,
+      [id, JSON.stringify(state), experiment?.plan.untilDay ?? null],
+    );
+    return saved.length > 0;
+  }
+}
