@@ -42,7 +42,14 @@ async function fitEveryLearner(market: string) {
 async function recordMarket(market: string, auctionIds: string[]) {
   await record('GET', market);
   await record('GET', `${market}/report`, undefined, ({ total }) => ({
-    total: { ...total, added: undefined, lift: undefined, liftNote: undefined, gainAtUnchangedBids: undefined, gainNote: undefined },
+    total: {
+      ...total,
+      added: undefined,
+      lift: undefined,
+      liftNote: undefined,
+      gainAtUnchangedBids: undefined,
+      gainNote: undefined,
+    },
   }));
   const { models } = await record('GET', `${market}/models`, undefined, (list) => ({
     models: list.models.map(({ version, checksum }) => ({ version, checksum })),

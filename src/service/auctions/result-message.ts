@@ -38,7 +38,7 @@ function factsOf(auction: ClearedAuction): object {
       cost: nanosToDecimalString(priceNanos(win, auction)),
     })),
     modelInService: auction.model || null,
-    holdoutShare: settings.holdout,
+    holdoutShare: market.holdoutShare,
     signalBand: signalBand === NO_SIGNAL_BAND ? undefined : signalRangeOf(signalBand),
     gain: fromMicros(auction.gainMicros) / gainDivisor,
     shadowLift: arm === ARM.shadow ? fromMicros(auction.shadowLiftMicros) / gainDivisor : undefined,

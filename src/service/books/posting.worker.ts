@@ -90,7 +90,11 @@ async function postSome(sql: Sql, { marketId, timeZone, newest }: Backlog): Prom
   return hasMore || !isSaved;
 }
 
-function add(totals: PartyTotals, experiment: TotalsTable, { commit, atMs, bidders, auctions, charges }: Unposted): void {
+function add(
+  totals: PartyTotals,
+  experiment: TotalsTable,
+  { commit, atMs, bidders, auctions, charges }: Unposted,
+): void {
   const recordsIn = (heads: string | null): JournalRecord[] =>
     (heads?.split(RECORD_SEPARATOR) ?? []).map((head, place) => ({
       commit,
@@ -102,7 +106,8 @@ function add(totals: PartyTotals, experiment: TotalsTable, { commit, atMs, bidde
     }));
   const entries: (Bidding[] | Totals)[] = JSON.parse(bidders ?? '[]');
   const records = recordsIn(auctions);
-  for (const record of records) totals.addAuction(placedAuctionOf(record), entries[record.place] as Bidding[]);
+  for (const record of records)
+    totals.addAuction(placedAuctionOf(record), entries[record.place] as Bidding[]);
   for (const entry of entries.slice(records.length)) experiment.add(entry as Totals);
   for (const record of recordsIn(charges)) totals.addCharge(chargeOf(record));
 }

@@ -1,20 +1,15 @@
 import { Injectable, type OnModuleInit } from '@nestjs/common';
 import { hashText } from '../../core/base/hash.js';
-import { seededRandom } from '../../core/base/random.js';
-import {
-  bestStrength,
-  firstPlan,
-  MEMORY_DAYS,
-  nextPlan,
-} from '../../core/learning/experiments/controller.js';
-import { Findings } from '../../core/learning/experiments/findings.js';
+import { firstPlan, MEMORY_DAYS } from '../../core/learning/experiments/controller.js';
 import { Database } from '../../platform/database/database.js';
 import { Posting } from '../books/posting.js';
 import { MINUTE_MS } from '../markets/calendar.js';
 import { MarketSchedule } from '../markets/market-schedule.js';
 import type { ExperimentState, Market } from '../markets/market.js';
 import { countBuyers, readEvidence } from './experiment-evidence.js';
+import { ExperimentReports } from './experiment-reports.js';
 import { percent } from './experiment-words.js';
+import type { Decision, DecisionTask } from './experiment.worker.js';
 import { RollbackGuard } from './rollback-guard.js';
 
 /** Chooses each market's strength whenever its last plan has run out. */
@@ -24,6 +19,7 @@ export class ExperimentSteering implements OnModuleInit {
     private readonly database: Database,
     private readonly schedule: MarketSchedule,
     private readonly posting: Posting,
+    private readonly reports: ExperimentReports,
     private readonly guard: RollbackGuard,
   ) {}
 
@@ -41,16 +37,17 @@ export class ExperimentSteering implements OnModuleInit {
     const now = market.calendar.fractionalDayOf(market.nowMs());
     const today = Math.floor(now);
     const last = market.experiment?.plan;
-    if (!last) return void (await this.save(market, { plan: firstPlan(today) }));
-    if (today < last.untilDay) return;
+    if (!last) await this.save(market, { plan: firstPlan(today) });
+    if (!last || today < last.untilDay) return;
     await this.posting.catchUp(market);
     const buyers = await countBuyers(this.database, market.id, today);
     const totals = await readEvidence(this.database, market, today - MEMORY_DAYS, today + 1);
-    const findings = new Findings(totals, now, buyers.recur);
-    const plan = nextPlan(last, findings, seededRandom(hashText(market.secret, today)));
+    const seed = hashText(market.secret, today);
+    const task: DecisionTask = { totals, now, state: { plan: last, buyers }, seed };
+    const { plan, bestLift } = await this.reports.threads.run<Decision>('decide', task);
     if (!(await this.save(market, { plan, buyers }))) return;
     if (plan.phase !== 'losing' || last.phase === 'losing' || !market.settings.autoRollback) return;
-    const loss = percent(-bestStrength(findings).lift.estimate);
+    const loss = percent(-bestLift);
     await this.guard.rollBack(market, `once buyers have reacted, it loses ${loss} even at its best strength`);
   }
 

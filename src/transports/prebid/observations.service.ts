@@ -82,7 +82,9 @@ export class ObservationsService {
     const share = (amount: number): number | null => liftAsShare(amount, lift!.modelGain);
     return {
       auctions,
-      gainAtUnchangedBids: lift ? { estimate: share(lift.mean), low: share(lift.low), high: share(lift.high) } : null,
+      gainAtUnchangedBids: lift
+        ? { estimate: share(lift.mean), low: share(lift.low), high: share(lift.high) }
+        : null,
     };
   }
 

@@ -37,7 +37,10 @@ export const ObservationSummary = Type.Object({
   gainAtUnchangedBids: Nullable(
     Type.Object(
       { estimate: Share, low: Share, high: Share },
-      { description: 'Revenue over that of skipped auctions, as a share, with a 95% interval. Slower reactions of buyers may take it back.' },
+      {
+        description:
+          'Revenue over that of skipped auctions, as a share, with a 95% interval. Slower reactions of buyers may take it back.',
+      },
     ),
   ),
 });

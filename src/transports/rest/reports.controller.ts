@@ -22,8 +22,7 @@ const FIGURE_COLUMNS: Record<string, (figures: Report['total']) => Cell | undefi
   gain_share: ({ gainAtUnchangedBids: gain }) => gain?.share.estimate,
   gain_share_low: ({ gainAtUnchangedBids: gain }) => gain?.share.low,
   gain_share_high: ({ gainAtUnchangedBids: gain }) => gain?.share.high,
-  gain_note: ({ gainAtUnchangedBids: gain, gainNote }) =>
-    gainNote ?? `at unchanged bids, measured by ${gain!.measuredBy}`,
+  gain_note: ({ gainAtUnchangedBids: gain, gainNote }) => gainNote ?? `measured by ${gain!.measuredBy}`,
   added: ({ added }) => added?.estimate,
   added_low: ({ added }) => added?.low,
   added_high: ({ added }) => added?.high,

@@ -63,7 +63,7 @@ describe('previews', () => {
     const soldAt = (floor: number) => mean(bids.map(({ price }) => (price >= floor ? floor : 0)));
     expect(earnings.model).toBeCloseTo(mean(results.map(({ winners }) => winners[0]?.payment ?? 0)), 6);
     expect(earnings.against).toBeCloseTo(soldAt(0.5), 6);
-    expect(earnings.lift.value).toBeCloseTo(earnings.model / earnings.against - 1, 6);
+    expect(earnings.gainAtUnchangedBids.value).toBeCloseTo(earnings.model / earnings.against - 1, 6);
     expect(curves.bids).toHaveLength(900);
     expect(curves.revenue).toHaveLength(25);
     for (const { floor, against } of curves.revenue) expect(against).toBeCloseTo(soldAt(floor), 6);

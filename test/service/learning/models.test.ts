@@ -87,7 +87,10 @@ test('a quoted auction is cleared by the model and on the side of the holdout th
 describe('a report', () => {
   test('shows the gain over the holdout, by time, model and signal, as JSON and CSV', async () => {
     const { market } = await trainedMarket({ holdout: 0.2 });
-    expect((await server.call('GET', `${market}/report`)).total).toMatchObject({ auctions: 0, gainAtUnchangedBids: null });
+    expect((await server.call('GET', `${market}/report`)).total).toMatchObject({
+      auctions: 0,
+      gainAtUnchangedBids: null,
+    });
     const results = await sell(market, uniformAuctions(20, 'few'));
     expect((await server.call('GET', `${market}/report`)).total.gainNote).toContain('too few auctions');
     results.push(...(await sell(market, uniformAuctions(1000, 'a'))));

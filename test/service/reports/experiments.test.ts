@@ -62,9 +62,9 @@ test('days with and without the model take turns, and the report holds what was 
 test('a quote and a first answer outlast a change of strength', async () => {
   const market = await trainedMarket({ holdout: 1e-9 });
   const { auctions, results } = await sellDay(market, 0);
-  const early = await server.call('POST', `${market}/quotes`, { id: 'early', signal: 2 });
+  const early = await server.call('POST', `${market}/reserves`, { id: 'early', signal: 2 });
   await moveTo(market, 4);
-  const late = await server.call('POST', `${market}/quotes`, { id: 'late', signal: 2 });
+  const late = await server.call('POST', `${market}/reserves`, { id: 'late', signal: 2 });
   expect([early.reserve > 1, late]).toEqual([true, { id: 'late', reserve: 0, model: null, holdout: true }]);
   const sell = (id: string) =>
     server.call('POST', `${market}/auctions`, { id, signal: 2, bids: [{ bidder: 'a', price: 4 }] });
@@ -112,5 +112,8 @@ test('a holdout of 0 turns the experiment off', async () => {
   await moveTo(market, 4);
   await server.call('PATCH', market, { holdout: 0 });
   expect((await sellDay(market, 4)).results.every(({ model }) => model === 1)).toBe(true);
-  expect(await report(market)).toMatchObject({ total: { added: null }, experiment: { phase: 'off', strength: 1 } });
+  expect(await report(market)).toMatchObject({
+    total: { added: null },
+    experiment: { phase: 'off', strength: 1 },
+  });
 });

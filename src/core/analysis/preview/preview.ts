@@ -15,7 +15,9 @@ export const Preview = Type.Object({
         model: Type.Number(),
         against: Type.Number(),
         difference: Interval,
-        lift: Type.Union([Interval, Type.Null()], { description: 'The difference as a share.' }),
+        gainAtUnchangedBids: Type.Union([Interval, Type.Null()], {
+          description: 'The difference as a share. Buyers who react may take it back.',
+        }),
       },
       { description: 'Mean gains per auction, with 95% intervals. Absent where no bid is a true value.' },
     ),
@@ -41,7 +43,7 @@ export async function preview(
       model: mean(gains),
       against: mean(baseGains),
       difference: meanInterval(gains.map((gain, auction) => gain - baseGains[auction])),
-      lift: liftInterval(gains, baseGains),
+      gainAtUnchangedBids: liftInterval(gains, baseGains),
     },
     curves: await format.curves?.(values, settings, sides),
   };

@@ -242,24 +242,36 @@ export interface Range {
 
 /** Less than the 2.5% of a single look, since the same experiment is looked at every day. */
 const TAIL = 0.02;
-const NORMAL_POINTS = Array.from({ length: 81 }, (_, at) => (at - 40) / 10);
-const NORMAL_TOTAL = sum(NORMAL_POINTS.map((z) => Math.exp(-(z * z) / 2)));
+const BISECTIONS = 30;
+
+/** The normal distribution function, to within 0.0002. */
+const normalShareBelow = (z: number): number => 1 / (1 + Math.exp(-1.5976 * z * (1 + 0.04417 * z * z)));
 
 /** The posterior mean and interval of a figure that is normal under each account. */
 export function rangeOver(
   { accounts }: Reaction,
   figure: (account: Account) => { mean: number; variance: number },
 ): Range {
-  const points = accounts.flatMap((account) => {
+  const parts = accounts.map((account) => {
     const { mean: centre, variance } = figure(account);
-    return NORMAL_POINTS.map((z) => ({
-      value: centre + z * Math.sqrt(variance),
-      weight: (account.weight * Math.exp(-(z * z) / 2)) / NORMAL_TOTAL,
-    }));
+    return { weight: account.weight, centre, spread: Math.sqrt(variance) };
   });
-  points.sort((one, other) => one.value - other.value);
-  const valueAt = (share: number): number => points.find(({ weight }) => (share -= weight) <= 0)!.value;
-  const [low, high] = [valueAt(TAIL), valueAt(1 - TAIL)];
-  const estimate = sum(points.map(({ value, weight }) => value * weight));
-  return { estimate, low: Math.min(low, estimate), high: Math.max(high, estimate) };
+  const estimate = sum(parts.map(({ weight, centre }) => weight * centre));
+  const deviation = Math.sqrt(
+    sum(parts.map(({ weight, centre, spread }) => weight * (spread ** 2 + (centre - estimate) ** 2))),
+  );
+  // By Cantelli's inequality, each end lies within this many standard deviations.
+  const reachMax = deviation / Math.sqrt(TAIL);
+  const endOn = (side: number): number => {
+    let [near, far] = [0, reachMax];
+    for (let step = 0; step < BISECTIONS; step++) {
+      const reach = (near + far) / 2;
+      let beyond = 0;
+      for (const { weight, centre, spread } of parts)
+        beyond += weight * normalShareBelow((side * (centre - estimate) - reach) / spread);
+      [near, far] = beyond > TAIL ? [reach, far] : [near, reach];
+    }
+    return estimate + side * far;
+  };
+  return { estimate, low: endOn(-1), high: endOn(1) };
 }

@@ -30,7 +30,8 @@ function run(seed: number, { takeBack = 0, perLostSale = 0, noise = 0.02, sign =
     if (day >= plan.untilDay) plan = nextPlan(plan, new Findings(totals, day, recur), random);
     plans.push(plan);
     const at = STRENGTHS.indexOf(plan.strength);
-    const usual = sign * 500 * Math.exp(noise * randomNormal(random) + 0.003 * day + (day % 7 > 4 ? -0.2 : 0));
+    const usual =
+      sign * 500 * Math.exp(noise * randomNormal(random) + 0.003 * day + (day % 7 > 4 ? -0.2 : 0));
     const plain = usual * Math.exp(-sign * fall);
     const gains = GAINS.map((gain) => plain + gain * Math.abs(plain));
     const gain = gains[at];
@@ -49,18 +50,21 @@ function run(seed: number, { takeBack = 0, perLostSale = 0, noise = 0.02, sign =
 }
 
 describe('what was added', () => {
-  test.each([{}, { takeBack: 0.5 }, { takeBack: 0.95 }, { takeBack: 0.6, perLostSale: 1 }, { takeBack: 0.5, sign: -1 }])(
-    'lies in a narrow interval, for buyers %j',
-    (buyers) => {
-      const held = [1, 2, 3, 4, 5, 6].filter((seed) => {
-        const { findings, truth, never } = run(seed, buyers);
-        const { low, high } = findings.added()!;
-        expect(high - low).toBeLessThan(0.07 * never);
-        return low <= truth && truth <= high;
-      });
-      expect(held.length).toBeGreaterThanOrEqual(5);
-    },
-  );
+  test.each([
+    {},
+    { takeBack: 0.5 },
+    { takeBack: 0.95 },
+    { takeBack: 0.6, perLostSale: 1 },
+    { takeBack: 0.5, sign: -1 },
+  ])('lies in a narrow interval, for buyers %j', (buyers) => {
+    const held = [1, 2, 3, 4, 5, 6].filter((seed) => {
+      const { findings, truth, never } = run(seed, buyers);
+      const { low, high } = findings.added()!;
+      expect(high - low).toBeLessThan(0.07 * never);
+      return low <= truth && truth <= high;
+    });
+    expect(held.length).toBeGreaterThanOrEqual(5);
+  });
 
   test('is null until there are days on both sides', () => {
     const { totals } = run(1, {});
@@ -110,8 +114,14 @@ test('the holdout stands in for replays that it contradicts', () => {
     // Bidders under the floor stayed silent, so the replay finds half of the revenue.
     {
       ...noSums(),
-      ...{ day: 0, strength: 1, isHoldout: false, auctions: 10_000, gain: 11_000, gainSquares: 20_000 },
-      ...{ replayed: 10_000, replayedGains: [5_500, 8_000, 10_000, 11_000] },
+      day: 0,
+      strength: 1,
+      isHoldout: false,
+      auctions: 10_000,
+      gain: 11_000,
+      gainSquares: 20_000,
+      replayed: 10_000,
+      replayedGains: [5_500, 8_000, 10_000, 11_000],
     },
     { ...noSums(), day: 0, strength: 0, isHoldout: true, auctions: 500, gain: gainWithout, gainSquares: 900 },
   ];

@@ -109,7 +109,8 @@ function ReportView({ report }: { report: Report }): ReactNode {
     {
       title: '95% sure',
       kind: 'figure',
-      cell: ({ gainAtUnchangedBids: lift }) => lift && `${formatChange(lift.share.low)} to ${formatChange(lift.share.high)}`,
+      cell: ({ gainAtUnchangedBids: lift }) =>
+        lift && `${formatChange(lift.share.low)} to ${formatChange(lift.share.high)}`,
     },
   ];
   const bySignal = report.bySignal.some(({ signalFrom }) => signalFrom !== null);

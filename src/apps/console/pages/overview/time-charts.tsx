@@ -110,7 +110,9 @@ export function LiftChart({ report }: { report: Report }): ReactNode {
       </Empty>
     );
   }
-  const share = ({ gainAtUnchangedBids: lift }: Period): NonNullable<Figures['gainAtUnchangedBids']>['share'] => lift!.share;
+  const share = ({
+    gainAtUnchangedBids: lift,
+  }: Period): NonNullable<Figures['gainAtUnchangedBids']>['share'] => lift!.share;
   const marks = [
     Plot.rect(measured, {
       x1: 'start',

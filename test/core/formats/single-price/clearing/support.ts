@@ -2,7 +2,11 @@ import { checkerFor } from '../../../../../src/core/base/schema.js';
 import { clearAuction } from '../../../../../src/core/formats/single-price/clearing/clear.js';
 import type { Ranking } from '../../../../../src/core/formats/single-price/terms/ranking.js';
 import { AuctionSchema } from '../../../../../src/core/formats/single-price/terms/request.js';
-import { CurveRule, ReserveRule, softened } from '../../../../../src/core/formats/single-price/terms/rules.js';
+import {
+  CurveRule,
+  ReserveRule,
+  softened,
+} from '../../../../../src/core/formats/single-price/terms/rules.js';
 
 const check = checkerFor(AuctionSchema);
 
