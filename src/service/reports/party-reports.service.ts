@@ -115,6 +115,8 @@ export class PartyReportsService {
       sold: Number(addUp(sums, 'wins')),
       clearedRevenue: nanosToDecimalString(addUp(sums, 'clearedNanos')),
       billedRevenue: amountsOf(sums).total,
+      added: null,
+      lift: null,
       gainNote: 'a key that is limited to bidders or publishers sees only their own figures',
     };
     const { currency, timeZone } = market.settings;

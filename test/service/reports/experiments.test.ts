@@ -1,5 +1,6 @@
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { seededRandom } from '../../../src/core/base/random.js';
+import { randomTenders, settingsFor } from '../../core/formats/procurement/support.js';
 import { uniformLog } from '../../support/bids.js';
 import { type Server, startServer } from '../../support/server.js';
 
@@ -116,4 +117,59 @@ test('a holdout of 0 turns the experiment off', async () => {
     total: { added: null },
     experiment: { phase: 'off', strength: 1 },
   });
+});
+
+test("Prebid's file follows the strength, and its observations are measured", async () => {
+  const market = await server.createMarket({
+    clock: after(0),
+    format: 'first-price',
+    holdout: 0.1,
+    refit: false,
+  });
+  const random = seededRandom(1);
+  const observeDay = async (day: number) => {
+    const { modelGroups, skipRate } = await server.call('GET', `${market}/prebid-floors.json`);
+    const [{ modelVersion }] = modelGroups;
+    // Bidders pay a tenth more wherever the file applies.
+    const observations = Array.from({ length: 600 }, (_, n) => {
+      const skipped = 100 * random() < skipRate;
+      const price = (skipRate > 0 && !skipped ? 1.1 : 1) * (1 + (n % 10) / 10);
+      return { id: `${day}-${n}`, modelVersion, skipped, bids: [{ bidder: 'a', price }] };
+    });
+    await server.call('POST', `${market}/observations`, { observations });
+    await moveTo(market, day + 1);
+    return skipRate;
+  };
+  await observeDay(0);
+  expect(await server.runJob(`${market}/refits`)).toMatchObject({ promoted: true });
+  await moveTo(market, 1);
+  const skipRates = [];
+  for (let day = 1; day < 9; day++) skipRates.push(await observeDay(day));
+  expect(skipRates).toEqual([10, 10, 10, 10, 0, 0, 0, 0]);
+  const [{ added }, truth] = [(await report(market)).total, 4 * 540 * 0.145];
+  expect([added.low > 0, added.low < truth, truth < added.high]).toEqual([true, true, true]);
+});
+
+test('in procurement, what is added is the saving in total cost', async () => {
+  const market = await server.createMarket({
+    ...settingsFor(),
+    clock: after(0),
+    holdout: 0.05,
+    refit: false,
+  });
+  const tenders = randomTenders(100, 1);
+  const sendDay = async (day: number, some = tenders) => {
+    const auctions = some.map((tender, n) => ({ ...tender, id: `${day}-${n}` }));
+    await server.call('POST', `${market}/auctions/batch`, { auctions });
+  };
+  await sendDay(-1, randomTenders(500, 2));
+  expect(await server.runJob(`${market}/refits`)).toMatchObject({ promoted: true });
+  for (let day = 1; day <= 9; day++) {
+    await moveTo(market, day);
+    if (day < 9) await sendDay(day);
+  }
+  const { total, experiment } = await report(market, '?from=2031-03-02');
+  // The tenders are the same each day, so a day off shows what every day would have cost.
+  const truth = experiment.days.reduce((saved, { gain }) => saved + gain - experiment.days[5].gain, 0);
+  expect([truth > 0, total.added.low < truth, truth < total.added.high]).toEqual([true, true, true]);
 });

@@ -70,7 +70,7 @@ function Earnings({ preview: { earnings }, names }: { preview: Preview; names: N
   const tools = useMarket();
   const { format, money } = tools;
   if (!earnings) return <Text size="sm">There are no bids to compare them on.</Text>;
-  const { difference, lift } = earnings;
+  const { difference, gainAtUnchangedBids: lift } = earnings;
   const { earn: verb, gainSign: sign } = format.words;
   const [{ value, low, high }, shown] = lift ? [lift, formatChange] : [difference, money];
   const label = (name: string): string =>
