@@ -78,7 +78,7 @@ test('a quote and a first answer outlast a change of strength', async () => {
 test('a slow loss, which the holdout cannot see, rolls the model back', async () => {
   const market = await trainedMarket();
   let scale = 1;
-  for (let day = 0; day < 24; day++) {
+  for (let day = 0; day < 35; day++) {
     scale = (await sellDay(market, day, { scale })).hadModel ? 0.75 : 1;
     if ((await moveTo(market, day + 1)).activeModel === null) break;
   }

@@ -36,6 +36,9 @@ const PRECISION = { points: 0.025, ofLift: 0.1 };
 /** Under this chance that they react, buyers plainly do not. */
 const REACTION_UNLIKELY = 0.05;
 
+/** A model is not given up before it has had this many days at the softest strength, where it is likeliest to pay. */
+const SOFTEST_DAYS_MIN = 8;
+
 /** The strength above none that pays best in the long run. */
 export function bestStrength(findings: Findings): { strength: Strength; lift: Range } {
   return STRENGTHS.slice(1)
@@ -70,10 +73,13 @@ export function nextPlan(last: Plan, findings: Findings, random: Random): Plan {
   // Days off would teach nothing about a model that has not served yet.
   if (history.days.every(isOff)) return firstPlan(today);
 
-  const { strength, lift } = bestStrength(findings);
-  const known = isKnown(findings, lift);
+  const { strength: best, lift } = bestStrength(findings);
+  const softestDays = history.days.filter((day) => !isOff(day) && day.strength <= STRENGTHS[1]).length;
+  const isTooSoonToGiveUp = lift.estimate < 0 && softestDays < SOFTEST_DAYS_MIN;
+  const strength = isTooSoonToGiveUp ? STRENGTHS[1] : best;
+  const known = !isTooSoonToGiveUp && isKnown(findings, lift);
   const isCheckDue = today - last.checkedDay >= CHECK_EVERY_DAYS[known ? 'sure' : 'unsure'];
-  if (findings.isInformed && lift.high < 0) {
+  if (findings.isInformed && !isTooSoonToGiveUp && lift.high < 0) {
     const isTrial = today - last.checkedDay >= CHECK_EVERY_DAYS.unsure;
     return plan('losing', isTrial ? strength : 0, isTrial || last.phase !== 'losing');
   }
@@ -81,6 +87,6 @@ export function nextPlan(last: Plan, findings: Findings, random: Random): Plan {
   if (!known && untilDay <= last.startedDay + MEASURING_DAYS)
     return last.strength > 0 ? plan('measuring', 0, true) : plan('measuring', strength);
   // A close call goes to the model, since days with it go on teaching and days without it do not.
-  const pays = lift.estimate + lift.high >= 0;
+  const pays = isTooSoonToGiveUp || lift.estimate + lift.high >= 0;
   return plan('settled', pays === isCheckDue ? 0 : strength, isCheckDue);
 }

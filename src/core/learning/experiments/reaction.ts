@@ -36,8 +36,8 @@ const SPIKE = {
 };
 const SLAB = {
   isReacting: true,
-  slopes: { gain: 0.5, lostSales: 0.15 },
-  spread: { gain: 0.4, lostSales: 0.35 },
+  slopes: { gain: 0.5, lostSales: 0.25 },
+  spread: { gain: 0.4, lostSales: 0.7 },
 };
 
 /** The percentage of the gain that goes with each percent of the bids. It is higher where few bidders compete. */

@@ -101,11 +101,13 @@ describe('the controller', () => {
   });
 
   test('keeps the model out where every strength loses, and tries it again', () => {
-    const { plans } = run(1, { takeBack: 1.6, noise: 0.005 });
+    const { plans, totals } = run(1, { takeBack: 1.6, noise: 0.005 });
     const losing = plans.filter(({ phase }) => phase === 'losing');
-    expect(losing.length).toBeGreaterThan(35);
-    const trials = losing.filter(({ strength }) => strength > 0).length;
-    expect([trials > 0, trials <= 5]).toEqual([true, true]);
+    expect(losing.length).toBeGreaterThan(20);
+    expect(losing.every(({ strength }) => strength === 0)).toBe(true);
+    expect(plans.filter(({ strength }) => strength === 0.5).length).toBeGreaterThanOrEqual(8);
+    const later = nextPlan(losing[0], new Findings(totals, losing[0].fromDay + 35, true), seededRandom(1));
+    expect(later).toMatchObject({ phase: 'losing', strength: 0.5 });
   });
 });
 
