@@ -1,14 +1,7 @@
 // What buyers did under pressure, for a person to read. No decision rests on it.
 import type { Day } from './days.js';
 import type { Findings } from './findings.js';
-import {
-  fallUnder,
-  fitSeries,
-  logBidsPerAuction,
-  type Range,
-  rangeOver,
-  varianceOfFall,
-} from './reaction.js';
+import { fallUnder, fitSeries, type Range, rangeOver, varianceOfFall } from './reaction.js';
 
 /** Each is the settled change at full strength, as a share. Null where the market has no such figure. */
 export type BuyerChanges = Record<'pricePaid' | 'bidLevel' | 'bidsPerAuction', Range | null>;
@@ -37,6 +30,6 @@ export function buyerChangesOf({ history, today, biddersRecur }: Findings): Buye
   return {
     pricePaid: changeIn((day) => Math.log(pricePaidOf(day) ?? 0)),
     bidLevel: changeIn((day) => Math.log(bidLevelOf(day) ?? 0)),
-    bidsPerAuction: changeIn(logBidsPerAuction),
+    bidsPerAuction: changeIn(({ bids, auctions }) => Math.log(bids / auctions)),
   };
 }

@@ -1,4 +1,5 @@
 // How buyers answer pressure: a Bayesian regression of a daily series on the pressure of the days before.
+import { addToGroup } from '../../base/groups.js';
 import { mean, sum } from '../../base/statistics.js';
 import { BACKGROUNDS, centred, designOf, whiten } from './background.js';
 import type { Day, History, Pressure } from './days.js';
@@ -28,27 +29,27 @@ export interface Account {
   covariance: Covariance;
 }
 
-/** A spike and a slab. Buyers who hold their spend fixed take back all of the gain, which is a slope of 1. */
-const SPIKE = {
-  isReacting: false,
-  slopes: { gain: 0, lostSales: 0 },
-  spread: { gain: 0.06, lostSales: 0.01 },
-};
-const SLAB = {
-  isReacting: true,
-  slopes: { gain: 0.5, lostSales: 0.25 },
-  spread: { gain: 0.4, lostSales: 0.7 },
-};
+/** A normal prior on the slopes. */
+interface Prior {
+  slopes: Pressure;
+  spread: Pressure;
+}
 
-/** The percentage of the gain that goes with each percent of the bids. It is higher where few bidders compete. */
-const TURNOUT_ELASTICITY = { mean: 1.1, spread: 0.35 };
+/** Each series either stays as it is, which is the spike, or moves by a slab of its own. */
+const SPIKE: Prior = { slopes: { gain: 0, lostSales: 0 }, spread: { gain: 0.06, lostSales: 0.01 } };
+const SLABS = {
+  /** Buyers who hold their spend or their return fixed take back all of the gain, which is a slope of 1. */
+  bidLevel: { slopes: { gain: 0.5, lostSales: 0.1 }, spread: { gain: 0.4, lostSales: 0.2 } },
+  /** Those who are refused a sale may also leave, and take far more with them. */
+  other: { slopes: { gain: 0.4, lostSales: 0.25 }, spread: { gain: 0.4, lostSales: 0.7 } },
+} satisfies Record<string, Prior>;
 
-/** `gainError` widens them, for a series that may move with the gain itself. */
-function spikesAndSlabs(gainError: number): Account[] {
+function priorsOf(slab: Prior, gainError: number): Account[] {
   return LAGS.flatMap(({ chance }, lag) =>
-    [SPIKE, SLAB].map(({ isReacting, slopes, spread }): Account => {
+    [SPIKE, slab].map((prior): Account => {
+      const { slopes, spread } = prior;
       const covariance: Covariance = [spread.gain ** 2 + gainError ** 2, 0, spread.lostSales ** 2];
-      return { weight: chance / 2, isReacting, lag, slopes, covariance };
+      return { weight: chance / 2, isReacting: prior === slab, lag, slopes, covariance };
     }),
   );
 }
@@ -131,12 +132,15 @@ function wholeDays(days: Day[], today: number): number[] {
   );
 }
 
-/** Fits the logarithm that `read` gives of each day. */
-export function fitSeries(days: Day[], today: number, read: (day: Day) => number, gainError = 0): Reaction {
-  return fitWithPriors(days, today, read, spikesAndSlabs(gainError));
-}
-
-function fitWithPriors(days: Day[], today: number, read: (day: Day) => number, priors: Account[]): Reaction {
+/** Fits the logarithm that `read` gives of each day. `gainError` widens the prior on the slope of the gain. */
+export function fitSeries(
+  days: Day[],
+  today: number,
+  read: (day: Day) => number,
+  gainError = 0,
+  slab = SLABS.other,
+): Reaction {
+  const priors = priorsOf(slab, gainError);
   const felt = LAGS.map((lag) => feltPressures(days, lag));
   const used = wholeDays(days, today);
   const design = designOf(used.map((at) => days[at]));
@@ -160,60 +164,71 @@ function fitWithPriors(days: Day[], today: number, read: (day: Day) => number, p
   return { felt, accounts: normalised(fits) };
 }
 
-export const logBidsPerAuction = ({ bids, auctions }: Day): number => Math.log((bids + 0.5) / auctions);
-
-/** What a fall in the number of bids does to the gain, as one normal with the moments of these accounts of it. */
-function throughTurnout(accounts: Account[]): Pick<Account, 'weight' | 'slopes' | 'covariance'> {
+/** One normal with the moments of these accounts. */
+function merged(accounts: Account[]): Account {
   const weight = sum(accounts.map((account) => account.weight));
   const meanOf = (read: (account: Account) => number): number =>
     sum(accounts.map((account) => account.weight * read(account))) / weight;
-  const { mean: elasticity, spread } = TURNOUT_ELASTICITY;
   const slopes = {
-    gain: elasticity * meanOf((account) => account.slopes.gain),
-    lostSales: elasticity * meanOf((account) => account.slopes.lostSales),
+    gain: meanOf((each) => each.slopes.gain),
+    lostSales: meanOf((each) => each.slopes.lostSales),
   };
   const moment = (at: number, one: keyof Pressure, other: keyof Pressure): number =>
-    (elasticity ** 2 + spread ** 2) *
-      meanOf((each) => each.covariance[at] + each.slopes[one] * each.slopes[other]) -
-    slopes[one] * slopes[other];
+    meanOf(
+      (each) => each.covariance[at] + (each.slopes[one] - slopes[one]) * (each.slopes[other] - slopes[other]),
+    );
   const covariance: Covariance = [
     moment(0, 'gain', 'gain'),
     moment(1, 'gain', 'lostSales'),
     moment(2, 'lostSales', 'lostSales'),
   ];
-  return { weight, slopes, covariance };
+  return { ...accounts[0], weight, slopes, covariance };
+}
+
+/** The accounts of the sum of two series whose noise is independent. They share one lag. */
+function summed(first: Account[], second: Account[]): Account[] {
+  const kinds = new Map<string, Account[]>();
+  for (const account of second) addToGroup(kinds, `${account.lag} ${account.isReacting}`, account);
+  const others = [...kinds.values()].map(merged);
+  return first.flatMap(({ weight, lag, isReacting, slopes, covariance }) =>
+    others
+      .filter((other) => other.lag === lag)
+      .map((other) => ({
+        weight: (weight * other.weight) / LAGS[lag].chance,
+        lag,
+        isReacting: isReacting || other.isReacting,
+        slopes: {
+          gain: slopes.gain + other.slopes.gain,
+          lostSales: slopes.lostSales + other.slopes.lostSales,
+        },
+        covariance: covariance.map((value, at) => value + other.covariance[at]) as Covariance,
+      })),
+  );
+}
+
+/** How much a series jumps from one day to the next. */
+function roughness(values: number[]): number {
+  return sum(values.slice(1).map((value, at) => (value - values[at]) ** 2));
 }
 
 /**
- * How the gain with no model falls under pressure: through fewer bids, through lower ones, or both. The number of bids
- * is far less noisy than money, so it is fitted first, and gives the prior for its part and for the lag.
+ * How the gain with no model falls under pressure. A day's luck with prices is all in the level of its bids, so what is
+ * left without that level shows who took part, with far less noise. Where that holds, the two are fitted apart.
  */
-export function fitReaction({ days, pressures, gainError }: History, today: number): Reaction {
+export function fitReaction({ days, pressures, gainError, measuredBy }: History, today: number): Reaction {
   const usual = sum(days.map(({ plainGain }) => plainGain)) / sum(days.map(({ auctions }) => auctions));
   const logGain = ({ plainGain, auctions }: Day): number =>
     usual ? Math.sign(usual) * Math.log(Math.max(0.05, plainGain / auctions / usual)) : 0;
+  const logLevel = ({ logPrices, pricedBids }: Day): number => (Math.sign(usual) * logPrices) / pricedBids;
+  const logRest = (day: Day): number => logGain(day) - logLevel(day);
   const slopeError = gainError / Math.max(Math.abs(pressures.at(-1)!.gain), 0.01);
-  const turnout = fitSeries(days, today, logBidsPerAuction).accounts;
-  const priors = spikesAndSlabs(slopeError).flatMap((prices) =>
-    [false, true].flatMap((isReacting): Account[] => {
-      const alike = turnout.filter((each) => each.lag === prices.lag && each.isReacting === isReacting);
-      if (alike.length === 0) return [];
-      const { weight, slopes, covariance } = throughTurnout(alike);
-      return [
-        {
-          weight,
-          lag: prices.lag,
-          isReacting: isReacting || prices.isReacting,
-          slopes: {
-            gain: slopes.gain + prices.slopes.gain,
-            lostSales: slopes.lostSales + prices.slopes.lostSales,
-          },
-          covariance: covariance.map((value, at) => value + prices.covariance[at]) as Covariance,
-        },
-      ];
-    }),
-  );
-  return fitWithPriors(days, today, logGain, priors);
+  if (measuredBy === 'replay' && roughness(days.map(logRest)) < roughness(days.map(logGain))) {
+    const { felt, accounts } = fitSeries(days, today, logLevel, 0, SLABS.bidLevel);
+    const both = summed(accounts, fitSeries(days, today, logRest, slopeError).accounts);
+    // None are left where the two disagree on the lag.
+    if (both.length > 0) return { felt, accounts: normalised(both) };
+  }
+  return fitSeries(days, today, logGain, slopeError);
 }
 
 /** Where bidders do not come back, nothing carries over. */
