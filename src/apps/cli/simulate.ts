@@ -1,4 +1,5 @@
-import { type Command, Option } from 'commander';
+import { Argument, type Command, Option } from 'commander';
+import { CROWDS } from '../../core/analysis/simulation/crowds.js';
 import { VALUE_SHAPES } from '../../core/analysis/simulation/shapes.js';
 import { LIMITS } from '../../core/base/limits.js';
 import {
@@ -35,7 +36,28 @@ export function addSimulate(program: Command): void {
   withJsonOption(withServerOptions(withLearnerOptions(market))).action(async (flags) =>
     (await import('./actions/simulate.js')).simulateMarket(flags),
   );
+  addBuyers(simulate);
   addAutobidders(simulate);
+}
+
+function addBuyers(simulate: Command): void {
+  const buyers = simulate
+    .command('buyers')
+    .description('sell to buyers who react to prices, and set what Outcry says it added beside the truth')
+    .addArgument(new Argument('[kind]', 'how they react').choices(Object.keys(CROWDS)).default('mixed'))
+    .option('--days <count>', 'days to run', wholeBetween(1, 365), 60)
+    .option('--auctions <count>', 'auctions in a day', wholeBetween(50, 100_000), 2000)
+    .option(
+      '--reaction-days <days>',
+      'how long buyers take to adjust: 1, or 2 if fickle',
+      numberBetween(0.1, 100),
+    )
+    .addOption(formatOption('the kind of auction'))
+    .option('--seed <number>', 'the same seed gives the same run', wholeBetween(0, 2 ** 31), 1)
+    .option('--report <file>', 'write an HTML report with plots');
+  withJsonOption(buyers).action(async (kind, flags) =>
+    (await import('./actions/simulate-buyers.js')).simulateBuyers(kind, flags),
+  );
 }
 
 function addAutobidders(simulate: Command): void {
