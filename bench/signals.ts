@@ -120,10 +120,10 @@ async function revenue() {
       await format.replay(fresh, settings, learned.model),
     ];
     const lead = estimateMean(gains.map((gain, auction) => gain - without[auction]));
-    const lift = [lead.mean, lead.standardError]
+    const gain = [lead.mean, lead.standardError]
       .map((micros) => ((100 * micros) / mean(without)).toFixed(1))
       .join(' ± ');
-    rows.push({ name, auctions, kept: learned.kept, 'lift, %': lift, 'refit, s': learned.seconds });
+    rows.push({ name, auctions, kept: learned.kept, 'gain, %': gain, 'refit, s': learned.seconds });
   }
   console.table(rows);
 }

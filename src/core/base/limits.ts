@@ -72,6 +72,8 @@ export const LIMITS = {
   /** On one replica, which runs one and queues the rest. */
   previewsAtOnceMax: 8,
   previewSecondsMax: 60,
+  /** A backtest replays this many bids up to 80 times, to find where reacting buyers settle. */
+  bidsPerEquilibriumMax: 50_000,
 
   // Signal models
   /** The per-bidder learners keep a curve for this many of the busiest bidders, which bounds a model's size. */

@@ -28,7 +28,10 @@ export interface FitContext<Settings, Model> {
   saveCheckpoint(state: Uint8Array): Promise<void>;
 }
 
-/** The finding of a policy in `learning/gate.ts`. Gains are means per held-out auction, in the market's currency. */
+/**
+ * The finding of a policy in `learning/gate.ts`. Gains are means per held-out auction, in the market's currency.
+ * They are at unchanged bids, so buyers who react may take the difference back.
+ */
 export interface Verdict {
   readonly passed: boolean;
   readonly reason: string;

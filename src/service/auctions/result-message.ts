@@ -41,7 +41,7 @@ function factsOf(auction: ClearedAuction): object {
     holdoutShare: market.holdoutShare,
     signalBand: signalBand === NO_SIGNAL_BAND ? undefined : signalRangeOf(signalBand),
     gain: fromMicros(auction.gainMicros) / gainDivisor,
-    shadowLift: arm === ARM.shadow ? fromMicros(auction.shadowLiftMicros) / gainDivisor : undefined,
+    shadowGain: arm === ARM.shadow ? fromMicros(auction.shadowLiftMicros) / gainDivisor : undefined,
   };
 }
 

@@ -30,16 +30,16 @@ const SALES = 'sales.csv --column price=Bid --column auction_id=Lot --column sig
 
 describe('with no server', () => {
   it('backtests a log and writes a report', () => {
-    const { rules, liftOver } = json(`backtest ${SALES} --pricing second-price`);
+    const { rules, gainOver } = json(`backtest ${SALES} --pricing second-price`);
     const revenue = Object.fromEntries(rules.map(({ rule, perAuction }) => [rule, perAuction.value]));
     expect(revenue).toMatchObject({ actual: 1.5, 'no-floor': 1.5, 'one-floor': 10, 'bucket-floors': 15 });
-    expect([liftOver, revenue.outcry > 14]).toEqual(['actual', true]);
+    expect([gainOver, revenue.outcry > 14]).toEqual(['actual', true]);
     expect(read('backtest.html').match(/<svg/g)).toHaveLength(3);
   });
 
-  it('claims no lift from first-price bids', () => {
+  it('claims no gain from first-price bids', () => {
     const { stdout } = outcry(`backtest ${SALES} --pricing first-price`);
-    expect(stdout).toMatch(/No lift is claimed[^]*Actual receipts +6,000 +15 /);
+    expect(stdout).toMatch(/No gain is claimed[^]*Actual receipts +6,000 +15 /);
     expect(stdout).not.toMatch(/^Outcry/m);
   });
 
@@ -58,6 +58,26 @@ describe('with no server', () => {
       'reserves many.csv --log sales.csv --pricing first-price --log-column price=Bid --log-column signal=Estimate',
     );
     expect([new Set(lots.map(({ reserve }) => reserve)), notes.length]).toEqual([new Set([0]), 1]);
+  });
+
+  it('says what is left of a gain if buyers react, or why it cannot', () => {
+    expect(outcry(`backtest ${SALES} --pricing second-price`).stdout).toMatch(
+      /At unchanged bids, Outcry would[^]*names no buyer who bids in more than one auction/,
+    );
+    json('simulate --rounds 1 --out named.csv');
+    const { rules, reactions } = json('backtest named.csv --pricing second-price --report named.html');
+    expect(rules.at(-1).gainAtUnchangedBids.low).toBeGreaterThan(0.1);
+    expect(reactions).toMatchObject({ recurringBuyers: 2, fixedSpend: { gain: expect.closeTo(0, 1) } });
+    expect(read('named.html')).toMatch(/Hold their return on spend/);
+    expect(read('named.html')).not.toMatch(/\blift/i);
+  });
+
+  it('sets what Outcry said it added beside the truth', () => {
+    const run = json('simulate buyers targets --days 13 --auctions 600 --report buyers.html');
+    expect(run.added.high).toBeLessThan(run.gainAtUnchangedBids);
+    expect(read('buyers.html')).toMatch(/Outcry said it added[^]*It truly added[^]*<svg/);
+    expect(outcry('simulate buyers --days 1').stdout).toMatch(/cannot yet say what it added/);
+    expect(outcry('simulate buyers thrifty').stderr).toMatch(/mixed, budgets, targets, fickle, steady/);
   });
 
   it('simulates a market that learns', () => {

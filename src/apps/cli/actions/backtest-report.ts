@@ -19,11 +19,11 @@ const NAMES: Record<RuleName, string> = {
 
 const OBSTACLES: Record<Obstacle, string> = {
   'shaded-bids':
-    'No lift is claimed. First-price bidders bid less than their values, by an amount that depends on the floor, so replaying their bids says nothing of another rule. A first-price market measures its floors by experiment.',
+    'No gain is claimed. First-price bidders bid less than their values, by an amount that depends on the floor, so replaying their bids says nothing of another rule. A first-price market measures its floors by experiment.',
   'winners-only':
-    'No lift is claimed. bid_count shows that the log lacks the losing bids, which set the price under any other rule. Log at least the best losing bid, or run Outcry with its holdout.',
+    'No gain is claimed. bid_count shows that the log lacks the losing bids, which set the price under any other rule. Log at least the best losing bid, or run Outcry with its holdout.',
   'one-row-an-auction':
-    'No lift is claimed. The log shows no losing bids, so it may hold winners only, and the rules below are replayed as if nobody else had bid. If that is so, give --sole-bidders. If rows belong together, name their id with --column auction_id=HEADER.',
+    'No gain is claimed. The log shows no losing bids, so it may hold winners only, and the rules below are replayed as if nobody else had bid. If that is so, give --sole-bidders. If rows belong together, name their id with --column auction_id=HEADER.',
 };
 
 const RECEIPTS = {
@@ -41,7 +41,7 @@ const range = ({ low, high }: Interval, format: (value: number) => string): stri
   `${format(low)} to ${format(high)}`;
 
 export function describeBacktest(result: Backtest): Block[] {
-  const { bids, trainingAuctions, testAuctions, obstacle, censored, receipts, liftOver, verdict, rules } =
+  const { bids, trainingAuctions, testAuctions, obstacle, censored, receipts, gainOver, verdict, rules } =
     result;
   const size = `The log has ${formatCell(bids)} bids in ${formatCell(trainingAuctions + testAuctions)} auctions.`;
   const split = ` Every rule learned from the first ${formatCell(trainingAuctions)}, and is judged on the other ${formatCell(testAuctions)}.`;
@@ -52,15 +52,15 @@ export function describeBacktest(result: Backtest): Block[] {
       'Per auction',
       '95% interval',
       'Auctions that paid',
-      ...(liftOver ? ['Lift', '95% interval'] : []),
+      ...(gainOver ? ['Gain at unchanged bids', '95% interval'] : []),
     ],
-    rows: rules.map(({ rule, total, perAuction, earning, lift }) => [
+    rows: rules.map(({ rule, total, perAuction, earning, gainAtUnchangedBids: gain }) => [
       NAMES[rule],
       total,
       perAuction.value,
       range(perAuction, formatCell),
       formatShare(earning),
-      ...(liftOver ? [lift && signedShare(lift.value), lift && range(lift, signedShare)] : []),
+      ...(gainOver ? [gain && signedShare(gain.value), gain && range(gain, signedShare)] : []),
     ]),
   };
   return present<Block>([
@@ -75,23 +75,21 @@ export function describeBacktest(result: Backtest): Block[] {
         warning:
           'Bids below floor_in_force may be missing from the log, so a rule with lower floors may earn more than is shown.',
       },
-    verdict &&
-      'A replay assumes that the same bidders come and bid the same. Only a live holdout can show that they do.',
   ]);
 }
 
-function headline({ rules, liftOver }: Backtest): string {
-  const { lift, perAuction } = rules.find(({ rule }) => rule === 'outcry')!;
-  const base = liftOver === 'actual' ? 'the actual receipts' : 'second price with no floor';
-  if (!lift)
-    return `Outcry would have earned ${formatCell(perAuction.value)} an auction, against nothing for ${base}.`;
-  const interval = `(95% interval ${range(lift, signedShare)})`;
-  if (lift.low <= 0 && lift.high >= 0)
-    return `This log shows no clear difference between Outcry and ${base}: ${signedShare(lift.value)} ${interval}.`;
-  return `Outcry would have earned ${formatShare(Math.abs(lift.value))} ${lift.value > 0 ? 'more' : 'less'} than ${base} ${interval}.`;
+function headline({ rules, gainOver }: Backtest): string {
+  const { gainAtUnchangedBids: gain, perAuction } = rules.find(({ rule }) => rule === 'outcry')!;
+  const base = gainOver === 'actual' ? 'the actual receipts' : 'second price with no floor';
+  if (!gain)
+    return `At unchanged bids, Outcry would have earned ${formatCell(perAuction.value)} an auction, against nothing for ${base}.`;
+  const interval = `(95% interval ${range(gain, signedShare)})`;
+  if (gain.low <= 0 && gain.high >= 0)
+    return `At unchanged bids, this log shows no clear difference between Outcry and ${base}: ${signedShare(gain.value)} ${interval}.`;
+  return `At unchanged bids, Outcry would have earned ${formatShare(Math.abs(gain.value))} ${gain.value > 0 ? 'more' : 'less'} than ${base} ${interval}.`;
 }
 
-export function plotBacktest({ rules, liftOver }: Backtest, gains: Map<RuleName, Float64Array>): Block[] {
+export function plotBacktest({ rules, gainOver }: Backtest, gains: Map<RuleName, Float64Array>): Block[] {
   const bars = (
     intervalOf: (result: Backtest['rules'][number]) => Interval | null,
     scale: number,
@@ -104,22 +102,22 @@ export function plotBacktest({ rules, liftOver }: Backtest, gains: Map<RuleName,
       );
       return [{ name: NAMES[result.rule], value, low, high, highlighted: result.rule === 'outcry' }];
     });
-  const lifts = bars(({ lift }) => lift, 100);
-  const base = liftOver ? gains.get(liftOver) : undefined;
-  const over = liftOver ? ` over ${NAMES[liftOver].toLowerCase()}` : '';
+  const shares = bars(({ gainAtUnchangedBids }) => gainAtUnchangedBids, 100);
+  const base = gainOver ? gains.get(gainOver) : undefined;
+  const over = gainOver ? ` over ${NAMES[gainOver].toLowerCase()}` : '';
   const running: LineChart = {
-    title: `Running total of revenue${over}`,
+    title: `Running total of revenue${over}${gainOver ? ', at unchanged bids' : ''}`,
     xLabel: 'Auctions, oldest first',
     yLabel: `Revenue${over}`,
     series: [...gains]
       .reverse()
       .flatMap(([rule, own]) =>
-        rule === liftOver ? [] : [{ name: NAMES[rule], points: runningTotal(own, base) }],
+        rule === gainOver ? [] : [{ name: NAMES[rule], points: runningTotal(own, base) }],
       ),
   };
   return [
-    lifts.length > 0
-      ? { title: `Lift${over}, with 95% intervals`, valueLabel: 'Per cent', bars: lifts }
+    shares.length > 0
+      ? { title: `Gain${over} at unchanged bids, with 95% intervals`, valueLabel: 'Per cent', bars: shares }
       : {
           title: 'Revenue per auction, with 95% intervals',
           valueLabel: 'Revenue',

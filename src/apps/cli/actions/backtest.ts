@@ -1,6 +1,7 @@
 import { basename } from 'node:path';
 import { backtest } from '../../../core/analysis/backtest/backtest.js';
 import { PAYMENT_COLUMN } from '../../../core/analysis/backtest/evidence.js';
+import { replayReactions } from '../../../core/analysis/backtest/reactions.js';
 import { toMicros } from '../../../core/base/money.js';
 import { invalid } from '../../../core/base/problem.js';
 import { evenRows } from '../../../core/formats/single-price/model/encoding.js';
@@ -13,6 +14,7 @@ import { writePageFile } from '../shared/files.js';
 import type { LearnerFlags } from '../shared/flags.js';
 import { offlineMarket, readSamples } from '../shared/offline.js';
 import { describeReading, printResult } from '../shared/output.js';
+import { describeReactions } from './backtest-reactions.js';
 import { describeBacktest, plotBacktest, plotReserves } from './backtest-report.js';
 
 interface BacktestFlags extends ReadOptions, LearnerFlags {
@@ -48,8 +50,9 @@ export async function backtestLog(file: string, flags: BacktestFlags): Promise<v
     { ...flags, pricing },
   );
   const plan = { pricing, slots, soleBidders, floorMicros: toMicros(floor), trainingShare: flags.train };
-  const { result, test, gains } = await backtest(samples, plan, market);
-  const blocks = describeBacktest(result);
+  const { result: replayed, test, gains } = await backtest(samples, plan, market);
+  const result = { ...replayed, ...(await replayReactions(samples, replayed, market)) };
+  const blocks = [...describeBacktest(result), ...describeReactions(result)];
   if (report) {
     const bids = pickRows(test, evenRows(test.rowCount, PLOTTED_BIDS_MAX));
     const reserves = result.verdict

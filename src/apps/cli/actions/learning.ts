@@ -35,7 +35,7 @@ function describeCurve({ heldOutAuctions, gainWithoutModel, points, projections 
   const { gain: latest } = points[points.length - 1];
   const margins = points.map(({ standardError }) => Z_95 * standardError);
   return [
-    `Gain per auction on the latest ${formatCell(heldOutAuctions)} auctions. Second price gains ${formatCell(gainWithoutModel)}.`,
+    `Gain per auction on the latest ${formatCell(heldOutAuctions)} auctions, at unchanged bids. Second price gains ${formatCell(gainWithoutModel)}.`,
     {
       columns: ['Bids learned from', 'Gain', 'Over second price', '95% margin'],
       rows: points.map(({ samples, gain }, at) => [samples, gain, gain - gainWithoutModel, margins[at]]),

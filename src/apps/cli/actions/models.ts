@@ -16,7 +16,7 @@ export async function listModels(flags: MarketFlags): Promise<void> {
     verdict && verdict.candidateGain - verdict.incumbentGain,
     createdAt.replace(/T(.{5}).*/, ' $1 UTC'),
   ]);
-  const gain = `Gain ${await gainUnitOf(serverClient(flags), flags.market)}`;
+  const gain = `Gain ${await gainUnitOf(serverClient(flags), flags.market)} at unchanged bids`;
   const columns = ['Version', 'In service', 'Learner', 'Samples', 'Gate', gain, 'Made'];
   printResult(flags, answer, [
     rows.length > 0 ? { columns, rows } : 'There is no model yet: run outcry refit.',

@@ -39,5 +39,7 @@ export async function refitMarket(flags: MarketFlags & LearnerFlags): Promise<vo
       rows,
     },
     `Model ${model}, from ${formatCell(samples)} samples, is ${promoted ? 'now' : 'not'} in service: ${reason}.`,
+    rows.length > 0 &&
+      "These are gains at unchanged bids. The market's report says what is left once buyers have reacted.",
   ]);
 }

@@ -13,7 +13,7 @@ import {
   type Receipts,
   receiptsOf,
 } from './evidence.js';
-import { type Interval, liftInterval, meanInterval } from './intervals.js';
+import { type Interval, relativeGainInterval, meanInterval } from './intervals.js';
 import { type UsualFloor, usualFloors } from './usual-floors.js';
 
 export type RuleName = 'actual' | 'no-floor' | UsualFloor | 'outcry';
@@ -25,8 +25,8 @@ export interface RuleResult {
   perAuction: Interval;
   /** The share of auctions that brought in anything. */
   earning: number;
-  /** Null where the log cannot support one. */
-  lift: Interval | null;
+  /** As a share of what `gainOver` earned. Buyers who react may take it back. Null where the log cannot show it. */
+  gainAtUnchangedBids: Interval | null;
 }
 
 export interface Backtest {
@@ -38,7 +38,7 @@ export interface Backtest {
   censored: boolean;
   /** How the actual receipts are known. */
   receipts: Receipts['source'] | null;
-  liftOver: RuleName | null;
+  gainOver: RuleName | null;
   /** The gate's finding on the training auctions. */
   verdict: Verdict | null;
   rules: RuleResult[];
@@ -90,13 +90,14 @@ export async function backtest(
     ({ verdict } = await learning.refit(training));
     gains.set('outcry', await learning.replay(test));
   }
-  const liftOver = obstacle ? null : receipts ? 'actual' : 'no-floor';
+  const gainOver = obstacle ? null : receipts ? 'actual' : 'no-floor';
   const rules = [...gains].map(([rule, own]) => ({
     rule,
     total: fromMicros(Math.round(sum(own))),
     perAuction: meanInterval(own.map(fromMicros)),
     earning: own.filter((gain) => gain > 0).length / own.length,
-    lift: liftOver && rule !== liftOver ? liftInterval(own, gains.get(liftOver)!) : null,
+    gainAtUnchangedBids:
+      gainOver && rule !== gainOver ? relativeGainInterval(own, gains.get(gainOver)!) : null,
   }));
   const result: Backtest = {
     bids: log.rowCount,
@@ -105,7 +106,7 @@ export async function backtest(
     obstacle,
     censored: log.numbers.get(BID_COLUMN.floorInForce)?.some((floor) => floor > plan.floorMicros) ?? false,
     receipts: receipts?.source ?? null,
-    liftOver,
+    gainOver,
     verdict,
     rules,
   };

@@ -59,26 +59,40 @@ export function receiptsOf(
     return { source: 'winning-prices', gains: sumOfHighest(samples, prices, facts.slots) };
   }
   if (facts.pricing === 'myerson') return null;
-  const floors = numbers.get(BID_COLUMN.floorInForce);
-  const asRun = floors
-    ? { ...samples, numbers: new Map(numbers).set(BID_COLUMN.sellerFloor, floors) }
-    : samples;
-  return { source: 'second-price', gains: replayRanking(asRun, NO_MODEL, floorMicros).gains };
+  return { source: 'second-price', gains: replayRanking(asRun(samples), NO_MODEL, floorMicros).gains };
 }
 
-/** Takes each auction's highest amounts, so a payment may stand on the winner's row or on every row. */
-function sumOfHighest(samples: Samples, amounts: Float64Array, slots: number): Float64Array {
-  const { starts, auctionCount, numbers, labels } = samples;
+/** The auctions under the floors that their bidders were told. */
+export function asRun(samples: Samples): Samples {
+  const floors = samples.numbers.get(BID_COLUMN.floorInForce);
+  return floors
+    ? { ...samples, numbers: new Map(samples.numbers).set(BID_COLUMN.sellerFloor, floors) }
+    : samples;
+}
+
+/** Takes the highest bids that have an amount, so a payment may stand on the winner's row or on every row. */
+export function winningRowsOf(
+  samples: Samples,
+  amounts: Float64Array,
+): (auction: number, slots: number) => number[] {
+  const { starts, numbers, labels } = samples;
   const [prices, qualities] = [pricesOf(samples), numbers.get(BID_COLUMN.quality)];
   const bidders = labels.get(COLUMN.bidder)?.codes;
   const rank = (row: number): number => (amounts[row] > 0 ? prices[row] * cell(qualities, row, 1) : -1);
-  return new Float64Array(auctionCount).map((_, auction) => {
+  return (auction, slots) => {
     const rows = integersFrom(starts[auction], starts[auction + 1]);
     const winners = new Map<number, number>();
     for (const row of rows.sort((one, other) => rank(other) - rank(one))) {
       const bidder = bidders?.[row] || -row - 1;
       if (winners.size < slots && !winners.has(bidder)) winners.set(bidder, row);
     }
-    return sum([...winners.values()].map((row) => cell(amounts, row, 0) * cell(qualities, row, 1)));
-  });
+    return [...winners.values()];
+  };
+}
+
+function sumOfHighest(samples: Samples, amounts: Float64Array, slots: number): Float64Array {
+  const [winningRows, qualities] = [winningRowsOf(samples, amounts), samples.numbers.get(BID_COLUMN.quality)];
+  return new Float64Array(samples.auctionCount).map((_, auction) =>
+    sum(winningRows(auction, slots).map((row) => cell(amounts, row, 0) * cell(qualities, row, 1))),
+  );
 }

@@ -23,7 +23,7 @@ export function meanInterval(values: Float64Array): Interval {
 }
 
 /** The share by which one rule beats another on the same auctions, by the delta method. Null over nothing. */
-export function liftInterval(gains: Float64Array, baseGains: Float64Array): Interval | null {
+export function relativeGainInterval(gains: Float64Array, baseGains: Float64Array): Interval | null {
   const base = mean(baseGains);
   if (!(base > 0)) return null;
   const ratio = mean(gains) / base;

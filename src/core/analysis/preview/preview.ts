@@ -5,7 +5,7 @@ import { Curves, type Sides } from '../../contracts/curves.js';
 import type { Format } from '../../contracts/format.js';
 import type { BaseSettings } from '../../contracts/settings.js';
 import type { Samples } from '../../samples/table.js';
-import { Interval, liftInterval, meanInterval } from '../backtest/intervals.js';
+import { Interval, meanInterval, relativeGainInterval } from '../backtest/intervals.js';
 
 export const Preview = Type.Object({
   earnings: Type.Optional(
@@ -43,7 +43,7 @@ export async function preview(
       model: mean(gains),
       against: mean(baseGains),
       difference: meanInterval(gains.map((gain, auction) => gain - baseGains[auction])),
-      gainAtUnchangedBids: liftInterval(gains, baseGains),
+      gainAtUnchangedBids: relativeGainInterval(gains, baseGains),
     },
     curves: await format.curves?.(values, settings, sides),
   };

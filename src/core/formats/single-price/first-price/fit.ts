@@ -159,8 +159,8 @@ function forPrebid(
     notes: {
       fields: rules.fields,
       rules: rules.rules.length,
-      lift,
-      liftInFile,
+      gainAtUnchangedBids: lift,
+      gainInFile: liftInFile,
       compressionCost: lift - liftInFile,
     },
   };
