@@ -85,11 +85,16 @@ describeInBrowser('the console', () => {
     await see('800 bids added');
 
     await button('Learn a model').click();
-    await see('Model 1 is better, and was left for you to promote');
-    await follow('See what it would earn');
+    await see('Model 1 passed its test, and was left for you to promote');
+    await see('that it had not seen, at unchanged bids');
+    await follow('Compare it on recent bids');
     // The best reserve earns half the signal, whose mean is 3.
     const earned = await page.getByRole('group', { name: 'Model 1 would earn' }).innerText();
     expect(Number(/\$([\d.]+)/.exec(earned)![1])).toBeCloseTo(1.5, 0);
+    expect(await page.getByRole('group', { name: 'Gain at unchanged bids' }).innerText()).toMatch(
+      /\$1\.\d+\s+95% sure/,
+    );
+    expect(await page.getByRole('main').innerText()).not.toMatch(/\blift\b/i);
     const dots = page.getByRole('img', { name: 'Reserve against the signal' }).locator('circle');
     await expect.poll(() => dots.count()).toBeGreaterThan(700);
     await page.getByRole('img', { name: 'Revenue against the floor' }).locator('svg').waitFor();
@@ -251,6 +256,7 @@ describeInBrowser('the console', () => {
     await see('12 Mar 2020, 09:00 (Asia/Tokyo)');
 
     await follow('Overview');
+    await page.getByLabel('Period').selectOption({ label: 'Last 7 days' });
     await see('No auctions in this period');
     await page.getByLabel('Period').selectOption({ label: 'Last 30 days' });
     // The auction's day began on 1 March in UTC, and is 2 March in Tokyo.

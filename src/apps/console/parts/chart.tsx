@@ -1,4 +1,4 @@
-import { Box, ColorSwatch, Group, Text } from '@mantine/core';
+import { Box, Group, Text } from '@mantine/core';
 import { useElementSize } from '@mantine/hooks';
 import * as Plot from '@observablehq/plot';
 import { type ReactNode, useEffect } from 'react';
@@ -9,6 +9,7 @@ export const COLOUR = {
   gain: 'var(--mantine-color-teal-6)',
   other: 'var(--mantine-color-orange-6)',
   faint: 'var(--mantine-color-gray-5)',
+  shade: 'color-mix(in srgb, var(--mantine-color-gray-6) 25%, transparent)',
 };
 
 /** Any narrower, and the page is still being laid out. */
@@ -20,6 +21,19 @@ interface ChartProps {
   options: Plot.PlotOptions;
   /** Names, each with its colour. */
   legend?: [string, string][];
+}
+
+export function Legend({ entries }: { entries: [string, string][] }): ReactNode {
+  return (
+    <Group gap="lg" justify="center" mt="xs">
+      {entries.map(([name, colour]) => (
+        <Group key={colour} gap={6}>
+          <Box bg={colour} w={10} h={10} bdrs="xl" />
+          <Text size="xs">{name}</Text>
+        </Group>
+      ))}
+    </Group>
+  );
 }
 
 export function Chart({ label, options, legend }: ChartProps): ReactNode {
@@ -44,16 +58,7 @@ export function Chart({ label, options, legend }: ChartProps): ReactNode {
   return (
     <div>
       <Box ref={ref} className="chart" role="img" aria-label={label} h={height} />
-      {legend && (
-        <Group gap="lg" justify="center" mt="xs">
-          {legend.map(([name, colour]) => (
-            <Group key={colour} gap={6}>
-              <ColorSwatch color={colour} size={10} withShadow={false} />
-              <Text size="xs">{name}</Text>
-            </Group>
-          ))}
-        </Group>
-      )}
+      {legend && <Legend entries={legend} />}
     </div>
   );
 }

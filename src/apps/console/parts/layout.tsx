@@ -68,6 +68,11 @@ export function colourOf({ low, high }: { low: number; high: number }): Stat['co
   return low > 0 ? 'teal' : high < 0 ? 'red' : undefined;
 }
 
+/** For a gain at unchanged bids, which is never green, since buyers may yet take it back. */
+export function lossColourOf({ high }: { high: number }): Stat['colour'] {
+  return high < 0 ? 'red' : undefined;
+}
+
 export function Stats({ stats }: { stats: Stat[] }): ReactNode {
   return (
     <SimpleGrid className="stats" cols={{ base: 2, md: stats.length }} spacing={{ base: 'sm', md: 'lg' }}>

@@ -80,7 +80,12 @@ export const SELLING = {
   auctions: 'Auctions',
   /** What was billed. */
   total: 'Revenue',
-  /** What a model adds before buyers react. */
+  /** What models added, once buyers had reacted. */
+  added: 'Money added',
+  bidders: 'buyers',
+  /** Said of those who are billed about the same every day. */
+  atCeiling: 'Seem to run out of budget',
+  /** What a model gains before buyers react. */
   gain: 'Gain at unchanged bids',
   /** The share of auctions with a winner. */
   sold: 'Sell-through',

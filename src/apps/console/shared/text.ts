@@ -48,6 +48,11 @@ export function formatTime(time: string | Date): string {
   return new Date(time).toLocaleString('en-GB', { dateStyle: 'medium', timeStyle: 'medium' });
 }
 
+/** A date such as `2027-03-01` is the market's, so the reader's time zone must not move it. */
+export function formatDate(date: string): string {
+  return new Date(date).toLocaleDateString('en-GB', { dateStyle: 'medium', timeZone: 'UTC' });
+}
+
 export function counted(count: number, noun: string): string {
   return `${formatNumber(count)} ${noun}${count === 1 ? '' : 's'}`;
 }

@@ -9,6 +9,9 @@ export const procurement: ConsoleFormat<ProcurementRequest, Explained> = {
   words: {
     auctions: 'Awards',
     total: 'Spend',
+    added: 'Savings',
+    bidders: 'suppliers',
+    atCeiling: 'Paid about the same every day',
     gain: 'Saving at unchanged bids',
     sold: 'Awarded',
     earn: 'cost',

@@ -34,7 +34,7 @@ const learning: ConsoleFormat['learning'] = {
 
 export const myerson: ConsoleFormat<Auction, Explained> = {
   label: 'Learned ranking',
-  about: 'Earns the most. Reserves and the ranking are learned, so a lower bid can win.',
+  about: 'Earns the most at unchanged bids. Reserves and the ranking are learned, so a lower bid can win.',
   words: SELLING,
   fields: [
     {

@@ -145,7 +145,7 @@ function OneAuction({ id }: { id: string }): ReactNode {
     format.learning &&
       party !== 'bidders' &&
       (auction.holdout
-        ? 'In the holdout, so cleared without the model'
+        ? 'In the holdout or on a day off, so cleared without the model'
         : auction.model
           ? `Cleared by model ${auction.model}`
           : 'Cleared without a model'),

@@ -1,17 +1,21 @@
-import { Badge, Button, Card, Group, Modal, SimpleGrid, Skeleton, Text } from '@mantine/core';
+import { Badge, Box, Button, Card, Group, Modal, SimpleGrid, Skeleton, Text } from '@mantine/core';
 import { useDisclosure, useIntersection } from '@mantine/hooks';
 import { Plus } from 'lucide-react';
-import { type ReactNode, useMemo } from 'react';
+import type { ReactNode } from 'react';
 import { Link } from 'wouter';
 import { api, LIVE } from '../../shared/api.js';
 import { firstPage, useIsAdmin, useParty } from '../../shared/context.js';
 import type { Market } from '../../shared/format.js';
 import { toolsFor } from '../../formats/registry.js';
-import { colourOf, Page } from '../../parts/layout.js';
+import { Page } from '../../parts/layout.js';
 import { Empty, Loaded } from '../../parts/states.js';
-import { formatChange, formatNumber, modelName, NOTHING } from '../../shared/text.js';
-import { hoursAgo } from '../overview/periods.js';
+import { formatNumber, modelName, NOTHING } from '../../shared/text.js';
+import { addedStat, gainStat } from '../overview/gains.js';
+import { startOfPeriod, USUAL_PERIOD } from '../overview/periods.js';
 import { NewMarket } from './new-market.js';
+
+/** Each report fits the buyers' reaction afresh, which is too much work to repeat every few seconds for every card. */
+const CARD_REFRESH_MS = 30_000;
 
 export function MarketsPage(): ReactNode {
   const query = api.useQuery('get', '/v1/markets', {}, LIVE);
@@ -25,7 +29,7 @@ export function MarketsPage(): ReactNode {
   return (
     <Page
       title="Markets"
-      about={party ? 'Open one to see your statements and auctions.' : 'Figures are for the last 24 hours.'}
+      about={party ? 'Open one to see your statements and auctions.' : 'Figures are for the last 30 days.'}
       actions={create}
     >
       <Loaded query={query}>
@@ -34,7 +38,7 @@ export function MarketsPage(): ReactNode {
             <Card>
               <Empty title="No markets yet">
                 A market is one thing that you sell, or buy, again and again. Create one, drop in a log of
-                past bids, and see what a model would earn.
+                past bids, and see what a model would gain at those bids.
               </Empty>
             </Card>
           ) : (
@@ -54,14 +58,13 @@ export function MarketsPage(): ReactNode {
 }
 
 function MarketCard({ market }: { market: Market }): ReactNode {
-  const { format, path, href, money } = toolsFor(market);
+  const tools = toolsFor(market);
+  const { format, path, href, money } = tools;
   const party = useParty();
-  // A new start would blank the figures, so it is taken once, and again only when the market's own clock moves.
-  const { clock } = market;
-  const from = useMemo(() => hoursAgo(clock, 24), [clock]);
+  const from = startOfPeriod(market, USUAL_PERIOD);
   // With hundreds of markets, only those on the screen are asked for their figures.
   const { ref, entry } = useIntersection();
-  const options = { ...LIVE, enabled: !party && (entry?.isIntersecting ?? false) };
+  const options = { refetchInterval: CARD_REFRESH_MS, enabled: !party && (entry?.isIntersecting ?? false) };
   const report = api.useQuery(
     'get',
     '/v1/markets/{market}/report',
@@ -69,6 +72,8 @@ function MarketCard({ market }: { market: Market }): ReactNode {
     options,
   );
   const total = report.data?.total;
+  const added = report.data?.experiment && addedStat(report.data, tools);
+  const gain = total?.gainAtUnchangedBids && !total.added ? gainStat(total, tools) : undefined;
   const figure = (label: string, value?: string, colour?: string): ReactNode => (
     <div>
       <Text size="xs" c="dimmed">
@@ -93,18 +98,26 @@ function MarketCard({ market }: { market: Market }): ReactNode {
       </Group>
       <Text size="sm" c="dimmed">
         {format.label}
-        {clock && ' · On its own clock'}
+        {market.clock && ' · On its own clock'}
       </Text>
+      {added && (
+        <Box mt="md">
+          <Text size="xs" c="dimmed">
+            {added.label}
+          </Text>
+          <Text fw={700} fz={26} lh={1.3} c={added.colour}>
+            {added.value}
+          </Text>
+          <Text size="xs" c="dimmed">
+            {added.note}
+          </Text>
+        </Box>
+      )}
       {!party && (
-        <Group mt="lg" gap="xl">
+        <Group mt="md" gap="xs" style={{ columnGap: 'var(--mantine-spacing-xl)' }}>
           {figure(format.words.total, total && money(total.billedRevenue))}
           {figure('Auctions', total && formatNumber(total.auctions))}
-          {total?.gainAtUnchangedBids &&
-            figure(
-              format.words.gain,
-              formatChange(total.gainAtUnchangedBids.share.estimate),
-              colourOf(total.gainAtUnchangedBids.perAuction),
-            )}
+          {gain && figure(gain.label, gain.value, gain.colour)}
         </Group>
       )}
     </Card>

@@ -5,7 +5,7 @@ import { useSearchParams } from 'wouter';
 import { type Answer, api } from '../../shared/api.js';
 import { useMarket } from '../../shared/context.js';
 
-import { colourOf, Pair, Stats } from '../../parts/layout.js';
+import { lossColourOf, Pair, Stats } from '../../parts/layout.js';
 import { Loaded } from '../../parts/states.js';
 import { counted, formatChange, modelName } from '../../shared/text.js';
 import { type Names, Reserves, RevenueCurve } from './curves.js';
@@ -70,9 +70,9 @@ function Earnings({ preview: { earnings }, names }: { preview: Preview; names: N
   const tools = useMarket();
   const { format, money } = tools;
   if (!earnings) return <Text size="sm">There are no bids to compare them on.</Text>;
-  const { difference, gainAtUnchangedBids: lift } = earnings;
+  const { difference, gainAtUnchangedBids: share } = earnings;
   const { earn: verb, gainSign: sign } = format.words;
-  const [{ value, low, high }, shown] = lift ? [lift, formatChange] : [difference, money];
+  const [{ value, low, high }, shown] = share ? [share, formatChange] : [difference, money];
   const label = (name: string): string =>
     name === modelName(null) ? 'Without a model' : `${name} would ${verb}`;
   return (
@@ -82,24 +82,25 @@ function Earnings({ preview: { earnings }, names }: { preview: Preview; names: N
           {
             label: label(names.model),
             value: money(sign * earnings.model),
-            note: perAuction(tools),
+            note: `${perAuction(tools)}, at unchanged bids`,
           },
           {
             label: label(names.against),
             value: money(sign * earnings.against),
-            note: perAuction(tools),
+            note: `${perAuction(tools)}, at unchanged bids`,
           },
           {
             label: format.words.gain,
             value: shown(value),
-            colour: colourOf(difference),
+            colour: lossColourOf(difference),
             note: `95% sure: ${shown(low)} to ${shown(high)}`,
           },
         ]}
       />
       <Text size="xs" c="dimmed" mt={-8}>
         Replayed on the newest {counted(earnings.auctions, 'auction')}, with the bids unchanged. A model does
-        a little better on bids that it learned from, so the lift on the overview has the last word.
+        a little better on bids that it learned from, and {format.words.bidders} may react and take the gain
+        back. “{format.words.added}” on the overview allows for both.
       </Text>
     </>
   );

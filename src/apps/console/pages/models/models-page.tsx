@@ -51,7 +51,8 @@ export function ModelsPage(): ReactNode {
               ) : (
                 <Text size="sm" c="dimmed">
                   Bidders at first price change their bids when the floor changes, so old bids cannot show
-                  what a model would earn. Its test, and the lift on the overview, come from live experiments.
+                  what a model would earn. Its test, and the figures on the overview, come from live
+                  experiments.
                 </Text>
               )}
               <Versions models={models} />
@@ -65,7 +66,7 @@ export function ModelsPage(): ReactNode {
 }
 
 function Versions({ models }: { models: Model[] }): ReactNode {
-  const { path } = useMarket();
+  const { format, path } = useMarket();
   const active = models.find((model) => model.active)?.version ?? 0;
   const activation = ({ version, verdict }: Model): ReactNode => {
     const label = version > active ? 'Promote' : 'Roll back';
@@ -98,7 +99,7 @@ function Versions({ models }: { models: Model[] }): ReactNode {
   return (
     <Section
       title="Versions"
-      about="Each was tested against what was in service when it was learned."
+      about="Each was tested against what was in service when it was learned. A test cannot show how bidders will react."
       actions={stop}
     >
       <DataTable
@@ -120,7 +121,7 @@ function Versions({ models }: { models: Model[] }): ReactNode {
           { title: 'Method', cell: ({ learner }) => learner },
           { title: 'Bids', kind: 'figure', cell: ({ samples }) => formatNumber(samples) },
           {
-            title: 'Gain in its test',
+            title: format.words.gain,
             kind: 'figure',
             cell: ({ verdict }) => verdict && formatChange(changeOf(verdict)),
           },

@@ -37,7 +37,7 @@ export function MoreData(): ReactNode {
   return (
     <Section
       title="What more data would bring"
-      about="Models are learned from more and more of the earlier bids, and tried on the latest."
+      about="Models are learned from more and more of the earlier bids, and tried on the latest. Every figure is at unchanged bids."
       actions={button}
     >
       <Failure error={start.error} />
@@ -75,16 +75,16 @@ function Result({ measurement }: { measurement: Measurement | undefined }): Reac
 function CurveChart({ curve: { points, gainWithoutModel } }: { curve: Curve }): ReactNode {
   const tools = useMarket();
   const { format, money, axisMoney } = tools;
-  const added = points.map(({ samples, gain, standardError }) => {
+  const gains = points.map(({ samples, gain, standardError }) => {
     const value = gain - gainWithoutModel;
     return { samples, value, low: value - 2 * standardError, high: value + 2 * standardError };
   });
-  const title = ({ samples, value }: (typeof added)[number]): string =>
+  const title = ({ samples, value }: (typeof gains)[number]): string =>
     `${counted(samples, 'bid')}\n${money(value)}`;
   const marks = [
-    Plot.areaY(added, { x: 'samples', y1: 'low', y2: 'high', fill: COLOUR.gain, fillOpacity: 0.15 }),
+    Plot.areaY(gains, { x: 'samples', y1: 'low', y2: 'high', fill: COLOUR.gain, fillOpacity: 0.15 }),
     Plot.ruleY([0], { strokeOpacity: 0.5 }),
-    Plot.lineY(added, {
+    Plot.lineY(gains, {
       x: 'samples',
       y: 'value',
       stroke: COLOUR.gain,
@@ -97,13 +97,13 @@ function CurveChart({ curve: { points, gainWithoutModel } }: { curve: Curve }): 
   const x = {
     type: 'log',
     label: 'Bids learned from',
-    ticks: added.map(({ samples }) => samples),
+    ticks: gains.map(({ samples }) => samples),
     tickFormat: ',d',
   } as const;
   const y = { label: `${format.words.gain} ${perAuction(tools)}`, tickFormat: axisMoney };
   return (
     <Chart
-      label="What a model adds, against the bids that it learned from"
+      label="A model's gain at unchanged bids, against the bids that it learned from"
       options={{ height: 260, x, y, marks }}
     />
   );

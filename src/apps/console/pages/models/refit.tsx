@@ -109,7 +109,7 @@ export function RefitStatus({ refit }: { refit: Refit | undefined }): ReactNode 
   const outcome = promoted
     ? 'went into service'
     : verdict.passed
-      ? 'is better, and was left for you to promote'
+      ? 'passed its test, and was left for you to promote'
       : 'was not put in service';
   return (
     <Alert
@@ -122,7 +122,7 @@ export function RefitStatus({ refit }: { refit: Refit | undefined }): ReactNode 
         {isReplayed && evidence(verdict, tools)} {!(isReplayed && verdict.passed) && sentence(reason)}{' '}
         {isReplayed && (
           <Anchor component={Link} href={tools.href(`models?model=${model}`)} underline="always" inherit>
-            See what it would earn
+            Compare it on recent bids
           </Anchor>
         )}
       </Text>
@@ -134,5 +134,5 @@ function evidence(verdict: Verdict, tools: MarketTools): string {
   const { format, money } = tools;
   const { earned: verb, gainSign: sign } = format.words;
   const change = changeOf(verdict);
-  return `On ${counted(verdict.heldOutAuctions, 'auction')} that it had not seen, it ${verb} ${money(sign * verdict.candidateGain)} ${perAuction(tools)}, against ${money(sign * verdict.incumbentGain)} for what was in service${change === null ? '' : ` (${formatChange(sign * change)})`}.`;
+  return `On ${counted(verdict.heldOutAuctions, 'auction')} that it had not seen, at unchanged bids, it ${verb} ${money(sign * verdict.candidateGain)} ${perAuction(tools)}, against ${money(sign * verdict.incumbentGain)} for what was in service${change === null ? '' : ` (${formatChange(sign * change)})`}.`;
 }

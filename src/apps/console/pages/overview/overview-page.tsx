@@ -5,15 +5,18 @@ import type { ReactNode } from 'react';
 import { Link } from 'wouter';
 import { unwrap } from '../../../client/index.js';
 import { api, client, LIVE } from '../../shared/api.js';
-import { type MarketTools, useMarket } from '../../shared/context.js';
+import { useMarket } from '../../shared/context.js';
 import { RefitProgress, useLatestRefit } from '../models/refit.js';
 import { type Column, DataTable } from '../../parts/data-table.js';
 import { DownloadButton } from '../../parts/download.js';
-import { colourOf, Page, Pair, Section, type Stat, Stats } from '../../parts/layout.js';
+import { Page, Pair, Section, Stats } from '../../parts/layout.js';
 import { Empty, Loaded } from '../../parts/states.js';
-import { formatChange, formatNumber, formatShare, modelName, NOTHING, sentence } from '../../shared/text.js';
-import { hoursAgo, PERIODS } from './periods.js';
-import { type Figures, LiftChart, type Report, RevenueChart, SellThroughChart } from './time-charts.js';
+import { formatChange, formatNumber, formatShare, modelName } from '../../shared/text.js';
+import { Buyers } from './buyers.js';
+import { Headline, Strengths } from './experiment.js';
+import { gainStat } from './gains.js';
+import { PERIODS, startOfPeriod, USUAL_PERIOD } from './periods.js';
+import { type Figures, GainChart, type Report, RevenueChart, SellThroughChart } from './time-charts.js';
 
 const BILLED = {
   sale: 'Billed, less voids and refunds',
@@ -24,8 +27,8 @@ const BILLED = {
 export function OverviewPage(): ReactNode {
   const tools = useMarket();
   const { market, format, path, href } = tools;
-  const [hours, setHours] = useInputState('168');
-  const query = { from: hours === '0' ? undefined : hoursAgo(market.clock, Number(hours)) };
+  const [period, setPeriod] = useInputState(USUAL_PERIOD);
+  const query = { from: startOfPeriod(market, period) };
   const report = api.useQuery(
     'get',
     '/v1/markets/{market}/report',
@@ -47,7 +50,7 @@ export function OverviewPage(): ReactNode {
       about={format.learning ? `${format.label} · ${serving}` : format.label}
       actions={
         <>
-          <NativeSelect aria-label="Period" data={PERIODS} value={hours} onChange={setHours} />
+          <NativeSelect aria-label="Period" data={PERIODS} value={period} onChange={setPeriod} />
           <DownloadButton label="CSV" fileName={`${market.name}-report.csv`} read={readCsv} />
         </>
       }
@@ -70,7 +73,8 @@ export function OverviewPage(): ReactNode {
                 }
               >
                 Figures appear within seconds once your systems send auctions to this market.
-                {format.learning && ' Until then, a log of past bids shows what a model would earn.'}
+                {format.learning &&
+                  ' Until then, a log of past bids shows what a model would gain at those bids.'}
               </Empty>
             </Card>
           )
@@ -80,42 +84,28 @@ export function OverviewPage(): ReactNode {
   );
 }
 
-function liftStat({ gainAtUnchangedBids: lift, gainNote }: Figures, { format, money }: MarketTools): Stat {
-  if (!lift)
-    return { label: format.words.gain, value: NOTHING, note: sentence(gainNote ?? 'not measured yet') };
-  const isShare = Object.values(lift.share).every((share) => share !== null);
-  const [estimate, low, high] = (['estimate', 'low', 'high'] as const).map((part) =>
-    isShare ? formatChange(lift.share[part]) : money(lift.perAuction[part]),
-  );
-  return {
-    label: format.words.gain,
-    value: estimate,
-    colour: colourOf(lift.perAuction),
-    note: `95% sure: ${low} to ${high}${isShare ? '' : ' an auction'}${lift.measuredBy === 'shadow' ? ', in shadow' : ''}`,
-  };
-}
-
 function ReportView({ report }: { report: Report }): ReactNode {
   const tools = useMarket();
   const { format, money } = tools;
-  const { total, interval } = report;
+  const { total, interval, experiment } = report;
   const learns = format.learning !== undefined;
   const { sold } = format.words;
   const figures: Column<Figures>[] = [
     { title: 'Auctions', kind: 'figure', cell: (row) => formatNumber(row.auctions) },
     { title: format.words.total, kind: 'figure', cell: (row) => money(row.billedRevenue) },
     { title: sold, kind: 'figure', cell: (row) => formatShare(row.sellThrough) },
-    { title: format.words.gain, kind: 'figure', cell: (row) => liftStat(row, tools).value },
+    { title: format.words.gain, kind: 'figure', cell: (row) => gainStat(row, tools).value },
     {
       title: '95% sure',
       kind: 'figure',
-      cell: ({ gainAtUnchangedBids: lift }) =>
-        lift && `${formatChange(lift.share.low)} to ${formatChange(lift.share.high)}`,
+      cell: ({ gainAtUnchangedBids: gain }) =>
+        gain && `${formatChange(gain.share.low)} to ${formatChange(gain.share.high)}`,
     },
   ];
   const bySignal = report.bySignal.some(({ signalFrom }) => signalFrom !== null);
   return (
     <>
+      {experiment && <Headline report={report} experiment={experiment} />}
       <Stats
         stats={[
           {
@@ -123,7 +113,7 @@ function ReportView({ report }: { report: Report }): ReactNode {
             value: money(total.billedRevenue),
             note: BILLED[tools.market.priceUnit ?? 'sale'],
           },
-          ...(learns ? [liftStat(total, tools)] : []),
+          ...(learns ? [gainStat(total, tools)] : []),
           {
             label: sold,
             value: formatShare(total.sellThrough),
@@ -132,16 +122,18 @@ function ReportView({ report }: { report: Report }): ReactNode {
           {
             label: 'Auctions',
             value: formatNumber(total.auctions),
-            note: learns ? `${formatNumber(total.holdoutAuctions)} in the holdout` : undefined,
+            note: learns ? `${formatNumber(total.holdoutAuctions)} held out from the model` : undefined,
           },
         ]}
       />
+      {experiment && <Buyers experiment={experiment} />}
+      {experiment && <Strengths experiment={experiment} />}
       {learns && (
         <Section
           title={`${format.words.gain} over time`}
-          about="What the model adds over running without it. The band is the 95% interval."
+          about={`The model against no model, with ${format.words.bidders} bidding as they did. Their reactions may take it back. The band is the 95% interval.`}
         >
-          <LiftChart report={report} />
+          <GainChart report={report} />
         </Section>
       )}
       <Pair>

@@ -1,4 +1,5 @@
 import { DateTime } from 'luxon';
+import type { Market } from '../../shared/format.js';
 
 /** The periods of a report, in hours. 0 is all time. */
 export const PERIODS = [
@@ -9,8 +10,22 @@ export const PERIODS = [
   { value: '0', label: 'All time' },
 ];
 
-/** By the market's own clock, if it has one. To the minute, so that a query's key stays the same between renders. */
-export function hoursAgo(clock: string | undefined, hours: number): string {
-  const now = clock ? DateTime.fromISO(clock) : DateTime.now();
-  return now.minus({ hours }).startOf('minute').toJSDate().toISOString();
+/** Long enough to hold days with the model and days without it. */
+export const USUAL_PERIOD = '720';
+
+/** The present, by the market's own clock if it has one. */
+export function timeIn({ clock, timeZone = 'UTC' }: Market): DateTime {
+  return (clock ? DateTime.fromISO(clock) : DateTime.now()).setZone(timeZone);
+}
+
+/**
+ * A period of several days is today and the whole days before it, as `added` is.
+ * A shorter one starts on a minute, so that a query's key stays the same between renders.
+ */
+export function startOfPeriod(market: Market, period: string): string | undefined {
+  const [now, hours] = [timeIn(market), Number(period)];
+  if (hours === 0) return undefined;
+  const start =
+    hours > 24 ? now.minus({ days: hours / 24 - 1 }).startOf('day') : now.minus({ hours }).startOf('minute');
+  return start.toJSDate().toISOString();
 }

@@ -9,7 +9,8 @@ import { formatChange, formatShare, formatTime, sentence } from '../../shared/te
 
 export type Report = Answer<'/v1/markets/{market}/report'>;
 export type Figures = Report['total'];
-type Period = Figures & { start: Date; end: Date; name: string };
+type Span = { start: Date; end: Date; name: string };
+type Period = Figures & Span;
 
 /** So that the first minute of a market is not one bar across the page. */
 const PERIODS_SHOWN_MIN = 10;
@@ -42,18 +43,19 @@ function useTimeAxis({ interval, byTime }: Report): { periods: Period[]; x: Plot
   };
 }
 
-const middle = ({ start, end }: Period): Date => new Date((+start + +end) / 2);
+const middle = ({ start, end }: Span): Date => new Date((+start + +end) / 2);
 const percent = (share: number): string => `${Number((share * 100).toPrecision(4))}%`;
 
-function lineOf(
-  periods: Period[],
-  y: (period: Period) => number | null | undefined,
+export function lineOf<Row extends Span>(
+  periods: Row[],
+  y: (period: Row) => number | null | undefined,
   colour: string,
-  title: (period: Period) => string,
+  title: (period: Row) => string,
+  dotRadius = periods.length > 60 ? 1.5 : 3.5,
 ): Plot.Markish[] {
   return [
     Plot.lineY(periods, { x: middle, y, stroke: colour, strokeWidth: 2 }),
-    Plot.dot(periods, { x: middle, y, fill: colour, r: periods.length > 60 ? 1.5 : 3.5 }),
+    Plot.dot(periods, { x: middle, y, fill: colour, r: dotRadius }),
     Plot.tip(periods, Plot.pointerX({ x: middle, y, title: (period) => `${period.name}\n${title(period)}` })),
   ];
 }
@@ -97,11 +99,11 @@ export function SellThroughChart({ report }: { report: Report }): ReactNode {
   );
 }
 
-export function LiftChart({ report }: { report: Report }): ReactNode {
+export function GainChart({ report }: { report: Report }): ReactNode {
   const { format } = useMarket();
   const { periods, x } = useTimeAxis(report);
   const measured = periods.filter(
-    ({ gainAtUnchangedBids: lift }) => lift && Object.values(lift.share).every((share) => share !== null),
+    ({ gainAtUnchangedBids: gain }) => gain && Object.values(gain.share).every((share) => share !== null),
   );
   if (measured.length === 0) {
     return (
@@ -111,23 +113,25 @@ export function LiftChart({ report }: { report: Report }): ReactNode {
     );
   }
   const share = ({
-    gainAtUnchangedBids: lift,
-  }: Period): NonNullable<Figures['gainAtUnchangedBids']>['share'] => lift!.share;
+    gainAtUnchangedBids: gain,
+  }: Period): NonNullable<Figures['gainAtUnchangedBids']>['share'] => gain!.share;
   const marks = [
     Plot.rect(measured, {
       x1: 'start',
       x2: 'end',
       y1: (period) => share(period).low,
       y2: (period) => share(period).high,
-      fill: COLOUR.gain,
+      fill: COLOUR.main,
       fillOpacity: 0.15,
     }),
     Plot.ruleY([0], { strokeOpacity: 0.5 }),
     lineOf(
-      measured,
-      (period) => share(period).estimate,
-      COLOUR.gain,
+      periods,
+      // Days without the model leave a gap.
+      (period) => (measured.includes(period) ? share(period).estimate : null),
+      COLOUR.main,
       (period) => {
+        if (!measured.includes(period)) return '';
         const { estimate, low, high } = share(period);
         return `${formatChange(estimate)} (${formatChange(low)} to ${formatChange(high)})`;
       },

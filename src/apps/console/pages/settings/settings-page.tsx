@@ -12,7 +12,8 @@ const LEARNING: Field[] = [
   {
     name: 'holdout',
     label: 'Holdout',
-    description: 'The share of auctions that run without the model, to measure what it adds.',
+    description:
+      'The share of auctions that run without the model while it is on, which shows a collapse within minutes. Above 0, Outcry also turns the model down or off for days at a time, to measure what it adds once bidders react. At 0 the model always runs at full strength, and nothing is measured.',
     input: 'percent',
     placeholder: '5',
   },
@@ -31,7 +32,7 @@ const LEARNING: Field[] = [
   {
     name: 'promote',
     label: 'When a new model is better',
-    description: 'Better means that it wins on auctions it has not seen.',
+    description: 'Better means that it wins on auctions it has not seen, at unchanged bids.',
     input: [
       ['auto', 'Put it in service'],
       ['manual', 'Wait for a person'],
@@ -43,13 +44,15 @@ const SAFETY: Field[] = [
   {
     name: 'autoRollback',
     label: 'Roll back automatically',
-    description: 'Take a model out of service when the holdout is clearly ahead of it.',
+    description:
+      'Take a model out of service when the holdout is clearly ahead of it, or when it clearly loses money once bidders have reacted.',
     input: 'switch',
   },
   {
     name: 'shadow',
     label: 'Shadow mode',
-    description: 'Run every auction without the model, and only report what it would have added.',
+    description:
+      'Run every auction without the model, and only report its gain at unchanged bids. Bidders cannot react to it, so what it would add stays unknown.',
     input: 'switch',
   },
 ];
