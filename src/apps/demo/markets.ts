@@ -1,16 +1,12 @@
-import { drawAuction } from '../../core/analysis/simulation/market.js';
+import type { World } from '../../core/analysis/simulation/reacting-market.js';
+import { LIMITS } from '../../core/base/limits.js';
 import { type Random, randomIndex } from '../../core/base/random.js';
-import { type operations, type OutcryClient, unwrap } from '../client/index.js';
+import { type operations, unwrap } from '../client/index.js';
 import { registerBidders } from './openrtb-bidders.js';
+import { ReactingBuyers } from './reacting-buyers.js';
+import { type Auction, sendBatch, showAds, type Venue } from './venue.js';
 
 type Settings = operations['Markets_replace']['requestBody']['content']['application/json'];
-type Auction = operations['Auctions_single']['requestBody']['content']['application/json'];
-
-export interface Venue {
-  client: OutcryClient;
-  params: { path: { market: string } };
-  random: Random;
-}
 
 export interface DemoMarket {
   name: string;
@@ -21,9 +17,11 @@ export interface DemoMarket {
   isAudited?: boolean;
   prepare?(venue: Venue): Promise<unknown>;
   sell(ids: string[], venue: Venue): Promise<unknown>;
+  /** Sells some hours of history, where the buyers decide how many auctions those hold. */
+  sellHours?(hours: number, nextId: () => string): Promise<unknown>;
 }
 
-/** A holdout this large shows the lift in a short history. */
+/** A holdout this large shows the gain at unchanged bids in a short history. */
 const HOLDOUT = 0.25;
 const AUTOBIDDERS = { 'simulated-thrifty': 4000, 'simulated-eager': 9000 };
 
@@ -38,32 +36,19 @@ function ladder(units: number, top: number, random: Random): number[] {
 }
 
 function inBatches(draw: (id: string, venue: Venue) => Auction | Promise<Auction>): DemoMarket['sell'] {
-  return async (ids, venue) => {
-    const auctions = await Promise.all(ids.map(async (id) => draw(id, venue)));
-    const { client, params } = venue;
-    const { results } = await unwrap(
-      client.POST('/v1/markets/{market}/auctions/batch', { params, body: { auctions } }),
-    );
-    for (const result of results) if ('error' in result) throw new Error(result.error.detail);
-    await showAds(
-      results.flatMap((result): { token?: string }[] => ('error' in result ? [] : result.winners)),
-      ids[0],
-      venue,
-    );
-  };
+  return async (ids, venue) => sendBatch(await Promise.all(ids.map(async (id) => draw(id, venue))), venue);
 }
 
-/** A win that is priced by the thousand earns nothing until its impression is reported. */
-async function showAds(
-  winners: { token?: string }[],
-  batchId: string,
-  { client, params }: Venue,
-): Promise<void> {
-  const events = winners.flatMap(({ token }, at) =>
-    token ? [{ id: `${batchId}-shown-${at}`, type: 'impression' as const, token }] : [],
-  );
-  if (events.length > 0)
-    await unwrap(client.POST('/v1/markets/{market}/events/batch', { params, body: { events } }));
+function toReactingBuyers(world: Partial<World>): Pick<DemoMarket, 'prepare' | 'sell' | 'sellHours'> {
+  let buyers: ReactingBuyers;
+  return {
+    prepare(venue) {
+      buyers = new ReactingBuyers(world, venue);
+      return Promise.resolve();
+    },
+    sell: (ids) => buyers.sell(ids),
+    sellHours: (hours, nextId) => buyers.sellHours(hours, nextId),
+  };
 }
 
 /** Two bidders with uniform values hear the floor, and bid as they would in equilibrium. */
@@ -100,10 +85,16 @@ function addAutobidders({ client }: Venue): Promise<unknown> {
 export const DEMO_MARKETS: DemoMarket[] = [
   {
     name: 'sponsored-listings',
-    settings: { format: 'myerson', holdout: HOLDOUT },
-    auctionsPerSecond: 300,
-    learnsAfter: 3500,
-    sell: inBatches((id, { random }) => drawAuction(id, 'lognormal', 2, random)),
+    settings: { format: 'myerson', holdout: 0.1 },
+    auctionsPerSecond: 2,
+    learnsAfter: 1500,
+    ...toReactingBuyers({
+      kinds: ['steady', 'hard-budget', 'steady', 'pacing', 'steady', 'leaving', 'steady', 'return-target'],
+      buyers: 8,
+      auctionsPerDay: 600,
+      rivalsMax: 3,
+      budget: 1,
+    }),
   },
   {
     name: 'video-exchange',
@@ -114,7 +105,9 @@ export const DEMO_MARKETS: DemoMarket[] = [
     async sell(ids, venue) {
       const { client, params } = venue;
       const imp = [{ id: '1', video: { mimes: ['video/mp4'] } }];
-      const request = { imp, at: 2, tmax: 250, site: { domain: 'news.example' } };
+      // While the history is made the machine is busy, and no bid should be lost to that.
+      const tmax = venue.isLive ? 250 : LIMITS.tmaxMsMax;
+      const request = { imp, at: 2, tmax, site: { domain: 'news.example' } };
       await Promise.all(
         ids.map((id) =>
           unwrap(client.POST('/v1/markets/{market}/openrtb', { params, body: { id, ...request } })),

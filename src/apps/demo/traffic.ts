@@ -2,10 +2,13 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { seededRandom } from '../../core/base/random.js';
 import { log } from '../../platform/runtime/log.js';
 import { type OutcryClient, unwrap } from '../client/index.js';
-import { DEMO_MARKETS, type DemoMarket, type Venue } from './markets.js';
+import { DEMO_MARKETS, type DemoMarket } from './markets.js';
+import type { Venue } from './venue.js';
 
-const DAY_MS = 86_400_000;
-const HISTORY_DAYS = 28;
+const HOUR_MS = 3_600_000;
+const DAY_MS = 24 * HOUR_MS;
+/** Enough to learn a first model, and for the experiment that follows it to settle. */
+const HISTORY_DAYS = 35;
 /** A day of history has as many auctions as this many seconds of live traffic, on average. */
 const SECONDS_PER_HISTORY_DAY = 1.5;
 /** Each weekday's traffic against the mean, from Sunday. */
@@ -31,6 +34,7 @@ export async function startTraffic(client: OutcryClient, signal: AbortSignal): P
 class Seller {
   private sentCount = 0;
   private refitAt: number;
+  private readonly nextId = (): string => `simulated-auction-${++this.sentCount}`;
 
   constructor(
     private readonly market: DemoMarket,
@@ -41,14 +45,21 @@ class Seller {
 
   async makeHistory(): Promise<void> {
     const { market, venue } = this;
-    const startMs = Date.now() - HISTORY_DAYS * DAY_MS;
+    const nowMs = Date.now();
+    // Buyers and the experiment both go by whole days.
+    const startMs = nowMs - (nowMs % DAY_MS) - HISTORY_DAYS * DAY_MS;
     const body = { ...market.settings, refit: false as const, clock: new Date(startMs).toISOString() };
     await unwrap(venue.client.PUT('/v1/markets/{market}', { params: venue.params, body }));
     await market.prepare?.(venue);
-    for (let dayMs = startMs; dayMs < startMs + HISTORY_DAYS * DAY_MS; dayMs += DAY_MS) {
-      await this.sell(SECONDS_PER_HISTORY_DAY * WEEK_SHAPE[new Date(dayMs).getUTCDay()]);
-      await this.moveClock(dayMs + DAY_MS);
+    for (let dayMs = startMs; dayMs < nowMs; dayMs += DAY_MS) {
+      const endMs = Math.min(dayMs + DAY_MS, nowMs);
+      const seconds =
+        (SECONDS_PER_HISTORY_DAY * WEEK_SHAPE[new Date(dayMs).getUTCDay()] * (endMs - dayMs)) / DAY_MS;
+      await (market.sellHours?.(Math.ceil((endMs - dayMs) / HOUR_MS), this.nextId) ?? this.sell(seconds));
+      await this.learnIfDue();
+      await this.moveClock(endMs);
     }
+    venue.isLive = true;
   }
 
   async keepSelling(signal: AbortSignal): Promise<void> {
@@ -65,6 +76,7 @@ class Seller {
           await unwrap(client.PATCH('/v1/markets/{market}', { params, body: { retentionDays: 1 } }));
         await this.moveClock(Date.now());
         await this.sell(TICK_MS / 1000);
+        await this.learnIfDue();
       } catch (error) {
         if (!signal.aborted)
           log.error({ market: market.name }, `simulated traffic was refused: ${(error as Error).message}`);
@@ -73,13 +85,13 @@ class Seller {
     }
   }
 
-  /** Sends as many auctions as the market has in so many seconds, and learns from them when there are enough. */
+  /** Sends as many auctions as the market has in so many seconds. */
   private async sell(seconds: number): Promise<void> {
     const length = Math.ceil(this.market.auctionsPerSecond * seconds);
-    await this.market.sell(
-      Array.from({ length }, () => `simulated-auction-${++this.sentCount}`),
-      this.venue,
-    );
+    await this.market.sell(Array.from({ length }, this.nextId), this.venue);
+  }
+
+  private async learnIfDue(): Promise<void> {
     if (this.sentCount < this.refitAt) return;
     this.refitAt *= REFIT_GROWTH;
     const { client, params } = this.venue;

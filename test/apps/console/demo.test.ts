@@ -2,7 +2,8 @@ import { type ChildProcess, spawn } from 'node:child_process';
 import { readdirSync } from 'node:fs';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { FORMAT_NAMES } from '../../../src/core/formats/registry.js';
-import { CLI, endProcess, removeDir, scratchDir, until } from '../../support/processes.js';
+import { CHROMIUM, launchBrowser, NARROW, openTab, sidewaysOverflow } from '../../support/browser.js';
+import { CLI, endProcess, lacks, removeDir, scratchDir, until } from '../../support/processes.js';
 import { clientFor } from '../../support/server.js';
 
 const temporary = scratchDir();
@@ -19,10 +20,10 @@ beforeAll(async () => {
   const [, url, token] = await until(
     'the link',
     () => /OUTCRY_URL=(\S+) OUTCRY_TOKEN=(\S+)\n/.exec(output.stdout),
-    100_000,
+    280_000,
   );
   api = clientFor(url, token);
-});
+}, 300_000);
 
 afterAll(async () => {
   await endProcess(demo, 'SIGTERM');
@@ -38,18 +39,56 @@ test('prints a link that signs in to a console marked as simulated', async () =>
   expect((await api.call('GET', '/v1/session')).notice).toContain('simulated');
 });
 
-test('opens on weeks of sales in every format, a model and its lift, and goes on selling', async () => {
+test('opens on weeks of auctions in every format, and goes on selling', async () => {
   const { markets } = await api.call('GET', '/v1/markets');
   expect(markets.map(({ format }) => format).sort()).toEqual(FORMAT_NAMES.toSorted());
   for (const { name } of markets) {
-    const { byTime, total } = await api.call('GET', `/v1/markets/${name}/report?interval=day`);
-    expect(byTime.filter(({ sold }) => sold > 0).length, name).toBeGreaterThanOrEqual(28);
-    expect(Number(total.billedRevenue), name).toBeGreaterThan(0);
+    const { byTime } = await api.call('GET', `/v1/markets/${name}/report?interval=day`);
+    const history = byTime.slice(0, 35);
+    expect(
+      history.filter(({ auctions }) => auctions > 0),
+      name,
+    ).toHaveLength(35);
+    for (const { sold, billedRevenue } of history) {
+      expect(Number(billedRevenue) > 0, name).toBe(sold > 0);
+      // OpenRTB bidders have a deadline, which a busy machine may make them miss.
+      if (name !== 'video-exchange') expect(sold, name).toBeGreaterThan(0);
+    }
   }
-  const { gainAtUnchangedBids: gain, auctions } = await totalOf('sponsored-listings');
-  expect(gain.share.estimate).toBeGreaterThan(0);
-  await expect.poll(async () => (await totalOf('sponsored-listings')).auctions).toBeGreaterThan(auctions);
+  const { auctions } = await totalOf('sponsored-listings');
+  await until('more auctions', async () => (await totalOf('sponsored-listings')).auctions > auctions);
 });
+
+test('its first market has buyers who react, and knows what it added', async () => {
+  const { total, experiment } = await api.call('GET', '/v1/markets/sponsored-listings/report');
+  expect(total.added).not.toBeNull();
+  expect(experiment.buyers.regular).toBe(8);
+  const { gainAtUnchangedBids, lift } = experiment.strengths.at(-1);
+  expect(lift.estimate).toBeLessThan(gainAtUnchangedBids);
+  expect(experiment.buyers.bidsPerAuction.estimate).toBeLessThan(0);
+});
+
+test.skipIf(lacks('Chromium', CHROMIUM))(
+  'its link shows the money added and what buyers did, and procurement shows savings',
+  { timeout: 300_000 },
+  async ({ onTestFinished }) => {
+    const browser = await launchBrowser();
+    onTestFinished(() => browser.close());
+    const { page, faults } = await openTab(browser, api.url);
+    const headline = (name: string) => page.getByRole('group', { name, exact: true }).innerText();
+    const inMoney = /\$[\d,.]+[^]*95% sure: -?\$[\d,.]+ to -?\$[\d,.]+/;
+    await page.goto(/http\S+#token=\S+/.exec(output.stdout)![0]);
+    expect(await headline('Money added')).toMatch(inMoney);
+    await page.getByLabel('Level of bids by day').getByLabel('No model on').first().waitFor();
+
+    await page.goto('markets/freight-tenders/overview');
+    expect(await headline('Savings')).toMatch(inMoney);
+    await page.getByRole('heading', { name: 'What suppliers did' }).waitFor();
+    await page.setViewportSize(NARROW);
+    await expect.poll(() => sidewaysOverflow(page)).toBe(0);
+    expect(faults).toEqual([]);
+  },
+);
 
 test('leaves nothing behind when it is stopped', async () => {
   const ownFolders = () => readdirSync(temporary).filter((name) => name.startsWith('outcry'));

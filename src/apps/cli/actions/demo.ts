@@ -19,7 +19,7 @@ export async function runDemo(port: number): Promise<void> {
     CONSOLE_NOTICE: NOTICE,
   });
   const stopping = new AbortController();
-  process.stdout.write('Starting a demo, and simulating four weeks of auctions…\n');
+  process.stdout.write('Starting a demo, and simulating five weeks of auctions…\n');
   const starting = serve(config);
   stopOnSignal(async () => {
     stopping.abort();
