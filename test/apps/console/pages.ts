@@ -10,7 +10,7 @@ const PAGES = {
   keys: 'New key',
   autobidders: 'simulated-thrifty',
   'autobidders?name=simulated-eager': 'An even pace',
-  'markets/sponsored-listings/data': 'Drop a CSV file',
+  'markets/sponsored-listings/data': 'Drop a file here',
   'markets/sponsored-listings/audits': 'No audits yet',
   'markets/video-exchange/bidders': 'simulated-slow',
   'markets/header-bidding/auctions?id=a1': 'Pays its own bid',
