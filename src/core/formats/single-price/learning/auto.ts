@@ -25,7 +25,7 @@ import {
   valueSamples,
 } from './evidence.js';
 import { standingBidsIn } from './standing-bids.js';
-import { CrossValidation } from './cross-validation.js';
+import { CrossValidation, HELD_OUT_SHARE } from './cross-validation.js';
 import { diagnose } from './diagnosis.js';
 
 /** A prior of this many auctions in a slump and as many outside one, so that its weight fades as the log grows. */
@@ -44,7 +44,7 @@ export interface AutoFit {
 }
 
 export interface ScreenedFit extends AutoFit {
-  /** The auctions since prices last changed, without the bids that were set aside. */
+  /** The newest auctions that it learned from, without the bids that were set aside. */
   learnedFrom: Samples;
   biddersSetAside: string[];
   hasStandingBids: boolean;
@@ -56,19 +56,28 @@ export function fitAuto(given: Samples, settings: Settings): ScreenedFit {
   const standing = standingBidsIn(newestAuctions(samples, STANDING_BIDS_EXAMINED)) !== 'none';
   const {
     samples: current,
+    presentCount,
+    judgingCount,
+    olderAuctions,
     values,
     correlation,
     areBidsIndependent,
     biddersSetAside,
-  } = diagnose(samples, standing);
+  } = diagnose(samples, settings, standing);
   // Correlated bids or a change in prices show that goods differ in ways that the signal misses, so later ones may be cheaper.
-  const areGoodsMixed = !areBidsIndependent || current.auctionCount < samples.auctionCount;
+  const areGoodsMixed = !areBidsIndependent || presentCount < samples.auctionCount;
   const options = {
     hasStandingBids: standing,
-    slumpChance: areGoodsMixed ? SLUMP_AUCTIONS / (2 * SLUMP_AUCTIONS + current.auctionCount) : 0,
+    slumpChance: areGoodsMixed ? SLUMP_AUCTIONS / (2 * SLUMP_AUCTIONS + presentCount) : 0,
   };
-  const validation = new CrossValidation(current, settings, options);
+  const validation = new CrossValidation(current, settings, options, judgingCount);
   const { name, verdict } = validation.choose(areBidsIndependent);
+  const { gains, filled } = validation.replayUnderFloors(name);
+  // The model in service is met only at the present prices, and never on the auctions that showed the change first.
+  const first = Math.max(
+    0,
+    gains.length - (olderAuctions ? Math.floor(HELD_OUT_SHARE * presentCount) : Infinity),
+  );
   const shapes = values?.signalled.components.map(({ component, weight }) => [
     component.alignment.shape,
     round(weight),
@@ -79,12 +88,17 @@ export function fitAuto(given: Samples, settings: Settings): ScreenedFit {
     learnedFrom: current,
     hasStandingBids: standing,
     biddersSetAside,
-    heldOut: { samples: underFloorsInForce(validation.heldOut), ...validation.replayUnderFloors(name) },
+    heldOut: {
+      samples: underFloorsInForce(sliceAuctions(validation.heldOut, first)),
+      gains: gains.subarray(first),
+      filled: filled.subarray(first),
+    },
     notes: {
       chosen: name,
       heldOutGains: validation.meanGains(),
       auctionsUsed: current.auctionCount,
-      auctionsBeforePricesChanged: samples.auctionCount - current.auctionCount,
+      auctionsBeforePricesChanged: samples.auctionCount - presentCount,
+      ...(olderAuctions && { olderAuctions }),
       bidsSetAside:
         bidCountOf(sliceAuctions(samples, samples.auctionCount - current.auctionCount)) - bidCountOf(current),
       biddersSetAside,

@@ -29,7 +29,7 @@ import {
 } from './evidence.js';
 
 /** Gains are small beside the noise in revenue, so most auctions are held out. The first fold learns from the rest. */
-const HELD_OUT_SHARE = 0.7;
+export const HELD_OUT_SHARE = 0.7;
 /** These two bound the time of a refit. The final model is still fitted to all the bids. */
 const HELD_OUT_BIDS_MAX = 45_000;
 const TRAINING_BIDS_MAX = 12_000;
@@ -83,11 +83,12 @@ export class CrossValidation {
     samples: Samples,
     private readonly settings: Settings,
     options: CandidateOptions,
+    judgingCount = samples.auctionCount,
   ) {
     const { hasStandingBids, slumpChance } = options;
     this.names = hasStandingBids ? STANDING_CANDIDATES : CANDIDATES;
     const first = Math.max(
-      Math.ceil(samples.auctionCount * (1 - HELD_OUT_SHARE)),
+      samples.auctionCount - judgingCount + Math.ceil(judgingCount * (1 - HELD_OUT_SHARE)),
       firstOfNewest(samples, HELD_OUT_BIDS_MAX),
     );
     this.heldOut = sliceAuctions(samples, first);

@@ -1,7 +1,10 @@
 // Fits values to the bids that can be trusted, and checks them against the theory: steady prices and independent bids.
 import { COLUMN, type Samples, sliceAuctions } from '../../../samples/table.js';
-import { bidsOf, withoutBids } from './bids.js';
+import { BID_COLUMN } from '../terms/columns.js';
+import type { Settings } from '../terms/request.js';
+import { bidsOf, pricesOf, withoutBids } from './bids.js';
 import { outlyingBidders, withBusyBiddersThinned } from './influence.js';
+import { type Evidence, evidenceAcross, TELLING_AUCTIONS_MIN } from './older-evidence.js';
 import { withoutOutliers } from './outliers.js';
 import { correlationOf, lastChange, residualsOf } from './residuals.js';
 import { standingBidsOf } from './standing-bids.js';
@@ -16,35 +19,72 @@ interface Screened {
 }
 
 export interface Diagnosis extends Screened {
+  /** How many of the newest auctions are at the present prices. Any before them may have been restated. */
+  presentCount: number;
+  /** How many of the newest auctions may choose among candidates, if not all. */
+  judgingCount?: number;
+  olderAuctions?: Evidence['olderAuctions'];
   correlation: number;
   areBidsIndependent: boolean;
 }
 
-/** Its samples are the auctions since prices last changed. */
-export function diagnose(samples: Samples, hasStandingBids: boolean): Diagnosis {
+export function diagnose(samples: Samples, settings: Settings, hasStandingBids: boolean): Diagnosis {
   const whole = screen(samples, hasStandingBids);
   const change = whole.residuals ? lastChange(whole.samples, whole.residuals) : 0;
-  const current = change > 0 ? screen(sliceAuctions(samples, change), hasStandingBids) : whole;
+  const current: Screened & Pick<Diagnosis, 'judgingCount'> =
+    change > 0 ? acrossChange(samples, whole, change, settings, hasStandingBids) : whole;
+  const first = current.samples.auctionCount - (current.judgingCount ?? current.samples.auctionCount);
   const { correlation, isClear } = current.residuals
-    ? correlationOf(current.samples, current.residuals)
+    ? correlationOf(
+        sliceAuctions(current.samples, first),
+        current.residuals.subarray(current.samples.starts[first]),
+      )
     : { correlation: 0, isClear: false };
-  return { ...current, correlation, areBidsIndependent: !isClear && !hasStandingBids };
+  return {
+    ...current,
+    presentCount: samples.auctionCount - change,
+    correlation,
+    areBidsIndependent: !isClear && !hasStandingBids,
+  };
+}
+
+function acrossChange(
+  given: Samples,
+  whole: Screened,
+  change: number,
+  settings: Settings,
+  hasStandingBids: boolean,
+): Screened & Pick<Diagnosis, 'olderAuctions' | 'judgingCount'> {
+  const present = screen(sliceAuctions(given, change), hasStandingBids);
+  const { values, residuals } = whole;
+  // Standing bids from before a change have been replaced by those after it.
+  if (hasStandingBids || !values || !residuals) return { ...present, olderAuctions: 'dropped' };
+  const prices = pricesOf(whole.samples).slice();
+  prices.set(pricesOf(present.samples), given.starts[change]);
+  const joined = { ...given, numbers: new Map(given.numbers).set(BID_COLUMN.price, prices) };
+  const { samples, olderAuctions } = evidenceAcross({ samples: joined, values, residuals }, change, settings);
+  if (olderAuctions === 'dropped') return { ...present, olderAuctions };
+  const biddersSetAside = [...new Set([...whole.biddersSetAside, ...present.biddersSetAside])];
+  // Restating mends the level of prices, but not how an auction's bids move together, on which the choice turns.
+  const { auctionCount } = present.samples;
+  const isCorrelated = present.residuals && correlationOf(present.samples, present.residuals).isClear;
+  const judgingCount = isCorrelated || auctionCount >= TELLING_AUCTIONS_MIN ? auctionCount : undefined;
+  return { ...fitted(samples, false), biddersSetAside, olderAuctions, judgingCount };
+}
+
+function fitted(samples: Samples, hasStandingBids: boolean): Screened {
+  const values = fitValues(hasStandingBids ? standingBidsOf(samples) : bidsOf(samples));
+  return { samples, values, residuals: values && residualsOf(samples, values), biddersSetAside: [] };
 }
 
 function screen(given: Samples, hasStandingBids: boolean): Screened {
-  const fitted = (samples: Samples, biddersSetAside: string[] = []): Screened => {
-    const values = fitValues(hasStandingBids ? standingBidsOf(samples) : bidsOf(samples));
-    return { samples, values, residuals: values && residualsOf(samples, values), biddersSetAside };
-  };
   const plausible = withoutOutliers(given);
   // A standing bid is always unlike the rest, so there each bidder's weight is capped instead.
-  if (hasStandingBids) return fitted(withBusyBiddersThinned(plausible));
-  const first = fitted(plausible);
+  if (hasStandingBids) return fitted(withBusyBiddersThinned(plausible), true);
+  const first = fitted(plausible, false);
   const outlying = first.residuals ? outlyingBidders(plausible, first.residuals) : [];
   const bidders = given.labels.get(COLUMN.bidder);
   if (!bidders || outlying.length === 0) return first;
-  return fitted(
-    withoutBids(plausible, (row) => outlying.includes(bidders.codes[row])),
-    outlying.map((code) => bidders.values[code - 1]),
-  );
+  const others = withoutBids(plausible, (row) => outlying.includes(bidders.codes[row]));
+  return { ...fitted(others, false), biddersSetAside: outlying.map((code) => bidders.values[code - 1]) };
 }

@@ -1,0 +1,123 @@
+// Decides what becomes of the auctions from before a change of prices, by two-fold cross-validation on those after it.
+import { AMOUNT_MAX_MICROS } from '../../../base/money.js';
+import { mean } from '../../../base/statistics.js';
+import { joinGains, leads } from '../../../learning/gate.js';
+import { filterAuctions, type Samples, sliceAuctions } from '../../../samples/table.js';
+import { auctionsOf } from '../model/replay.js';
+import { BID_COLUMN, cell } from '../terms/columns.js';
+import type { Settings } from '../terms/request.js';
+import { bidsOf, gather, indicesWhere, pricesOf, thinBids } from './bids.js';
+import { fairSamples, gainsOf, isCensored, newestAuctions } from './evidence.js';
+import { lastChange } from './residuals.js';
+import { placeOf, valueAt } from './signal-grid.js';
+import { fitValues, optimalAuction, type Values } from './values.js';
+
+/** Earlier periods are restated this far back. What lies before them is dropped. */
+const PERIODS_MAX = 4;
+/** Fewer bids cannot show the level of a period's prices. */
+const LEVEL_BIDS_MIN = 25;
+/** The share at each end that a level leaves out. */
+const TRIMMED_SHARE = 0.1;
+/** These two bound the time of the comparison. */
+const TRAINING_BIDS_MAX = 12_000;
+const HELD_OUT_BIDS_MAX = 6_000;
+/** Keeping less must earn more by this many standard errors, since any of several choices might lead by luck. */
+const STANDARD_ERRORS = 2;
+/** On few auctions the rare lost sale may not have shown yet, so the lead must be wider. */
+const STANDARD_ERRORS_ON_FEW = 3;
+/** Restating would blur round prices, so bids are left as they were first if more than this share are at them. */
+const ROUND_SHARE_MIN = 0.2;
+/** On fewer auctions a comparison could miss that the old prices no longer serve. */
+export const TELLING_AUCTIONS_MIN = 200;
+/** The middle choice keeps this many older auctions for each one since the change. */
+const RECENT_MULTIPLE = 2;
+
+export interface Evidence {
+  olderAuctions: 'restated' | 'kept' | 'partly kept' | 'dropped';
+  /** The auctions to learn from. They end with all those since the change, as they were. */
+  samples: Samples;
+}
+
+interface History {
+  samples: Samples;
+  values: Values;
+  residuals: Float64Array;
+}
+
+/** `change` is the first auction at the present prices. */
+export function evidenceAcross(history: History, change: number, settings: Settings): Evidence {
+  const { samples, values } = history;
+  const sinceCount = samples.auctionCount - change;
+  const dropped: Evidence = { olderAuctions: 'dropped', samples: sliceAuctions(samples, change) };
+  const heldOut = newestAuctions(dropped.samples, HELD_OUT_BIDS_MAX);
+  const openCount = indicesWhere(heldOut.auctionCount, (auction) => !isCensored(heldOut, auction)).length;
+  // Auctions under a floor cannot show that it is too high, so they would always favour the old prices.
+  if (openCount < Math.min(heldOut.auctionCount, TELLING_AUCTIONS_MIN)) return dropped;
+  const inPresentPrices = restate(history, change);
+  if (!inPresentPrices) return dropped;
+  const restated: Evidence = { olderAuctions: 'restated', samples: inPresentPrices };
+  const kept: Evidence[] = [{ olderAuctions: 'kept', samples }];
+  const recent = change - RECENT_MULTIPLE * sinceCount;
+  if (recent > 0) kept.push({ olderAuctions: 'partly kept', samples: sliceAuctions(samples, recent) });
+  const keepsFirst =
+    values.signalled.roundPrices.share > ROUND_SHARE_MIN && sinceCount >= TELLING_AUCTIONS_MIN;
+  const choices = keepsFirst ? [...kept, restated, dropped] : [restated, ...kept, dropped];
+  const gains = choices.map((choice) => heldOutGains(choice.samples, heldOut.auctionCount, settings));
+  const best = gains.reduce((most, own) => (mean(own) > mean(most) ? own : most));
+  const standardErrors = sinceCount < TELLING_AUCTIONS_MIN ? STANDARD_ERRORS_ON_FEW : STANDARD_ERRORS;
+  return choices[gains.findIndex((own) => !leads(best, own, standardErrors))];
+}
+
+/** Each half of the newest auctions, under the optimal auction for all the other bids. */
+function heldOutGains(samples: Samples, heldOutCount: number, settings: Settings): Float64Array {
+  const { starts, auctionCount } = samples;
+  const bounds = [heldOutCount, heldOutCount >> 1, 0].map((back) => auctionCount - back);
+  return joinGains(
+    [0, 1].map((half) => {
+      const [from, to] = [bounds[half], bounds[half + 1]];
+      const others = bidsOf(samples, (row) => Number(row < starts[from] || row >= starts[to]));
+      const model = optimalAuction(fitValues(thinBids(others, TRAINING_BIDS_MAX)));
+      return gainsOf(auctionsOf(fairSamples(sliceAuctions(samples, from, to))), model, settings);
+    }),
+  );
+}
+
+/** Multiplies each earlier period's prices by the ratio of the present level to its own, as a price index does. */
+function restate({ samples, values, residuals }: History, change: number): Samples | undefined {
+  const { starts } = samples;
+  const present = logLevelOf(sliceAuctions(samples, change), values);
+  const factors = new Float64Array(samples.rowCount).fill(1);
+  let first = change;
+  for (let period = 0; period < PERIODS_MAX && first > 0; period++) {
+    const from = lastChange(sliceAuctions(samples, 0, first), residuals.subarray(0, starts[first]));
+    const factor = Math.exp(present - logLevelOf(sliceAuctions(samples, from, first), values));
+    if (!Number.isFinite(factor)) break;
+    factors.fill(factor, starts[from], starts[first]);
+    first = from;
+  }
+  if (first === change) return undefined;
+  const numbers = new Map(samples.numbers);
+  for (const name of [BID_COLUMN.price, BID_COLUMN.floorInForce]) {
+    const restated = numbers
+      .get(name)
+      ?.map((micros, row) => Math.min(Math.round(micros * factors[row]), AMOUNT_MAX_MICROS));
+    if (restated) numbers.set(name, restated);
+  }
+  return sliceAuctions({ ...samples, numbers }, first);
+}
+
+/** The trimmed mean of the logarithm of each price over its signal's level. NaN where floors hid nearly all of them. */
+function logLevelOf(period: Samples, { signalled, unsignalled }: Values): number {
+  const open = filterAuctions(period, (_, auction) => !isCensored(period, auction));
+  const [prices, signals] = [pricesOf(open), open.numbers.get(BID_COLUMN.signal)];
+  const logs = gather(
+    indicesWhere(open.rowCount, (row) => prices[row] > 0),
+    (row) => {
+      const signal = cell(signals, row, NaN);
+      const { grid, levels } = Number.isNaN(signal) ? unsignalled : signalled;
+      return Math.log(prices[row] / valueAt(levels, placeOf(grid.nodes, signal)));
+    },
+  ).sort();
+  const trimmed = Math.floor(TRIMMED_SHARE * logs.length);
+  return logs.length < LEVEL_BIDS_MIN ? NaN : mean(logs.subarray(trimmed, logs.length - trimmed));
+}

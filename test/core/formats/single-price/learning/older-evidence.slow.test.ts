@@ -1,0 +1,59 @@
+import { expect, test } from 'vitest';
+import { randomIndex, randomNormal, seededRandom } from '../../../../../src/core/base/random.js';
+import { learn, reserveOf, revenueOn } from './support.js';
+
+type Random = () => number;
+
+/** Single bids at whole prices, most of them at a few popular ones, with a weak signal. `cheap` tilts the rest down. */
+const impressions = (random: Random, count: number, cheap: number) =>
+  Array.from({ length: count }, () => {
+    const signal = 50 + randomIndex(random, 60);
+    const spread = Math.round(1 + (30 + signal / 3) * Math.exp(0.7 * randomNormal(random)));
+    const price = random() < 0.45 ? [50, 70, 70, 80][randomIndex(random, 4)] : spread;
+    return [{ signal, price: price < 50 && random() < cheap ? 5 : price }];
+  });
+
+test('a late change that leaves the best prices alone keeps the whole log', async () => {
+  const random = seededRandom(1);
+  const log = [
+    ...impressions(random, 15_000, 0),
+    ...impressions(random, 800, 1).map(([bid]) => [random() < 0.15 ? { ...bid, price: 5 } : bid]),
+  ];
+  const { notes, served } = await learn(log);
+  expect(notes.auctionsBeforePricesChanged).toBeGreaterThan(14_000);
+  expect(notes).toMatchObject({ olderAuctions: 'kept', auctionsUsed: log.length });
+  expect(reserveOf(served, 80)).toBe(50);
+});
+
+const lots = (random: Random, count: number, level: number) =>
+  Array.from({ length: count }, () => {
+    const signal = [20, 100, 600][randomIndex(random, 3)];
+    return [0, 1].map(() => ({ signal, price: level * signal * Math.exp(0.4 * randomNormal(random)) }));
+  });
+
+test.each([0.5, 2])(
+  'a short log is restated when prices are multiplied by %d, and earns more for it',
+  async (level) => {
+    const later = lots(seededRandom(99), 5000, level);
+    let [restatedCount, restated, cut] = [0, 0, 0];
+    for (const seed of [1, 2, 3, 4, 5, 6]) {
+      const random = seededRandom(seed);
+      const [before, since] = [lots(random, 240, 1), lots(random, 60, level)];
+      const { served, notes } = await learn([...before, ...since]);
+      restatedCount += Number(notes.olderAuctions === 'restated' && notes.auctionsUsed === 300);
+      restated += await revenueOn(later, served);
+      cut += await revenueOn(later, (await learn(since)).served);
+    }
+    expect(restatedCount).toBeGreaterThan(3);
+    expect(restated).toBeGreaterThan(cut);
+  },
+);
+
+test('older auctions give way when bids have taken another shape', async () => {
+  const random = seededRandom(2);
+  const before = Array.from({ length: 4000 }, () => [{ price: Math.exp(randomNormal(random)) }]);
+  const since = Array.from({ length: 400 }, () => [{ price: 2 + 0.2 * random() }]);
+  const { served, notes } = await learn([...before, ...since]);
+  expect(notes.auctionsUsed).toBeLessThan(1500);
+  expect(reserveOf(served, NaN)).toBeCloseTo(2, 1);
+});
