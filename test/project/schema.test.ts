@@ -11,7 +11,9 @@ const SQL_TYPES: Record<string, string> = {
   String: 'text',
   Boolean: 'bool',
   DateTime: 'timestamptz',
-  Json: 'json',
+  Json: 'jsonb',
+  // Marked in the schema by `@db.Json`.
+  PlainJson: 'json',
   Bytes: 'bytea',
 };
 
@@ -20,7 +22,11 @@ function prismaColumns() {
   const models = [...readFileSync('prisma/schema.prisma', 'utf8').matchAll(/^model \w+ {(.*?)^}/gms)];
   return models.flatMap(([, body]) => {
     const table = /@@map\("(\w+)"\)/.exec(body)![1];
-    return [...body.matchAll(/^ +(\w+) +(\w+)(\[\])?(\??)(?:.*@map\("(\w+)"\))?/gm)].map(
+    return [
+      ...body
+        .replaceAll(/ Json(?=.*@db\.Json\b)/g, ' PlainJson')
+        .matchAll(/^ +(\w+) +(\w+)(\[\])?(\??)(?:.*@map\("(\w+)"\))?/gm),
+    ].map(
       ([, field, type, list, optional, column = field]) =>
         `${table}.${column} ${list ? '_' : ''}${SQL_TYPES[type]}${optional}`,
     );
