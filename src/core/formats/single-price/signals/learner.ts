@@ -19,7 +19,7 @@ import { knownAfterSale } from './after-sale.js';
 import { type Candidate, CrossFitting, givenModel } from './candidates.js';
 import { sharedCategories, standsForBidder } from './identity.js';
 import { surveyOf } from './survey.js';
-import { withBiddersNamed } from './unnamed-bidders.js';
+import { bidderColumnOf, withBiddersNamed } from './unnamed-bidders.js';
 
 type Context = FitContext<Settings, SinglePriceModel>;
 
@@ -42,7 +42,10 @@ export async function fitWithFeatures(log: Samples, context: Context): Promise<F
   const columns = featureColumns(log);
   const leftOut =
     columns.length > 0 ? knownAfterSale(surveyOf(truthfulAuctions(log)), columns) : new Map<string, string>();
-  const given = withBiddersNamed(log, [...columns.filter((name) => !leftOut.has(name)), GIVEN_SIGNAL]);
+  const bidderColumn = bidderColumnOf(log, [...columns.filter((name) => !leftOut.has(name)), GIVEN_SIGNAL]);
+  if (bidderColumn !== undefined && bidderColumn !== GIVEN_SIGNAL)
+    leftOut.set(bidderColumn, "stands for the bidder's identity: each of its values keeps one price");
+  const given = withBiddersNamed(log, bidderColumn);
   const samples = valueSamples(given, context.settings);
   const plain = fitAuto(given, context.settings);
   const uploaded = context.incumbent?.signalModel?.recipe ? undefined : context.incumbent?.signalModel;

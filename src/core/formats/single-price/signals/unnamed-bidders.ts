@@ -15,17 +15,20 @@ const PRICE_KAPPA = 0.5;
 /** A bidder is in an auction once, where what describes the goods is on all its bids. */
 const ONCE_AN_AUCTION_SHARE = 0.95;
 
-/** Takes the first such column, like an ad's id, for the bidder. Otherwise it would teach a model each bidder's own bid. */
-export function withBiddersNamed(samples: Samples, columns: readonly string[]): Samples {
-  if ((samples.labels.get(COLUMN.bidder)?.values.length ?? 0) >= BIDDERS_MIN) return samples;
+/** The first such column, like an ad's id. As a feature it would teach a model each bidder's own bid. */
+export function bidderColumnOf(samples: Samples, columns: readonly string[]): string | undefined {
+  if ((samples.labels.get(COLUMN.bidder)?.values.length ?? 0) >= BIDDERS_MIN) return undefined;
   const newest = newestAuctions(samples, BIDS_EXAMINED);
   const prices = codesOf(Array.from(pricesOf(newest), (price) => (price > 0 ? price : undefined)));
   const auctions = auctionsOfRows(newest);
-  const column = columns.find((name) => {
+  return columns.find((name) => {
     const codes = codesOf(cellsOf(newest, name));
     const isOnce = new Set(jointCodes(auctions, codes)).size > ONCE_AN_AUCTION_SHARE * codes.length;
     return isOnce && new Set(codes).size >= VALUES_MIN && determination(codes, prices) > PRICE_KAPPA;
   });
+}
+
+export function withBiddersNamed(samples: Samples, column: string | undefined): Samples {
   if (column === undefined) return samples;
   const cells = cellsOf(samples, column);
   const values = [...new Set(cells)].filter((cell) => cell !== undefined).map(String);

@@ -42,7 +42,10 @@ export async function learn(
     incumbentNotes: after?.servedNotes,
   });
   const fit = await refit(format as any, format.learners[learner] as any, samplesOf(auctions), context);
-  const model = await format.loadModel(JSON.parse(JSON.stringify(fit.artifact)));
+  const model = await format.loadModel({
+    ...fit.artifact,
+    parameters: JSON.parse(JSON.stringify(fit.artifact.parameters)),
+  });
   const { passed } = fit.verdict;
   return {
     ...fit,
