@@ -24,7 +24,7 @@ export const LAYERS = {
   'core/formats/procurement': ['mechanisms', 'learning', '.'],
   'core/analysis': ['simulation', 'backtest', 'preview'],
 
-  files: ['logs', 'output'],
+  files: ['.', 'logs', 'output'],
 
   platform: ['runtime', 'config', 'database', 'auth', 'http'],
   'platform/database': ['generated', 'embedded', '.'],

@@ -1,9 +1,9 @@
 // The process that turns standard input into CSV on standard output.
 import { once } from 'node:events';
-import { Worker } from 'node:worker_threads';
 import { LIMITS } from '../../core/base/limits.js';
 import { messageOf, Problem } from '../../core/base/problem.js';
 import type { LogLayout } from '../../core/samples/layout.js';
+import { boundMemory } from '../memory-bound.js';
 import type { ReadOptions } from './options.js';
 import type { FileReport } from './report.js';
 import { csvLine, type TypedTable } from './typed-cells.js';
@@ -18,14 +18,6 @@ export type ConversionNews = { sheet: string } | { code: Problem['code']; detail
 
 const WRITE_CHARACTERS = 32 * 1024;
 
-/** The heap's limit leaves out buffers, and a library may hold the main thread, so another thread watches. */
-function boundMemory(): void {
-  const watch = `setInterval(() => {
-    if (process.memoryUsage.rss() > ${LIMITS.conversionBytesMax}) process.kill(process.pid, 'SIGKILL');
-  }, 10)`;
-  new Worker(watch, { eval: true }).unref();
-}
-
 async function open({ format, layout, options }: ConversionTask): Promise<TypedTable> {
   const pieces: Buffer[] = await process.stdin.toArray();
   if (format === 'json-lines') return (await import('./json-lines.js')).readJsonLines(pieces);
@@ -38,7 +30,7 @@ const tell = (news: ConversionNews): Promise<unknown> => new Promise((sent) => p
 const write = (text: string): Promise<unknown> =>
   new Promise((written) => process.stdout.write(text, written));
 
-boundMemory();
+boundMemory(LIMITS.conversionBytesMax);
 const [task] = (await once(process, 'message')) as [ConversionTask];
 try {
   const { sheet, batches } = await open(task);

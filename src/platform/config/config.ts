@@ -53,6 +53,9 @@ export class Config {
 
   @IsInt() @Min(1) @Max(64) JOB_WORKERS: number = 2;
   @IsInt() @Min(1000) JOB_LEASE_MS: number = 15_000;
+  @IsInt() @Min(128) JOB_MEMORY_MB: number = 4096;
+  /** Its upper bound is about the longest that a timer can wait. */
+  @IsInt() @Min(1) @Max(2_000_000) JOB_SECONDS: number = 21_600;
   @IsIn(['debug', 'info', 'warn', 'error', 'silent']) LOG_LEVEL: string = 'info';
   @IsOptional() CONSOLE_NOTICE?: string;
   @IsOptional()

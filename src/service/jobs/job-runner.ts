@@ -113,16 +113,22 @@ export class JobRunner implements OnApplicationBootstrap, BeforeApplicationShutd
     if (!handler)
       return this.end(job, market, { type: 'failed', reason: `this release has no ${job.kind} jobs` });
     if (job.losses >= LOSSES_MAX) {
-      return this.end(job, market, { type: 'failed', reason: `its worker was lost ${LOSSES_MAX} times` });
+      return this.end(job, market, {
+        type: 'failed',
+        reason: `its worker was lost ${LOSSES_MAX} times, as when the machine has less memory than JOB_MEMORY_MB`,
+      });
     }
     const { id, name, settings, activeModel } = market;
-    const worker = new JobProcess({
-      workUrl: handler.workUrl,
-      market: { id, name, settings, activeModel: market.loaded instanceof Problem ? null : activeModel },
-      options: job.options,
-      checkpoint: job.checkpoint ?? undefined,
-      connection: this.database.connection,
-    });
+    const worker = new JobProcess(
+      {
+        workUrl: handler.workUrl,
+        market: { id, name, settings, activeModel: market.loaded instanceof Problem ? null : activeModel },
+        options: job.options,
+        checkpoint: job.checkpoint ?? undefined,
+        connection: this.database.connection,
+      },
+      { megabytes: this.config.JOB_MEMORY_MB, seconds: this.config.JOB_SECONDS },
+    );
     let ending: JobEnding | undefined;
     while (!(ending = await Promise.race([worker.ending, sleep(POLL_INTERVAL_MS, undefined)]))) {
       const holdsLease = await this.renew(job, worker, this.config.JOB_LEASE_MS).catch(() => true);

@@ -1,6 +1,7 @@
 // The process that does one job. Its heap and its CPU time are apart from those that serve auctions.
 import { Problem } from '../../core/base/problem.js';
 import { formatNamed } from '../../core/formats/registry.js';
+import { boundMemory } from '../../files/memory-bound.js';
 import { Sql } from '../../platform/database/sql.js';
 import { log } from '../../platform/runtime/log.js';
 import type { JobContext, JobMessage, JobOrder } from './job.js';
@@ -40,6 +41,7 @@ async function run({ connection, ...order }: JobOrder): Promise<JobMessage> {
   }
 }
 
+boundMemory(Number(process.argv[2]) * 1024 ** 2);
 // A terminal's Ctrl-C reaches this process too. The service decides when it stops.
 for (const signal of ['SIGINT', 'SIGTERM']) process.on(signal, () => {});
 process.on('disconnect', () => process.exit());

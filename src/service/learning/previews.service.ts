@@ -2,6 +2,7 @@ import { Injectable } from '@nestjs/common';
 import type { Preview } from '../../core/analysis/preview/preview.js';
 import { LIMITS } from '../../core/base/limits.js';
 import { Problem } from '../../core/base/problem.js';
+import { Config } from '../../platform/config/config.js';
 import { Database } from '../../platform/database/database.js';
 import { JobProcess } from '../jobs/job-process.js';
 import type { Market } from '../markets/market.js';
@@ -12,7 +13,10 @@ export class PreviewsService {
   private readonly unfinished = new Map<string, Promise<Preview>>();
   private last: Promise<unknown> = Promise.resolve();
 
-  constructor(private readonly database: Database) {}
+  constructor(
+    private readonly database: Database,
+    private readonly config: Config,
+  ) {}
 
   /** Version 0 is no model. Callers who ask the same at once share one run. */
   preview(market: Market, versions: { model: number; against: number }): Promise<Preview> {
@@ -34,14 +38,10 @@ export class PreviewsService {
     const { connection } = this.database;
     const market = { id, name, settings, activeModel };
     const workUrl = new URL('preview.work.js', import.meta.url).href;
-    const ending = await JobProcess.runWithin(LIMITS.previewSecondsMax, {
-      workUrl,
-      market,
-      options,
-      connection,
-    });
+    const limits = { megabytes: this.config.JOB_MEMORY_MB, seconds: LIMITS.previewSecondsMax };
+    const ending = await new JobProcess({ workUrl, market, options, connection }, limits).ending;
     if (ending.type === 'done') return ending.output as Preview;
-    if (ending.type === 'lost') throw new Problem('overloaded', 'the preview did not finish in time');
+    if (ending.type === 'lost') throw new Problem('overloaded', 'the preview lost its worker');
     throw ending.code ? new Problem(ending.code, ending.reason) : new Error(ending.reason);
   }
 }
