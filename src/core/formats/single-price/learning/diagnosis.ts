@@ -7,7 +7,7 @@ import { outlyingBidders, withBusyBiddersThinned } from './influence.js';
 import { type Evidence, evidenceAcross, TELLING_AUCTIONS_MIN } from './older-evidence.js';
 import { withoutOutliers } from './outliers.js';
 import { correlationOf, lastChange, residualsOf } from './residuals.js';
-import { standingBidsOf } from './standing-bids.js';
+import { doBidsOutlast, standingBidsOf } from './standing-bids.js';
 import { fitValues, type Values } from './values.js';
 
 interface Screened {
@@ -30,7 +30,9 @@ export interface Diagnosis extends Screened {
 
 export function diagnose(samples: Samples, settings: Settings, hasStandingBids: boolean): Diagnosis {
   const whole = screen(samples, hasStandingBids);
-  const change = whole.residuals ? lastChange(whole.samples, whole.residuals) : 0;
+  const step = whole.residuals ? lastChange(whole.samples, whole.residuals) : 0;
+  // Where the same bids still stand, only their signals or their turnout have moved.
+  const change = step > 0 && hasStandingBids && doBidsOutlast(samples, step) ? 0 : step;
   const current: Screened & Pick<Diagnosis, 'judgingCount'> =
     change > 0 ? acrossChange(samples, whole, change, settings, hasStandingBids) : whole;
   const first = current.samples.auctionCount - (current.judgingCount ?? current.samples.auctionCount);

@@ -20,6 +20,10 @@ const SILENCE_RISE_MIN = 0.2;
 const CHANGES_MAX = 12;
 /** A change must be this many times the median swing between earlier periods, so that daily cycles do not count. */
 const USUAL_SWINGS_MIN = 4;
+/** A change is taken to be passing if an earlier spell of its length went this share as far, and came back. */
+const PRECEDENT_SHARE = 0.6;
+/** A larger move in the mean rank of bids is followed even so, since reserves that missed it would stop most sales. */
+const PASSING_CHANGE_MAX = 0.2;
 /** Fewer auctions with rival bids give no usable standard error. */
 const CONTESTED_AUCTIONS_MIN = 10;
 /** A long log makes any correlation significant, but one this small hardly moves the best reserve. */
@@ -121,7 +125,21 @@ function lastStep(series: Float64Array, matters: (step: number) => boolean): num
     }).sort();
     const change = meanOf(at, series.length) - meanOf(0, at);
     const step = level - meanOf(cuts[cut - 1] ?? 0, at);
-    return matters(step) && Math.abs(change) > Math.max(CHANGE_MIN, USUAL_SWINGS_MIN * quantile(swings, 0.5));
+    const isPassing =
+      Math.abs(change) < PASSING_CHANGE_MAX &&
+      widestExcursion(meanOf, at, series.length - at) > PRECEDENT_SHARE * Math.abs(change);
+    return matters(step) && !isPassing && Math.abs(change) > Math.max(CHANGE_MIN, USUAL_SWINGS_MIN * quantile(swings, 0.5));
   };
   return cuts.findLast(isLasting) ?? -1;
+}
+
+/** The furthest that a spell of this length, before `end`, lay above or below both what came before it and after. */
+function widestExcursion(meanOf: (from: number, to: number) => number, end: number, length: number): number {
+  let widest = 0;
+  for (let from = length; from + 2 * length <= end; from += Math.ceil(length / 4)) {
+    const level = meanOf(from, from + length);
+    const [out, back] = [level - meanOf(0, from), level - meanOf(from + length, end)];
+    widest = Math.max(widest, Math.min(out, back), Math.min(-out, -back));
+  }
+  return widest;
 }

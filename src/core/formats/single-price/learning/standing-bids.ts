@@ -107,6 +107,19 @@ function returnToOwnPrices(samples: Samples, codes: Uint32Array): boolean {
   );
 }
 
+/** Whether most bids from this auction on were also made before it, by the same bidder at the same price. */
+export function doBidsOutlast(samples: Samples, auction: number): boolean {
+  const [prices, codes] = [pricesOf(samples), samples.labels.get(COLUMN.bidder)?.codes];
+  const earlier = new Map<number, Set<number>>();
+  let balance = 0;
+  for (let row = 0; codes && row < samples.rowCount; row++) {
+    if (codes[row] === 0 || !(prices[row] > 0)) continue;
+    if (row < samples.starts[auction]) getOrCreate(earlier, codes[row], () => new Set<number>()).add(prices[row]);
+    else balance += earlier.get(codes[row])?.has(prices[row]) ? 1 : -1;
+  }
+  return balance > 0;
+}
+
 /**
  * By row, what a bid counts for. A standing bid counts once, at its newest row, however many auctions it entered. A
  * bidder with a great many shares a bounded weight among them.
