@@ -58,9 +58,11 @@ export class OfflineMarket {
   async clear(auction: unknown): Promise<Clearing['outcome']> {
     const { format, settings, model, secret } = this;
     const request = checkedRequest(format, auction);
+    const nowMs = Date.now();
     const inference =
-      this.inService?.artifact.network && (await format.infer?.([request], model, settings))?.[0];
-    return format.clear(request, { settings, model, inference, secret, nowMs: Date.now() }).outcome;
+      this.inService?.artifact.network &&
+      (await format.infer?.([{ ...request, atMs: nowMs }], model, settings))?.[0];
+    return format.clear(request, { settings, model, inference, secret, nowMs }).outcome;
   }
 
   /** Learns from a bid log. The model enters service if it passes the gate. */

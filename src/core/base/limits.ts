@@ -49,8 +49,10 @@ export const LIMITS = {
   bestSetStepsMax: 500_000,
 
   // Samples and learning
-  /** A refit reads the newest samples up to this many, which bounds its memory. */
+  /** A refit reads up to this many, which bounds its memory. */
   samplesPerRefitMax: 2_000_000,
+  /** Where there are more, they are spread over this many days. */
+  refitSpreadDays: 28,
   /** Of features that few bids have, a refit reads the commonest so many. */
   sparseFeaturesPerRefitMax: 64,
   csvRowsMax: 10_000_000,

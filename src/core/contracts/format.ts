@@ -79,7 +79,12 @@ export interface Explanation {
   bids: { bidder: string; won: boolean; reason: string }[];
 }
 
-export interface QuoteRequest {
+/** When an auction's reserves are set. Without it, a model that follows the time prices for no hour in particular. */
+export interface Timed {
+  atMs?: number;
+}
+
+export interface QuoteRequest extends Timed {
   id: string;
   signal?: number;
   features?: Record<string, string | number>;
@@ -134,7 +139,9 @@ export interface Format<
   outcomeSchema: TObject;
 
   /** Runs the model's network for many auctions at once. Called only for an artifact that has one. */
-  infer?(requests: Request[], model: Model, settings: Settings): Promise<Inference[]>;
+  infer?(requests: (Request & Timed)[], model: Model, settings: Settings): Promise<Inference[]>;
+  /** Whether its reserves depend on the time, so that an auction must keep that of its quote. */
+  followsTime?(model: Model): boolean;
   clear(request: Request, context: ClearingContext<Settings, Model, Inference>): Clearing<Trace>;
   quoteMicros?(request: QuoteRequest, context: ClearingContext<Settings, Model, Inference>): Promise<number>;
   /** Whether the outcome depends on having been quoted, so that the quote must be read before clearing. */

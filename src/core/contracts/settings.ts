@@ -3,4 +3,5 @@ export interface BaseSettings {
   format: string;
   floor: number;
   priceStep?: number;
+  timeZone?: string;
 }

@@ -100,7 +100,9 @@ export class AuctionStore {
       parts: int4Array(parts, Number),
       keys: hexInt8Array(keys),
       ids: textArray(auctions, ({ id }) => id),
-      terms: int4Array(auctions, ({ model, arm }) => ARM_COUNT_MAX * model + arm),
+      terms: int4Array(auctions, ({ model, arm, yieldsToQuote }) =>
+        yieldsToQuote ? -1 : ARM_COUNT_MAX * model + arm,
+      ),
       heads: textArray(blocks, ({ heads }) => heads.join(RECORD_SEPARATOR)),
       bodies: textArray(blocks, ({ body }) => body),
     });

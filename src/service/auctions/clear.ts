@@ -28,6 +28,8 @@ export interface ClearedAuction extends AuctionHead {
   answerWithTokensJson: string;
   traceJson: string;
   biddingsJson: string;
+  /** Whether it must be cleared again if it was quoted, even under the same model. */
+  yieldsToQuote: boolean;
   /** What its transport keeps with it. */
   attachmentJson: string | undefined;
 }
@@ -54,37 +56,40 @@ export function clear(
   const nowMs = market.nowMs();
   if (request.expiresAt !== undefined) checkNotExpired(request.expiresAt, nowMs);
   const { format, settings } = market;
-  const { model, strength, parameters, quotedReserveMicros } = terms;
+  const { model, strength, parameters, quotedReserveMicros, atMs } = terms;
   const secret = dryRun ? DRY_RUN_SECRET : market.secret;
-  return andThen(terms.inferences?.submit([request]), (inferences) => {
-    const inference = inferences?.[0];
-    const context = {
-      settings,
-      model,
-      strength,
-      inference,
-      quotedReserveMicros,
-      secret,
-      nowMs,
-      isHurried: true,
-    };
-    return andThen(clearWithoutStalling(format, request, context, parameters), (withModel) => {
-      if (dryRun) return answered(market, auction, terms, dryRun, withModel);
-      if (terms.arm !== ARM.shadow) {
-        const replay = replayOf(market, request, context, withModel);
-        return answered(market, auction, terms, dryRun, withModel, { replay });
-      }
-      const plain = clearWithoutStalling(
-        format,
-        request,
-        { ...context, model: null, inference: undefined },
-        null,
-      );
-      return andThen(plain, (clearing) =>
-        answered(market, auction, terms, dryRun, clearing, { shadow: withModel }),
-      );
-    });
-  });
+  return andThen(
+    terms.inferences?.submit([atMs === undefined ? request : { ...request, atMs }]),
+    (inferences) => {
+      const inference = inferences?.[0];
+      const context = {
+        settings,
+        model,
+        strength,
+        inference,
+        quotedReserveMicros,
+        secret,
+        nowMs,
+        isHurried: true,
+      };
+      return andThen(clearWithoutStalling(format, request, context, parameters), (withModel) => {
+        if (dryRun) return answered(market, auction, terms, dryRun, withModel);
+        if (terms.arm !== ARM.shadow) {
+          const replay = replayOf(market, request, context, withModel);
+          return answered(market, auction, terms, dryRun, withModel, { replay });
+        }
+        const plain = clearWithoutStalling(
+          format,
+          request,
+          { ...context, model: null, inference: undefined },
+          null,
+        );
+        return andThen(plain, (clearing) =>
+          answered(market, auction, terms, dryRun, clearing, { shadow: withModel }),
+        );
+      });
+    },
+  );
 }
 
 function answered(
@@ -134,8 +139,9 @@ function answered(
     requestJson,
     answerJson,
     answerWithTokensJson: withTokens(answerJson, tokenExpiryMinute, market.secret),
-    traceJson: JSON.stringify(trace),
+    traceJson: JSON.stringify(terms.atMs === undefined ? trace : { ...(trace as object), atMs: terms.atMs }),
     biddingsJson: JSON.stringify(biddingsOf(request)),
+    yieldsToQuote: terms.atMs !== undefined && terms.quotedReserveMicros === undefined,
     attachmentJson: undefined,
   };
 }

@@ -155,7 +155,7 @@ export class Pipeline {
         answers.set(attempt, refusal ?? idReused('an auction', submission.ids[0]));
     }
 
-    // The rest were quoted under a model that has since been replaced, and are cleared again under that one.
+    // The rest were quoted under another model or at another time, and are cleared again under those terms.
     const requoted = unstored.filter((attempt) => !answers.has(attempt));
     if (requoted.length > 0) {
       const quoted = await this.quotedTerms(

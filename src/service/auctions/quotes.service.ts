@@ -28,12 +28,16 @@ export const QuoteAnswer = Type.Object({
 
 const checkQuoteRequest = checkerFor(QuoteRequest);
 
-type NewQuote = Omit<Quote, 'createdAt' | 'reserveMicros'> & { reserveMicros: number; key: string };
+type NewQuote = Omit<Quote, 'createdAt' | 'reserveMicros'> & {
+  reserveMicros: number;
+  atMs: number;
+  key: string;
+};
 
 type QuoteKey = Pick<NewQuote, 'marketId' | 'id'>;
-type QuotedTerms = Pick<NewQuote, 'model' | 'arm' | 'reserveMicros'>;
+type QuotedTerms = Pick<NewQuote, 'model' | 'arm' | 'reserveMicros' | 'atMs'>;
 
-/** A quote binds the auction with its id to one model, one strength and one side of the holdout. */
+/** A quote binds the auction with its id to one model, one strength, one time and one side of the holdout. */
 @Injectable()
 export class QuotesService {
   private readonly commits = new Batcher((quotes: NewQuote[]) => this.insert(quotes));
@@ -53,14 +57,15 @@ export class QuotesService {
       throw new Problem('wrong-state', `a ${settings.format} market has no reserve to quote`);
     const { id } = request;
     const { arm, version, model, strength } = market.termsFor(id);
+    const atMs = market.nowMs();
     const context = {
       settings,
       model: isServed(arm) ? model : null,
       strength,
       secret,
-      nowMs: market.nowMs(),
+      nowMs: atMs,
     };
-    const reserveMicros = await format.quoteMicros(request, context);
+    const reserveMicros = await format.quoteMicros({ ...request, atMs }, context);
     const quote = {
       marketId: market.id,
       id,
@@ -68,6 +73,7 @@ export class QuotesService {
       arm,
       reserveMicros,
       request: JSON.stringify(request),
+      atMs,
       key: this.finder.keyFor(market, id),
     };
     const [isNew] = await this.commits.submit([quote], quote.request.length);
@@ -96,7 +102,8 @@ export class QuotesService {
       const key = `${quote.model}/${quote.arm}`;
       if (!known.has(key))
         known.set(key, market.termsWith(quote.arm, await this.modelOf(market, quote.model)));
-      terms.set(ids[at], { ...known.get(key)!, quotedReserveMicros: quote.reserveMicros });
+      const own = known.get(key)!;
+      terms.set(ids[at], { ...own, quotedReserveMicros: quote.reserveMicros, atMs: own.atMs && quote.atMs });
     }
     return terms;
   }
@@ -110,7 +117,8 @@ export class QuotesService {
   private async read(keys: QuoteKey[]): Promise<(QuotedTerms | undefined)[]> {
     const rows = await this.database.query<QuotedTerms & { place: number }>(
       `SELECT place::int, q.* FROM unnest($1::int[], $2::text[]) WITH ORDINALITY k(m, i, place),
-       LATERAL (SELECT model, arm, reserve_micros::float8 AS "reserveMicros" FROM quotes
+       LATERAL (SELECT model, arm, reserve_micros::float8 AS "reserveMicros",
+           floor(extract(epoch FROM created_at) * 1000)::float8 AS "atMs" FROM quotes
          WHERE market_id = m AND id = i LIMIT 1) q`,
       [keys.map(({ marketId }) => marketId), keys.map(({ id }) => id)],
     );
@@ -119,12 +127,12 @@ export class QuotesService {
   }
 
   private async insert(quotes: NewQuote[]): Promise<boolean[]> {
-    const columns = ['marketId', 'id', 'model', 'arm', 'reserveMicros', 'request'] as const;
+    const columns = ['marketId', 'id', 'model', 'arm', 'reserveMicros', 'request', 'atMs'] as const;
     const stored = await this.database.query<{ key: string }>(
       `INSERT INTO quotes (market_id, id, model, arm, reserve_micros, request, created_at)
-       SELECT m, i, model, arm, reserve, request, market_time(m)
-       FROM unnest($1::int[], $2::text[], $3::int[], $4::int[], $5::bigint[], $6::text[], $7::bigint[])
-         WITH ORDINALITY q(m, i, model, arm, reserve, request, k, place)
+       SELECT m, i, model, arm, reserve, request, to_timestamp(ms / 1000)
+       FROM unnest($1::int[], $2::text[], $3::int[], $4::int[], $5::bigint[], $6::text[], $7::float8[], $8::bigint[])
+         WITH ORDINALITY q(m, i, model, arm, reserve, request, ms, k, place)
        WHERE (SELECT 1 FROM auction_keys WHERE key = k) IS NULL
        ORDER BY m, i, place ON CONFLICT DO NOTHING RETURNING market_id || '/' || id AS key`,
       [
@@ -137,7 +145,12 @@ export class QuotesService {
   }
 }
 
-function answerOf({ id, reserveMicros, model, arm }: Omit<NewQuote, 'key'>): Static<typeof QuoteAnswer> {
+function answerOf({
+  id,
+  reserveMicros,
+  model,
+  arm,
+}: Omit<NewQuote, 'key' | 'atMs'>): Static<typeof QuoteAnswer> {
   return {
     id,
     reserve: fromMicros(reserveMicros),

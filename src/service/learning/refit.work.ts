@@ -1,3 +1,4 @@
+import { LIMITS } from '../../core/base/limits.js';
 import { seededRandom } from '../../core/base/random.js';
 import type { FitContext, Learner } from '../../core/contracts/learner.js';
 import type { BaseSettings } from '../../core/contracts/settings.js';
@@ -27,7 +28,7 @@ export async function prepareFit({ market, format, sql, options, ...job }: JobCo
   return {
     name,
     learner: learnerNamed(format, name),
-    samples: await loadSamples(sql, market.id, format),
+    samples: await loadSamples(sql, market.id, format, LIMITS.samplesPerRefitMax, { spreads: true }),
     context: {
       ...job,
       settings,

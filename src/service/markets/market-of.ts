@@ -1,10 +1,10 @@
-import type { Format, TypesOf } from '../../core/contracts/format.js';
+import type { Format, Timed, TypesOf } from '../../core/contracts/format.js';
 import type { Batcher } from '../../platform/runtime/batcher.js';
 import type { Market, Terms } from './market.js';
 
 export type TermsOf<Served extends Format> = {
   model: TypesOf<Served>['model'] | null;
-  inferences?: Batcher<TypesOf<Served>['request'], TypesOf<Served>['inference']>;
+  inferences?: Batcher<TypesOf<Served>['request'] & Timed, TypesOf<Served>['inference']>;
 } & Terms;
 
 /** A market whose format is known. The exact types stand first, because the compiler tries them in order. */

@@ -1,6 +1,6 @@
 import { hashText } from '../../core/base/hash.js';
 import { Problem } from '../../core/base/problem.js';
-import type { BaseRequest, Format } from '../../core/contracts/format.js';
+import type { BaseRequest, Format, Timed } from '../../core/contracts/format.js';
 import { formatNamed } from '../../core/formats/registry.js';
 import type { Plan } from '../../core/learning/experiments/controller.js';
 import type { Strength } from '../../core/learning/experiments/totals.js';
@@ -24,7 +24,9 @@ export interface Terms {
   /** Present once the auction's quote has been read. */
   quotedReserveMicros?: number;
   /** Present when that model has a network. */
-  inferences?: Batcher<BaseRequest, unknown>;
+  inferences?: Batcher<BaseRequest & Timed, unknown>;
+  /** Present when that model follows the time. It is fixed here, so that bidders are held to what they were told. */
+  atMs?: number;
 }
 
 export interface MarketRow {
@@ -124,7 +126,8 @@ export class Market implements MarketRow {
 
   dryRunTerms(): Terms {
     if (this.loaded instanceof Problem) throw this.loaded;
-    return this.usualTerms;
+    const terms = this.usualTerms;
+    return terms.atMs === undefined ? terms : { ...terms, atMs: this.nowMs() };
   }
 
   termsWith(arm: number, loaded: LoadedModel | null): Terms {
@@ -141,6 +144,7 @@ export class Market implements MarketRow {
       strength,
       parameters: loaded?.parameters,
       inferences,
+      atMs: model !== null && this.format.followsTime?.(model) ? this.nowMs() : undefined,
     };
   }
 }

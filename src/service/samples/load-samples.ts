@@ -1,17 +1,19 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { wideHash } from '../../core/base/hash.js';
 import { LIMITS } from '../../core/base/limits.js';
+import { sum } from '../../core/base/statistics.js';
 import type { Format } from '../../core/contracts/format.js';
 import type { BaseSettings } from '../../core/contracts/settings.js';
 import { SampleBuilder } from '../../core/samples/builder.js';
-import { COLUMN, fillLabel, type Samples } from '../../core/samples/table.js';
+import { COLUMN, fillLabel, filterRows, type Samples } from '../../core/samples/table.js';
 import type { Queries } from '../../platform/database/sql.js';
 import { pastAuctionOf } from '../auctions/past-auction.js';
 import { type StoredAuction, storedAuctionOf } from '../journal/auction-records.js';
 import { KIND } from '../journal/blocks.js';
-import { scanJournal } from '../journal/journal.js';
+import { commitRange, scanJournal, type Search } from '../journal/journal.js';
 import { decodeChunk, type StoredChunk } from './chunk-codec.js';
 import { NewestRows } from './newest-rows.js';
+import { Spread, SPREAD_MS } from './spread.js';
 import type { StreamedRow } from './streamed.js';
 
 interface StreamedPageRow {
@@ -20,6 +22,7 @@ interface StreamedPageRow {
   /** In full, since a `Date` would drop the microseconds. */
   createdAt: string;
   place: number;
+  rowCount: number;
   rows: string;
 }
 
@@ -34,11 +37,19 @@ export async function loadSamples(
   marketId: number,
   format: Format,
   countMax: number = LIMITS.samplesPerRefitMax,
+  { spreads = false } = {},
 ): Promise<Samples> {
   const newest = new NewestRows(countMax);
-  await readLiveAuctions(sql, marketId, format, newest);
-  await readStreamed(sql, marketId, newest);
-  await readImports(sql, marketId, newest);
+  const [busy] = spreads
+    ? await sql.query<{ sinceMs: number }>(
+        `SELECT ${millisecondsOf('created_at')} AS "sinceMs" FROM markets
+         WHERE id = $1 AND (SELECT sum(samples) FROM all_tallies WHERE market_id = $1) > $2`,
+        [marketId, countMax],
+      )
+    : [];
+  await readLiveAuctions(sql, marketId, format, newest, busy && new Spread(countMax, busy.sinceMs));
+  await readStreamed(sql, marketId, newest, busy && new Spread(countMax, busy.sinceMs));
+  await readImports(sql, marketId, newest, busy ? countMax : Infinity);
   return newest.finish();
 }
 
@@ -53,6 +64,7 @@ async function readLiveAuctions(
   marketId: number,
   format: Format,
   newest: NewestRows,
+  spread: Spread | undefined,
 ): Promise<void> {
   const versions = await sql.query<{ version: number; settings: BaseSettings }>(
     'SELECT version, settings FROM settings_versions WHERE market_id = $1',
@@ -78,14 +90,9 @@ async function readLiveAuctions(
     newest.add(place--, builder.finishWithCommonFeatures());
     [piece, bidCount] = [[], 0];
   };
-  for await (const { records } of scanJournal(sql, {
-    marketId,
-    kind: KIND.auctions,
-    withBodies: true,
-    isNewestFirst: true,
-  })) {
-    if (records.length > 0 && !newest.wants(records[0].atMs)) break;
-    for (const auction of records.map(storedAuctionOf)) {
+  for await (const auctions of auctionsBackwards(sql, marketId, spread)) {
+    if (auctions.length > 0 && !newest.wants(auctions[0].atMs)) break;
+    for (const auction of auctions) {
       piece.push(auction);
       bidCount += auction.bidCount;
     }
@@ -94,14 +101,45 @@ async function readLiveAuctions(
   addPiece();
 }
 
-async function readStreamed(sql: Queries, marketId: number, newest: NewestRows): Promise<void> {
+/** Block by block. Where it skips, it starts again at a block's end, so that it unpacks nothing in between. */
+async function* auctionsBackwards(
+  sql: Queries,
+  marketId: number,
+  spread: Spread | undefined,
+): AsyncGenerator<StoredAuction[]> {
+  let search: Search | undefined = { marketId, kind: KIND.auctions, withBodies: true, isNewestFirst: true };
+  while (search) {
+    const current: Search = search;
+    search = undefined;
+    for await (const { records, end } of scanJournal(sql, current)) {
+      const auctions: StoredAuction[] = [];
+      let skipToMs: number | undefined;
+      for (let at = 0; at < records.length && skipToMs === undefined; at++) {
+        const auction = (auctions[at] = storedAuctionOf(records[at]));
+        if (!auction.isTest) skipToMs = spread?.skipAfter(Math.max(1, auction.bidCount), auction.atMs);
+      }
+      yield auctions;
+      if (skipToMs === undefined) continue;
+      const [firstSkipped] = await commitRange(sql, { ...current, fromMs: skipToMs });
+      search = { ...current, after: end, lastCommit: firstSkipped - 1 };
+      break;
+    }
+  }
+}
+
+async function readStreamed(
+  sql: Queries,
+  marketId: number,
+  newest: NewestRows,
+  spread: Spread | undefined,
+): Promise<void> {
   const order = 'ORDER BY created_at DESC, place DESC, id DESC';
   // Shown the limit, a planner with stale statistics would sort all of a market's rows for each page.
   const pageBefore = (
     last: Pick<StreamedPageRow, 'createdAt' | 'place' | 'id'>,
   ): Promise<StreamedPageRow[]> =>
     sql.query(
-      `SELECT id, place, created_at::text AS "createdAt", ${millisecondsOf('created_at')} AS "timeMs", rows FROM (
+      `SELECT id, place, row_count AS "rowCount", created_at::text AS "createdAt", ${millisecondsOf('created_at')} AS "timeMs", rows FROM (
          SELECT *, sum(row_count) OVER (${order} ROWS UNBOUNDED PRECEDING) - row_count AS bids_before FROM (
            SELECT * FROM streamed_samples WHERE market_id = $1 AND created_at <= $2 AND (created_at, place, id) < ($2, $3, $4)
            ${order} LIMIT (SELECT ${PAGE.auctions})
@@ -119,7 +157,14 @@ async function readStreamed(sql: Queries, marketId: number, newest: NewestRows):
       for (const sample of samples.toReversed()) addStreamed(sample, builder);
       newest.add(place, builder.finish());
     };
-    [page] = await Promise.all([pageBefore(page[page.length - 1]), addPage(page)]);
+    let [count, skipToMs]: [number, number?] = [0];
+    for (; count < page.length && skipToMs === undefined; count++)
+      skipToMs = spread?.skipAfter(page[count].rowCount, page[count].timeMs);
+    const last =
+      skipToMs === undefined
+        ? page[count - 1]
+        : { createdAt: new Date(skipToMs).toISOString(), place: 0, id: '' };
+    [page] = await Promise.all([pageBefore(last), addPage(page.slice(0, count))]);
   }
 }
 
@@ -138,15 +183,23 @@ function addStreamed({ id, timeMs, rows }: StreamedPageRow, builder: SampleBuild
   }
 }
 
-async function readImports(sql: Queries, marketId: number, newest: NewestRows): Promise<void> {
+/** Thins the dated rows of the recent weeks to `spreadCount`. It goes by key, since an auction may span chunks. */
+async function readImports(
+  sql: Queries,
+  marketId: number,
+  newest: NewestRows,
+  spreadCount: number,
+): Promise<void> {
   const chunks = await sql.query<{
     id: string;
     source: number;
     pricing: string;
     importedMs: number;
     newestMs: number;
+    datedCount: number;
   }>(
-    `SELECT c.id, i.source, i.pricing, i.ms AS "importedMs", coalesce(c.newest_ms, i.ms) AS "newestMs"
+    `SELECT c.id, i.source, i.pricing, i.ms AS "importedMs", coalesce(c.newest_ms, i.ms) AS "newestMs",
+       CASE WHEN c.newest_ms IS NULL THEN 0 ELSE octet_length(c.keys) / 8 END AS "datedCount"
      FROM sample_chunks c JOIN (
        SELECT id, pricing, ${millisecondsOf('created_at')} AS ms, 1 + row_number() OVER (ORDER BY started_at, id)::int AS source
        FROM imports WHERE market_id = $1 AND state = 'visible' AND accepted > 0
@@ -154,14 +207,20 @@ async function readImports(sql: Queries, marketId: number, newest: NewestRows): 
      ORDER BY "newestMs" DESC, c.id DESC`,
     [marketId],
   );
-  for (const { id, source, pricing, importedMs, newestMs } of chunks) {
+  const dated = chunks.filter(({ datedCount }) => datedCount > 0);
+  const recent = dated.filter(({ newestMs }) => newestMs > dated[0].newestMs - SPREAD_MS);
+  const keptShare = spreadCount / sum(recent.map(({ datedCount }) => datedCount));
+  for (const { id, source, pricing, importedMs, newestMs, datedCount } of chunks) {
     if (!newest.wants(newestMs)) return;
     const [stored] = await sql.query<StoredChunk>('SELECT keys, cells FROM sample_chunks WHERE id = $1', [
       id,
     ]);
     // Its import has just been withdrawn.
     if (!stored) continue;
-    const rows = decodeChunk(stored);
+    const whole = decodeChunk(stored);
+    const keys = whole.numbers.get(COLUMN.auction)!;
+    const rows =
+      datedCount > 0 ? filterRows(whole, (row) => keys[row] % 2 ** 20 < keptShare * 2 ** 20) : whole;
     rows.numbers.set(
       COLUMN.auction,
       rows.numbers.get(COLUMN.auction)!.map((key) => keyWithin(source, key)),

@@ -25,7 +25,8 @@ export async function floorsToTellMicros(
 ): Promise<number[]> {
   const hasModel = isServed(terms.arm);
   const asIfBid = (): Auction => ({ ...auction, bids: bidders.map((bidder) => ({ bidder, price: 0 })) });
-  const [signals] = hasModel && terms.inferences ? await terms.inferences.submit([asIfBid()]) : [];
+  const [signals] =
+    hasModel && terms.inferences ? await terms.inferences.submit([{ ...asIfBid(), atMs: terms.atMs }]) : [];
   const { settings, secret } = market;
   const [model, nowMs] = [hasModel ? terms.model : null, market.nowMs()];
   return bidders.map((bidder, at) =>

@@ -3,6 +3,7 @@ import { ApiPropertyOptional } from '@nestjs/swagger';
 import { IsInt, IsOptional, Max, Min } from 'class-validator';
 import { Preview } from '../../core/analysis/preview/preview.js';
 import { Problem } from '../../core/base/problem.js';
+import type { Timed } from '../../core/contracts/format.js';
 import { checkedRequest } from '../../core/formats/registry.js';
 import { Database } from '../../platform/database/database.js';
 import { Endpoint } from '../../platform/http/endpoint.js';
@@ -10,6 +11,7 @@ import { clear } from '../../service/auctions/clear.js';
 import { explained } from '../../service/auctions/past-auction.js';
 import { PreviewsService } from '../../service/learning/previews.service.js';
 import { MarketCache } from '../../service/markets/market-cache.js';
+import { AuctionFinder } from '../../service/journal/auction-finder.js';
 import { ARM } from '../../service/markets/arms.js';
 import { loadModel } from '../../service/markets/model-store.js';
 import { AuctionRequest, ExplainedAuction } from './auctions.dto.js';
@@ -40,6 +42,7 @@ export class PreviewsController {
     private readonly markets: MarketCache,
     private readonly previews: PreviewsService,
     private readonly database: Database,
+    private readonly finder: AuctionFinder,
   ) {}
 
   @Get('preview')
@@ -70,6 +73,11 @@ export class PreviewsController {
     const version = query.model ?? market.activeModel ?? 0;
     const loaded = version === 0 ? null : await loadModel(this.database, market.id, version, format);
     const terms = market.termsWith(loaded ? ARM.model : ARM.noModel, loaded);
+    if (terms.atMs !== undefined) {
+      // A stored auction is priced for its own time.
+      const stored = (await this.finder.find(market, [request.id])).get(request.id);
+      if (stored) terms.atMs = (JSON.parse(stored.trace) as Timed).atMs ?? stored.atMs;
+    }
     const { traceJson, answerJson } = await clear(market, { request, requestJson: '' }, terms, true);
     const past = {
       request,

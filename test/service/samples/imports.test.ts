@@ -317,6 +317,43 @@ describe.skipIf(lacks('Postgres', hasPostgres))('samples on two replicas', () =>
     ).toBe(409);
   });
 
+  it.each(['live', 'streamed', 'imported'])('spreads a busy market over its weeks: %s', async (source) => {
+    const [startMs, DAY_MS] = [Date.parse('2026-06-01T00:00Z'), 86_400_000];
+    const market = await servers[0].createMarket({ clock: new Date(startMs).toISOString() });
+    for (let day = 0; day <= 32; day += 4) {
+      const time = new Date(startMs + day * DAY_MS).toISOString();
+      await servers[0].call('POST', `${market}/clock`, { to: time });
+      const ids = Array.from({ length: 300 }, (_, at) => `${day}-${at}`);
+      const bids = ['x', 'y'].map((bidder) => ({ bidder, price: day }));
+      if (source === 'live')
+        await servers[0].call('POST', `${market}/auctions/batch`, {
+          auctions: ids.map((id) => ({ id, bids })),
+        });
+      else if (source === 'streamed')
+        await storeStreamedSamples(
+          sql,
+          await idOf(market),
+          ids.map((id) => ({ id, rows: bids.map(() => ({ price: day * 1e6 })) })),
+        );
+      else
+        await servers[0].importCsv(
+          market,
+          `auction_id,timestamp,price,bidder_id\n${ids.flatMap((id) => bids.map(({ bidder }) => [id, time, day + Number(bidder === 'x') / 2, bidder])).join('\n')}`,
+        );
+    }
+    const spread = async (countMax) =>
+      pricesByAuction(
+        await loadSamples(sql, await idOf(market), formatNamed('myerson'), countMax, { spreads: true }),
+      );
+    const auctions = await spread(700);
+    expect(auctions.every((prices) => prices.length === 2)).toBe(true);
+    expect(auctions.length).toBeGreaterThan(300);
+    expect(auctions.length).toBeLessThanOrEqual(350);
+    for (const day of [8, 12, 16, 20, 24, 28, 32])
+      expect(auctions.filter((prices) => prices.includes(day)).length).toBeGreaterThan(25);
+    expect(await spread(5400)).toHaveLength(2700);
+  });
+
   it('loads every source in whole auctions, oldest first', async () => {
     const market = await servers[0].createMarket();
     await servers[0].importCsv(

@@ -78,6 +78,7 @@ const learningFromValues: Format<Settings, Auction, Model, Trace, Float64Array> 
   requestSchema: AuctionSchema,
   outcomeSchema: OutcomeSchema,
   infer: (auctions, model) => model.signalModel!.ofAuctions(auctions),
+  followsTime: ({ signalModel }) => signalModel?.reader.readsTime ?? false,
   clear: (auction, context) =>
     clearAuction(auction, context.settings, learnedInForce(auction, context), context.isHurried),
   quoteMicros,

@@ -1,10 +1,12 @@
 import {
+  COLUMN,
   FEATURE_PREFIX,
   labelAt,
   normalFeature,
   normalName,
   type SampleRows,
 } from '../../../samples/table.js';
+import { timeReaderOf } from './local-time.js';
 
 /** The name under which the given signal is read, like any feature. */
 export const GIVEN_SIGNAL = 'signal';
@@ -14,6 +16,8 @@ export type Cell = string | number | undefined;
 /** What the seller knew of a bid, or of an auction for all its bids. There is no price here, by design. */
 export interface Described {
   signal?: number;
+  /** When its reserves are set. */
+  atMs?: number;
   features?: Record<string, string | number>;
 }
 
@@ -24,29 +28,37 @@ const SPELLINGS_MAX = 10_000;
 export class CellReader {
   private readonly columnOfSpelling = new Map<string, number>();
   private readonly signalColumn: number;
+  private readonly timeReaders: ReturnType<typeof timeReaderOf>[];
+  readonly readsTime: boolean;
 
   /** `columns` are named as in the samples. */
   constructor(readonly columns: readonly string[]) {
     this.signalColumn = columns.indexOf(GIVEN_SIGNAL);
+    this.timeReaders = columns.map(timeReaderOf);
+    this.readsTime = this.timeReaders.some(Boolean);
   }
 
   ofSamples(samples: SampleRows, rows: ArrayLike<number>): Cell[] {
     const width = this.columns.length;
     const cells = Array<Cell>(rows.length * width);
     for (const [column, name] of this.columns.entries()) {
-      const [numbers, labels] = [samples.numbers.get(name), samples.labels.get(name)];
+      const ofTime = this.timeReaders[column];
+      const [numbers, labels] = [samples.numbers.get(ofTime ? COLUMN.time : name), samples.labels.get(name)];
       for (let at = 0; at < rows.length; at++) {
         const number = numbers ? numbers[rows[at]] : NaN;
-        cells[at * width + column] = Number.isNaN(number) ? labelAt(labels, rows[at]) : number;
+        cells[at * width + column] = Number.isNaN(number)
+          ? labelAt(labels, rows[at])
+          : (ofTime?.(number) ?? number);
       }
     }
     return cells;
   }
 
   /** Adds a row to `cells`: the described values, over those of the `inherited` row. */
-  append(cells: Cell[], { signal, features }: Described, inherited?: readonly Cell[]): void {
+  append(cells: Cell[], { signal, features, atMs }: Described, inherited?: readonly Cell[]): void {
     const start = cells.length;
-    for (let column = 0; column < this.columns.length; column++) cells.push(inherited?.[column]);
+    for (let column = 0; column < this.columns.length; column++)
+      cells.push(inherited?.[column] ?? this.timeReaders[column]?.(atMs));
     if (signal !== undefined && this.signalColumn >= 0) cells[start + this.signalColumn] = signal;
     for (const spelling in features) {
       const column = this.columnOf(spelling);

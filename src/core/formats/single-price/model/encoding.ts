@@ -5,10 +5,11 @@ import { Closed } from '../../../base/schema.js';
 import { clamp, countAtMost, mean } from '../../../base/statistics.js';
 import { FEATURE_PREFIX, type Samples } from '../../../samples/table.js';
 import { type Cell, CellReader, GIVEN_SIGNAL } from './cells.js';
+import { TIME_COLUMN_PATTERN } from './local-time.js';
 
 /** How one column reaches the network. It is stored with the model. */
 export const ColumnEncoding = Closed({
-  column: Type.String({ pattern: `^(${GIVEN_SIGNAL}$|${FEATURE_PREFIX})` }),
+  column: Type.String({ pattern: `^(${GIVEN_SIGNAL}$|${FEATURE_PREFIX}|${TIME_COLUMN_PATTERN})` }),
   /** The values that are categories of their own. */
   values: Type.Array(Type.Union([Type.String(), Type.Number()])),
   /** Ascending quantiles of its numbers. Empty for a column that is not numeric. */

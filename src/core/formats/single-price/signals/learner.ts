@@ -10,6 +10,7 @@ import { SECOND_PRICE } from '../learning/curves.js';
 import { fairAuctions, gainsOf, underFloorsInForce, valueSamples } from '../learning/evidence.js';
 import { featureColumns, GIVEN_SIGNAL } from '../model/cells.js';
 import { chooseEncoding, Encoder } from '../model/encoding.js';
+import { timeReaderOf } from '../model/local-time.js';
 import type { SinglePriceModel } from '../model/model.js';
 import { auctionsOf, replayModel } from '../model/replay.js';
 import { signalledBy, SignalModel } from '../model/signal-model.js';
@@ -17,6 +18,7 @@ import { truthfulAuctions } from '../terms/columns.js';
 import type { Settings } from '../terms/request.js';
 import { knownAfterSale } from './after-sale.js';
 import { type Candidate, CrossFitting, givenModel } from './candidates.js';
+import { cycleColumns, evenInTime } from './cycles.js';
 import { sharedCategories, standsForBidder } from './identity.js';
 import { surveyOf } from './survey.js';
 import { bidderColumnOf, withBiddersNamed } from './unnamed-bidders.js';
@@ -31,14 +33,16 @@ const STANDARD_ERRORS = 1.5;
 const NETWORKS_TRAINED = 8;
 
 /** The default learner: reserves on the given signal, or on one made from features where that earns more. */
-export async function fitWithFeatures(log: Samples, context: Context): Promise<Fit> {
+export async function fitWithFeatures(whole: Samples, context: Context): Promise<Fit> {
   if (context.upload)
     return fitUpload(
       await SignalModel.open(context.upload),
-      log,
-      valueSamples(log, context.settings),
+      whole,
+      valueSamples(whole, context.settings),
       context,
     );
+  const cycles = cycleColumns(truthfulAuctions(whole), context.settings.timeZone ?? 'UTC');
+  const log = cycles.length > 0 ? evenInTime(whole) : whole;
   const columns = featureColumns(log);
   const leftOut =
     columns.length > 0 ? knownAfterSale(surveyOf(truthfulAuctions(log)), columns) : new Map<string, string>();
@@ -49,7 +53,7 @@ export async function fitWithFeatures(log: Samples, context: Context): Promise<F
   const samples = valueSamples(given, context.settings);
   const plain = fitAuto(given, context.settings);
   const uploaded = context.incumbent?.signalModel?.recipe ? undefined : context.incumbent?.signalModel;
-  if (columns.length === 0 && !uploaded) return judged(plain, samples, context);
+  if (columns.length + cycles.length === 0 && !uploaded) return judged(plain, samples, context);
 
   const survey = surveyOf(truthfulAuctions(given));
   for (const [column, why] of standsForBidder(
@@ -59,7 +63,7 @@ export async function fitWithFeatures(log: Samples, context: Context): Promise<F
     leftOut.set(column, why);
   const candidates = await learnedCandidates(
     samples,
-    columns.filter((name) => !leftOut.has(name)),
+    [...columns.filter((name) => !leftOut.has(name)), ...cycles],
     plain,
     context,
   );
@@ -69,8 +73,13 @@ export async function fitWithFeatures(log: Samples, context: Context): Promise<F
     candidate,
     ...leadOver(plain, candidate.fit, context.settings),
   }));
+  // A model without the time takes a weekend for a change of prices, and is then judged on that weekend alone.
+  const explainsChange = ({ notes }: AutoFit): boolean =>
+    cycles.length > 0 &&
+    notes.auctionsBeforePricesChanged === 0 &&
+    plain.notes.auctionsBeforePricesChanged !== 0;
   const [best] = leads
-    .filter((lead) => lead.mean > STANDARD_ERRORS * lead.standardError)
+    .filter((lead) => lead.mean > STANDARD_ERRORS * lead.standardError || explainsChange(lead.candidate.fit))
     .sort((a, b) => b.mean - a.mean);
   const finished = await best?.candidate.finish();
   const signals = {
@@ -125,8 +134,10 @@ async function fitUpload(
   context: Context,
 ): Promise<Fit> {
   const { columns } = signalModel.reader;
-  const absent = columns.find((column) => !samples.numbers.has(column) && !samples.labels.has(column));
-  const features = columns.filter((column) => column !== GIVEN_SIGNAL);
+  const absent = columns.find(
+    (column) => !timeReaderOf(column) && !samples.numbers.has(column) && !samples.labels.has(column),
+  );
+  const features = columns.filter((column) => column.startsWith(FEATURE_PREFIX));
   const [leak] = knownAfterSale(surveyOf(truthfulAuctions(given)), features);
   if (absent)
     throw new Problem('invalid-model', `the signal model reads ${nameOf(absent)}, which no sample has`);

@@ -57,3 +57,33 @@ test('older auctions give way when bids have taken another shape', async () => {
   expect(notes.auctionsUsed).toBeLessThan(1500);
   expect(reserveOf(served, NaN)).toBeCloseTo(2, 1);
 });
+
+test('a late rise is followed only if no earlier one like it has passed', async () => {
+  const changeIn = async (levels: number[]) => {
+    const random = seededRandom(3);
+    return (await learn(levels.flatMap((level) => lots(random, 200, level)))).notes
+      .auctionsBeforePricesChanged;
+  };
+  expect(await changeIn([1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1.25])).toBeGreaterThan(2100);
+  expect(await changeIn([1, 1, 1, 1, 1.25, 1, 1, 1, 1, 1, 1, 1.25])).toBe(0);
+});
+
+test.each([
+  ['only their signals move', 1, 3, 2000],
+  ['they are cut', 0.4, 1, 400],
+])('standing bids are dropped only once replaced: %s', async (_, priceFactor, signalFactor, used) => {
+  const random = seededRandom(4);
+  const sellers = Array.from({ length: 60 }, (_, at) => {
+    const signal = 1 + 9 * random();
+    return { bidder: `s${at}`, signal, price: signal * Math.exp(0.3 * randomNormal(random)) };
+  });
+  const log = Array.from({ length: 2000 }, (_, auction) =>
+    [0, 20, 40].map((first) => {
+      const bid = sellers[first + randomIndex(random, 20)];
+      return auction < 1600
+        ? bid
+        : { ...bid, price: bid.price * priceFactor, signal: bid.signal * signalFactor };
+    }),
+  );
+  expect((await learn(log)).notes.auctionsUsed).toBeCloseTo(used, -2);
+});
