@@ -32,7 +32,7 @@ test("reserves follow the market's hours and weekdays, and an auction keeps thos
   const paid = async (id: string, route = 'auctions') =>
     (await server.call('POST', `${market}/${route}`, auction(id))).winners[0].payment;
   const quoted = new Map<string, number>();
-  for (const [time, best] of Object.entries({ '23T17:59': 1, '23T18:00': 3, '27T10:00': 2, '27T21:00': 6 })) {
+  for (const [time, best] of Object.entries({ '23T12:00': 1, '23T21:00': 3, '27T10:00': 2, '27T21:00': 6 })) {
     await moveTo(time);
     const { reserve } = await server.call('POST', `${market}/reserves`, { id: time });
     expect(Math.abs(reserve / best - 1)).toBeLessThan(0.3);

@@ -126,7 +126,11 @@ export function virtualValueBands(model: ValueModel, unsignalled: ValueModel): B
   for (let node = 0; node < last; node++) {
     // A signal that many bids share gets a band to itself, whose prices no rounding can move.
     if (isShared[node] || jumps.includes(node + 1)) add(nodes[node], virtualValues(model, node));
-    if (jumps.includes(node + 1)) continue;
+    if (jumps.includes(node + 1)) {
+      // A signal in the gap takes the nearer side, since a network that is trained again moves its signals a little.
+      add(valueAt(nodes, node + 0.5), virtualValues(model, node + 1));
+      continue;
+    }
     const parts = Math.ceil((ranks[node + 1] - ranks[node]) / BAND_SHARE - 0.1) || 1;
     const at = (part: number): number =>
       valueAt(nodes, node + Math.max(part / parts, isShared[node] ? 1e-6 : 0));
