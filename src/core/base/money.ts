@@ -36,6 +36,7 @@ export function toDecimalString(total: bigint, decimals = 6): string {
 
 /** An impression costs a thousandth of its price, so the books are kept in billionths. */
 export const NANOS_PER_MICRO = 1_000n;
+export const NANOS_PER_UNIT = 1e9;
 
 export function nanosToDecimalString(nanos: bigint | string): string {
   return toDecimalString(BigInt(nanos), 9);

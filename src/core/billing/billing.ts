@@ -61,6 +61,16 @@ export function stateAtAuction(win: Win, billing: Billing): WinState {
   return { seen: 0, balanceNanos: billing.priceUnit === 'sale' ? priceNanos(win, billing) : 0n };
 }
 
+/** The share of a win's price that stands billed. Undefined while it is neither billed nor void. */
+export function paidShareOf(state: WinState | undefined, win: Win, billing: Billing): number | undefined {
+  const billedBy = BILLED_BY[billing.priceUnit];
+  if (state && hasSeen(state, 'void')) return 0;
+  if (billedBy !== 'sale' && !(state && hasSeen(state, billedBy))) return undefined;
+  return state && hasSeen(state, 'refund')
+    ? Number(state.balanceNanos) / Number(priceNanos(win, billing))
+    : 1;
+}
+
 /** Whether an event can move money for one win only, and so must say which. */
 export function needsOneWin(type: EventType, { priceUnit }: Billing): boolean {
   return type === 'refund' || type === BILLED_BY[priceUnit];

@@ -155,17 +155,24 @@ export interface Format<
   fill(request: Request, winners: BaseWinner[], settings: Settings): Fill;
   /** Each winner's place among the request's bids. Needed where a bid can name a seat or a deal. */
   winningBids?(trace: Trace): number[];
+  /** The chance of a click that the request stated for one of the winners. */
+  clickChance?(auction: PastAuction<Settings, Request, Trace>, winner: number): number;
   /** For a format that draws lotteries: the commitment of one period, or of those around now, newest first. */
   commitments?(context: { settings: Settings; secret: string; nowMs: number }, period?: string): Commitment[];
 
   logLayout(settings: Settings): LogLayout;
   /** Absent where samples come only as CSV. */
   sampleMessage?: SampleMessage<Settings>;
-  /** Turns a live auction into rows. `addRow` starts one and fills the auction, time and bidder columns. */
+  /** For a format whose auctions without bids are samples too: the column that is empty in their one row. */
+  priceColumn?: string;
+  /**
+   * Turns a live auction into rows. `addRow` starts one and fills the auction, time and bidder columns. A format with
+   * `winningBids` gives it the bid's place in the request.
+   */
   addSamples(
     auction: PastAuction<Settings, Request, Trace>,
     builder: SampleBuilder,
-    addRow: (bidder: string | undefined) => void,
+    addRow: (bidder: string | undefined, place?: number) => void,
   ): void;
 
   /** By name. A format without learners has no refits. */

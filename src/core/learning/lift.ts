@@ -34,6 +34,10 @@ export function addMoments(total: Moments, { count, sum, squares }: Moments): vo
   total.squares += squares;
 }
 
+export function scaledMoments({ count, sum, squares }: Moments, factor: number): Moments {
+  return { count, sum: factor * sum, squares: factor ** 2 * squares };
+}
+
 function meanOf({ count, sum }: Moments): number {
   return sum / count;
 }

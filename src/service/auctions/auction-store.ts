@@ -1,6 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import { Counter, Histogram } from 'prom-client';
-import { fromMicros } from '../../core/base/money.js';
+import { fromMicros, NANOS_PER_UNIT } from '../../core/base/money.js';
 import { priceNanos } from '../../core/billing/billing.js';
 import { addAuction, addCharge } from '../../core/learning/experiments/totals.js';
 import { Config } from '../../platform/config/config.js';
@@ -127,10 +127,12 @@ function enter(entries: MarketEntries, auction: ClearedAuction): void {
   tally.gainSquares += gain * gain;
   tally.shadowLiftMicros += shadowLift;
   tally.shadowLiftSquares += shadowLift * shadowLift;
+  tally.costNanos += squarable(auction.observation.billable - auction.observation.gain) * NANOS_PER_UNIT;
   for (const win of auction.wins) {
     const nanos = priceNanos(win, auction);
     tally.clearedNanos += nanos;
     if (auction.priceUnit !== 'sale') continue;
+    tally.paidNanos += nanos;
     entries.addCharge(tally, chargeFor(auction, win, 'sale', nanos));
     if (sums) addCharge(sums, fromMicros(win.paymentMicros), 0);
   }

@@ -6,6 +6,7 @@ import type { AuctionHead } from '../journal/auction-records.js';
 import { RECORD_SEPARATOR } from '../journal/blocks.js';
 import { chargeFields, chargeText, type NewCharge } from '../journal/charge-records.js';
 import { HOLDOUT_ARMS } from '../markets/arms.js';
+import { MINUTE_MS } from '../markets/calendar.js';
 import { Market } from '../markets/market.js';
 
 /** The database puts the commit's time and number in place of these, which JSON cannot hold. */
@@ -17,11 +18,16 @@ type TallyKey = Pick<AuctionHead, 'settingsVersion' | 'model' | 'arm' | 'signalB
 /** What one commit adds to a row of the running totals. */
 export interface TallyDelta extends TallyKey {
   part: number;
+  /** Absent for the minute of the commit. */
+  at: Date | undefined;
   auctions: number;
   sold: number;
   samples: number;
   clearedNanos: bigint;
   billedNanos: bigint;
+  /** Charges by the time of their auction, where `billedNanos` has them by their own. */
+  paidNanos: bigint;
+  costNanos: number;
   gainMicros: number;
   gainSquares: number;
   shadowLiftMicros: number;
@@ -46,14 +52,16 @@ export class MarketEntries {
     readonly isPublishing: boolean,
   ) {}
 
-  tallyOf({ settingsVersion, model, arm, signalBand }: TallyKey): TallyDelta {
-    const key = `${settingsVersion} ${model} ${arm} ${signalBand}`;
+  tallyOf({ settingsVersion, model, arm, signalBand }: TallyKey, atMs?: number): TallyDelta {
+    const minute = atMs === undefined ? undefined : Math.floor(atMs / MINUTE_MS);
+    const key = `${settingsVersion} ${model} ${arm} ${signalBand} ${minute}`;
     let tally = this.tallies.get(key);
     if (!tally) {
       // prettier-ignore
       tally = {
         part: this.part, settingsVersion, model, arm, signalBand, auctions: 0, sold: 0, samples: 0,
         clearedNanos: 0n, billedNanos: 0n, gainMicros: 0, gainSquares: 0, shadowLiftMicros: 0, shadowLiftSquares: 0,
+        paidNanos: 0n, costNanos: 0, at: atMs === undefined ? undefined : new Date(atMs),
       };
       this.tallies.set(key, tally);
     }
@@ -138,6 +146,7 @@ export class BookEntries {
         ...tally,
         clearedNanos: String(tally.clearedNanos),
         billedNanos: String(tally.billedNanos),
+        paidNanos: String(tally.paidNanos),
       })),
     );
     return {

@@ -138,6 +138,7 @@ export class EventsService {
         const win = auction.wins[winner];
         if (chargeNanos !== undefined) {
           own.addCharge(own.tallyOf(auction), chargeFor(auction, win, event.type, chargeNanos, event));
+          own.tallyOf(auction, auction.atMs).paidNanos += chargeNanos;
           const sums = own.experimentSumsOf(auction.arm, auction.atMs);
           const delayDays = Math.max(0, market.nowMs() - auction.atMs) / DAY_MS;
           if (sums) addCharge(sums, fromMicros(Number(chargeNanos) / Number(NANOS_PER_MICRO)), delayDays);

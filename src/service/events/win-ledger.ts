@@ -1,7 +1,13 @@
 import { addToGroup } from '../../core/base/groups.js';
 import { LIMITS } from '../../core/base/limits.js';
 import { Problem } from '../../core/base/problem.js';
-import { afterEvent, stateAtAuction, type Win, type WinState } from '../../core/billing/billing.js';
+import {
+  afterEvent,
+  paidShareOf,
+  stateAtAuction,
+  type Win,
+  type WinState,
+} from '../../core/billing/billing.js';
 import type { AuctionEvent } from '../../core/billing/events.js';
 import { int4Array, int8Array, textArray } from '../../platform/database/binary-arrays.js';
 import { callFunction, type Queries } from '../../platform/database/sql.js';
@@ -37,7 +43,8 @@ export interface Effect {
   chargeNanos: bigint | undefined;
 }
 
-const keyOfWin = ({ auction, winner }: WinRef): string => `${auction.commit} ${auction.place} ${winner}`;
+const keyOfWin = ({ auction, winner }: { auction: Position; winner: number }): string =>
+  `${auction.commit} ${auction.place} ${winner}`;
 
 const indexes = new WeakMap<Win[], Map<string | undefined, number[]>>();
 
@@ -155,6 +162,28 @@ export function rowArguments(rows: WinEventRow[]): Record<string, Buffer> {
     ids: textArray(rows, ({ first }) => first?.key),
     bodies: textArray(rows, ({ first }) => first && JSON.stringify(first.event)),
   };
+}
+
+/** Reads what has become of these auctions' wins. For each win of one of them, the result gives its `paidShareOf`. */
+export async function readPaidShares(
+  sql: Queries,
+  auctions: PlacedAuction[],
+): Promise<(auction: PlacedAuction) => (number | undefined)[]> {
+  const rows = await sql.query<Position & { winner: number; seen: number; balance: string }>(
+    `SELECT commit::float8, place, winner, seen, balance_nanos::text AS balance
+     FROM unnest($1::bigint[], $2::int[]) a (c, p),
+       LATERAL (SELECT * FROM win_events WHERE (commit, place) = (c, p) ORDER BY winner, turn) e`,
+    [auctions.map(({ commit }) => commit), auctions.map(({ place }) => place)],
+  );
+  // A win's last turn replaces its earlier ones.
+  const states = new Map(
+    rows.map((row) => [
+      keyOfWin({ auction: row, winner: row.winner }),
+      { seen: row.seen, balanceNanos: BigInt(row.balance) },
+    ]),
+  );
+  return (auction) =>
+    auction.wins.map((win, winner) => paidShareOf(states.get(keyOfWin({ auction, winner })), win, auction));
 }
 
 /** An auction's events, oldest first. */

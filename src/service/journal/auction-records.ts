@@ -25,6 +25,8 @@ export interface AuctionHead extends Billing, Fill {
   /** Of its winners' tokens, or 0 if they have none. */
   tokenExpiryMinute: number;
   wins: Win[];
+  /** In the market's own unit. It is stored only while a model is in service, to judge that model by. */
+  gainMicros?: number;
 }
 
 export interface PlacedAuction extends AuctionHead, Position {
@@ -54,7 +56,7 @@ export function headText(head: AuctionHead): string {
   return JSON.stringify([
     head.id, head.settingsVersion, head.model, head.arm, head.signalBand, head.bidCount, flags,
     PRICE_UNITS.indexOf(head.priceUnit), head.impressions, head.publisher ?? null, head.tokenExpiryMinute,
-    head.slots, head.filled, wins,
+    head.slots, head.filled, wins, ...(head.model > 0 && head.gainMicros !== undefined ? [Math.round(head.gainMicros)] : []),
   ]);
 }
 
@@ -69,13 +71,13 @@ export function placedAuctionOf({
   const [
     id, settingsVersion, model, arm, signalBand, bidCount, flags,
     priceUnit, impressions, publisher, tokenExpiryMinute,
-    slots, filled, wins,
+    slots, filled, wins, gainMicros,
   ] = JSON.parse(head);
   // prettier-ignore
   return {
     id, settingsVersion, model, arm, signalBand, bidCount, isTest: (flags & 1) > 0, hasAttachment: (flags & 2) > 0,
     priceUnit: PRICE_UNITS[priceUnit], impressions, publisher: publisher ?? undefined, tokenExpiryMinute,
-    slots, filled, wins: wins.map(winOf), commit, place, atMs, quotedReserveMicros,
+    slots, filled, wins: wins.map(winOf), gainMicros, commit, place, atMs, quotedReserveMicros,
   };
 }
 

@@ -1,15 +1,17 @@
-import { MICROS_PER_UNIT, nanosToDecimalString } from '../../core/base/money.js';
+import { MICROS_PER_UNIT, NANOS_PER_UNIT, nanosToDecimalString } from '../../core/base/money.js';
+import { addToGroup } from '../../core/base/groups.js';
 import type { PriceUnit } from '../../core/billing/billing.js';
+import { billedExperiment, billingRate, type Sales } from '../../core/billing/billed-gains.js';
 import {
   addMoments,
-  type Experiment,
+  type Moments,
   type Lift,
   LIFT_AUCTIONS_MIN,
   liftAsShare,
   liftInShadow,
   liftOverHoldout,
-  type Moments,
   noMoments,
+  scaledMoments,
 } from '../../core/learning/lift.js';
 import { ARM, isHeldOut, isServed, strengthOf } from '../markets/arms.js';
 import type { Figures } from './report.dto.js';
@@ -23,6 +25,8 @@ export interface Cell {
   sold: number;
   clearedNanos: string;
   billedNanos: string;
+  paidNanos: number;
+  costNanos: number;
   gainMicros: number;
   gainSquares: number;
   shadowLiftMicros: number;
@@ -35,28 +39,47 @@ function momentsOf(cell: Cell, sumMicros: number, squares: number): Moments {
   return { count: cell.auctions, sum: sumMicros * scale, squares: squares * scale ** 2 };
 }
 
-export function holdoutLiftOf(cells: Cell[]): Lift | undefined {
-  const experiments = new Map<string, Experiment>();
+function salesOf(cells: Cell[]): Sales {
+  const sales = {
+    gains: noMoments(),
+    cleared: 0,
+    paid: 0,
+    cost: 0,
+    isByClick: cells[0]?.priceUnit === 'click',
+  };
   for (const cell of cells) {
-    if (strengthOf(cell.arm) === 0) continue;
-    const key = `${cell.holdoutShare} ${strengthOf(cell.arm)}`;
-    const experiment = experiments.get(key) ?? { model: noMoments(), holdout: noMoments() };
-    experiments.set(key, experiment);
-    addMoments(
-      isServed(cell.arm) ? experiment.model : experiment.holdout,
-      momentsOf(cell, cell.gainMicros, cell.gainSquares),
-    );
+    addMoments(sales.gains, momentsOf(cell, cell.gainMicros, cell.gainSquares));
+    sales.cleared += Number(cell.clearedNanos) / NANOS_PER_UNIT;
+    sales.paid += cell.paidNanos / NANOS_PER_UNIT;
+    sales.cost += cell.costNanos / NANOS_PER_UNIT;
   }
-  return liftOverHoldout([...experiments.values()]);
+  return sales;
+}
+
+export function holdoutLiftOf(cells: Cell[]): Lift | undefined {
+  const experiments = new Map<string, Cell[]>();
+  for (const cell of cells)
+    if (strengthOf(cell.arm) > 0)
+      addToGroup(experiments, `${cell.holdoutShare} ${strengthOf(cell.arm)}`, cell);
+  return liftOverHoldout(
+    [...experiments.values()].map((both) =>
+      billedExperiment(
+        salesOf(both.filter(({ arm }) => isServed(arm))),
+        salesOf(both.filter(({ arm }) => !isServed(arm))),
+        salesOf(both),
+      ),
+    ),
+  );
 }
 
 function shadowLiftOf(cells: Cell[]): Lift | undefined {
-  const [differences, actual] = [noMoments(), noMoments()];
-  for (const cell of cells.filter(({ arm }) => arm === ARM.shadow)) {
+  const shadowed = cells.filter(({ arm }) => arm === ARM.shadow);
+  const [differences, actual] = [noMoments(), salesOf(shadowed)];
+  for (const cell of shadowed)
     addMoments(differences, momentsOf(cell, cell.shadowLiftMicros, cell.shadowLiftSquares));
-    addMoments(actual, momentsOf(cell, cell.gainMicros, cell.gainSquares));
-  }
-  return liftInShadow(differences, actual.sum);
+  // The model's own wins were never billed, so they count at the rate of those that were.
+  const rate = actual.paid > 0 ? billingRate(actual) : 1;
+  return liftInShadow(scaledMoments(differences, rate), rate * actual.gains.sum);
 }
 
 function gainFigures(cells: Cell[]): Pick<Figures, 'gainAtUnchangedBids' | 'gainNote'> {
@@ -69,7 +92,10 @@ function gainFigures(cells: Cell[]): Pick<Figures, 'gainAtUnchangedBids' | 'gain
     return { gainAtUnchangedBids: null, gainNote };
   }
   const { mean, low, high, modelGain } = lift;
+  const { cleared, paid } = salesOf(cells.filter(({ arm }) => arm !== ARM.noModel));
   return {
+    gainNote:
+      cleared > 0 && paid <= 0 ? 'nothing has been billed, so this is the gain that was expected' : undefined,
     gainAtUnchangedBids: {
       measuredBy: overHoldout ? 'holdout' : 'shadow',
       perAuction: { estimate: mean, low, high },

@@ -46,7 +46,9 @@ const Figures = Type.Object({
       { description: 'What the model gains while buyers bid as they do. Their reactions may take it back.' },
     ),
   ),
-  gainNote: Type.Optional(Type.String({ description: 'Why there is no such gain to show.' })),
+  gainNote: Type.Optional(
+    Type.String({ description: 'Why there is no such gain to show, or why it is not in billed money.' }),
+  ),
 });
 export type Figures = Static<typeof Figures>;
 

@@ -22,13 +22,15 @@ export interface KeyedCell extends Cell {
 const CELLS = `
   SELECT extract(epoch FROM start)::float8 * 1000 AS "atMs", model, signal_band AS band, arm,
     settings->>'priceUnit' AS "priceUnit", (settings->>'holdout')::float8 AS "holdoutShare", auctions, sold,
-    "clearedNanos", "billedNanos", "gainMicros", "gainSquares", "shadowLiftMicros", "shadowLiftSquares"
+    "clearedNanos", "billedNanos", "gainMicros", "gainSquares", "shadowLiftMicros", "shadowLiftSquares",
+    "paidNanos", "costNanos"
   FROM (
     SELECT ($4::timestamptz[])[width_bucket(at, $4)] AS start, model, signal_band, arm, settings_version,
       sum(auctions)::float8 AS auctions, sum(sold)::float8 AS sold,
       sum(cleared_nanos) AS "clearedNanos", sum(billed_nanos) AS "billedNanos",
       sum(gain_micros) AS "gainMicros", sum(gain_squares) AS "gainSquares",
-      sum(shadow_lift_micros) AS "shadowLiftMicros", sum(shadow_lift_squares) AS "shadowLiftSquares"
+      sum(shadow_lift_micros) AS "shadowLiftMicros", sum(shadow_lift_squares) AS "shadowLiftSquares",
+      sum(paid_nanos)::float8 AS "paidNanos", sum(cost_nanos) AS "costNanos"
     FROM all_tallies WHERE market_id = $1 AND at >= $2 AND at < $3 AND settings_version > 0
     GROUP BY arm, settings_version, GROUPING SETS (1, 2, 3)
   ) cells JOIN settings_versions s ON (s.market_id, s.version) = ($1, settings_version)

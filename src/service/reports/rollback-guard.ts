@@ -1,8 +1,16 @@
 import { Injectable, type OnModuleInit } from '@nestjs/common';
+import { getOrCreate } from '../../core/base/groups.js';
+import { COLLAPSE_WINDOWS, collapseIn } from '../../core/learning/collapse.js';
 import { LIFT_AUCTIONS_MIN } from '../../core/learning/lift.js';
 import { Database } from '../../platform/database/database.js';
+import type { Queries } from '../../platform/database/sql.js';
 import { log } from '../../platform/runtime/log.js';
+import { readPaidShares } from '../events/win-ledger.js';
+import { type PlacedAuction, placedAuctionOf } from '../journal/auction-records.js';
+import { KIND } from '../journal/blocks.js';
+import { scanJournal } from '../journal/journal.js';
 import { ModelsService } from '../learning/models.service.js';
+import { isServed, strengthOf } from '../markets/arms.js';
 import { DAY_MS, HOUR_MS } from '../markets/calendar.js';
 import { MarketCache } from '../markets/market-cache.js';
 import { MarketSchedule } from '../markets/market-schedule.js';
@@ -15,14 +23,27 @@ const ACTOR = 'automatic rollback';
 /** Far more than a 95% interval asks, because the same auctions are looked at again and again. */
 const STANDARD_ERRORS_BEHIND = 4;
 
-/** The short window catches a sudden collapse that a long good run would hide. */
+/** The short window catches a loss that a long good run would hide. */
 const WINDOWS_MS = [HOUR_MS, 7 * 24 * HOUR_MS];
 const LOOK_INTERVAL_MS = 10_000;
+
+/** A collapse is looked for again after this many auctions. */
+const AUCTIONS_PER_LOOK = 50;
+/** Where many markets are busy, looking takes at most this share of the time. */
+const LOOKING_SHARE_MAX = 0.05;
+
+/** What a market's totals have just gained. */
+export interface News {
+  marketId: number;
+  auctions: number;
+  holdoutAuctions: number;
+}
 
 /** Takes a model out of service when the holdout is clearly ahead of it. */
 @Injectable()
 export class RollbackGuard implements OnModuleInit {
-  private readonly unseen = new Map<number, { holdoutAuctions: number; notBeforeMs: number }>();
+  private readonly unseen = new Map<number, Omit<News, 'marketId'> & { notBeforeMs: number }>();
+  private notBeforeMs = 0;
 
   constructor(
     private readonly database: Database,
@@ -37,28 +58,59 @@ export class RollbackGuard implements OnModuleInit {
   onModuleInit(): void {
     this.schedule.add('judging', {
       name: 'judging models',
-
-      finish: (market) => this.look(market),
+      finish: async (market) => {
+        if (!(await this.lookAtNewest(market, 0))) await this.lookAtTotals(market);
+      },
     });
   }
 
-  /** Looks again at each market whose holdout has grown enough to change the answer. */
-  async notice(news: { marketId: number; holdoutAuctions: number }[]): Promise<void> {
-    for (const { marketId, holdoutAuctions } of news) {
-      const unseen = this.unseen.get(marketId) ?? { holdoutAuctions: 0, notBeforeMs: 0 };
-      this.unseen.set(marketId, { ...unseen, holdoutAuctions: unseen.holdoutAuctions + holdoutAuctions });
+  /** Looks again at each market that has had enough auctions to change the answer. */
+  async notice(news: News[]): Promise<void> {
+    for (const { marketId, auctions, holdoutAuctions } of news) {
+      const unseen = getOrCreate(this.unseen, marketId, () => ({
+        auctions: 0,
+        holdoutAuctions: 0,
+        notBeforeMs: 0,
+      }));
+      unseen.auctions += auctions;
+      unseen.holdoutAuctions += holdoutAuctions;
     }
+    const startMs = performance.now();
+    if (startMs < this.notBeforeMs) return;
     for (const market of this.cache.all()) {
       const unseen = this.unseen.get(market.id);
-      if (!unseen || unseen.holdoutAuctions < LIFT_AUCTIONS_MIN || unseen.notBeforeMs > performance.now())
-        continue;
-      this.unseen.set(market.id, { holdoutAuctions: 0, notBeforeMs: performance.now() + LOOK_INTERVAL_MS });
-      await this.look(market);
+      if (!unseen) continue;
+      const { auctions } = unseen;
+      if (auctions >= AUCTIONS_PER_LOOK) {
+        // A moment's burst in a busy market is no collapse, so a look covers all that is new. A closer one follows.
+        unseen.auctions = auctions > COLLAPSE_WINDOWS[0] ? AUCTIONS_PER_LOOK : 0;
+        if (await this.lookAtNewest(market, auctions)) continue;
+      }
+      if (unseen.holdoutAuctions < LIFT_AUCTIONS_MIN || unseen.notBeforeMs > startMs) continue;
+      Object.assign(unseen, { holdoutAuctions: 0, notBeforeMs: startMs + LOOK_INTERVAL_MS });
+      await this.lookAtTotals(market);
     }
+    this.notBeforeMs =
+      startMs + Math.min(LOOK_INTERVAL_MS, (performance.now() - startMs) / LOOKING_SHARE_MAX);
   }
 
-  private async look(market: Market): Promise<void> {
-    if (!market.settings.autoRollback || market.activeModel === null) return;
+  /** Reads single auctions, since totals would hide a collapse behind what came before it, or behind one huge sale. */
+  private async lookAtNewest(market: Market, auctionsMin: number): Promise<boolean> {
+    if (!isGuarded(market)) return false;
+    const auctions = await newestTrial(this.database, market);
+    const paidSharesOf = await readPaidShares(this.database, auctions);
+    const outcomes = auctions.map((auction) => {
+      const gain = auction.gainMicros!;
+      const isVoid = gain > 0 && paidSharesOf(auction).every((share) => share === 0);
+      return { gain: isVoid ? 0 : gain, isHoldout: !isServed(auction.arm) };
+    });
+    const count = collapseIn(outcomes, auctionsMin);
+    if (count) await this.rollBack(market, `the holdout earned far more over the last ${count} auctions`);
+    return count !== undefined;
+  }
+
+  private async lookAtTotals(market: Market): Promise<void> {
+    if (!isGuarded(market)) return;
     const activation = await this.database.prisma.marketChange.findFirst({
       where: { marketId: market.id, action: { in: ['promotion', 'rollback'] } },
       orderBy: { id: 'desc' },
@@ -97,4 +149,27 @@ export class RollbackGuard implements OnModuleInit {
     });
     log.warn({ market: name, model: activeModel, reason }, 'a model was taken out of service');
   }
+}
+
+function isGuarded({ settings, activeModel, isExperimenting }: Market): boolean {
+  return settings.autoRollback && isExperimenting && activeModel !== null;
+}
+
+/** The newest auctions that drew lots between the model in service and the holdout at the same odds, newest first. */
+async function newestTrial(sql: Queries, market: Market): Promise<PlacedAuction[]> {
+  const auctions: PlacedAuction[] = [];
+  const search = { marketId: market.id, kind: KIND.auctions, isNewestFirst: true };
+  for await (const { records } of scanJournal(sql, search)) {
+    for (const record of records.slice(0, COLLAPSE_WINDOWS.at(-1)! - auctions.length))
+      auctions.push(placedAuctionOf(record));
+    if (auctions.length === COLLAPSE_WINDOWS.at(-1)) break;
+  }
+  const judged = auctions.filter(
+    ({ model, arm, isTest, gainMicros }) =>
+      model === market.activeModel && strengthOf(arm) > 0 && !isTest && gainMicros !== undefined,
+  );
+  return judged.filter(
+    ({ settingsVersion, arm }) =>
+      settingsVersion === judged[0].settingsVersion && strengthOf(arm) === strengthOf(judged[0].arm),
+  );
 }

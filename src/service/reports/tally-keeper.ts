@@ -7,7 +7,7 @@ import { MarketSchedule } from '../markets/market-schedule.js';
 import { HOLDOUT_ARMS } from '../markets/arms.js';
 import { Market } from '../markets/market.js';
 import { ReportsService } from './reports.service.js';
-import { RollbackGuard } from './rollback-guard.js';
+import { type News, RollbackGuard } from './rollback-guard.js';
 
 const FOLD_INTERVAL_MS = 2_000;
 const FOLD_ROWS_MAX = 50_000;
@@ -23,6 +23,8 @@ const SUMS = [
   'gain_squares',
   'shadow_lift_micros',
   'shadow_lift_squares',
+  'paid_nanos',
+  'cost_nanos',
 ];
 
 const FOLD = `
@@ -34,7 +36,7 @@ const FOLD = `
     SELECT ${KEY}, ${SUMS.map((column) => `sum(${column})`).join()} FROM moved GROUP BY ${KEY} ORDER BY ${KEY}
     ON CONFLICT (${KEY}) DO UPDATE SET ${SUMS.map((column) => `${column} = t.${column} + excluded.${column}`).join()}
   )
-  SELECT market_id AS "marketId", count(*)::int AS rows,
+  SELECT market_id AS "marketId", count(*)::int AS rows, sum(auctions)::int AS auctions,
     coalesce(sum(auctions) FILTER (WHERE arm IN (${HOLDOUT_ARMS.join()})), 0)::int AS "holdoutAuctions"
   FROM moved GROUP BY 1`;
 
@@ -71,9 +73,7 @@ export class TallyKeeper implements OnModuleInit {
   }
 
   private async fold(): Promise<boolean> {
-    const markets = await this.database.query<{ marketId: number; rows: number; holdoutAuctions: number }>(
-      FOLD,
-    );
+    const markets = await this.database.query<News & { rows: number }>(FOLD);
     await this.guard.notice(markets);
     return markets.reduce((total, { rows }) => total + rows, 0) === FOLD_ROWS_MAX;
   }

@@ -2,10 +2,10 @@ import { wideHash } from '../../core/base/hash.js';
 import { SampleBuilder } from '../../core/samples/builder.js';
 import { COLUMN, FEATURE_PREFIX } from '../../core/samples/table.js';
 import type { Queries } from '../../platform/database/sql.js';
-import { pastAuctionOf } from '../auctions/past-auction.js';
 import type { AuctionFinder } from '../journal/auction-finder.js';
 import type { Market } from '../markets/market.js';
 import { type HeldChunk, HeldRows, type RowsOrigin } from './held-rows.js';
+import { addLiveRows } from './live-rows.js';
 
 const IDS_PER_READ = 2000;
 
@@ -53,12 +53,7 @@ export class LiveAuctions {
       const key = wideHash(auction.id);
       if (auction.isTest || this.foundKeys.has(key)) continue;
       this.foundKeys.add(key);
-      format.addSamples(pastAuctionOf(auction, settings), builder, (bidder) => {
-        builder.addRow();
-        builder.setNumber(COLUMN.auction, key);
-        builder.setNumber(COLUMN.time, auction.atMs);
-        builder.setLabel(COLUMN.bidder, bidder);
-      });
+      addLiveRows(builder, format, auction, settings);
     }
     if (builder.rowCount === 0) return;
     const rows = builder.finish();

@@ -2,16 +2,18 @@ import { setImmediate as nextTurn } from 'node:timers/promises';
 import { wideHash } from '../../core/base/hash.js';
 import { LIMITS } from '../../core/base/limits.js';
 import { sum } from '../../core/base/statistics.js';
+import { withoutUnpaidBids } from '../../core/billing/unpaid-bids.js';
 import type { Format } from '../../core/contracts/format.js';
 import type { BaseSettings } from '../../core/contracts/settings.js';
 import { SampleBuilder } from '../../core/samples/builder.js';
 import { COLUMN, fillLabel, filterRows, type Samples } from '../../core/samples/table.js';
 import type { Queries } from '../../platform/database/sql.js';
-import { pastAuctionOf } from '../auctions/past-auction.js';
+import { readPaidShares } from '../events/win-ledger.js';
 import { type StoredAuction, storedAuctionOf } from '../journal/auction-records.js';
 import { KIND } from '../journal/blocks.js';
 import { commitRange, scanJournal, type Search } from '../journal/journal.js';
 import { decodeChunk, type StoredChunk } from './chunk-codec.js';
+import { addLiveRows } from './live-rows.js';
 import { NewestRows } from './newest-rows.js';
 import { Spread, SPREAD_MS } from './spread.js';
 import type { StreamedRow } from './streamed.js';
@@ -31,7 +33,7 @@ const PLACE = { live: 2 ** 52, streamed: 2 ** 51 };
 const PAGE = { auctions: 5000, bids: 50_000 };
 const millisecondsOf = (column: string): string => `floor(extract(epoch FROM ${column}) * 1000)::float8`;
 
-/** A market's newest samples from every source, in whole auctions, oldest first. */
+/** A market's newest samples from every source, in whole auctions, oldest first, without bids that are not paid. */
 export async function loadSamples(
   sql: Queries,
   marketId: number,
@@ -50,7 +52,7 @@ export async function loadSamples(
   await readLiveAuctions(sql, marketId, format, newest, busy && new Spread(countMax, busy.sinceMs));
   await readStreamed(sql, marketId, newest, busy && new Spread(countMax, busy.sinceMs));
   await readImports(sql, marketId, newest, busy ? countMax : Infinity);
-  return newest.finish();
+  return withoutUnpaidBids(newest.finish(), format.priceColumn);
 }
 
 /** Sources may use one id for different auctions, which must not merge. Live auctions keep their keys. */
@@ -73,19 +75,14 @@ async function readLiveAuctions(
   const settingsOf = new Map(versions.map(({ version, settings }) => [version, settings]));
   let [place, bidCount] = [PLACE.live, 0];
   let piece: StoredAuction[] = [];
-  const addPiece = (): void => {
+  const addPiece = async (): Promise<void> => {
+    const paidSharesOf = await readPaidShares(sql, piece);
     const builder = new SampleBuilder();
     for (const auction of piece.reverse()) {
       const settings = settingsOf.get(auction.settingsVersion);
       // It was cleared after this read began, or just as the empty market changed its format.
       if (auction.isTest || !settings || !format.names.includes(settings.format)) continue;
-      const key = wideHash(auction.id);
-      format.addSamples(pastAuctionOf(auction, settings), builder, (bidder) => {
-        builder.addRow();
-        builder.setNumber(COLUMN.auction, key);
-        builder.setNumber(COLUMN.time, auction.atMs);
-        builder.setLabel(COLUMN.bidder, bidder);
-      });
+      addLiveRows(builder, format, auction, settings, paidSharesOf(auction));
     }
     newest.add(place--, builder.finishWithCommonFeatures());
     [piece, bidCount] = [[], 0];
@@ -96,9 +93,9 @@ async function readLiveAuctions(
       piece.push(auction);
       bidCount += auction.bidCount;
     }
-    if (piece.length >= PAGE.auctions || bidCount >= PAGE.bids) addPiece();
+    if (piece.length >= PAGE.auctions || bidCount >= PAGE.bids) await addPiece();
   }
-  addPiece();
+  await addPiece();
 }
 
 /** Block by block. Where it skips, it starts again at a block's end, so that it unpacks nothing in between. */

@@ -42,20 +42,21 @@ export const SAMPLE_MESSAGE: SampleMessage<Settings, Static<typeof SampleSchema>
 export function addBidSamples(
   { request, trace, settings, holdout, quotedReserveMicros }: PastAuction<Settings, Auction, Trace>,
   builder: SampleBuilder,
-  addRow: (bidder: string | undefined) => void,
+  addRow: (bidder: string | undefined, place: number) => void,
 ): void {
   const toldMicros =
     request.toldFloor === undefined ? (quotedReserveMicros ?? 0) : toMicros(request.toldFloor);
   // The experiment compares only auctions that would have had a floor, had they drawn one.
   const isTold = request.toldFloor !== undefined || quotedReserveMicros !== null;
-  const openBids: Partial<Bid>[] = request.bids.filter((bid) => bid.pricing === undefined);
+  const openPlaces = [...request.bids.keys()].filter((place) => request.bids[place].pricing === undefined);
   // A search for the best set is too slow to repeat for every candidate, so it is replayed as its number of winners.
   const slots = needsBestSet(request) ? Math.max(1, trace.won.length) : slotsOf(request);
   const positions = request.positions && JSON.stringify(request.positions.slice(0, slots));
   const pricing = pricingOf(request, settings);
-  for (const bid of openBids.length > 0 ? openBids : [{}]) {
+  for (const place of openPlaces.length > 0 ? openPlaces : [request.bids.length]) {
+    const bid: Partial<Bid> = request.bids[place] ?? {};
     const sellerFloor = bid.floor ?? request.floor ?? 0;
-    addRow(bid.bidder);
+    addRow(bid.bidder, place);
     builder.setLabel(COLUMN.pricing, pricing);
     builder.setNumber(BID_COLUMN.price, bid.price === undefined ? undefined : toMicros(bid.price));
     builder.setNumber(BID_COLUMN.quality, bid.quality);

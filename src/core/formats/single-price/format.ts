@@ -18,7 +18,7 @@ import { DEFAULT_LEARNER, LEARNERS, learningOnStep } from './learners.js';
 import { loadModel, type SinglePriceModel } from './model/model.js';
 import { replay } from './model/replay.js';
 import { signalledBy } from './model/signal-model.js';
-import { truthfulAuctions } from './terms/columns.js';
+import { BID_COLUMN, truthfulAuctions } from './terms/columns.js';
 import { slotsOf } from './terms/constraints.js';
 import {
   type Auction,
@@ -94,6 +94,9 @@ const learningFromValues: Format<Settings, Auction, Model, Trace, Float64Array> 
     filled: length,
   }),
   winningBids: ({ won }) => won,
+  clickChance: ({ request: { bids, positions }, trace }, winner) =>
+    (bids[trace.won[winner]].quality ?? 1) * (positions?.[winner] ?? 1),
+  priceColumn: BID_COLUMN.price,
   logLayout: () => BID_LOG,
   sampleMessage: SAMPLE_MESSAGE,
   addSamples: addBidSamples,
