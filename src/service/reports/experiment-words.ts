@@ -1,7 +1,7 @@
 // The experiment's state and findings as sentences.
 import type { BuyerChanges } from '../../core/learning/experiments/buyers.js';
 import type { Plan } from '../../core/learning/experiments/controller.js';
-import type { Range } from '../../core/learning/experiments/reaction.js';
+import type { Range } from '../../core/learning/experiments/range.js';
 import { dateOfDay } from '../books/period.js';
 import type { BuyerCounts } from '../markets/market.js';
 

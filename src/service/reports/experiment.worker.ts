@@ -11,7 +11,7 @@ import {
 } from '../../core/learning/experiments/controller.js';
 import type { Day } from '../../core/learning/experiments/days.js';
 import { Findings } from '../../core/learning/experiments/findings.js';
-import type { Range } from '../../core/learning/experiments/reaction.js';
+import type { Range } from '../../core/learning/experiments/range.js';
 import { STRENGTHS, type Totals } from '../../core/learning/experiments/totals.js';
 import { liftAsShare } from '../../core/learning/lift.js';
 import { dateOfDay } from '../books/period.js';

@@ -6,7 +6,7 @@ import type { Format } from '../../contracts/format.js';
 import type { BaseSettings } from '../../contracts/settings.js';
 import type { Plan } from '../../learning/experiments/controller.js';
 import { OfflineExperiment } from '../../learning/experiments/offline.js';
-import type { Range } from '../../learning/experiments/reaction.js';
+import type { Range } from '../../learning/experiments/range.js';
 import { addCharge } from '../../learning/experiments/totals.js';
 import { orShortage } from '../../learning/refit.js';
 import { type Samples, splitIntoAuctions } from '../../samples/table.js';

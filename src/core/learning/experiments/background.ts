@@ -6,20 +6,27 @@ import type { Day } from './days.js';
 export interface Background {
   dailyNoise: number;
   dailyDrift: number;
+  dailyTrend: number;
   weeklyShape: number;
 }
 
+const DAILY_NOISES = [0.004, 0.008, 0.014, 0.022, 0.033, 0.05, 0.08, 0.14, 0.25, 0.5];
+const WEEKLY_SHAPES = [0.005, 0.04, 0.2];
+/** A level that stays, one that trends, and two that also wander. */
+const COURSES = [
+  { dailyDrift: 0.0007, dailyTrend: 0.0003 },
+  { dailyDrift: 0.0007, dailyTrend: 0.004 },
+  { dailyDrift: 0.005, dailyTrend: 0.002 },
+  { dailyDrift: 0.02, dailyTrend: 0.002 },
+];
+
 /** Every mix is tried, and weighed by how well it explains the series. */
-export const BACKGROUNDS: Background[] = [
-  0.004, 0.008, 0.014, 0.022, 0.033, 0.05, 0.08, 0.14, 0.25, 0.5,
-].flatMap((dailyNoise) =>
-  [0.001, 0.006, 0.025].flatMap((dailyDrift) =>
-    [0.005, 0.04, 0.2].map((weeklyShape) => ({ dailyNoise, dailyDrift, weeklyShape })),
-  ),
+export const BACKGROUNDS: Background[] = DAILY_NOISES.flatMap((dailyNoise) =>
+  COURSES.flatMap((course) => WEEKLY_SHAPES.map((weeklyShape) => ({ dailyNoise, weeklyShape, ...course }))),
 );
 
-/** Prior standard deviations: of the level, of the trend in a day, and of the elasticities to traffic and signals. */
-const PRIOR = { level: 2, trend: 0.003, traffic: 0.5, signal: 0.7 };
+/** Prior standard deviations: of the level, and of the elasticities to traffic and signals. */
+const PRIOR = { level: 2,  traffic: 0.5, signal: 0.7 };
 const WEEK_DAYS = 7;
 
 /** A day as the filter reads it. */
@@ -63,7 +70,7 @@ export interface Whitened {
 
 /** Generalised least squares by a Kalman filter. The columns share its gains, so more of them cost little. */
 export function whiten(design: DesignRow[], columns: number[][], background: Background): Whitened {
-  const spreads = [...Object.values(PRIOR), ...Array<number>(WEEK_DAYS).fill(background.weeklyShape)];
+  const spreads = [PRIOR.level, background.dailyTrend, PRIOR.traffic, PRIOR.signal, ...Array<number>(WEEK_DAYS).fill(background.weeklyShape)];
   const size = spreads.length;
   const covariance = new Float64Array(size * size);
   spreads.forEach((spread, at) => (covariance[at * size + at] = spread ** 2));

@@ -1,7 +1,8 @@
 // What buyers did under pressure, for a person to read. No decision rests on it.
 import type { Day } from './days.js';
 import type { Findings } from './findings.js';
-import { fallUnder, fitSeries, type Range, rangeOver, varianceOfFall } from './reaction.js';
+import type { Range } from './range.js';
+import { fallUnder, fitSeries, rangeOver, varianceOfFall } from './reaction.js';
 
 /** Each is the settled change at full strength, as a share. Null where the market has no such figure. */
 export type BuyerChanges = Record<'pricePaid' | 'bidLevel' | 'bidsPerAuction', Range | null>;

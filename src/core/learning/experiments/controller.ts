@@ -1,7 +1,7 @@
 // Picks the strength at which the whole market runs for the next few days: a switchback experiment that ends itself.
-import type { Random } from '../../base/random.js';
+import { type Random, randomIndex } from '../../base/random.js';
 import { type Findings, isOff } from './findings.js';
-import type { Range } from './reaction.js';
+import type { Range } from './range.js';
 import { type Strength, STRENGTHS } from './totals.js';
 
 /**
@@ -19,16 +19,18 @@ export interface Plan {
   untilDay: number;
   /** The day on which a model first served under the experiment. */
   startedDay: number;
-  /** The last time that the market began a stretch on the side that it does not favour. */
+  /** The end of the last stretch on the side that the market does not favour. */
   checkedDay: number;
 }
 
 /** The controller forgets older days, since buyers change. */
 export const MEMORY_DAYS = 180;
-/** For this long, every other stretch may go without the model. */
+/** Measuring is over within this many days. */
 export const MEASURING_DAYS = 28;
 /** Drawn by lot, so that buyers cannot foresee a switch and stretches do not keep step with the week. */
 const STRETCH_DAYS = [4, 5];
+/** The first turns are short, for an early answer. The second are this long, so that slow buyers come to rest. */
+const LONG_TURN_DAYS = 8;
 /** Days between checks once settled: while the lift is not known well enough, and when it is. */
 const CHECK_EVERY_DAYS = { unsure: 35, sure: 70 };
 /** The lift is known well enough when its interval reaches no further than this on each side. */
@@ -36,14 +38,17 @@ const PRECISION = { points: 0.025, ofLift: 0.1 };
 /** Under this chance that they react, buyers plainly do not. */
 const REACTION_UNLIKELY = 0.05;
 
+/** The share of its margin of error that counts for a strength, so that one which is little known gets tried. */
+const OPTIMISM = 0.25;
 /** A model is not given up before it has had this many days at the softest strength, where it is likeliest to pay. */
 const SOFTEST_DAYS_MIN = 8;
 
 /** The strength above none that pays best in the long run. */
 export function bestStrength(findings: Findings): { strength: Strength; lift: Range } {
+  const promiseOf = ({ estimate, high }: Range): number => estimate + OPTIMISM * (high - estimate);
   return STRENGTHS.slice(1)
     .map((strength) => ({ strength, lift: findings.longRunLift(strength) }))
-    .reduce((best, next) => (next.lift.estimate >= best.lift.estimate ? next : best));
+    .reduce((best, next) => (promiseOf(next.lift) >= promiseOf(best.lift) ? next : best));
 }
 
 export function isKnown(findings: Findings, { estimate, low, high }: Range): boolean {
@@ -61,14 +66,14 @@ export function firstPlan(day: number): Plan {
 /** The plan that follows one that has run out. */
 export function nextPlan(last: Plan, findings: Findings, random: Random): Plan {
   const { today, history } = findings;
-  const untilDay = today + STRETCH_DAYS[Math.floor(random() * STRETCH_DAYS.length)];
-  const plan = (phase: Plan['phase'], strength: Strength, isCheck = false): Plan => ({
+  const stretchDays = STRETCH_DAYS[randomIndex(random, STRETCH_DAYS.length)];
+  const plan = (phase: Plan['phase'], strength: Strength, isCheck = false, days = stretchDays): Plan => ({
     phase,
     strength,
     fromDay: today,
-    untilDay,
+    untilDay: today + days,
     startedDay: last.startedDay,
-    checkedDay: isCheck ? today : last.checkedDay,
+    checkedDay: isCheck ? today + days : last.checkedDay,
   });
   // Days off would teach nothing about a model that has not served yet.
   if (history.days.every(isOff)) return firstPlan(today);
@@ -84,8 +89,13 @@ export function nextPlan(last: Plan, findings: Findings, random: Random): Plan {
     return plan('losing', isTrial ? strength : 0, isTrial || last.phase !== 'losing');
   }
   if (!findings.biddersRecur) return plan('settled', findings.isInformed ? strength : 1);
-  if (!known && untilDay <= last.startedDay + MEASURING_DAYS)
-    return last.strength > 0 ? plan('measuring', 0, true) : plan('measuring', strength);
+  if (!known && last.phase === 'measuring') {
+    if (last.checkedDay === last.startedDay) return plan('measuring', 0, true);
+    const daysLeft = last.startedDay + MEASURING_DAYS - today;
+    const isTurnOver = today - last.checkedDay >= LONG_TURN_DAYS;
+    if (isTurnOver) return plan('measuring', 0, true, LONG_TURN_DAYS);
+    if (daysLeft > LONG_TURN_DAYS) return plan('measuring', strength, false, LONG_TURN_DAYS / 2);
+  }
   // A close call goes to the model, since days with it go on teaching and days without it do not.
   const pays = isTooSoonToGiveUp || lift.estimate + lift.high >= 0;
   return plan('settled', pays === isCheckDue ? 0 : strength, isCheckDue);

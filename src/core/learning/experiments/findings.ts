@@ -1,15 +1,8 @@
 import { sum } from '../../base/statistics.js';
 import { type BillingRates, billingRatesOf } from './billing-rate.js';
 import { type Day, type History, historyOf } from './days.js';
-import {
-  fallUnder,
-  fitReaction,
-  noReaction,
-  type Range,
-  rangeOver,
-  type Reaction,
-  varianceOfFall,
-} from './reaction.js';
+import type { Range } from './range.js';
+import { fallUnder, fitReaction, noReaction, rangeOver, type Reaction, varianceOfFall } from './reaction.js';
 import { type Strength, STRENGTHS, type Totals } from './totals.js';
 
 /** With fewer whole days on either side, an interval would only repeat the prior. */
@@ -17,7 +10,7 @@ const DAYS_MIN = 3;
 /** A day counts as one without the model under this mean strength. */
 const STRENGTH_OFF = 0.05;
 /** Buyers may react in ways that the regression has no term for. This share of the reaction is allowed for that. */
-const MISFIT = 0.05;
+const MISFIT = 0.025;
 
 export function isOff({ strength }: Day): boolean {
   return strength < STRENGTH_OFF;

@@ -3,18 +3,8 @@ import { addToGroup } from '../../base/groups.js';
 import { mean, sum } from '../../base/statistics.js';
 import { BACKGROUNDS, centred, designOf, whiten } from './background.js';
 import type { Day, History, Pressure } from './days.js';
-
-/** How many days buyers take to make 63% of their answer, whether they move only overnight, and the prior chance. */
-const LAGS = [
-  { days: 0.05, isOvernight: false, chance: 0.25 },
-  { days: 0.5, isOvernight: false, chance: 0.2 },
-  { days: 1.5, isOvernight: false, chance: 0.1 },
-  { days: 0.4, isOvernight: true, chance: 0.12 },
-  { days: 1, isOvernight: true, chance: 0.12 },
-  { days: 2, isOvernight: true, chance: 0.09 },
-  { days: 4, isOvernight: true, chance: 0.07 },
-  { days: 8, isOvernight: true, chance: 0.05 },
-];
+import { BID_LEVEL_PRIORS, LAGS, NO_REACTION, type Prior, WIDE_PRIORS } from './priors.js';
+import { type Range, rangeOf } from './range.js';
 
 /** Of the two slopes: the variance of the one, their covariance, and the variance of the other. */
 type Covariance = [gain: number, both: number, lostSales: number];
@@ -29,27 +19,12 @@ export interface Account {
   covariance: Covariance;
 }
 
-/** A normal prior on the slopes. */
-interface Prior {
-  slopes: Pressure;
-  spread: Pressure;
-}
-
-/** Each series either stays as it is, which is the spike, or moves by a slab of its own. */
-const SPIKE: Prior = { slopes: { gain: 0, lostSales: 0 }, spread: { gain: 0.06, lostSales: 0.01 } };
-const SLABS = {
-  /** Buyers who hold their spend or their return fixed take back all of the gain, which is a slope of 1. */
-  bidLevel: { slopes: { gain: 0.5, lostSales: 0.1 }, spread: { gain: 0.4, lostSales: 0.2 } },
-  /** Those who are refused a sale may also leave, and take far more with them. */
-  other: { slopes: { gain: 0.4, lostSales: 0.25 }, spread: { gain: 0.4, lostSales: 0.7 } },
-} satisfies Record<string, Prior>;
-
-function priorsOf(slab: Prior, gainError: number): Account[] {
+function accountsOf(priors: Prior[], gainError: number): Account[] {
   return LAGS.flatMap(({ chance }, lag) =>
-    [SPIKE, slab].map((prior): Account => {
+    priors.map((prior): Account => {
       const { slopes, spread } = prior;
       const covariance: Covariance = [spread.gain ** 2 + gainError ** 2, 0, spread.lostSales ** 2];
-      return { weight: chance / 2, isReacting: prior === slab, lag, slopes, covariance };
+      return { weight: chance * prior.chance, isReacting: prior !== NO_REACTION, lag, slopes, covariance };
     }),
   );
 }
@@ -138,9 +113,9 @@ export function fitSeries(
   today: number,
   read: (day: Day) => number,
   gainError = 0,
-  slab = SLABS.other,
+  beliefs = WIDE_PRIORS,
 ): Reaction {
-  const priors = priorsOf(slab, gainError);
+  const priors = accountsOf(beliefs, gainError);
   const felt = LAGS.map((lag) => feltPressures(days, lag));
   const used = wholeDays(days, today);
   const design = designOf(used.map((at) => days[at]));
@@ -223,7 +198,7 @@ export function fitReaction({ days, pressures, gainError, measuredBy }: History,
   const logRest = (day: Day): number => logGain(day) - logLevel(day);
   const slopeError = gainError / Math.max(Math.abs(pressures.at(-1)!.gain), 0.01);
   if (measuredBy === 'replay' && roughness(days.map(logRest)) < roughness(days.map(logGain))) {
-    const { felt, accounts } = fitSeries(days, today, logLevel, 0, SLABS.bidLevel);
+    const { felt, accounts } = fitSeries(days, today, logLevel, 0, BID_LEVEL_PRIORS);
     const both = summed(accounts, fitSeries(days, today, logRest, slopeError).accounts);
     // None are left where the two disagree on the lag.
     if (both.length > 0) return { felt, accounts: normalised(both) };
@@ -249,44 +224,10 @@ export function varianceOfFall({ covariance }: Account, pressure: Pressure): num
   return Math.max(0, inner(pressure, times(covariance, pressure)));
 }
 
-export interface Range {
-  estimate: number;
-  low: number;
-  high: number;
-}
-
-/** Less than the 2.5% of a single look, since the same experiment is looked at every day. */
-const TAIL = 0.02;
-const BISECTIONS = 30;
-
-/** The normal distribution function, to within 0.0002. */
-const normalShareBelow = (z: number): number => 1 / (1 + Math.exp(-1.5976 * z * (1 + 0.04417 * z * z)));
-
 /** The posterior mean and interval of a figure that is normal under each account. */
 export function rangeOver(
   { accounts }: Reaction,
   figure: (account: Account) => { mean: number; variance: number },
 ): Range {
-  const parts = accounts.map((account) => {
-    const { mean: centre, variance } = figure(account);
-    return { weight: account.weight, centre, spread: Math.sqrt(variance) };
-  });
-  const estimate = sum(parts.map(({ weight, centre }) => weight * centre));
-  const deviation = Math.sqrt(
-    sum(parts.map(({ weight, centre, spread }) => weight * (spread ** 2 + (centre - estimate) ** 2))),
-  );
-  // By Cantelli's inequality, each end lies within this many standard deviations.
-  const reachMax = deviation / Math.sqrt(TAIL);
-  const endOn = (side: number): number => {
-    let [near, far] = [0, reachMax];
-    for (let step = 0; step < BISECTIONS; step++) {
-      const reach = (near + far) / 2;
-      let beyond = 0;
-      for (const { weight, centre, spread } of parts)
-        beyond += weight * normalShareBelow((side * (centre - estimate) - reach) / spread);
-      [near, far] = beyond > TAIL ? [reach, far] : [near, reach];
-    }
-    return estimate + side * far;
-  };
-  return { estimate, low: endOn(-1), high: endOn(1) };
+  return rangeOf(accounts.map((account) => ({ weight: account.weight, ...figure(account) })));
 }
