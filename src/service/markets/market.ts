@@ -40,11 +40,11 @@ export interface MarketRow {
   clock: Date | null;
 }
 
-/** What the totals by bidder showed over the four weeks before a plan was made. */
+/** What the totals by bidder show over the last four weeks. */
 export interface BuyerCounts {
   /** Whether enough of the bids come from bidders who return on other days. */
   recur: boolean;
-  /** Those who bid on several days, and among them those who spend the same on most days and those who have stopped. */
+  /** Those who bid on several days, and among them those who ran out of budget on the last day and those who have stopped. */
   regular: number;
   atCeiling: number;
   left: number;
@@ -52,8 +52,12 @@ export interface BuyerCounts {
 
 /** Stored on the market's row. */
 export interface ExperimentState {
+  /** The day on which it was last brought up to date. */
+  day: number;
   plan: Plan;
   buyers?: BuyerCounts;
+  /** The counts at the end of each recent day. */
+  pastBuyers?: [day: number, atCeiling: number, left: number][];
 }
 
 /** The one source of a market's time. In SQL it is `market_time`. */

@@ -31,7 +31,7 @@ export class ExperimentReports implements OnApplicationShutdown {
 
   async report(market: Market, period: Period): Promise<Answer> {
     if (!market.hasLearners) return nothingAdded('this format has no models');
-    if (market.settings.shadow) return idle(market, 'off', 'buyers cannot react to a model in shadow mode');
+    if (market.settings.shadow) return idle(market, 'off', 'bidders cannot react to a model in shadow mode');
     if (!market.isExperimenting) return idle(market, 'off', 'experiments are off, since holdout is 0');
     if (!market.experiment) return idle(market, 'waiting', 'the experiment starts with the first model');
 

@@ -1,26 +1,29 @@
 // The experiment's state and findings as sentences.
 import type { BuyerChanges } from '../../core/learning/experiments/buyers.js';
-import type { Plan } from '../../core/learning/experiments/controller.js';
+import { MEASURING_DAYS, type Plan } from '../../core/learning/experiments/controller.js';
 import type { Range } from '../../core/learning/experiments/range.js';
-import { dateOfDay } from '../books/period.js';
+import { DAY_MS } from '../markets/calendar.js';
 import type { BuyerCounts } from '../markets/market.js';
 
 export function percent(share: number): string {
   return `${(100 * share).toFixed(1)}%`;
 }
 
-export function describePlan({ phase, strength, untilDay }: Plan, answerBy: string | null): string {
+const DATE = new Intl.DateTimeFormat('en-GB', { dateStyle: 'long', timeZone: 'UTC' });
+const dateInWords = (day: number): string => DATE.format(day * DAY_MS);
+
+export function describePlan({ phase, strength, untilDay, startedDay }: Plan): string {
   const state =
     strength === 0
       ? 'is off'
       : strength === 1
         ? 'runs at full strength'
         : `runs at ${100 * strength}% strength`;
-  const now = `The model ${state} until ${dateOfDay(untilDay)}`;
+  const now = `The model ${state} until ${dateInWords(untilDay)}`;
   if (phase === 'measuring')
-    return `${now}. Days with and without it take turns, to see how buyers react. The answer is due by ${answerBy}.`;
+    return `${now}. Days with and without it take turns, to see how bidders react. The answer is due by ${dateInWords(startedDay + MEASURING_DAYS)}.`;
   if (phase === 'losing')
-    return `${now}. It loses money once buyers have reacted, and is only tried now and then.`;
+    return `${now}. It loses money once bidders have reacted, and is only tried now and then.`;
   return `${now}. The market keeps to the strength that pays best, with a rare check.`;
 }
 
@@ -35,7 +38,7 @@ export function describeBuyers(
   { recur, regular, atCeiling, left }: BuyerCounts,
 ): string {
   if (!recur) return 'Bidders seldom come back, so nothing carries over from one day to the next.';
-  const counts = `Of ${regular} regular bidders, ${atCeiling} spend about the same every day, as under a budget, and ${left} stopped bidding.`;
+  const counts = `Of ${regular} regular bidders, ${atCeiling} seemed to run out of budget on the last whole day, and ${left} stopped bidding.`;
   return [
     ...describeChange('With the model at full strength, the price paid', changes.pricePaid),
     ...describeChange('The level of bids', changes.bidLevel),

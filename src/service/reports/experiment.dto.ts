@@ -52,10 +52,11 @@ export const ExperimentReport = Type.Object({
       bidLevel: Change,
       bidsPerAuction: Change,
       regular: Type.Integer({
-        description: 'Bidders seen on four or more of the 28 days before the last decision.',
+        description: 'Bidders seen on four or more of the last 28 days.',
       }),
       atCeiling: Type.Integer({
-        description: 'Those whose spend is flat from day to day, as under a budget.',
+        description:
+          'Those whose spend stopped at its usual ceiling on the last whole day, as under a budget.',
       }),
       left: Type.Integer({ description: 'Those who did not bid in the last seven of those days.' }),
     }),
@@ -70,6 +71,8 @@ export const ExperimentReport = Type.Object({
       pricePaid: Nullable(Type.Number({ description: 'Money for each slot or unit that was filled.' })),
       bidLevel: Nullable(Type.Number({ description: 'The geometric mean of the bids.' })),
       bidsPerAuction: Type.Number(),
+      atCeiling: Nullable(Type.Integer({ description: 'As in `buyers`, at the end of the day.' })),
+      left: Nullable(Type.Integer()),
     }),
   ),
 });

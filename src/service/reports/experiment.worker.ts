@@ -50,7 +50,7 @@ export function decide(task: DecisionTask): Decision {
 
 export function analyse(task: AnalysisTask): Answer {
   const { fromDay, toDay, isOutOfService } = task;
-  const { plan, buyers: counts } = task.state;
+  const { plan, buyers: counts, pastBuyers = [] } = task.state;
   const findings = findingsOf(task);
   const { history, isInformed } = findings;
   const days = history.days.filter(({ day }) => day >= fromDay && day < toDay);
@@ -60,7 +60,7 @@ export function analyse(task: AnalysisTask): Answer {
     ...addedOver(days, findings, findings.added(fromDay, toDay)),
     experiment: {
       phase: isOutOfService && plan.phase !== 'losing' ? 'waiting' : plan.phase,
-      summary: isOutOfService ? 'No model is in service.' : describePlan(plan, answerBy),
+      summary: isOutOfService ? 'No model is in service.' : describePlan(plan),
       strength: isOutOfService ? 0 : plan.strength,
       nextDecision: isOutOfService ? null : dateOfDay(plan.untilDay),
       answerBy,
@@ -79,14 +79,16 @@ export function analyse(task: AnalysisTask): Answer {
             left: counts.left,
           }
         : null,
-      days: days.slice(-LIMITS.listLengthMax).map(dayRowOf),
+      days: days.slice(-LIMITS.listLengthMax).map((day) => dayRowOf(day, pastBuyers)),
     },
   };
 }
 
 function addedOver(days: Day[], findings: Findings, added: Range | null): Added {
   if (!added)
-    return nothingAdded('it takes three whole days with the model and three without to see how buyers react');
+    return nothingAdded(
+      'it takes three whole days with the model and three without to see how bidders react',
+    );
   if (days.length === 0) return nothingAdded('the period has no auctions');
   const each = <Value>(change: (amount: number) => Value): Record<keyof Range, Value> => ({
     estimate: change(added.estimate),
@@ -104,7 +106,11 @@ function addedOver(days: Day[], findings: Findings, added: Range | null): Added 
   };
 }
 
-function dayRowOf(day: Day): ExperimentReport['days'][number] {
+function dayRowOf(
+  day: Day,
+  pastBuyers: Required<ExperimentState>['pastBuyers'],
+): ExperimentReport['days'][number] {
+  const [, atCeiling = null, left = null] = pastBuyers.find(([counted]) => counted === day.day) ?? [];
   return {
     date: dateOfDay(day.day),
     strength: day.strength,
@@ -114,5 +120,7 @@ function dayRowOf(day: Day): ExperimentReport['days'][number] {
     pricePaid: pricePaidOf(day),
     bidLevel: bidLevelOf(day),
     bidsPerAuction: day.bids / day.auctions,
+    atCeiling,
+    left,
   };
 }

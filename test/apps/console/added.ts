@@ -64,12 +64,15 @@ describeInBrowser('what models added', () => {
       expect(headline).toContain(text);
     expect(await textOf('region', 'The experiment')).toContain(experiment.summary);
     expect(await textOf('region', 'What buyers did')).toContain(experiment.buyers.summary);
-    expect(await textOf('group', 'Stopped bidding')).toContain('1 of 5');
-    expect(await textOf('group', 'Seem to run out of budget')).toContain(
-      `${experiment.buyers.atCeiling} of 5`,
-    );
+    expect(experiment.buyers.summary).toMatch(/Of 5 regular bidders.* 1 stopped bidding/);
     const daysOff = experiment.days.filter(({ strength }) => strength === 0);
-    for (const title of ['Price paid', 'Level of bids', 'Bids per auction']) {
+    for (const title of [
+      'Price paid',
+      'Level of bids',
+      'Bids per auction',
+      'Seem to run out of budget',
+      'Stopped bidding',
+    ]) {
       const chart = page.getByLabel(`${title} by day`);
       await chart.getByLabel('No model on 5 Mar 2031').waitFor();
       expect(await chart.getByLabel('No model on').count()).toBe(daysOff.length);
@@ -81,7 +84,7 @@ describeInBrowser('what models added', () => {
   test('is not claimed in shadow mode, and the settings say what turns it off', async () => {
     await sellDays(await trainedMarket('shadowed', { shadow: true }), 0, 1);
     await open('markets/shadowed/overview');
-    expect(await textOf('group', 'Money added')).toMatch(/Not measured\s+Buyers cannot react/);
+    expect(await textOf('group', 'Money added')).toMatch(/Not measured\s+Bidders cannot react/);
     expect(await textOf('group', 'Gain at unchanged bids')).toContain('in shadow');
     expect(await page.getByRole('main').innerText()).not.toMatch(/\blift\b/i);
     await open('markets/shadowed/settings');

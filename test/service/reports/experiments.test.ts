@@ -60,6 +60,29 @@ test('days with and without the model take turns, and the report holds what was 
   expect(Number(first[header.indexOf('added')])).toBeCloseTo(total.added.estimate, 6);
 });
 
+test('tells bidders who run out of budget from those who do not, and counts those who leave', async () => {
+  const market = await trainedMarket();
+  const random = seededRandom(2);
+  for (let day = 0; day < 16; day++) {
+    const bidders = ['capped-1', 'capped-2', 'free-1', 'free-2', 'free-3', ...(day < 6 ? ['leaver'] : [])];
+    // Each pays 3 for a win, so a budget is a number of wins.
+    const auctions = bidders.flatMap((bidder) => {
+      const wanted = Array.from({ length: 200 }).filter(() => random() < 0.2).length;
+      const bids = [
+        { bidder, price: 4 },
+        { bidder: 'runner-up', price: 3 },
+      ];
+      const length = bidder.startsWith('capped') ? Math.min(wanted, 30) : wanted;
+      return Array.from({ length }, (_, n) => ({ id: `${day}-${bidder}-${n}`, signal: 2, bids }));
+    });
+    await server.call('POST', `${market}/auctions/batch`, { auctions });
+    await moveTo(market, day + 1);
+  }
+  const { buyers, days } = (await report(market)).experiment;
+  expect(buyers).toMatchObject({ regular: 7, atCeiling: 2, left: 1 });
+  expect(days.map(({ left }) => left).join('')).toBe('0000000000001111');
+});
+
 test('a quote and a first answer outlast a change of strength', async () => {
   const market = await trainedMarket({ holdout: 1e-9 });
   const { auctions, results } = await sellDay(market, 0);
@@ -87,7 +110,7 @@ test('a slow loss, which the holdout cannot see, rolls the model back', async ()
   expect(total.added.high).toBeLessThan(0);
   expect(experiment.buyers.bidLevel.high).toBeLessThan(0);
   const { changes } = await server.call('GET', `${market}/changes`);
-  expect(JSON.stringify(changes[0])).toContain('once buyers have reacted');
+  expect(JSON.stringify(changes[0])).toContain('once bidders have reacted');
 });
 
 test('where bidders do not recur there is no day off, and clicks count when they are billed', async () => {

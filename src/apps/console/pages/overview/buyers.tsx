@@ -1,4 +1,4 @@
-import { Box, Group, Progress, SimpleGrid, Stack, Text } from '@mantine/core';
+import { Box, SimpleGrid, Text } from '@mantine/core';
 import * as Plot from '@observablehq/plot';
 import type { ReactNode } from 'react';
 import { useMarket } from '../../shared/context.js';
@@ -13,7 +13,7 @@ type Day = Experiment['days'][number] & { start: Date; end: Date; name: string }
 
 interface Series {
   title: string;
-  field: 'pricePaid' | 'bidLevel' | 'bidsPerAuction';
+  field: 'pricePaid' | 'bidLevel' | 'bidsPerAuction' | 'atCeiling' | 'left';
   shown: (value: number) => string;
   tick: (value: number) => string;
 }
@@ -38,20 +38,21 @@ export function Buyers({ experiment: { buyers, days } }: { experiment: Experimen
     },
     { title: perUnit('Level of bids'), field: 'bidLevel', shown: money, tick: axisMoney },
     { title: 'Bids per auction', field: 'bidsPerAuction', shown: formatNumber, tick: formatNumber },
+    { title: format.words.atCeiling, field: 'atCeiling', shown: formatNumber, tick: formatNumber },
+    { title: 'Stopped bidding', field: 'left', shown: formatNumber, tick: formatNumber },
   ];
   const drawn = series.filter(({ field }) => wholeDays.filter((day) => day[field] !== null).length > 1);
-  const hasCounts = buyers !== null && buyers.regular > 0;
+
   return (
     <Section title={`What ${format.words.bidders} did`}>
       <Text size="sm" mt={-8}>
         {buyers?.summary ?? 'It is too early to say. That takes days with the model and days without it.'}
         {drawn.length === 0 && ' The charts need a period with two whole days.'}
       </Text>
-      <SimpleGrid cols={{ base: 1, xs: 2, lg: Math.max(2, drawn.length + Number(hasCounts)) }} spacing="lg">
+      <SimpleGrid cols={{ base: 1, xs: 2, lg: 3 }} spacing="lg">
         {drawn.map((each) => (
           <DailyChart key={each.field} series={each} days={wholeDays} />
         ))}
-        {hasCounts && <Counts buyers={buyers} />}
       </SimpleGrid>
       {drawn.length > 0 && (
         <Box mt={-24}>
@@ -97,33 +98,5 @@ function DailyChart({ series, days }: { series: Series; days: Day[] }): ReactNod
       </Text>
       <Chart label={`${title} by day`} options={{ height: 160, x, y: { tickFormat: tick }, marks }} />
     </div>
-  );
-}
-
-function Counts({ buyers }: { buyers: NonNullable<Experiment['buyers']> }): ReactNode {
-  const { regular, atCeiling, left } = buyers;
-  const { atCeiling: ceilingWords } = useMarket().format.words;
-  const bar = (label: string, count: number): ReactNode => (
-    <div role="group" aria-label={label}>
-      <Group justify="space-between" gap="xs" mb={4}>
-        <Text size="xs">{label}</Text>
-        <Text size="xs" fw={600}>
-          {formatNumber(count)} of {formatNumber(regular)}
-        </Text>
-      </Group>
-      <Progress aria-hidden value={(100 * count) / regular} color="orange" size="lg" />
-    </div>
-  );
-  return (
-    <Stack gap="sm">
-      <Text size="sm" fw={500}>
-        Regular bidders
-      </Text>
-      {bar(ceilingWords, atCeiling)}
-      {bar('Stopped bidding', left)}
-      <Text size="xs" c="dimmed">
-        In the four weeks before the strength was last chosen.
-      </Text>
-    </Stack>
   );
 }
