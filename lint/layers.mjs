@@ -6,7 +6,18 @@ import { fileURLToPath } from 'node:url';
 export const LAYERS = {
   '.': ['core', 'files', 'platform', 'service', 'transports', 'apps'],
 
-  core: ['base', 'samples', 'neural', 'contracts', 'learning', 'billing', 'formats', 'bidding', 'analysis'],
+  core: [
+    'base',
+    'samples',
+    'neural',
+    'contracts',
+    'learning',
+    'billing',
+    'formats',
+    'campaigns',
+    'bidding',
+    'analysis',
+  ],
   'core/learning': ['.', 'experiments', 'audit'],
   'core/formats': ['single-price', 'multi-unit', 'bundles', 'procurement', '.'],
   'core/formats/single-price': [
@@ -35,6 +46,7 @@ export const LAYERS = {
     'journal',
     'books',
     'autobidders',
+    'campaigns',
     'auctions',
     'events',
     'history',

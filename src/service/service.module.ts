@@ -9,6 +9,11 @@ import { Solver } from './autobidders/solver.js';
 import { ChargesService } from './books/charges.service.js';
 import { Posting } from './books/posting.js';
 import { StatementsService } from './books/statements.service.js';
+import { BalancesService } from './campaigns/balances.service.js';
+import { Budgets } from './campaigns/budgets.js';
+import { CampaignBidding } from './campaigns/campaign-bidding.js';
+import { CampaignCache } from './campaigns/campaign-cache.js';
+import { CampaignsService } from './campaigns/campaigns.service.js';
 import { EventsService } from './events/events.service.js';
 import { AuctionSearch } from './history/auction-search.js';
 import { BidExport } from './history/bid-export.js';
@@ -43,6 +48,11 @@ const SERVICES = [
   Posting,
   AuditsService,
   AutobidderStore,
+  BalancesService,
+  Budgets,
+  CampaignBidding,
+  CampaignCache,
+  CampaignsService,
   ChargesService,
   EventsService,
   ExperimentReports,

@@ -48,6 +48,19 @@ export const LIMITS = {
   /** A step takes about a microsecond. */
   bestSetStepsMax: 500_000,
 
+  // Campaigns
+  /** Every replica holds them all in memory. */
+  campaignsPerMarketMax: 500_000,
+  adsPerMarketMax: 5_000_000,
+  adsPerCampaignMax: 10_000,
+  /** Of categories, and again of keywords. */
+  termsPerAdMax: 100,
+  targetReturnMax: 1_000_000,
+  itemsPerAuctionMax: 1_000,
+  queryLengthMax: 1_000,
+  /** Or twice the auction's items or slots. The best of the ads that match take part, and are stored. */
+  adsPerAuctionMax: 200,
+
   // Samples and learning
   /** A refit reads up to this many, which bounds its memory. */
   samplesPerRefitMax: 2_000_000,

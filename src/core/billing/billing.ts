@@ -16,6 +16,11 @@ export interface Win {
   bid?: string;
   seat?: string;
   deal?: string;
+  campaign?: string;
+  item?: string;
+  /** Of a campaign's win: the quality that its ad bid with, and the weight of its slot. */
+  quality?: number;
+  position?: number;
   /** As the answer gives it: for a sale, a click or a thousand impressions. */
   paymentMicros: number;
 }
@@ -45,7 +50,18 @@ export function winsOf(format: Format, request: BaseRequest, winners: BaseWinner
   const places = format.winningBids?.(trace);
   return winners.map(({ bidder, bid, payment }, at) => {
     const placed = places && request.bids[places[at]];
-    return { bidder, bid, seat: placed?.seat, deal: placed?.deal, paymentMicros: toMicros(payment) };
+    const paymentMicros = toMicros(payment);
+    if (placed?.campaign === undefined)
+      return { bidder, bid, seat: placed?.seat, deal: placed?.deal, paymentMicros };
+    const { campaign, item, quality } = placed;
+    return {
+      bidder,
+      campaign,
+      item,
+      quality: quality as number | undefined,
+      position: request.positions?.[at],
+      paymentMicros,
+    };
   });
 }
 

@@ -15,7 +15,25 @@ export interface BaseRequest {
   publisher?: string;
   /** How many impressions a win stands for, where prices are by the thousand. */
   impressions?: number;
-  bids: { bidder: string; seat?: string; deal?: string }[];
+  /** The weights of ranked slots. */
+  positions?: number[];
+  bids: {
+    bidder: string;
+    seat?: string;
+    deal?: string;
+    campaign?: string;
+    item?: string;
+    quality?: unknown;
+  }[];
+  idleAds?: IdleAd[];
+}
+
+/** A campaign's ad that an auction called for, and that made no bid. */
+export interface IdleAd {
+  bidder: string;
+  campaign: string;
+  item: string;
+  reason: string;
 }
 
 export interface BaseWinner {
@@ -74,7 +92,7 @@ export interface PastAuction<Settings, Request, Trace> {
   quotedReserveMicros: number | null;
 }
 
-/** Why each bid won or lost, in the order of the request, beside whatever else the format can say. */
+/** Why each bid won or lost, in the order of the request and then of its idle ads, beside whatever else the format can say. */
 export interface Explanation {
   bids: { bidder: string; won: boolean; reason: string }[];
 }
@@ -136,6 +154,8 @@ export interface Format<
   takesSignalModel?(settings: Settings): boolean;
   /** Includes `AUCTION_FIELDS`. */
   requestSchema: TObject;
+  /** Rules that the schema cannot state. It may fill in what was left out. */
+  checkRequest?(request: Request): void;
   outcomeSchema: TObject;
 
   /** Runs the model's network for many auctions at once. Called only for an artifact that has one. */

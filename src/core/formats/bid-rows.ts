@@ -67,7 +67,7 @@ export function bidRowsOf(
   const rows: unknown[][] = [];
   for (const [place, fate] of format.explain(auction).bids.entries()) {
     if (side && !(side.party === 'bidders' ? side.names.has(fate.bidder) : fate.won)) continue;
-    const bid = request.bids[place];
+    const bid = request.bids[place] ?? {};
     const cellOf = (name: string): unknown => {
       if (name === 'bid') return bid.id;
       if (name === 'signal') return bid.signal ?? request.signal;

@@ -36,7 +36,9 @@ export function checkedRequest<Request extends BaseRequest>(
   format: Format<BaseSettings, Request>,
   body: unknown,
 ): Request {
-  return checked(format.requestSchema, body);
+  const request = checked<Request>(format.requestSchema, body);
+  format.checkRequest?.(request);
+  return request;
 }
 
 /** The format's own settings, with their defaults filled in. */

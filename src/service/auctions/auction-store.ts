@@ -10,6 +10,7 @@ import { callFunction, type Queries } from '../../platform/database/sql.js';
 import type { Awaitable } from '../../platform/runtime/awaitable.js';
 import { Batcher } from '../../platform/runtime/batcher.js';
 import { BookEntries, chargeFor, MarketEntries } from '../books/book-entries.js';
+import { Budgets } from '../campaigns/budgets.js';
 import { AuctionFinder } from '../journal/auction-finder.js';
 import { afterRequest, headText } from '../journal/auction-records.js';
 import { RECORD_SEPARATOR } from '../journal/blocks.js';
@@ -50,20 +51,44 @@ export class AuctionStore {
     private readonly database: Database,
     private readonly config: Config,
     private readonly finder: AuctionFinder,
+    private readonly budgets: Budgets,
   ) {}
 
-  /** Commits each set, with others that are waiting. False marks one with an id that is taken, or was quoted under other terms. */
+  /**
+   * Commits each set, with others that are waiting. False marks one with an id that is taken or was quoted under other
+   * terms, or with a sale that its campaign cannot pay for.
+   */
   commit(sets: AuctionSet[]): Awaitable<boolean[]> {
     return sets.length === 0 ? [] : this.commits.submit(sets, bytesOf(sets));
   }
 
   private async commitUntaken(sets: AuctionSet[]): Promise<boolean[]> {
-    const taken = await this.insert(this.database, sets);
+    const taken = await this.insertPaid(sets);
     if (taken.size === 0) return sets.map(() => true);
     const rest = sets.filter((_, at) => !taken.has(at));
     const isStored = rest.length > 0 ? await this.commitUntaken(rest) : [];
     let next = 0;
     return sets.map((_, at) => !taken.has(at) && isStored[next++]);
+  }
+
+  /** As `insert`, and with the sales to campaigns taken from their budgets. */
+  private insertPaid(sets: AuctionSet[]): Promise<Set<number>> {
+    if (!sets.some((set) => set.some(sellsToAds))) return this.insert(this.database, sets);
+    const dues = sets.map((set) =>
+      set
+        .filter(sellsToAds)
+        .flatMap((auction) =>
+          auction.wins
+            .filter(({ campaign }) => campaign !== undefined)
+            .map((win) => ({ market: auction.market, win, dueNanos: priceNanos(win, auction) })),
+        ),
+    );
+    return this.budgets.spend(dues.flat(), async (transaction, budgets) => {
+      const unpaid = new Set([...sets.keys()].filter((at) => !budgets.chargeWhole(dues[at])));
+      const refused = unpaid.size > 0 ? unpaid : await this.insert(transaction, sets);
+      if (refused.size > 0) budgets.discard();
+      return refused;
+    });
   }
 
   /** Stores the auctions with their charges, totals and messages, in one statement. If it returns any set's index, it stored nothing. */
@@ -110,6 +135,10 @@ export class AuctionStore {
     if (!places) storedAuctions.inc(auctions.length);
     return new Set(places?.map((place) => setOf[place - 1]));
   }
+}
+
+function sellsToAds({ hasAds, priceUnit, wins }: ClearedAuction): boolean {
+  return hasAds && priceUnit === 'sale' && wins.length > 0;
 }
 
 function enter(entries: MarketEntries, auction: ClearedAuction): void {

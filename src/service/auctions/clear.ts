@@ -18,6 +18,8 @@ import { signalBandOf } from './signal-bands.js';
 /** An auction that is cleared and ready to store. It holds no parsed bid, since the collector copies whatever waits for a commit. */
 export interface ClearedAuction extends AuctionHead {
   market: Market;
+  /** Whether it called for campaigns' ads. */
+  hasAds: boolean;
   gainMicros: number;
   /** In the shadow arm, what the model would have added to the gain. */
   shadowLiftMicros: number;
@@ -106,7 +108,9 @@ function answered(
   const version = terms.model === null || shadow ? null : terms.version;
   const outcomeFields = JSON.stringify(outcome).slice(1, -1);
   const answerJson = `{"id":${JSON.stringify(request.id)},${outcomeFields},"model":${version},"holdout":${isHeldOut(terms.arm)}}`;
-  const hasTokens = priceUnit !== 'sale' && outcome.winners.length > 0 && !dryRun;
+  // An ad's clicks are of use even where they bill nothing.
+  const hasAds = request.idleAds !== undefined;
+  const hasTokens = (priceUnit !== 'sale' || hasAds) && outcome.winners.length > 0 && !dryRun;
   const tokenExpiryMinute = hasTokens
     ? Math.ceil((market.nowMs() + settings.tokenDays * DAY_MS) / MINUTE_MS)
     : 0;
@@ -126,6 +130,7 @@ function answered(
     bidCount: request.bids.length,
     isTest: false,
     hasAttachment: false,
+    hasAds,
     priceUnit,
     impressions,
     publisher: request.publisher,

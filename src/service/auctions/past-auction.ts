@@ -1,13 +1,8 @@
 import type { BaseRequest, Format, PastAuction } from '../../core/contracts/format.js';
 import type { BaseSettings } from '../../core/contracts/settings.js';
+import { parseStoredRequest } from '../../core/formats/single-price/terms/ads.js';
 import type { StoredAuction } from '../journal/auction-records.js';
 import { HOLDOUT_ARMS } from '../markets/arms.js';
-
-/** Reads a stored request. One that came over Kafka is stored as it came, with its market. */
-export function parseStoredRequest(json: string): BaseRequest {
-  const { market: _, ...request } = JSON.parse(json);
-  return request;
-}
 
 /** A stored auction as its format reads it. */
 export function pastAuctionOf(

@@ -13,6 +13,7 @@ import {
   AutobiddingSession,
   countWithinLimit,
 } from '../autobidders/autobidding.js';
+import { CampaignBidding, type Hold } from '../campaigns/campaign-bidding.js';
 import { AuctionFinder } from '../journal/auction-finder.js';
 import type { StoredAuction } from '../journal/auction-records.js';
 import { Market, type Terms } from '../markets/market.js';
@@ -23,7 +24,7 @@ import type { RetryCheck, Submission } from './submission.js';
 
 /** A batch of slow auctions lets other requests in after this long. */
 const TURN_MS = 20;
-/** A submission goes round again only when a quote came between. More rounds mean that its own ids clash. */
+/** A submission goes round again when a quote came between, or a budget ran out. More rounds mean that its own ids clash. */
 const ROUNDS_MAX = 4;
 
 /** A submission on its way through the pipeline. */
@@ -34,9 +35,11 @@ interface Attempt<Answer = unknown> {
   terms: Terms[];
   /** Those that bid in it. Undefined if it asks for none. */
   autobidders: string[] | undefined;
+  /** From 1. */
+  round: number;
   cleared: ClearedAuction[];
   refusal: Problem | undefined;
-  /** `taken` means that one of its ids is stored already, or was quoted under other terms. */
+  /** `taken` means that one of its ids is stored already or was quoted under other terms, or that a campaign could not pay. */
   state: 'open' | 'committed' | 'taken';
 }
 
@@ -49,6 +52,7 @@ export class Pipeline {
     private readonly finder: AuctionFinder,
     private readonly quotes: QuotesService,
     private readonly autobidding: Autobidding,
+    private readonly campaigns: CampaignBidding,
   ) {}
 
   /**
@@ -66,7 +70,7 @@ export class Pipeline {
     const asking = attempts.flatMap(({ submission, terms }) => submission.askBidders?.(terms) ?? []);
     if (asking.length > 0) await Promise.all(asking);
     await this.clearAndCommit(attempts);
-    return this.answer(market, attempts, 1);
+    return this.answer(market, attempts);
   }
 
   /** Clears under the model in service, and stores and spends nothing. */
@@ -77,12 +81,15 @@ export class Pipeline {
     const attempts = submissions.map((submission) => assign(market, submission, () => market.dryRunTerms()));
     await clearEach(
       attempts.filter(({ autobidders }) => !autobidders),
-      (attempt) => clearAttempt(attempt, undefined, true),
+      (attempt) => this.clear(attempt, { dryRun: true }),
     );
     // In turn, so that a batch of them does not take all the database's connections.
     for (const attempt of attempts)
       if (attempt.autobidders)
-        await clearAttempt(attempt, await this.autobidding.rehearse(attempt.autobidders), true);
+        await this.clear(attempt, {
+          session: await this.autobidding.rehearse(attempt.autobidders),
+          dryRun: true,
+        });
     return answersOf(attempts);
   }
 
@@ -100,11 +107,51 @@ export class Pipeline {
       await this.autobidderLanes.submit(autobiddersOf(attempts).join(), attempts, bytes);
       return;
     }
-    const clearing = clearEach(attempts, (attempt) => clearAttempt(attempt));
-    if (clearing) await clearing;
-    const ready = attempts.filter(isReady);
-    const isStored = await this.store.commit(ready.map(({ cleared }) => cleared));
-    ready.forEach((attempt, at) => (attempt.state = isStored[at] ? 'committed' : 'taken'));
+    const holds: Hold[] = [];
+    try {
+      const clearing = clearEach(attempts, (attempt) => this.clear(attempt, { holds }));
+      if (clearing) await clearing;
+      const ready = attempts.filter(isReady);
+      const isStored = await this.store.commit(ready.map(({ cleared }) => cleared));
+      ready.forEach((attempt, at) => (attempt.state = isStored[at] ? 'committed' : 'taken'));
+    } finally {
+      this.campaigns.release(holds);
+    }
+  }
+
+  /** Adds the bids of campaigns and autobidders, clears, and books what they won once nothing can refuse the submission. */
+  private clear(
+    attempt: Attempt,
+    { session, holds, dryRun = false }: { session?: AutobiddingSession; holds?: Hold[]; dryRun?: boolean },
+  ): Awaitable<void> {
+    const { market, submission, terms, round } = attempt;
+    const refuse = (error: unknown): void => void (attempt.refusal = asRefusal(error));
+    attempt.refusal = undefined;
+    try {
+      const clearing = submission.clear((index, sent) => {
+        const auction = this.campaigns.addBids(market, sent, round === ROUNDS_MAX);
+        return andThen(
+          session?.addBids(market, auction.request, submission.caller) ?? auction.request,
+          (request) =>
+            clear(
+              market,
+              request === auction.request ? auction : { ...auction, request },
+              terms[index],
+              dryRun,
+            ),
+        );
+      });
+      const booking = andThen(clearing, (cleared) => {
+        attempt.cleared = cleared;
+        session?.bookSpend();
+        for (const auction of cleared)
+          if (holds && auction.hasAds && !auction.isTest)
+            this.campaigns.expectCharges(market, auction, holds);
+      });
+      return booking ? booking.catch(refuse) : undefined;
+    } catch (error) {
+      refuse(error);
+    }
   }
 
   /**
@@ -115,7 +162,7 @@ export class Pipeline {
     const attempts = waiting.slice(0, countWithinLimit(waiting.map(({ autobidders }) => autobidders ?? [])));
     const done = await this.autobidding.spend(autobiddersOf(attempts), async (session) => {
       const result = await forOneSlice(attempts, async (attempt) => {
-        if (attempt.state === 'open') await clearAttempt(attempt, session);
+        if (attempt.state === 'open') await this.clear(attempt, { session });
         return attempt;
       });
       const ready = result.filter(isReady);
@@ -134,11 +181,7 @@ export class Pipeline {
   }
 
   /** A stored answer stands, even if the auction has since expired or would now be refused. */
-  private async answer<Answer>(
-    market: Market,
-    attempts: Attempt<Answer>[],
-    round: number,
-  ): Promise<(Answer | Problem)[]> {
+  private async answer<Answer>(market: Market, attempts: Attempt<Answer>[]): Promise<(Answer | Problem)[]> {
     const unstored = attempts.filter(({ state }) => state !== 'committed');
     if (unstored.length === 0) return answersOf(attempts);
 
@@ -148,27 +191,25 @@ export class Pipeline {
     );
     const answers = new Map<Attempt<Answer>, Answer | Problem>();
     for (const attempt of unstored) {
-      const { submission, refusal } = attempt;
+      const { submission, refusal, round } = attempt;
       const first = answerToRetry(market, submission, stored);
       if (first !== undefined) answers.set(attempt, first);
       else if (refusal || round === ROUNDS_MAX)
         answers.set(attempt, refusal ?? idReused('an auction', submission.ids[0]));
     }
 
-    // The rest were quoted under another model or at another time, and are cleared again under those terms.
+    // The rest were quoted under other terms, or sold to a campaign whose money had gone, and are cleared again.
     const requoted = unstored.filter((attempt) => !answers.has(attempt));
     if (requoted.length > 0) {
       const quoted = await this.quotedTerms(
         market,
         requoted.map(({ submission }) => submission),
       );
-      const again = requoted.map(({ submission, terms }) =>
-        assign(market, submission, (id, at) => quoted.get(id) ?? terms[at]),
+      const again = requoted.map(({ submission, terms, round }) =>
+        assign(market, submission, (id, at) => quoted.get(id) ?? terms[at], round + 1),
       );
       await this.clearAndCommit(again);
-      (await this.answer(market, again, round + 1)).forEach((answer, at) =>
-        answers.set(requoted[at], answer),
-      );
+      (await this.answer(market, again)).forEach((answer, at) => answers.set(requoted[at], answer));
     }
     return Promise.all(
       attempts.map(async (attempt) => (answers.has(attempt) ? answers.get(attempt)! : answerOf(attempt))),
@@ -200,10 +241,11 @@ function assign<Answer>(
   market: Market,
   submission: Submission<Answer>,
   termsFor: (id: string, index: number) => Terms,
+  round = 1,
 ): Attempt<Answer> {
   const terms = submission.ids.map(termsFor);
   const autobidders = autobiddersIn(market, submission);
-  return { market, submission, terms, autobidders, cleared: [], refusal: undefined, state: 'open' };
+  return { market, submission, terms, autobidders, round, cleared: [], refusal: undefined, state: 'open' };
 }
 
 function autobiddersOf(attempts: Attempt[]): string[] {
@@ -230,27 +272,6 @@ function clearEach(
     if (clearing) waits.push(clearing);
   }
   return waits.length > 0 ? Promise.all(waits) : undefined;
-}
-
-/** Adds the autobidders' bids, clears, and books their spend once nothing can refuse the submission. */
-function clearAttempt(attempt: Attempt, session?: AutobiddingSession, dryRun = false): Awaitable<void> {
-  const { market, submission, terms } = attempt;
-  const refuse = (error: unknown): void => void (attempt.refusal = asRefusal(error));
-  attempt.refusal = undefined;
-  try {
-    const clearing = submission.clear((index, auction) =>
-      andThen(session?.addBids(market, auction.request, submission.caller) ?? auction.request, (request) =>
-        clear(market, request === auction.request ? auction : { ...auction, request }, terms[index], dryRun),
-      ),
-    );
-    const booking = andThen(clearing, (cleared) => {
-      attempt.cleared = cleared;
-      session?.bookSpend();
-    });
-    return booking ? booking.catch(refuse) : undefined;
-  } catch (error) {
-    refuse(error);
-  }
 }
 
 function answerOf<Answer>({ submission, cleared, refusal }: Attempt<Answer>): Awaitable<Answer | Problem> {

@@ -1,5 +1,6 @@
 import { fromMicros, nanosToDecimalString } from '../../core/base/money.js';
 import { priceNanos } from '../../core/billing/billing.js';
+import { parseStoredRequest } from '../../core/formats/single-price/terms/ads.js';
 import type { Bidding } from '../books/party-totals.js';
 import { ARM } from '../markets/arms.js';
 import type { ClearedAuction } from './clear.js';
@@ -10,7 +11,10 @@ const PUBLISHED_REQUEST_BYTES_MAX = 200_000;
 
 /** The fields of an auction's message: its answer, its request, and whatever else a report is made from. */
 export function resultFields(auction: ClearedAuction): (string | Buffer)[] {
-  const { requestJson } = auction;
+  // Ads are stored in a short form, and published as the bids that they made.
+  const requestJson = auction.hasAds
+    ? JSON.stringify(parseStoredRequest(auction.requestJson.toString()))
+    : auction.requestJson;
   const start = `${JSON.stringify(factsOf(auction)).slice(1, -1)},${auction.answerWithTokensJson.slice(1, -1)},`;
   if (Buffer.byteLength(requestJson) > PUBLISHED_REQUEST_BYTES_MAX)
     return [start, `"requestTooLarge":true,"bidCounts":${JSON.stringify(bidCountsOf(auction))}}`];
@@ -49,6 +53,7 @@ interface BidCount {
   bidder: string;
   seat?: string;
   deal?: string;
+  campaign?: string;
   bids: number;
 }
 
@@ -57,9 +62,15 @@ function bidCountsOf({ biddingsJson }: ClearedAuction): BidCount[] {
   const counts = new Map<string, BidCount>();
   const biddings: Bidding[] = JSON.parse(biddingsJson);
   for (const bidding of biddings) {
-    const [bidder, seat, deal] = typeof bidding === 'string' ? [bidding] : bidding;
+    const [bidder, seat, deal, campaign] = typeof bidding === 'string' ? [bidding] : bidding;
     const key = JSON.stringify(bidding);
-    const count = counts.get(key) ?? { bidder, seat: seat ?? undefined, deal: deal ?? undefined, bids: 0 };
+    const count = counts.get(key) ?? {
+      bidder,
+      seat: seat ?? undefined,
+      deal: deal ?? undefined,
+      campaign,
+      bids: 0,
+    };
     count.bids++;
     counts.set(key, count);
   }

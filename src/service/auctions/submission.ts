@@ -1,12 +1,12 @@
 import { withTokens } from '../../core/billing/tokens.js';
 import type { BaseRequest, Format } from '../../core/contracts/format.js';
 import { checkedRequest } from '../../core/formats/registry.js';
+import { parseSentRequest } from '../../core/formats/single-price/terms/ads.js';
 import { Caller } from '../../platform/auth/caller.js';
 import { andThen, type Awaitable } from '../../platform/runtime/awaitable.js';
 import type { StoredAuction } from '../journal/auction-records.js';
 import { Market, type Terms } from '../markets/market.js';
 import type { AuctionToClear, ClearedAuction } from './clear.js';
-import { parseStoredRequest } from './past-auction.js';
 
 /** Clears the submission's auction with this index. */
 export type ClearAuction = (index: number, auction: AuctionToClear) => Awaitable<ClearedAuction>;
@@ -58,23 +58,28 @@ export class SentAuction implements Submission<string> {
     return this.json.length;
   }
 
-  content(): BaseRequest {
-    return this.parsed ?? parseStoredRequest(this.json.toString());
+  /** A user is never stored, and so cannot be compared. */
+  content(): object {
+    return { ...this.request(), user: undefined };
+  }
+
+  private request(): BaseRequest {
+    return this.parsed ?? parseSentRequest(this.json.toString());
   }
 
   firstTry(
     { request, answer, tokenExpiryMinute }: StoredAuction,
     { secret }: Market,
   ): { content: BaseRequest; answer: string } {
-    return { content: parseStoredRequest(request), answer: withTokens(answer, tokenExpiryMinute, secret) };
+    return { content: parseSentRequest(request), answer: withTokens(answer, tokenExpiryMinute, secret) };
   }
 
   requests(): BaseRequest[] {
-    return [this.content()];
+    return [this.request()];
   }
 
   clear(clearAuction: ClearAuction): Awaitable<ClearedAuction[]> {
-    const request = this.content();
+    const request = this.request();
     this.parsed = undefined;
     return andThen(clearAuction(0, { request, requestJson: this.json }), Array.of);
   }

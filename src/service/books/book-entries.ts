@@ -163,7 +163,7 @@ export class BookEntries {
 
 export function chargeFor(
   auction: AuctionHead,
-  { bidder, bid, seat, deal }: Win,
+  { bidder, bid, seat, deal, campaign, item }: Win,
   type: ChargeType,
   amountNanos: bigint,
   event?: AuctionEvent,
@@ -178,6 +178,8 @@ export function chargeFor(
     seat,
     publisher,
     deal,
+    campaign,
+    item,
     event: event?.id,
     reason: event?.reason,
   };

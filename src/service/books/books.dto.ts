@@ -88,6 +88,8 @@ export const ChargePage = Type.Object({
       seat: OptionalText,
       publisher: OptionalText,
       deal: OptionalText,
+      campaign: OptionalText,
+      item: OptionalText,
       event: Type.Optional(Type.String({ description: 'The id of the event that caused it.' })),
       reason: OptionalText,
     }),

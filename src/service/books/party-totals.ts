@@ -7,13 +7,14 @@ import type { PlacedAuction } from '../journal/auction-records.js';
 import type { Charge } from '../journal/charge-records.js';
 import { Calendar } from '../markets/calendar.js';
 
-/** Who made a bid: a bidder, or a bidder with its seat and deal. */
-export type Bidding = string | [bidder: string, seat: string | null, deal: string | null];
+/** Who made a bid: a bidder, or a bidder with its seat, deal and campaign. Bids are not counted by item. */
+export type Bidding = string | [bidder: string, seat: string | null, deal: string | null, campaign?: string];
 
 export function biddingsOf({ bids }: BaseRequest): Bidding[] {
-  return bids.map(({ bidder, seat, deal }) =>
-    (seat ?? deal) === undefined ? bidder : [bidder, seat ?? null, deal ?? null],
-  );
+  return bids.map(({ bidder, seat, deal, campaign }) => {
+    if (campaign !== undefined) return [bidder, null, null, campaign];
+    return (seat ?? deal) === undefined ? bidder : [bidder, seat ?? null, deal ?? null];
+  });
 }
 
 type Name = string | null | undefined;
@@ -46,15 +47,15 @@ const SUMS = Object.keys(NO_TOTALS) as (keyof Totals)[];
 const ROWS_PER_STATEMENT = 2_000;
 
 const ADD = `
-  INSERT INTO party_totals AS t (market_id, day, others, seat, publisher, deal, bidder, ${SUMS.join()})
+  INSERT INTO party_totals AS t (market_id, day, others, seat, publisher, deal, campaign, item, bidder, ${SUMS.join()})
   SELECT $1, * FROM unnest(
-    $2::int[], $3::bigint[], $4::text[], $5::text[], $6::text[], $7::text[], ${SUMS.map((_, at) => `$${at + 8}::numeric[]`).join()})
+    $2::int[], $3::bigint[], $4::text[], $5::text[], $6::text[], $7::text[], $8::text[], $9::text[], ${SUMS.map((_, at) => `$${at + 10}::numeric[]`).join()})
   ON CONFLICT (market_id, day, bidder, others) DO UPDATE SET ${SUMS.map((sum) => `${sum} = t.${sum} + excluded.${sum}`).join()}`;
 
-/** The rows that share a day, a seat, a publisher and a deal, by bidder. The one for no bidder counts auctions. */
+/** The rows that share a day, a seat, a publisher, a deal, a campaign and an item, by bidder. The one for no bidder counts auctions. */
 interface Group {
   day: number;
-  names: [seat: string, publisher: string, deal: string];
+  names: [seat: string, publisher: string, deal: string, campaign: string, item: string];
   byBidder: Map<string | undefined, Totals>;
 }
 
@@ -74,18 +75,21 @@ export class PartyTotals {
     own.slots_filled += auction.filled;
     for (const bidding of biddings) {
       if (typeof bidding === 'string') totalsIn(plain, bidding).bids++;
-      else totalsIn(this.groupOf(atMs, bidding[1], publisher, bidding[2]), bidding[0]).bids++;
+      else totalsIn(this.groupOf(atMs, bidding[1], publisher, bidding[2], bidding[3]), bidding[0]).bids++;
     }
     for (const win of auction.wins) {
-      const totals = totalsIn(this.groupOf(atMs, win.seat, publisher, win.deal), win.bidder);
+      const totals = totalsIn(
+        this.groupOf(atMs, win.seat, publisher, win.deal, win.campaign, win.item),
+        win.bidder,
+      );
       totals.wins++;
       totals.payment_micros += BigInt(win.paymentMicros);
       totals.cleared_nanos += priceNanos(win, auction);
     }
   }
 
-  addCharge({ atMs, bidder, seat, publisher, deal, type, amountNanos }: Charge): void {
-    const totals = totalsIn(this.groupOf(atMs, seat, publisher, deal), bidder);
+  addCharge({ atMs, bidder, seat, publisher, deal, campaign, item, type, amountNanos }: Charge): void {
+    const totals = totalsIn(this.groupOf(atMs, seat, publisher, deal, campaign, item), bidder);
     if (type === 'void') totals.voided_nanos -= amountNanos;
     else if (type === 'refund') totals.refunded_nanos -= amountNanos;
     else {
@@ -97,7 +101,7 @@ export class PartyTotals {
   /** Adds them to what is stored. The caller must keep other writers of the market's totals waiting. */
   async save(transaction: Queries): Promise<void> {
     const rows = [...this.groups.values()].flatMap(({ day, names, byBidder }) => {
-      const others = hash('sha256', names.join('\n'));
+      const others = hash('sha256', names.slice(0, names[3] === '' ? 3 : 5).join('\n'));
       return [...byBidder].map(([bidder, totals]) => ({
         day,
         others,
@@ -112,17 +116,30 @@ export class PartyTotals {
         this.market.id,
         int4Array(some, ({ day }) => day),
         hexInt8Array(some.map(({ others }) => others)),
-        ...[0, 1, 2].map((at) => textArray(some, ({ names }) => names[at])),
+        ...[0, 1, 2, 3, 4].map((at) => textArray(some, ({ names }) => names[at])),
         textArray(some, ({ bidder }) => bidder),
         ...SUMS.map((sum) => `{${some.map(({ totals }) => totals[sum]).join()}}`),
       ]);
     }
   }
 
-  private groupOf(atMs: number, seat: Name, publisher: Name, deal: Name): Group {
+  private groupOf(
+    atMs: number,
+    seat: Name,
+    publisher: Name,
+    deal: Name,
+    campaign?: Name,
+    item?: Name,
+  ): Group {
     const day = this.market.calendar.dayNumberOf(atMs);
-    const names: Group['names'] = [storedName(seat), storedName(publisher), storedName(deal)];
-    const key = `${day}\n${names[0]}\n${names[1]}\n${names[2]}`;
+    const names: Group['names'] = [
+      storedName(seat),
+      storedName(publisher),
+      storedName(deal),
+      storedName(campaign),
+      storedName(item),
+    ];
+    const key = `${day}\n${names[0]}\n${names[1]}\n${names[2]}\n${names[3]}\n${names[4]}`;
     let group = this.groups.get(key);
     if (!group) this.groups.set(key, (group = { day, names, byBidder: new Map() }));
     return group;

@@ -13,15 +13,18 @@ import { addCharge } from '../../core/learning/experiments/totals.js';
 import { Config } from '../../platform/config/config.js';
 import { int4Array } from '../../platform/database/binary-arrays.js';
 import { Database } from '../../platform/database/database.js';
-import { callFunction, isUniqueViolation } from '../../platform/database/sql.js';
+import { callFunction, isUniqueViolation, type Queries } from '../../platform/database/sql.js';
 import { Batcher } from '../../platform/runtime/batcher.js';
 import { BookEntries, chargeFor } from '../books/book-entries.js';
+import { Budgets, type LockedBudgets, type Payer } from '../campaigns/budgets.js';
+import { CampaignBidding } from '../campaigns/campaign-bidding.js';
 import { AuctionFinder } from '../journal/auction-finder.js';
 import type { PlacedAuction } from '../journal/auction-records.js';
 import { MINUTE_MS } from '../markets/calendar.js';
 import { DAY_MS } from '../markets/calendar.js';
 import { Market } from '../markets/market.js';
 import {
+  type Collect,
   type Effect,
   rowArguments,
   type WinEventRow,
@@ -69,6 +72,11 @@ interface Arrival {
   expiryMinute: number | undefined;
 }
 
+interface Stored {
+  answers: (EventAnswer | Problem)[];
+  recorded: RecordedEvent[];
+}
+
 /** Records what followed an auction, and bills it. */
 @Injectable()
 export class EventsService {
@@ -79,7 +87,11 @@ export class EventsService {
     private readonly database: Database,
     private readonly config: Config,
     private readonly finder: AuctionFinder,
-  ) {}
+    private readonly budgets: Budgets,
+    private readonly campaigns: CampaignBidding,
+  ) {
+    this.onRecorded((recorded) => this.noteBilledAds(recorded));
+  }
 
   /** Events for one win take effect in the order of the list. */
   async record(events: readonly SentEvent[]): Promise<(EventAnswer | Problem)[]> {
@@ -100,21 +112,47 @@ export class EventsService {
       const targets = await this.targetsOf(arrivals);
       const wins = targets.flatMap((target) => (target instanceof Problem ? [] : target));
       const ledger = await WinLedger.read(this.database, wins, keys);
-      const recorded: RecordedEvent[] = [];
-      const answers = arrivals.map((arrival, at) =>
-        refusedOr(() => settle(ledger, arrival, targets[at], recorded)),
-      );
+      const payers = arrivals.flatMap((arrival, at) => payersOf(arrival, targets[at]));
+      const store = (queries: Queries, budgets?: LockedBudgets): Promise<Stored> =>
+        this.store(queries, budgets ? ledger.copy() : ledger, arrivals, targets, budgets);
+      let stored: Stored;
       try {
-        if (recorded.length > 0) await this.write(ledger.rows, recorded);
+        stored = await (payers.length > 0 ? this.budgets.spend(payers, store) : store(this.database));
       } catch (error) {
         // Another commit has just used an id, billed a win or deleted an auction, which the next reading shows.
         if (isUniqueViolation(error)) continue;
         throw error;
       }
-      for (const listener of this.listeners) listener(recorded);
-      return answers;
+      for (const listener of this.listeners) listener(stored.recorded);
+      return stored.answers;
     }
     throw new Problem('overloaded', 'other events for the same wins keep coming first; send it again');
+  }
+
+  private async store(
+    queries: Queries,
+    ledger: WinLedger,
+    arrivals: Arrival[],
+    targets: (WinRef[] | Problem)[],
+    budgets: LockedBudgets | undefined,
+  ): Promise<Stored> {
+    const recorded: RecordedEvent[] = [];
+    const answers = arrivals.map((arrival, at) => {
+      const collect: Collect = ({ auction, winner }, dueNanos) => {
+        const win = auction.wins[winner];
+        if (win.campaign === undefined) return dueNanos;
+        return budgets!.charge({ market: arrival.market, win }, dueNanos, auction.atMs);
+      };
+      return refusedOr(() => settle(ledger, arrival, targets[at], recorded, collect));
+    });
+    if (recorded.length > 0) await this.write(queries, ledger.rows, recorded);
+    return { answers, recorded };
+  }
+
+  private noteBilledAds(recorded: RecordedEvent[]): void {
+    for (const { market, auction, effects } of recorded)
+      for (const { winner, isBilling } of effects)
+        if (isBilling) this.campaigns.noteBilled(market, auction.wins[winner], auction.atMs);
   }
 
   /** The wins that each event concerns. */
@@ -128,7 +166,7 @@ export class EventsService {
     );
   }
 
-  private async write(rows: WinEventRow[], recorded: RecordedEvent[]): Promise<void> {
+  private async write(queries: Queries, rows: WinEventRow[], recorded: RecordedEvent[]): Promise<void> {
     const entries = new BookEntries(this.config.KAFKA_BROKERS !== undefined);
     const parts: number[] = [];
     for (const { market, event, auction, effects } of recorded) {
@@ -153,7 +191,7 @@ export class EventsService {
         });
       }
     }
-    await callFunction(this.database, 'store_events', {
+    await callFunction(queries, 'store_events', {
       ...entries.toArguments(),
       parts: int4Array(parts, Number),
       ...rowArguments(rows),
@@ -210,12 +248,22 @@ function winsConcerned(
   return winners.map((winner) => ({ marketId: market.id, auction, winner }));
 }
 
+/** The campaigns' wins whose money an event may move. */
+function payersOf({ market, event }: Arrival, wins: WinRef[] | Problem): Payer[] {
+  if (wins instanceof Problem || !(event.type === 'void' || needsOneWin(event.type, wins[0].auction)))
+    return [];
+  return wins
+    .map(({ auction, winner }) => ({ market, win: auction.wins[winner] }))
+    .filter(({ win }) => win.campaign !== undefined);
+}
+
 /** A stored answer stands, even if the event would now be refused. */
 function settle(
   ledger: WinLedger,
   arrival: Arrival,
   wins: WinRef[] | Problem,
   recorded: RecordedEvent[],
+  collect: Collect,
 ): EventAnswer {
   const { market, event, key, caller } = arrival;
   const { id } = event;
@@ -230,7 +278,7 @@ function settle(
     throw new Problem('expired', 'the token has expired');
   if (wins instanceof Problem) throw wins;
   if (first) return { id, duplicate: true, charged: '0' };
-  const { chargedNanos, effects } = ledger.apply(key, event, wins);
+  const { chargedNanos, effects } = ledger.apply(key, event, wins, collect);
   recorded.push({ market, event, auction: wins[0].auction, effects });
   return { id, duplicate: false, charged: nanosToDecimalString(chargedNanos) };
 }

@@ -40,8 +40,14 @@ export interface WinEventRow extends WinRef, Turn {
 export interface Effect {
   winner: number;
   before: WinState;
+  /** Undefined where it makes no charge. */
   chargeNanos: bigint | undefined;
+  /** Whether it is the event that bills the win, even if there was no money for that. */
+  isBilling: boolean;
 }
+
+/** Returns as much of what is due for a win as may be charged, and books that. */
+export type Collect = (ref: WinRef, dueNanos: bigint) => bigint;
 
 const keyOfWin = ({ auction, winner }: { auction: Position; winner: number }): string =>
   `${auction.commit} ${auction.place} ${winner}`;
@@ -73,8 +79,11 @@ export function winnersNamedBy({ bidder, bid, winner }: AuctionEvent, { wins }: 
 /** The states of some wins, and the events that move them, before any of it is written. */
 export class WinLedger {
   readonly rows: WinEventRow[] = [];
-  private readonly turns = new Map<string, Turn>();
-  private readonly events = new Map<string, PastEvent>();
+
+  constructor(
+    private readonly turns = new Map<string, Turn>(),
+    private readonly events = new Map<string, PastEvent>(),
+  ) {}
 
   /** Reads the last state of each win, and any event that has one of the keys. Neither grows with a win's history. */
   static async read(
@@ -101,12 +110,22 @@ export class WinLedger {
     return ledger;
   }
 
+  /** For applying events that may have to be applied again. */
+  copy(): WinLedger {
+    return new WinLedger(new Map(this.turns), new Map(this.events));
+  }
+
   pastEvent(marketId: number, key: string): PastEvent | undefined {
     return this.events.get(`${marketId}/${key}`);
   }
 
   /** Applies a new event to its wins. It throws before it changes anything. */
-  apply(key: string, event: AuctionEvent, wins: WinRef[]): { chargedNanos: bigint; effects: Effect[] } {
+  apply(
+    key: string,
+    event: AuctionEvent,
+    wins: WinRef[],
+    collect: Collect = (_, dueNanos) => dueNanos,
+  ): { chargedNanos: bigint; effects: Effect[] } {
     const steps = wins.map((ref) => {
       const { auction, winner } = ref;
       const before = this.turns.get(keyOfWin(ref)) ?? {
@@ -117,11 +136,15 @@ export class WinLedger {
         throw new Problem('too-large', `that win of auction ${auction.id} already has ${before.turn} events`);
       return { ref, before, after: afterEvent(before, event, auction.wins[winner], auction) };
     });
-    const effects = steps.map(({ ref, before, after }) => ({
-      winner: ref.winner,
-      before,
-      chargeNanos: ref.auction.isTest ? undefined : after.chargeNanos,
-    }));
+    const effects = steps.map(({ ref, before, after }): Effect => {
+      const { winner, auction } = ref;
+      const dueNanos = auction.isTest ? undefined : after.chargeNanos;
+      if (dueNanos === undefined) return { winner, before, chargeNanos: undefined, isBilling: false };
+      const nanos = collect(ref, dueNanos);
+      after.balanceNanos -= dueNanos - nanos;
+      const isWaived = nanos === 0n && dueNanos > 0n;
+      return { winner, before, chargeNanos: isWaived ? undefined : nanos, isBilling: dueNanos >= 0n };
+    });
     const chargedNanos = effects.reduce((total, { chargeNanos = 0n }) => total + chargeNanos, 0n);
     const first = { key, event, chargedNanos };
     for (const [at, { ref, before, after }] of steps.entries()) {

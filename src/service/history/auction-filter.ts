@@ -1,3 +1,4 @@
+import type { BaseRequest } from '../../core/contracts/format.js';
 import { Problem } from '../../core/base/problem.js';
 import type { Side } from '../../core/formats/bid-rows.js';
 import type { Caller } from '../../platform/auth/caller.js';
@@ -61,6 +62,6 @@ export function hasPublisher({ publishers }: AuctionFilter, { publisher }: { pub
   return !publishers || (publisher !== undefined && publishers.has(publisher));
 }
 
-export function hasBidder({ bidders }: AuctionFilter, { bids }: { bids: { bidder: string }[] }): boolean {
-  return !bidders || bids.some(({ bidder }) => bidders.has(bidder));
+export function hasBidder({ bidders }: AuctionFilter, { bids, idleAds = [] }: BaseRequest): boolean {
+  return !bidders || [bids, idleAds].some((some) => some.some(({ bidder }) => bidders.has(bidder)));
 }

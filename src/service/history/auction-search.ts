@@ -7,8 +7,9 @@ import { Problem } from '../../core/base/problem.js';
 import type { BaseRequest } from '../../core/contracts/format.js';
 import type { BaseSettings } from '../../core/contracts/settings.js';
 import { formatNamed } from '../../core/formats/registry.js';
+import { parseStoredRequest } from '../../core/formats/single-price/terms/ads.js';
 import { Database } from '../../platform/database/database.js';
-import { parseStoredRequest, pastAuctionOf } from '../auctions/past-auction.js';
+import { pastAuctionOf } from '../auctions/past-auction.js';
 import { AuctionFinder } from '../journal/auction-finder.js';
 import {
   type PlacedAuction,

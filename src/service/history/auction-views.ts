@@ -9,6 +9,7 @@ import {
   type Side,
 } from '../../core/formats/bid-rows.js';
 import { formatNamed } from '../../core/formats/registry.js';
+import { parseSentRequest } from '../../core/formats/single-price/terms/ads.js';
 import { explained, pastAuctionOf } from '../auctions/past-auction.js';
 import type { eventsOf } from '../events/win-ledger.js';
 import type { AuctionHead, StoredAuction } from '../journal/auction-records.js';
@@ -50,13 +51,13 @@ export function auctionCellsOf(
 export function wholeView(history: AuctionHistory): object {
   const { auction, settings, answer } = history;
   const past = pastAuctionOf(auction, settings);
-  const { request, quotedReserveMicros } = past;
+  const { quotedReserveMicros } = past;
   return {
     ...explained(formatNamed(settings.format), past, answer),
     createdAt: new Date(auction.atMs),
     test: auction.isTest,
     priceUnit: auction.priceUnit,
-    request,
+    request: parseSentRequest(auction.request),
     settings,
     quotedReserve: quotedReserveMicros && fromMicros(quotedReserveMicros),
     events: eventViewsOf(history),

@@ -1,7 +1,8 @@
 // How an auction is written in a block. Stored data depends on it: a later field goes at the end of its list.
 
 import { type Billing, PRICE_UNITS, type Win } from '../../core/billing/billing.js';
-import type { BaseRequest, Fill } from '../../core/contracts/format.js';
+import type { Fill } from '../../core/contracts/format.js';
+import { parseStoredRequest } from '../../core/formats/single-price/terms/ads.js';
 import type { JournalRecord, Position } from './blocks.js';
 
 /** Stands between the parts of a body. */
@@ -45,12 +46,18 @@ export interface StoredAuction extends PlacedAuction {
 }
 
 type Optional = string | null;
-type StoredWin = [bidder: string, paymentMicros: number, bid?: Optional, seat?: Optional, deal?: Optional];
+type StoredAd = [campaign: string, item: string, quality?: number | null, position?: number | null];
+type StoredWin = [
+  bidder: string,
+  paymentMicros: number,
+  bid?: Optional,
+  seat?: Optional,
+  deal?: Optional,
+  ad?: StoredAd,
+];
 
 export function headText(head: AuctionHead): string {
-  const wins = head.wins.map(({ bidder, paymentMicros, bid, seat, deal }): StoredWin =>
-    (bid ?? seat ?? deal) === undefined ? [bidder, paymentMicros] : [bidder, paymentMicros, bid, seat, deal],
-  );
+  const wins = head.wins.map(storedWinOf);
   const flags = Number(head.isTest) + 2 * Number(head.hasAttachment);
   // prettier-ignore
   return JSON.stringify([
@@ -81,7 +88,36 @@ export function placedAuctionOf({
   };
 }
 
-function winOf([bidder, paymentMicros, bid, seat, deal]: StoredWin): Win {
+function storedWinOf({
+  bidder,
+  paymentMicros,
+  bid,
+  seat,
+  deal,
+  campaign,
+  item,
+  quality,
+  position,
+}: Win): StoredWin {
+  if (campaign !== undefined)
+    return [bidder, paymentMicros, bid, seat, deal, [campaign, item!, quality, position]];
+  return (bid ?? seat ?? deal) === undefined
+    ? [bidder, paymentMicros]
+    : [bidder, paymentMicros, bid, seat, deal];
+}
+
+function winOf([bidder, paymentMicros, bid, seat, deal, ad]: StoredWin): Win {
+  if (ad) {
+    const [campaign, item, quality, position] = ad;
+    return {
+      bidder,
+      campaign,
+      item,
+      quality: quality ?? undefined,
+      position: position ?? undefined,
+      paymentMicros,
+    };
+  }
   return { bidder, bid: bid ?? undefined, seat: seat ?? undefined, deal: deal ?? undefined, paymentMicros };
 }
 
@@ -109,6 +145,6 @@ export function withIdMarked(record: JournalRecord): JournalRecord {
 
 export function partiesOfAuction(record: JournalRecord): (string | undefined)[] {
   const { request, publisher } = storedAuctionOf(record);
-  const { bids }: BaseRequest = JSON.parse(request);
-  return [publisher, ...bids.map(({ bidder }) => bidder)];
+  const { bids, idleAds = [] } = parseStoredRequest(request);
+  return [publisher, ...[...bids, ...idleAds].map(({ bidder }) => bidder)];
 }

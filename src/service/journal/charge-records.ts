@@ -14,6 +14,8 @@ export interface NewCharge {
   seat?: string;
   publisher?: string;
   deal?: string;
+  campaign?: string;
+  item?: string;
   /** The id of the event that caused it. */
   event?: string;
   reason?: string;
@@ -39,17 +41,32 @@ export function chargeText({
   seat,
   publisher,
   deal,
+  campaign,
+  item,
   event,
   reason,
 }: NewCharge): string {
-  const fields = [auction, bidder, String(amountNanos), type, event, bid, publisher, seat, deal, reason];
+  const fields = [
+    auction,
+    bidder,
+    String(amountNanos),
+    type,
+    event,
+    bid,
+    publisher,
+    seat,
+    deal,
+    reason,
+    campaign,
+    item,
+  ];
   while (fields.at(-1) === undefined) fields.pop();
   return JSON.stringify(fields);
 }
 
 export function chargeOf({ head, commit, place, atMs }: JournalRecord): Charge {
   const [auction, bidder, nanos, type, ...optional] = JSON.parse(head);
-  const [event, bid, publisher, seat, deal, reason] = optional.map(
+  const [event, bid, publisher, seat, deal, reason, campaign, item] = optional.map(
     (field: string | null) => field ?? undefined,
   );
   return {
@@ -64,6 +81,8 @@ export function chargeOf({ head, commit, place, atMs }: JournalRecord): Charge {
     seat,
     publisher,
     deal,
+    campaign,
+    item,
     event,
     reason,
   };
@@ -79,6 +98,8 @@ export function chargeFields({
   seat,
   publisher,
   deal,
+  campaign,
+  item,
   event,
   reason,
 }: NewCharge): Omit<ChargeView, 'id' | 'at'> {
@@ -91,6 +112,8 @@ export function chargeFields({
     seat,
     publisher,
     deal,
+    campaign,
+    item,
     event,
     reason,
   };

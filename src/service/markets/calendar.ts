@@ -58,7 +58,12 @@ export class Calendar {
     return this.day.number;
   }
 
-  /** The same, with the share of the day that has passed. */
+  dayEndMsOf(timeMs: number): number {
+    this.dayNumberOf(timeMs);
+    return this.day.toMs;
+  }
+
+  /** A day's number, with the share of the day that has passed. */
   fractionalDayOf(timeMs: number): number {
     const number = this.dayNumberOf(timeMs);
     return number + (timeMs - this.day.fromMs) / (this.day.toMs - this.day.fromMs);

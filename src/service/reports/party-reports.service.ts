@@ -26,7 +26,7 @@ const BID_SUMS = `sum(bids::float8) AS bids, sum(wins::float8) AS wins, sum(paym
   sum(cleared_nanos) AS "clearedNanos", ${CHARGE_SUMS}`;
 const SLOT_SUMS = 'sum(auctions) AS auctions, sum(slots) AS slots, sum(slots_filled) AS "slotsFilled"';
 
-/** Adds rows by bidder, seat, publisher and deal to a report, and keeps a limited key to its own side. */
+/** Adds rows by bidder, seat, publisher, deal, campaign and item to a report, and keeps a limited key to its own side. */
 @Injectable()
 export class PartyReportsService {
   constructor(
@@ -45,7 +45,7 @@ export class PartyReportsService {
     // A publisher sees who bought from it, but not who else bid.
     const hidesBids = scope.publishers.length > 0;
     const hasSlots = scope.bidders.length === 0 && by.join() === 'publisher';
-    const shape = { hasSlots, onlyBuyers: hidesBids && !hasSlots };
+    const shape = { hasSlots, onlyBuyers: (hidesBids && !hasSlots) || by.includes('item') };
     const [rows, bidders, report] = await Promise.all([
       this.rows(market, days, scope, by, shape),
       by.includes('bidder') && !hidesBids ? this.turnover(market, days, scope) : undefined,
@@ -136,6 +136,7 @@ export class PartyReportsService {
 interface Shape {
   /** Auctions and slots belong to a publisher, and cannot be split among bidders, seats or deals. */
   hasSlots: boolean;
+  /** Only rows with wins or charges, and no count of bids. */
   onlyBuyers: boolean;
 }
 
@@ -143,12 +144,7 @@ function dimensionsOf(text: string): Dimension[] {
   return [...new Set(text.split(',').map((name) => name.trim()))].map((name) => {
     const dimension = DIMENSIONS.find((known) => known === name);
     if (dimension) return dimension;
-    const rule = `by takes one or more of ${DIMENSIONS.join(', ')}, with commas`;
-    const isPlanned = name === 'campaign' || name === 'item';
-    throw new Problem(
-      'invalid-input',
-      isPlanned ? `reports by ${name} come later, with campaigns: ${rule}` : rule,
-    );
+    throw new Problem('invalid-input', `by takes one or more of ${DIMENSIONS.join(', ')}, with commas`);
   });
 }
 

@@ -9,7 +9,7 @@ import { Added, ExperimentReport, Range } from './experiment.dto.js';
 export const INTERVALS = ['minute', 'hour', 'day', 'month'] as const;
 export type Interval = (typeof INTERVALS)[number];
 
-export const DIMENSIONS = ['bidder', 'seat', 'publisher', 'deal'] as const;
+export const DIMENSIONS = ['bidder', 'seat', 'publisher', 'deal', 'campaign', 'item'] as const;
 export type Dimension = (typeof DIMENSIONS)[number];
 
 export class ReportQuery extends PeriodQuery {
@@ -59,9 +59,11 @@ const Row = Type.Object({
   seat: Name,
   publisher: Name,
   deal: Name,
+  campaign: Name,
+  item: Name,
   billedRevenue: Figures.properties.billedRevenue,
   clearedRevenue: Figures.properties.clearedRevenue,
-  bids: Nullable(Type.Integer({ description: "Null where a publisher's key asks who bought." })),
+  bids: Nullable(Type.Integer({ description: "Null by item, and where a publisher's key asks who bought." })),
   wins: Type.Integer(),
   winRate: Nullable(Type.Number({ description: 'Wins for each bid.' })),
   meanPrice: Nullable(

@@ -8,7 +8,7 @@ import { formatNamed } from '../../core/formats/registry.js';
 import { hexInt8Array } from '../../platform/database/binary-arrays.js';
 import { type Queries, Sql } from '../../platform/database/sql.js';
 import { log } from '../../platform/runtime/log.js';
-import { parseStoredRequest } from '../auctions/past-auction.js';
+import { parseStoredRequest } from '../../core/formats/single-price/terms/ads.js';
 import { chargeFor } from '../books/book-entries.js';
 import { biddingsOf, PartyTotals } from '../books/party-totals.js';
 import { rowArguments, WinLedger, winnersNamedBy } from '../events/win-ledger.js';

@@ -25,6 +25,7 @@ import { markAsCsv, tableOfFields, wantsCsv } from './csv-answers.js';
 // prettier-ignore
 const CHARGE_FIELDS = [
   'id', 'at', 'bidder', 'auction', 'amount', 'currency', 'type', 'bid', 'seat', 'publisher', 'deal', 'event', 'reason',
+  'campaign', 'item',
 ] as const;
 const LINE_FIELDS = [
   'billedWins',

@@ -86,7 +86,7 @@ export class ReportsController {
     right: 'read',
     checksParties: PARTIES,
     summary:
-      'Revenue, sell-through and what models added, by time, model and signal, or by bidder, seat, publisher and deal',
+      'Revenue, sell-through and what models added, by time, model and signal, or by bidder, seat, publisher, deal, campaign and item',
     answer: Report,
   })
   async report(

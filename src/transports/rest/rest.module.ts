@@ -3,6 +3,7 @@ import { AuctionsController } from './auctions.controller.js';
 import { AuditsController } from './audits.controller.js';
 import { AutobiddersController } from './autobidders.controller.js';
 import { BooksController } from './books.controller.js';
+import { CampaignsController } from './campaigns.controller.js';
 import { CommitmentsController } from './commitments.controller.js';
 import { EventsController } from './events.controller.js';
 import { HealthController } from './health.controller.js';
@@ -23,6 +24,7 @@ import { SessionController } from './session.controller.js';
     AuditsController,
     AutobiddersController,
     BooksController,
+    CampaignsController,
     CommitmentsController,
     EventsController,
     HealthController,

@@ -14,6 +14,8 @@ export const bidTable: BidTable<PastAuction<Settings, Auction, Trace>> = {
     { name: 'floor', type: 'amount' },
     { name: 'reserve', type: 'amount' },
     { name: 'minToWin', type: 'amount' },
+    { name: 'campaign', type: 'text', shownTo: PARTIES },
+    { name: 'item', type: 'text', shownTo: PARTIES },
   ],
 
   derived({ request, trace, settings }) {

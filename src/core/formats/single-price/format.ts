@@ -18,6 +18,7 @@ import { DEFAULT_LEARNER, LEARNERS, learningOnStep } from './learners.js';
 import { loadModel, type SinglePriceModel } from './model/model.js';
 import { replay } from './model/replay.js';
 import { signalledBy } from './model/signal-model.js';
+import { checkCallForAds } from './terms/ads.js';
 import { BID_COLUMN, truthfulAuctions } from './terms/columns.js';
 import { slotsOf } from './terms/constraints.js';
 import {
@@ -76,6 +77,7 @@ const learningFromValues: Format<Settings, Auction, Model, Trace, Float64Array> 
   settingsSchema: SettingsSchema,
   takesSignalModel: ({ format }) => format !== 'first-price',
   requestSchema: AuctionSchema,
+  checkRequest: checkCallForAds,
   outcomeSchema: OutcomeSchema,
   infer: (auctions, model) => model.signalModel!.ofAuctions(auctions),
   followsTime: ({ signalModel }) => signalModel?.reader.readsTime ?? false,
@@ -86,7 +88,10 @@ const learningFromValues: Format<Settings, Auction, Model, Trace, Float64Array> 
     floors !== undefined && auction.toldFloor === undefined && pricingOf(auction, settings) === 'first-price',
   softens: ({ format }) => format !== 'first-price',
   bidsAnswerModel: (auction, settings) => pricingOf(auction, settings) === 'first-price',
-  explain: explainAuction,
+  explain(past) {
+    const { pricing, bids } = explainAuction(past);
+    return { pricing, bids: [...bids, ...(past.request.idleAds ?? []).map((ad) => ({ ...ad, won: false }))] };
+  },
   bidTable,
   // A pod with no count of slots has as many as it fills.
   fill: (auction, { length }) => ({

@@ -169,12 +169,13 @@ function settle(awards: Award[], auction: Auction, settings: Settings): Clearing
   let gainMicros = 0;
   for (let slot = 0; slot < awards.length; slot++) {
     const { index, bid, priceMicros } = awards[slot].ranked;
-    const { bidder, id, quality = 1 } = bid;
+    const { bidder, id, campaign, item, quality = 1 } = bid;
     const meanMicros = thresholdMicros(awards[slot], costMicros, priceStepMicros);
     const threshold = drawnOntoStep(meanMicros, priceStepMicros, auction.id, bid);
     const paidMicros = (bid.pricing ?? pricing) === 'first-price' ? priceMicros : threshold;
     const payment = fromMicros(paidMicros);
-    winners.push(id === undefined ? { bidder, payment } : { bidder, bid: id, payment });
+    if (campaign !== undefined) winners.push({ bidder, campaign, item, payment });
+    else winners.push(id === undefined ? { bidder, payment } : { bidder, bid: id, payment });
     thresholds.push(threshold);
     trace.won.push(index);
     trace.paid.push(paidMicros);

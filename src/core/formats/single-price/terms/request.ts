@@ -10,6 +10,7 @@ import {
   OneOf,
   Signal,
 } from '../../../base/schema.js';
+import type { BaseRequest } from '../../../contracts/format.js';
 import type { BaseSettings } from '../../../contracts/settings.js';
 
 export const PRICING_RULES = ['myerson', 'second-price', 'first-price'] as const;
@@ -43,7 +44,23 @@ const BidSchema = Closed({
 
 export const AuctionSchema = Closed({
   ...AUCTION_FIELDS,
-  bids: Type.Array(BidSchema, { maxItems: LIMITS.bidsPerAuctionMax }),
+  bids: Optional(
+    Type.Array(BidSchema, {
+      maxItems: LIMITS.bidsPerAuctionMax,
+      description: 'Required without `items`, `category` or `query`.',
+    }),
+  ),
+  items: Optional(
+    Type.Array(Closed({ id: Label, quality: BidSchema.properties.quality }), {
+      maxItems: LIMITS.itemsPerAuctionMax,
+      description: "Campaigns' ads for these items bid.",
+    }),
+  ),
+  category: Optional(Described(Label, 'Ads that list it bid.')),
+  query: Optional(
+    Type.String({ maxLength: LIMITS.queryLengthMax, description: 'Ads with a keyword in it bid.' }),
+  ),
+  user: Optional(Described(Label, 'Who is shown the ads. It is not stored with the auction.')),
   floor: Optional(Amount),
   cost: Optional(Described(Amount, 'What keeping one slot is worth to the seller.')),
   signal: Optional(Signal),
@@ -88,12 +105,21 @@ export const AuctionSchema = Closed({
 });
 
 export const OutcomeSchema = Closed({
-  winners: Type.Array(Closed({ bidder: Label, bid: Optional(Label), payment: Amount })),
+  winners: Type.Array(
+    Closed({
+      bidder: Label,
+      bid: Optional(Label),
+      campaign: Optional(Label),
+      item: Optional(Label),
+      payment: Amount,
+    }),
+  ),
 });
 
 export const SettingsSchema = Closed({
   maxReserve: Optional(Described(Amount, 'No learned reserve is above this.')),
   publicFloors: Optional(Type.Boolean({ description: 'Serves prebid-floors.json without a token.' })),
+  prepaid: Optional(Type.Boolean({ description: 'A campaign runs only if its bidder has a balance.' })),
   minSellThrough: Optional(
     Type.Number({
       minimum: 0,
@@ -103,8 +129,10 @@ export const SettingsSchema = Closed({
   ),
 });
 
-export type Bid = Static<typeof BidSchema>;
-export type Auction = Static<typeof AuctionSchema>;
+/** Only Outcry makes the bids that name a campaign and an item. */
+export type Bid = Static<typeof BidSchema> & { campaign?: string; item?: string };
+export type Auction = Omit<Static<typeof AuctionSchema>, 'bids'> &
+  Pick<BaseRequest, 'idleAds'> & { bids: Bid[] };
 export type Winner = Static<typeof OutcomeSchema>['winners'][number];
 export type Settings = BaseSettings & Static<typeof SettingsSchema>;
 

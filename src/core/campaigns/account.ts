@@ -1,0 +1,88 @@
+import type { Budget } from './budget.js';
+import { ClickForecast, type ClickPattern, expectedCostOf, type Traffic } from './click-forecast.js';
+
+/** The clicks to come are taken to be Poisson, and room is kept for this many standard deviations above their mean. */
+const SAFETY_DEVIATIONS = 2.5;
+/** That margin may reach past a budget by this share of it, which lets a large budget be spent to its end. */
+const TOLERATED_SHARE = 0.01;
+
+/** The moment of an auction. */
+export interface Moment {
+  /** The time that forecasts go by. It never stands still, as a market's clock may. */
+  forecastMs: number;
+  day: number;
+  dayLeftMs: number;
+  pattern: ClickPattern;
+}
+
+/** A budget as one replica sees it: a little behind the database, and with the clicks that it expects. */
+export class Account {
+  private limitNanos = Infinity;
+  private dailyLimitNanos = Infinity;
+  private spentNanos = 0;
+  private day = 0;
+  private daySpentNanos = 0;
+  private version = 0;
+  /** What was last expected of the clicks to come. Time only lowers it, so most auctions need not work it out. */
+  private expectedAtMostNanos = 0;
+  /** What wins cost that are billed with their auctions, and are being committed. */
+  heldNanos = 0;
+  readonly forecast = new ClickForecast();
+
+  constructor(readonly name: string) {}
+
+  get isLimited(): boolean {
+    return this.limitNanos < Infinity || this.dailyLimitNanos < Infinity;
+  }
+
+  /** Readings may arrive out of order. */
+  update(budget: Budget, version: number): void {
+    if (version <= this.version) return;
+    this.version = version;
+    this.limitNanos = Number(budget.limitNanos ?? Infinity);
+    this.dailyLimitNanos = Number(budget.dailyLimitNanos ?? Infinity);
+    this.spentNanos = Number(budget.spentNanos);
+    this.day = budget.day;
+    this.daySpentNanos = Number(budget.daySpentNanos);
+  }
+
+  addTraffic(traffic: Traffic, { forecastMs, pattern }: Moment): void {
+    this.forecast.add(traffic, forecastMs);
+    this.expectedAtMostNanos = this.forecast.expectedNanos(pattern, forecastMs);
+  }
+
+  spentOnNanos(day: number): number {
+    return this.day === day ? this.daySpentNanos : 0;
+  }
+
+  leftNanos(): number {
+    return this.limitNanos - this.spentNanos - this.heldNanos;
+  }
+
+  leftOnNanos(day: number): number {
+    return this.dailyLimitNanos - this.spentOnNanos(day) - this.heldNanos;
+  }
+
+  /** Whether this traffic is enough, beside what is left, for other replicas to need it soon. */
+  isMovedBy(traffic: Traffic, { day, pattern }: Moment): boolean {
+    return (
+      expectedCostOf(traffic, pattern) > TOLERATED_SHARE * Math.min(this.leftNanos(), this.leftOnNanos(day))
+    );
+  }
+
+  /** Whether the clicks to come, at about this cost each, may well use up what is left. */
+  isSpokenFor(clickNanos: number, { forecastMs, day, dayLeftMs, pattern }: Moment): boolean {
+    const room = this.leftNanos() + TOLERATED_SHARE * this.limitNanos;
+    const roomToday = this.leftOnNanos(day) + TOLERATED_SHARE * this.dailyLimitNanos;
+    if (withMargin(this.expectedAtMostNanos, clickNanos) < Math.min(room, roomToday)) return false;
+    this.expectedAtMostNanos = this.forecast.expectedNanos(pattern, forecastMs);
+    return (
+      withMargin(this.expectedAtMostNanos, clickNanos) >= room ||
+      withMargin(this.forecast.expectedNanos(pattern, forecastMs, dayLeftMs), clickNanos) >= roomToday
+    );
+  }
+}
+
+function withMargin(expectedNanos: number, clickNanos: number): number {
+  return expectedNanos + SAFETY_DEVIATIONS * Math.sqrt(expectedNanos * clickNanos);
+}

@@ -1,0 +1,115 @@
+import { ApiPropertyOptional } from '@nestjs/swagger';
+import { type Static, Type } from '@sinclair/typebox';
+import { IsInt, IsOptional, Length, Matches, Max, Min } from 'class-validator';
+import { LIMITS } from '../../core/base/limits.js';
+import { Closed, Id, NAME_PATTERN, Nullable, OneOf, Time } from '../../core/base/schema.js';
+import { CampaignSchema, ChangeSchema } from '../../core/campaigns/campaign.js';
+import { OBSTACLES } from '../../core/formats/single-price/terms/ads.js';
+
+class PageQuery {
+  @ApiPropertyOptional()
+  @IsInt()
+  @Min(1)
+  @Max(LIMITS.listLengthMax)
+  limit: number = 100;
+}
+
+export class CampaignsQuery extends PageQuery {
+  @ApiPropertyOptional()
+  @IsOptional()
+  @Length(1, LIMITS.idLengthMax)
+  @Matches(/^[^\0]*$/, { message: 'bidder must not hold control characters' })
+  bidder?: string;
+
+  @ApiPropertyOptional({ description: 'The `next` of the page before.' })
+  @IsOptional()
+  @Matches(NAME_PATTERN, { message: 'after must be the next of a page' })
+  after?: string;
+}
+
+/** For a list that has its newest entry first. */
+export class NewestFirstQuery extends PageQuery {
+  @ApiPropertyOptional({ description: 'The `next` of the page before.' })
+  @IsOptional()
+  @Matches(/^\d{1,9}$/, { message: 'after must be the next of a page' })
+  after?: string;
+}
+
+const Next = Nullable(Type.String({ description: 'Send it as `after`. Null on the last page.' }));
+
+/** What is shown of a campaign and cannot be set. */
+export const CAMPAIGN_STATE = {
+  name: Type.String(),
+  status: OneOf(['running', ...OBSTACLES]),
+  adCount: Type.Integer(),
+  spent: Type.String({ description: 'All its charges, less voids and refunds.' }),
+  spentToday: Type.String(),
+  waived: Type.String({ description: 'What it was not charged, because the money had gone.' }),
+  updatedAt: Time,
+};
+
+const { ads: _, ...SETTINGS } = CampaignSchema.properties;
+
+export const CampaignSummary = Type.Object({ ...SETTINGS, ...CAMPAIGN_STATE });
+export type CampaignSummary = Static<typeof CampaignSummary>;
+
+export const CampaignView = Type.Object({ ...CampaignSchema.properties, ...CAMPAIGN_STATE });
+export type CampaignView = Static<typeof CampaignView>;
+
+export const CampaignPatch = Closed(
+  Object.fromEntries(
+    Object.entries(CampaignSchema.properties).map(([field, schema]) => [
+      field,
+      Type.Optional(Nullable(schema)),
+    ]),
+  ),
+  'The fields to change. Null removes one.',
+);
+
+export const CampaignList = Type.Object({ campaigns: Type.Array(CampaignSummary), next: Next });
+export type CampaignList = Static<typeof CampaignList>;
+
+export const ChangeList = Type.Object({
+  changes: Type.Array(Type.Object({ at: Time, actor: Type.String(), ...ChangeSchema.properties })),
+  next: Next,
+});
+export type ChangeList = Static<typeof ChangeList>;
+
+export const TopUpRequest = Closed({
+  id: Id,
+  amount: Type.Number({
+    minimum: -LIMITS.amountMax,
+    maximum: LIMITS.amountMax,
+    description: 'A negative amount takes money out.',
+  }),
+});
+export type TopUpRequest = Static<typeof TopUpRequest>;
+
+export const TopUpView = Type.Object({
+  id: Type.String(),
+  at: Time,
+  amount: Type.String(),
+  balance: Type.String({ description: 'Just after it.' }),
+});
+export type TopUpView = Static<typeof TopUpView>;
+
+export const BalanceView = Type.Object({
+  bidder: Type.String(),
+  balance: Type.String(),
+  toppedUp: Type.String(),
+  spent: Type.String({
+    description: "Its campaigns' charges since the first top-up, less voids and refunds.",
+  }),
+  topUps: Type.Array(TopUpView, { description: 'Newest first.' }),
+  next: Next,
+});
+export type BalanceView = Static<typeof BalanceView>;
+
+/** `rows` were read with a limit of one more than the page's. */
+export function pageOf<Row>(
+  rows: Row[],
+  limit: number,
+  cursorOf: (row: Row) => string | number,
+): [Row[], string | null] {
+  return [rows.slice(0, limit), rows.length > limit ? String(cursorOf(rows[limit - 1])) : null];
+}

@@ -1,0 +1,263 @@
+import { Injectable } from '@nestjs/common';
+import { LIMITS } from '../../core/base/limits.js';
+import { nanosToDecimalString } from '../../core/base/money.js';
+import { invalid, Problem } from '../../core/base/problem.js';
+import { NAME_PATTERN, NAME_RULE } from '../../core/base/schema.js';
+import { amountToNanos } from '../../core/billing/billing.js';
+import { spentOn } from '../../core/campaigns/budget.js';
+import { type Campaign, type Change, changeBetween, checkedCampaign } from '../../core/campaigns/campaign.js';
+import { leastNanosOf, obstacleOf } from '../../core/campaigns/entries.js';
+import { singlePriceFormat } from '../../core/formats/single-price/format.js';
+import type { Caller } from '../../platform/auth/caller.js';
+import { int4Array, textArray } from '../../platform/database/binary-arrays.js';
+import { Database } from '../../platform/database/database.js';
+import type { Queries } from '../../platform/database/sql.js';
+import { parseTimeMs, TIME_RULE } from '../../platform/runtime/time.js';
+import { scopeOf } from '../books/scope.js';
+import type { Market } from '../markets/market.js';
+import { bidderAccount, campaignAccount, findBudgets, openBudgets, saveBudgets } from './budget-rows.js';
+import { CampaignCache } from './campaign-cache.js';
+import {
+  CAMPAIGN_STATE,
+  type CampaignList,
+  type CampaignsQuery,
+  type CampaignSummary,
+  type CampaignView,
+  type ChangeList,
+  type NewestFirstQuery,
+  pageOf,
+} from './campaigns.dto.js';
+import { type CampaignRow, termsOf } from './market-campaigns.js';
+
+const CHANGES_LOCK = 0x63616d70;
+const ROWS_PER_STATEMENT = 1_000;
+
+/** Gives a campaign's new form from its present one. Undefined stands for none. */
+export type Edit = (before: Campaign | undefined) => Campaign | undefined;
+
+interface Changed {
+  name: string;
+  bidder: string;
+  after: Campaign | undefined;
+  change: Change;
+}
+
+type ListedRow = CampaignRow & { adCount: number; updatedAt: Date };
+const LISTED = 'name, bidder, settings, ad_count AS "adCount", updated_at AS "updatedAt"';
+
+export function noSuchCampaign(name: string): Problem {
+  return new Problem('not-found', `there is no campaign ${name}`);
+}
+
+export function checkedName(name: string): string {
+  if (!NAME_PATTERN.test(name)) throw invalid(`a campaign's name ${NAME_RULE}`);
+  return name;
+}
+
+export function checkTakesCampaigns({ format, settings }: Market): void {
+  if (format !== singlePriceFormat)
+    throw new Problem(
+      'wrong-state',
+      `a ${settings.format} market has no campaigns: its format must be one of ${singlePriceFormat.names.join(', ')}`,
+    );
+}
+
+/** What was read from a campaign may be sent back, so the fields that cannot be set are passed over. */
+export function campaignFrom(body: unknown, { calendar }: Market): Campaign {
+  const isObject = typeof body === 'object' && body !== null && !Array.isArray(body);
+  const isSet = ([field, value]: [string, unknown]): boolean =>
+    value !== null && !Object.hasOwn(CAMPAIGN_STATE, field);
+  const campaign = checkedCampaign(isObject ? Object.fromEntries(Object.entries(body).filter(isSet)) : body);
+  const [startsAt, endsAt] = (['startsAt', 'endsAt'] as const).map((field) => {
+    const text = campaign[field];
+    if (text !== undefined && Number.isNaN(parseTimeMs(text))) throw invalid(`${field} ${TIME_RULE}`);
+    return text && calendar.read(text);
+  });
+  if (startsAt && endsAt && endsAt <= startsAt) throw invalid('endsAt must be after startsAt');
+  return campaign;
+}
+
+/** Changes and reads campaigns. A key that lists bidders reaches only theirs. */
+@Injectable()
+export class CampaignsService {
+  constructor(
+    private readonly database: Database,
+    private readonly cache: CampaignCache,
+  ) {}
+
+  /** Makes all of the edits or none, and returns what each changed. They are then in service on this replica. */
+  async edit(market: Market, edits: Map<string, Edit>, caller: Caller, isDryRun = false): Promise<Change[]> {
+    checkTakesCampaigns(market);
+    const names = [...edits.keys()].map(checkedName);
+    const changed: Changed[] = [];
+    await this.database.transaction(async (transaction) => {
+      // One writer at a time, so that revisions are committed in their order.
+      await transaction.query('SELECT pg_advisory_xact_lock($1, $2)', [CHANGES_LOCK, market.id]);
+      let addedAds = 0;
+      for (const some of inChunks(names)) {
+        const rows = await transaction.query<CampaignRow>(
+          'SELECT name, bidder, settings, ads FROM campaigns WHERE market_id = $1 AND name = ANY ($2)',
+          [market.id, textArray(some, String)],
+        );
+        const stored = new Map(rows.map((row) => [row.name, row]));
+        for (const name of some) {
+          const row = stored.get(name);
+          const before = row && caller.reachesBidder(row.bidder) ? campaignOf(row) : undefined;
+          const after = edits.get(name)!(before);
+          if (after) checkOwner(name, after.bidder, row?.bidder, caller);
+          const change = changeBetween(before, after);
+          if (change) changed.push({ name, bidder: (after ?? before)!.bidder, after, change });
+          addedAds += (after?.ads.length ?? 0) - (before?.ads.length ?? 0);
+        }
+      }
+      this.checkRoom(market, changed, addedAds);
+      if (isDryRun) return;
+      for (const some of inChunks(changed)) await write(transaction, market, some, caller.actor);
+      await setLimits(transaction, market, changed);
+    });
+    await this.cache.refresh();
+    return changed.map(({ change }) => change);
+  }
+
+  async read(market: Market, name: string, caller: Caller): Promise<CampaignView> {
+    const [row] = await this.database.query<ListedRow>(
+      `SELECT ${LISTED}, ads FROM campaigns WHERE market_id = $1 AND name = $2 AND settings IS NOT NULL`,
+      [market.id, checkedName(name)],
+    );
+    if (!row || !caller.reachesBidder(row.bidder)) throw noSuchCampaign(name);
+    const [summary] = await this.summariesOf(market, [row]);
+    return { ...summary, ads: JSON.parse(row.ads!) };
+  }
+
+  async list(market: Market, query: CampaignsQuery, caller: Caller): Promise<CampaignList> {
+    const { bidders } = scopeOf(caller, query);
+    const rows = await this.database.query<ListedRow>(
+      `SELECT ${LISTED} FROM campaigns WHERE market_id = $1 AND name > $2 AND settings IS NOT NULL
+         AND ($3::text[] IS NULL OR bidder = ANY ($3)) ORDER BY name LIMIT $4`,
+      [market.id, query.after ?? '', bidders.length > 0 ? bidders : null, query.limit + 1],
+    );
+    const [page, next] = pageOf(rows, query.limit, ({ name }) => name);
+    return { campaigns: await this.summariesOf(market, page), next };
+  }
+
+  /** A deleted campaign keeps its history. */
+  async changes(market: Market, name: string, query: NewestFirstQuery, caller: Caller): Promise<ChangeList> {
+    const { prisma } = this.database;
+    const marketId = market.id;
+    const campaign = await prisma.campaign.findUnique({
+      where: { marketId_name: { marketId, name: checkedName(name) } },
+      select: { bidder: true },
+    });
+    if (!campaign || !caller.reachesBidder(campaign.bidder)) throw noSuchCampaign(name);
+    const rows = await prisma.campaignChange.findMany({
+      where: { marketId, campaign: name, revision: query.after ? { lt: Number(query.after) } : undefined },
+      orderBy: { revision: 'desc' },
+      take: query.limit + 1,
+    });
+    const [page, next] = pageOf(rows, query.limit, ({ revision }) => revision);
+    return {
+      changes: page.map(({ at, actor, change }) => ({ at: at.toISOString(), actor, ...JSON.parse(change) })),
+      next,
+    };
+  }
+
+  private async summariesOf(market: Market, rows: ListedRow[]): Promise<CampaignSummary[]> {
+    const keys = rows.flatMap(({ name, bidder }) =>
+      [campaignAccount(name), bidderAccount(bidder)].map((account) => ({ marketId: market.id, account })),
+    );
+    const stored = await findBudgets(this.database, keys);
+    this.cache.takeBudgets(stored);
+    const budgets = new Map(stored.map((budget) => [budget.account, budget]));
+    const terms = termsOf(market);
+    return rows.map((row) => {
+      const campaign = this.cache.of(market.id).liveCampaignOf(row, market);
+      const budget = budgets.get(campaignAccount(row.name))!;
+      return {
+        name: row.name,
+        ...campaign.settings,
+        status: obstacleOf(campaign, terms, leastNanosOf({}, terms)) ?? 'running',
+        adCount: row.adCount,
+        spent: nanosToDecimalString(budget.spentNanos),
+        spentToday: nanosToDecimalString(spentOn(terms.day, budget)),
+        waived: nanosToDecimalString(budget.waivedNanos),
+        updatedAt: row.updatedAt.toISOString(),
+      };
+    });
+  }
+
+  /** Every replica holds every ad in memory. This one's counts may be a moment old, which is close enough. */
+  private checkRoom({ id }: Market, changed: Changed[], addedAds: number): void {
+    const { campaigns, ads } = this.cache.of(id);
+    const addedCampaigns = changed.filter(({ change }) => change.action === 'created').length;
+    for (const [what, held, added, most] of [
+      ['campaigns', campaigns.size, addedCampaigns, LIMITS.campaignsPerMarketMax],
+      ['ads', ads.size, addedAds, LIMITS.adsPerMarketMax],
+    ] as const)
+      if (added > 0 && held + added > most)
+        throw new Problem('too-large', `the market would have more than ${most} ${what}: delete some first`);
+  }
+}
+
+function campaignOf({ settings, ads }: CampaignRow): Campaign | undefined {
+  return settings === null ? undefined : { ...JSON.parse(settings), ads: JSON.parse(ads!) };
+}
+
+/** Charges and reports name a campaign for good, so its name never passes to another bidder. */
+function checkOwner(name: string, bidder: string, owner: string | undefined, caller: Caller): void {
+  scopeOf(caller, { bidder });
+  if (owner === undefined || owner === bidder) return;
+  if (!caller.reachesBidder(owner))
+    throw new Problem('forbidden', `the name ${name} is taken by another bidder's campaign`);
+  throw new Problem('wrong-state', `the campaign ${name} belongs to ${owner}, and its bidder cannot change`);
+}
+
+function* inChunks<Item>(items: Item[]): Generator<Item[]> {
+  for (let from = 0; from < items.length; from += ROWS_PER_STATEMENT)
+    yield items.slice(from, from + ROWS_PER_STATEMENT);
+}
+
+async function write(transaction: Queries, market: Market, changed: Changed[], actor: string): Promise<void> {
+  await transaction.query(
+    `WITH changed AS (
+       SELECT *, place + (SELECT coalesce(max(revision), 0) FROM campaigns WHERE market_id = $1) AS revision, market_time($1) AS at
+       FROM unnest($3::text[], $4::text[], $5::int[], $6::text[], $7::text[], $8::text[])
+         WITH ORDINALITY c (name, bidder, ad_count, settings, ads, change, place)
+     ), noted AS (
+       INSERT INTO campaign_changes SELECT $1, name, revision, at, $2, change FROM changed
+     )
+     INSERT INTO campaigns SELECT $1, name, bidder, revision, at, ad_count, settings, ads FROM changed
+     ON CONFLICT (market_id, name) DO UPDATE SET revision = excluded.revision, updated_at = excluded.updated_at,
+       ad_count = excluded.ad_count, settings = excluded.settings, ads = excluded.ads`,
+    [
+      market.id,
+      actor,
+      textArray(changed, ({ name }) => name),
+      textArray(changed, ({ bidder }) => bidder),
+      int4Array(changed, ({ after }) => after?.ads.length ?? 0),
+      textArray(changed, ({ after }) => after && JSON.stringify({ ...after, ads: undefined })),
+      textArray(changed, ({ after }) => after && JSON.stringify(after.ads)),
+      textArray(changed, ({ change }) => JSON.stringify(change)),
+    ],
+  );
+}
+
+/** It comes last, since charges wait for these locks. A deleted campaign keeps its limits, for clicks that come late. */
+async function setLimits(transaction: Queries, market: Market, changed: Changed[]): Promise<void> {
+  const campaigns = new Map<string, Campaign>();
+  for (const { name, after, change } of changed)
+    if (after && (change.action === 'created' || change.settings.budget || change.settings.dailyBudget))
+      campaigns.set(campaignAccount(name), after);
+  if (campaigns.size === 0) return;
+  const budgets = await openBudgets(
+    transaction,
+    [...campaigns.keys()].map((account) => ({ marketId: market.id, account })),
+  );
+  const nanosOf = (amount: number | undefined): bigint | null =>
+    amount === undefined ? null : amountToNanos(amount);
+  for (const stored of budgets) {
+    const { budget, dailyBudget } = campaigns.get(stored.account)!;
+    stored.limitNanos = nanosOf(budget);
+    stored.dailyLimitNanos = nanosOf(dailyBudget);
+  }
+  await saveBudgets(transaction, budgets);
+}

@@ -1,0 +1,134 @@
+import { getOrCreate } from '../../core/base/groups.js';
+import { Account, type Moment } from '../../core/campaigns/account.js';
+import { AdIndex, adOf, type LiveCampaign } from '../../core/campaigns/ad-index.js';
+import type { AdSettings, CampaignSettings } from '../../core/campaigns/campaign.js';
+import {
+  addTraffic,
+  type ClickPattern,
+  noTraffic,
+  type Traffic,
+} from '../../core/campaigns/click-forecast.js';
+import type { CampaignTerms } from '../../core/campaigns/entries.js';
+import type { Market } from '../markets/market.js';
+import { bidderAccount, campaignAccount, MARKET_ACCOUNT } from './budget-rows.js';
+
+/** The chance that a win is billed, until a market's own events tell. */
+const PRIOR_CHANCE = { click: 0.03, thousand: 1, sale: 1 };
+/** While a market's clock stands still, each auction counts as this long, or clicks would be awaited for ever. */
+const AUCTION_MS = 10;
+
+/** A row of `campaigns`. */
+export interface CampaignRow {
+  name: string;
+  bidder: string;
+  revision: number;
+  settings: string | null;
+  ads: string | null;
+}
+
+export function termsOf(market: Market): CampaignTerms {
+  const { priceUnit, floor, prepaid } = market.settings;
+  const nowMs = market.nowMs();
+  return { nowMs, day: market.calendar.dayNumberOf(nowMs), priceUnit, floor, isPrepaid: prepaid === true };
+}
+
+/** One market's campaigns, as a replica holds them. */
+export class MarketCampaigns {
+  readonly campaigns = new Map<string, LiveCampaign>();
+  readonly ads = new AdIndex();
+  /** Of the last change that is in here. */
+  revision = 0;
+  /** This replica's traffic that the others have not been told of, oldest first. */
+  readonly unshared = new Map<Account, Traffic>();
+  private readonly accounts = new Map<string, Account>();
+  /** Each account's row of `account_traffic`, as far as it is in the account. */
+  private readonly shared = new Map<Account, Traffic>();
+  private readonly whole = this.account(MARKET_ACCOUNT);
+  private stillMs = 0;
+  private pattern: (ClickPattern & { atMs: number }) | undefined;
+
+  account(name: string): Account {
+    return getOrCreate(this.accounts, name, () => new Account(name));
+  }
+
+  apply(rows: readonly CampaignRow[], market: Market): void {
+    this.ads.remove(rows.flatMap(({ name }) => this.campaigns.get(name)?.ads ?? []));
+    for (const row of rows) {
+      if (row.ads === null) {
+        this.campaigns.delete(row.name);
+        continue;
+      }
+      const campaign = this.liveCampaignOf(row, market);
+      campaign.ads = (JSON.parse(row.ads) as AdSettings[]).map((ad) => adOf(campaign, ad));
+      this.ads.add(campaign.ads);
+      this.campaigns.set(row.name, campaign);
+    }
+  }
+
+  /** Without its ads. It keeps the spending that the campaign has here. */
+  liveCampaignOf({ name, bidder, settings: json }: CampaignRow, { calendar }: Market): LiveCampaign {
+    const settings: CampaignSettings = JSON.parse(json!);
+    const { startsAt, endsAt, paused = false } = settings;
+    return {
+      name,
+      bidder,
+      settings,
+      isPaused: paused,
+      startsAtMs: startsAt === undefined ? -Infinity : calendar.read(startsAt).getTime(),
+      endsAtMs: endsAt === undefined ? Infinity : calendar.read(endsAt).getTime(),
+      spending: this.campaigns.get(name)?.spending ?? {
+        account: this.account(campaignAccount(name)),
+        multiplier: 1,
+      },
+      balance: this.account(bidderAccount(bidder)),
+      ads: [],
+    };
+  }
+
+  countAuction({ clock }: Market): void {
+    if (clock) this.stillMs += AUCTION_MS;
+  }
+
+  momentOf(market: Market): Moment {
+    const nowMs = market.nowMs();
+    const forecastMs = nowMs + this.stillMs;
+    if (this.pattern?.atMs !== forecastMs) {
+      const priorChance = PRIOR_CHANCE[market.settings.priceUnit];
+      this.pattern = { ...this.whole.forecast.pattern(priorChance, forecastMs), atMs: forecastMs };
+    }
+    const { calendar } = market;
+    return {
+      forecastMs,
+      day: calendar.dayNumberOf(nowMs),
+      dayLeftMs: calendar.dayEndMsOf(nowMs) - nowMs,
+      pattern: this.pattern,
+    };
+  }
+
+  /** Takes a win or a click of this replica's. */
+  addTraffic({ spending, balance }: LiveCampaign, traffic: Traffic, moment: Moment): void {
+    for (const account of [this.whole, spending.account, balance]) {
+      if (account !== this.whole && !account.isLimited) continue;
+      account.addTraffic(traffic, moment);
+      addTraffic(getOrCreate(this.unshared, account, noTraffic), traffic);
+    }
+  }
+
+  /** Hands over an account's unshared traffic, to be added to its row. */
+  share(account: Account): Traffic {
+    const traffic = this.unshared.get(account)!;
+    this.unshared.delete(account);
+    addTraffic(getOrCreate(this.shared, account, noTraffic), traffic);
+    return traffic;
+  }
+
+  /** Takes what other replicas have added to a row. Without a moment, it is the history that was there at the start. */
+  takeTraffic(name: string, total: Traffic, moment: Moment | undefined): void {
+    const account = this.account(name);
+    const known = this.shared.get(account);
+    const news = total.map((sum, at) => Math.max(0, sum - (known?.[at] ?? 0)));
+    this.shared.set(account, total);
+    if (moment) account.addTraffic(news, moment);
+    else account.forecast.remember(news);
+  }
+}

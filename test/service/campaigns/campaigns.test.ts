@@ -1,0 +1,296 @@
+import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { clientFor, type Server, startServer } from '../../support/server.js';
+
+let server: Server;
+beforeAll(async () => void (server = await startServer()));
+afterAll(() => server.stop());
+
+const clock = '2031-01-15T12:00:00Z';
+const boot = (price: number) => [{ item: 'boot', price }];
+
+/** A market by the click with these campaigns, each its own bidder's unless it says otherwise. */
+async function marketWith(campaigns: Record<string, object>, settings: object = {}) {
+  const path = await server.createMarket({ priceUnit: 'click', clock, ...settings });
+  for (const [name, campaign] of Object.entries(campaigns))
+    await server.call('PUT', `${path}/campaigns/${name}`, { bidder: name, ...campaign });
+  let count = 0;
+  const get = (rest: string) => server.call('GET', `${path}/${rest}`);
+  const post = (rest: string, body: object) => server.call('POST', `${path}/${rest}`, body);
+  return {
+    path,
+    get,
+    post,
+    sell: (fields: object = {}) =>
+      post('auctions', { id: `a${++count}`, items: [{ id: 'boot' }], ...fields }),
+    send: async (type: string, { token }, fields = {}) =>
+      (await post('events', { id: `e${++count}`, type, token, ...fields })).charged,
+    reasons: async ({ id }) =>
+      Object.fromEntries(
+        (await get(`auctions/${id}`)).bids.map((bid) => [bid.campaign ?? bid.bidder, bid.reason]),
+      ),
+  };
+}
+
+async function sellerOf(bidder: string) {
+  const key = await server.call('POST', '/v1/keys', {
+    name: bidder,
+    rights: ['bid', 'read'],
+    bidders: [bidder],
+  });
+  return clientFor(server.url, key.token);
+}
+
+describe('auctions with ads', () => {
+  test('rank ads beside sent bids, and answer a retry alike after the campaigns have changed', async () => {
+    const market = await marketWith({
+      acme: { ads: boot(0.8) },
+      zeta: { ads: [{ item: 'sock', price: 1 }] },
+    });
+    const request = {
+      id: 'one',
+      user: 'a-shopper',
+      positions: [1, 0.5],
+      items: [{ id: 'boot' }, { id: 'sock', quality: 0.5 }, { id: 'hat' }],
+      bids: [{ bidder: 'outside', price: 0.2 }],
+    };
+    const answer = await market.post('auctions', request);
+    expect(answer.winners).toEqual([
+      { bidder: 'acme', campaign: 'acme', item: 'boot', payment: 0.35, token: expect.any(String) },
+      { bidder: 'zeta', campaign: 'zeta', item: 'sock', payment: 0.4, token: expect.any(String) },
+    ]);
+    await server.call('DELETE', `${market.path}/campaigns/acme`);
+    expect(await market.post('auctions', request)).toEqual(answer);
+    expect((await server.send('POST', `${market.path}/auctions`, { ...request, items: [] })).status).toBe(
+      422,
+    );
+    expect(JSON.stringify(await market.get('auctions/one'))).not.toContain('a-shopper');
+
+    expect(await market.send('click', answer.winners[0])).toBe('0.35');
+    expect((await market.get('report?by=campaign,item')).rows).toMatchObject([
+      { campaign: 'acme', item: 'boot', wins: 1, billedRevenue: '0.35' },
+      { campaign: 'zeta', item: 'sock', wins: 1, billedRevenue: '0' },
+    ]);
+    expect((await market.get('report?by=campaign')).rows).toMatchObject([
+      { campaign: 'acme', bids: 1, wins: 1 },
+      { campaign: null, bids: 1, wins: 0 },
+      { campaign: 'zeta', bids: 1, wins: 1 },
+    ]);
+    expect((await market.get('charges')).charges).toMatchObject([{ campaign: 'acme', item: 'boot' }]);
+  });
+
+  test('find ads by category and by every word of a keyword, and show an item once', async () => {
+    const market = await marketWith({
+      acme: {
+        ads: [{ item: 'boot', price: 3, categories: ['shoes'], keywords: ['Hiking Boots', 'boots hiking'] }],
+      },
+      beta: { ads: [{ item: 'boot', price: 2, categories: ['shoes'] }] },
+      zeta: { ads: [{ item: 'clog', price: 1, categories: ['shoes'], keywords: ['clogs'] }] },
+    });
+    const winners = async (fields: object) =>
+      (await market.sell({ items: undefined, slots: 3, ...fields })).winners.map(({ campaign }) => campaign);
+    expect(await winners({ category: 'shoes' })).toEqual(['acme', 'zeta']);
+    expect(await winners({ query: 'BOOTS, for hiking' })).toEqual(['acme']);
+    expect(await winners({ query: 'boots' })).toEqual([]);
+    expect(await winners({ query: 'clogs', items: [{ id: 'boot' }] })).toEqual(['acme', 'zeta']);
+  });
+
+  test('give every ad a reason, which its seller alone can read', async () => {
+    const market = await marketWith({
+      won: { ads: boot(2) },
+      low: { ads: boot(0.1) },
+      paused: { ads: boot(3), paused: true },
+      early: { ads: boot(3), startsAt: '2031-01-16' },
+      late: { ads: boot(3), endsAt: clock },
+      total: { ads: boot(3), budget: 0.4 },
+      daily: { ads: boot(3), dailyBudget: 0 },
+    });
+    const answer = await market.sell({ floor: 0.5 });
+    expect(await market.reasons(answer)).toEqual({
+      won: 'won',
+      low: 'below-floor',
+      paused: 'paused',
+      early: 'not-started',
+      late: 'ended',
+      total: 'budget-spent',
+      daily: 'daily-budget-spent',
+    });
+    const seen = await (await sellerOf('daily')).call('GET', `${market.path}/auctions/${answer.id}`);
+    expect(seen).toMatchObject({
+      winners: [],
+      bids: [{ campaign: 'daily', item: 'boot', reason: 'daily-budget-spent' }],
+    });
+  });
+});
+
+describe('budgets', () => {
+  test('charge a late click what is left and the next nothing, and take back only what was charged', async () => {
+    const market = await marketWith({ acme: { ads: boot(0.4), budget: 1 } }, { floor: 0.4 });
+    const wins = [];
+    for (let at = 0; at < 4; at++) wins.push((await market.sell()).winners[0]);
+    const charged = [];
+    for (const win of [wins[0], ...wins]) charged.push(await market.send('click', win));
+    expect(charged).toEqual(['0.4', '0', '0.4', '0.2', '0']);
+    expect(await market.get('campaigns/acme')).toMatchObject({
+      status: 'budget-spent',
+      spent: '1',
+      waived: '0.6',
+    });
+    expect((await market.sell()).winners).toEqual([]);
+
+    expect([await market.send('void', wins[2]), await market.send('void', wins[3])]).toEqual(['-0.2', '0']);
+    expect(await market.send('refund', wins[0], { amount: 0.3 })).toBe('-0.3');
+    expect(await market.get('campaigns/acme')).toMatchObject({
+      status: 'running',
+      spent: '0.5',
+      spentToday: '0.5',
+    });
+  });
+
+  test("start afresh at the market's midnight, and a refund of yesterday's click adds nothing to today", async () => {
+    const market = await marketWith(
+      { acme: { ads: boot(1), dailyBudget: 1 } },
+      { floor: 1, timeZone: 'Asia/Tokyo' },
+    );
+    const wins = [];
+    for (let at = 0; at < 3; at++) wins.push((await market.sell()).winners[0]);
+    expect(await market.send('click', wins[0])).toBe('1');
+    await market.post('clock', { to: '2031-01-15T15:00:00Z' });
+    expect(await market.send('click', wins[1])).toBe('1');
+    expect(await market.send('refund', wins[0])).toBe('-1');
+    expect(await market.send('click', wins[2])).toBe('0');
+    expect(await market.get('campaigns/acme')).toMatchObject({ spent: '1', spentToday: '1' });
+  });
+
+  test('pass a sale to the next ad within one batch', async () => {
+    const market = await marketWith(
+      { acme: { ads: boot(2), budget: 3.5 }, zeta: { ads: boot(1) } },
+      { priceUnit: 'sale' },
+    );
+    const auctions = [1, 2, 3, 4, 5].map((at) => ({ id: `s${at}`, items: [{ id: 'boot' }] }));
+    const { results } = await market.post('auctions/batch', { auctions });
+    expect(results.map(({ winners }) => winners[0].campaign)).toEqual([
+      'acme',
+      'acme',
+      'acme',
+      'zeta',
+      'zeta',
+    ]);
+    expect(await market.post('auctions/batch', { auctions })).toEqual({ results });
+    expect(await market.send('void', results[0].winners[0])).toBe('-1');
+    expect((await market.get('campaigns/acme')).spent).toBe('2');
+  });
+
+  test('hold for impressions, to the billionth', async () => {
+    const market = await marketWith(
+      { acme: { ads: boot(2), budget: 0.005 } },
+      { priceUnit: 'thousand', floor: 2 },
+    );
+    const [first] = (await market.sell({ impressions: 1.5 })).winners;
+    expect(await market.send('impression', first)).toBe('0.003');
+    expect(await market.reasons(await market.sell({ impressions: 1.5 }))).toEqual({ acme: 'budget-spent' });
+  });
+
+  test("a balance stops all of its bidder's campaigns, and a repeated top-up adds nothing", async () => {
+    const market = await marketWith(
+      { one: { bidder: 'acme', ads: boot(1) }, two: { bidder: 'acme', ads: [{ item: 'sock', price: 1 }] } },
+      { floor: 1, prepaid: true },
+    );
+    expect(await market.reasons(await market.sell())).toEqual({ one: 'balance-spent' });
+    const topUp = (id: string, amount: number) =>
+      server.send('POST', `${market.path}/balances/acme/top-ups`, { id, amount });
+    const first = await topUp('t1', 1.5);
+    const wins = [await market.sell(), await market.sell({ items: [{ id: 'sock' }] })].map(
+      ({ winners }) => winners[0],
+    );
+    expect([await market.send('click', wins[0]), await market.send('click', wins[1])]).toEqual(['1', '0.5']);
+    expect((await topUp('t1', 1.5)).body).toEqual(first.body);
+    expect([(await topUp('t1', 2)).status, (await topUp('t2', -1)).status]).toEqual([422, 409]);
+    expect(await market.get('balances/acme')).toMatchObject({
+      balance: '0',
+      toppedUp: '1.5',
+      topUps: [{ id: 't1' }],
+    });
+    expect((await market.get('campaigns/two')).status).toBe('balance-spent');
+    await topUp('t2', 5);
+    expect((await market.get('campaigns/two')).status).toBe('running');
+  });
+});
+
+describe('managing campaigns', () => {
+  test('keeps a history of what changed, and pages the list', async () => {
+    const market = await marketWith({
+      acme: { ads: boot(1), budget: 5 },
+      beta: { ads: [] },
+      zeta: { ads: [] },
+    });
+    const path = `${market.path}/campaigns/acme`;
+    await server.call('PUT', path, await market.get('campaigns/acme'));
+    await server.call('PATCH', path, { budget: null, paused: true, ads: boot(2) });
+    await server.call('DELETE', path);
+    expect((await market.get('campaigns/acme/changes')).changes).toMatchObject([
+      { action: 'deleted' },
+      {
+        action: 'changed',
+        at: '2031-01-15T12:00:00.000Z',
+        settings: { budget: { from: 5 }, paused: { to: true } },
+        ads: { boot: { from: { price: 1 }, to: { price: 2 } } },
+      },
+      { action: 'created' },
+    ]);
+    expect((await server.send('GET', path)).status).toBe(404);
+    expect(await market.get('campaigns?limit=1')).toMatchObject({
+      campaigns: [{ name: 'beta' }],
+      next: 'beta',
+    });
+    expect(await market.get('campaigns?after=beta')).toMatchObject({
+      campaigns: [{ name: 'zeta' }],
+      next: null,
+    });
+  });
+
+  test("keeps a seller's key to its own", async () => {
+    const { path, get } = await marketWith({ zeta: { ads: boot(1) } });
+    const acme = await sellerOf('acme');
+    const status = async (method: string, rest: string, body?: object) =>
+      (await acme.send(method, `${path}/${rest}`, body)).status;
+    expect(await status('PUT', 'campaigns/mine', { bidder: 'acme', ads: [] })).toBe(200);
+    expect(await status('PUT', 'campaigns/new', { bidder: 'zeta', ads: [] })).toBe(403);
+    expect(await status('PUT', 'campaigns/zeta', { bidder: 'acme', ads: [] })).toBe(403);
+    expect(await status('PATCH', 'campaigns/zeta', { paused: true })).toBe(404);
+    for (const method of ['GET', 'DELETE']) expect(await status(method, 'campaigns/zeta')).toBe(404);
+    expect(await status('GET', 'campaigns/zeta/changes')).toBe(404);
+    for (const rest of ['campaigns?bidder=zeta', 'balances/zeta'])
+      expect(await status('GET', rest)).toBe(403);
+    expect(await status('POST', 'balances/acme/top-ups', { id: 't', amount: 1 })).toBe(403);
+    expect((await acme.call('GET', `${path}/campaigns`)).campaigns).toMatchObject([{ name: 'mine' }]);
+    expect((await get('campaigns/zeta/changes')).changes).toHaveLength(1);
+  });
+
+  test('refuses bad input, and changes nothing', async () => {
+    const market = await marketWith({ acme: { ads: boot(1) } });
+    const refusals: [object, string][] = [
+      [{ ads: [{ item: 'boot' }] }, 'ads[0].price is required without targetReturn'],
+      [{ ads: [...boot(1), ...boot(2)] }, 'ads[1] is a second ad for the item boot'],
+      [{ ads: [{ ...boot(1)[0], keywords: ['?!'] }] }, 'ads[0].keywords[0] has no letter or digit'],
+      [{ budget: -1 }, 'budget must be >= 0'],
+      [{ daily: 1 }, 'daily is not a known field'],
+      [{ startsAt: 'soon' }, 'startsAt must be an RFC 3339 time'],
+      [{ startsAt: '2031-02-01', endsAt: '2031-02-01' }, 'endsAt must be after startsAt'],
+      [{ bidder: 'zeta' }, 'its bidder cannot change'],
+    ];
+    for (const [patch, detail] of refusals)
+      expect((await server.send('PATCH', `${market.path}/campaigns/acme`, patch)).body.detail).toContain(
+        detail,
+      );
+    expect((await market.get('campaigns/acme/changes')).changes).toHaveLength(1);
+
+    const detailOf = async (fields: object) =>
+      (await server.send('POST', `${market.path}/auctions`, { id: 'bad', ...fields })).body.detail;
+    expect(await detailOf({})).toBe('bids is required');
+    expect(await detailOf({ bids: [{ bidder: 'acme', price: 1, campaign: 'acme' }] })).toContain(
+      'not a known field',
+    );
+    expect(await detailOf({ items: [], capacity: 1 })).toContain('ads have no size');
+    expect((await server.send('PATCH', market.path, { currency: 'EUR' })).status).toBe(409);
+  });
+});
