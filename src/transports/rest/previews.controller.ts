@@ -9,6 +9,7 @@ import { Database } from '../../platform/database/database.js';
 import { Endpoint } from '../../platform/http/endpoint.js';
 import { clear } from '../../service/auctions/clear.js';
 import { explained } from '../../service/auctions/past-auction.js';
+import { CampaignBidding } from '../../service/campaigns/campaign-bidding.js';
 import { PreviewsService } from '../../service/learning/previews.service.js';
 import { MarketCache } from '../../service/markets/market-cache.js';
 import { AuctionFinder } from '../../service/journal/auction-finder.js';
@@ -43,6 +44,7 @@ export class PreviewsController {
     private readonly previews: PreviewsService,
     private readonly database: Database,
     private readonly finder: AuctionFinder,
+    private readonly campaigns: CampaignBidding,
   ) {}
 
   @Get('preview')
@@ -69,18 +71,21 @@ export class PreviewsController {
   ): Promise<object> {
     const market = await this.markets.get(name);
     const { format, settings } = market;
-    const request = checkedRequest(format, body);
+    const auction = this.campaigns.addBids(market, {
+      request: checkedRequest(format, body),
+      requestJson: '',
+    });
     const version = query.model ?? market.activeModel ?? 0;
     const loaded = version === 0 ? null : await loadModel(this.database, market.id, version, format);
     const terms = market.termsWith(loaded ? ARM.model : ARM.noModel, loaded);
     if (terms.atMs !== undefined) {
       // A stored auction is priced for its own time.
-      const stored = (await this.finder.find(market, [request.id])).get(request.id);
+      const stored = (await this.finder.find(market, [auction.request.id])).get(auction.request.id);
       if (stored) terms.atMs = (JSON.parse(stored.trace) as Timed).atMs ?? stored.atMs;
     }
-    const { traceJson, answerJson } = await clear(market, { request, requestJson: '' }, terms, true);
+    const { traceJson, answerJson } = await clear(market, auction, terms, true);
     const past = {
-      request,
+      request: auction.request,
       trace: JSON.parse(traceJson),
       settings,
       holdout: false,

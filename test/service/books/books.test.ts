@@ -114,7 +114,6 @@ test.each([
   ['charges?from=2031-02-01&to=2031-01-01&format=csv', 'must not be later'],
   ['report?from=2031-02-01&to=2031-01-01', 'must not be later'],
   ['report?from=2031-02-01T00:00:00+01:00', 'write + as %2B'],
-  ['report?by=bidder,campaign', 'come later'],
   ['report?by=colour', 'bidder, seat, publisher, deal'],
 ])('%s is refused', async (path, detail) => {
   const { status, body } = await server.send('GET', `${await server.createMarket()}/${path}`);

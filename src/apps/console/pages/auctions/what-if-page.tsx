@@ -107,8 +107,8 @@ interface EditorProps {
 function Editor({ title, request, onChange, children }: EditorProps): ReactNode {
   const { market, format } = useMarket();
   const [editables] = useState(() => format.editables(market, request));
-  const [template] = useState(() => request.bids[0] ?? format.example(market).bids[0]);
-  const bids: { bidder: string; lot?: string }[] = request.bids;
+  const [template] = useState(() => request.bids?.[0] ?? format.example(market).bids![0]);
+  const bids: { bidder: string; lot?: string }[] = request.bids ?? [];
   const set = (path: Editable['path'], value: unknown): void => onChange(withValue(request, path, value));
   const number = (path: Editable['path']): NumberInputProps => ({
     defaultValue: valueAt(request, path) as number | undefined,
