@@ -1,5 +1,5 @@
 // Sells for 60 days to buyers who react, and sets what the experiment earned and said beside the truth.
-// Usage: npx tsx bench/experiments.ts [SEEDS] [WORLD…]
+// Usage: npx tsx bench/experiments.ts [SEEDS] [WORLD…]. The world `drawn` is a new one for each seed.
 import {
   type ReactingAuction,
   ReactingMarket,
@@ -8,6 +8,7 @@ import {
   WORLDS,
 } from '../dist/core/analysis/simulation/reacting-market.js';
 import { mean, sum } from '../dist/core/base/statistics.js';
+import { drawnWorld } from './experiments/drawn-worlds.js';
 import { experimentingSeller } from './experiments/seller.js';
 
 const DAYS = 60;
@@ -63,9 +64,11 @@ function score(world: Partial<World>, seed: number) {
 
 const [seeds = '5', ...names] = process.argv.slice(2);
 const table: Record<string, object> = {};
-for (const [name, world] of Object.entries<Partial<World>>(WORLDS)) {
+for (const [name, world] of Object.entries<Partial<World> | null>({ ...WORLDS, drawn: null })) {
   if (names.length > 0 && !names.includes(name)) continue;
-  const runs = Array.from({ length: Number(seeds) }, (_, seed) => score(world, seed + 1));
+  const runs = Array.from({ length: Number(seeds) }, (_, seed) =>
+    score(world ?? drawnWorld(seed + 1), seed + 1),
+  );
   const average = (key: 'best' | 'earned' | 'truth' | 'estimate' | 'reach') =>
     Number(mean(runs.map((run) => run[key])).toFixed(1));
   const count = (test: (run: (typeof runs)[number]) => boolean) => runs.filter(test).length;
@@ -79,6 +82,7 @@ for (const [name, world] of Object.entries<Partial<World>>(WORLDS)) {
     holds: count(({ holds }) => holds),
     'at every look': count(({ alwaysHolds }) => alwaysHolds),
     narrow: count(({ reach, estimate }) => reach <= 3 + Math.abs(estimate) / 10),
+    'lost money': count(({ truth }) => truth < 0),
     'false gain': count(({ low, truth }) => low > 0 && truth < 0),
   };
 }

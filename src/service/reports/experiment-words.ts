@@ -1,6 +1,6 @@
 // The experiment's state and findings as sentences.
 import type { BuyerChanges } from '../../core/learning/experiments/buyers.js';
-import { MEASURING_DAYS, type Plan } from '../../core/learning/experiments/controller.js';
+import { answerDayOf, type Plan } from '../../core/learning/experiments/controller.js';
 import type { Range } from '../../core/learning/experiments/range.js';
 import { DAY_MS } from '../markets/calendar.js';
 import type { BuyerCounts } from '../markets/market.js';
@@ -12,7 +12,8 @@ export function percent(share: number): string {
 const DATE = new Intl.DateTimeFormat('en-GB', { dateStyle: 'long', timeZone: 'UTC' });
 const dateInWords = (day: number): string => DATE.format(day * DAY_MS);
 
-export function describePlan({ phase, strength, untilDay, startedDay }: Plan): string {
+export function describePlan(plan: Plan): string {
+  const { phase, strength, untilDay } = plan;
   const state =
     strength === 0
       ? 'is off'
@@ -21,7 +22,7 @@ export function describePlan({ phase, strength, untilDay, startedDay }: Plan): s
         : `runs at ${100 * strength}% strength`;
   const now = `The model ${state} until ${dateInWords(untilDay)}`;
   if (phase === 'measuring')
-    return `${now}. Days with and without it take turns, to see how bidders react. The answer is due by ${dateInWords(startedDay + MEASURING_DAYS)}.`;
+    return `${now}. Days with and without it take turns, to see how bidders react. The answer is due by ${dateInWords(answerDayOf(plan))}.`;
   if (phase === 'losing')
     return `${now}. It loses money once bidders have reacted, and is only tried now and then.`;
   return `${now}. The market keeps to the strength that pays best, with a rare check.`;

@@ -4,8 +4,8 @@ import { seededRandom } from '../../core/base/random.js';
 import { sum } from '../../core/base/statistics.js';
 import { bidLevelOf, buyerChangesOf, pricePaidOf } from '../../core/learning/experiments/buyers.js';
 import {
+  answerDayOf,
   bestStrength,
-  MEASURING_DAYS,
   nextPlan,
   type Plan,
 } from '../../core/learning/experiments/controller.js';
@@ -54,7 +54,7 @@ export function analyse(task: AnalysisTask): Answer {
   const findings = findingsOf(task);
   const { history, isInformed } = findings;
   const days = history.days.filter(({ day }) => day >= fromDay && day < toDay);
-  const answerBy = plan.phase === 'measuring' ? dateOfDay(plan.startedDay + MEASURING_DAYS) : null;
+  const answerBy = plan.phase === 'measuring' ? dateOfDay(answerDayOf(plan)) : null;
   const changes = isInformed && counts && buyerChangesOf(findings);
   return {
     ...addedOver(days, findings, findings.added(fromDay, toDay)),

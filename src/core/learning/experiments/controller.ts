@@ -25,8 +25,8 @@ export interface Plan {
 
 /** The controller forgets older days, since buyers change. */
 export const MEMORY_DAYS = 180;
-/** Measuring is over within this many days. */
-export const MEASURING_DAYS = 28;
+/** Measuring is over within this many days, unless too few of them had auctions. */
+const MEASURING_DAYS = 28;
 /** Drawn by lot, so that buyers cannot foresee a switch and stretches do not keep step with the week. */
 const STRETCH_DAYS = [4, 5];
 /** The first turns are short, for an early answer. The second are this long, so that slow buyers come to rest. */
@@ -51,10 +51,15 @@ export function bestStrength(findings: Findings): { strength: Strength; lift: Ra
     .reduce((best, next) => (promiseOf(next.lift) >= promiseOf(best.lift) ? next : best));
 }
 
-export function isKnown(findings: Findings, { estimate, low, high }: Range): boolean {
+function isKnown(findings: Findings, { estimate, low, high }: Range): boolean {
   if (!findings.isInformed) return false;
   const reach = PRECISION.points + PRECISION.ofLift * Math.abs(estimate);
   return findings.chanceOfReaction < REACTION_UNLIKELY || Math.max(high - estimate, estimate - low) <= reach;
+}
+
+/** The day by which measuring is expected to end. */
+export function answerDayOf({ startedDay, untilDay }: Plan): number {
+  return Math.max(startedDay + MEASURING_DAYS, untilDay);
 }
 
 /** What a market runs under from the day on which its first model serves. */
@@ -89,12 +94,11 @@ export function nextPlan(last: Plan, findings: Findings, random: Random): Plan {
     return plan('losing', isTrial ? strength : 0, isTrial || last.phase !== 'losing');
   }
   if (!findings.biddersRecur) return plan('settled', findings.isInformed ? strength : 1);
-  if (!known && last.phase === 'measuring') {
+  if (!known && (last.phase === 'measuring' || !findings.isInformed)) {
     if (last.checkedDay === last.startedDay) return plan('measuring', 0, true);
-    const daysLeft = last.startedDay + MEASURING_DAYS - today;
-    const isTurnOver = today - last.checkedDay >= LONG_TURN_DAYS;
-    if (isTurnOver) return plan('measuring', 0, true, LONG_TURN_DAYS);
-    if (daysLeft > LONG_TURN_DAYS) return plan('measuring', strength, false, LONG_TURN_DAYS / 2);
+    if (today - last.checkedDay >= LONG_TURN_DAYS) return plan('measuring', 0, true, LONG_TURN_DAYS);
+    const hasTimeForMore = today + LONG_TURN_DAYS < last.startedDay + MEASURING_DAYS || !findings.isInformed;
+    if (hasTimeForMore) return plan('measuring', strength, false, LONG_TURN_DAYS / 2);
   }
   // A close call goes to the model, since days with it go on teaching and days without it do not.
   const pays = isTooSoonToGiveUp || lift.estimate + lift.high >= 0;

@@ -18,17 +18,29 @@ interface Buyers {
   /** -1 for a market whose owner pays. */
   sign?: number;
   recur?: boolean;
+  everyDays?: number;
+  dayCount?: number;
 }
 
-/** Sixty days whose true effect is known, with a weekly shape, a trend, and buyers who move overnight. */
-function run(seed: number, { takeBack = 0, perLostSale = 0, noise = 0.02, sign = 1, recur = true }: Buyers) {
+/** Days whose true effect is known, with a weekly shape, a trend, and buyers who move overnight. */
+function run(seed: number, buyers: Buyers) {
+  const {
+    takeBack = 0,
+    perLostSale = 0,
+    noise = 0.02,
+    sign = 1,
+    recur = true,
+    everyDays = 1,
+    dayCount = 60,
+  } = buyers;
   const random = seededRandom(seed);
   const totals: Totals[] = [];
   const plans = [];
   let [plan, fall, truth, never] = [firstPlan(0), 0, 0, 0];
-  for (let day = 0; day < 60; day++) {
+  for (let day = 0; day < dayCount; day++) {
     if (day >= plan.untilDay) plan = nextPlan(plan, new Findings(totals, day, recur), random);
     plans.push(plan);
+    if (day % everyDays !== 0) continue;
     const at = STRENGTHS.indexOf(plan.strength);
     const usual =
       sign * 500 * Math.exp(noise * randomNormal(random) + 0.003 * day + (day % 7 > 4 ? -0.2 : 0));
@@ -46,7 +58,7 @@ function run(seed: number, { takeBack = 0, perLostSale = 0, noise = 0.02, sign =
     never += Math.abs(usual);
     fall += 0.6 * (takeBack * GAINS[at] + perLostSale * LOST_SALES[at] - fall);
   }
-  return { findings: new Findings(totals, 60, recur), totals, plans, truth, never };
+  return { findings: new Findings(totals, dayCount, recur), totals, plans, truth, never };
 }
 
 describe('what was added', () => {
@@ -96,6 +108,19 @@ describe('the controller', () => {
     expect(laterDaysAt({ noise: 0.005 }, 1)).toBe(30);
   });
 
+  test('takes a short turn each way and then a long one, within four weeks', () => {
+    const { plans } = run(1, { takeBack: 0.5, noise: 0.08 });
+    const turns = plans.map(({ strength }) => (strength > 0 ? 'on' : 'off')[1]).join('');
+    expect(turns).toMatch(/^n{4}f{4,5}n{8}f{8}n+$/);
+    expect(plans[28].phase).toBe('settled');
+  });
+
+  test('goes on measuring a market that sells once a week, until it has an answer', () => {
+    const { findings, plans } = run(1, { everyDays: 7, dayCount: 120 });
+    expect(findings.added()).not.toBeNull();
+    expect(plans.at(-1)!.phase).toBe('settled');
+  });
+
   test('presses less where lost sales drive buyers away', () => {
     expect(laterDaysAt({ takeBack: 0.4, perLostSale: 1.5, noise: 0.01 }, 0.5)).toBeGreaterThanOrEqual(25);
   });
@@ -106,7 +131,7 @@ describe('the controller', () => {
     expect(losing.length).toBeGreaterThan(20);
     expect(losing.every(({ strength }) => strength === 0)).toBe(true);
     expect(plans.filter(({ strength }) => strength === 0.5).length).toBeGreaterThanOrEqual(8);
-    const later = nextPlan(losing[0], new Findings(totals, losing[0].fromDay + 35, true), seededRandom(1));
+    const later = nextPlan(losing[0], new Findings(totals, losing[0].untilDay + 35, true), seededRandom(1));
     expect(later).toMatchObject({ phase: 'losing', strength: 0.5 });
   });
 });
