@@ -1,6 +1,7 @@
 // Committed auctions, as ratios taken in one run. It needs wrk, kcat and a Postgres server's programs.
-// Usage: npm run bench -- [rates] [kafka] [events]  [latency] [overload] [scale] [operations] [soak]. Without a name, the first
-// five. NEW_SERVER=1 skips the warming of Postgres.
+// Usage: npm run bench -- [rates] [kafka] [events]  [latency] [overload] [scale] [operations] [soak] [campaigns].
+// Without a name, the first five. NEW_SERVER=1 skips the warming of Postgres.
+import { campaigns } from './serving/campaigns.js';
 import { events } from './serving/events.js';
 import { kafka } from './serving/kafka.js';
 import { latency } from './serving/latency.js';
@@ -20,6 +21,7 @@ const SECTIONS: Record<string, () => Promise<void>> = {
   scale,
   operations,
   soak,
+  campaigns,
 };
 const chosen = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(SECTIONS).slice(0, 5);
 try {

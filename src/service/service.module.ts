@@ -14,6 +14,7 @@ import { Budgets } from './campaigns/budgets.js';
 import { CampaignBidding } from './campaigns/campaign-bidding.js';
 import { CampaignCache } from './campaigns/campaign-cache.js';
 import { CampaignsService } from './campaigns/campaigns.service.js';
+import { CampaignUploads } from './campaigns/uploads.service.js';
 import { EventsService } from './events/events.service.js';
 import { AuctionSearch } from './history/auction-search.js';
 import { BidExport } from './history/bid-export.js';
@@ -53,6 +54,7 @@ const SERVICES = [
   CampaignBidding,
   CampaignCache,
   CampaignsService,
+  CampaignUploads,
   ChargesService,
   EventsService,
   ExperimentReports,

@@ -56,6 +56,10 @@ export const LIMITS = {
   /** Of categories, and again of keywords. */
   termsPerAdMax: 100,
   targetReturnMax: 1_000_000,
+  /** A file is held in memory and committed whole. */
+  campaignFileRowsMax: 250_000,
+  /** On one replica. */
+  campaignFilesAtOnceMax: 4,
   itemsPerAuctionMax: 1_000,
   queryLengthMax: 1_000,
   /** Or twice the auction's items or slots. The best of the ads that match take part, and are stored. */

@@ -13,6 +13,7 @@ export interface ColumnSpec {
   /** Whether 5% means 0.05. Elsewhere it could mean 5, and is refused. */
   share?: boolean;
   minimum?: number;
+  /** Of a label, its length. */
   maximum?: number;
 }
 

@@ -176,8 +176,8 @@ export class CellReader {
 
   private readLabel(cell: string): string | undefined {
     const text = cleanText(cell);
-    if (text.length > LIMITS.idLengthMax)
-      throw new BadCell(`is longer than ${LIMITS.idLengthMax} characters`);
+    const lengthMax = this.column.maximum ?? LIMITS.idLengthMax;
+    if (text.length > lengthMax) throw new BadCell(`is longer than ${lengthMax} characters`);
     // A table of floats writes the id 12 as 12.0.
     if (text !== '') return text.endsWith('.0') && /^\d+\.0$/.test(text) ? text.slice(0, -2) : text;
     this.noteEmpty();

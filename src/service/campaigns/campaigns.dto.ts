@@ -2,9 +2,11 @@ import { ApiPropertyOptional } from '@nestjs/swagger';
 import { type Static, Type } from '@sinclair/typebox';
 import { IsInt, IsOptional, Length, Matches, Max, Min } from 'class-validator';
 import { LIMITS } from '../../core/base/limits.js';
-import { Closed, Id, NAME_PATTERN, Nullable, OneOf, Time } from '../../core/base/schema.js';
+import { Closed, Described, Id, Nullable, OneOf, Time } from '../../core/base/schema.js';
 import { CampaignSchema, ChangeSchema } from '../../core/campaigns/campaign.js';
 import { OBSTACLES } from '../../core/formats/single-price/terms/ads.js';
+import { READ_OPTION_FIELDS } from '../../files/logs/options.js';
+import { Reading } from '../../files/logs/report.js';
 
 class PageQuery {
   @ApiPropertyOptional()
@@ -23,7 +25,7 @@ export class CampaignsQuery extends PageQuery {
 
   @ApiPropertyOptional({ description: 'The `next` of the page before.' })
   @IsOptional()
-  @Matches(NAME_PATTERN, { message: 'after must be the next of a page' })
+  @Matches(/^[^\0]+$/, { message: 'after must be the next of a page' })
   after?: string;
 }
 
@@ -74,6 +76,27 @@ export const ChangeList = Type.Object({
   next: Next,
 });
 export type ChangeList = Static<typeof ChangeList>;
+
+const { auctions: _auctions, ...READ_OPTIONS } = READ_OPTION_FIELDS;
+
+export const UploadQuery = Closed({
+  bidder: Type.Optional(Described(Id, 'For new campaigns whose rows name none.')),
+  dryRun: Type.Optional(
+    OneOf(['true', 'false'], { description: 'Answer as an upload would, and change nothing.' }),
+  ),
+  ...READ_OPTIONS,
+});
+export type UploadQuery = Static<typeof UploadQuery>;
+
+export const UploadView = Type.Object({
+  created: Type.Integer({ description: 'Campaigns, as are the next two.' }),
+  changed: Type.Integer(),
+  unchanged: Type.Integer(),
+  ads: Type.Integer({ description: 'In the file.' }),
+  adsRemoved: Type.Integer({ description: "Those that the file's campaigns had, and that it leaves out." }),
+  ...Reading.properties,
+});
+export type UploadView = Static<typeof UploadView>;
 
 export const TopUpRequest = Closed({
   id: Id,

@@ -2,7 +2,7 @@ import { Injectable } from '@nestjs/common';
 import { LIMITS } from '../../core/base/limits.js';
 import { nanosToDecimalString } from '../../core/base/money.js';
 import { invalid, Problem } from '../../core/base/problem.js';
-import { NAME_PATTERN, NAME_RULE } from '../../core/base/schema.js';
+import { checkerFor, Closed, Id } from '../../core/base/schema.js';
 import { amountToNanos } from '../../core/billing/billing.js';
 import { spentOn } from '../../core/campaigns/budget.js';
 import { type Campaign, type Change, changeBetween, checkedCampaign } from '../../core/campaigns/campaign.js';
@@ -49,9 +49,11 @@ export function noSuchCampaign(name: string): Problem {
   return new Problem('not-found', `there is no campaign ${name}`);
 }
 
+const checkName = checkerFor(Closed({ name: Id }));
+
 export function checkedName(name: string): string {
-  if (!NAME_PATTERN.test(name)) throw invalid(`a campaign's name ${NAME_RULE}`);
-  return name;
+  if (/^\.\.?$/.test(name)) throw invalid(`a campaign cannot be called ${name}, which no URL can hold`);
+  return checkName({ name }).name;
 }
 
 export function checkTakesCampaigns({ format, settings }: Market): void {

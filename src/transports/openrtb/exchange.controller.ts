@@ -38,9 +38,11 @@ const WinningBid = Type.Object({
   ext: Type.Object({
     bidder: Text,
     origbidcpm: Type.Optional(Amount),
-    origbidcur: Text,
+    origbidcur: Type.Optional(Text),
     auction: Text,
-    bid: Text,
+    bid: Type.Optional(Text),
+    campaign: Type.Optional(Text),
+    item: Type.Optional(Text),
     token: Text,
   }),
 });

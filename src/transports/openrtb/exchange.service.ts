@@ -2,6 +2,8 @@ import { Injectable, type OnModuleInit } from '@nestjs/common';
 import { addToGroup } from '../../core/base/groups.js';
 import { Problem } from '../../core/base/problem.js';
 import { hasSeen } from '../../core/billing/billing.js';
+import { parseStoredRequest } from '../../core/formats/single-price/terms/ads.js';
+import type { Auction } from '../../core/formats/single-price/terms/request.js';
 import { Caller } from '../../platform/auth/caller.js';
 import { log } from '../../platform/runtime/log.js';
 import type { ClearedAuction } from '../../service/auctions/clear.js';
@@ -122,8 +124,15 @@ export class ExchangeService implements OnModuleInit {
           clear: async (auction, impIndex) =>
             clearAuction(impIndex, { request: auction, requestJson: JSON.stringify(auction), priceUnit }),
           traceOf: ({ traceJson }: ClearedAuction) => JSON.parse(traceJson),
+          withAdsOf: ({ hasAds, requestJson }) =>
+            hasAds ? (parseStoredRequest(requestJson.toString()) as Auction) : undefined,
         });
-        outcome = outcomeOf(exchangeRequest, results, sellerTerms.answerCurrency ?? converter.marketCurrency);
+        outcome = outcomeOf(
+          exchangeRequest,
+          results,
+          cleared,
+          sellerTerms.answerCurrency ?? converter.marketCurrency,
+        );
         outcome.receipts[0].fingerprint = retry.fingerprint;
         outcome.receipts[0].claims = claimsOf(cleared);
         cleared.forEach((auction, at) => {

@@ -1,10 +1,11 @@
 import { LIMITS } from '../../core/base/limits.js';
 import { fromMicros } from '../../core/base/money.js';
+import type { ClearedAuction } from '../../service/auctions/clear.js';
 import type { ExchangeRequest } from './bidding.js';
 import { LOSS } from './protocol/loss-codes.js';
 import type { MacroValues } from './protocol/macros.js';
 import type { Receipt } from './receipts.js';
-import { type AnswerBid, answerBidOf, bidResponseOf, filled, macroValuesOf } from './sale/answer.js';
+import { adBidOf, type AnswerBid, answerBidOf, bidResponseOf, filled, macroValuesOf } from './sale/answer.js';
 import type { Result } from './sale/settle.js';
 
 export interface Win {
@@ -24,6 +25,7 @@ export interface Outcome {
 export function outcomeOf(
   { request, impAuctions, converter, bidders }: ExchangeRequest,
   results: Result[],
+  cleared: ClearedAuction[],
   currency: string,
 ): Outcome {
   const receipts: Receipt[] = impAuctions.map(() => ({}));
@@ -64,11 +66,18 @@ export function outcomeOf(
       (receipts[place].billing ??= []).push({ bidder, bid: bidId!, burl, macros });
     }
   }
-  receipts[0].answer = bidResponseOf(
-    request.id,
-    currency,
-    wins.map(({ result, bid }) => ({ offer: result.offer, bid })),
+  const adWins = cleared.flatMap(({ id, wins: all }, at) =>
+    all
+      .filter(({ campaign }) => campaign !== undefined)
+      .map((win) => ({
+        offer: win,
+        bid: adBidOf(win, id, impAuctions[at].imp.id, converter.fromMarket(win.paymentMicros, currency)),
+      })),
   );
+  receipts[0].answer = bidResponseOf(request.id, currency, [
+    ...wins.map(({ result, bid }) => ({ offer: result.offer, bid })),
+    ...adWins,
+  ]);
   return { results, wins, receipts };
 }
 

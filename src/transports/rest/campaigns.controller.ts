@@ -1,8 +1,10 @@
-import { Body, Controller, Delete, Get, Param, Patch, Post, Put, Query } from '@nestjs/common';
+import { Body, Controller, Delete, Get, Param, Patch, Post, Put, Query, Req } from '@nestjs/common';
+import type { FastifyRequest } from 'fastify';
 import { invalid } from '../../core/base/problem.js';
 import { checkerFor } from '../../core/base/schema.js';
 import { type Campaign, CampaignSchema } from '../../core/campaigns/campaign.js';
 import type { Access, Caller } from '../../platform/auth/caller.js';
+import { csvBody, TakesCsv } from '../../platform/http/csv-body.js';
 import { Endpoint, WhoCalls } from '../../platform/http/endpoint.js';
 import { BalancesService } from '../../service/campaigns/balances.service.js';
 import {
@@ -15,13 +17,17 @@ import {
   NewestFirstQuery,
   TopUpRequest,
   TopUpView,
+  UploadQuery,
+  UploadView,
 } from '../../service/campaigns/campaigns.dto.js';
 import { campaignFrom, CampaignsService, noSuchCampaign } from '../../service/campaigns/campaigns.service.js';
+import { CampaignUploads } from '../../service/campaigns/uploads.service.js';
 import { MarketCache } from '../../service/markets/market-cache.js';
 
 const MANAGING: Access = { right: 'bid', checksParties: ['bidders'] };
 const READING: Access = { right: 'read', checksParties: ['bidders'] };
 
+const checkUpload = checkerFor(UploadQuery);
 const checkTopUp = checkerFor(TopUpRequest);
 
 function existing(name: string, campaign: Campaign | undefined): Campaign {
@@ -34,6 +40,7 @@ export class CampaignsController {
   constructor(
     private readonly markets: MarketCache,
     private readonly campaigns: CampaignsService,
+    private readonly uploads: CampaignUploads,
     private readonly balances: BalancesService,
   ) {}
 
@@ -45,6 +52,23 @@ export class CampaignsController {
     @Query() query: CampaignsQuery,
   ): Promise<CampaignList> {
     return this.campaigns.list(await this.markets.getFresh(market), query, caller);
+  }
+
+  @Post('campaigns')
+  @Endpoint({
+    ...MANAGING,
+    summary: 'Create or change campaigns from a file with a row for each ad',
+    takesFile: true,
+    answer: UploadView,
+  })
+  @TakesCsv(UploadQuery)
+  async upload(@Param('market') market: string, @Req() http: FastifyRequest): Promise<UploadView> {
+    return this.uploads.upload(
+      await this.markets.getFresh(market),
+      csvBody(http),
+      checkUpload(http.query),
+      http.caller,
+    );
   }
 
   @Put('campaigns/:campaign')

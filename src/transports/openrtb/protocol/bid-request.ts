@@ -1,7 +1,8 @@
 import { type Static, type TOptional, type TSchema, type TUnsafe, Type } from '@sinclair/typebox';
 import { LIMITS } from '../../../core/base/limits.js';
 import { invalid } from '../../../core/base/problem.js';
-import { Amount, checkerFor, Id } from '../../../core/base/schema.js';
+import { Amount, checkerFor, Closed, Id } from '../../../core/base/schema.js';
+import { AD_CALL_FIELDS } from '../../../core/formats/single-price/terms/request.js';
 
 /** An optional field. Many serialisers write null for one that is unset. */
 function Maybe<Schema extends TSchema>(schema: Schema): TOptional<TUnsafe<Static<Schema> | null>> {
@@ -60,6 +61,8 @@ const Deal = Type.Object({
   wadomain: Names,
 });
 
+const AdCall = Closed(AD_CALL_FIELDS, "Lets the market's campaigns bid for the imp.");
+
 const Imp = Type.Object({
   id: Id,
   bidfloor: Maybe(Amount),
@@ -72,6 +75,13 @@ const Imp = Type.Object({
   native: Maybe(Type.Object({ battr: Codes })),
   pmp: Maybe(Type.Object({ private_auction: Flag, deals: Maybe(Type.Array(Deal, SHORT_LIST)) })),
   qty: Maybe(Type.Object({ multiplier: Maybe(Type.Number({ minimum: 0, maximum: LIMITS.impressionsMax })) })),
+  // Other extensions may hold anything, and pass to the bidders unread.
+  ext: Type.Optional(
+    Type.Unsafe<{ outcry?: Static<typeof AdCall> } | null>({
+      type: ['object', 'array', 'string', 'number', 'boolean', 'null'],
+      properties: { outcry: AdCall },
+    }),
+  ),
 });
 
 /** The fields that decide a sale. Every other field passes to the bidders unread. */

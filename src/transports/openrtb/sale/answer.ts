@@ -1,4 +1,5 @@
 import { fromMicros } from '../../../core/base/money.js';
+import type { Win } from '../../../core/billing/billing.js';
 import type { BidRequest } from '../protocol/bid-request.js';
 import type { Offer } from '../protocol/bid-response.js';
 import { fieldsOf, type JsonObject, textOf } from '../protocol/json.js';
@@ -8,7 +9,7 @@ import type { Result } from './settle.js';
 
 export interface AnswerBid extends JsonObject {
   adm?: string;
-  ext: JsonObject & { bidder: string; auction: string; bid: string };
+  ext: JsonObject & { bidder: string; auction: string; bid?: string };
 }
 
 export interface BidResponse {
@@ -91,11 +92,28 @@ export function answerBidOf(
   return bid;
 }
 
+/** A campaign's win has no markup, since the caller draws its own item. An imp has at most one. */
+export function adBidOf(
+  { bidder, campaign, item }: Win,
+  auction: string,
+  impid: string,
+  paymentMicros: number,
+): AnswerBid {
+  return {
+    id: auction,
+    impid,
+    price: fromMicros(paymentMicros),
+    cid: campaign,
+    adid: item,
+    ext: { bidder, auction, campaign, item },
+  };
+}
+
 /** One `seatbid` for each seat of each bidder. A bid that names no seat has its bidder's name. */
 export function bidResponseOf(
   id: string,
   cur: string,
-  winners: { offer: Offer; bid: AnswerBid }[],
+  winners: { offer: { bidder: string; seat?: string }; bid: AnswerBid }[],
 ): BidResponse | null {
   const seats = new Map<string, BidResponse['seatbid'][number]>();
   for (const { offer, bid } of winners) {

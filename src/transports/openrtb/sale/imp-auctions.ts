@@ -1,6 +1,7 @@
 import { wideHash } from '../../../core/base/hash.js';
 import { LIMITS } from '../../../core/base/limits.js';
 import { fromMicros } from '../../../core/base/money.js';
+import { callsForAds } from '../../../core/formats/single-price/terms/ads.js';
 import type { Auction, Bid, PricingRule } from '../../../core/formats/single-price/terms/request.js';
 import { AUCTION_TYPE, type BidRequest, type Imp } from '../protocol/bid-request.js';
 import type { Converter } from './currency.js';
@@ -62,10 +63,11 @@ export function withFloorsTold(
   };
 }
 
-/** The auction's bids are the eligible bids, in order. They are numbered afresh, as two bidders may choose one id. */
+/** The auction's bids are the eligible bids, in order, and campaigns' bids come after them. They are numbered afresh, as two bidders may choose one id. */
 export function auctionOf(
   { imp, auction, lowerToldFloors }: ImpAuction,
   eligibleBids: EligibleBid[],
+  isOpen = true,
 ): Auction {
   const bids = eligibleBids.map(({ offer, priceMicros, floorMicros, pricing, deal }, at) => {
     const bid: Bid = { id: `#${at + 1}`, bidder: offer.bidder, price: fromMicros(priceMicros) };
@@ -77,5 +79,7 @@ export function auctionOf(
     return bid;
   });
   const pod = dynamicPodOf(imp);
-  return pod ? asPod({ ...auction, bids }, eligibleBids, pod) : { ...auction, bids };
+  if (pod) return asPod({ ...auction, bids }, eligibleBids, pod);
+  const adCall = isOpen && !imp.pmp?.private_auction ? imp.ext?.outcry : undefined;
+  return adCall && callsForAds(adCall) ? { ...auction, ...adCall, bids } : { ...auction, bids };
 }

@@ -34,6 +34,8 @@ export interface Clearer<Cleared> {
   settings: Settings;
   clear(auction: Auction, impIndex: number): Promise<Cleared>;
   traceOf(cleared: Cleared): Trace;
+  /** The auction with campaigns' bids, if it called for any. */
+  withAdsOf?(cleared: Cleared): Auction | undefined;
 }
 
 /** Screens the bids and clears each imp, again while a rule that spans imps is broken. */
@@ -70,6 +72,7 @@ export async function settle<Cleared>(
       impAuction,
       impAuctions.indexOf(impAuction),
       guaranteed.length > 0 ? guaranteed : eligibleBids,
+      guaranteed.length === 0,
       clearer,
     );
     standings.set(impAuction.imp.id, standing);
@@ -107,20 +110,31 @@ async function clearImp<Cleared>(
   impAuction: ImpAuction,
   impIndex: number,
   contenders: EligibleBid[],
+  isOpen: boolean,
   clearer: Clearer<Cleared>,
 ): Promise<ClearedImp<Cleared>> {
   const eligibleBids = dynamicPodOf(impAuction.imp)
     ? shortlist(contenders, LIMITS.bestSetBidsMax, LIMITS.podBidsPerBidderMax)
     : shortlist(contenders, LIMITS.bidsPerAuctionMax);
-  const auction = auctionOf(impAuction, eligibleBids);
+  const auction = auctionOf(impAuction, eligibleBids, isOpen);
   try {
     const cleared = await clearer.clear(auction, impIndex);
     const trace = clearer.traceOf(cleared);
-    const { bids: fates } = explainAuction({ request: auction, trace, settings: clearer.settings });
-    return { eligibleBids, winners: trace.won.map((at) => eligibleBids[at]), auction, cleared, fates };
+    const { bids: fates } = explainAuction({
+      request: clearer.withAdsOf?.(cleared) ?? auction,
+      trace,
+      settings: clearer.settings,
+    });
+    return {
+      eligibleBids,
+      winners: trace.won.flatMap((at) => eligibleBids[at] ?? []),
+      auction,
+      cleared,
+      fates,
+    };
   } catch (error) {
     if (!(error instanceof Problem && error.code === 'too-large' && eligibleBids.length > 1)) throw error;
-    return clearImp(impAuction, impIndex, shortlist(eligibleBids, eligibleBids.length >> 1), clearer);
+    return clearImp(impAuction, impIndex, shortlist(eligibleBids, eligibleBids.length >> 1), isOpen, clearer);
   }
 }
 
@@ -141,7 +155,11 @@ function shortlist(eligibleBids: EligibleBid[], count: number, countPerBidder = 
     .map(({ eligible }) => eligible);
 }
 
-function resultOf(eligible: EligibleBid, fate: BidFate, { auction, winners }: ClearedImp<unknown>): Result {
+function resultOf(
+  eligible: EligibleBid,
+  fate: BidFate,
+  { auction, winners, fates }: ClearedImp<unknown>,
+): Result {
   // Under a learned ranking or in a pod, no one price would have won for a loser, and a guess would mislead.
   const isByPrice = auction.pricing !== 'myerson' && auction.capacity === undefined;
   return {
@@ -149,7 +167,8 @@ function resultOf(eligible: EligibleBid, fate: BidFate, { auction, winners }: Cl
     code: codeOf(eligible, fate, winners),
     bidId: fate.bid,
     paymentMicros: fate.payment && toMicros(fate.payment),
-    minToWinMicros: fate.won || isByPrice || winners.length === 0 ? toMicros(fate.minToWin) : undefined,
+    minToWinMicros:
+      fate.won || isByPrice || !fates.some(({ won }) => won) ? toMicros(fate.minToWin) : undefined,
   };
 }
 

@@ -42,14 +42,8 @@ const BidSchema = Closed({
   ),
 });
 
-export const AuctionSchema = Closed({
-  ...AUCTION_FIELDS,
-  bids: Optional(
-    Type.Array(BidSchema, {
-      maxItems: LIMITS.bidsPerAuctionMax,
-      description: 'Required without `items`, `category` or `query`.',
-    }),
-  ),
+/** What calls on campaigns to bid in an auction. */
+export const AD_CALL_FIELDS = {
   items: Optional(
     Type.Array(Closed({ id: Label, quality: BidSchema.properties.quality }), {
       maxItems: LIMITS.itemsPerAuctionMax,
@@ -61,6 +55,17 @@ export const AuctionSchema = Closed({
     Type.String({ maxLength: LIMITS.queryLengthMax, description: 'Ads with a keyword in it bid.' }),
   ),
   user: Optional(Described(Label, 'Who is shown the ads. It is not stored with the auction.')),
+};
+
+export const AuctionSchema = Closed({
+  ...AUCTION_FIELDS,
+  bids: Optional(
+    Type.Array(BidSchema, {
+      maxItems: LIMITS.bidsPerAuctionMax,
+      description: 'Required without `items`, `category` or `query`.',
+    }),
+  ),
+  ...AD_CALL_FIELDS,
   floor: Optional(Amount),
   cost: Optional(Described(Amount, 'What keeping one slot is worth to the seller.')),
   signal: Optional(Signal),

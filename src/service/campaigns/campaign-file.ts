@@ -1,0 +1,168 @@
+// Reads campaigns from a file with a row for each ad.
+import { DateTime } from 'luxon';
+import { getOrCreate } from '../../core/base/groups.js';
+import { LIMITS } from '../../core/base/limits.js';
+import { fromMicros } from '../../core/base/money.js';
+import { Problem } from '../../core/base/problem.js';
+import type { AdSettings, CampaignSettings } from '../../core/campaigns/campaign.js';
+import type { ColumnSpec, LogLayout } from '../../core/samples/layout.js';
+import { COLUMN, labelAt, normalName } from '../../core/samples/table.js';
+import type { ByteSource } from '../../files/logs/bytes.js';
+import { BadCell } from '../../files/logs/convention.js';
+import { problemAt, type ReadOptions, shown } from '../../files/logs/options.js';
+import { streamLog } from '../../files/logs/reader.js';
+import type { Reading } from '../../files/logs/report.js';
+import type { LogChunk } from '../../files/logs/rows.js';
+import { TimeReader } from '../../files/logs/times.js';
+import type { Market } from '../markets/market.js';
+
+const LIST = { kind: 'label', maximum: LIMITS.featureLengthMax } as const;
+
+/** By the field that each fills. */
+const COLUMNS = {
+  name: { name: 'campaign', kind: 'label', required: true, aliases: ['campaign name', 'campaign id'] },
+  bidder: {
+    name: COLUMN.bidder,
+    kind: 'label',
+    aliases: ['bidder', 'seller', 'seller id', 'advertiser', 'vendor'],
+  },
+  item: { name: 'item', kind: 'label', required: true, aliases: ['item id', 'product', 'product id', 'sku'] },
+  price: { name: 'price', kind: 'amount', aliases: ['max bid', 'max cpc', 'cpc'] },
+  categories: { name: 'categories', ...LIST, aliases: ['category'] },
+  keywords: { name: 'keywords', ...LIST, aliases: ['keyword'] },
+  dailyBudget: { name: 'daily_budget', kind: 'amount', aliases: ['budget per day'] },
+  budget: { name: 'budget', kind: 'amount', aliases: ['total budget', 'lifetime budget'] },
+  targetReturn: { name: 'target_return', kind: 'number', share: true, aliases: ['target roas'] },
+  startsAt: { name: 'starts_at', kind: 'label', aliases: ['start', 'start date'] },
+  endsAt: { name: 'ends_at', kind: 'label', aliases: ['end', 'end date'] },
+  paused: { name: 'paused', kind: 'number', minimum: 0, maximum: 1 },
+} satisfies Record<string, ColumnSpec>;
+type Field = keyof typeof COLUMNS;
+
+const LAYOUT: LogLayout = { columns: Object.values(COLUMNS), otherColumns: 'ignored' };
+const SETTINGS = ['bidder', 'dailyBudget', 'budget', 'targetReturn', 'startsAt', 'endsAt', 'paused'] as const;
+const DATES = ['startsAt', 'endsAt'] as const;
+/** Passing over a column like these could spend money that the seller meant to keep. */
+const RESTRAINT = /budget|limit|\bcap\b|paus|status|state|active|enabled/i;
+const HAS_ZONE = /:\d\d.*(Z|UTC|GMT|[+-]\d\d(:?\d\d)?)$|^\d{10,}$/i;
+
+/** A field is undefined where its column is empty, and absent where the file has no such column. */
+export interface CampaignRows {
+  /** Of its first row. */
+  line: number;
+  settings: Partial<CampaignSettings>;
+  ads: Map<string, AdSettings>;
+}
+
+export async function readCampaignFile(
+  bytes: ByteSource,
+  { settings: { currency, timeZone } }: Market,
+  options: ReadOptions,
+): Promise<{ campaigns: Map<string, CampaignRows>; reading: Reading }> {
+  const campaigns = new Map<string, CampaignRows>();
+  let rowCount = 0;
+  // With `auctions`, the reader does not look for auctions among the rows.
+  const { reading } = await streamLog(bytes, LAYOUT, { ...options, currency, auctions: 'row' }, (chunk) => {
+    if ((rowCount += chunk.rowCount) > LIMITS.campaignFileRowsMax)
+      throw new Problem('too-large', `the file has more than ${LIMITS.campaignFileRowsMax} rows: split it`);
+    for (let row = 0; row < chunk.rowCount; row++) addRow(campaigns, chunk, row);
+  });
+  checkIgnored(reading, options);
+  const has = (field: Field): boolean => reading.columns.some(({ readAs }) => readAs === COLUMNS[field].name);
+  const [settingFields, adFields] = [
+    SETTINGS.filter(has),
+    (['price', 'categories', 'keywords'] as const).filter(has),
+  ];
+  for (const { settings, ads } of campaigns.values()) {
+    for (const field of settingFields) settings[field] ??= undefined;
+    for (const ad of ads.values()) for (const field of adFields) ad[field] ??= undefined;
+  }
+  readDates([...campaigns.values()], reading, timeZone, options);
+  return { campaigns, reading };
+}
+
+/** A campaign's settings may be on any of its rows, and an ad may have a row for each keyword. */
+function addRow(campaigns: Map<string, CampaignRows>, chunk: LogChunk, row: number): void {
+  const line = chunk.lines[row];
+  const textOf = (field: Field): string | undefined => labelAt(chunk.labels.get(COLUMNS[field].name), row);
+  const valueOf = (field: Field): string | number | boolean | undefined => {
+    const { name, kind } = COLUMNS[field];
+    if (kind === 'label') return textOf(field);
+    const value = chunk.numbers.get(name)?.[row] ?? NaN;
+    if (Number.isNaN(value)) return undefined;
+    return field === 'paused' ? value > 0 : kind === 'amount' ? fromMicros(value) : value;
+  };
+  const take = (fields: Record<string, unknown>, field: Field, owner: string): void => {
+    const value = valueOf(field);
+    if (value === undefined || (fields[field] ??= value) === value) return;
+    const values = `${JSON.stringify(value)} here and ${JSON.stringify(fields[field])} above`;
+    throw problemAt(line, `${shown(owner)} has the ${COLUMNS[field].name} ${values}. Give it one`);
+  };
+  const [name, item] = [textOf('name')!, textOf('item')!];
+  const { settings, ads } = getOrCreate(campaigns, name, () => ({ line, settings: {}, ads: new Map() }));
+  for (const field of SETTINGS) take(settings, field, name);
+  const ad = getOrCreate(ads, item, () => ({ item }));
+  take(ad, 'price', item);
+  for (const field of ['categories', 'keywords'] as const) {
+    const terms = termsIn(textOf(field) ?? '', field === 'keywords' ? /[;|,\n]/ : /[;|\n]/);
+    if (terms.length > 0) ad[field] = [...new Set([...(ad[field] ?? []), ...terms])];
+  }
+}
+
+/** A list in JSON Lines or Parquet arrives as JSON. */
+function termsIn(cell: string, separator: RegExp): string[] {
+  const isJson = /^\[("([^"\\\p{Cc}]|\\["\\/])*",?)*(?<!,)\]$/u.test(cell) && !cell.includes('""');
+  const terms: string[] = isJson ? JSON.parse(cell) : cell.split(separator);
+  return terms.map((term) => term.trim()).filter(Boolean);
+}
+
+function checkIgnored({ columns }: Reading, { ignore = [] }: ReadOptions): void {
+  const chosen = [ignore].flat().map(normalName);
+  const doubtful = columns.find(
+    ({ header, readAs }, at) =>
+      readAs === 'ignored' &&
+      RESTRAINT.test(header) &&
+      !chosen.includes(normalName(header)) &&
+      !chosen.includes(`${at + 1}`),
+  );
+  if (!doubtful) return;
+  const { header } = doubtful;
+  throw new Problem(
+    'invalid-file',
+    `the column ${shown(header)} would be passed over. Set the column option to daily_budget=${header}, budget=${header} or paused=${header}, or the ignore option to ${header}`,
+  );
+}
+
+/** Turns dates as they were written into those of the API. A time without a zone is the market's, as a workbook's is. */
+function readDates(
+  campaigns: CampaignRows[],
+  reading: Reading,
+  timeZone: string,
+  { dates }: ReadOptions,
+): void {
+  const times = new TimeReader(dates);
+  const eachDate = (visit: (text: string) => string): void => {
+    for (const { line, settings } of campaigns) {
+      for (const field of DATES) {
+        const text = settings[field];
+        try {
+          if (text !== undefined) settings[field] = visit(text);
+        } catch (error) {
+          if (!(error instanceof BadCell)) throw error;
+          throw problemAt(line, `${COLUMNS[field].name} ${shown(text!)} ${error.message}`);
+        }
+      }
+    }
+  };
+  eachDate((text) => (times.survey(text), text));
+  eachDate((text) => {
+    const time = DateTime.fromMillis(times.read(text), { zone: 'utc' });
+    const isLocal = reading.format === 'workbook' || !HAS_ZONE.test(text);
+    if (isLocal && time.equals(time.startOf('day'))) return time.toISODate()!;
+    return time
+      .setZone(isLocal ? timeZone : 'utc', { keepLocalTime: true })
+      .toISO({ suppressMilliseconds: true })!;
+  });
+  for (const column of reading.columns)
+    if (DATES.some((field) => COLUMNS[field].name === column.readAs)) column.type = 'time';
+}
