@@ -21,6 +21,8 @@ async function expectRecordedAnswers(release: string, env: Record<string, string
   const server = await startServer({ ...env, ROLES: 'api' });
   try {
     for (const { method, path, body, answer } of calls) {
+      // A loser's `minToWin` used to be the lowest price paid, and is now its threshold.
+      for (const bid of answer.bids ?? []) if (bid.won === false) delete bid.minToWin;
       expect(await clientFor(server.url, token).call(method, path, body), path).toMatchObject(answer);
     }
     // New rows need sequences that have moved past the restored ones.

@@ -90,6 +90,8 @@ export interface PastAuction<Settings, Request, Trace> {
   holdout: boolean;
   /** The reserve quoted for this auction, under which bidders may have stayed silent. */
   quotedReserveMicros: number | null;
+  /** For a format that `explainsByModel`. Null where no model cleared it, and absent where the model was not read. */
+  clearedBy?: { model: unknown; strength: number; hasNetwork: boolean } | null;
 }
 
 /** Why each bid won or lost, in the order of the request and then of its idle ads, beside whatever else the format can say. */
@@ -171,6 +173,10 @@ export interface Format<
   /** Whether the bids were made for this model, so that clearing them under another shows nothing. */
   bidsAnswerModel?(request: Request, settings: Settings): boolean;
   explain(auction: PastAuction<Settings, Request, Trace>): Explanation;
+  /** Whether `explain` says more with the model that cleared the auction, which it takes without its network. */
+  explainsByModel?: boolean;
+  /** The request with the bids that autobidders made in it, where the stored one lacks them. */
+  asCleared?(request: Request, trace: Trace): Request;
   bidTable: BidTable<PastAuction<Settings, Request, Trace>>;
   fill(request: Request, winners: BaseWinner[], settings: Settings): Fill;
   /** Each winner's place among the request's bids. Needed where a bid can name a seat or a deal. */

@@ -55,11 +55,11 @@ export function clear(
   dryRun: boolean,
 ): Awaitable<ClearedAuction> {
   const { request } = auction;
-  const nowMs = market.nowMs();
+  const nowMs = terms.repeatsMs ?? market.nowMs();
   if (request.expiresAt !== undefined) checkNotExpired(request.expiresAt, nowMs);
   const { format, settings } = market;
   const { model, strength, parameters, quotedReserveMicros, atMs } = terms;
-  const secret = dryRun ? DRY_RUN_SECRET : market.secret;
+  const secret = dryRun && terms.repeatsMs === undefined ? DRY_RUN_SECRET : market.secret;
   return andThen(
     terms.inferences?.submit([atMs === undefined ? request : { ...request, atMs }]),
     (inferences) => {

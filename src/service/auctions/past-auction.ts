@@ -2,12 +2,14 @@ import type { BaseRequest, Format, PastAuction } from '../../core/contracts/form
 import type { BaseSettings } from '../../core/contracts/settings.js';
 import { parseStoredRequest } from '../../core/formats/single-price/terms/ads.js';
 import type { StoredAuction } from '../journal/auction-records.js';
-import { HOLDOUT_ARMS } from '../markets/arms.js';
+import { HOLDOUT_ARMS, isServed, strengthOf } from '../markets/arms.js';
+import type { LoadedModel } from '../markets/model-store.js';
 
-/** A stored auction as its format reads it. */
+/** A stored auction as its format reads it. `loaded` is the model that was in service, for `explain`. */
 export function pastAuctionOf(
   row: StoredAuction,
   settings: BaseSettings,
+  loaded?: Pick<LoadedModel, 'model' | 'hasNetwork'>,
 ): PastAuction<BaseSettings, BaseRequest, unknown> {
   return {
     request: parseStoredRequest(row.request),
@@ -15,6 +17,7 @@ export function pastAuctionOf(
     settings,
     holdout: HOLDOUT_ARMS.includes(row.arm),
     quotedReserveMicros: row.quotedReserveMicros,
+    clearedBy: isServed(row.arm) ? loaded && { ...loaded, strength: strengthOf(row.arm) } : null,
   };
 }
 

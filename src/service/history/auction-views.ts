@@ -14,6 +14,7 @@ import { explained, pastAuctionOf } from '../auctions/past-auction.js';
 import type { eventsOf } from '../events/win-ledger.js';
 import type { AuctionHead, StoredAuction } from '../journal/auction-records.js';
 import { isHeldOut, isServed } from '../markets/arms.js';
+import type { LoadedModel } from '../markets/model-store.js';
 import type { MarketSettings } from '../markets/settings.js';
 
 export interface AuctionHistory {
@@ -48,9 +49,9 @@ export function auctionCellsOf(
   };
 }
 
-export function wholeView(history: AuctionHistory): object {
+export function wholeView(history: AuctionHistory, loaded: LoadedModel | undefined): object {
   const { auction, settings, answer } = history;
-  const past = pastAuctionOf(auction, settings);
+  const past = pastAuctionOf(auction, settings, loaded);
   const { quotedReserveMicros } = past;
   return {
     ...explained(formatNamed(settings.format), past, answer),

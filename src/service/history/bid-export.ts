@@ -10,10 +10,12 @@ import { settledCommit } from '../books/settled-commit.js';
 import { placedAuctionOf } from '../journal/auction-records.js';
 import { type JournalRecord, KIND } from '../journal/blocks.js';
 import { scanJournal } from '../journal/journal.js';
+import { isServed } from '../markets/arms.js';
 import type { Market } from '../markets/market.js';
 import { MarketsService } from '../markets/markets.service.js';
 import { type AuctionFilter, partiesOf, textTestOf } from './auction-filter.js';
 import type { Batch, ExportTask } from './bid-export.worker.js';
+import { readPastModel } from './past-models.js';
 
 /** Small enough that a batch's rows are collected young, and that copying it does not hold up the serving thread. */
 const BATCH_BYTES = 128 * 1024;
@@ -100,15 +102,27 @@ export class BidExport {
     };
     const mayMatch = textTestOf(filter);
     const sentVersions = new Set<number>();
+    let models: Batch['models'] = new Map();
     let [records, bytes] = [[] as JournalRecord[], 0];
     const takeBatch = async (): Promise<Batch> => {
-      const versions = [...new Set(records.map((record) => placedAuctionOf(record).settingsVersion))].filter(
+      const heads = records.map(placedAuctionOf);
+      const lastModels = models;
+      models = new Map();
+      // A bidder or a publisher is shown nothing that needs the model.
+      for (const head of filter.side ? [] : heads) {
+        if (!isServed(head.arm) || models.has(head.model)) continue;
+        models.set(
+          head.model,
+          lastModels.has(head.model) ? undefined : await readPastModel(this.database, market, head),
+        );
+      }
+      const versions = [...new Set(heads.map(({ settingsVersion }) => settingsVersion))].filter(
         (version) => !sentVersions.has(version),
       );
       for (const version of versions) sentVersions.add(version);
       const settings =
         versions.length > 0 ? await this.markets.settingsHistory(market.id, versions) : new Map();
-      const batch = { records, settings };
+      const batch = { records, settings, models };
       [records, bytes] = [[], 0];
       return batch;
     };

@@ -1,5 +1,6 @@
 // The thread of one export. It answers each batch of records with pieces of the file and then null. A null batch
 // asks for the file's end.
+import { on } from 'node:events';
 import { parentPort, workerData } from 'node:worker_threads';
 import type { BaseRequest } from '../../core/contracts/format.js';
 import { AUCTION_COLUMNS, bidColumnsOf, bidRowsOf, shownColumns } from '../../core/formats/bid-rows.js';
@@ -9,9 +10,11 @@ import { ROW_WRITERS } from '../../files/output/row-writers.js';
 import { pastAuctionOf } from '../auctions/past-auction.js';
 import { storedAuctionOf } from '../journal/auction-records.js';
 import type { JournalRecord } from '../journal/blocks.js';
+import type { LoadedModel } from '../markets/model-store.js';
 import type { MarketSettings } from '../markets/settings.js';
 import { type AuctionFilter, hasBidder, hasPublisher } from './auction-filter.js';
 import { auctionCellsOf } from './auction-views.js';
+import { openPastModel, type PastModel } from './past-models.js';
 
 export interface ExportTask {
   fileFormat: FileFormat;
@@ -25,6 +28,8 @@ export interface Batch {
   records: JournalRecord[];
   /** The versions that no earlier batch needed. */
   settings: Map<number, MarketSettings>;
+  /** The models that served these auctions. One that the batch before had too is not sent again. */
+  models: Map<number, PastModel | undefined>;
 }
 
 const PIECE_BYTES = 512 * 1024;
@@ -37,13 +42,14 @@ const bidColumns = bidColumnsOf(formatNamed(marketFormat), side?.party);
 const bidderAt = bidColumns.findIndex(({ name }) => name === 'bidder');
 const writer = ROW_WRITERS[fileFormat]([...auctionColumns, ...bidColumns]);
 const settingsByVersion = new Map<number, MarketSettings>();
+const modelsByVersion = new Map<number, LoadedModel>();
 
 /** `rowBytes` is about how large each is. They all repeat the auction's features, so they can far outweigh the record. */
 function rowsOf(record: JournalRecord): { rows: unknown[][]; rowBytes: number } | undefined {
   const auction = storedAuctionOf(record);
   if (!hasPublisher(filter, auction)) return undefined;
   const settings = settingsByVersion.get(auction.settingsVersion)!;
-  const past = pastAuctionOf(auction, settings);
+  const past = pastAuctionOf(auction, settings, modelsByVersion.get(auction.model));
   if (!hasBidder(filter, past.request)) return undefined;
   const cells = auctionCellsOf(auction, settings);
   const start = auctionColumns.map(({ name }) => cells[name]);
@@ -66,7 +72,10 @@ function post(bytes: Uint8Array): void {
   parentPort!.postMessage(bytes, [bytes.buffer as ArrayBuffer]);
 }
 
-function write({ records, settings }: Batch): void {
+async function write({ records, settings, models }: Batch): Promise<void> {
+  for (const version of modelsByVersion.keys()) if (!models.has(version)) modelsByVersion.delete(version);
+  for (const [version, model] of models)
+    if (model) modelsByVersion.set(version, await openPastModel(formatNamed(marketFormat), model));
   for (const [version, values] of settings) settingsByVersion.set(version, values);
   let [piece, pieceBytes] = [[] as unknown[][], 0];
   for (const record of records) {
@@ -81,8 +90,8 @@ function write({ records, settings }: Batch): void {
   post(writer.write(piece, pieceBytes));
 }
 
-parentPort!.on('message', (batch: Batch | null) => {
-  if (batch) write(batch);
+for await (const [batch] of on(parentPort!, 'message') as AsyncIterable<[Batch | null]>) {
+  if (batch) await write(batch);
   else post(writer.finish());
   parentPort!.postMessage(null);
-});
+}

@@ -27,6 +27,8 @@ export interface Terms {
   inferences?: Batcher<BaseRequest & Timed, unknown>;
   /** Present when that model follows the time. It is fixed here, so that bidders are held to what they were told. */
   atMs?: number;
+  /** For a what-if on a stored auction: that one's time. Its draws are past, so they may be made again. */
+  repeatsMs?: number;
 }
 
 export interface MarketRow {

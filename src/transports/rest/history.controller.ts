@@ -15,6 +15,7 @@ import { type AuctionFilter, filterFor } from '../../service/history/auction-fil
 import { type AuctionPage, AuctionSearch } from '../../service/history/auction-search.js';
 import { sideView, wholeView } from '../../service/history/auction-views.js';
 import { BidExport } from '../../service/history/bid-export.js';
+import { openPastModel, readPastModel } from '../../service/history/past-models.js';
 import { MarketCache } from '../../service/markets/market-cache.js';
 import type { Market } from '../../service/markets/market.js';
 import { MarketsService } from '../../service/markets/markets.service.js';
@@ -87,7 +88,9 @@ export class HistoryController {
         ? withTokens(auction.answer, tokenExpiryMinute, market.secret)
         : auction.answer,
     };
-    return filter.side ? sideView(history, filter.side) : wholeView(history);
+    if (filter.side) return sideView(history, filter.side);
+    const model = await readPastModel(this.database, market, auction);
+    return wholeView(history, model && (await openPastModel(market.format, model)));
   }
 
   @Get('bids')

@@ -3,24 +3,24 @@ import { ApiPropertyOptional } from '@nestjs/swagger';
 import { IsInt, IsOptional, Max, Min } from 'class-validator';
 import { Preview } from '../../core/analysis/preview/preview.js';
 import { Problem } from '../../core/base/problem.js';
-import type { Timed } from '../../core/contracts/format.js';
 import { checkedRequest } from '../../core/formats/registry.js';
+import { withStoredAds } from '../../core/formats/single-price/terms/ads.js';
 import { Database } from '../../platform/database/database.js';
 import { Endpoint } from '../../platform/http/endpoint.js';
-import { clear } from '../../service/auctions/clear.js';
-import { explained } from '../../service/auctions/past-auction.js';
 import { CampaignBidding } from '../../service/campaigns/campaign-bidding.js';
+import { whatIf } from '../../service/history/what-if.js';
 import { PreviewsService } from '../../service/learning/previews.service.js';
 import { MarketCache } from '../../service/markets/market-cache.js';
 import { AuctionFinder } from '../../service/journal/auction-finder.js';
-import { ARM } from '../../service/markets/arms.js';
-import { loadModel } from '../../service/markets/model-store.js';
 import { AuctionRequest, ExplainedAuction } from './auctions.dto.js';
 
 const VERSION_MAX = 2 ** 31 - 1;
 
 class ModelQuery {
-  @ApiPropertyOptional({ description: 'A version, or 0 for no model. By default, the one in service.' })
+  @ApiPropertyOptional({
+    description:
+      'A version, or 0 for no model. By default the one in service, or in a what-if on a stored auction its own.',
+  })
   @IsOptional()
   @IsInt()
   @Min(0)
@@ -70,27 +70,11 @@ export class PreviewsController {
     @Body() body: unknown,
   ): Promise<object> {
     const market = await this.markets.get(name);
-    const { format, settings } = market;
-    const auction = this.campaigns.addBids(market, {
-      request: checkedRequest(format, body),
-      requestJson: '',
-    });
-    const version = query.model ?? market.activeModel ?? 0;
-    const loaded = version === 0 ? null : await loadModel(this.database, market.id, version, format);
-    const terms = market.termsWith(loaded ? ARM.model : ARM.noModel, loaded);
-    if (terms.atMs !== undefined) {
-      // A stored auction is priced for its own time.
-      const stored = (await this.finder.find(market, [auction.request.id])).get(auction.request.id);
-      if (stored) terms.atMs = (JSON.parse(stored.trace) as Timed).atMs ?? stored.atMs;
-    }
-    const { traceJson, answerJson } = await clear(market, auction, terms, true);
-    const past = {
-      request: auction.request,
-      trace: JSON.parse(traceJson),
-      settings,
-      holdout: false,
-      quotedReserveMicros: null,
-    };
-    return explained(format, past, answerJson);
+    const sent = checkedRequest(market.format, body);
+    const stored = (await this.finder.find(market, [sent.id])).get(sent.id);
+    const request =
+      (stored && withStoredAds(sent, stored.request)) ??
+      this.campaigns.addBids(market, { request: sent, requestJson: '' }).request;
+    return whatIf(this.database, market, request, stored, query.model);
   }
 }

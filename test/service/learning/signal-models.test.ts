@@ -111,6 +111,13 @@ describe('through the service', () => {
     }));
     const { results } = await server.call('POST', `${market}/auctions/batch`, { auctions });
     expect(results.map(({ winners }) => winners[0]?.payment)).toEqual([reserve, undefined, reserve]);
+    const rival = { bidder: 'y', price: 2 * reserve, features: { device: 'phone' } };
+    const contestAt = (price) => ({ ...auctions[0], id: 'u', bids: [{ bidder: 'x', price }, rival] });
+    await server.call('POST', `${market}/auctions`, contestAt(0.01));
+    const { minToWin } = (await server.call('GET', `${market}/auctions/u`)).bids[0];
+    const winnerAt = async (price) =>
+      (await server.call('POST', `${market}/what-if`, contestAt(price))).winners[0].bidder;
+    expect([await winnerAt(minToWin - 1e-6), await winnerAt(minToWin + 1e-6)]).toEqual(['y', 'x']);
     expect(await refitAround(await marketWithLog(), await download(market, 1))).toMatchObject({
       promoted: true,
     });

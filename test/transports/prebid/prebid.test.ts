@@ -64,6 +64,19 @@ describe('the loop through Prebid', () => {
   });
   afterAll(() => page?.close());
 
+  it("holds a what-if to the model's floor", async () => {
+    const auction = (id, price) => ({ id, features: placements[0].features, bids: [{ bidder: 'a', price }] });
+    const winnersOf = async (path, body) => (await server.call('POST', `${market}/${path}`, body)).winners;
+    expect(await winnersOf('what-if', auction('new', 0.01))).toEqual([]);
+    for (let at = 0; at < 10; at++) {
+      const sent = auction(`told-${at}`, 0.3 * at);
+      if (at > 0) await server.call('POST', `${market}/reserves`, { id: sent.id, features: sent.features });
+      await server.call('POST', `${market}/auctions`, sent);
+      const { model, bids } = await server.call('GET', `${market}/auctions/${sent.id}`);
+      expect(await server.call('POST', `${market}/what-if`, sent)).toMatchObject({ model, bids });
+    }
+  });
+
   it('learns a floor where bidders answer one, and measures the lift', async () => {
     const [responding, ignoring] = placements.map(({ features }) => floorIn(file.modelGroups[0], features));
     expect(responding).toBeGreaterThan(1);

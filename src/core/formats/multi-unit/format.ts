@@ -89,6 +89,9 @@ export const multiUnitFormat: Format<MultiUnitSettings, MultiUnitRequest, never,
     filled: sum(winners.map((winner) => winner.units)),
   }),
 
+  asCleared: (request, { ladders }) =>
+    request.bids.some(({ values, ladder }) => values && !ladder) ? withLadders(request, ladders) : request,
+
   explain({ request: given, trace, settings }) {
     const request = withLadders(given, trace.ladders);
     const allocation = allocate(request, settings);

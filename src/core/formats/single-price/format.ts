@@ -1,6 +1,6 @@
 import { hashText } from '../../base/hash.js';
 import { toMicros } from '../../base/money.js';
-import type { ClearingContext, Format, QuoteRequest } from '../../contracts/format.js';
+import type { ClearingContext, Format, PastAuction, QuoteRequest } from '../../contracts/format.js';
 import { bidTable } from './bid-table.js';
 import { addBidSamples, BID_LOG, SAMPLE_MESSAGE } from './bid-log.js';
 import {
@@ -72,6 +72,25 @@ async function quoteMicros(request: QuoteRequest, context: Context): Promise<num
   return floorToTellMicros(request, '', { ...context, inference: signals?.[0] });
 }
 
+/** The model's part in a stored auction. Null if it had none, and undefined if it cannot be told. */
+function learnedThen(past: PastAuction<Settings, Auction, Trace>): Learned | null | undefined {
+  const {
+    request,
+    trace: { signal },
+    clearedBy,
+  } = past;
+  if (!clearedBy) return clearedBy;
+  // The first release did not store what a signal model had said.
+  if (clearedBy.hasNetwork && signal === undefined && pricingOf(request, past.settings) === 'myerson')
+    return undefined;
+  const signalOf = (_: unknown, index: number): number =>
+    (Array.isArray(signal) ? signal[index] : signal) ?? NaN;
+  return {
+    ranking: softened((clearedBy.model as Model).ranking, clearedBy.strength),
+    signals: signal === undefined ? undefined : Float64Array.from(request.bids, signalOf),
+  };
+}
+
 const learningFromValues: Format<Settings, Auction, Model, Trace, Float64Array> = {
   names: PRICING_RULES,
   settingsSchema: SettingsSchema,
@@ -89,9 +108,10 @@ const learningFromValues: Format<Settings, Auction, Model, Trace, Float64Array> 
   softens: ({ format }) => format !== 'first-price',
   bidsAnswerModel: (auction, settings) => pricingOf(auction, settings) === 'first-price',
   explain(past) {
-    const { pricing, bids } = explainAuction(past);
+    const { pricing, bids } = explainAuction(past, learnedThen(past));
     return { pricing, bids: [...bids, ...(past.request.idleAds ?? []).map((ad) => ({ ...ad, won: false }))] };
   },
+  explainsByModel: true,
   bidTable,
   // A pod with no count of slots has as many as it fills.
   fill: (auction, { length }) => ({
@@ -113,7 +133,9 @@ const learningFromValues: Format<Settings, Auction, Model, Trace, Float64Array> 
   replayable: (samples, { format }) => (format === 'first-price' ? undefined : truthfulAuctions(samples)),
   curves: (samples, settings, models) => curvesOf({ quoteMicros, replay }, settings, samples, models),
   async game(samples, settings, model) {
-    const context = { settings, model, secret: '', nowMs: 0 };
+    // Bidders are taken to have been told the chosen first-price floor, or it would not bind.
+    const chosen = model && singlePriceFormat.withoutExperiment!(model);
+    const context = { settings, model: chosen, quotedReserveMicros: Infinity, secret: '', nowMs: 0 };
     return singlePriceGame(await signalledBy(model?.signalModel, samples), settings.format, (auction) =>
       singlePriceFormat.clear(auction, context),
     );

@@ -1,6 +1,6 @@
 import { addToGroup } from '../../../core/base/groups.js';
 import { LIMITS } from '../../../core/base/limits.js';
-import { toMicros } from '../../../core/base/money.js';
+import { fromMicros, toMicros } from '../../../core/base/money.js';
 import { Problem } from '../../../core/base/problem.js';
 import type { Trace } from '../../../core/formats/single-price/clearing/clear.js';
 import { type BidFate, explainAuction } from '../../../core/formats/single-price/clearing/explain.js';
@@ -27,6 +27,7 @@ interface ClearedImp<Cleared> extends Standing {
   auction: Auction;
   cleared: Cleared;
   fates: BidFate[];
+  lowestPayment: number;
 }
 
 /** The one clearing path, as the service offers it. */
@@ -131,6 +132,7 @@ async function clearImp<Cleared>(
       auction,
       cleared,
       fates,
+      lowestPayment: trace.paid.length > 0 ? fromMicros(Math.min(...trace.paid)) : 0,
     };
   } catch (error) {
     if (!(error instanceof Problem && error.code === 'too-large' && eligibleBids.length > 1)) throw error;
@@ -158,8 +160,10 @@ function shortlist(eligibleBids: EligibleBid[], count: number, countPerBidder = 
 function resultOf(
   eligible: EligibleBid,
   fate: BidFate,
-  { auction, winners, fates }: ClearedImp<unknown>,
+  { auction, winners, fates, lowestPayment }: ClearedImp<unknown>,
 ): Result {
+  // OpenRTB tells a loser the price that was paid, which does not give away the winner's bid.
+  const minToWin = fate.minToWin ?? Math.max(fate.reserve, lowestPayment);
   // Under a learned ranking or in a pod, no one price would have won for a loser, and a guess would mislead.
   const isByPrice = auction.pricing !== 'myerson' && auction.capacity === undefined;
   return {
@@ -167,8 +171,7 @@ function resultOf(
     code: codeOf(eligible, fate, winners),
     bidId: fate.bid,
     paymentMicros: fate.payment && toMicros(fate.payment),
-    minToWinMicros:
-      fate.won || isByPrice || !fates.some(({ won }) => won) ? toMicros(fate.minToWin) : undefined,
+    minToWinMicros: fate.won || isByPrice || !fates.some(({ won }) => won) ? toMicros(minToWin) : undefined,
   };
 }
 

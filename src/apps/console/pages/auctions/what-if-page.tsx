@@ -22,18 +22,19 @@ const EDITABLE_MAX = 12;
 async function startingPoint(
   { market, format, path }: MarketTools,
   chosenId: string | null,
-): Promise<{ request: AuctionRequest; isStored: boolean }> {
+): Promise<{ request: AuctionRequest; isStored: boolean; model: number | null }> {
   const id =
     chosenId ??
     (
       await unwrap(client.GET('/v1/markets/{market}/auctions', { params: { path, query: { limit: 1 } } }))
     ).auctions.at(0)?.id;
-  if (id === undefined) return { request: format.example(market), isStored: false };
+  if (id === undefined)
+    return { request: format.example(market), isStored: false, model: market.activeModel };
   const stored = await unwrap(
     client.GET('/v1/markets/{market}/auctions/{id}', { params: { path: { ...path, id } } }),
   );
   const request = { ...stored.request, expiresAt: undefined };
-  return { request: format.asCleared?.(request, stored) ?? request, isStored: true };
+  return { request: format.asCleared?.(request, stored) ?? request, isStored: true, model: stored.model };
 }
 
 export function WhatIfPage(): ReactNode {
@@ -51,10 +52,11 @@ export function WhatIfPage(): ReactNode {
       about="Change any number and see what would happen under today's settings. Nothing is stored, and nobody is charged."
     >
       <Loaded query={start} height={420}>
-        {({ request, isStored }) => (
+        {({ request, isStored, model }) => (
           <WhatIf
             key={id}
             initial={request}
+            initialModel={model ?? 0}
             title={isStored ? `Starting from auction ${request.id}` : 'An example auction'}
           />
         )}
@@ -63,10 +65,16 @@ export function WhatIfPage(): ReactNode {
   );
 }
 
-function WhatIf({ initial, title }: { initial: AuctionRequest; title: string }): ReactNode {
-  const { market, format, path } = useMarket();
+interface WhatIfProps {
+  initial: AuctionRequest;
+  initialModel: number;
+  title: string;
+}
+
+function WhatIf({ initial, initialModel, title }: WhatIfProps): ReactNode {
+  const { format, path } = useMarket();
   const [request, setRequest] = useState(initial);
-  const [model, setModel] = useState(market.activeModel ?? 0);
+  const [model, setModel] = useState(initialModel);
   const [body] = useDebouncedValue(request, 200);
   const models = api.useQuery('get', '/v1/markets/{market}/models', { params: { path } }).data?.models ?? [];
   const result = useQuery({

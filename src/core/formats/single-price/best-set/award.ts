@@ -28,6 +28,18 @@ export function awardBestSet(rankedBids: RankedBid[], auction: Auction, isHurrie
   return best.winners.map((_, slot) => best.awardAt(slot));
 }
 
+/** For each of the losers, the step at which it would join the best set. Undefined for one that can never fit. */
+export function entriesToBestSet(
+  rankedBids: RankedBid[],
+  losers: RankedBid[],
+  auction: Auction,
+): (loser: RankedBid) => Step[] | undefined {
+  const admitted = new Set(rankedBids.map(({ index }) => index));
+  const absent = losers.filter(({ index }) => !admitted.has(index)).map((loser) => ({ ...loser, weight: 0 }));
+  const best = new BestSet(rankedBids, auction, new StepLimit(true), absent);
+  return (loser) => best.entryOf(loser);
+}
+
 class BestSet {
   /** Places in `rankedBids`, in slot order. */
   readonly winners: number[] = [];
@@ -36,23 +48,29 @@ class BestSet {
   private readonly plan: Plan;
   private readonly search: Search;
   private readonly value: number;
+  private readonly absent: number[];
+  /** By the slot that each leaves free. */
+  private readonly searchesAround: Search[] = [];
 
+  /** `absentBids` cannot win. They are there so that room can be kept for them. */
   constructor(
     rankedBids: RankedBid[],
     private readonly auction: Auction,
     private readonly stepLimit: StepLimit,
+    absentBids: RankedBid[] = [],
   ) {
     const { id, positions } = auction;
     stepLimit.count((rankedBids.length ** 2 + (auction.conflicts?.length ?? 0)) / 10);
-    this.rankedBids = rankedBids.toSorted((one, other) => compareRanks(one, other, id));
+    this.rankedBids = rankedBids.toSorted((one, other) => compareRanks(one, other, id)).concat(absentBids);
+    this.absent = absentBids.map((_, at) => rankedBids.length + at);
     this.graph = conflictGraphOf(this.rankedBids, auction);
     this.plan = {
-      stages: positions ? rankedBids.map((_, bid) => [bid]) : stagesOf(this.graph),
+      stages: positions ? this.rankedBids.map((_, bid) => [bid]) : stagesOf(this.graph),
       weights: this.rankedBids.map(({ weight }) => weight),
       positions: positions?.map((clicks) => clicks / positions[0]),
     };
     this.search = new Search(this.graph, this.plan, stepLimit);
-    const best = this.search.best();
+    const best = this.search.best(this.absent);
     this.value = best.value;
     for (let link: Completion | undefined = best; link; link = link.rest) {
       if (link.bid !== undefined) this.winners.push(link.bid);
@@ -75,6 +93,22 @@ class BestSet {
       { clicks: 0, others: this.search.best(barred, held).value },
     ];
     return { ranked, steps: this.stepsAlong(lines, ranked) };
+  }
+
+  /** The least weight at which, in some slot, the loser makes up for what the others would give up. */
+  entryOf(loser: RankedBid): Step[] | undefined {
+    const { graph, plan } = this;
+    const place = this.rankedBids.findIndex(({ index }) => index === loser.index);
+    if (graph.sizes[place] > graph.capacity) return undefined;
+    const weights = (plan.positions ?? [1]).map((clicks, slot) => {
+      const positions = plan.positions?.toSpliced(slot, 1);
+      const search = (this.searchesAround[slot] ??= positions
+        ? new Search(graph, { ...plan, positions }, this.stepLimit)
+        : this.search);
+      return (this.value - search.best([...this.absent, place], [place]).value) / clicks;
+    });
+    const weight = this.weightNear(Math.min(...weights));
+    return [{ weight, share: 1, keptOnTie: () => Math.sign(this.clicksAt(loser, weight)) }];
   }
 
   /** A line for the winner's slot, for each lower one that it could fall to, and for losing. */
@@ -102,10 +136,7 @@ class BestSet {
         const crossing = (lower.others - others) / (clicks - lower.clicks);
         if (lower.clicks < clicks && crossing >= corner) [corner, line] = [crossing, lower];
       }
-      const rivalWeight =
-        this.plan.positions &&
-        this.plan.weights.find((weight) => Math.abs(weight - corner) < SAME_WEIGHT_MICROS);
-      const weight = rivalWeight ?? roundWeight(corner);
+      const weight = this.weightNear(corner);
       const share = (clicks - line.clicks) / lines[0].clicks;
       const clicksBelow = line.clicks;
       const keptOnTie = (): number =>
@@ -115,11 +146,19 @@ class BestSet {
     return steps;
   }
 
+  private weightNear(corner: number): number {
+    const { positions, weights } = this.plan;
+    const rivalWeight = positions && weights.find((weight) => Math.abs(weight - corner) < SAME_WEIGHT_MICROS);
+    return rivalWeight ?? roundWeight(corner);
+  }
+
   /** What the bid would win if it had this weight. */
   private clicksAt(ranked: RankedBid, weight: number): number {
     const changed = { ...ranked, weight };
-    const rankedBids = this.rankedBids.map((other) => (other === ranked ? changed : other));
-    const again = new BestSet(rankedBids, this.auction, this.stepLimit);
+    const others = this.rankedBids.filter(
+      ({ index }, at) => index !== ranked.index && !this.absent.includes(at),
+    );
+    const again = new BestSet([...others, changed], this.auction, this.stepLimit);
     const slot = again.winners.findIndex((winner) => again.rankedBids[winner] === changed);
     return slot < 0 ? 0 : (this.plan.positions?.[slot] ?? 1);
   }

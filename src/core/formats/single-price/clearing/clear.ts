@@ -25,6 +25,8 @@ export interface Trace {
   thresholds?: number[];
   /** The learned reserve, of each bid if they differ. */
   reserve?: number | number[];
+  /** What a signal model made of each bid, or of all alike, where bids rank by it and some lost. Null is no signal. */
+  signal?: number | null | (number | null)[];
   /** The lottery of the floor experiment that drew the reserve. */
   lottery?: number;
 }
@@ -84,6 +86,9 @@ export function clearAuction(
     : awardByRank(rankedBids, auction);
   const clearing = settle(awards, auction, settings);
   clearing.trace.reserve = reserve;
+  const signals = awards.length < auction.bids.length ? learned?.signals : undefined;
+  if (signals && pricingOf(auction, settings) === 'myerson')
+    clearing.trace.signal = signals.every((one) => one === signals[0]) ? signals[0] : Array.from(signals);
   if (learned?.lottery !== undefined) {
     // The experiment needs the floor even if nobody bid.
     clearing.trace.reserve = drawnFloorMicros(learned, settings);
@@ -93,7 +98,7 @@ export function clearAuction(
 }
 
 /** Gives each bid its reserve and weight, and leaves out those that can neither win nor keep another from winning. */
-function admit(
+export function admit(
   auction: Auction,
   settings: Settings,
   learned: Learned | null,

@@ -1,7 +1,8 @@
 import type { PastAuction } from '../../../contracts/format.js';
 import { fromMicros, toMicros } from '../../../base/money.js';
 import { downToStep, priceStepMicrosOf } from '../../../base/price-step.js';
-import type { Trace } from './clear.js';
+import type { Learned, Trace } from './clear.js';
+import { loserThresholdsMicros } from './loser-thresholds.js';
 import { conflictTest, groupLimitOf } from '../terms/constraints.js';
 import { breakEvenMicros, sellerFloorMicros } from '../terms/ranked-bid.js';
 import {
@@ -12,6 +13,8 @@ import {
   type PricingRule,
   type Settings,
 } from '../terms/request.js';
+import type { Ranking } from '../terms/ranking.js';
+import { ReserveRule } from '../terms/rules.js';
 
 type Reason =
   | 'won'
@@ -38,24 +41,31 @@ export interface BidFate {
   /** The lowest price at which it could win alone: the highest of the floor, the cost and the learned reserve. */
   reserve: number;
   payment?: number;
-  /** A winner's threshold. For a loser, the lowest price paid, or its reserve if that is higher. */
-  minToWin: number;
+  /** Its threshold. Absent for a loser that no price would have saved, or whose threshold was not worked out. */
+  minToWin?: number;
 }
 
 type Past = Pick<PastAuction<Settings, Auction, Trace>, 'request' | 'trace' | 'settings'>;
 
-export function explainAuction(past: Past): { pricing: PricingRule; bids: BidFate[] } {
+/** Gives each bid the reserve that it carries as its signal. */
+const STORED_RESERVES: Ranking = { ruleFor: (reserveMicros) => new ReserveRule(reserveMicros) };
+
+/** `learned` is the model's part in the auction, or null if it had none. Without it, losers get no threshold. */
+export function explainAuction(
+  past: Past,
+  learned?: Learned | null,
+): { pricing: PricingRule; bids: BidFate[] } {
   const { request, trace, settings } = past;
   const slotOf = new Map(trace.won.map((index, slot) => [index, slot]));
-  const lowestPaidMicros = trace.paid.length > 0 ? Math.min(...trace.paid) : 0;
+  const thresholds = learned === undefined ? undefined : thresholdsOfLosers(past, learned);
   const priceStepMicros = priceStepMicrosOf(settings);
   const whyLost = lossReasons(past);
   const bids = request.bids.map((bid, index): BidFate => {
     const slot = slotOf.get(index);
     const floor = sellerFloorMicros(bid, request, settings);
     const breakEven = breakEvenMicros(bid, toMicros(request.cost ?? 0), priceStepMicros);
-    const learned = Array.isArray(trace.reserve) ? trace.reserve[index] : (trace.reserve ?? 0);
-    const reserve = Math.max(floor, breakEven, bid.pricing ? 0 : learned);
+    const reserve = Math.max(floor, breakEven, bid.pricing ? 0 : storedReserveMicros(trace, index));
+    const threshold = slot === undefined ? thresholds?.get(index) : (trace.thresholds ?? trace.paid)[slot];
     const givenMicros = toMicros(bid.price);
     const price = downToStep(givenMicros, priceStepMicros);
     let reason: Reason;
@@ -73,12 +83,25 @@ export function explainAuction(past: Past): { pricing: PricingRule; bids: BidFat
       floor: fromMicros(floor),
       reserve: fromMicros(reserve),
       payment: slot === undefined ? undefined : fromMicros(trace.paid[slot]),
-      minToWin: fromMicros(
-        slot === undefined ? Math.max(reserve, lowestPaidMicros) : (trace.thresholds ?? trace.paid)[slot],
-      ),
+      minToWin: threshold && fromMicros(threshold),
     };
   });
   return { pricing: pricingOf(request, settings), bids };
+}
+
+function storedReserveMicros({ reserve = 0 }: Trace, index: number): number {
+  return Array.isArray(reserve) ? reserve[index] : reserve;
+}
+
+function thresholdsOfLosers(
+  { request, trace, settings }: Past,
+  learned: Learned | null,
+): Map<number, number> {
+  if (!learned || pricingOf(request, settings) === 'myerson')
+    return loserThresholdsMicros(request, settings, learned, trace.won);
+  // Where bids rank by price, the stored reserves are all that the model did.
+  const signals = Float64Array.from(request.bids, (_, index) => storedReserveMicros(trace, index));
+  return loserThresholdsMicros(request, settings, { ranking: STORED_RESERVES, signals }, trace.won);
 }
 
 /** Returns what kept a bid that met its reserve from joining the winners. */

@@ -59,6 +59,24 @@ export function awardByRank(rankedBids: RankedBid[], auction: Auction): Award[] 
   return awards;
 }
 
+/** For a loser, the step past the first bid whose win left no room for it. There is none if it always had room. */
+export function entriesByRank(rankedBids: RankedBid[], auction: Auction): (loser: RankedBid) => Step[] {
+  const order = new RankOrder(rankedBids, auction);
+  const usedUpAt = new Map<Counter, number>();
+  for (let rank = 0; rank < order.length && order.slots.winsLeft > 0; rank++) {
+    const taken = order.at(rank);
+    if (!fits(taken)) continue;
+    count(taken, 1);
+    for (const counter of [taken.bidder, taken.group, taken.slots])
+      if (counter.winsLeft === 0) usedUpAt.set(counter, rank);
+  }
+  return (loser) => {
+    const { bidder, group, slots } = order.counted(loser);
+    const rank = Math.min(...[bidder, group, slots].map((counter) => usedUpAt.get(counter) ?? Infinity));
+    return rank === Infinity ? [] : [stepPast(order.at(rank).ranked, loser, 1, auction)];
+  };
+}
+
 /** Most auctions have few slots and no other limit, so only the leaders' best bids matter. */
 function awardFewSlots(rankedBids: RankedBid[], slots: number, auction: Auction): Award[] {
   const leaders: RankedBid[] = [];
@@ -168,7 +186,7 @@ class RankOrder {
     return this.sorted[rank];
   }
 
-  private counted(ranked: RankedBid): Counted {
+  counted(ranked: RankedBid): Counted {
     const { auction, slots } = this;
     const limit = groupLimitOf(ranked.bid, auction);
     const bidder = counterIn(this.bidders, competitorOf(ranked.bid), auction.winsPerBidder ?? 1);

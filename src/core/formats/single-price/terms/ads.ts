@@ -77,6 +77,16 @@ export function parseStoredRequest(json: string): BaseRequest {
   return ads ? withAds(sent, ads) : sent;
 }
 
+/** A request with the ads of a stored auction, if it calls for the same ones. */
+export function withStoredAds(sent: BaseRequest, storedJson: string): BaseRequest | undefined {
+  const stored = JSON.parse(storedJson);
+  const callOf = ({ items, category, query }: Partial<Auction>): string =>
+    JSON.stringify([items?.map(({ id }) => id), category, query]);
+  return stored.ads && callOf(stored) === callOf(sent as Auction)
+    ? withAds(sent as Auction, stored.ads)
+    : undefined;
+}
+
 /** The same without what campaigns added, as a retry would send it. */
 export function parseSentRequest(json: string): BaseRequest {
   const { market: _market, ads: _ads, ...sent } = JSON.parse(json);

@@ -4,7 +4,7 @@ import { LIMITS } from '../../../../../src/core/base/limits.js';
 import { seededRandom } from '../../../../../src/core/base/random.js';
 import { explainAuction } from '../../../../../src/core/formats/single-price/clearing/explain.js';
 import { salesOf } from '../../../../../src/core/formats/single-price/learning/auction-floors.js';
-import { clear } from './support.js';
+import { clear, RANKINGS } from './support.js';
 
 const CASES: any[] = JSON.parse(readFileSync(new URL('cases.json', import.meta.url), 'utf8'));
 
@@ -12,7 +12,10 @@ it.each(CASES)('$name', ({ auction, settings, model, winners, reasons, minToWin,
   if (error) return expect(() => clear(auction, settings, model)).toThrow(error);
   const cleared = clear(auction, settings, model);
   expect(cleared.winners).toEqual(winners);
-  const { bids } = explainAuction({ ...cleared, trace: JSON.parse(JSON.stringify(cleared.trace)) });
+  const { bids } = explainAuction(
+    { ...cleared, trace: JSON.parse(JSON.stringify(cleared.trace)) },
+    model ? { ranking: RANKINGS[model] } : null,
+  );
   if (reasons) expect(bids.map(({ reason }) => reason)).toEqual(reasons);
   if (minToWin) expect(bids.map((fate) => fate.minToWin)).toEqual(minToWin);
 });

@@ -181,6 +181,34 @@ describe('any auction', () => {
     }));
 });
 
+it('gives a loser the price from which it would have won, as bisection finds it', () => {
+  const deal = fc.record({ pricing: fc.constantFrom('second-price', 'fixed-price'), floor: price });
+  const varied = fc
+    .tuple(markets({ ownBids: true }), maybe(fc.constantFrom(0.01, 0.7)), maybe(deal))
+    .map(([{ auction, settings, model }, priceStep, terms]) => ({
+      auction: { ...auction, bids: auction.bids.map((bid, n) => (n === 2 ? { ...bid, ...terms } : bid)) },
+      settings: { ...settings, priceStep },
+      model,
+    }));
+  holds(varied, (market) => {
+    const learned = market.model ? { ranking: RANKINGS[market.model] } : null;
+    const losers = explainAuction(run(market), learned).bids.filter(({ won }) => !won);
+    if (losers.length === 0) return;
+    const { bid, minToWin } = losers[Number(market.auction.id) % losers.length];
+    let [losing, winning] = [-1, 2 ** 34];
+    if (clicksAt(market, bid!, winning) === 0) return expect(minToWin).toBeUndefined();
+    while (winning - losing > 1) {
+      const middle = Math.floor((losing + winning) / 2);
+      if (clicksAt(market, bid!, middle) > 0) winning = middle;
+      else losing = middle;
+    }
+    // A price that only ties is the threshold, whoever wins the tie.
+    expect([0, Math.round(1e6 * (market.settings.priceStep ?? MICRO))]).toContain(
+      winning - Math.round(1e6 * minToWin!),
+    );
+  });
+});
+
 describe('with a price step', () => {
   const stepped = (options = {}) =>
     fc
@@ -198,7 +226,7 @@ describe('with a price step', () => {
       for (const pricing of [undefined, 'first-price']) {
         const { bids } = explainAuction(run({ ...market, auction: { ...market.auction, pricing } }));
         for (const [n, { payment, floor, reserve, minToWin, won }] of bids.entries()) {
-          const amounts = [payment ?? 0, floor, reserve, minToWin];
+          const amounts = [payment ?? 0, floor, reserve, minToWin ?? 0];
           expect(amounts.filter((amount) => toMicros(amount) % toMicros(market.settings.priceStep))).toEqual(
             [],
           );

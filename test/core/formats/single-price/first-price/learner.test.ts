@@ -4,6 +4,8 @@ import { hierarchicalPosteriors } from '../../../../../src/core/formats/single-p
 import { prebidFileOf } from '../../../../../src/core/formats/single-price/first-price/prebid-file.js';
 import { compress } from '../../../../../src/core/formats/single-price/first-price/prebid-rules.js';
 import { trialsOf } from '../../../../../src/core/formats/single-price/first-price/trials.js';
+import { singleBand } from '../../../../../src/core/formats/single-price/model/model.js';
+import { audit } from '../../../../../src/core/learning/audit/audit.js';
 import { LIMITS } from '../../../../../src/core/base/limits.js';
 import { seededRandom } from '../../../../../src/core/base/random.js';
 import { SampleBuilder } from '../../../../../src/core/samples/builder.js';
@@ -20,6 +22,26 @@ it('says how many sales it needs', async () => {
   const market = new SimulatedMarket(placementsOf('best-responding'), 7);
   market.run(50);
   await expect(market.refit()).rejects.toThrow('need 100 sales');
+});
+
+it("holds the bids of an audit to the model's chosen floor", async () => {
+  const firstPrice = {
+    tag: 1,
+    weights: [1, 99],
+    splits: [],
+    floors: [[2e6, 0]],
+    revenueMax: 1e9,
+    prebid: { fields: [], rules: [], default: 0 },
+  };
+  const model = await format.loadModel({ parameters: { reserves: singleBand(0), firstPrice } });
+  const builder = new SampleBuilder();
+  addRows(builder, [{ pricing: 'first-price', price: 3e6 }]);
+  const options = { settings: FIRST_PRICE, model, options: {}, random: seededRandom(1), reportProgress() {} };
+  // A sole bidder could have bid the floor, and no less.
+  expect((await audit(format, splitIntoAuctions(builder.finish()), options)).regret.worstBidder).toBeCloseTo(
+    1,
+    1,
+  );
 });
 
 describe('a market with both kinds of traffic', () => {

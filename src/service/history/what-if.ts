@@ -1,0 +1,42 @@
+import type { BaseRequest } from '../../core/contracts/format.js';
+import type { Queries } from '../../platform/database/sql.js';
+import { clear } from '../auctions/clear.js';
+import { explained } from '../auctions/past-auction.js';
+import type { StoredAuction } from '../journal/auction-records.js';
+import { ARM, isServed } from '../markets/arms.js';
+import type { Market, Terms } from '../markets/market.js';
+import { loadModel } from '../markets/model-store.js';
+
+/**
+ * Clears an auction and explains it, and stores nothing. One with the id of a `stored` auction gets that one's model,
+ * strength, time and draws, so that only its edits change the outcome. `version` is another model, or 0 for none.
+ */
+export async function whatIf(
+  sql: Queries,
+  market: Market,
+  given: BaseRequest,
+  stored: StoredAuction | undefined,
+  version: number | undefined,
+): Promise<object> {
+  const { format, settings } = market;
+  const storedVersion = stored && (isServed(stored.arm) ? stored.model : 0);
+  version ??= storedVersion ?? market.activeModel ?? 0;
+  const loaded = version === 0 ? null : await loadModel(sql, market.id, version, format);
+  const trace = stored && JSON.parse(stored.trace);
+  let request = stored ? { ...(format.asCleared?.(given, trace) ?? given), expiresAt: undefined } : given;
+  let terms: Terms;
+  if (stored && loaded && version === storedVersion) {
+    const quotedReserveMicros = stored.quotedReserveMicros ?? undefined;
+    terms = { ...market.termsWith(stored.arm, loaded), quotedReserveMicros };
+  } else {
+    // Bidders are taken to have been told this model's own first-price floor, or it would not bind.
+    const chosen = loaded && { ...loaded, model: format.withoutExperiment?.(loaded.model) ?? loaded.model };
+    terms = { ...market.termsWith(chosen ? ARM.model : ARM.noModel, chosen), quotedReserveMicros: Infinity };
+    if (stored && chosen) request = Object.assign(request, { toldFloor: undefined });
+  }
+  if (stored) terms = { ...terms, repeatsMs: stored.atMs, atMs: terms.atMs && (trace.atMs ?? stored.atMs) };
+  const { traceJson, answerJson } = await clear(market, { request, requestJson: '' }, terms, true);
+  const clearedBy = loaded && { ...loaded, strength: terms.strength };
+  const past = { request, trace: JSON.parse(traceJson), settings, holdout: false, quotedReserveMicros: null };
+  return explained(format, { ...past, clearedBy }, answerJson);
+}
