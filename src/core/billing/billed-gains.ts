@@ -1,8 +1,5 @@
 // Restates the gains that auctions were expected to bring in the money that has been billed for them.
-import { type Experiment, type Moments, scaledMoments } from '../learning/lift.js';
-
-/** Clicks are few, so two sides get rates of their own only when those differ by this many standard errors. */
-const DIFFERENCE_STANDARD_ERRORS = 3;
+import { type Experiment, type Moments, RATES_DIFFER_Z, scaledMoments } from '../learning/lift.js';
 
 /** The totals of some auctions, in the market's currency. */
 export interface Sales {
@@ -41,5 +38,5 @@ function ratesDiffer(model: Sales, holdout: Sales, both: Sales): boolean {
   const oddsAgainstClick = Math.max(0, both.cleared / both.paid - 1);
   const relativeVariance = ({ gains }: Sales): number => (oddsAgainstClick * gains.squares) / gains.sum ** 2;
   const standardError = billingRate(both) * Math.sqrt(relativeVariance(model) + relativeVariance(holdout));
-  return Math.abs(billingRate(model) - billingRate(holdout)) > DIFFERENCE_STANDARD_ERRORS * standardError;
+  return Math.abs(billingRate(model) - billingRate(holdout)) > RATES_DIFFER_Z * standardError;
 }

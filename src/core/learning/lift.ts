@@ -90,3 +90,6 @@ export function liftAsShare(lift: number, modelGain: number): number | null {
     ? lift / Math.abs(baseline)
     : null;
 }
+
+/** Clicks are few, so two sides get billing rates of their own only when those differ by this many standard errors. */
+export const RATES_DIFFER_Z = 3;

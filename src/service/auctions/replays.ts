@@ -4,6 +4,7 @@ import { hashText } from '../../core/base/hash.js';
 import { LIMITS } from '../../core/base/limits.js';
 import { MICROS_PER_UNIT } from '../../core/base/money.js';
 import { Problem } from '../../core/base/problem.js';
+import { sum } from '../../core/base/statistics.js';
 import {
   type BaseRequest,
   type Clearing,
@@ -74,13 +75,16 @@ export function replayOf(
 
 /** `moneyPerPrice` is what a price of 1 comes to, which is not 1 where prices are by the thousand. */
 export function observationOf(
-  request: BaseRequest & { signal?: number; cost?: number },
+  request: BaseRequest & { signal?: number; cost?: number; positions?: number[] },
   { gainMicros, filled, replay }: { gainMicros: number; filled: number; replay: Replay | undefined },
   moneyPerPrice: number,
 ): Observation {
   const scale = moneyPerPrice / MICROS_PER_UNIT;
   const gain = scale * gainMicros;
   const { bids, pricedBids, logPrices } = bidSumsOf(request.bids);
+  const { cost = 0, positions } = request;
+  // The cost of a slot counts by the weight of its position, as its payment does.
+  const shown = cost > 0 && positions ? sum(positions.slice(0, filled)) : filled;
   return {
     bids,
     pricedBids,
@@ -89,7 +93,7 @@ export function observationOf(
     signal: request.signal,
     gain,
     filled,
-    billable: gain + moneyPerPrice * filled * (request.cost ?? 0),
+    billable: gain + moneyPerPrice * shown * cost,
     replay: replay && {
       weight: replay.weight,
       sales: replay.sales.map((sale) => ({ gain: scale * sale.gain, filled: sale.filled })),

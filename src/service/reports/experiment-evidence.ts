@@ -4,6 +4,12 @@ import type { Queries } from '../../platform/database/sql.js';
 import { readExperimentTotals } from '../books/experiment-days.js';
 import type { Market } from '../markets/market.js';
 
+type ObservedRow = Pick<Totals, 'day' | 'auctions' | 'filled' | 'bids' | 'pricedBids' | 'logPrices'> & {
+  label: string;
+  revenue: number;
+  squares: number;
+};
+
 /** The totals of the market's own auctions, with those of auctions that ran elsewhere on its floors. */
 export async function readEvidence(
   sql: Queries,
@@ -14,27 +20,21 @@ export async function readEvidence(
   const table = new TotalsTable();
   for (const totals of await readExperimentTotals(sql, market.id, fromDay, toDay)) table.add(totals);
   // Earlier observations ran on the floors of others.
-  const observed = await sql.query<{
-    day: number;
-    label: string;
-    auctions: number;
-    revenue: number;
-    squares: number;
-  }>(
-    `SELECT day, label, auctions::float8, revenue, revenue_squares AS squares FROM observation_tallies
-     WHERE market_id = $1 AND day >= $2 AND day < $3`,
+  const observed = await sql.query<ObservedRow>(
+    `SELECT day, label, auctions - unvalued AS auctions, revenue, revenue_squares AS squares, filled, bids,
+       priced_bids AS "pricedBids", log_prices AS "logPrices"
+     FROM observation_tallies WHERE market_id = $1 AND day >= $2 AND day < $3`,
     [market.id, Math.max(fromDay, market.experiment?.plan.startedDay ?? toDay), toDay],
   );
   const scale = market.settings.priceUnit === 'thousand' ? 1 / 1000 : 1;
-  for (const { day, label, auctions, revenue, squares } of observed) {
+  for (const { label, revenue, squares, ...counts } of observed) {
     const gain = scale * revenue;
     table.add({
       ...noSums(),
-      day,
+      ...counts,
       strength: label === 'skipped' || label === 'undrawn' ? 0 : 1,
       isHoldout: label === 'skipped',
-      auctions,
-      bids: auctions,
+
       gain,
       gainSquares: scale ** 2 * squares,
       billable: gain,

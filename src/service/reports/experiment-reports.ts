@@ -6,17 +6,24 @@ import { daysHolding, type Period } from '../books/period.js';
 import { Posting } from '../books/posting.js';
 import type { Market } from '../markets/market.js';
 import { readEvidence } from './experiment-evidence.js';
-import { type AnalysisTask, type Answer, nothingAdded } from './experiment.worker.js';
+import type { ExperimentReport } from './experiment.dto.js';
+import { type Analysis, type AnalysisTask, type Answer, nothingAdded } from './experiment.worker.js';
 
-function idle({ strength, settings, activeModel }: Market, phase: 'off' | 'waiting', note: string): Answer {
-  const experiment = {
-    phase,
-    summary: `${note[0].toUpperCase()}${note.slice(1)}.`,
-    strength: activeModel === null || settings.shadow ? 0 : strength,
-    nextDecision: null,
-    answerBy: null,
+type Standing = Pick<ExperimentReport, 'phase' | 'summary' | 'strength' | 'nextDecision' | 'answerBy'>;
+
+/** Why the experiment is not running, if it is not. */
+function pauseOf(market: Market): { note: string; standing: Standing } | undefined {
+  const { settings, activeModel } = market;
+  const strength = activeModel === null || settings.shadow ? 0 : market.strength;
+  const paused = (phase: Standing['phase'], note: string): ReturnType<typeof pauseOf> => {
+    const summary = `${note[0].toUpperCase()}${note.slice(1)}.`;
+    return { note, standing: { phase, summary, strength, nextDecision: null, answerBy: null } };
   };
-  return { ...nothingAdded(note), experiment: { ...experiment, strengths: [], buyers: null, days: [] } };
+  if (settings.shadow) return paused('off', 'bidders cannot react to a model in shadow mode');
+  if (!market.isExperimenting) return paused('off', 'experiments are off, since holdout is 0');
+  if (!market.experiment) return paused('waiting', 'the experiment starts with the first model');
+  if (activeModel !== null) return undefined;
+  return paused(market.experiment.plan.phase === 'losing' ? 'losing' : 'waiting', 'no model is in service');
 }
 
 /** What models added once buyers had reacted, and what the experiment is doing. */
@@ -31,22 +38,27 @@ export class ExperimentReports implements OnApplicationShutdown {
 
   async report(market: Market, period: Period): Promise<Answer> {
     if (!market.hasLearners) return nothingAdded('this format has no models');
-    if (market.settings.shadow) return idle(market, 'off', 'bidders cannot react to a model in shadow mode');
-    if (!market.isExperimenting) return idle(market, 'off', 'experiments are off, since holdout is 0');
-    if (!market.experiment) return idle(market, 'waiting', 'the experiment starts with the first model');
+    const pause = pauseOf(market);
+    if (!market.experiment) {
+      const { note, standing } = pause!;
+      return { ...nothingAdded(note), experiment: { ...standing, strengths: [], buyers: null, days: [] } };
+    }
 
     const { fromDay = 0, toDay } = daysHolding(market.calendar, period, market.nowMs());
     await this.posting.catchUp(market);
     // The days around a period say as much about how buyers react as those within it.
     const totals = await readEvidence(this.database, market, fromDay - MEMORY_DAYS, toDay + MEMORY_DAYS);
-    return this.threads.run<Answer>('analyse', {
+    const answer = await this.threads.run<Analysis>('analyse', {
       totals,
       now: market.calendar.fractionalDayOf(market.nowMs()),
       state: market.experiment,
       fromDay,
       toDay,
-      isOutOfService: market.activeModel === null,
     } satisfies AnalysisTask);
+    if (!pause) return answer;
+    // What was measured before the pause still stands.
+    const added = answer.added || market.isExperimenting ? answer : nothingAdded(pause.note);
+    return { ...added, experiment: { ...answer.experiment, ...pause.standing } };
   }
 
   async onApplicationShutdown(): Promise<void> {

@@ -40,7 +40,12 @@ export const ExperimentReport = Type.Object({
   strengths: Type.Array(
     Type.Object({
       strength: Type.Number(),
-      gainAtUnchangedBids: Type.Number({ description: 'As a share of the gain with no model.' }),
+      gainAtUnchangedBids: Nullable(
+        Type.Number({
+          description:
+            'As a share of the gain with no model. Null where that is under half of the gain with it.',
+        }),
+      ),
       lift: Nullable(Type.Object(Range, { description: 'The same, once buyers have reacted.' })),
     }),
   ),

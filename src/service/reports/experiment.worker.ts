@@ -27,7 +27,7 @@ interface Task {
 }
 
 export type DecisionTask = Task & { seed: number };
-export type AnalysisTask = Task & { fromDay: number; toDay: number; isOutOfService: boolean };
+export type AnalysisTask = Task & { fromDay: number; toDay: number };
 
 export interface Decision {
   plan: Plan;
@@ -35,7 +35,8 @@ export interface Decision {
   bestLift: number;
 }
 
-export type Answer = Added & { experiment?: ExperimentReport };
+export type Analysis = Added & { experiment: ExperimentReport };
+export type Answer = Added & Partial<Analysis>;
 
 export const nothingAdded = (liftNote: string): Added => ({ added: null, lift: null, liftNote });
 
@@ -48,8 +49,8 @@ export function decide(task: DecisionTask): Decision {
   return { plan, bestLift: bestStrength(findings).lift.estimate };
 }
 
-export function analyse(task: AnalysisTask): Answer {
-  const { fromDay, toDay, isOutOfService } = task;
+export function analyse(task: AnalysisTask): Analysis {
+  const { fromDay, toDay } = task;
   const { plan, buyers: counts, pastBuyers = [] } = task.state;
   const findings = findingsOf(task);
   const { history, isInformed } = findings;
@@ -59,15 +60,15 @@ export function analyse(task: AnalysisTask): Answer {
   return {
     ...addedOver(days, findings, findings.added(fromDay, toDay)),
     experiment: {
-      phase: isOutOfService && plan.phase !== 'losing' ? 'waiting' : plan.phase,
-      summary: isOutOfService ? 'No model is in service.' : describePlan(plan),
-      strength: isOutOfService ? 0 : plan.strength,
-      nextDecision: isOutOfService ? null : dateOfDay(plan.untilDay),
+      phase: plan.phase,
+      summary: describePlan(plan),
+      strength: plan.strength,
+      nextDecision: dateOfDay(plan.untilDay),
       answerBy,
       strengths: STRENGTHS.slice(1).map((strength, at) => ({
         strength,
-        gainAtUnchangedBids: history.pressures[at + 1].gain,
-        lift: isInformed ? findings.longRunLift(strength) : null,
+        gainAtUnchangedBids: history.hasShares ? history.pressures[at + 1].gain : null,
+        lift: isInformed && history.hasShares ? findings.longRunLift(strength) : null,
       })),
       buyers: changes
         ? {
@@ -89,7 +90,7 @@ function addedOver(days: Day[], findings: Findings, added: Range | null): Added 
     return nothingAdded(
       'it takes three whole days with the model and three without to see how bidders react',
     );
-  if (days.length === 0) return nothingAdded('the period has no auctions');
+  if (days.length === 0) return nothingAdded('the experiment saw no auctions in this period');
   const each = <Value>(change: (amount: number) => Value): Record<keyof Range, Value> => ({
     estimate: change(added.estimate),
     low: change(added.low),

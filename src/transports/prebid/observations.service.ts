@@ -12,12 +12,12 @@ import {
   type Reading,
   readObservation,
 } from '../../core/formats/single-price/first-price/observation.js';
+import { bidSumsOf } from '../../core/learning/experiments/totals.js';
 import {
   addMoments,
   type Experiment,
   liftAsShare,
   liftOverHoldout,
-  type Moments,
   noMoments,
 } from '../../core/learning/lift.js';
 import { Database } from '../../platform/database/database.js';
@@ -72,10 +72,11 @@ export class ObservationsService {
     });
     const auctions = Object.fromEntries(OBSERVATION_LABELS.map((label) => [label, 0]));
     const experiments = new Map<number, Experiment>();
-    for (const { day, label, auctions: count, revenue: sum, revenueSquares: squares } of tallies) {
-      auctions[label] += count;
+    for (const { day, label, auctions: all, unvalued, revenue: sum, revenueSquares: squares } of tallies) {
+      auctions[label] += all;
       if (label === 'undrawn') continue;
       const experiment = getOrCreate(experiments, day, () => ({ model: noMoments(), holdout: noMoments() }));
+      const count = all - unvalued;
       addMoments(label === 'skipped' ? experiment.holdout : experiment.model, { count, sum, squares });
     }
     const lift = liftOverHoldout([...experiments.values()]);
@@ -117,18 +118,45 @@ function storageIdOf(id: string, sender: number | undefined, day: number): strin
   return `sent/${sender}/${day}/${hashText(id) % LIMITS.senderObservationsPerDayMax}`;
 }
 
+/** The columns of `observation_tallies` that are added up. */
+const NO_TALLY = {
+  auctions: 0,
+  unvalued: 0,
+  revenue: 0,
+  revenue_squares: 0,
+  filled: 0,
+  bids: 0,
+  priced_bids: 0,
+  log_prices: 0,
+};
+const SUMS = Object.keys(NO_TALLY) as (keyof typeof NO_TALLY)[];
+
 async function tally(transaction: Queries, marketId: number, added: Arrival[]): Promise<void> {
-  const totals = new Map<string, Moments & { day: number; label: string }>();
-  for (const { day, label, revenueMicros } of added) {
-    const total = getOrCreate(totals, `${day} ${label}`, () => ({ day, label, ...noMoments() }));
-    addMoments(total, { count: 1, sum: fromMicros(revenueMicros), squares: fromMicros(revenueMicros) ** 2 });
+  const totals = new Map<string, typeof NO_TALLY & { day: number; label: string }>();
+  for (const { day, label, revenueMicros, bids } of added) {
+    const total = getOrCreate(totals, `${day} ${label}`, () => ({ day, label, ...NO_TALLY }));
+    total.auctions++;
+    if (revenueMicros === undefined) {
+      total.unvalued++;
+      continue;
+    }
+    const { pricedBids, logPrices } = bidSumsOf(bids);
+    total.revenue += fromMicros(revenueMicros);
+    total.revenue_squares += fromMicros(revenueMicros) ** 2;
+    total.filled += Number(revenueMicros > 0);
+    total.bids += bids.length;
+    total.priced_bids += pricedBids;
+    total.log_prices += logPrices;
   }
-  const columns = ['day', 'label', 'count', 'sum', 'squares'] as const;
   await transaction.query(
-    `INSERT INTO observation_tallies AS t (market_id, day, label, auctions, revenue, revenue_squares)
-     SELECT $1, * FROM unnest($2::int[], $3::text[], $4::float8[], $5::float8[], $6::float8[]) ORDER BY 2, 3
-     ON CONFLICT (market_id, day, label) DO UPDATE SET auctions = t.auctions + excluded.auctions,
-       revenue = t.revenue + excluded.revenue, revenue_squares = t.revenue_squares + excluded.revenue_squares`,
-    [marketId, ...columns.map((column) => [...totals.values()].map((total) => total[column]))],
+    `INSERT INTO observation_tallies AS t (market_id, day, label, ${SUMS.join()})
+     SELECT $1, * FROM unnest($2::int[], $3::text[], ${SUMS.map((_, at) => `$${at + 4}::float8[]`).join()}) ORDER BY 2, 3
+     ON CONFLICT (market_id, day, label) DO UPDATE SET ${SUMS.map((sum) => `${sum} = t.${sum} + excluded.${sum}`).join()}`,
+    [
+      marketId,
+      ...(['day', 'label', ...SUMS] as const).map((column) =>
+        [...totals.values()].map((total) => total[column]),
+      ),
+    ],
   );
 }

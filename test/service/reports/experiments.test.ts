@@ -58,6 +58,9 @@ test('days with and without the model take turns, and the report holds what was 
   experiment.days.forEach((day, at) => expect(day.gainWithoutModel).toBeCloseTo(days[at].plain, 2));
   const [header, first] = (await report(market, '?format=csv')).split(/\r?\n/).map((line) => line.split(','));
   expect(Number(first[header.indexOf('added')])).toBeCloseTo(total.added.estimate, 6);
+
+  await server.call('PATCH', market, { holdout: 0 });
+  expect(await report(market)).toMatchObject({ total: { added: total.added }, experiment: { phase: 'off' } });
 });
 
 test('tells bidders who run out of budget from those who do not, and counts those who leave', async () => {
@@ -169,7 +172,9 @@ test("Prebid's file follows the strength, and its observations are measured", as
   const skipRates = [];
   for (let day = 1; day < 9; day++) skipRates.push(await observeDay(day));
   expect(skipRates).toEqual([10, 10, 10, 10, 0, 0, 0, 0]);
-  const [{ added }, truth] = [(await report(market)).total, 4 * 540 * 0.145];
+  const { total, experiment } = await report(market);
+  expect(experiment.days[5]).toMatchObject({ bidsPerAuction: 1, pricePaid: expect.closeTo(1.45, 6) });
+  const [{ added }, truth] = [total, 4 * 540 * 0.145];
   expect([added.low > 0, added.low < truth, truth < added.high]).toEqual([true, true, true]);
 });
 

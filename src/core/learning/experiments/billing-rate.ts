@@ -1,17 +1,10 @@
 // Turns expected gains into billed money, where a win is billed only on a click or an impression.
+import { addToGroup } from '../../base/groups.js';
 import { sum } from '../../base/statistics.js';
+import { RATES_DIFFER_Z } from '../lift.js';
+import type { Day } from './days.js';
 import { sumOf, type Totals } from './totals.js';
 
-/** Billed money for each unit that was billable, once every charge has come. */
-export interface BillingRates {
-  served: number;
-  plain: number;
-  /** The standard error of their ratio, or 0 where they are taken to be the same. */
-  ratioError: number;
-}
-
-/** Clicks are few, so the two rates are told apart only when they differ by this many standard errors. */
-const DIFFERENCE_Z = 3;
 /** The mean square of a charge over its squared mean, for amounts spread like an exponential. */
 const CHARGE_SPREAD = 2;
 
@@ -24,25 +17,70 @@ function shareArrived(ageDays: number, delayDays: number): number {
   );
 }
 
-/** `now` is the day number with its fraction. A buyer's costs are not billed to anyone, and count as they are. */
-export function billingRatesOf(totals: Totals[], now: number): BillingRates {
-  const all = sumOf(totals);
-  if (all.billable <= 0) return { served: 1, plain: 1, ratioError: 0 };
-  const delayDays = all.charges > 0 ? all.chargeDelayDays / all.charges : 0;
-  const rateOf = (rows: Totals[]): { rate: number; variance: number } => {
-    const { billed, charges, filled } = sumOf(rows);
-    const due = sum(rows.map(({ billable, day }) => billable * shareArrived(now - day, delayDays)));
-    const variance = (CHARGE_SPREAD * Math.max(0.01, 1 - charges / filled)) / charges;
-    return { rate: due > 0 ? billed / due : 0, variance };
-  };
-  const served = rateOf(totals.filter(({ strength }) => strength > 0));
-  const plain = rateOf(totals.filter(({ strength }) => strength === 0));
-  const ratioError = Math.sqrt(served.variance + plain.variance);
-  if (
-    Math.abs(Math.log(served.rate / plain.rate)) > DIFFERENCE_Z * ratioError &&
-    served.rate * plain.rate > 0
-  )
-    return { served: served.rate, plain: plain.rate, ratioError };
-  const { rate } = rateOf(totals);
-  return { served: rate, plain: rate, ratioError: 0 };
+/** Billed money for each unit that was billable, with the model over without it. */
+interface RateRatio {
+  ratio: number;
+  /** Its standard error, or 0 where the two rates are taken to be the same. */
+  error: number;
+}
+
+/** Rates change from day to day by themselves, so each day's served auctions are set against its own holdout. */
+function rateRatioOf(totals: Totals[]): RateRatio {
+  const byDay = new Map<number, Totals[]>();
+  for (const row of totals) addToGroup(byDay, row.day, row);
+  const sides = [true, false].map((isServed) => {
+    const side = { billed: 0, due: 0, charges: 0, filled: 0 };
+    for (const rows of byDay.values()) {
+      if (!rows.some(({ isHoldout }) => isHoldout)) continue;
+      const [all, own] = [sumOf(rows), sumOf(rows.filter(({ strength }) => strength > 0 === isServed))];
+      if (all.billable <= 0) continue;
+      side.billed += own.billed;
+      side.due += (all.billed * own.billable) / all.billable;
+      side.charges += own.charges;
+      side.filled += own.filled;
+    }
+    const variance = (CHARGE_SPREAD * Math.max(0.01, 1 - side.charges / side.filled)) / side.charges;
+    return { rate: side.billed / side.due, variance };
+  });
+  const [ratio, error] = [sides[0].rate / sides[1].rate, Math.sqrt(sides[0].variance + sides[1].variance)];
+  const differ = ratio > 0 && ratio < Infinity && Math.abs(Math.log(ratio)) > RATES_DIFFER_Z * error;
+  return differ ? { ratio, error } : { ratio: 1, error: 0 };
+}
+
+/** What each day will have been billed once every charge has come. A buyer's costs are billed to nobody, and count as they are. */
+export class Billing {
+  readonly servedOverPlain: RateRatio;
+  private readonly delayDays: number;
+  private readonly usualRate: number;
+
+  /** `now` is the day number with its fraction. */
+  constructor(
+    totals: Totals[],
+    private readonly now: number,
+  ) {
+    const { billed, charges, chargeDelayDays } = sumOf(totals);
+    this.delayDays = charges > 0 ? chargeDelayDays / charges : 0;
+    const due = sum(totals.map(({ billable, day }) => billable * shareArrived(now - day, this.delayDays)));
+    this.usualRate = due > 0 ? billed / due : 0;
+    this.servedOverPlain = rateRatioOf(totals);
+  }
+
+  /** Less the seller's cost. */
+  earnedOn(day: Day): number {
+    return day.gain + (this.rateOn(day) - 1) * day.billable;
+  }
+
+  /** The same, had the day's own bids met no model. */
+  earnedWithoutModelOn(day: Day): number {
+    const cost = (day.billable - day.gain) / Math.max(0.1, 1 - day.pressure.lostSales);
+    const billable = day.plainGain + cost;
+    const servedPart = day.billable > 0 ? 1 - ((1 - day.servedShare) * billable) / day.billable : 0;
+    const rate = this.rateOn(day) / (1 + servedPart * (this.servedOverPlain.ratio - 1));
+    return day.plainGain + (rate - 1) * billable;
+  }
+
+  private rateOn({ day, billed, billable }: Day): number {
+    if (billable <= 0) return 1;
+    return billed / billable + this.usualRate * (1 - shareArrived(this.now - day, this.delayDays));
+  }
 }

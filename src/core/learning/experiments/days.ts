@@ -1,7 +1,7 @@
 // The part of a model's effect that needs no days off: what it gains while buyers go on bidding as they do.
 import { addToGroup } from '../../base/groups.js';
 import { sum } from '../../base/statistics.js';
-import { STRENGTHS, type Sums, sumOf, type Totals } from './totals.js';
+import { STRENGTHS, sumOf, type Sums, type Totals } from './totals.js';
 
 /** What a strength does to buyers at unchanged bids, as shares of what happens with no model. */
 export interface Pressure {
@@ -26,6 +26,8 @@ export interface History {
   /** By place in `STRENGTHS`. */
   pressures: Pressure[];
   measuredBy: 'replay' | 'holdout';
+  /** False where so little is earned without a model that a share of it says nothing. */
+  hasShares: boolean;
   /** The standard error of the gain at unchanged bids, as a share of the plain gain at full strength. */
   gainError: number;
 }
@@ -79,9 +81,11 @@ function contrastWithHoldout(byDay: Totals[][]): HoldoutContrast | undefined {
   };
 }
 
+/** Where nothing is earned without a model, as with lone bidders, a share of that would have no bound. */
+const leastBaseOf = (gains: number[]): number => Math.abs(gains.at(-1)!) / 2;
+
 function replayedPressures({ replayedGains: gains, replayedFills: fills }: Sums): Pressure[] {
-  // Where nothing is earned without a model, as with lone bidders, a share of that would have no bound.
-  const base = Math.max(Math.abs(gains[0]), Math.abs(gains.at(-1)!) / 2);
+  const base = Math.max(Math.abs(gains[0]), leastBaseOf(gains));
   return STRENGTHS.map((_, at) => ({
     gain: shareOf(gains[at] - gains[0], base),
     lostSales: shareOf(fills[0] - fills[at], fills[0]),
@@ -94,7 +98,7 @@ function replayedPressures({ replayedGains: gains, replayedFills: fills }: Sums)
  */
 export function historyOf(totals: Totals[]): History {
   const groups = new Map<number, Totals[]>();
-  for (const row of totals) if (row.auctions > 0) addToGroup(groups, row.day, row);
+  for (const row of totals) addToGroup(groups, row.day, row);
   const byDay = [...groups.values()].sort(([one], [other]) => one.day - other.day);
   const served = sumOf(totals.filter(isServed));
   const holdout = contrastWithHoldout(byDay);
@@ -131,5 +135,6 @@ export function historyOf(totals: Totals[]): History {
   const gainError = isReplayed
     ? shareOf(Math.sqrt(served.replayVariance), served.replayedGains[0])
     : (holdout?.error ?? UNMEASURED_ERROR);
-  return { days, pressures, measuredBy: isReplayed ? 'replay' : 'holdout', gainError };
+  const hasShares = !isReplayed || Math.abs(served.replayedGains[0]) >= leastBaseOf(served.replayedGains);
+  return { days, pressures, hasShares, measuredBy: isReplayed ? 'replay' : 'holdout', gainError };
 }

@@ -1,5 +1,5 @@
 import { sum } from '../../base/statistics.js';
-import { type BillingRates, billingRatesOf } from './billing-rate.js';
+import { Billing } from './billing-rate.js';
 import { type Day, type History, historyOf } from './days.js';
 import type { Range } from './range.js';
 import { fallUnder, fitReaction, noReaction, rangeOver, type Reaction, varianceOfFall } from './reaction.js';
@@ -21,17 +21,19 @@ export class Findings {
   readonly history: History;
   readonly today: number;
   private readonly reaction: Reaction;
-  private readonly rates: BillingRates;
+  private readonly billing: Billing;
 
   /** `now` is the day number with its fraction. */
   constructor(
-    totals: Totals[],
+    allTotals: Totals[],
     now: number,
     readonly biddersRecur: boolean,
   ) {
     this.today = Math.floor(now);
+    // Charges may still come for auctions from before the totals were kept.
+    const totals = allTotals.filter(({ auctions }) => auctions > 0);
     this.history = historyOf(totals);
-    this.rates = billingRatesOf(totals, now);
+    this.billing = new Billing(totals, now);
     const hasServed = this.history.days.some(({ strength }) => strength > 0);
     this.reaction =
       biddersRecur && hasServed ? fitReaction(this.history, this.today) : noReaction(this.history);
@@ -39,7 +41,10 @@ export class Findings {
 
   /** Whether there have been enough days with and without the model to say anything. */
   get isInformed(): boolean {
-    const past = this.history.days.filter(({ day }) => day < this.today);
+    const { days } = this.history;
+    // Days before the first model are no trial: anything else may have changed at the same time.
+    const firstServedDay = days.find((day) => !isOff(day))?.day ?? Infinity;
+    const past = days.filter(({ day }) => day >= firstServedDay && day < this.today);
     const offCount = past.filter(isOff).length;
     return (
       past.length - offCount >= (this.biddersRecur ? DAYS_MIN : 1) &&
@@ -55,8 +60,7 @@ export class Findings {
   longRunLift(strength: Strength): Range {
     const pressure = this.history.pressures[STRENGTHS.indexOf(strength)];
     const sign = sum(this.history.days.map(({ gain }) => gain)) < 0 ? -1 : 1;
-    const { served, plain } = this.rates;
-    const billing = plain > 0 ? 1 + strength * (served / plain - 1) : 1;
+    const billing = 1 + strength * (this.billing.servedOverPlain.ratio - 1);
     return rangeOver(this.reaction, (account) => {
       const ratio = billing * (1 + sign * pressure.gain) * Math.exp(-sign * fallUnder(account, pressure));
       const variance =
@@ -67,24 +71,23 @@ export class Findings {
 
   /** What these days will have been billed once every charge has come, less the seller's cost. */
   earnedOn(days: Day[]): number {
-    const { served, plain } = this.rates;
-    return sum(days.map((day) => day.gain * (plain + day.servedShare * (served - plain))));
+    return sum(days.map((day) => this.billing.earnedOn(day)));
   }
 
   /** The billed money that models added from one day up to another, against never having used one. */
   added(fromDay = -Infinity, toDay = Infinity): Range | null {
     if (!this.isInformed) return null;
     const { days } = this.history;
-    const { plain } = this.rates;
+    const plainGains = days.map((day) => this.billing.earnedWithoutModelOn(day));
     const within = days.flatMap(({ day }, at) => (day >= fromDay && day < toDay ? at : []));
     const earned = this.earnedOn(within.map((at) => days[at]));
-    const pressed = sum(within.map((at) => days[at].strength * Math.abs(days[at].plainGain)));
-    const atOwnBids = sum(within.map((at) => days[at].plainGain));
+    const pressed = sum(within.map((at) => days[at].strength * Math.abs(plainGains[at])));
+    const atOwnBids = sum(within.map((at) => plainGains[at]));
     return rangeOver(this.reaction, (account) => {
       let never = 0;
       const gradient = { gain: 0, lostSales: 0 };
       for (const at of within) {
-        const [{ plainGain }, felt] = [days[at], this.reaction.felt[account.lag][at]];
+        const [plainGain, felt] = [plainGains[at], this.reaction.felt[account.lag][at]];
         const unpressed = plainGain * Math.exp(Math.sign(plainGain) * fallUnder(account, felt));
         never += unpressed;
         gradient.gain += Math.abs(unpressed) * felt.gain;
@@ -94,12 +97,12 @@ export class Findings {
         varianceOfFall(account, gradient) +
         (MISFIT * (never - atOwnBids)) ** 2 +
         (pressed * this.unexplainedError) ** 2;
-      return { mean: earned - plain * never, variance: plain ** 2 * variance };
+      return { mean: earned - never, variance };
     });
   }
 
   /** Where buyers recur, the days off also correct an error in the gain at unchanged bids, so it is not counted twice. */
   private get unexplainedError(): number {
-    return Math.hypot(this.biddersRecur ? 0 : this.history.gainError, this.rates.ratioError);
+    return Math.hypot(this.biddersRecur ? 0 : this.history.gainError, this.billing.servedOverPlain.error);
   }
 }

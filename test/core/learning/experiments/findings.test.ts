@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { randomNormal, seededRandom } from '../../../../src/core/base/random.js';
-import { billingRatesOf } from '../../../../src/core/learning/experiments/billing-rate.js';
+
 import { firstPlan, nextPlan } from '../../../../src/core/learning/experiments/controller.js';
 import { historyOf } from '../../../../src/core/learning/experiments/days.js';
 import { Findings } from '../../../../src/core/learning/experiments/findings.js';
@@ -85,6 +85,17 @@ describe('what was added', () => {
     expect(after(7)).not.toBeNull();
   });
 
+  test('is not read from the days before the first model', () => {
+    const { totals } = run(1, {});
+    const before = Array.from({ length: 60 }, (_, day) => ({ ...totals[5], day: day - 60 }));
+    const findings = new Findings([...before, ...totals.slice(0, 4)], 4, true);
+    expect(findings.added()).toBeNull();
+    expect(nextPlan(firstPlan(0), findings, seededRandom(1))).toMatchObject({
+      phase: 'measuring',
+      strength: 0,
+    });
+  });
+
   test('adds up over periods', () => {
     const { findings } = run(1, { takeBack: 0.5 });
     const parts = findings.added(0, 20)!.estimate + findings.added(20, 60)!.estimate;
@@ -158,10 +169,71 @@ test('the holdout stands in for replays that it contradicts', () => {
   expect(days[0].plainGain).toBeCloseTo(10_500, 6);
 });
 
-test('clicks that are still to come count', () => {
-  // Of what is billable, 30% is billed in the end, a day later on average. 1 - 1/e of the first day's is still out.
-  const billed = 300 * Math.exp(-1);
-  const sums = { auctions: 1, billable: 1000, billed, charges: 100, chargeDelayDays: 100, filled: 1000 };
-  const { served } = billingRatesOf([{ ...noSums(), ...sums, day: 0, strength: 1, isHoldout: false }], 1);
-  expect(served).toBeCloseTo(0.3, 6);
+describe('billed money', () => {
+  /** Days on which the model gains a tenth and loses a fifth of the sales. `rateOf` gives the share that is billed. */
+  function findingsWith(
+    rateOf: (day: number, isServed: boolean) => number,
+    { cost = 0, delayDays = 0 } = {},
+  ) {
+    const totals: Totals[] = [];
+    let truth = 0;
+    for (let day = 0; day < 30; day++) {
+      const isOn = day < 4 || (day >= 8 && day < 16) || day >= 24;
+      const sale = (isServed: boolean, auctions: number) => {
+        const filled = auctions * (isServed ? 0.8 : 1);
+        const billable = auctions * (isServed ? 3.3 : 3);
+        const billed = billable * rateOf(day, isServed);
+        return {
+          auctions,
+          filled,
+          billable,
+          billed,
+          gain: billable - cost * filled,
+          net: billed - cost * filled,
+        };
+      };
+      for (const [isServed, count] of isOn
+        ? ([
+            [true, 19_000],
+            [false, 1_000],
+          ] as const)
+        : ([[false, 20_000]] as const)) {
+        const [{ net, ...sums }, plain] = [sale(isServed, count), sale(false, count)];
+        truth += net - plain.net;
+        // Delays are exponential, and auctions are spread over their day.
+        const arrived =
+          1 - delayDays * Math.exp((day - 29) / (delayDays || 1)) * (1 - Math.exp(-1 / delayDays));
+        const charges = (arrived * sums.filled * sums.billed) / sums.billable;
+        const replays = isServed && {
+          replayed: count,
+          replayedGains: [plain.gain, sums.gain, sums.gain, sums.gain],
+          replayedFills: [plain.filled, sums.filled, sums.filled, sums.filled],
+        };
+        const billing = { billed: arrived * sums.billed, charges, chargeDelayDays: delayDays * charges };
+        totals.push({
+          ...noSums(),
+          ...sums,
+          ...replays,
+          ...billing,
+          day,
+          strength: isServed ? 1 : 0,
+          isHoldout: isOn && !isServed,
+        });
+      }
+    }
+    return { said: new Findings(totals, 30, false).added()!.estimate, truth };
+  }
+
+  test.each([
+    ['clicks halve on both sides', (day) => (day < 24 ? 0.4 : 0.2), {}],
+    ['a served day is voided', (day) => (day === 10 ? 0 : 1), {}],
+    ['a day off is refunded', (day) => (day === 5 ? 0 : 1), {}],
+    ['clicks are first sent in the second week', (day) => (day < 8 ? 0 : 0.3), {}],
+    ["the model's winners are clicked less", (_, isServed) => (isServed ? 0.4 : 0.5), {}],
+    ['the seller has a cost', () => 0.5, { cost: 1 }],
+    ['clicks are still to come', () => 0.3, { delayDays: 2 }],
+  ])('gives the truth when %s', (_, rateOf, options) => {
+    const { said, truth } = findingsWith(rateOf, options);
+    expect(said / truth).toBeCloseTo(1, 6);
+  });
 });

@@ -1,9 +1,9 @@
 import { Optional, type Static, Type } from '@sinclair/typebox';
 import { hashText } from '../../../base/hash.js';
 import { LIMITS } from '../../../base/limits.js';
-import { toMicros } from '../../../base/money.js';
-import { FEATURE_PREFIX, COLUMN, normalFeature, normalName } from '../../../samples/table.js';
+import { fromMicros, toMicros } from '../../../base/money.js';
 import { Amount, Closed, Features, Id, Label } from '../../../base/schema.js';
+import { COLUMN, FEATURE_PREFIX, normalFeature, normalName } from '../../../samples/table.js';
 import { BID_COLUMN } from '../terms/columns.js';
 import type { Settings } from '../terms/request.js';
 import type { FloorParameters } from './model.js';
@@ -52,8 +52,9 @@ export interface Reading {
   rows: Record<string, string | number | undefined>[];
   label: (typeof OBSERVATION_LABELS)[number];
   timeMs: number;
-  /** What counts towards the measured lift. */
-  revenueMicros: number;
+  bids: { price: number }[];
+  /** What counts towards the measured gain. A browser's word is capped by the floors in service, and undefined without them. */
+  revenueMicros: number | undefined;
 }
 
 const PREBID_COLUMNS = PREBID_FIELDS.map((field) => FEATURE_PREFIX + normalName(field));
@@ -104,7 +105,8 @@ export function readObservation(observation: Observation, context: ObservationCo
     ],
     label: isDrawn && tag !== 0 ? drawnLabel : 'undrawn',
     timeMs,
-    revenueMicros: isTrusted ? earned : Math.min(earned, floors?.revenueMax ?? 0),
+    revenueMicros: isTrusted ? earned : floors && Math.min(earned, floors.revenueMax),
+    bids: bids.map(({ price }) => ({ price: fromMicros(price) })),
   };
 }
 
