@@ -1,4 +1,5 @@
 import { describe, expect, test } from 'vitest';
+import { overspending } from '../support/budgets.js';
 import { kcatPath } from '../support/kafka.js';
 import { hasPostgres } from '../support/postgres.js';
 import { lacks } from '../support/processes.js';
@@ -41,6 +42,13 @@ test('the ledger notices an auction that is lost, unpublished or counted twice',
     'a1 did not reach the results topic',
     expect.stringContaining('totals are'),
   ]);
+});
+
+test('the audit of budgets notices each kind of overspending', () => {
+  const charges = [{ at: '2031-01-01T00:00:00Z', campaign: 'one', bidder: 'ash', amount: '2' }];
+  const campaigns = [{ name: 'one', budget: 1, dailyBudget: 1, spent: '1' }];
+  const balances = [{ bidder: 'ash', toppedUp: '1', balance: '0' }];
+  expect([...overspending(charges, { timeZone: 'UTC', campaigns, balances })]).toHaveLength(5);
 });
 
 test('the books notice a win billed twice, a charge that is lost, and a closed month that changes', () => {

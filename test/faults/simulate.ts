@@ -4,6 +4,7 @@ import { until } from '../support/processes.js';
 import type { Proxy } from '../support/proxy.js';
 import { BookTraffic } from './book-traffic.js';
 import { BOOK_MARKETS, Books } from './books.js';
+import { BudgetTraffic } from './budget-traffic.js';
 import { type Cluster, type DatabaseKind, startCluster } from './cluster.js';
 import { Ledger, MARKET } from './ledger.js';
 import { Links } from './links.js';
@@ -92,7 +93,8 @@ export async function simulateFaults(
   const books = BOOK_MARKETS.map((market) => new Books(market));
   const links = new Links(cluster, ledger, books);
   const bookTraffic = books.map((one) => new BookTraffic(links, one, trafficRandom));
-  const traffic = new Traffic(links, ledger, bookTraffic, trafficRandom);
+  const budgets = (['sale', 'click'] as const).map((unit) => new BudgetTraffic(links, unit, trafficRandom));
+  const traffic = new Traffic(links, ledger, [...bookTraffic, ...budgets], trafficRandom);
   const faults = faultsOf(cluster, links, random);
   const struck: Record<string, number> = {};
   // Each kind comes once before any comes twice, so that a short run has them all.
@@ -107,6 +109,7 @@ export async function simulateFaults(
   try {
     await cluster.replicas[0].createMarket({}, MARKET);
     for (const { name, settings } of BOOK_MARKETS) await cluster.replicas[0].createMarket(settings, name);
+    for (const market of budgets) await market.create(cluster.replicas[0]);
     let reported = await awaitRecovery(cluster, links, ledger, books);
     for (let done = 0; done < count; onProgress(done)) {
       traffic.start();
@@ -120,16 +123,18 @@ export async function simulateFaults(
       links.confirmStreams();
     }
     const inBooks = await auditBooks(cluster, links, bookTraffic);
+    const inBudgets = await Promise.all(budgets.map((market) => market.audit(cluster.replicas[0])));
     const { rows, packedBlocks } = await cluster.killAndReadStorage(MARKET);
     ledger.audit(rows, reported);
-    const checked = books.map(({ market, warehouse, charged, streamedIds, closed }) => ({
+    const inMarkets = books.map(({ market, warehouse, charged, streamedIds, closed }) => ({
       market: market.name,
       charges: warehouse.charges.length,
       eventsAnswered: charged.size,
       eventsStreamed: streamedIds.size,
       monthsClosed: closed.size,
     }));
-    const violations = [...ledger.violations, ...inBooks];
+    const checked = [...inMarkets, ...inBudgets.map(({ market, charges }) => ({ market, charges }))];
+    const violations = [...ledger.violations, ...inBooks, ...inBudgets.flatMap((market) => market.violations)];
     return { struck, answered: ledger.answered.size, stored: rows.length, checked, packedBlocks, violations };
   } finally {
     await cluster.stop();

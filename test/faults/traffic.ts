@@ -15,7 +15,7 @@ export class Traffic {
   constructor(
     private readonly links: Links,
     private readonly ledger: Ledger,
-    private readonly bookTraffic: BookTraffic[],
+    private readonly markets: Pick<BookTraffic, 'startRound'>[],
     private readonly random: Random,
   ) {}
 
@@ -31,7 +31,7 @@ export class Traffic {
       every(150, () => this.voidAuction(this.ledger.pick(this.ledger.auctions.slice(-200))?.id)),
       every(500, () => this.importFile(Math.floor(this.ledger.auctions.length / 200))),
       every(300, () => this.stream()),
-      ...this.bookTraffic
+      ...this.markets
         .flatMap((market) => market.startRound())
         .map(([pauseMs, act]) => every(pauseMs, act)),
     ];

@@ -122,6 +122,73 @@ describe('auctions with ads', () => {
   });
 });
 
+describe('an OpenRTB imp that calls for ads', () => {
+  const sell = (path: string, id: string, price: number, imp: object = {}) =>
+    server.call('POST', `${path}/openrtb/clear`, {
+      request: { id, imp: [{ id: '1', native: {}, ext: { outcry: { items: [{ id: 'boot' }] } }, ...imp }] },
+      responses: [{ bidder: 'dsp', response: { id, seatbid: [{ bid: [{ id: 'b', impid: '1', price, adm: 'ad' }] }] } }],
+    });
+
+  test('goes to the campaign or the bidder, at the price that the other sets', async () => {
+    const market = await marketWith({ acme: { ads: boot(2), budget: 10 } }, { priceUnit: 'thousand' });
+    const answer = await sell(market.path, 'low', 1.5);
+    expect(answer.seatbid).toMatchObject([
+      { seat: 'acme', bid: [{ impid: '1', price: 1.5, ext: { campaign: 'acme', item: 'boot' } }] },
+    ]);
+    expect(await sell(market.path, 'low', 1.5)).toEqual(answer);
+    expect(await market.send('impression', answer.seatbid[0].bid[0].ext)).toBe('0.0015');
+    expect((await market.get('campaigns/acme')).spent).toBe('0.0015');
+    expect((await sell(market.path, 'high', 3)).seatbid).toMatchObject([{ seat: 'dsp', bid: [{ price: 2 }] }]);
+    expect(await market.reasons({ id: 'high' })).toEqual({ dsp: 'won', acme: 'outbid' });
+    expect(await sell(market.path, 'private', 1, { pmp: { private_auction: 1 } })).toBe('');
+  });
+});
+
+describe('a file of campaigns', () => {
+  const upload = (path: string, lines: string[], query = '') =>
+    server.send('POST', `${path}/campaigns${query}`, lines.join('\n'), { 'content-type': 'text/csv' });
+
+  test('is read as people write it, and leaves alone what it has no column for', async () => {
+    const market = await marketWith({}, { timeZone: 'Europe/Berlin', currency: 'EUR' });
+    const lines = [
+      'Campaign name;Seller;SKU;Max CPC (EUR);Keywords;Daily budget;Start date;End date;Note',
+      'Spring sale;acme;boot;0,80;hiking boots, boots;1.200,50;01/02/2031;31/03/2031 18:00;new',
+      'Spring sale;;boot;;wellies;;;;',
+      'Spring sale;acme;sock;0,25;;;;;',
+    ];
+    expect((await upload(market.path, lines, '?dryRun=true')).body).toMatchObject({ created: 1, ads: 2 });
+    expect((await market.get('campaigns')).campaigns).toEqual([]);
+    expect((await upload(market.path, lines)).body.columns.map(({ readAs }) => readAs).join()).toBe(
+      'campaign,bidder_id,item,price,keywords,daily_budget,starts_at,ends_at,ignored',
+    );
+    expect((await upload(market.path, lines)).body).toMatchObject({ created: 0, changed: 0, unchanged: 1 });
+    const fewer = ['{"campaign": "Spring sale", "item": "boot", "price": 0.9, "categories": ["a, b", "c"]}'];
+    expect((await upload(market.path, fewer)).body).toMatchObject({ changed: 1, adsRemoved: 1 });
+    expect(await market.get('campaigns/Spring%20sale')).toMatchObject({
+      bidder: 'acme',
+      dailyBudget: 1200.5,
+      startsAt: '2031-02-01',
+      endsAt: '2031-03-31T18:00:00+02:00',
+      ads: [{ item: 'boot', price: 0.9, keywords: ['hiking boots', 'boots', 'wellies'], categories: ['a, b', 'c'] }],
+    });
+  });
+
+  test('is refused whole, with the line at fault', async () => {
+    const market = await marketWith({});
+    const refusals = [
+      ['budget', 'one,sock,1,6', 'line 3: "one" has the budget 6 here and 5 above'],
+      ['budget', 'two,sock,,5', 'line 3: the campaign "two": for "sock", price is required'],
+      ['budget', 'two,sock,cheap,5', 'line 3: price "cheap" is not a number'],
+      ['monthly budget', 'two,sock,1,5', 'the column "monthly budget" would be passed over'],
+    ];
+    for (const [header, row, detail] of refusals) {
+      const lines = [`campaign,item,price,${header}`, 'one,boot,1,5', row];
+      expect((await upload(market.path, lines, '?bidder=acme')).body.detail).toContain(detail);
+    }
+    expect((await market.get('campaigns')).campaigns).toEqual([]);
+  });
+});
+
 describe('budgets', () => {
   test('charge a late click what is left and the next nothing, and take back only what was charged', async () => {
     const market = await marketWith({ acme: { ads: boot(0.4), budget: 1 } }, { floor: 0.4 });
