@@ -39,7 +39,10 @@ export class BudgetTraffic {
     await replica.createMarket(settings, `budgets-${priceUnit}`);
     await until('the first top-up', () => this.topUp('first'));
     for (const [name, campaign] of Object.entries(CAMPAIGNS))
-      await replica.call('PUT', `${path}/campaigns/${name}`, { ...campaign, ads: [{ item: name, price: 0.9 }] });
+      await replica.call('PUT', `${path}/campaigns/${name}`, {
+        ...campaign,
+        ads: [{ item: name, price: 0.9 }],
+      });
   }
 
   /** What to do in a round, each after a mean pause in milliseconds. */
@@ -79,13 +82,23 @@ export class BudgetTraffic {
 
   private async sell() {
     const items = Object.keys(CAMPAIGNS).map((id) => ({ id, quality: 0.5 + this.random() }));
-    const answers = await this.twice('auctions', { id: `a${this.count++}`, items, slots: 2, winsPerBidder: 2 });
+    const answers = await this.twice('auctions', {
+      id: `a${this.count++}`,
+      items,
+      slots: 2,
+      winsPerBidder: 2,
+    });
     for (const { token } of answers.find(Boolean)?.body.winners ?? []) this.tokens.push(token);
   }
 
   private async sendEvent() {
     const token = this.tokens.at(-1 - Math.floor(this.random() * Math.min(30, this.tokens.length)));
     const type = EVENT_TYPES[Math.floor(this.random() * EVENT_TYPES.length)];
-    if (token) await this.twice('events', { id: `e${this.count++}`, type, token }, type === 'refund' ? [200, 409] : [200]);
+    if (token)
+      await this.twice(
+        'events',
+        { id: `e${this.count++}`, type, token },
+        type === 'refund' ? [200, 409] : [200],
+      );
   }
 }

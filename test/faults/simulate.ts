@@ -134,7 +134,11 @@ export async function simulateFaults(
       monthsClosed: closed.size,
     }));
     const checked = [...inMarkets, ...inBudgets.map(({ market, charges }) => ({ market, charges }))];
-    const violations = [...ledger.violations, ...inBooks, ...inBudgets.flatMap((market) => market.violations)];
+    const violations = [
+      ...ledger.violations,
+      ...inBooks,
+      ...inBudgets.flatMap((market) => market.violations),
+    ];
     return { struck, answered: ledger.answered.size, stored: rows.length, checked, packedBlocks, violations };
   } finally {
     await cluster.stop();

@@ -31,9 +31,7 @@ export class Traffic {
       every(150, () => this.voidAuction(this.ledger.pick(this.ledger.auctions.slice(-200))?.id)),
       every(500, () => this.importFile(Math.floor(this.ledger.auctions.length / 200))),
       every(300, () => this.stream()),
-      ...this.markets
-        .flatMap((market) => market.startRound())
-        .map(([pauseMs, act]) => every(pauseMs, act)),
+      ...this.markets.flatMap((market) => market.startRound()).map(([pauseMs, act]) => every(pauseMs, act)),
     ];
   }
 

@@ -19,11 +19,18 @@ export function* overspending(charges: any[], { timeZone, campaigns, balances }:
     if (totalOf(own) !== spent) yield `${name} shows ${spent} spent, and the books have ${totalOf(own)}`;
     if (isOver(own, budget)) yield `${name} is over its budget`;
     for (const day of new Set(own.map(dayOf)))
-      if (isOver(own.filter((charge) => dayOf(charge) === day), dailyBudget)) yield `${name} is over its budget on ${day}`;
+      if (
+        isOver(
+          own.filter((charge) => dayOf(charge) === day),
+          dailyBudget,
+        )
+      )
+        yield `${name} is over its budget on ${day}`;
   }
   for (const { bidder, toppedUp, balance } of balances) {
     const own = charges.filter((charge) => charge.bidder === bidder && charge.campaign);
     if (isOver(own, toppedUp)) yield `${bidder} is overdrawn`;
-    if (sumOf([totalOf(own), balance]) !== toppedUp) yield `${bidder} has ${balance} left, after ${totalOf(own)} of ${toppedUp}`;
+    if (sumOf([totalOf(own), balance]) !== toppedUp)
+      yield `${bidder} has ${balance} left, after ${totalOf(own)} of ${toppedUp}`;
   }
 }

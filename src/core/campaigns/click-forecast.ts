@@ -1,39 +1,69 @@
 // Foresees what past wins will still cost. A "click" here is whichever event bills a win.
+import { sum } from '../base/statistics.js';
 
-/** A click's delay is modelled as a mixture of exponential distributions with these means, from 4 seconds to 18 hours. */
-const DELAYS_MS = Array.from({ length: 8 }, (_, scale) => 4_000 * 4 ** scale);
-/** Before there are clicks, one is imagined, spread over this many of the shortest delays. */
-const PRIOR_SCALES = 5;
+/** A click's delay is modelled as a mixture of exponential distributions with these means, from 250 ms to 18 hours. */
+const DELAYS_MS = Array.from({ length: 10 }, (_, scale) => 250 * 4 ** scale);
+const SCALES = DELAYS_MS.length;
+/** Until there are clicks, they are expected within seconds to minutes. The first real one outweighs this. */
+const PRIOR_CLICKS_BY_DELAY = DELAYS_MS.map((ms): number => (ms > 1_000 && ms < 1_200_000 ? 0.004 : 0));
+/** Wins are aged no more often than this, which spares a busy account the exponentials. */
+const AGEING_STEP_MS = 25;
 /** An account's rate is shrunk towards its market's by this many imagined clicks. */
 const PRIOR_CLICKS = 5;
 /** Older evidence is scaled down to this many clicks, so that rates and delays follow a change. */
 const REMEMBERED_CLICKS = 1_000;
 
-/** Sums that replicas can add up: wins, their weights, their costs times their weights, and then clicks by delay. */
+/**
+ * Sums that replicas can add up: wins and their weights, and then three lists by delay. Those hold the clicks, and the
+ * weights and the weighted costs of the wins that such a click could still come for.
+ */
 export type Traffic = number[];
-const [WINS, WEIGHT, COST, CLICKS] = [0, 1, 2, 3];
+const [WINS, WEIGHT, CLICKS, OPEN_WEIGHT, OPEN_COST] = [0, 1, 2, 2 + SCALES, 2 + 2 * SCALES];
+/** The fraction has V8 hold them as plain doubles from the start. */
+const NO_TRAFFIC = Array.from({ length: OPEN_COST + SCALES }, () => 0.5).fill(0);
 
 export function noTraffic(): Traffic {
-  return Array<number>(CLICKS + DELAYS_MS.length).fill(0);
+  return NO_TRAFFIC.slice();
 }
 
 /** `weight` is in proportion to the chance of a click, on any scale. */
 export function trafficOfWin(weight: number, costNanos: number): Traffic {
   const traffic = noTraffic();
-  [traffic[WINS], traffic[WEIGHT], traffic[COST]] = [1, weight, weight * costNanos];
+  traffic[WINS] = 1;
+  traffic[WEIGHT] = weight;
+  for (let scale = 0; scale < SCALES; scale++) {
+    traffic[OPEN_WEIGHT + scale] = weight;
+    traffic[OPEN_COST + scale] = weight * costNanos;
+  }
   return traffic;
 }
 
-/** The delay is rounded up, since it is safer to expect a click for too long. */
-export function trafficOfClick(delayMs: number): Traffic {
+/** It closes its win, which is billed only once. The delay is rounded up, since it is safer to wait too long. */
+export function trafficOfClick(weight: number, costNanos: number, delayMs: number): Traffic {
   const traffic = noTraffic();
-  traffic[CLICKS + Math.min(DELAYS_MS.filter((ms) => ms < delayMs).length, DELAYS_MS.length - 1)] = 1;
+  traffic[CLICKS + Math.min(DELAYS_MS.filter((ms) => ms < delayMs).length, SCALES - 1)] = 1;
+  for (let scale = 0; scale < SCALES; scale++) {
+    traffic[OPEN_WEIGHT + scale] = -weight * Math.exp(-Math.max(0, delayMs) / DELAYS_MS[scale]);
+    traffic[OPEN_COST + scale] = traffic[OPEN_WEIGHT + scale] * costNanos;
+  }
   return traffic;
 }
 
-export function addTraffic(total: Traffic, more: Traffic, times = 1): Traffic {
-  for (let at = 0; at < total.length; at++) total[at] += times * more[at];
+export function clicksIn(traffic: Traffic): number {
+  let clicks = 0;
+  for (let scale = 0; scale < SCALES; scale++) clicks += traffic[CLICKS + scale];
+  return clicks;
+}
+
+export function addTraffic(total: Traffic, more: Traffic): Traffic {
+  for (let at = 0; at < total.length; at++) total[at] += more[at];
   return total;
+}
+
+/** What a total has beyond the part that is known. Nothing, where some of that part never reached the total. */
+export function trafficBeyond(known: Traffic | undefined, total: Traffic): Traffic {
+  const news = total.map((all, at) => all - (known?.[at] ?? 0));
+  return news.some((count, at) => count < 0 && at !== WEIGHT && at < OPEN_WEIGHT) ? noTraffic() : news;
 }
 
 /** What a market's accounts share: the share of clicks with each delay, and clicks for each unit of weight. */
@@ -43,44 +73,36 @@ export interface ClickPattern {
 }
 
 export function expectedCostOf(traffic: Traffic, { rate }: ClickPattern): number {
-  return rate * traffic[COST];
+  return rate * Math.abs(traffic[OPEN_COST + SCALES - 1]);
 }
 
 /** The wins and clicks of a campaign, a bidder or a whole market. */
 export class ClickForecast {
-  private readonly history = noTraffic();
-  /** For each delay, the weights and then the weighted costs of the wins that such a click could still come for. */
-  private readonly open = Array<number>(2 * DELAYS_MS.length).fill(0);
+  /** Its open wins are as of `atMs`. They can fall below zero where a click is heard of before its win. */
+  private readonly sums = noTraffic();
   private atMs = -Infinity;
-  private clicks = 0;
 
   add(traffic: Traffic, nowMs: number): void {
     this.age(nowMs);
-    for (let scale = 0; scale < DELAYS_MS.length; scale++) {
-      this.open[2 * scale] += traffic[WEIGHT];
-      this.open[2 * scale + 1] += traffic[COST];
-    }
-    this.remember(traffic);
-  }
-
-  /** For traffic whose clicks have all come. */
-  remember(traffic: Traffic): void {
-    addTraffic(this.history, traffic);
-    for (let at = CLICKS; at < traffic.length; at++) this.clicks += traffic[at];
-    if (this.clicks <= 2 * REMEMBERED_CLICKS) return;
+    const clicks = clicksIn(addTraffic(this.sums, traffic));
+    if (clicks <= 2 * REMEMBERED_CLICKS) return;
     // The weight of wins that are still open must stay whole, or they would seem to have had their clicks.
     const openWeight = this.openWeight(this.shares());
-    const kept = REMEMBERED_CLICKS / this.clicks;
-    addTraffic(this.history, this.history, kept - 1);
-    this.history[WEIGHT] += (1 - kept) * openWeight;
-    this.clicks = REMEMBERED_CLICKS;
+    const kept = REMEMBERED_CLICKS / clicks;
+    for (let at = 0; at < OPEN_WEIGHT; at++) this.sums[at] *= kept;
+    this.sums[WEIGHT] += (1 - kept) * openWeight;
+  }
+
+  /** For traffic of long ago, whose clicks have all come. */
+  remember(traffic: Traffic): void {
+    this.add(traffic.slice().fill(0, OPEN_WEIGHT), this.atMs);
   }
 
   /** Of a market. `priorChance` is that of a click on a win of the mean weight, until clicks say otherwise. */
   pattern(priorChance: number, nowMs: number): ClickPattern {
     this.age(nowMs);
     const shares = this.shares();
-    const meanWeight = this.history[WEIGHT] / this.history[WINS] || 1;
+    const meanWeight = this.sums[WEIGHT] / this.sums[WINS] || 1;
     return { shares, rate: this.rate(shares, 1, priorChance / meanWeight) };
   }
 
@@ -88,38 +110,38 @@ export class ClickForecast {
   expectedNanos({ shares, rate }: ClickPattern, nowMs: number, withinMs = Infinity): number {
     this.age(nowMs);
     let cost = 0;
-    for (let scale = 0; scale < shares.length; scale++) {
+    for (let scale = 0; scale < SCALES; scale++) {
       const arriving = withinMs === Infinity ? 1 : -Math.expm1(-withinMs / DELAYS_MS[scale]);
-      cost += shares[scale] * this.open[2 * scale + 1] * arriving;
+      cost += shares[scale] * Math.max(0, this.sums[OPEN_COST + scale]) * arriving;
     }
     return cost * this.rate(shares, PRIOR_CLICKS, rate);
   }
 
   private shares(): number[] {
-    return DELAYS_MS.map(
-      (_, scale) =>
-        (this.history[CLICKS + scale] + (scale < PRIOR_SCALES ? 1 / PRIOR_SCALES : 0)) / (this.clicks + 1),
-    );
+    const clicks = PRIOR_CLICKS_BY_DELAY.map((prior, scale) => prior + this.sums[CLICKS + scale]);
+    const total = sum(clicks);
+    return clicks.map((some) => some / total);
   }
 
   /** The mean of a gamma posterior. A win counts only as far as its click would have come by now. */
   private rate(shares: number[], priorClicks: number, priorRate: number): number {
-    const settledWeight = Math.max(0, this.history[WEIGHT] - this.openWeight(shares));
-    return (this.clicks + priorClicks) / (settledWeight + priorClicks / priorRate);
+    const settledWeight = Math.max(0, this.sums[WEIGHT] - this.openWeight(shares));
+    return (clicksIn(this.sums) + priorClicks) / (settledWeight + priorClicks / priorRate);
   }
 
   private openWeight(shares: number[]): number {
     let weight = 0;
-    for (let scale = 0; scale < shares.length; scale++) weight += shares[scale] * this.open[2 * scale];
+    for (let scale = 0; scale < SCALES; scale++)
+      weight += shares[scale] * Math.max(0, this.sums[OPEN_WEIGHT + scale]);
     return weight;
   }
 
   private age(nowMs: number): void {
-    if (nowMs <= this.atMs) return;
-    for (let scale = 0; scale < DELAYS_MS.length; scale++) {
+    if (nowMs <= this.atMs + AGEING_STEP_MS) return;
+    for (let scale = 0; scale < SCALES; scale++) {
       const kept = Math.exp((this.atMs - nowMs) / DELAYS_MS[scale]);
-      this.open[2 * scale] *= kept;
-      this.open[2 * scale + 1] *= kept;
+      this.sums[OPEN_WEIGHT + scale] *= kept;
+      this.sums[OPEN_COST + scale] *= kept;
     }
     this.atMs = nowMs;
   }

@@ -28,6 +28,11 @@ const BIDDER: Bidder = {
     Math.round(campaign.spending.multiplier * priceMicros),
 };
 
+/** In proportion to the chance that a win is billed. */
+function weightOf({ quality = 1, position = 1 }: Win, { priceUnit }: Billing): number {
+  return priceUnit === 'click' ? quality * position : 1;
+}
+
 /** Lets campaigns bid in auctions, from memory alone. */
 @Injectable()
 export class CampaignBidding {
@@ -62,8 +67,7 @@ export class CampaignBidding {
       if (!campaign) continue;
       const nanos = Number(priceNanos(win, auction));
       if (auction.priceUnit !== 'sale') {
-        const weight = auction.priceUnit === 'click' ? (win.quality ?? 1) * (win.position ?? 1) : 1;
-        own.addTraffic(campaign, trafficOfWin(weight, nanos), moment);
+        own.addTraffic(campaign, trafficOfWin(weightOf(win, auction), nanos), moment);
         continue;
       }
       for (const account of [campaign.spending.account, campaign.balance]) {
@@ -78,10 +82,16 @@ export class CampaignBidding {
   }
 
   /** Takes note of the event that billed a win, or would have if there had been money. */
-  noteBilled(market: Market, win: Win, wonAtMs: number): void {
+  noteBilled(market: Market, win: Win, auction: Billing & { atMs: number }): void {
     if (win.campaign === undefined) return;
     const own = this.cache.of(market.id);
     const campaign = own.campaigns.get(win.campaign);
-    if (campaign) own.addTraffic(campaign, trafficOfClick(market.nowMs() - wonAtMs), own.momentOf(market));
+    if (!campaign) return;
+    const traffic = trafficOfClick(
+      weightOf(win, auction),
+      Number(priceNanos(win, auction)),
+      market.nowMs() - auction.atMs,
+    );
+    own.addTraffic(campaign, traffic, own.momentOf(market));
   }
 }

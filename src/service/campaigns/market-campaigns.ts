@@ -5,8 +5,10 @@ import type { AdSettings, CampaignSettings } from '../../core/campaigns/campaign
 import {
   addTraffic,
   type ClickPattern,
+  clicksIn,
   noTraffic,
   type Traffic,
+  trafficBeyond,
 } from '../../core/campaigns/click-forecast.js';
 import type { CampaignTerms } from '../../core/campaigns/entries.js';
 import type { Market } from '../markets/market.js';
@@ -14,8 +16,11 @@ import { bidderAccount, campaignAccount, MARKET_ACCOUNT } from './budget-rows.js
 
 /** The chance that a win is billed, until a market's own events tell. */
 const PRIOR_CHANCE = { click: 0.03, thousand: 1, sale: 1 };
-/** While a market's clock stands still, each auction counts as this long, or clicks would be awaited for ever. */
-const AUCTION_MS = 10;
+/**
+ * While a market's clock stands still, clicks would be awaited for ever. So each auction counts as a little time, and
+ * the first after some clicks as enough for the prompt ones to have come.
+ */
+const STILL_MS = { auction: 0.5, afterClicks: 500 };
 
 /** A row of `campaigns`. */
 export interface CampaignRow {
@@ -45,6 +50,7 @@ export class MarketCampaigns {
   private readonly shared = new Map<Account, Traffic>();
   private readonly whole = this.account(MARKET_ACCOUNT);
   private stillMs = 0;
+  private hasNewClicks = false;
   private pattern: (ClickPattern & { atMs: number }) | undefined;
 
   account(name: string): Account {
@@ -86,13 +92,14 @@ export class MarketCampaigns {
   }
 
   countAuction({ clock }: Market): void {
-    if (clock) this.stillMs += AUCTION_MS;
+    if (clock) this.stillMs += this.hasNewClicks ? STILL_MS.afterClicks : STILL_MS.auction;
+    this.hasNewClicks = false;
   }
 
   momentOf(market: Market): Moment {
     const nowMs = market.nowMs();
     const forecastMs = nowMs + this.stillMs;
-    if (this.pattern?.atMs !== forecastMs) {
+    if (this.pattern?.atMs !== forecastMs || this.hasNewClicks) {
       const priorChance = PRIOR_CHANCE[market.settings.priceUnit];
       this.pattern = { ...this.whole.forecast.pattern(priorChance, forecastMs), atMs: forecastMs };
     }
@@ -107,6 +114,7 @@ export class MarketCampaigns {
 
   /** Takes a win or a click of this replica's. */
   addTraffic({ spending, balance }: LiveCampaign, traffic: Traffic, moment: Moment): void {
+    this.hasNewClicks ||= clicksIn(traffic) > 0;
     for (const account of [this.whole, spending.account, balance]) {
       if (account !== this.whole && !account.isLimited) continue;
       account.addTraffic(traffic, moment);
@@ -125,8 +133,8 @@ export class MarketCampaigns {
   /** Takes what other replicas have added to a row. Without a moment, it is the history that was there at the start. */
   takeTraffic(name: string, total: Traffic, moment: Moment | undefined): void {
     const account = this.account(name);
-    const known = this.shared.get(account);
-    const news = total.map((sum, at) => Math.max(0, sum - (known?.[at] ?? 0)));
+    const news = trafficBeyond(this.shared.get(account), total);
+    this.hasNewClicks ||= clicksIn(news) > 0;
     this.shared.set(account, total);
     if (moment) account.addTraffic(news, moment);
     else account.forecast.remember(news);

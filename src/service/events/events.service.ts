@@ -152,7 +152,7 @@ export class EventsService {
   private noteBilledAds(recorded: RecordedEvent[]): void {
     for (const { market, auction, effects } of recorded)
       for (const { winner, isBilling } of effects)
-        if (isBilling) this.campaigns.noteBilled(market, auction.wins[winner], auction.atMs);
+        if (isBilling) this.campaigns.noteBilled(market, auction.wins[winner], auction);
   }
 
   /** The wins that each event concerns. */

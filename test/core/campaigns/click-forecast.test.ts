@@ -11,7 +11,7 @@ test.each([0.01, 1, 500])('foresees the clicks on their way, with weights on the
   for (let second = 0; second < seconds; second++) {
     forecast.add(trafficOfWin(weight, 1), 1000 * second);
     if (random() < 0.1) clickAt.add(second + 256);
-    if (clickAt.has(second)) forecast.add(trafficOfClick(256_000), 1000 * second);
+    if (clickAt.has(second)) forecast.add(trafficOfClick(weight, 1, 256_000), 1000 * second);
   }
   const nowMs = 1000 * seconds;
   const pattern = forecast.pattern(0.03, nowMs);

@@ -28,7 +28,14 @@ export function simulateThrottle(
   const market = new ClickForecast();
   const dailyLimitNanos = BigInt(clicksPerBudget * PRICE_NANOS);
   const campaigns = Array.from({ length: campaignCount }, () => {
-    const budget: Budget = { limitNanos: null, dailyLimitNanos, spentNanos: 0n, day: 0, daySpentNanos: 0n, waivedNanos: 0n };
+    const budget: Budget = {
+      limitNanos: null,
+      dailyLimitNanos,
+      spentNanos: 0n,
+      day: 0,
+      daySpentNanos: 0n,
+      waivedNanos: 0n,
+    };
     const account = new Account('');
     account.update(budget, 1);
     return { budget, account, rate: 0.02 + 0.08 * random() };
@@ -39,7 +46,12 @@ export function simulateThrottle(
   for (let step = 0; step * stepMs < DAYS * DAY_MS; step++) {
     const forecastMs = step * stepMs;
     const day = Math.floor(forecastMs / DAY_MS);
-    const moment = { forecastMs, day, dayLeftMs: (day + 1) * DAY_MS - forecastMs, pattern: market.pattern(0.03, forecastMs) };
+    const moment = {
+      forecastMs,
+      day,
+      dayLeftMs: (day + 1) * DAY_MS - forecastMs,
+      pattern: market.pattern(0.03, forecastMs),
+    };
     const count = (account: Account, traffic: number[]) => {
       market.add(traffic, forecastMs);
       account.addTraffic(traffic, moment);
@@ -47,7 +59,7 @@ export function simulateThrottle(
     for (const { campaign, nanos, delayMs } of due.get(step) ?? []) {
       book(BigInt(nanos), [campaign.budget], day, day);
       campaign.account.update(campaign.budget, ++version);
-      count(campaign.account, trafficOfClick(delayMs));
+      count(campaign.account, trafficOfClick(1, nanos, delayMs));
     }
     const campaign = campaigns[Math.floor(random() * campaignCount)];
     const bidNanos = Math.min(1.5 * PRICE_NANOS, campaign.account.leftOnNanos(day));

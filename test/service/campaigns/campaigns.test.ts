@@ -126,7 +126,9 @@ describe('an OpenRTB imp that calls for ads', () => {
   const sell = (path: string, id: string, price: number, imp: object = {}) =>
     server.call('POST', `${path}/openrtb/clear`, {
       request: { id, imp: [{ id: '1', native: {}, ext: { outcry: { items: [{ id: 'boot' }] } }, ...imp }] },
-      responses: [{ bidder: 'dsp', response: { id, seatbid: [{ bid: [{ id: 'b', impid: '1', price, adm: 'ad' }] }] } }],
+      responses: [
+        { bidder: 'dsp', response: { id, seatbid: [{ bid: [{ id: 'b', impid: '1', price, adm: 'ad' }] }] } },
+      ],
     });
 
   test('goes to the campaign or the bidder, at the price that the other sets', async () => {
@@ -138,7 +140,9 @@ describe('an OpenRTB imp that calls for ads', () => {
     expect(await sell(market.path, 'low', 1.5)).toEqual(answer);
     expect(await market.send('impression', answer.seatbid[0].bid[0].ext)).toBe('0.0015');
     expect((await market.get('campaigns/acme')).spent).toBe('0.0015');
-    expect((await sell(market.path, 'high', 3)).seatbid).toMatchObject([{ seat: 'dsp', bid: [{ price: 2 }] }]);
+    expect((await sell(market.path, 'high', 3)).seatbid).toMatchObject([
+      { seat: 'dsp', bid: [{ price: 2 }] },
+    ]);
     expect(await market.reasons({ id: 'high' })).toEqual({ dsp: 'won', acme: 'outbid' });
     expect(await sell(market.path, 'private', 1, { pmp: { private_auction: 1 } })).toBe('');
   });
@@ -169,7 +173,14 @@ describe('a file of campaigns', () => {
       dailyBudget: 1200.5,
       startsAt: '2031-02-01',
       endsAt: '2031-03-31T18:00:00+02:00',
-      ads: [{ item: 'boot', price: 0.9, keywords: ['hiking boots', 'boots', 'wellies'], categories: ['a, b', 'c'] }],
+      ads: [
+        {
+          item: 'boot',
+          price: 0.9,
+          keywords: ['hiking boots', 'boots', 'wellies'],
+          categories: ['a, b', 'c'],
+        },
+      ],
     });
   });
 
@@ -226,6 +237,13 @@ describe('budgets', () => {
     expect(await market.send('refund', wins[0])).toBe('-1');
     expect(await market.send('click', wins[2])).toBe('0');
     expect(await market.get('campaigns/acme')).toMatchObject({ spent: '1', spentToday: '1' });
+  });
+
+  test('are spent to their end where every win is clicked at once', async () => {
+    const market = await marketWith({ acme: { ads: boot(1), budget: 12 } }, { floor: 1 });
+    for (let at = 0; at < 12; at++)
+      expect(await market.send('click', (await market.sell()).winners[0])).toBe('1');
+    expect(await market.reasons(await market.sell())).toEqual({ acme: 'budget-spent' });
   });
 
   test('pass a sale to the next ad within one batch', async () => {

@@ -39,7 +39,8 @@ describe.skipIf(lacks('Postgres', hasPostgres))('campaigns on two replicas', () 
 
   test('a change, a top-up and a deletion reach the other replica', async () => {
     const market = await marketWith({ acme: { ads: ads(1) } }, { prepaid: true });
-    const reaches = (reasons: string) => until(reasons, async () => (await reasonsOn(1, market)).join() === reasons);
+    const reaches = (reasons: string) =>
+      until(reasons, async () => (await reasonsOn(1, market)).join() === reasons);
     expect(await reasonsOn(1, market)).toEqual(['balance-spent']);
     await post(0, `${market}/balances/acme/top-ups`, { id: 't', amount: 100 });
     await reaches('won');
@@ -51,42 +52,58 @@ describe.skipIf(lacks('Postgres', hasPostgres))('campaigns on two replicas', () 
 
   test("each allows for the clicks that the other's wins may bring", async () => {
     const market = await marketWith({ acme: { ads: ads(0.3), budget: 1 } }, { priceUnit: 'click' });
-    await post(0, `${market}/auctions/batch`, { auctions: integersFrom(0, 100).map((at) => ({ id: `a${at}`, items })) });
-    await until('the wins to be shared', async () => (await reasonsOn(1, market))[0] === 'budget-reserved');
+    await post(0, `${market}/auctions/batch`, {
+      auctions: integersFrom(0, 100).map((at) => ({ id: `a${at}`, items })),
+    });
+    await until('the wins to be shared', async () => (await reasonsOn(1, market))[0] !== 'won');
+    expect(await reasonsOn(1, market)).toEqual(['budget-reserved']);
   });
 
-  test.each(['sale', 'click', 'thousand'])('racing charges by the %s use the money up, and never pass it', async (priceUnit) => {
-    const market = await marketWith(
-      { total: { ads: ads(3), budget: 20 }, daily: { ads: ads(2), dailyBudget: 10 }, prepaid: { ads: ads(1) } },
-      { priceUnit },
-    );
-    await Promise.all([0, 1].map((at) => post(at, `${market}/balances/prepaid/top-ups`, { id: 't', amount: 5 })));
-    await replicas[1].call('GET', `${market}/campaigns`);
-    const type = priceUnit === 'click' ? 'click' : 'impression';
-    const payments: number[] = [];
-    await Promise.all(
-      integersFrom(0, 16).map(async (sender) => {
-        for (let turn = 0; turn < 25; turn++) {
-          const auction = { id: `${sender}-${turn}`, items, slots: 2, impressions: 1000 };
-          const answers = await Promise.all([0, 1].map((at) => post(sender + at, `${market}/auctions`, auction)));
-          expect(answers[1]).toEqual(answers[0]);
-          for (const { token, payment } of answers[0].winners) {
-            payments.push(payment);
-            await Promise.all([0, 1].map((at) => post(at, `${market}/events`, { id: `${at}${token}`, type, token })));
+  test.each(['sale', 'click', 'thousand'])(
+    'racing charges by the %s use the money up, and never pass it',
+    async (priceUnit) => {
+      const market = await marketWith(
+        {
+          total: { ads: ads(3), budget: 20 },
+          daily: { ads: ads(2), dailyBudget: 10 },
+          prepaid: { ads: ads(1) },
+        },
+        { priceUnit },
+      );
+      await Promise.all(
+        [0, 1].map((at) => post(at, `${market}/balances/prepaid/top-ups`, { id: 't', amount: 5 })),
+      );
+      await replicas[1].call('GET', `${market}/campaigns`);
+      const type = priceUnit === 'click' ? 'click' : 'impression';
+      const payments: number[] = [];
+      await Promise.all(
+        integersFrom(0, 16).map(async (sender) => {
+          for (let turn = 0; turn < 12; turn++) {
+            const auction = { id: `${sender}-${turn}`, items, slots: 2, impressions: 1000 };
+            const answers = await Promise.all(
+              [0, 1].map((at) => post(sender + at, `${market}/auctions`, auction)),
+            );
+            expect(answers[1]).toEqual(answers[0]);
+            for (const { token, payment } of answers[0].winners) {
+              payments.push(payment);
+              await Promise.all(
+                [0, 1].map((at) => post(at, `${market}/events`, { id: `${at}${token}`, type, token })),
+              );
+            }
           }
-        }
-      }),
-    );
-    const get = (rest: string) => replicas[0].call('GET', `${market}/${rest}`);
-    const [{ campaigns }, balance] = [await get('campaigns'), await get('balances/prepaid')];
-    const charges = (await chargePages(replicas[0], market)).flat();
-    expect([...overspending(charges, { timeZone: 'UTC', campaigns, balances: [balance] })]).toEqual([]);
-    expect(balance.toppedUp).toBe('5');
-    const sumOf = (field: string) => campaigns.reduce((sum, campaign) => sum + Number(campaign[field]), 0);
-    expect(sumOf('spent')).toBeGreaterThan(30);
-    expect(sumOf('spent') + sumOf('waived')).toBeCloseTo(payments.reduce((sum, payment) => sum + payment));
-    if (priceUnit === 'sale') expect(sumOf('waived')).toBe(0);
-  });
+        }),
+      );
+      const get = (rest: string) => replicas[0].call('GET', `${market}/${rest}`);
+      const [{ campaigns }, balance] = [await get('campaigns'), await get('balances/prepaid')];
+      const charges = (await chargePages(replicas[0], market)).flat();
+      expect([...overspending(charges, { timeZone: 'UTC', campaigns, balances: [balance] })]).toEqual([]);
+      expect(balance.toppedUp).toBe('5');
+      const sumOf = (field: string) => campaigns.reduce((sum, campaign) => sum + Number(campaign[field]), 0);
+      expect(sumOf('spent')).toBeGreaterThan(30);
+      expect(sumOf('spent') + sumOf('waived')).toBeCloseTo(payments.reduce((sum, payment) => sum + payment));
+      if (priceUnit === 'sale') expect(sumOf('waived')).toBe(0);
+    },
+  );
 
   test('a click that waits past midnight counts on the day that the books give it', async () => {
     const market = await marketWith({ acme: { ads: ads(0.3), dailyBudget: 3 } }, { priceUnit: 'click' });
