@@ -139,6 +139,17 @@ export function byNonInferiority(overIncumbent: Verdict): Verdict {
   return { ...overIncumbent, passed: true, reason };
 }
 
+/**
+ * For held-out auctions whose bids were inferred from one price each, so that any gain is an estimate. Prices paid alone
+ * cannot even give that: a sole bidder at the reserve, where a reserve earns, looks like the loser of a contest.
+ */
+export function byInferredBids(verdict: Verdict, showsSoleBidders: boolean): Verdict {
+  const reason = showsSoleBidders
+    ? `${verdict.reason}. That is an estimate which the log cannot confirm, since its other bids were inferred as if bidders were alike`
+    : 'the log cannot show a gain, since it has the prices paid but neither the reserves nor the numbers of bidders';
+  return { ...verdict, passed: verdict.passed && showsSoleBidders, reason };
+}
+
 /** A model's replay, with the share of slots that it filled. */
 export interface SellThrough {
   gains: Float64Array;

@@ -53,6 +53,11 @@ export async function learningCurve(
   const split =
     samples.auctionCount - Math.min(Math.ceil(samples.auctionCount * HELD_OUT_SHARE), HELD_OUT_AUCTIONS_MAX);
   const [earlier, later] = [sliceAuctions(samples, 0, split), sliceAuctions(samples, split)];
+  if (format.replayable?.(later, context.settings)?.auctionCount === 0)
+    throw new Problem(
+      'too-few-samples',
+      'a learning curve replays bids as values, and the latest auctions have none',
+    );
   const plain = await format.replay(later, context.settings, null);
   const points: LearningCurve['points'] = [];
   for (const [step, stride] of STRIDES.entries()) {

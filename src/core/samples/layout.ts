@@ -23,4 +23,6 @@ export interface LogLayout {
   /** At least one of these columns must be there. */
   anyOf?: string[];
   otherColumns: 'features' | 'ignored';
+  /** Takes the place of `columns` in a log that has a `payment` for each lot, and no bids. */
+  columnsOfSales?: ColumnSpec[];
 }

@@ -23,12 +23,40 @@ const numbered = (...things: string[]): string[] =>
   );
 
 export const PRICE = 'price';
+export const PAYMENT = 'payment';
 export const LOT_HEADINGS = numbered('lot');
 /** The date of a whole auction, where other times may be those of its bids. */
 export const SALE_DATE_HEADINGS = ['sale date', 'auction date', 'date of sale'];
+export const PAID_HEADINGS = [
+  'hammer',
+  'hammer price',
+  'price paid',
+  'sold for',
+  'sold price',
+  'sale price',
+  'final price',
+  'closing price',
+  'clearing price',
+  'price realised',
+  'price realized',
+];
+/** As below, in a log of prices paid. */
+export const SALE_HEADINGS: Record<string, string[]> = {
+  signal: ['estimate', 'low estimate', 'estimate low', 'appraisal', 'valuation', 'guide price'],
+  floor_in_force: [
+    'reserve',
+    'reserve price',
+    'minimum bid',
+    'starting bid',
+    'starting price',
+    'opening bid',
+  ],
+  bid_count: ['bidders', 'number of bidders', 'no of bidders', 'bids', 'number of bids', 'no of bids'],
+};
 /** What people call the columns, the likeliest first. The first one found is taken, and the others stay features. */
 export const USUAL_HEADINGS: Record<string, string[]> = {
   [PRICE]: ['bid amount', 'bid price', 'bid'],
+  [PAYMENT]: [...PAID_HEADINGS, PRICE],
   [COLUMN.auction]: [...numbered('auction'), ...LOT_HEADINGS],
   [COLUMN.bidder]: [...numbered('bidder', 'buyer', 'paddle'), 'bidder name', 'buyer name'],
   [COLUMN.time]: [...SALE_DATE_HEADINGS, 'date', 'date time'],
@@ -76,7 +104,8 @@ export class ColumnMatcher {
     this.ignored = [options.ignore ?? []].flat();
     for (const pair of [options.column ?? []].flat()) {
       const [, name = '', header] = /^([^=]+)=(.+)$/.exec(pair) ?? [];
-      const isName = (known: string): boolean => normalName(known) === normalName(name);
+      const wanted = this.isOfSales && normalName(name) === PRICE ? PAYMENT : name;
+      const isName = (known: string): boolean => normalName(known) === normalName(wanted);
       const spec =
         this.known.find((column) => isName(column.name)) ??
         this.known.find(({ aliases }) => aliases?.some(isName));
@@ -90,6 +119,10 @@ export class ColumnMatcher {
     this.required = this.known
       .filter((spec) => spec.required || spec.expected || this.renamed.has(spec.name))
       .map(({ name }) => name);
+  }
+
+  private get isOfSales(): boolean {
+    return this.layout.columns === this.layout.columnsOfSales;
   }
 
   get numbersItsColumns(): boolean {
@@ -122,9 +155,9 @@ export class ColumnMatcher {
         unplaced.delete(spec);
       }
     };
-    const placeByCustom = (name: string): boolean => {
+    const placeByCustom = (name: string, headings = USUAL_HEADINGS[name]): boolean => {
       const spec = [...unplaced].find((known) => known.name === name);
-      const at = USUAL_HEADINGS[name]
+      const at = headings
         .map((heading) => looseName(heading))
         .map((heading) => bareNames.findIndex((bare, place) => bare === heading && !columns[place]))
         .find((place) => place >= 0);
@@ -146,7 +179,8 @@ export class ColumnMatcher {
     place(bareNames, spellings, true);
     // A catalogue has no bids, so its lots are no auctions. A log that has Outcry's names needs no guesses.
     if (this.layout.columns.some(({ kind }) => kind === 'amount')) {
-      const hasOwnWords = placeByCustom(PRICE);
+      const hasOwnWords = placeByCustom(this.isOfSales ? PAYMENT : PRICE);
+      if (this.isOfSales) for (const name in SALE_HEADINGS) placeByCustom(name, SALE_HEADINGS[name]);
       const { auctions } = this.options;
       const hasOwnId = auctions !== 'row' && placeByCustom(COLUMN.auction);
       if (hasOwnWords || hasOwnId) placeByCustom(COLUMN.bidder);

@@ -38,11 +38,11 @@ export async function* convert(
       if ('sheet' in news) file.sheet = news.sheet;
       else failure ??= new Problem(news.code, news.detail);
     });
-    const { column, ignore, decimal, sheet, auctions } = options;
+    const { column, ignore, decimal, sheet, auctions, prices } = options;
     const task: ConversionTask = {
       format: file.format,
       layout,
-      options: { column, ignore, decimal, sheet, auctions },
+      options: { column, ignore, decimal, sheet, auctions, prices },
     };
     child.send(task);
     async function* watched(): AsyncGenerator<Buffer | string> {

@@ -1,10 +1,11 @@
 import Papa from 'papaparse';
 import { LIMITS } from '../../core/base/limits.js';
-import { Problem } from '../../core/base/problem.js';
-import type { LogLayout } from '../../core/samples/layout.js';
+import { invalid, Problem } from '../../core/base/problem.js';
+import type { ColumnSpec, LogLayout } from '../../core/samples/layout.js';
 import { type Column, ColumnMatcher, isKnown, isNumeric } from './columns.js';
 import { holdsNoBid, spell } from './numbers.js';
 import type { ReadOptions } from './options.js';
+import { holdsPricesPaid, pricesImpliedBy } from './prices-paid.js';
 
 export interface Header {
   line: number;
@@ -18,8 +19,20 @@ const DELIMITERS = [',', ';', '\t', '|'];
 
 /** Finds the header among a file's first lines: the one that names the most known columns, under any delimiter. */
 export function findHeader(lines: string[], layout: LogLayout, options: ReadOptions, firstLine = 1): Header {
-  const matcher = new ColumnMatcher(layout, options);
-  const found = (firstLine === 1 && numberedColumns(lines, matcher)) || likeliestHeader(lines, matcher);
+  const find = (columns: ColumnSpec[]): [Header, ColumnMatcher] => {
+    const matcher = new ColumnMatcher({ ...layout, columns }, options);
+    return [(firstLine === 1 && numberedColumns(lines, matcher)) || likeliestHeader(lines, matcher), matcher];
+  };
+  const { columns, columnsOfSales } = layout;
+  const prices = options.prices ?? pricesImpliedBy(options, layout);
+  if (prices === 'paid' && !columnsOfSales)
+    throw invalid('prices=paid is only for a log of second-price or ascending sales');
+  let [found, matcher] = find(prices === 'paid' ? columnsOfSales! : columns);
+  if (columnsOfSales && !prices) {
+    const [sales, ofSales] = find(columnsOfSales);
+    const rows = lines.slice(sales.lastLine).map((line) => cellsOf(line, sales.delimiter));
+    if (holdsPricesPaid(found.columns, sales.columns, rows)) [found, matcher] = [sales, ofSales];
+  }
   const header = { ...found, line: found.line + firstLine - 1, lastLine: found.lastLine + firstLine - 1 };
   matcher.check(header);
   return header;

@@ -26,6 +26,11 @@ export const READ_OPTION_FIELDS = {
       description: 'What makes one auction, if the rows leave it in doubt.',
     }),
   ),
+  prices: Type.Optional(
+    OneOf(['bids', 'paid'], {
+      description: 'Whether prices are bids, or what was paid for each lot of an ascending sale.',
+    }),
+  ),
   case: Type.Optional(
     OneOf(['keep', 'ignore'], { description: 'Whether Acme and ACME are two names, the default, or one.' }),
   ),

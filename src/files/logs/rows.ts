@@ -4,13 +4,14 @@ import { SampleBuilder } from '../../core/samples/builder.js';
 import { COLUMN, type SampleRows } from '../../core/samples/table.js';
 import { wideHash } from '../../core/base/hash.js';
 import { CellReader, type FileStyle } from './cells.js';
-import { isHeaded, PRICE, SALE_DATE_HEADINGS } from './columns.js';
+import { type Column, isHeaded, PAYMENT, PRICE, SALE_DATE_HEADINGS } from './columns.js';
 import { datedKey } from './days.js';
 import type { Reading } from './report.js';
 import { BadCell, DoubtfulCell } from './convention.js';
 import { cleanText, type Header } from './header.js';
 import { holdsNoBid, isCurrency, meansCurrency, NumberReader, spell } from './numbers.js';
 import { problemAt, type ReadOptions, shown } from './options.js';
+import { saysUnsold } from './prices-paid.js';
 import type { Records } from './records.js';
 import { TimeReader } from './times.js';
 
@@ -38,6 +39,7 @@ export class RowReader {
   /** The lines of totals and repeated headers. */
   private readonly skippedLines: number[] = [];
   private rowsWithoutBid = 0;
+  private unsoldCount = 0;
   /** Whether an id on another date is another auction. */
   readonly hasDatedKeys: boolean;
   rowCount = 0;
@@ -54,6 +56,8 @@ export class RowReader {
   private readonly time: CellReader | undefined;
   /** -1 unless a row needs a price. */
   private readonly priceAt: number;
+  /** In a log of prices paid. */
+  private readonly payment: Column | undefined;
   /** Each column's sum so far, and where it stood at the last total. */
   private readonly sums: Float64Array;
   private sumsAtTotal: Float64Array;
@@ -78,7 +82,10 @@ export class RowReader {
     this.numericColumns = this.usedColumns.filter((at) => this.readers[at].isNumeric);
     this.idParts = this.readers.filter(({ column }) => column.kind === 'auction');
     this.time = this.readers.find(({ column }) => column.kind === 'time');
-    this.priceAt = header.columns.findIndex(({ name, required }) => name === PRICE && required);
+    this.priceAt = header.columns.findIndex(
+      ({ name, required }) => (name === PRICE || name === PAYMENT) && required,
+    );
+    this.payment = header.columns.find(({ name, required }) => name === PAYMENT && required);
     this.hasDatedKeys = auctions
       ? auctions === 'id-and-date'
       : this.idParts.length > 0 && !!this.time && isHeaded(this.time.column, SALE_DATE_HEADINGS);
@@ -121,6 +128,7 @@ export class RowReader {
       const cells = rows[row];
       if (this.holdsNoData(cells, lines[row])) continue;
       if (cells.length !== this.readers.length) this.checkWidth(cells, lines[row]);
+      if (this.payment) this.markUnsold(cells);
       if (this.lacksBid(cells)) continue;
       const problem = this.readRow(cells, lines[row]);
       if (problem) return { row, problem };
@@ -148,6 +156,10 @@ export class RowReader {
         ? `${column.header} has both ${clash.map(shown).join(' and ')}, which count as two. To make them one, set the case option to ignore.`
         : [],
     );
+    if (this.payment)
+      notes.push(
+        `${this.payment.header} is read as the price paid for each lot, and ${this.unsoldCount} lots without one as unsold. If it holds bids, set the prices option to bids.`,
+      );
     if (this.hasDatedKeys)
       notes.push(`An id with another ${this.time!.column.header} is read as another auction.`);
     return { columns: readers.map((reader) => reader.report()), skippedLines, rowsWithoutBid, notes };
@@ -158,6 +170,13 @@ export class RowReader {
       return false;
     this.rowsWithoutBid++;
     return true;
+  }
+
+  /** An unsold lot is evidence that no bid reached its reserve. It is kept, as having brought in nothing. */
+  private markUnsold(cells: string[]): void {
+    if (!saysUnsold(cells[this.priceAt].trim())) return;
+    cells[this.priceAt] = '0';
+    this.unsoldCount++;
   }
 
   private addAuction(): void {

@@ -3,7 +3,7 @@ import { addToGroup } from '../../core/base/groups.js';
 import { Problem } from '../../core/base/problem.js';
 import { quantile } from '../../core/base/statistics.js';
 import { COLUMN, labelAt } from '../../core/samples/table.js';
-import { type Column, isHeaded, isKnown, LOT_HEADINGS, PRICE, USUAL_HEADINGS } from './columns.js';
+import { type Column, isHeaded, isKnown, LOT_HEADINGS, PAYMENT, PRICE, USUAL_HEADINGS } from './columns.js';
 import { BadCell } from './convention.js';
 import { dayOf } from './days.js';
 import { type ReadOptions, shown } from './options.js';
@@ -32,7 +32,7 @@ export function checkSense(chunk: LogChunk, columns: Column[], options: ReadOpti
   if (!columns.some(({ kind }) => kind === 'amount')) return;
   const log = new Opening(chunk, columns);
   const groupingDoubts = log.id ? [tooManyRows, lotsInOneSale, idOnManyDates, idsStartAgain] : [unreadIds];
-  for (const find of [...(options.auctions ? [] : groupingDoubts), onePricePerAuction]) {
+  for (const find of [...(options.auctions ? [] : groupingDoubts), onePricePerAuction, rowsForOneLot]) {
     const doubt = find(log);
     if (doubt) throw new Problem('invalid-file', doubt);
   }
@@ -124,6 +124,15 @@ function onePricePerAuction(log: Opening): string | undefined {
   return (
     `${shown(column.header)} is the same on every row of an auction, as in ${log.nameOf(priced[0])}, so it seems to be the price paid and not the bid. ` +
     `Set the column option to price=${bid?.header ?? 'HEADER'} and the ignore option to ${column.header}; or, if these are the bids, set the column option to price=${column.header}`
+  );
+}
+
+function rowsForOneLot(log: Opening): string | undefined {
+  const column = log.column(PAYMENT);
+  if (!column?.required || log.contested.length <= log.auctions.length / 10) return undefined;
+  return (
+    `${shown(column.header)} is read as the price paid, but ${log.nameOf(log.contested[0])} has several rows. If they are bids, set the column option to price=HEADER and the prices option to bids. ` +
+    'If each is a lot, set the auctions option to id-and-date or to row'
   );
 }
 

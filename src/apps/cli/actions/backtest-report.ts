@@ -20,6 +20,8 @@ const NAMES: Record<RuleName, string> = {
 const OBSTACLES: Record<Obstacle, string> = {
   'shaded-bids':
     'No gain is claimed. First-price bidders bid less than their values, by an amount that depends on the floor, so replaying their bids says nothing of another rule. A first-price market measures its floors by experiment.',
+  'prices-paid':
+    'No gain is claimed. The log has the prices paid, and not how high the winners would have gone, so no other rule can be replayed. outcry reserves --log estimates reserves from it.',
   'winners-only':
     'No gain is claimed. bid_count shows that the log lacks the losing bids, which set the price under any other rule. Log at least the best losing bid, or run Outcry with its holdout.',
   'one-row-an-auction':
@@ -144,7 +146,11 @@ export function plotReserves({ numbers }: SampleRows, reserves: Float64Array | u
   const pointsOf = (amounts: Float64Array): Point[] =>
     Array.from(amounts, (micros, row) => ({ x: signals?.[row] ?? row + 1, y: fromMicros(micros) }));
   const series: Series[] = [
-    { name: 'Bids', style: 'dots', points: pointsOf(numbers.get(BID_COLUMN.price)!) },
+    {
+      name: 'Bids',
+      style: 'dots',
+      points: pointsOf(numbers.get(BID_COLUMN.price) ?? numbers.get(BID_COLUMN.payment)!),
+    },
   ];
   if (reserves?.some((reserve) => reserve > 0))
     series.push({ name: "Outcry's reserves", style: 'dots', points: pointsOf(reserves) });

@@ -1,10 +1,10 @@
 import { basename } from 'node:path';
 import { backtest } from '../../../core/analysis/backtest/backtest.js';
-import { PAYMENT_COLUMN } from '../../../core/analysis/backtest/evidence.js';
 import { replayReactions } from '../../../core/analysis/backtest/reactions.js';
 import { toMicros } from '../../../core/base/money.js';
 import { invalid } from '../../../core/base/problem.js';
 import { evenRows } from '../../../core/formats/single-price/model/encoding.js';
+import { BID_COLUMN } from '../../../core/formats/single-price/terms/columns.js';
 import type { PricingRule } from '../../../core/formats/single-price/terms/request.js';
 import { quoteRows } from '../../../core/learning/quotes.js';
 import type { ColumnSpec } from '../../../core/samples/layout.js';
@@ -29,7 +29,7 @@ interface BacktestFlags extends ReadOptions, LearnerFlags {
 }
 
 const PAYMENT: ColumnSpec = {
-  name: PAYMENT_COLUMN,
+  name: BID_COLUMN.payment,
   kind: 'amount',
   aliases: ['price_paid', 'clearing_price'],
 };

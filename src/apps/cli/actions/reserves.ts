@@ -6,6 +6,7 @@ import { BID_COLUMN } from '../../../core/formats/single-price/terms/columns.js'
 import { quoteRows } from '../../../core/learning/quotes.js';
 import type { LogLayout } from '../../../core/samples/layout.js';
 import { FEATURE_PREFIX, normalName, type SampleRows } from '../../../core/samples/table.js';
+import { SALE_HEADINGS } from '../../../files/logs/columns.js';
 import { type ReadOptions, shown } from '../../../files/logs/options.js';
 import { toCsv } from '../../../files/output/csv.js';
 import { unwrap } from '../../client/index.js';
@@ -47,10 +48,11 @@ export async function priceCatalogue(file: string, flags: ReserveFlags): Promise
     ...flags,
     column,
     auctions: undefined,
+    prices: undefined,
     keepCells: true,
   });
   const { settings, model, notes } = flags.market
-    ? await fromServer(source, flags)
+    ? await fromServer(source, catalogue, flags)
     : await fromLog(source, catalogue, flags);
   notes.unshift(...notesOn(catalogue.reading));
   const format = formatNamed(settings.format);
@@ -98,7 +100,7 @@ export async function priceCatalogue(file: string, flags: ReserveFlags): Promise
 }
 
 /** Prices here with a copy of the model: a quote from the server would be stored, and might fall in the holdout. */
-async function fromServer(market: string, flags: ServerFlags): Promise<Pricer> {
+async function fromServer(market: string, catalogue: SampleRows, flags: ServerFlags): Promise<Pricer> {
   const client = serverClient(flags);
   const { format = 'myerson', floor = 0, activeModel: version, ...own } = await readMarket(client, market);
   const settings = { ...own, format, floor };
@@ -109,7 +111,7 @@ async function fromServer(market: string, flags: ServerFlags): Promise<Pricer> {
       notes: ["No model is in service, so every reserve is the market's floor."],
     };
   const params = { path: { market, version } };
-  const { parameters, hasNetwork } = await unwrap(
+  const { parameters, hasNetwork, notes } = await unwrap(
     client.GET('/v1/markets/{market}/models/{version}', { params }),
   );
   const file = hasNetwork
@@ -118,7 +120,11 @@ async function fromServer(market: string, flags: ServerFlags): Promise<Pricer> {
       )
     : undefined;
   const network = file && new Uint8Array(file);
-  return { settings, model: await formatNamed(format).loadModel({ parameters, network }), notes: [] };
+  return {
+    settings,
+    model: await formatNamed(format).loadModel({ parameters, network }),
+    notes: notes?.pricesPaid ? takeEstimate(catalogue) : [],
+  };
 }
 
 async function fromLog(file: string, catalogue: SampleRows, flags: ReserveFlags): Promise<Pricer> {
@@ -134,6 +140,7 @@ async function fromLog(file: string, catalogue: SampleRows, flags: ReserveFlags)
     column: [column, logColumn].flat(),
   };
   const { samples, reading } = await readSamples(file, market.format.logLayout(market.settings), options);
+  const ofEstimate = samples.numbers.has(BID_COLUMN.payment) ? takeEstimate(catalogue) : [];
   // What the catalogue lacks is not known before the sale, or is of no use in pricing it.
   for (const columns of [samples.numbers, samples.labels]) {
     for (const name of columns.keys()) {
@@ -143,6 +150,7 @@ async function fromLog(file: string, catalogue: SampleRows, flags: ReserveFlags)
   }
   const notes = [
     ...notesOn(reading).map((note) => `${file}: ${note}`),
+    ...ofEstimate,
     ...matchSpellings(catalogue, samples, flags.case === 'ignore'),
   ];
   const { passed, reason } = (await market.refit(samples)).verdict;
@@ -153,6 +161,14 @@ async function fromLog(file: string, catalogue: SampleRows, flags: ReserveFlags)
       ? notes
       : [...notes, `Every reserve is the floor, since no model passed the gate: ${reason}.`],
   };
+}
+
+/** A log of prices paid has its estimate for a signal, so a catalogue without a signal has too. Returns a note of it. */
+function takeEstimate({ numbers }: SampleRows): string[] {
+  const heading = SALE_HEADINGS.signal.find((name) => numbers.has(FEATURE_PREFIX + normalName(name)));
+  if (!heading || numbers.has(BID_COLUMN.signal)) return [];
+  numbers.set(BID_COLUMN.signal, numbers.get(FEATURE_PREFIX + normalName(heading))!);
+  return [`The catalogue's ${heading} is taken for the signal.`];
 }
 
 /** Gives the catalogue's categories the log's spelling if case is ignored, and otherwise says where they differ. */

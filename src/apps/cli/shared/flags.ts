@@ -83,6 +83,7 @@ export function withReadOptions(command: Command): Command {
     .addOption(
       new Option('--auctions <rule>', 'what makes one auction').choices(['id', 'id-and-date', 'row']),
     )
+    .addOption(new Option('--prices <kind>', 'bids, or what was paid for each lot').choices(['bids', 'paid']))
     .addOption(
       new Option('--case <rule>', 'whether Acme and ACME are two names or one').choices(['keep', 'ignore']),
     );

@@ -5,14 +5,7 @@ import type { Verdict } from '../../contracts/learner.js';
 import { NO_MODEL, replayRanking } from '../../formats/single-price/model/replay.js';
 import { BID_COLUMN } from '../../formats/single-price/terms/columns.js';
 import { type Samples, sliceAuctions } from '../../samples/table.js';
-import {
-  type LogFacts,
-  type Obstacle,
-  obstacleIn,
-  PAYMENT_COLUMN,
-  type Receipts,
-  receiptsOf,
-} from './evidence.js';
+import { type LogFacts, type Obstacle, obstacleIn, type Receipts, receiptsOf } from './evidence.js';
 import { type Interval, relativeGainInterval, meanInterval } from './intervals.js';
 import { type UsualFloor, usualFloors } from './usual-floors.js';
 
@@ -78,7 +71,8 @@ export async function backtest(
   }
   const receipts = receiptsOf(test, plan, obstacle, plan.floorMicros);
   const gains = new Map<RuleName, Float64Array>(receipts ? [['actual', receipts.gains]] : []);
-  for (const part of [training, test]) part.numbers.delete(PAYMENT_COLUMN);
+  // Beside the bids, it is known only after the sale.
+  if (canReplay) for (const part of [training, test]) part.numbers.delete(BID_COLUMN.payment);
   let verdict = null;
   if (canReplay) {
     for (const [rule, ranking] of [

@@ -5,9 +5,6 @@ import { BID_COLUMN, cell, pricesOf } from '../../formats/single-price/terms/col
 import type { PricingRule } from '../../formats/single-price/terms/request.js';
 import { COLUMN, type Samples } from '../../samples/table.js';
 
-/** What winners really paid. It is known only after the sale, so it never reaches a learner. */
-export const PAYMENT_COLUMN = 'payment';
-
 /** What the owner of a log says about it. */
 export interface LogFacts {
   pricing: PricingRule;
@@ -17,12 +14,13 @@ export interface LogFacts {
 }
 
 /** Why a log cannot say what another rule would have earned. */
-export type Obstacle = 'shaded-bids' | 'winners-only' | 'one-row-an-auction';
+export type Obstacle = 'shaded-bids' | 'prices-paid' | 'winners-only' | 'one-row-an-auction';
 
 /** Past this share of auctions without their price-setting bid, a replay says more of the gaps than of the rule. */
 const INCOMPLETE_SHARE_MAX = 0.01;
 
 export function obstacleIn(samples: Samples, { pricing, slots, soleBidders }: LogFacts): Obstacle | null {
+  if (!samples.numbers.has(BID_COLUMN.price)) return 'prices-paid';
   if (pricing === 'first-price') return 'shaded-bids';
   const { starts, auctionCount } = samples;
   const bidCounts = samples.numbers.get(BID_COLUMN.bidCount);
@@ -51,7 +49,7 @@ export function receiptsOf(
   floorMicros: number,
 ): Receipts | null {
   const { numbers } = samples;
-  const payments = numbers.get(PAYMENT_COLUMN);
+  const payments = numbers.get(BID_COLUMN.payment);
   if (payments) return { source: 'payments', gains: sumOfHighest(samples, payments, facts.slots) };
   if (obstacle) {
     const floors = numbers.get(BID_COLUMN.floorInForce);

@@ -8,7 +8,7 @@ import { clearAuction } from '../../formats/single-price/clearing/clear.js';
 import type { SinglePriceModel } from '../../formats/single-price/model/model.js';
 import { auctionsOf, rankingInForce } from '../../formats/single-price/model/replay.js';
 import { signalledBy } from '../../formats/single-price/model/signal-model.js';
-import { pricesOf } from '../../formats/single-price/terms/columns.js';
+import { BID_COLUMN, pricesOf } from '../../formats/single-price/terms/columns.js';
 import type { Ranking } from '../../formats/single-price/terms/ranking.js';
 import type { Auction, Settings } from '../../formats/single-price/terms/request.js';
 import { COLUMN, filterAuctions, type Samples, sliceAuctions } from '../../samples/table.js';
@@ -21,7 +21,7 @@ import {
   type Held,
   type Win,
 } from './equilibrium.js';
-import { asRun, PAYMENT_COLUMN, winningRowsOf } from './evidence.js';
+import { asRun, winningRowsOf } from './evidence.js';
 
 /** Where Outcry's auction ends up once buyers have adjusted. Each figure is a share. */
 export interface Scenario {
@@ -139,7 +139,7 @@ function winsOf(auction: Auction, settings: Settings, learned: { ranking: Rankin
 }
 
 function loggedWins(test: Samples, auctions: Auction[]): Win[][] {
-  const [payments, prices] = [test.numbers.get(PAYMENT_COLUMN)!, pricesOf(test)];
+  const [payments, prices] = [test.numbers.get(BID_COLUMN.payment)!, pricesOf(test)];
   const winningRows = winningRowsOf(test, payments);
   // A row without a price is no bid.
   const placeOf = (auction: number, row: number): number =>

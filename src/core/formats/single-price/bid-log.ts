@@ -5,22 +5,28 @@ import { LIMITS } from '../../base/limits.js';
 import { toMicros } from '../../base/money.js';
 import { Amount, Closed, Id, Label } from '../../base/schema.js';
 import type { SampleBuilder } from '../../samples/builder.js';
-import type { LogLayout } from '../../samples/layout.js';
+import type { ColumnSpec, LogLayout } from '../../samples/layout.js';
 import { COLUMN } from '../../samples/table.js';
 import type { Trace } from './clearing/clear.js';
 import { BID_COLUMN } from './terms/columns.js';
 import { groupLimitOf, needsBestSet, slotsOf } from './terms/constraints.js';
 import { type Auction, type Bid, pricingOf, type Settings } from './terms/request.js';
 
+const SIGNAL: ColumnSpec = { name: BID_COLUMN.signal, kind: 'number' };
+const CENSORING: ColumnSpec[] = [
+  { name: BID_COLUMN.floorInForce, kind: 'amount' },
+  { name: BID_COLUMN.bidCount, kind: 'integer', minimum: 0 },
+];
+
 export const BID_LOG: LogLayout = {
   columns: [
     { name: BID_COLUMN.price, kind: 'amount', required: true },
-    { name: BID_COLUMN.signal, kind: 'number' },
+    SIGNAL,
     { name: BID_COLUMN.quality, kind: 'number', share: true, minimum: 0, maximum: LIMITS.qualityMax },
-    { name: BID_COLUMN.floorInForce, kind: 'amount' },
-    { name: BID_COLUMN.bidCount, kind: 'integer', minimum: 0 },
+    ...CENSORING,
   ],
   otherColumns: 'features',
+  columnsOfSales: [{ name: BID_COLUMN.payment, kind: 'amount', required: true }, SIGNAL, ...CENSORING],
 };
 
 const SampleSchema = Closed({

@@ -19,7 +19,7 @@ import { loadModel, type SinglePriceModel } from './model/model.js';
 import { replay } from './model/replay.js';
 import { signalledBy } from './model/signal-model.js';
 import { checkCallForAds } from './terms/ads.js';
-import { BID_COLUMN, truthfulAuctions } from './terms/columns.js';
+import { BID_COLUMN, truthfulAuctions, withoutPricesPaid } from './terms/columns.js';
 import { slotsOf } from './terms/constraints.js';
 import {
   type Auction,
@@ -122,7 +122,8 @@ const learningFromValues: Format<Settings, Auction, Model, Trace, Float64Array> 
   clickChance: ({ request: { bids, positions }, trace }, winner) =>
     (bids[trace.won[winner]].quality ?? 1) * (positions?.[winner] ?? 1),
   priceColumn: BID_COLUMN.price,
-  logLayout: () => BID_LOG,
+  // At first price, what was paid is a bid.
+  logLayout: ({ format }) => (format === 'first-price' ? { ...BID_LOG, columnsOfSales: undefined } : BID_LOG),
   sampleMessage: SAMPLE_MESSAGE,
   addSamples: addBidSamples,
   learners: LEARNERS,
@@ -130,7 +131,8 @@ const learningFromValues: Format<Settings, Auction, Model, Trace, Float64Array> 
   loadModel,
   replay,
   // Bidders at first price would have bid otherwise under another floor.
-  replayable: (samples, { format }) => (format === 'first-price' ? undefined : truthfulAuctions(samples)),
+  replayable: (samples, { format }) =>
+    format === 'first-price' ? undefined : withoutPricesPaid(truthfulAuctions(samples)),
   curves: (samples, settings, models) => curvesOf({ quoteMicros, replay }, settings, samples, models),
   async game(samples, settings, model) {
     // Bidders are taken to have been told the chosen first-price floor, or it would not bind.

@@ -1,5 +1,6 @@
 import { downToStep, priceStepMicrosOf } from '../../base/price-step.js';
 import type { Learner } from '../../contracts/learner.js';
+import { learningFromPricesPaid } from './learning/prices-paid.js';
 import type { SinglePriceModel } from './model/model.js';
 import { PAPER_LEARNERS } from './paper/learners.js';
 import { fitWithFeatures } from './signals/learner.js';
@@ -13,7 +14,7 @@ export const LEARNERS: Record<string, Learner<Settings, SinglePriceModel>> = {
   auto: {
     description:
       'The optimal auction for smooth models of the values, or a simpler floor where that earns more.',
-    fit: fitWithFeatures,
+    fit: learningFromPricesPaid(fitWithFeatures),
   },
   ...PAPER_LEARNERS,
 };

@@ -30,6 +30,7 @@ const NO_HINTS = {
   signal: '',
   auction_id: '',
   auctions: '',
+  prices: '',
   sheet: '',
   case: '',
   decimal: '',
@@ -153,6 +154,12 @@ function HintFields({
         'id-and-date': 'An id and a date',
         row: 'A row',
       })}
+      {logHints.includes('price') &&
+        choice('prices', 'Prices are', {
+          '': 'Work it out',
+          bids: 'Bids',
+          paid: 'What was paid for each lot',
+        })}
       <TagsInput
         label="Columns to leave out"
         value={hints.ignore}

@@ -1,7 +1,7 @@
 // Imputes the losing bids of a log of winners, as order statistics drawn from a reverse Kaplan-Meier estimate.
 import { seededRandom } from '../../../base/random.js';
 import { clamp, countAtMost } from '../../../base/statistics.js';
-import { COLUMN, pickRows, type Samples } from '../../../samples/table.js';
+import { COLUMN, pickRows, type Samples, sliceAuctions } from '../../../samples/table.js';
 import { BID_COLUMN, cell } from '../terms/columns.js';
 import { Aligner } from './alignment.js';
 import { bidsOf, indicesWhere, pricesOf, thinBids } from './bids.js';
@@ -50,40 +50,54 @@ export function withLosingBids(samples: Samples): Samples {
   if (!counted.some((auction) => unlistedIn(samples, auction) > 0)) return samples;
   const drawn = drawRivals(describe(samples, counted.subarray(-AUCTIONS_MAX)));
   const first = counted.length > AUCTIONS_MAX ? counted[counted.length - AUCTIONS_MAX] : 0;
+  // A drawn bid under the floor in force would have stayed silent, so it cannot have been among those counted.
+  const floors = samples.numbers.get(BID_COLUMN.floorInForce);
+  for (const [auction, rivals] of drawn) {
+    const [floor, listed] = [cell(floors, starts[auction], 0), prices[starts[auction]]];
+    drawn.set(
+      auction,
+      rivals.map((price) => Math.min(listed, Math.max(price, floor))),
+    );
+  }
+  const filled = withRowsAdded(samples, drawn);
+  filled.numbers.delete(BID_COLUMN.bidCount);
+  return sliceAuctions(filled, first);
+}
+
+/** Adds bids at these prices to each auction. They are like its first row, but have no bidder. */
+export function withRowsAdded(samples: Samples, added: Map<number, number[]>): Samples {
+  const { starts, auctionCount } = samples;
   const [rows, newStarts]: number[][] = [[], [0]];
-  for (let auction = first; auction < samples.auctionCount; auction++) {
+  for (let auction = 0; auction < auctionCount; auction++) {
     for (let row = starts[auction]; row < starts[auction + 1]; row++) rows.push(row);
-    newStarts.push(rows.push(...(drawn.get(auction) ?? []).map(() => starts[auction])));
+    newStarts.push(rows.push(...(added.get(auction) ?? []).map(() => starts[auction])));
   }
   const filled = pickRows(samples, Uint32Array.from(rows));
-  filled.numbers.delete(BID_COLUMN.bidCount);
-  // A drawn bid under the floor in force would have stayed silent, so it cannot have been among those counted.
-  const [filledPrices, floors] = [pricesOf(filled), filled.numbers.get(BID_COLUMN.floorInForce)];
-  for (const [auction, rivals] of drawn) {
-    const end = newStarts[auction - first + 1];
-    const [floor, listed] = [cell(floors, end - 1, 0), filledPrices[end - 1]];
-    filledPrices.set(
-      rivals.map((price) => Math.min(listed, Math.max(price, floor))),
-      end - rivals.length,
-    );
-    filled.labels.get(COLUMN.bidder)?.codes.fill(0, end - rivals.length, end);
+  for (const [auction, prices] of added) {
+    const end = newStarts[auction + 1];
+    pricesOf(filled).set(prices, end - prices.length);
+    filled.labels.get(COLUMN.bidder)?.codes.fill(0, end - prices.length, end);
   }
-  return { ...filled, auctionCount: newStarts.length - 1, starts: Uint32Array.from(newStarts) };
+  return { ...filled, auctionCount, starts: Uint32Array.from(newStarts) };
+}
+
+/** Returns a function that gives the general level of prices at a signal, in proportion. */
+export function levelsOf(samples: Samples): (signal: number) => number {
+  const signals = samples.numbers.get(BID_COLUMN.signal);
+  const bids = thinBids(
+    bidsOf(samples, (row) => Number(!Number.isNaN(cell(signals, row, NaN)))),
+    20_000,
+  );
+  if (bids.count < 20) return () => 1;
+  const grid = signalGridOf(bids);
+  const scale = new Aligner(grid, placesOf(grid, bids)).fit('scale', bids.prices);
+  return (signal) => scale.restore(1, placeOf(grid.nodes, signal));
 }
 
 function describe(samples: Samples, auctions: Uint32Array): CensoredAuction[] {
   const { starts, numbers } = samples;
   const [prices, signals] = [pricesOf(samples), numbers.get(BID_COLUMN.signal)];
-  const bids = thinBids(
-    bidsOf(samples, (row) => Number(!Number.isNaN(cell(signals, row, NaN)))),
-    20_000,
-  );
-  let levelAt = (_: number): number => 1;
-  if (bids.count >= 20) {
-    const grid = signalGridOf(bids);
-    const scale = new Aligner(grid, placesOf(grid, bids)).fit('scale', bids.prices);
-    levelAt = (signal) => scale.restore(1, placeOf(grid.nodes, signal));
-  }
+  const levelAt = levelsOf(samples);
   return Array.from(auctions, (auction) => {
     const signal = cell(signals, starts[auction], -Number.MAX_VALUE);
     const level = levelAt(signal);

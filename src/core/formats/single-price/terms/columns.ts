@@ -9,6 +9,8 @@ export const BID_COLUMN = {
   floorInForce: 'floor_in_force',
   /** How many bid, in a log that keeps only the highest bids. */
   bidCount: 'bid_count',
+  /** In place of a price, in a log of ascending sales: what the lot was sold for, or 0 if it was not. */
+  payment: 'payment',
   /** The remaining columns let a live auction be replayed. A field of the whole auction is repeated on each row. */
   slots: 'slots',
   cost: 'cost',
@@ -37,4 +39,10 @@ export function truthfulAuctions(samples: Samples): Samples {
   const pricing = samples.labels.get(COLUMN.pricing);
   const shaded = (pricing?.values.indexOf('first-price') ?? -1) + 1;
   return pricing && shaded > 0 ? filterAuctions(samples, (row) => pricing.codes[row] !== shaded) : samples;
+}
+
+/** The auctions that have their bids, and not only the price paid. */
+export function withoutPricesPaid(samples: Samples): Samples {
+  const payments = samples.numbers.get(BID_COLUMN.payment);
+  return payments ? filterAuctions(samples, (row) => Number.isNaN(payments[row])) : samples;
 }
