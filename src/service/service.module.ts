@@ -15,7 +15,10 @@ import { CampaignBidding } from './campaigns/campaign-bidding.js';
 import { CampaignCache } from './campaigns/campaign-cache.js';
 import { CampaignsService } from './campaigns/campaigns.service.js';
 import { CampaignUploads } from './campaigns/uploads.service.js';
+import { Listings } from './campaigns/listings.js';
+import { Shoppers } from './campaigns/shoppers.js';
 import { EventsService } from './events/events.service.js';
+import { PurchasesService } from './events/purchases.service.js';
 import { AuctionSearch } from './history/auction-search.js';
 import { BidExport } from './history/bid-export.js';
 import { JobRunner } from './jobs/job-runner.js';
@@ -63,18 +66,21 @@ const SERVICES = [
   JobRunner,
   JobsService,
   Autobidding,
+  Listings,
   MarketCache,
   MarketSchedule,
   MarketsService,
   ModelsService,
   PartyReportsService,
   PreviewsService,
+  PurchasesService,
   QuotesService,
   RefitsService,
   ReportsService,
   Retention,
   RollbackGuard,
   RoundsService,
+  Shoppers,
   SignalModelChecker,
   Solver,
   StatementsService,

@@ -8,7 +8,7 @@ export const TOKEN = 'test-admin-token';
 const CACHE_DIR = new URL('../../node_modules/.cache/outcry/', import.meta.url).pathname;
 
 /** Creating an embedded database takes seconds, and copying an empty one does not. */
-async function emptyDatabase() {
+export async function emptyDatabase() {
   const path = join(CACHE_DIR, 'empty-postgres');
   if (existsSync(path)) return path;
   const { PGlite } = await import('@electric-sql/pglite');

@@ -64,6 +64,11 @@ export const LIMITS = {
   queryLengthMax: 1_000,
   /** Or twice the auction's items or slots. The best of the ads that match take part, and are stored. */
   adsPerAuctionMax: 200,
+  itemsPerPurchaseMax: 1_000,
+  attributionDaysMax: 90,
+  /** In one request. The first is Topsort's own limit, and the second is for each type of event. */
+  topsortAuctionsMax: 5,
+  topsortEventsMax: 1_000,
 
   // Samples and learning
   /** A refit reads up to this many, which bounds its memory. */

@@ -9,7 +9,11 @@ export type PriceUnit = (typeof PRICE_UNITS)[number];
 export type ChargeType = 'sale' | EventType;
 
 /** What makes a win billable. A sale is billed with its auction. */
-const BILLED_BY: Record<PriceUnit, ChargeType> = { sale: 'sale', click: 'click', thousand: 'impression' };
+export const BILLED_BY: Record<PriceUnit, ChargeType> = {
+  sale: 'sale',
+  click: 'click',
+  thousand: 'impression',
+};
 
 export interface Win {
   bidder: string;
@@ -21,6 +25,8 @@ export interface Win {
   /** Of a campaign's win: the quality that its ad bid with, and the weight of its slot. */
   quality?: number;
   position?: number;
+  /** Whether that quality was the caller's. */
+  isQualityGiven?: boolean;
   /** As the answer gives it: for a sale, a click or a thousand impressions. */
   paymentMicros: number;
 }
@@ -60,9 +66,15 @@ export function winsOf(format: Format, request: BaseRequest, winners: BaseWinner
       item,
       quality: quality as number | undefined,
       position: request.positions?.[at],
+      isQualityGiven: hasQualityFor(request, item),
       paymentMicros,
     };
   });
+}
+
+function hasQualityFor(request: BaseRequest, item: string | undefined): boolean {
+  const { items = [] } = request as { items?: { id: string; quality?: number }[] };
+  return items.some(({ id, quality }) => quality !== undefined && id === item);
 }
 
 /** What a win costs once it is billed. */

@@ -2,6 +2,7 @@ import { type Static, Type } from '@sinclair/typebox';
 import { LIMITS } from '../base/limits.js';
 import { Problem } from '../base/problem.js';
 import { checkerFor, Closed, Described, Id, Label, OneOf, RULE } from '../base/schema.js';
+import { checkedPurchase, type Purchase } from './purchases.js';
 
 export const EVENT_TYPES = ['impression', 'click', 'void', 'refund'] as const;
 export type EventType = (typeof EVENT_TYPES)[number];
@@ -51,7 +52,8 @@ export type AuctionEvent = Omit<EventRequest, 'token'> & { auction: string };
 
 const checkFields = checkerFor(EventRequest);
 
-export function checkedEvent(body: unknown): EventRequest {
+export function checkedEvent(body: unknown): EventRequest | Purchase {
+  if (Object(body).type === 'purchase') return checkedPurchase(body);
   const event = checkFields(body);
   const isByToken = event.token !== undefined;
   const names = isByToken

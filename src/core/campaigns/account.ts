@@ -5,6 +5,11 @@ import { ClickForecast, type ClickPattern, expectedCostOf, type Traffic } from '
 const SAFETY_DEVIATIONS = 2.5;
 /** That margin may reach past a budget by this share of it, which lets a large budget be spent to its end. */
 const TOLERATED_SHARE = 0.01;
+/**
+ * A paced day ends with few clicks to come, which can overshoot by little, and the whole margin would leave a small
+ * budget unspent. So a day's margin is whole only once the clicks to come are this share of its budget.
+ */
+const FULL_MARGIN_SHARE = 0.5;
 
 /** The moment of an auction. */
 export interface Moment {
@@ -76,13 +81,15 @@ export class Account {
     const roomToday = this.leftOnNanos(day) + TOLERATED_SHARE * this.dailyLimitNanos;
     if (withMargin(this.expectedAtMostNanos, clickNanos) < Math.min(room, roomToday)) return false;
     this.expectedAtMostNanos = this.forecast.expectedNanos(pattern, forecastMs);
+    const todayNanos = this.forecast.expectedNanos(pattern, forecastMs, dayLeftMs);
+    const marginShare = Math.min(1, todayNanos / (FULL_MARGIN_SHARE * this.dailyLimitNanos));
     return (
       withMargin(this.expectedAtMostNanos, clickNanos) >= room ||
-      withMargin(this.forecast.expectedNanos(pattern, forecastMs, dayLeftMs), clickNanos) >= roomToday
+      withMargin(todayNanos, clickNanos, marginShare) >= roomToday
     );
   }
 }
 
-function withMargin(expectedNanos: number, clickNanos: number): number {
-  return expectedNanos + SAFETY_DEVIATIONS * Math.sqrt(expectedNanos * clickNanos);
+function withMargin(expectedNanos: number, clickNanos: number, share = 1): number {
+  return expectedNanos + share * SAFETY_DEVIATIONS * Math.sqrt(expectedNanos * clickNanos);
 }

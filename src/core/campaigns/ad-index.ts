@@ -4,11 +4,9 @@ import type { Auction } from '../formats/single-price/terms/request.js';
 import type { Account } from './account.js';
 import { type AdSettings, type CampaignSettings, wordsOf } from './campaign.js';
 
-/** What a campaign spends from, and how it is paced. An experiment that splits budgets needs one for each arm. */
+/** What a campaign spends from. An experiment that splits budgets needs one for each arm. */
 export interface Spending {
   account: Account;
-  /** Scales its bids. */
-  multiplier: number;
 }
 
 /** A campaign as a replica holds it. */
@@ -79,6 +77,10 @@ export class AdIndex {
         else shelf.delete(key);
       }
     }
+  }
+
+  find(campaign: LiveCampaign, item: string): Ad | undefined {
+    return this.byItem.get(item)?.find((ad) => ad.campaign === campaign);
   }
 
   /** Visits each ad that an auction calls for once. `place` is that of its item among the auction's, or -1. */

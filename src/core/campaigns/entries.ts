@@ -12,7 +12,9 @@ import type { Ad, AdIndex, LiveCampaign } from './ad-index.js';
 export interface Bidder {
   /** `given` is the caller's. Undefined counts as 1. */
   qualityOf(ad: Ad, given: number | undefined): number | undefined;
-  priceMicrosOf(ad: Ad): number;
+  priceMicrosOf(ad: Ad): number | Obstacle;
+  /** Hears of every ad that an auction calls for. */
+  countCall(ad: Ad, isBidding: boolean): void;
 }
 
 /** What a market says about its campaigns at one time. */
@@ -72,6 +74,7 @@ export function entriesFor(
     const { balance } = campaign;
     const { account } = campaign.spending;
     const wantedMicros = bidder.priceMicrosOf(ad);
+    if (typeof wantedMicros === 'string') return wantedMicros;
     if (nanosPerMicro === 0 || (!account.isLimited && !balance.isLimited)) return wantedMicros;
     const leftNanos = Math.min(account.leftNanos(), account.leftOnNanos(terms.day), balance.leftNanos());
     const priceMicros = Math.min(wantedMicros, Math.floor(leftNanos / (winsEach * nanosPerMicro)));
@@ -84,6 +87,7 @@ export function entriesFor(
   const entries: AdEntry[] = [];
   ads.search(auction, (ad, place) => {
     const offer = offerOf(ad);
+    bidder.countCall(ad, typeof offer === 'number');
     const given = place < 0 ? undefined : auction.items![place].quality;
     const quality = typeof offer === 'number' ? bidder.qualityOf(ad, given) : given;
     const { bidder: seller, name } = ad.campaign;

@@ -17,6 +17,8 @@ export interface BaseRequest {
   impressions?: number;
   /** The weights of ranked slots. */
   positions?: number[];
+  /** Who is shown campaigns' ads. */
+  user?: string;
   bids: {
     bidder: string;
     seat?: string;

@@ -1,7 +1,7 @@
 import { Problem } from '../../core/base/problem.js';
 import { PARTIES, type Party } from '../../core/contracts/bid-table.js';
 
-export const RIGHTS = ['auction', 'observe', 'bid', 'read', 'admin'] as const;
+export const RIGHTS = ['auction', 'storefront', 'observe', 'bid', 'read', 'admin'] as const;
 export type Right = (typeof RIGHTS)[number];
 
 export { PARTIES, type Party };
@@ -15,6 +15,8 @@ export interface Access {
   checksParties?: readonly Party[];
   /** A request with no token gets in as `KEYLESS`, and the route decides what it may do. */
   admitsKeyless?: boolean;
+  /** Any page may read its answers, refusals included. No cookie gives a right, so that gives nothing away. */
+  admitsAnyOrigin?: boolean;
 }
 
 declare module 'fastify' {
@@ -96,6 +98,7 @@ export class Caller {
   }
 
   has(right: string): boolean {
+    if (right === 'storefront' && this.rights.includes('auction')) return true;
     return this.rights.includes('admin') || this.rights.includes(right);
   }
 

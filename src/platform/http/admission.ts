@@ -92,7 +92,7 @@ export class Admission {
 export function shedOverload(fastify: FastifyInstance): void {
   fastify.decorateRequest('admission', null);
   fastify.addHook('onRoute', (route) => {
-    const isBidPath = route.config?.access?.right === 'auction';
+    const isBidPath = ['auction', 'storefront'].includes(route.config?.access?.right ?? '');
     if (isBidPath || route.method !== 'GET')
       route.onRequest = [route.onRequest ?? [], admitter(isBidPath)].flat();
   });

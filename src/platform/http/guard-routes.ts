@@ -26,6 +26,7 @@ function guard(keys: KeysService, access: Access): onRequestHookHandler {
     request.caller = caller;
   };
   return (request, reply, proceed) => {
+    if (access.admitsAnyOrigin) reply.header('access-control-allow-origin', '*');
     const header = request.headers.authorization ?? '';
     if (header === '' && access.admitsKeyless) {
       request.caller = KEYLESS;

@@ -114,6 +114,8 @@ export class Pipeline {
       const ready = attempts.filter(isReady);
       const isStored = await this.store.commit(ready.map(({ cleared }) => cleared));
       ready.forEach((attempt, at) => (attempt.state = isStored[at] ? 'committed' : 'taken'));
+      for (const { market, cleared, state } of ready)
+        if (state === 'committed') this.campaigns.noteStored(market, cleared);
     } finally {
       this.campaigns.release(holds);
     }
@@ -130,7 +132,7 @@ export class Pipeline {
     try {
       const clearing = submission.clear((index, sent) => {
         const auction = this.campaigns.addBids(market, sent, round === ROUNDS_MAX);
-        return andThen(
+        const outcome = andThen(
           session?.addBids(market, auction.request, submission.caller) ?? auction.request,
           (request) =>
             clear(
@@ -140,6 +142,8 @@ export class Pipeline {
               dryRun,
             ),
         );
+        const user = dryRun ? undefined : sent.request.user;
+        return andThen(outcome, (cleared) => this.campaigns.withShopper(market, cleared, user));
       });
       const booking = andThen(clearing, (cleared) => {
         attempt.cleared = cleared;

@@ -100,7 +100,7 @@ export class MarketEntries {
   }
 
   /** The message has an id of its own, since a browser's event may have none, and a void may concern several wins. */
-  publishEvent({ id: event, ...fields }: AuctionEvent & { charged: string }): void {
+  publishEvent({ id: event, ...fields }: { id?: string; auction: string; [field: string]: unknown }): void {
     const id = `${NUMBER_MARK}-${this.publishedEvents++}`;
     this.publish(
       'recorded-events',

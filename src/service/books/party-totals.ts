@@ -40,11 +40,14 @@ const NO_TOTALS = {
   charged_nanos: 0n,
   voided_nanos: 0n,
   refunded_nanos: 0n,
+  purchases: 0,
+  sales_micros: 0n,
 };
 type Totals = typeof NO_TOTALS;
 const SUMS = Object.keys(NO_TOTALS) as (keyof Totals)[];
 
 const ROWS_PER_STATEMENT = 2_000;
+const POSTING_LOCK = 0x706f7374;
 
 const ADD = `
   INSERT INTO party_totals AS t (market_id, day, others, seat, publisher, deal, campaign, item, bidder, ${SUMS.join()})
@@ -98,7 +101,21 @@ export class PartyTotals {
     }
   }
 
-  /** Adds them to what is stored. The caller must keep other writers of the market's totals waiting. */
+  addPurchase(
+    sale: Pick<Charge, 'atMs' | 'bidder' | 'publisher' | 'campaign' | 'item'> & { salesMicros: number },
+  ): void {
+    const { atMs, bidder, publisher, campaign, item } = sale;
+    const totals = totalsIn(this.groupOf(atMs, undefined, publisher, undefined, campaign, item), bidder);
+    totals.purchases++;
+    totals.sales_micros += BigInt(sale.salesMicros);
+  }
+
+  /** Keeps other writers of the market's totals waiting until the transaction ends. */
+  async lock(transaction: Queries): Promise<void> {
+    await transaction.query('SELECT pg_advisory_xact_lock($1, $2)', [POSTING_LOCK, this.market.id]);
+  }
+
+  /** Adds them to what is stored. The caller must hold the lock. */
   async save(transaction: Queries): Promise<void> {
     const rows = [...this.groups.values()].flatMap(({ day, names, byBidder }) => {
       const others = hash('sha256', names.slice(0, names[3] === '' ? 3 : 5).join('\n'));

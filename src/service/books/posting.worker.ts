@@ -11,7 +11,6 @@ import { type Bidding, PartyTotals } from './party-totals.js';
 const READ = { commits: 1_000, bytes: 1024 * 1024 };
 /** What is added up in memory grows only with the parties, so this bounds the work that a race can waste. */
 const READS_PER_SAVE = 128;
-const POSTING_LOCK = 0x706f7374;
 
 /** A market's commits up to `newest`. */
 interface Backlog {
@@ -77,7 +76,7 @@ async function postSome(sql: Sql, { marketId, timeZone, newest }: Backlog): Prom
   }
   if (commits.length === 0) return false;
   const isSaved = await sql.attempt(async (transaction) => {
-    await transaction.query('SELECT pg_advisory_xact_lock($1, $2)', [POSTING_LOCK, marketId]);
+    await totals.lock(transaction);
     const taken = await transaction.query(
       'DELETE FROM unposted_commits WHERE market_id = $1 AND number = ANY ($2) RETURNING 1',
       [marketId, commits],

@@ -2,15 +2,18 @@ import { Injectable } from '@nestjs/common';
 import { invalid } from '../../core/base/problem.js';
 import { type Billing, priceNanos, type PriceUnit, type Win } from '../../core/billing/billing.js';
 import type { Account } from '../../core/campaigns/account.js';
-import type { Ad } from '../../core/campaigns/ad-index.js';
 import { trafficOfClick, trafficOfWin } from '../../core/campaigns/click-forecast.js';
-import { type Bidder, entriesFor } from '../../core/campaigns/entries.js';
+import { entriesFor } from '../../core/campaigns/entries.js';
 import type { BaseRequest } from '../../core/contracts/format.js';
 import { callsForAds, storedJsonOf, withAds } from '../../core/formats/single-price/terms/ads.js';
 import type { Auction } from '../../core/formats/single-price/terms/request.js';
+import { andThen, type Awaitable } from '../../platform/runtime/awaitable.js';
+import type { AuctionHead } from '../journal/auction-records.js';
 import type { Market } from '../markets/market.js';
 import { CampaignCache } from './campaign-cache.js';
+import { Listings } from './listings.js';
 import { termsOf } from './market-campaigns.js';
+import { Shoppers } from './shoppers.js';
 
 interface Sent {
   request: BaseRequest;
@@ -21,13 +24,6 @@ interface Sent {
 /** Money that is set aside for a sale until its commit has ended. */
 export type Hold = [account: Account, nanos: number];
 
-/** The one place that gives an ad its quality and its price. */
-const BIDDER: Bidder = {
-  qualityOf: (_, given) => given,
-  priceMicrosOf: ({ campaign, priceMicros = 0 }: Ad) =>
-    Math.round(campaign.spending.multiplier * priceMicros),
-};
-
 /** In proportion to the chance that a win is billed. */
 function weightOf({ quality = 1, position = 1 }: Win, { priceUnit }: Billing): number {
   return priceUnit === 'click' ? quality * position : 1;
@@ -36,7 +32,11 @@ function weightOf({ quality = 1, position = 1 }: Win, { priceUnit }: Billing): n
 /** Lets campaigns bid in auctions, from memory alone. */
 @Injectable()
 export class CampaignBidding {
-  constructor(private readonly cache: CampaignCache) {}
+  constructor(
+    private readonly cache: CampaignCache,
+    private readonly listings: Listings,
+    private readonly shoppers: Shoppers,
+  ) {}
 
   /** Returns the auction with the bids of the ads that it calls for. It changes no account. */
   addBids<Given extends Sent>(market: Market, given: Given, takesNoRisk = false): Given {
@@ -48,19 +48,21 @@ export class CampaignBidding {
         `this market's campaigns bid by the ${priceUnit}, and this auction is by the ${given.priceUnit}`,
       );
     const own = this.cache.of(market.id);
+    const moment = own.momentOf(market);
     const entries = entriesFor(sent, own.ads, {
-      bidder: BIDDER,
+      bidder: this.listings.bidderFor(market, sent, moment),
       terms: termsOf(market),
-      moment: own.momentOf(market),
+      moment,
       takesNoRisk,
     });
     return { ...given, request: withAds(sent, entries), requestJson: storedJsonOf(sent, entries) };
   }
 
   /** Counts an auction's wins against their budgets at once, so that the next auction of a batch allows for them. */
-  expectCharges(market: Market, auction: Billing & { wins: Win[] }, holds: Hold[]): void {
+  expectCharges(market: Market, auction: AuctionHead, holds: Hold[]): void {
     const own = this.cache.of(market.id);
     own.countAuction(market);
+    this.listings.countAuction(market, auction);
     const moment = own.momentOf(market);
     for (const win of auction.wins) {
       const campaign = win.campaign === undefined ? undefined : own.campaigns.get(win.campaign);
@@ -75,6 +77,23 @@ export class CampaignBidding {
         holds.push([account, nanos]);
       }
     }
+  }
+
+  /** Has an auction that an ad won keep who was shown it, for the purchases that may follow. */
+  withShopper<Auction extends AuctionHead>(
+    market: Market,
+    auction: Auction,
+    user: string | undefined,
+  ): Awaitable<Auction> {
+    if (user === undefined || !auction.wins.some(({ campaign }) => campaign !== undefined)) return auction;
+    return andThen(this.shoppers.seal(market, auction.id, user), (sealedShopper) =>
+      Object.assign(auction, { sealedShopper }),
+    );
+  }
+
+  noteStored(market: Market, auctions: AuctionHead[]): void {
+    for (const auction of auctions)
+      for (const slot of auction.wins.keys()) this.listings.count('sale', market, auction, slot);
   }
 
   release(holds: Hold[]): void {

@@ -84,7 +84,6 @@ export class MarketCampaigns {
       endsAtMs: endsAt === undefined ? Infinity : calendar.read(endsAt).getTime(),
       spending: this.campaigns.get(name)?.spending ?? {
         account: this.account(campaignAccount(name)),
-        multiplier: 1,
       },
       balance: this.account(bidderAccount(bidder)),
       ads: [],

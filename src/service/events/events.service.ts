@@ -1,11 +1,11 @@
 import { hash } from 'node:crypto';
 import { Injectable } from '@nestjs/common';
-import { type Static, Type } from '@sinclair/typebox';
 import { addToGroup } from '../../core/base/groups.js';
 import { fromMicros, NANOS_PER_MICRO, nanosToDecimalString } from '../../core/base/money.js';
 import { Problem, refusedOr } from '../../core/base/problem.js';
-import { amountToNanos, needsOneWin } from '../../core/billing/billing.js';
+import { amountToNanos, hasSeen, needsOneWin } from '../../core/billing/billing.js';
 import { type AuctionEvent, EventRequest } from '../../core/billing/events.js';
+import type { Purchase } from '../../core/billing/purchases.js';
 import { claimOf } from '../../core/billing/tokens.js';
 import { idReused, sameContent } from '../../core/contracts/retries.js';
 import { Caller, KEYLESS } from '../../platform/auth/caller.js';
@@ -18,11 +18,15 @@ import { Batcher } from '../../platform/runtime/batcher.js';
 import { BookEntries, chargeFor } from '../books/book-entries.js';
 import { Budgets, type LockedBudgets, type Payer } from '../campaigns/budgets.js';
 import { CampaignBidding } from '../campaigns/campaign-bidding.js';
+import { Listings } from '../campaigns/listings.js';
+import { type Click, shopperOf, Shoppers } from '../campaigns/shoppers.js';
 import { AuctionFinder } from '../journal/auction-finder.js';
 import type { PlacedAuction } from '../journal/auction-records.js';
 import { MINUTE_MS } from '../markets/calendar.js';
 import { DAY_MS } from '../markets/calendar.js';
 import { Market } from '../markets/market.js';
+import type { EventAnswer } from './event-answer.js';
+import { PurchasesService, type SentPurchase } from './purchases.service.js';
 import {
   type Collect,
   type Effect,
@@ -39,19 +43,12 @@ const TRIES_MAX = 20;
 
 export interface SentEvent {
   market: Market;
-  request: EventRequest;
+  request: EventRequest | Purchase;
+  /** Who clicked, for a protocol whose auctions need not say. */
+  user?: string;
   /** Absent for an event from Kafka. */
   caller?: Caller;
 }
-
-export const EventAnswer = Type.Object({
-  id: Type.Optional(Type.String()),
-  duplicate: Type.Boolean(),
-  charged: Type.String({
-    description: 'What it added to the bill: negative for a void or a refund, and "0" for nothing.',
-  }),
-});
-export type EventAnswer = Static<typeof EventAnswer>;
 
 /** An event that was just committed. Across all replicas, each is announced at most once. */
 export interface RecordedEvent {
@@ -70,6 +67,9 @@ interface Arrival {
   key: string;
   /** Of its token, if it came with one. */
   expiryMinute: number | undefined;
+  user: string | undefined;
+  /** Who clicked, once that is known. */
+  shopper?: string;
 }
 
 interface Stored {
@@ -89,17 +89,23 @@ export class EventsService {
     private readonly finder: AuctionFinder,
     private readonly budgets: Budgets,
     private readonly campaigns: CampaignBidding,
+    private readonly listings: Listings,
+    private readonly shoppers: Shoppers,
+    private readonly purchases: PurchasesService,
   ) {
-    this.onRecorded((recorded) => this.noteBilledAds(recorded));
+    this.onRecorded((recorded) => this.noteAds(recorded));
   }
 
-  /** Events for one win take effect in the order of the list. */
+  /** Events for one win take effect in the order of the list, and purchases after all of them. */
   async record(events: readonly SentEvent[]): Promise<(EventAnswer | Problem)[]> {
     const arrivals = events.map((sent) => refusedOr(() => arrivalOf(sent)));
-    const valid = arrivals.filter((arrival): arrival is Arrival => !(arrival instanceof Problem));
-    const answers = valid.length > 0 ? await this.commits.submit(valid) : [];
-    let next = 0;
-    return arrivals.map((arrival) => (arrival instanceof Problem ? arrival : answers[next++]));
+    const valid = arrivals.filter((arrival): arrival is Arrival => 'event' in arrival);
+    const bought = arrivals.filter((arrival): arrival is SentPurchase => 'request' in arrival);
+    const answers = (valid.length > 0 ? await this.commits.submit(valid) : []).values();
+    const purchases = (bought.length > 0 ? await this.purchases.record(bought) : []).values();
+    return arrivals.map((arrival) =>
+      arrival instanceof Problem ? arrival : ('event' in arrival ? answers : purchases).next().value!,
+    );
   }
 
   onRecorded(listener: (recorded: RecordedEvent[]) => void): void {
@@ -111,6 +117,7 @@ export class EventsService {
     for (let tries = 0; tries < TRIES_MAX; tries++) {
       const targets = await this.targetsOf(arrivals);
       const wins = targets.flatMap((target) => (target instanceof Problem ? [] : target));
+      await this.findShoppers(arrivals, targets);
       const ledger = await WinLedger.read(this.database, wins, keys);
       const payers = arrivals.flatMap((arrival, at) => payersOf(arrival, targets[at]));
       const store = (queries: Queries, budgets?: LockedBudgets): Promise<Stored> =>
@@ -137,22 +144,44 @@ export class EventsService {
     budgets: LockedBudgets | undefined,
   ): Promise<Stored> {
     const recorded: RecordedEvent[] = [];
+    const clicks: Click[] = [];
     const answers = arrivals.map((arrival, at) => {
       const collect: Collect = ({ auction, winner }, dueNanos) => {
         const win = auction.wins[winner];
         if (win.campaign === undefined) return dueNanos;
         return budgets!.charge({ market: arrival.market, win }, dueNanos, auction.atMs);
       };
-      return refusedOr(() => settle(ledger, arrival, targets[at], recorded, collect));
+      const { market, shopper } = arrival;
+      const answer = refusedOr(() => settle(ledger, arrival, targets[at], recorded, collect));
+      if (shopper && !(answer instanceof Problem || answer.duplicate))
+        clicks.push({ market, shopper, ...(targets[at] as WinRef[])[0] });
+      return answer;
     });
+    // A click that is remembered twice does no harm, so this needs no transaction if it comes first.
+    await this.shoppers.remember(queries, clicks);
     if (recorded.length > 0) await this.write(queries, ledger.rows, recorded);
     return { answers, recorded };
   }
 
-  private noteBilledAds(recorded: RecordedEvent[]): void {
-    for (const { market, auction, effects } of recorded)
-      for (const { winner, isBilling } of effects)
+  private noteAds(recorded: RecordedEvent[]): void {
+    for (const { market, event, auction, effects } of recorded)
+      for (const { winner, before, isBilling } of effects) {
+        const { type } = event;
         if (isBilling) this.campaigns.noteBilled(market, auction.wins[winner], auction);
+        if ((type === 'impression' || type === 'click') && !hasSeen(before, type))
+          this.listings.count(type, market, auction, winner);
+      }
+  }
+
+  /** Only a click on a campaign's ad can lead to a sale. */
+  private async findShoppers(arrivals: Arrival[], targets: (WinRef[] | Problem)[]): Promise<void> {
+    for (const [at, arrival] of arrivals.entries()) {
+      const { market, event, user } = arrival;
+      if (event.type !== 'click' || targets[at] instanceof Problem) continue;
+      const [{ auction, winner }] = targets[at];
+      if (auction.wins[winner].campaign === undefined || auction.isTest) continue;
+      arrival.shopper = user ? shopperOf(market, user) : await this.shoppers.unseal(market, auction);
+    }
   }
 
   /** The wins that each event concerns. */
@@ -199,7 +228,12 @@ export class EventsService {
   }
 }
 
-function arrivalOf({ market, request, caller }: SentEvent): Arrival {
+function arrivalOf({ market, request, caller, user }: SentEvent): Arrival | SentPurchase {
+  if (request.type === 'purchase') {
+    // Sales raise the bids of campaigns with a target, so a publisher could profit from making them up.
+    if (caller?.party) throw new Problem('forbidden', 'a key that lists publishers cannot report purchases');
+    return { market, request };
+  }
   const claim = request.token === undefined ? undefined : claimOf(request.token, market.secret);
   const { id, type, bidder, bid, amount, reason, auction = claim!.auction, winner = claim?.winner } = request;
   const event = { id, type, auction, bidder, bid, winner, amount, reason };
@@ -210,7 +244,7 @@ function arrivalOf({ market, request, caller }: SentEvent): Arrival {
     const key = caller?.party
       ? `\t${hash('sha256', JSON.stringify(caller.publishers), 'base64')} ${event.id}`
       : event.id;
-    return { market, event, caller, key, expiryMinute };
+    return { market, event, caller, key, expiryMinute, user };
   }
   if (!claim || (event.type !== 'impression' && event.type !== 'click'))
     throw new Problem(
@@ -219,7 +253,7 @@ function arrivalOf({ market, request, caller }: SentEvent): Arrival {
     );
   // Whoever sees a page can send these. So a win has room for one of each type, under a key that no id can be.
   const key = `\t${event.type} ${claim.expiryMinute} ${claim.winner} ${claim.auction}`;
-  return { market, event: { ...event, reason: undefined }, caller, key, expiryMinute };
+  return { market, event: { ...event, reason: undefined }, caller, key, expiryMinute, user };
 }
 
 function winsConcerned(

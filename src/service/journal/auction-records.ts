@@ -26,6 +26,8 @@ export interface AuctionHead extends Billing, Fill {
   /** Of its winners' tokens, or 0 if they have none. */
   tokenExpiryMinute: number;
   wins: Win[];
+  /** Who was shown its ads, in a form that only `Shoppers` can read, and only for a time. */
+  sealedShopper?: string;
   /** In the market's own unit. It is stored only while a model is in service, to judge that model by. */
   gainMicros?: number;
 }
@@ -46,7 +48,13 @@ export interface StoredAuction extends PlacedAuction {
 }
 
 type Optional = string | null;
-type StoredAd = [campaign: string, item: string, quality?: number | null, position?: number | null];
+type StoredAd = [
+  campaign: string,
+  item: string,
+  quality?: number | null,
+  position?: number | null,
+  isQualityGiven?: 1,
+];
 type StoredWin = [
   bidder: string,
   paymentMicros: number,
@@ -59,11 +67,13 @@ type StoredWin = [
 export function headText(head: AuctionHead): string {
   const wins = head.wins.map(storedWinOf);
   const flags = Number(head.isTest) + 2 * Number(head.hasAttachment);
+  const gain = head.model > 0 && head.gainMicros !== undefined ? Math.round(head.gainMicros) : undefined;
+  const last = head.sealedShopper ? [gain, head.sealedShopper] : gain === undefined ? [] : [gain];
   // prettier-ignore
   return JSON.stringify([
     head.id, head.settingsVersion, head.model, head.arm, head.signalBand, head.bidCount, flags,
     PRICE_UNITS.indexOf(head.priceUnit), head.impressions, head.publisher ?? null, head.tokenExpiryMinute,
-    head.slots, head.filled, wins, ...(head.model > 0 && head.gainMicros !== undefined ? [Math.round(head.gainMicros)] : []),
+    head.slots, head.filled, wins, ...last,
   ]);
 }
 
@@ -78,13 +88,14 @@ export function placedAuctionOf({
   const [
     id, settingsVersion, model, arm, signalBand, bidCount, flags,
     priceUnit, impressions, publisher, tokenExpiryMinute,
-    slots, filled, wins, gainMicros,
+    slots, filled, wins, gainMicros, sealedShopper,
   ] = JSON.parse(head);
   // prettier-ignore
   return {
     id, settingsVersion, model, arm, signalBand, bidCount, isTest: (flags & 1) > 0, hasAttachment: (flags & 2) > 0,
     priceUnit: PRICE_UNITS[priceUnit], impressions, publisher: publisher ?? undefined, tokenExpiryMinute,
-    slots, filled, wins: wins.map(winOf), gainMicros, commit, place, atMs, quotedReserveMicros,
+    slots, filled, wins: wins.map(winOf), sealedShopper, gainMicros: gainMicros ?? undefined,
+    commit, place, atMs, quotedReserveMicros,
   };
 }
 
@@ -98,9 +109,13 @@ function storedWinOf({
   item,
   quality,
   position,
+  isQualityGiven,
 }: Win): StoredWin {
-  if (campaign !== undefined)
-    return [bidder, paymentMicros, bid, seat, deal, [campaign, item!, quality, position]];
+  if (campaign !== undefined) {
+    const ad: StoredAd = [campaign, item!, quality, position];
+    if (isQualityGiven) ad[4] = 1;
+    return [bidder, paymentMicros, bid, seat, deal, ad];
+  }
   return (bid ?? seat ?? deal) === undefined
     ? [bidder, paymentMicros]
     : [bidder, paymentMicros, bid, seat, deal];
@@ -108,13 +123,14 @@ function storedWinOf({
 
 function winOf([bidder, paymentMicros, bid, seat, deal, ad]: StoredWin): Win {
   if (ad) {
-    const [campaign, item, quality, position] = ad;
+    const [campaign, item, quality, position, isQualityGiven] = ad;
     return {
       bidder,
       campaign,
       item,
       quality: quality ?? undefined,
       position: position ?? undefined,
+      isQualityGiven: isQualityGiven === 1,
       paymentMicros,
     };
   }

@@ -1,6 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import { LIMITS } from '../../core/base/limits.js';
-import { fromMicros, nanosToDecimalString } from '../../core/base/money.js';
+import { fromMicros, nanosToDecimalString, toDecimalString } from '../../core/base/money.js';
 import { Problem } from '../../core/base/problem.js';
 import { Database } from '../../platform/database/database.js';
 import { addUp, amountsOf, CHARGE_SUMS, type ChargeSums, HAS_CHARGES } from '../books/amounts.js';
@@ -9,6 +9,8 @@ import { booksTimeMs, dateOfDay, type Days, daysHolding, readPeriod } from '../b
 import { Posting } from '../books/posting.js';
 import { readTotals } from '../books/read-totals.js';
 import type { Scope } from '../books/scope.js';
+import { CampaignCache } from '../campaigns/campaign-cache.js';
+import { Listings } from '../campaigns/listings.js';
 import type { Market } from '../markets/market.js';
 import { figuresOf } from './figures.js';
 import { type Dimension, DIMENSIONS, type Report, type ReportQuery, type Row } from './report.dto.js';
@@ -19,11 +21,12 @@ const COMPARED_DAYS = 30;
 
 type Sums = ChargeSums &
   Record<Dimension, string> &
-  Record<'bids' | 'wins' | 'paymentMicros', number> &
-  Record<'clearedNanos' | 'auctions' | 'slots' | 'slotsFilled', string>;
+  Record<'bids' | 'wins' | 'paymentMicros' | 'purchases', number> &
+  Record<'clearedNanos' | 'salesMicros' | 'auctions' | 'slots' | 'slotsFilled', string>;
 
 const BID_SUMS = `sum(bids::float8) AS bids, sum(wins::float8) AS wins, sum(payment_micros)::float8 AS "paymentMicros",
-  sum(cleared_nanos) AS "clearedNanos", ${CHARGE_SUMS}`;
+  sum(cleared_nanos) AS "clearedNanos", sum(purchases::float8) AS purchases, sum(sales_micros) AS "salesMicros",
+  ${CHARGE_SUMS}`;
 const SLOT_SUMS = 'sum(auctions) AS auctions, sum(slots) AS slots, sum(slots_filled) AS "slotsFilled"';
 
 /** Adds rows by bidder, seat, publisher, deal, campaign and item to a report, and keeps a limited key to its own side. */
@@ -33,11 +36,13 @@ export class PartyReportsService {
     private readonly database: Database,
     private readonly posting: Posting,
     private readonly reports: ReportsService,
+    private readonly campaigns: CampaignCache,
+    private readonly listings: Listings,
   ) {}
 
   async report(market: Market, query: ReportQuery, scope: Scope): Promise<Report> {
     const isLimited = scope.bidders.length > 0 || scope.publishers.length > 0;
-    if (query.by === undefined && !isLimited) return this.reports.report(market, query);
+    if (query.by === undefined && !isLimited) return this.wholeReport(market, query);
     const by = dimensionsOf(query.by ?? (scope.bidders.length > 0 ? 'bidder' : 'publisher'));
     const period = readPeriod(market.calendar, query);
     const days = daysHolding(market.calendar, period, await booksTimeMs(this.database, market.id));
@@ -45,13 +50,22 @@ export class PartyReportsService {
     // A publisher sees who bought from it, but not who else bid.
     const hidesBids = scope.publishers.length > 0;
     const hasSlots = scope.bidders.length === 0 && by.join() === 'publisher';
-    const shape = { hasSlots, onlyBuyers: (hidesBids && !hasSlots) || by.includes('item') };
+    const hasSales = !hidesBids && this.campaigns.of(market.id).revision > 0;
+    const shape = { hasSlots, hasSales, onlyBuyers: (hidesBids && !hasSlots) || by.includes('item') };
     const [rows, bidders, report] = await Promise.all([
       this.rows(market, days, scope, by, shape),
       by.includes('bidder') && !hidesBids ? this.turnover(market, days, scope) : undefined,
-      isLimited ? this.ownReport(market, days, scope) : this.reports.report(market, query),
+      isLimited ? this.ownReport(market, days, scope) : this.wholeReport(market, query),
     ]);
     return { ...report, by, days: datesOf(days), rows, bidders };
+  }
+
+  private async wholeReport(market: Market, query: ReportQuery): Promise<Report> {
+    const [report, calibration] = await Promise.all([
+      this.reports.report(market, query),
+      this.listings.calibrationOf(market),
+    ]);
+    return calibration.length > 0 ? { ...report, calibration } : report;
   }
 
   private async rows(
@@ -66,7 +80,11 @@ export class PartyReportsService {
       days,
       scope,
       select: [...by, BID_SUMS, ...(shape.hasSlots ? [SLOT_SUMS] : [])].join(),
-      where: shape.hasSlots ? 'true' : shape.onlyBuyers ? `wins > 0 OR ${HAS_CHARGES}` : `bidder <> ''`,
+      where: shape.hasSlots
+        ? 'true'
+        : shape.onlyBuyers
+          ? `wins > 0 OR purchases > 0 OR ${HAS_CHARGES}`
+          : `bidder <> ''`,
       rest: `GROUP BY ${by.join()} ORDER BY sum(charged_nanos) - sum(voided_nanos) - sum(refunded_nanos) DESC, ${by.join()}
         LIMIT ${LIMITS.reportRowsMax + 1}`,
     });
@@ -136,6 +154,8 @@ export class PartyReportsService {
 interface Shape {
   /** Auctions and slots belong to a publisher, and cannot be split among bidders, seats or deals. */
   hasSlots: boolean;
+  /** Only campaigns have sales, and a publisher does not see them. */
+  hasSales: boolean;
   /** Only rows with wins or charges, and no count of bids. */
   onlyBuyers: boolean;
 }
@@ -153,7 +173,7 @@ function datesOf({ fromDay, toDay }: Days): NonNullable<Report['days']> {
 }
 
 /** It spreads no object, which for 10,000 rows would hold up auctions for tens of milliseconds. */
-function rowOf(sums: Sums, by: Dimension[], { hasSlots, onlyBuyers }: Shape): Row {
+function rowOf(sums: Sums, by: Dimension[], { hasSlots, hasSales, onlyBuyers }: Shape): Row {
   const { bids, wins } = sums;
   const { total, billedWins, charged, voided, refunded } = amountsOf([sums]);
   const names: Pick<Row, Dimension> = {};
@@ -170,6 +190,11 @@ function rowOf(sums: Sums, by: Dimension[], { hasSlots, onlyBuyers }: Shape): Ro
     voided,
     refunded,
   });
+  if (hasSales) {
+    row.purchases = sums.purchases;
+    row.sales = toDecimalString(BigInt(sums.salesMicros));
+    row.returnOnSpend = Number(total) > 0 ? Number(row.sales) / Number(total) : null;
+  }
   if (hasSlots)
     for (const field of ['auctions', 'slots', 'slotsFilled'] as const) row[field] = Number(sums[field]);
   return row;

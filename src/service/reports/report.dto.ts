@@ -70,6 +70,13 @@ const Row = Type.Object({
     Type.Number({ description: "A win's mean payment: for a sale, a click or a thousand." }),
   ),
   ...Amounts.properties,
+  purchases: Type.Optional(
+    Type.Integer({ description: 'Items bought after a click on an ad. Only in a market with campaigns.' }),
+  ),
+  sales: Type.Optional(Type.String({ description: 'What those sold for.' })),
+  returnOnSpend: Type.Optional(
+    Nullable(Type.Number({ description: 'Sales for each unit of billed revenue.' })),
+  ),
   auctions: Type.Optional(Type.Integer({ description: 'Only by publisher alone, as are the slots.' })),
   slots: Type.Optional(Type.Number({ description: 'The slots, units, items or quantity on offer.' })),
   slotsFilled: Type.Optional(Type.Number()),
@@ -102,6 +109,20 @@ export const Report = Type.Object({
       signalTo: Nullable(Type.Number()),
       ...Figures.properties,
     }),
+  ),
+  calibration: Type.Optional(
+    Type.Array(
+      Type.Object({
+        quality: Type.Number({ description: 'The mean of those in the band.' }),
+        impressions: Type.Number(),
+        predictedClicks: Type.Number(),
+        clicks: Type.Number(),
+      }),
+      {
+        description:
+          "How the qualities given for items compare with their clicks. Counts halve each week, whatever the report's period.",
+      },
+    ),
   ),
   by: Type.Optional(Type.Array(OneOf(DIMENSIONS))),
   days: Type.Optional(Dates),

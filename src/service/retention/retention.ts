@@ -31,7 +31,8 @@ const UNCOUNT = 'INSERT INTO tally_deltas (at, market_id, samples) SELECT to_tim
 const DELETE_BATCH = `
   WITH streamed_gone AS (${deleteOldest('streamed_samples', 'row_count AS samples')}),
     quotes_gone AS (${deleteOldest('quotes', '0 AS samples')}),
-    gone AS (TABLE streamed_gone UNION ALL TABLE quotes_gone),
+    purchases_gone AS (${deleteOldest('purchases', '0 AS samples')}),
+    gone AS (TABLE streamed_gone UNION ALL TABLE quotes_gone UNION ALL TABLE purchases_gone),
     counted AS (${UNCOUNT}, -sum(samples) FROM gone HAVING sum(samples) > 0)
   SELECT count(*)::int AS rows FROM gone`;
 

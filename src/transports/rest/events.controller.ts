@@ -6,18 +6,21 @@ import { LIMITS } from '../../core/base/limits.js';
 import { Problem } from '../../core/base/problem.js';
 import { checkerFor, Closed, Nullable } from '../../core/base/schema.js';
 import { checkedEvent, EventRequest } from '../../core/billing/events.js';
+import { Purchase } from '../../core/billing/purchases.js';
 import { Caller, KEYLESS } from '../../platform/auth/caller.js';
 import { Endpoint, ProblemDocument } from '../../platform/http/endpoint.js';
 import { JSON_TYPE } from '../../platform/http/json.js';
 import type { BusyRoute } from '../../platform/http/shortcut.js';
-import { EventAnswer, EventsService, type SentEvent } from '../../service/events/events.service.js';
+import { EventAnswer } from '../../service/events/event-answer.js';
+import { EventsService, type SentEvent } from '../../service/events/events.service.js';
 import { MarketCache } from '../../service/markets/market-cache.js';
 import { SELLING } from './auctions.controller.js';
 import { answerBatch, onlyAnswer, readEntries } from './batches.js';
 
 type MarketRequest = FastifyRequest<{ Params: { market: string } }>;
 
-const EventBatch = Closed({ events: Type.Array(EventRequest, { maxItems: LIMITS.auctionsPerBatchMax }) });
+const AnyEvent = Type.Union([EventRequest, Purchase]);
+const EventBatch = Closed({ events: Type.Array(AnyEvent, { maxItems: LIMITS.auctionsPerBatchMax }) });
 const checkBatch = checkerFor(
   Closed({ events: Type.Array(Type.Unknown(), { maxItems: LIMITS.auctionsPerBatchMax }) }),
 );
@@ -55,8 +58,8 @@ export class EventsController {
     ...SELLING,
     admitsKeyless: true,
     summary:
-      "Record an impression, click, void or refund. An impression or a click with a winner's token needs no key",
-    body: EventRequest,
+      "Record an impression, click, void, refund or purchase. An impression or a click with a winner's token needs no key",
+    body: AnyEvent,
     answer: EventAnswer,
   })
   async single(@Req() http: MarketRequest, @Res() reply: FastifyReply): Promise<void> {

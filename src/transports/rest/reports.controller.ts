@@ -52,7 +52,7 @@ function tableOf(report: Report): Table {
 // prettier-ignore
 const ROW_FIELDS = [
   'billedRevenue', 'clearedRevenue', 'bids', 'wins', 'winRate', 'meanPrice', 'billedWins', 'charged', 'voided', 'refunded',
-  'auctions', 'slots', 'slotsFilled', 'change', 'currency', 'timeZone', 'firstDay', 'lastDay',
+  'auctions', 'slots', 'slotsFilled', 'change', 'currency', 'timeZone', 'firstDay', 'lastDay', 'purchases', 'sales', 'returnOnSpend',
 ] as const;
 
 /** A bidder that left has a line even where it has no row. */

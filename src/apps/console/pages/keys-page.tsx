@@ -31,6 +31,7 @@ type Right = NewKey['rights'][number];
 const RIGHTS: Record<Right, [label: string, description: string]> = {
   read: ['Read', 'See this console, reports and auctions.'],
   auction: ['Run auctions', 'For the systems that send auctions and events.'],
+  storefront: ['Show sponsored listings', "Through Topsort's SDKs, from a page or an app."],
   observe: ['Report observations', 'For auctions that ran elsewhere, as in Prebid.'],
   bid: ['Bid', 'Spend an autobidder’s budget.'],
   admin: ['Administer', 'All of the above, and change settings and models.'],

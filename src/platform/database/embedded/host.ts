@@ -43,7 +43,7 @@ if (!(await lockDataDir())) {
     if (!session.isIdle) return;
     session.execute(
       ++tidies % TIDIES_PER_FULL_VACUUM
-        ? 'VACUUM tally_deltas, outbox, unposted_commits, party_totals, budgets, account_traffic'
+        ? 'VACUUM tally_deltas, outbox, unposted_commits, party_totals, budgets, account_traffic, listing_news'
         : 'VACUUM ANALYZE',
     );
     session.execute('CHECKPOINT');

@@ -13,6 +13,7 @@ export const OBSTACLES = [
   'daily-budget-spent',
   'balance-spent',
   'budget-reserved',
+  'paced',
 ] as const;
 export type Obstacle = (typeof OBSTACLES)[number];
 

@@ -54,7 +54,12 @@ export const AD_CALL_FIELDS = {
   query: Optional(
     Type.String({ maxLength: LIMITS.queryLengthMax, description: 'Ads with a keyword in it bid.' }),
   ),
-  user: Optional(Described(Label, 'Who is shown the ads. It is not stored with the auction.')),
+  user: Optional(
+    Described(
+      Label,
+      'Who is shown the ads. Purchases are attributed by it, and it is stored only as a keyed hash.',
+    ),
+  ),
 };
 
 export const AuctionSchema = Closed({
@@ -125,6 +130,13 @@ export const SettingsSchema = Closed({
   maxReserve: Optional(Described(Amount, 'No learned reserve is above this.')),
   publicFloors: Optional(Type.Boolean({ description: 'Serves prebid-floors.json without a token.' })),
   prepaid: Optional(Type.Boolean({ description: 'A campaign runs only if its bidder has a balance.' })),
+  attributionDays: Optional(
+    Type.Integer({
+      minimum: 1,
+      maximum: LIMITS.attributionDaysMax,
+      description: 'How long after a click a purchase is attributed to it. Default 7.',
+    }),
+  ),
   minSellThrough: Optional(
     Type.Number({
       minimum: 0,
