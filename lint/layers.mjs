@@ -58,7 +58,7 @@ export const LAYERS = {
     '.',
   ],
 
-  transports: ['rest', 'kafka', 'openrtb', 'prebid'],
+  transports: ['rest', 'kafka', 'openrtb', 'prebid', 'topsort'],
   'transports/openrtb': ['protocol', 'sale', 'bidders', '.'],
 
   apps: ['client', 'library', 'server', 'demo', 'cli', 'console'],

@@ -9,9 +9,10 @@ import { KafkaModule } from '../../transports/kafka/kafka.module.js';
 import { OpenRtbModule } from '../../transports/openrtb/openrtb.module.js';
 import { PrebidModule } from '../../transports/prebid/prebid.module.js';
 import { RestModule } from '../../transports/rest/rest.module.js';
+import { TopsortModule } from '../../transports/topsort/topsort.module.js';
 
 @Module({
-  imports: [ServiceModule, RestModule, KafkaModule, OpenRtbModule, PrebidModule],
+  imports: [ServiceModule, RestModule, KafkaModule, OpenRtbModule, PrebidModule, TopsortModule],
 })
 export class AppModule {
   static over(config: Config, database: Database): DynamicModule {
