@@ -2,7 +2,7 @@
 import type { Queries } from '../../platform/database/sql.js';
 import type { BuyerCounts } from '../markets/market.js';
 
-const DAYS = { read: 28, regular: 4, toShowCeiling: 7, absent: 7 };
+const DAYS = { read: 28, regular: 4, toShowCeiling: 12, absent: 7 };
 /** With less of the bids from bidders who return, there is nobody to react. */
 const RECURRING_SHARE_MIN = 0.1;
 /**
