@@ -3,6 +3,8 @@ CREATE TABLE campaigns (
   market_id integer NOT NULL,
   name text COLLATE "C" NOT NULL,
   bidder text COLLATE "C" NOT NULL,
+  -- Its first revision.
+  number integer NOT NULL,
   -- Numbers a market's changes in the order of their commits.
   revision integer NOT NULL,
   updated_at timestamptz NOT NULL,
@@ -13,6 +15,7 @@ CREATE TABLE campaigns (
   PRIMARY KEY (market_id, name)
 );
 CREATE INDEX ON campaigns (market_id, revision);
+CREATE INDEX ON campaigns (market_id, number);
 CREATE INDEX ON campaigns (market_id, bidder, name);
 
 CREATE TABLE campaign_changes (

@@ -10,6 +10,7 @@ const TOLERATED_SHARE = 0.01;
  * budget unspent. So a day's margin is whole only once the clicks to come are this share of its budget.
  */
 const FULL_MARGIN_SHARE = 0.5;
+const AMPLE_MICROS_MAX = 2 ** 30 - 1;
 
 /** The moment of an auction. */
 export interface Moment {
@@ -28,10 +29,12 @@ export class Account {
   private day = 0;
   private daySpentNanos = 0;
   private version = 0;
-  /** What was last expected of the clicks to come. Time only lowers it, so most auctions need not work it out. */
-  private expectedAtMostNanos = 0;
+  /** What was last expected of the clicks to come, which time only lowers. */
+  private expectedNanos = 0;
   /** What wins cost that are billed with their auctions, and are being committed. */
-  heldNanos = 0;
+  private heldNanos = 0;
+  /** A cost that it can surely bear. Most bids need no other check, and a small integer takes one read of memory. */
+  ampleMicros = AMPLE_MICROS_MAX;
   readonly forecast = new ClickForecast();
 
   constructor(readonly name: string) {}
@@ -49,11 +52,19 @@ export class Account {
     this.spentNanos = Number(budget.spentNanos);
     this.day = budget.day;
     this.daySpentNanos = Number(budget.daySpentNanos);
+    this.reckon();
+  }
+
+  /** A negative amount is released. */
+  hold(nanos: number): void {
+    this.heldNanos += nanos;
+    this.reckon();
   }
 
   addTraffic(traffic: Traffic, { forecastMs, pattern }: Moment): void {
     this.forecast.add(traffic, forecastMs);
-    this.expectedAtMostNanos = this.forecast.expectedNanos(pattern, forecastMs);
+    this.expectedNanos = this.forecast.expectedNanos(pattern, forecastMs);
+    this.reckon();
   }
 
   spentOnNanos(day: number): number {
@@ -77,16 +88,24 @@ export class Account {
 
   /** Whether the clicks to come, at about this cost each, may well use up what is left. */
   isSpokenFor(clickNanos: number, { forecastMs, day, dayLeftMs, pattern }: Moment): boolean {
-    const room = this.leftNanos() + TOLERATED_SHARE * this.limitNanos;
-    const roomToday = this.leftOnNanos(day) + TOLERATED_SHARE * this.dailyLimitNanos;
-    if (withMargin(this.expectedAtMostNanos, clickNanos) < Math.min(room, roomToday)) return false;
-    this.expectedAtMostNanos = this.forecast.expectedNanos(pattern, forecastMs);
+    if (clickNanos < 1000 * this.ampleMicros) return false;
+    this.expectedNanos = this.forecast.expectedNanos(pattern, forecastMs);
+    // Yesterday's spend no longer stands in the way.
+    if (day > this.day) [this.day, this.daySpentNanos] = [day, 0];
+    this.reckon();
     const todayNanos = this.forecast.expectedNanos(pattern, forecastMs, dayLeftMs);
     const marginShare = Math.min(1, todayNanos / (FULL_MARGIN_SHARE * this.dailyLimitNanos));
     return (
-      withMargin(this.expectedAtMostNanos, clickNanos) >= room ||
-      withMargin(todayNanos, clickNanos, marginShare) >= roomToday
+      withMargin(this.expectedNanos, clickNanos) >= this.leftNanos() + TOLERATED_SHARE * this.limitNanos ||
+      withMargin(todayNanos, clickNanos, marginShare) >= this.leftOnNanos(day) + TOLERATED_SHARE * this.dailyLimitNanos
     );
+  }
+
+  /** Where the expected clicks and one more each cost under this share of what is left, the margin fits too. */
+  private reckon(): void {
+    const shareNanos = Math.min(this.leftNanos(), this.leftOnNanos(this.day)) / (1 + SAFETY_DEVIATIONS);
+    this.ampleMicros =
+      this.expectedNanos < shareNanos ? Math.min(shareNanos / 1000, AMPLE_MICROS_MAX) | 0 : 0;
   }
 }
 

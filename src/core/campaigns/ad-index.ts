@@ -1,5 +1,6 @@
-import { addToGroup, getOrCreate } from '../base/groups.js';
+import { getOrCreate } from '../base/groups.js';
 import { toMicros } from '../base/money.js';
+import type { NamedCampaign } from '../formats/single-price/terms/ads.js';
 import type { Auction } from '../formats/single-price/terms/request.js';
 import type { Account } from './account.js';
 import { type AdSettings, type CampaignSettings, wordsOf } from './campaign.js';
@@ -10,11 +11,13 @@ export interface Spending {
 }
 
 /** A campaign as a replica holds it. */
-export interface LiveCampaign {
-  name: string;
-  bidder: string;
+export interface LiveCampaign extends NamedCampaign {
+  /** Stands for it in the counts of bids that wait to be posted. */
+  number: number;
   settings: CampaignSettings;
   isPaused: boolean;
+  /** Whether it is paused or has dates. */
+  hasSchedule: boolean;
   startsAtMs: number;
   endsAtMs: number;
   spending: Spending;
@@ -48,7 +51,18 @@ export function adOf(campaign: LiveCampaign, { item, price, categories, keywords
   };
 }
 
-type Shelf = Map<string, Ad[]>;
+/** Most items have one ad, which is kept without a list. */
+type Shelf = Map<string, Ad | Ad[]>;
+
+function adsAt(shelf: Shelf, key: string): Ad[] {
+  const held = shelf.get(key) ?? [];
+  return Array.isArray(held) ? held : [held];
+}
+
+function shelve(shelf: Shelf, key: string, ads: Ad[]): void {
+  if (ads.length === 0) shelf.delete(key);
+  else shelf.set(key, ads.length === 1 ? ads[0] : ads);
+}
 
 /** A market's ads, by item, by category, and by the longest word of each keyword. */
 export class AdIndex {
@@ -60,7 +74,13 @@ export class AdIndex {
 
   add(ads: readonly Ad[]): void {
     this.size += ads.length;
-    for (const ad of ads) this.forEachPlace(ad, (shelf, key) => addToGroup(shelf, key, ad));
+    for (const ad of ads) {
+      this.forEachPlace(ad, (shelf, key) => {
+        const held = adsAt(shelf, key);
+        held.push(ad);
+        shelve(shelf, key, held);
+      });
+    }
   }
 
   /** Goes through each list once, however many of its ads leave. */
@@ -70,38 +90,46 @@ export class AdIndex {
     const touched = new Map<Shelf, Set<string>>();
     for (const ad of ads)
       this.forEachPlace(ad, (shelf, key) => getOrCreate(touched, shelf, () => new Set()).add(key));
-    for (const [shelf, keys] of touched) {
-      for (const key of keys) {
-        const staying = shelf.get(key)!.filter((ad) => !leaving.has(ad));
-        if (staying.length > 0) shelf.set(key, staying);
-        else shelf.delete(key);
-      }
-    }
+    for (const [shelf, keys] of touched)
+      for (const key of keys)
+        shelve(
+          shelf,
+          key,
+          adsAt(shelf, key).filter((ad) => !leaving.has(ad)),
+        );
   }
 
   find(campaign: LiveCampaign, item: string): Ad | undefined {
-    return this.byItem.get(item)?.find((ad) => ad.campaign === campaign);
+    return adsAt(this.byItem, item).find((ad) => ad.campaign === campaign);
   }
 
-  /** Visits each ad that an auction calls for once. `place` is that of its item among the auction's, or -1. */
-  search(
-    { items = [], category, query }: Pick<Auction, 'items' | 'category' | 'query'>,
-    visit: (ad: Ad, place: number) => void,
-  ): void {
+  /** Each ad that an auction calls for, once. Those for its items come first, and `places` has their items' places. */
+  search({ items = [], category, query }: Pick<Auction, 'items' | 'category' | 'query'>): {
+    ads: Ad[];
+    places: number[];
+  } {
     const search = (this.searches = (this.searches % 2 ** 30) + 1);
-    const found = (ad: Ad, place: number): void => {
+    const [ads, places]: [Ad[], number[]] = [[], []];
+    const found = (ad: Ad, place?: number): void => {
       if (ad.foundIn === search) return;
       ad.foundIn = search;
-      visit(ad, place);
+      ads.push(ad);
+      if (place !== undefined) places.push(place);
     };
-    for (let place = 0; place < items.length; place++)
-      for (const ad of this.byItem.get(items[place].id) ?? []) found(ad, place);
-    if (category !== undefined) for (const ad of this.byCategory.get(category) ?? []) found(ad, -1);
-    if (query === undefined) return;
-    const asked = new Set(wordsOf(query));
-    for (const word of asked)
-      for (const ad of this.byWord.get(word) ?? [])
-        if (ad.keywords!.some((words) => words.every((own) => asked.has(own)))) found(ad, -1);
+    // Short loops let the processor wait for many of these scattered reads at once.
+    const held = items.map(({ id }) => this.byItem.get(id));
+    held.forEach((some, place) => {
+      if (Array.isArray(some)) for (const ad of some) found(ad, place);
+      else if (some) found(some, place);
+    });
+    if (category !== undefined) for (const ad of adsAt(this.byCategory, category)) found(ad);
+    if (query !== undefined) {
+      const asked = new Set(wordsOf(query));
+      for (const word of asked)
+        for (const ad of adsAt(this.byWord, word))
+          if (ad.keywords!.some((words) => words.every((own) => asked.has(own)))) found(ad);
+    }
+    return { ads, places };
   }
 
   private forEachPlace({ item, categories, keywords }: Ad, visit: (shelf: Shelf, key: string) => void): void {

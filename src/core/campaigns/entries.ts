@@ -8,6 +8,8 @@ import type { Auction } from '../formats/single-price/terms/request.js';
 import type { Moment } from './account.js';
 import type { Ad, AdIndex, LiveCampaign } from './ad-index.js';
 
+type Entry = AdEntry<LiveCampaign>;
+
 /** How ads bid, where their budgets allow. */
 export interface Bidder {
   /** `given` is the caller's. Undefined counts as 1. */
@@ -54,27 +56,29 @@ export function obstacleOf(
 /** `takesNoRisk` keeps out every campaign that has a limit, for an auction that must not meet one at its commit. */
 export function entriesFor(
   auction: Auction,
-  ads: AdIndex,
+  index: AdIndex,
   {
     bidder,
     terms,
     moment,
     takesNoRisk,
   }: { bidder: Bidder; terms: CampaignTerms; moment: Moment; takesNoRisk: boolean },
-): AdEntry[] {
+): Entry[] {
   // Every win that a bidder could have here must be paid for.
   const winsEach = Math.min(auction.winsPerBidder ?? 1, slotsOf(auction));
   const nanosPerMicro = nanosPerMicroOf(auction, terms);
   const leastNanos = winsEach * leastNanosOf(auction, terms);
 
-  const offerOf = (ad: Ad): number | Obstacle => {
+  const offerOf = (ad: Ad, ampleNanos: number): number | Obstacle => {
     const { campaign } = ad;
-    const obstacle = obstacleOf(campaign, terms, leastNanos);
+    const obstacle =
+      leastNanos < ampleNanos && !campaign.hasSchedule ? undefined : obstacleOf(campaign, terms, leastNanos);
     if (obstacle) return obstacle;
     const { balance } = campaign;
     const { account } = campaign.spending;
     const wantedMicros = bidder.priceMicrosOf(ad);
     if (typeof wantedMicros === 'string') return wantedMicros;
+    if (winsEach * nanosPerMicro * wantedMicros < ampleNanos) return wantedMicros;
     if (nanosPerMicro === 0 || (!account.isLimited && !balance.isLimited)) return wantedMicros;
     const leftNanos = Math.min(account.leftNanos(), account.leftOnNanos(terms.day), balance.leftNanos());
     const priceMicros = Math.min(wantedMicros, Math.floor(leftNanos / (winsEach * nanosPerMicro)));
@@ -84,15 +88,24 @@ export function entriesFor(
     return isSpokenFor ? 'budget-reserved' : priceMicros;
   };
 
-  const entries: AdEntry[] = [];
-  ads.search(auction, (ad, place) => {
-    const offer = offerOf(ad);
+  const { ads, places } = index.search(auction);
+  const ampleMicros = ads.map(({ campaign: { spending, balance } }) =>
+    takesNoRisk || (terms.isPrepaid && !balance.isLimited)
+      ? 0
+      : Math.min(spending.account.ampleMicros, balance.ampleMicros),
+  );
+  const entries = ads.map((ad, at): Entry => {
+    const offer = offerOf(ad, 1000 * ampleMicros[at]);
     bidder.countCall(ad, typeof offer === 'number');
-    const given = place < 0 ? undefined : auction.items![place].quality;
+    const isListed = at < places.length;
+    const given = isListed ? auction.items![places[at]].quality : undefined;
     const quality = typeof offer === 'number' ? bidder.qualityOf(ad, given) : given;
-    const { bidder: seller, name } = ad.campaign;
-    const item = place < 0 ? ad.item : place;
-    entries.push(quality === given ? [seller, name, item, offer] : [seller, name, item, offer, quality]);
+    return {
+      campaign: ad.campaign,
+      item: isListed ? places[at] : ad.item,
+      offer,
+      quality: quality === given ? undefined : quality,
+    };
   });
   const room = Math.min(
     Math.max(
@@ -106,16 +119,16 @@ export function entriesFor(
 }
 
 /** The best by price times quality. A bidder's ads that could not all win come after everyone's that could. */
-function shortlist(entries: AdEntry[], { items }: Auction, winsEach: number, count: number): AdEntry[] {
-  const scores = Float64Array.from(entries, ([, , item, offer, quality]) =>
+function shortlist(entries: Entry[], { items }: Auction, winsEach: number, count: number): Entry[] {
+  const scores = Float64Array.from(entries, ({ item, offer, quality }) =>
     typeof offer === 'string'
       ? -1
       : offer * (quality ?? (typeof item === 'number' ? items![item].quality : 1) ?? 1),
   );
   const counts = new Map<string, number>();
-  const [leading, others]: AdEntry[][] = [[], []];
+  const [leading, others]: Entry[][] = [[], []];
   for (const at of Uint32Array.from(entries.keys()).sort((one, other) => scores[other] - scores[one])) {
-    const [bidder] = entries[at];
+    const { bidder } = entries[at].campaign;
     const ahead = counts.get(bidder) ?? 0;
     counts.set(bidder, ahead + 1);
     (ahead < winsEach && scores[at] >= 0 ? leading : others).push(entries[at]);

@@ -42,6 +42,8 @@ export interface AuctionToClear {
   requestJson: string | Buffer;
   /** Stands in place of the market's. */
   priceUnit?: PriceUnit;
+  /** Of the campaigns that bid. */
+  campaignNumbers?: number[];
 }
 
 /** A dry run draws from this, or it would reveal the draw of a live auction with the same id and bids. */
@@ -145,7 +147,7 @@ function answered(
     answerJson,
     answerWithTokensJson: withTokens(answerJson, tokenExpiryMinute, market.secret),
     traceJson: JSON.stringify(terms.atMs === undefined ? trace : { ...(trace as object), atMs: terms.atMs }),
-    biddingsJson: JSON.stringify(biddingsOf(request)),
+    biddingsJson: JSON.stringify(biddingsOf(request, auction.campaignNumbers)),
     yieldsToQuote: terms.atMs !== undefined && terms.quotedReserveMicros === undefined,
     attachmentJson: undefined,
   };

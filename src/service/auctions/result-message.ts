@@ -1,7 +1,7 @@
+import { getOrCreate } from '../../core/base/groups.js';
 import { fromMicros, nanosToDecimalString } from '../../core/base/money.js';
 import { priceNanos } from '../../core/billing/billing.js';
 import { parseStoredRequest } from '../../core/formats/single-price/terms/ads.js';
-import type { Bidding } from '../books/party-totals.js';
 import { ARM } from '../markets/arms.js';
 import type { ClearedAuction } from './clear.js';
 import { NO_SIGNAL_BAND, signalRangeOf } from './signal-bands.js';
@@ -58,21 +58,11 @@ interface BidCount {
 }
 
 /** What the rows by party need of a request that is left out. */
-function bidCountsOf({ biddingsJson }: ClearedAuction): BidCount[] {
+function bidCountsOf({ requestJson }: ClearedAuction): BidCount[] {
   const counts = new Map<string, BidCount>();
-  const biddings: Bidding[] = JSON.parse(biddingsJson);
-  for (const bidding of biddings) {
-    const [bidder, seat, deal, campaign] = typeof bidding === 'string' ? [bidding] : bidding;
-    const key = JSON.stringify(bidding);
-    const count = counts.get(key) ?? {
-      bidder,
-      seat: seat ?? undefined,
-      deal: deal ?? undefined,
-      campaign,
-      bids: 0,
-    };
-    count.bids++;
-    counts.set(key, count);
+  for (const { bidder, seat, deal, campaign } of parseStoredRequest(requestJson.toString()).bids) {
+    const key = JSON.stringify([bidder, seat, deal, campaign]);
+    getOrCreate(counts, key, () => ({ bidder, seat, deal, campaign, bids: 0 })).bids++;
   }
   return [...counts.values()];
 }

@@ -7,14 +7,16 @@ import type { PlacedAuction } from '../journal/auction-records.js';
 import type { Charge } from '../journal/charge-records.js';
 import { Calendar } from '../markets/calendar.js';
 
-/** Who made a bid: a bidder, or a bidder with its seat, deal and campaign. Bids are not counted by item. */
-export type Bidding = string | [bidder: string, seat: string | null, deal: string | null, campaign?: string];
+/** Who made a bid: a bidder, a bidder with its seat and deal, or a campaign by its number. Bids are not counted by item. */
+export type Bidding = string | [bidder: string, seat: string | null, deal: string | null] | number;
 
-export function biddingsOf({ bids }: BaseRequest): Bidding[] {
-  return bids.map(({ bidder, seat, deal, campaign }) => {
-    if (campaign !== undefined) return [bidder, null, null, campaign];
-    return (seat ?? deal) === undefined ? bidder : [bidder, seat ?? null, deal ?? null];
-  });
+/** Campaigns' bids are the request's last. */
+export function biddingsOf({ bids }: BaseRequest, campaignNumbers?: number[]): Bidding[] {
+  const sent = campaignNumbers ? bids.slice(0, bids.length - campaignNumbers.length) : bids;
+  const biddings = sent.map(({ bidder, seat, deal }): Bidding =>
+    (seat ?? deal) === undefined ? bidder : [bidder, seat ?? null, deal ?? null],
+  );
+  return campaignNumbers ? biddings.concat(campaignNumbers) : biddings;
 }
 
 type Name = string | null | undefined;
@@ -60,6 +62,8 @@ interface Group {
   day: number;
   names: [seat: string, publisher: string, deal: string, campaign: string, item: string];
   byBidder: Map<string | undefined, Totals>;
+  /** The bids of campaigns whose names are still to be read. `counts` is by their numbers. */
+  adBids?: { atMs: number; publisher: Name; counts: number[] };
 }
 
 /** Adds up a market's auctions and charges by day and party, in memory. */
@@ -78,7 +82,10 @@ export class PartyTotals {
     own.slots_filled += auction.filled;
     for (const bidding of biddings) {
       if (typeof bidding === 'string') totalsIn(plain, bidding).bids++;
-      else totalsIn(this.groupOf(atMs, bidding[1], publisher, bidding[2], bidding[3]), bidding[0]).bids++;
+      else if (typeof bidding === 'number')
+        (plain.adBids ??= { atMs, publisher, counts: [] }).counts[bidding] =
+          (plain.adBids.counts[bidding] ?? 0) + 1;
+      else totalsIn(this.groupOf(atMs, bidding[1], publisher, bidding[2]), bidding[0]).bids++;
     }
     for (const win of auction.wins) {
       const totals = totalsIn(
@@ -117,6 +124,7 @@ export class PartyTotals {
 
   /** Adds them to what is stored. The caller must hold the lock. */
   async save(transaction: Queries): Promise<void> {
+    await this.addAdBids(transaction);
     const rows = [...this.groups.values()].flatMap(({ day, names, byBidder }) => {
       const others = hash('sha256', names.slice(0, names[3] === '' ? 3 : 5).join('\n'));
       return [...byBidder].map(([bidder, totals]) => ({
@@ -137,6 +145,22 @@ export class PartyTotals {
         textArray(some, ({ bidder }) => bidder),
         ...SUMS.map((sum) => `{${some.map(({ totals }) => totals[sum]).join()}}`),
       ]);
+    }
+  }
+
+  private async addAdBids(sql: Queries): Promise<void> {
+    const adBids = [...this.groups.values()].flatMap((group) => group.adBids ?? []);
+    if (adBids.length === 0) return;
+    const rows = await sql.query<{ number: number; name: string; bidder: string }>(
+      'SELECT number, name, bidder FROM campaigns WHERE market_id = $1 AND number = ANY ($2)',
+      [this.market.id, int4Array([...new Set(adBids.flatMap(({ counts }) => Object.keys(counts)))], Number)],
+    );
+    const campaigns = new Map(rows.map((row) => [row.number, row]));
+    for (const { atMs, publisher, counts } of adBids) {
+      for (const [number, count] of Object.entries(counts)) {
+        const { name, bidder } = campaigns.get(Number(number))!;
+        totalsIn(this.groupOf(atMs, undefined, publisher, undefined, name), bidder).bids += count;
+      }
     }
   }
 

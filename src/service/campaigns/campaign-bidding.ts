@@ -55,7 +55,15 @@ export class CampaignBidding {
       moment,
       takesNoRisk,
     });
-    return { ...given, request: withAds(sent, entries), requestJson: storedJsonOf(sent, entries) };
+    const campaignNumbers = entries
+      .filter(({ offer }) => typeof offer === 'number')
+      .map(({ campaign }) => campaign.number);
+    return {
+      ...given,
+      request: withAds(sent, entries),
+      requestJson: storedJsonOf(sent, entries),
+      campaignNumbers,
+    };
   }
 
   /** Counts an auction's wins against their budgets at once, so that the next auction of a batch allows for them. */
@@ -73,7 +81,7 @@ export class CampaignBidding {
         continue;
       }
       for (const account of [campaign.spending.account, campaign.balance]) {
-        account.heldNanos += nanos;
+        account.hold(nanos);
         holds.push([account, nanos]);
       }
     }
@@ -97,7 +105,7 @@ export class CampaignBidding {
   }
 
   release(holds: Hold[]): void {
-    for (const [account, nanos] of holds.splice(0)) account.heldNanos -= nanos;
+    for (const [account, nanos] of holds.splice(0)) account.hold(-nanos);
   }
 
   /** Takes note of the event that billed a win, or would have if there had been money. */

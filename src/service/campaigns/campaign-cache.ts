@@ -21,7 +21,7 @@ const STATE = `
       LATERAL (SELECT revision FROM campaigns WHERE market_id = m.id ORDER BY revision DESC LIMIT 1) c) AS revisions`;
 
 const CHANGED_CAMPAIGNS = `
-  SELECT name, bidder, revision, settings, ads FROM (
+  SELECT name, bidder, number, revision, settings, ads FROM (
     SELECT *, sum(ad_count) OVER (ORDER BY revision) - ad_count AS ahead
     FROM (SELECT * FROM campaigns WHERE market_id = $1 AND revision > $2 AND revision <= $3
       ORDER BY revision LIMIT ${PAGE.campaigns}) c

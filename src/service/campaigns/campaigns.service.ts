@@ -227,7 +227,7 @@ async function write(transaction: Queries, market: Market, changed: Changed[], a
      ), noted AS (
        INSERT INTO campaign_changes SELECT $1, name, revision, at, $2, change FROM changed
      )
-     INSERT INTO campaigns SELECT $1, name, bidder, revision, at, ad_count, settings, ads FROM changed
+     INSERT INTO campaigns SELECT $1, name, bidder, revision, revision, at, ad_count, settings, ads FROM changed
      ON CONFLICT (market_id, name) DO UPDATE SET revision = excluded.revision, updated_at = excluded.updated_at,
        ad_count = excluded.ad_count, settings = excluded.settings, ads = excluded.ads`,
     [

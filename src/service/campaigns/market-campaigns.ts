@@ -11,6 +11,7 @@ import {
   trafficBeyond,
 } from '../../core/campaigns/click-forecast.js';
 import type { CampaignTerms } from '../../core/campaigns/entries.js';
+import { namesJsonOf } from '../../core/formats/single-price/terms/ads.js';
 import type { Market } from '../markets/market.js';
 import { bidderAccount, campaignAccount, MARKET_ACCOUNT } from './budget-rows.js';
 
@@ -26,6 +27,7 @@ const STILL_MS = { auction: 0.5, afterClicks: 500 };
 export interface CampaignRow {
   name: string;
   bidder: string;
+  number: number;
   revision: number;
   settings: string | null;
   ads: string | null;
@@ -72,14 +74,17 @@ export class MarketCampaigns {
   }
 
   /** Without its ads. It keeps the spending that the campaign has here. */
-  liveCampaignOf({ name, bidder, settings: json }: CampaignRow, { calendar }: Market): LiveCampaign {
+  liveCampaignOf({ name, bidder, number, settings: json }: CampaignRow, { calendar }: Market): LiveCampaign {
     const settings: CampaignSettings = JSON.parse(json!);
     const { startsAt, endsAt, paused = false } = settings;
     return {
       name,
       bidder,
+      namesJson: namesJsonOf(bidder, name),
+      number,
       settings,
       isPaused: paused,
+      hasSchedule: paused || (startsAt ?? endsAt) !== undefined,
       startsAtMs: startsAt === undefined ? -Infinity : calendar.read(startsAt).getTime(),
       endsAtMs: endsAt === undefined ? Infinity : calendar.read(endsAt).getTime(),
       spending: this.campaigns.get(name)?.spending ?? {

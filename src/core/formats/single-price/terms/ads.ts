@@ -1,4 +1,5 @@
 // How campaigns' ads join an auction. Stored auctions depend on it.
+import { getOrCreate } from '../../../base/groups.js';
 import { fromMicros } from '../../../base/money.js';
 import { invalid } from '../../../base/problem.js';
 import type { BaseRequest, IdleAd } from '../../../contracts/format.js';
@@ -17,14 +18,36 @@ export const OBSTACLES = [
 ] as const;
 export type Obstacle = (typeof OBSTACLES)[number];
 
-/** `item` is its place among the auction's items if it has one. `quality` is given where it is not the caller's. */
-export type AdEntry = [
+export interface NamedCampaign {
+  bidder: string;
+  name: string;
+  /** From `namesJsonOf`. */
+  namesJson: string;
+}
+
+/** An ad in an auction. */
+export interface AdEntry<Campaign = Omit<NamedCampaign, 'namesJson'>> {
+  campaign: Campaign;
+  /** Its place among the auction's items, if it has one. */
+  item: string | number;
+  /** Its price in micros, or why it has none. */
+  offer: number | Obstacle;
+  /** Where it is not the caller's. */
+  quality: number | undefined;
+}
+
+type StoredAd = [
   bidder: string,
   campaign: string,
-  item: string | number,
-  priceMicros: number | Obstacle,
+  item: AdEntry['item'],
+  offer: AdEntry['offer'],
   quality?: number,
 ];
+
+/** How each of a campaign's stored ads begins. */
+export function namesJsonOf(bidder: string, name: string): string {
+  return [JSON.stringify([bidder, name]).slice(0, -1), ','].join('');
+}
 
 export function callsForAds({ items, category, query }: Partial<Auction>): boolean {
   return (items ?? category ?? query) !== undefined;
@@ -44,8 +67,14 @@ export function checkCallForAds(auction: Partial<Auction>): void {
 /** The auction with the ads' bids after those that were sent. An item that several ads are for wins at most once. */
 export function withAds(sent: Auction, entries: readonly AdEntry[]): Auction {
   const auction: Auction & { idleAds: IdleAd[] } = { ...sent, bids: [...sent.bids], idleAds: [] };
-  const firstBids = new Map<string, Bid>();
-  for (const [bidder, campaign, placeOrItem, offer, ownQuality] of entries) {
+  const firstBids: Bid[] = [];
+  const unlistedPlaces = new Map<string, number>();
+  for (const {
+    campaign: { bidder, name: campaign },
+    item: placeOrItem,
+    offer,
+    quality: ownQuality,
+  } of entries) {
     const listed = typeof placeOrItem === 'number' ? sent.items![placeOrItem] : undefined;
     const item = listed?.id ?? (placeOrItem as string);
     if (typeof offer === 'string') {
@@ -60,11 +89,11 @@ export function withAds(sent: Auction, entries: readonly AdEntry[]): Auction {
       quality: ownQuality ?? listed?.quality,
     };
     auction.bids.push(bid);
-    const first = firstBids.get(item);
-    if (!first) {
-      firstBids.set(item, bid);
-      continue;
-    }
+    const place = listed
+      ? (placeOrItem as number)
+      : getOrCreate(unlistedPlaces, item, () => (sent.items?.length ?? 0) + unlistedPlaces.size);
+    const first = (firstBids[place] ??= bid);
+    if (first === bid) continue;
     bid.group = first.group = `item ${item}`;
     if (auction.groupLimits === sent.groupLimits) auction.groupLimits = { ...sent.groupLimits };
     auction.groupLimits![bid.group] = 1;
@@ -74,28 +103,50 @@ export function withAds(sent: Auction, entries: readonly AdEntry[]): Auction {
 
 /** Reads a stored request of any format. One that came over Kafka is stored as it came, with its market. */
 export function parseStoredRequest(json: string): BaseRequest {
-  const { market: _, ads, ...sent } = JSON.parse(json);
+  const { sent, ads } = parse(json);
   return ads ? withAds(sent, ads) : sent;
 }
 
 /** A request with the ads of a stored auction, if it calls for the same ones. */
-export function withStoredAds(sent: BaseRequest, storedJson: string): BaseRequest | undefined {
-  const stored = JSON.parse(storedJson);
+export function withStoredAds(request: BaseRequest, storedJson: string): BaseRequest | undefined {
+  const { sent, ads } = parse(storedJson);
   const callOf = ({ items, category, query }: Partial<Auction>): string =>
     JSON.stringify([items?.map(({ id }) => id), category, query]);
-  return stored.ads && callOf(stored) === callOf(sent as Auction)
-    ? withAds(sent as Auction, stored.ads)
-    : undefined;
+  return ads && callOf(sent) === callOf(request as Auction) ? withAds(request as Auction, ads) : undefined;
 }
 
-/** The same without what campaigns added, as a retry would send it. */
+/** A stored request without what campaigns added, as a retry would send it. */
 export function parseSentRequest(json: string): BaseRequest {
-  const { market: _market, ads: _ads, ...sent } = JSON.parse(json);
-  sent.bids ??= [];
-  return sent;
+  return parse(json).sent;
 }
 
-/** What is stored: the auction as it was sent, with its entries, and never with its user. */
-export function storedJsonOf(sent: Auction, entries: readonly AdEntry[]): string {
-  return JSON.stringify({ ...sent, user: undefined, ads: entries });
+function parse(json: string): { sent: Auction; ads: AdEntry[] | undefined } {
+  const { market: _, ads, itemIds, qualities, ...sent } = JSON.parse(json);
+  sent.bids ??= [];
+  if (itemIds)
+    sent.items = itemIds.map((id: string, at: number) =>
+      typeof qualities?.[at] === 'number' ? { id, quality: qualities[at] } : { id },
+    );
+  const entryOf = ([bidder, name, item, offer, quality]: StoredAd): AdEntry => ({
+    campaign: { bidder, name },
+    item,
+    offer,
+    quality,
+  });
+  return { sent, ads: ads?.map(entryOf) };
+}
+
+/** The auction as it was sent, with its ads and never with its user. Flat lists are several times as quick to write. */
+export function storedJsonOf(sent: Auction, entries: readonly AdEntry<NamedCampaign>[]): string {
+  const { items, user: _, ...rest } = sent;
+  const itemIds = items?.map(({ id }) => id);
+  const qualities = items?.some(({ quality }) => quality !== undefined)
+    ? items.map(({ quality }) => quality)
+    : undefined;
+  let ads = '';
+  for (const { campaign, item, offer, quality } of entries) {
+    const fields = `${typeof item === 'number' ? item : JSON.stringify(item)},${typeof offer === 'number' ? offer : `"${offer}"`}`;
+    ads += `${ads && ','}${campaign.namesJson}${fields}${quality === undefined ? '' : `,${quality}`}]`;
+  }
+  return `${JSON.stringify(Object.assign(rest, { itemIds, qualities })).slice(0, -1)},"ads":[${ads}]}`;
 }
