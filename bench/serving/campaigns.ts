@@ -71,7 +71,7 @@ export async function campaigns() {
     // Each posts its own totals before the next begins.
     const posted = (path: string, load: object) => async () => {
       const startedMs = performance.now();
-      const { requests } = await single({ paths: [`${path}/auctions`], seconds: 2, ...load });
+      const { requests } = await single({ paths: [`${path}/auctions`], seconds: 5, ...load });
       await server.call('GET', `${path}/report?by=publisher`);
       return { rate: (1000 * requests) / (performance.now() - startedMs) };
     };
@@ -79,7 +79,7 @@ export async function campaigns() {
       {
         plain: posted(plain, {}),
         items: posted(market, { bodies }),
-        category: posted(market, { bodies: byCategory }),
+        category: posted(market, { bodies: byCategory, seconds: 1 }),
       },
       3,
     );

@@ -63,7 +63,7 @@ export const LIMITS = {
   itemsPerAuctionMax: 1_000,
   queryLengthMax: 1_000,
   /** Or twice the auction's items or slots. The best of the ads that match take part, and are stored. */
-  adsPerAuctionMax: 200,
+  adsPerAuctionMax: 100,
   itemsPerPurchaseMax: 1_000,
   attributionDaysMax: 90,
   /** In one request. The first is Topsort's own limit, and the second is for each type of event. */

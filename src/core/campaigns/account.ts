@@ -97,7 +97,8 @@ export class Account {
     const marginShare = Math.min(1, todayNanos / (FULL_MARGIN_SHARE * this.dailyLimitNanos));
     return (
       withMargin(this.expectedNanos, clickNanos) >= this.leftNanos() + TOLERATED_SHARE * this.limitNanos ||
-      withMargin(todayNanos, clickNanos, marginShare) >= this.leftOnNanos(day) + TOLERATED_SHARE * this.dailyLimitNanos
+      withMargin(todayNanos, clickNanos, marginShare) >=
+        this.leftOnNanos(day) + TOLERATED_SHARE * this.dailyLimitNanos
     );
   }
 

@@ -36,6 +36,10 @@ export interface Ad {
   keywords: string[][] | undefined;
   /** The last search that found it, which keeps one search from finding it twice. */
   foundIn: number;
+  /** The bid that it may repeat, and until when. */
+  lastPriceMicros: number;
+  lastQuality: number | undefined;
+  repeatsUntilSecond: number;
 }
 
 export function adOf(campaign: LiveCampaign, { item, price, categories, keywords }: AdSettings): Ad {
@@ -48,6 +52,9 @@ export function adOf(campaign: LiveCampaign, { item, price, categories, keywords
       wordsOf(keyword).toSorted((one, other) => other.length - one.length),
     ),
     foundIn: 0,
+    lastPriceMicros: 0,
+    lastQuality: undefined,
+    repeatsUntilSecond: 0,
   };
 }
 

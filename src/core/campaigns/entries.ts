@@ -8,6 +8,12 @@ import type { Auction } from '../formats/single-price/terms/request.js';
 import type { Moment } from './account.js';
 import type { Ad, AdIndex, LiveCampaign } from './ad-index.js';
 
+/**
+ * Working out a bid and its quality reads much scattered memory, and what they come from changes only every few seconds.
+ * An ad repeats them while its budgets have room for so many wins. Seconds count from 2020, to stay small integers.
+ */
+const REPEAT = { seconds: 5, wins: 20, firstSecond: Date.UTC(2020) / 1000 };
+
 type Entry = AdEntry<LiveCampaign>;
 
 /** How ads bid, where their budgets allow. */
@@ -53,16 +59,20 @@ export function obstacleOf(
   return account.leftOnNanos(day) < leastNanos ? 'daily-budget-spent' : undefined;
 }
 
-/** `takesNoRisk` keeps out every campaign that has a limit, for an auction that must not meet one at its commit. */
+interface Options {
+  bidder: Bidder;
+  terms: CampaignTerms;
+  moment: Moment;
+  /** Keeps out every campaign that has a limit, for an auction that must not meet one at its commit. */
+  takesNoRisk: boolean;
+  /** Lets an ad that is far from its limits repeat its last bid for a few seconds. */
+  mayRepeat?: boolean;
+}
+
 export function entriesFor(
   auction: Auction,
   index: AdIndex,
-  {
-    bidder,
-    terms,
-    moment,
-    takesNoRisk,
-  }: { bidder: Bidder; terms: CampaignTerms; moment: Moment; takesNoRisk: boolean },
+  { bidder, terms, moment, takesNoRisk, mayRepeat }: Options,
 ): Entry[] {
   // Every win that a bidder could have here must be paid for.
   const winsEach = Math.min(auction.winsPerBidder ?? 1, slotsOf(auction));
@@ -94,18 +104,38 @@ export function entriesFor(
       ? 0
       : Math.min(spending.account.ampleMicros, balance.ampleMicros),
   );
+  // A learned quality is scaled to suit the bids that were sent.
+  const isRepeating = mayRepeat === true && auction.bids.length === 0;
+  const second = Math.floor(terms.nowMs / 1000) - REPEAT.firstSecond;
   const entries = ads.map((ad, at): Entry => {
-    const offer = offerOf(ad, 1000 * ampleMicros[at]);
-    bidder.countCall(ad, typeof offer === 'number');
     const isListed = at < places.length;
+    const item = isListed ? places[at] : ad.item;
     const given = isListed ? auction.items![places[at]].quality : undefined;
-    const quality = typeof offer === 'number' ? bidder.qualityOf(ad, given) : given;
-    return {
-      campaign: ad.campaign,
-      item: isListed ? places[at] : ad.item,
-      offer,
-      quality: quality === given ? undefined : quality,
-    };
+    const { campaign } = ad;
+    const isAmple =
+      winsEach * nanosPerMicro * ad.lastPriceMicros * REPEAT.wins + leastNanos < 1000 * ampleMicros[at];
+    const isSteady =
+      isRepeating && isAmple && !(campaign.hasSchedule && obstacleOf(campaign, terms, leastNanos));
+    if (isSteady && second < ad.repeatsUntilSecond)
+      return {
+        campaign,
+        item,
+        offer: ad.lastPriceMicros,
+        quality: given === undefined ? ad.lastQuality : undefined,
+      };
+
+    const offer = offerOf(ad, 1000 * ampleMicros[at]);
+    const isBidding = typeof offer === 'number';
+    bidder.countCall(ad, isBidding);
+    const quality =
+      isBidding && (isSteady || given === undefined) ? bidder.qualityOf(ad, undefined) : undefined;
+    ad.repeatsUntilSecond = 0;
+    if (isSteady && isBidding && winsEach * nanosPerMicro * offer < 1000 * ampleMicros[at]) {
+      ad.lastPriceMicros = offer;
+      ad.lastQuality = quality;
+      ad.repeatsUntilSecond = second + REPEAT.seconds;
+    }
+    return { campaign, item, offer, quality: given === undefined ? quality : undefined };
   });
   const room = Math.min(
     Math.max(

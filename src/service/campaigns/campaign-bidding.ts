@@ -54,6 +54,8 @@ export class CampaignBidding {
       terms: termsOf(market),
       moment,
       takesNoRisk,
+      // Where the clock stands still, a repeated bid would never grow old.
+      mayRepeat: !market.clock,
     });
     const campaignNumbers = entries
       .filter(({ offer }) => typeof offer === 'number')
@@ -61,7 +63,8 @@ export class CampaignBidding {
     return {
       ...given,
       request: withAds(sent, entries),
-      requestJson: storedJsonOf(sent, entries),
+      // As bytes, since the collector would copy each piece of the text while it waits for its commit.
+      requestJson: Buffer.from(storedJsonOf(sent, entries)),
       campaignNumbers,
     };
   }

@@ -246,6 +246,17 @@ describe('budgets', () => {
     expect(await market.reasons(await market.sell())).toEqual({ acme: 'budget-spent' });
   });
 
+  test('stop an ad that repeats its bid in real time, as soon as the money goes', async () => {
+    const market = await marketWith(
+      { acme: { ads: boot(1), budget: 100 } },
+      { priceUnit: 'sale', clock: undefined, floor: 1 },
+    );
+    const auctions = Array.from({ length: 120 }, (_, at) => ({ id: `s${at}`, items: [{ id: 'boot' }] }));
+    const { results } = await market.post('auctions/batch', { auctions });
+    expect(results.filter(({ winners }) => winners.length > 0)).toHaveLength(100);
+    expect(await market.reasons(results[100])).toEqual({ acme: 'budget-spent' });
+  });
+
   test('pass a sale to the next ad within one batch', async () => {
     const market = await marketWith(
       { acme: { ads: boot(2), budget: 3.5 }, zeta: { ads: boot(1) } },
