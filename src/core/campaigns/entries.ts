@@ -12,7 +12,7 @@ import type { Ad, AdIndex, LiveCampaign } from './ad-index.js';
  * Working out a bid and its quality reads much scattered memory, and what they come from changes only every few seconds.
  * An ad repeats them while its budgets have room for so many wins. Seconds count from 2020, to stay small integers.
  */
-const REPEAT = { seconds: 5, wins: 20, firstSecond: Date.UTC(2020) / 1000 };
+const REPEAT = { seconds: 5, wins: 20, firstSecond: 1_577_836_800 };
 
 type Entry = AdEntry<LiveCampaign>;
 
@@ -69,54 +69,63 @@ interface Options {
   mayRepeat?: boolean;
 }
 
-export function entriesFor(
-  auction: Auction,
-  index: AdIndex,
-  { bidder, terms, moment, takesNoRisk, mayRepeat }: Options,
-): Entry[] {
-  // Every win that a bidder could have here must be paid for.
-  const winsEach = Math.min(auction.winsPerBidder ?? 1, slotsOf(auction));
-  const nanosPerMicro = nanosPerMicroOf(auction, terms);
-  const leastNanos = winsEach * leastNanosOf(auction, terms);
-
-  const offerOf = (ad: Ad, ampleNanos: number): number | Obstacle => {
-    const { campaign } = ad;
-    const obstacle =
-      leastNanos < ampleNanos && !campaign.hasSchedule ? undefined : obstacleOf(campaign, terms, leastNanos);
-    if (obstacle) return obstacle;
-    const { balance } = campaign;
-    const { account } = campaign.spending;
-    const wantedMicros = bidder.priceMicrosOf(ad);
-    if (typeof wantedMicros === 'string') return wantedMicros;
-    if (winsEach * nanosPerMicro * wantedMicros < ampleNanos) return wantedMicros;
-    if (nanosPerMicro === 0 || (!account.isLimited && !balance.isLimited)) return wantedMicros;
-    const leftNanos = Math.min(account.leftNanos(), account.leftOnNanos(terms.day), balance.leftNanos());
-    const priceMicros = Math.min(wantedMicros, Math.floor(leftNanos / (winsEach * nanosPerMicro)));
-    const clickNanos = priceMicros * nanosPerMicro;
-    const isSpokenFor =
-      takesNoRisk || account.isSpokenFor(clickNanos, moment) || balance.isSpokenFor(clickNanos, moment);
-    return isSpokenFor ? 'budget-reserved' : priceMicros;
-  };
-
+export function entriesFor(auction: Auction, index: AdIndex, options: Options): Entry[] {
+  const { items, positions, slots = 1, bids } = auction;
+  const call = new Call(auction, options);
   const { ads, places } = index.search(auction);
-  const ampleMicros = ads.map(({ campaign: { spending, balance } }) =>
-    takesNoRisk || (terms.isPrepaid && !balance.isLimited)
-      ? 0
-      : Math.min(spending.account.ampleMicros, balance.ampleMicros),
+  // In a loop of its own, so that the processor waits for many of these scattered reads at once.
+  const ampleMicros = ads.map(({ campaign }) => call.ampleMicrosOf(campaign));
+  const entries = ads.map((ad, at) =>
+    at < places.length
+      ? call.entryOf(ad, 1000 * ampleMicros[at], places[at], items![places[at]].quality)
+      : call.entryOf(ad, 1000 * ampleMicros[at], ad.item, undefined),
   );
-  // A learned quality is scaled to suit the bids that were sent.
-  const isRepeating = mayRepeat === true && auction.bids.length === 0;
-  const second = Math.floor(terms.nowMs / 1000) - REPEAT.firstSecond;
-  const entries = ads.map((ad, at): Entry => {
-    const isListed = at < places.length;
-    const item = isListed ? places[at] : ad.item;
-    const given = isListed ? auction.items![places[at]].quality : undefined;
+  const room = Math.min(
+    Math.max(LIMITS.adsPerAuctionMax, 2 * (items?.length ?? 0), 2 * (positions?.length ?? slots)),
+    (needsBestSet(auction) ? LIMITS.bestSetBidsMax : LIMITS.bidsPerAuctionMax) - bids.length,
+  );
+  return entries.length <= room ? entries : shortlist(entries, auction, call.winsEach, Math.max(0, room));
+}
+
+/** One auction's call for ads. A bidder must be able to pay for every win that it could have there. */
+class Call {
+  readonly winsEach: number;
+  private readonly nanosPerMicro: number;
+  private readonly leastNanos: number;
+  /** Undefined if no ad may repeat its bid. */
+  private readonly nowSeconds: number | undefined;
+
+  constructor(
+    auction: Auction,
+    private readonly options: Options,
+  ) {
+    const { terms, mayRepeat } = options;
+    this.winsEach = Math.min(auction.winsPerBidder ?? 1, slotsOf(auction));
+    this.nanosPerMicro = nanosPerMicroOf(auction, terms);
+    this.leastNanos = this.winsEach * leastNanosOf(auction, terms);
+    // A learned quality is scaled to suit the bids that were sent.
+    if (mayRepeat && auction.bids.length === 0)
+      this.nowSeconds = Math.floor(terms.nowMs / 1000) - REPEAT.firstSecond;
+  }
+
+  /** A cost that the campaign can bear with no further check. */
+  ampleMicrosOf({ spending, balance }: LiveCampaign): number {
+    const { takesNoRisk, terms } = this.options;
+    if (takesNoRisk || (terms.isPrepaid && !balance.isLimited)) return 0;
+    return Math.min(spending.account.ampleMicros, balance.ampleMicros);
+  }
+
+  /** `given` is the caller's quality, which stands. */
+  entryOf(ad: Ad, ampleNanos: number, item: Entry['item'], given: number | undefined): Entry {
     const { campaign } = ad;
-    const isAmple =
-      winsEach * nanosPerMicro * ad.lastPriceMicros * REPEAT.wins + leastNanos < 1000 * ampleMicros[at];
+    const { nowSeconds, leastNanos, options } = this;
+    const obstacle =
+      leastNanos < ampleNanos && !campaign.hasSchedule
+        ? undefined
+        : obstacleOf(campaign, options.terms, leastNanos);
     const isSteady =
-      isRepeating && isAmple && !(campaign.hasSchedule && obstacleOf(campaign, terms, leastNanos));
-    if (isSteady && second < ad.repeatsUntilSecond)
+      nowSeconds !== undefined && !obstacle && REPEAT.wins * this.costOf(ad.lastPriceMicros) < ampleNanos;
+    if (isSteady && nowSeconds < ad.repeatsUntilSecond)
       return {
         campaign,
         item,
@@ -124,28 +133,38 @@ export function entriesFor(
         quality: given === undefined ? ad.lastQuality : undefined,
       };
 
-    const offer = offerOf(ad, 1000 * ampleMicros[at]);
-    const isBidding = typeof offer === 'number';
-    bidder.countCall(ad, isBidding);
-    const quality =
-      isBidding && (isSteady || given === undefined) ? bidder.qualityOf(ad, undefined) : undefined;
+    const offer = obstacle ?? this.offerOf(ad, ampleNanos);
+    options.bidder.countCall(ad, typeof offer === 'number');
     ad.repeatsUntilSecond = 0;
-    if (isSteady && isBidding && winsEach * nanosPerMicro * offer < 1000 * ampleMicros[at]) {
-      ad.lastPriceMicros = offer;
+    if (typeof offer !== 'number') return { campaign, item, offer, quality: undefined };
+    const quality = isSteady || given === undefined ? options.bidder.qualityOf(ad, undefined) : undefined;
+    ad.lastPriceMicros = offer;
+    if (isSteady && this.costOf(offer) < ampleNanos) {
       ad.lastQuality = quality;
-      ad.repeatsUntilSecond = second + REPEAT.seconds;
+      ad.repeatsUntilSecond = nowSeconds + REPEAT.seconds;
     }
     return { campaign, item, offer, quality: given === undefined ? quality : undefined };
-  });
-  const room = Math.min(
-    Math.max(
-      LIMITS.adsPerAuctionMax,
-      2 * (auction.items?.length ?? 0),
-      2 * (auction.positions?.length ?? auction.slots ?? 1),
-    ),
-    (needsBestSet(auction) ? LIMITS.bestSetBidsMax : LIMITS.bidsPerAuctionMax) - auction.bids.length,
-  );
-  return entries.length <= room ? entries : shortlist(entries, auction, winsEach, Math.max(0, room));
+  }
+
+  private offerOf(ad: Ad, ampleNanos: number): number | Obstacle {
+    const { bidder, moment, takesNoRisk } = this.options;
+    const wantedMicros = bidder.priceMicrosOf(ad);
+    if (typeof wantedMicros === 'string' || this.costOf(wantedMicros) < ampleNanos) return wantedMicros;
+    const { balance, spending } = ad.campaign;
+    const { account } = spending;
+    if (this.nanosPerMicro === 0 || (!account.isLimited && !balance.isLimited)) return wantedMicros;
+    const leftNanos = Math.min(account.leftNanos(), account.leftOnNanos(moment.day), balance.leftNanos());
+    const priceMicros = Math.min(wantedMicros, Math.floor(leftNanos / this.costOf(1)));
+    const clickNanos = priceMicros * this.nanosPerMicro;
+    const isSpokenFor =
+      takesNoRisk || account.isSpokenFor(clickNanos, moment) || balance.isSpokenFor(clickNanos, moment);
+    return isSpokenFor ? 'budget-reserved' : priceMicros;
+  }
+
+  /** The most that a bid at this price could cost, in nanos. */
+  private costOf(priceMicros: number): number {
+    return this.winsEach * this.nanosPerMicro * priceMicros;
+  }
 }
 
 /** The best by price times quality. A bidder's ads that could not all win come after everyone's that could. */

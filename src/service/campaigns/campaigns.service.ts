@@ -31,6 +31,8 @@ import { type CampaignRow, termsOf } from './market-campaigns.js';
 
 const CHANGES_LOCK = 0x63616d70;
 const ROWS_PER_STATEMENT = 1_000;
+/** One change can hold thousands of ads, so a page of them ends early past this. */
+const PAGE_BYTES = 4 * 1024 * 1024;
 
 /** Gives a campaign's new form from its present one. Undefined stands for none. */
 export type Edit = (before: Campaign | undefined) => Campaign | undefined;
@@ -151,14 +153,22 @@ export class CampaignsService {
       select: { bidder: true },
     });
     if (!campaign || !caller.reachesBidder(campaign.bidder)) throw noSuchCampaign(name);
-    const rows = await prisma.campaignChange.findMany({
-      where: { marketId, campaign: name, revision: query.after ? { lt: Number(query.after) } : undefined },
-      orderBy: { revision: 'desc' },
-      take: query.limit + 1,
-    });
-    const [page, next] = pageOf(rows, query.limit, ({ revision }) => revision);
+    const rows = await this.database.query<{
+      revision: number;
+      at: Date;
+      actor: string;
+      change: string | null;
+    }>(
+      `SELECT revision, at, actor,
+         CASE WHEN sum(octet_length(change)) OVER (ORDER BY revision DESC) - octet_length(change) < ${PAGE_BYTES} THEN change END AS change
+       FROM campaign_changes WHERE market_id = $1 AND campaign = $2 AND ($3::int IS NULL OR revision < $3)
+       ORDER BY revision DESC LIMIT $4`,
+      [marketId, name, query.after ?? null, query.limit + 1],
+    );
+    const limit = Math.min(query.limit, rows.filter(({ change }) => change !== null).length);
+    const [page, next] = pageOf(rows, limit, ({ revision }) => revision);
     return {
-      changes: page.map(({ at, actor, change }) => ({ at: at.toISOString(), actor, ...JSON.parse(change) })),
+      changes: page.map(({ at, actor, change }) => ({ at: at.toISOString(), actor, ...JSON.parse(change!) })),
       next,
     };
   }

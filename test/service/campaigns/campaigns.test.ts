@@ -333,6 +333,11 @@ describe('managing campaigns', () => {
       },
       { action: 'created' },
     ]);
+    const { next } = await market.get('campaigns/acme/changes?limit=2');
+    expect(await market.get(`campaigns/acme/changes?after=${next}`)).toMatchObject({
+      changes: [{ action: 'created' }],
+      next: null,
+    });
     expect((await server.send('GET', path)).status).toBe(404);
     expect(await market.get('campaigns?limit=1')).toMatchObject({
       campaigns: [{ name: 'beta' }],

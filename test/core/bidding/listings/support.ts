@@ -199,7 +199,7 @@ export class InProcess {
     );
     if (this.day >= FIRST_SCORED_DAY) {
       const paced: Candidate[] = [];
-      own.ads.search(sent, (ad) => {
+      own.ads.search(sent).ads.forEach((ad) => {
         const { name, settings } = ad.campaign;
         if (settings.dailyBudget)
           paced.push({
