@@ -126,24 +126,20 @@ class Call {
     const isSteady =
       nowSeconds !== undefined && !obstacle && REPEAT.wins * this.costOf(ad.lastPriceMicros) < ampleNanos;
     if (isSteady && nowSeconds < ad.repeatsUntilSecond)
-      return {
-        campaign,
-        item,
-        offer: ad.lastPriceMicros,
-        quality: given === undefined ? ad.lastQuality : undefined,
-      };
+      return bidOf(ad, item, ad.lastPriceMicros, given === undefined ? ad.lastQuality : undefined);
 
     const offer = obstacle ?? this.offerOf(ad, ampleNanos);
     options.bidder.countCall(ad, typeof offer === 'number');
     ad.repeatsUntilSecond = 0;
-    if (typeof offer !== 'number') return { campaign, item, offer, quality: undefined };
+    if (typeof offer !== 'number')
+      return { campaign, item, offer, quality: undefined, pacedPercent: undefined };
     const quality = isSteady || given === undefined ? options.bidder.qualityOf(ad, undefined) : undefined;
     ad.lastPriceMicros = offer;
     if (isSteady && this.costOf(offer) < ampleNanos) {
       ad.lastQuality = quality;
       ad.repeatsUntilSecond = nowSeconds + REPEAT.seconds;
     }
-    return { campaign, item, offer, quality: given === undefined ? quality : undefined };
+    return bidOf(ad, item, offer, given === undefined ? quality : undefined);
   }
 
   private offerOf(ad: Ad, ampleNanos: number): number | Obstacle {
@@ -165,6 +161,19 @@ class Call {
   private costOf(priceMicros: number): number {
     return this.winsEach * this.nanosPerMicro * priceMicros;
   }
+}
+
+/** A budget holds a bid under the price that the ad would pay. A target return is itself the most that it would pay. */
+function bidOf(
+  { campaign, priceMicros }: Ad,
+  item: Entry['item'],
+  offer: number,
+  quality: number | undefined,
+): Entry {
+  let pacedPercent: number | undefined;
+  if (offer !== priceMicros)
+    pacedPercent = campaign.settings.targetReturn ? 100 : Math.ceil((100 * offer) / priceMicros!);
+  return { campaign, item, offer, quality, pacedPercent };
 }
 
 /** The best by price times quality. A bidder's ads that could not all win come after everyone's that could. */

@@ -1,13 +1,13 @@
 import { Optional, type Static, Type } from '@sinclair/typebox';
-import { HOLDOUT, TRIAL_COLUMN } from './first-price/trials.js';
-import type { PastAuction, SampleMessage } from '../../contracts/format.js';
 import { LIMITS } from '../../base/limits.js';
 import { toMicros } from '../../base/money.js';
 import { Amount, Closed, Id, Label } from '../../base/schema.js';
+import type { PastAuction, SampleMessage } from '../../contracts/format.js';
 import type { SampleBuilder } from '../../samples/builder.js';
 import type { ColumnSpec, LogLayout } from '../../samples/layout.js';
 import { COLUMN } from '../../samples/table.js';
 import type { Trace } from './clearing/clear.js';
+import { HOLDOUT, TRIAL_COLUMN } from './first-price/trials.js';
 import { BID_COLUMN } from './terms/columns.js';
 import { groupLimitOf, needsBestSet, slotsOf } from './terms/constraints.js';
 import { type Auction, type Bid, pricingOf, type Settings } from './terms/request.js';
@@ -66,6 +66,7 @@ export function addBidSamples(
     builder.setLabel(COLUMN.pricing, pricing);
     builder.setNumber(BID_COLUMN.price, bid.price === undefined ? undefined : toMicros(bid.price));
     builder.setNumber(BID_COLUMN.quality, bid.quality);
+    builder.setNumber(BID_COLUMN.pacing, bid.pacing);
     const floorInForce = bid.toldFloor === undefined ? toldMicros : toMicros(bid.toldFloor);
     builder.setNumber(BID_COLUMN.floorInForce, floorInForce > 0 ? floorInForce : undefined);
     builder.setNumber(BID_COLUMN.sellerFloor, sellerFloor > 0 ? toMicros(sellerFloor) : undefined);

@@ -23,13 +23,14 @@ export function salesOf(auctions: Iterable<Auction>, marketFloor: number): Sale[
   const sales: Sale[] = [];
   for (const { bids, slots = 1, cost = 0, winsPerBidder = 1 } of auctions) {
     const ranked = bids
-      .map(({ bidder, seat, price, signal = NaN, quality = 1, floor = 0 }) => ({
+      .map(({ bidder, seat, price, signal = NaN, quality = 1, floor = 0, pacing }) => ({
         competitor: competitorOf({ bidder, seat }),
         price,
         signal,
         quality,
         floor: Math.max(floor, marketFloor),
         worth: price * quality,
+        pacing,
       }))
       .filter(({ price, floor, worth }) => price >= floor && worth > 0 && worth >= cost)
       .sort((one, other) => other.worth - one.worth);
@@ -39,12 +40,20 @@ export function salesOf(auctions: Iterable<Auction>, marketFloor: number): Sale[
       counts.set(competitor, count);
       return count <= winsPerBidder;
     });
-    for (const { price, signal, quality, floor } of best.slice(0, slots)) {
+    for (const { price, signal, quality, floor, pacing } of best.slice(0, slots)) {
       const payment = toMicros(Math.max(floor, (best[slots]?.worth ?? cost) / quality));
-      sales.push({ signal, quality, bid: toMicros(price), payment, breakEven: toMicros(cost / quality) });
+      const sale = { signal, quality, bid: toMicros(price), payment, breakEven: toMicros(cost / quality) };
+      sales.push(pacing === undefined ? sale : atFullPrice(sale, pacing));
     }
   }
   return sales;
+}
+
+/** The same money as fewer sales at the bidder's full price: a floor cannot raise it, and loses it only above that. */
+function atFullPrice({ signal, quality, bid, payment, breakEven }: Sale, pacing: number): Sale {
+  const fullMicros = bid / pacing;
+  const share = (payment - breakEven) / (fullMicros - breakEven) || 0;
+  return { signal, quality: share * quality, bid: fullMicros, payment: fullMicros, breakEven };
 }
 
 /**

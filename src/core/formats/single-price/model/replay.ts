@@ -1,12 +1,13 @@
 import { fromMicros } from '../../../base/money.js';
 import { COLUMN, labelAt, type Samples } from '../../../samples/table.js';
 import { clearAuction } from '../clearing/clear.js';
-import { signalledBy } from './signal-model.js';
 import { BID_COLUMN, cell } from '../terms/columns.js';
-import type { SinglePriceModel } from './model.js';
 import type { Ranking } from '../terms/ranking.js';
 import type { Auction, Bid, Settings } from '../terms/request.js';
 import { ReserveRule } from '../terms/rules.js';
+import type { SinglePriceModel } from './model.js';
+import { gainOncePaced } from './paced-gain.js';
+import { signalledBy } from './signal-model.js';
 
 const NO_RESERVE = new ReserveRule(0);
 
@@ -27,6 +28,7 @@ export function* auctionsOf(samples: Samples): Generator<Auction> {
   const [wins, limits] = [numbers.get(BID_COLUMN.winsPerBidder), numbers.get(BID_COLUMN.groupLimit)];
   const [bidders, seats] = [labels.get(COLUMN.bidder), labels.get(BID_COLUMN.seat)];
   const [groups, positions] = [labels.get(BID_COLUMN.group), labels.get(BID_COLUMN.positions)];
+  const pacings = numbers.get(BID_COLUMN.pacing);
   for (let auction = 0; auction < samples.auctionCount; auction++) {
     const first = starts[auction];
     const bids: Bid[] = [];
@@ -43,6 +45,7 @@ export function* auctionsOf(samples: Samples): Generator<Auction> {
         floor: fromMicros(cell(floors, row, 0)),
         seat: labelAt(seats, row),
         group,
+        pacing: cell(pacings, row, 0) || undefined,
       });
     }
     const weights = labelAt(positions, first);
@@ -72,9 +75,12 @@ export function replayAuctions(auctions: Iterable<Auction>, ranking: Ranking, se
   const gains: number[] = [];
   const filled: number[] = [];
   for (const auction of auctions) {
-    const { gainMicros, outcome } = clearAuction(auction, truthful, learned);
-    gains.push(gainMicros);
-    filled.push(outcome.winners.length);
+    const { gainMicros, trace } = clearAuction(auction, truthful, learned);
+    const isPaced = learned && auction.bids.some(({ pacing }) => pacing !== undefined);
+    gains.push(
+      isPaced ? gainOncePaced(auction, trace, clearAuction(auction, truthful, null).trace) : gainMicros,
+    );
+    filled.push(trace.won.length);
   }
   return { gains: Float64Array.from(gains), filled: Float64Array.from(filled) };
 }

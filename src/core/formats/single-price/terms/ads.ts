@@ -34,6 +34,8 @@ export interface AdEntry<Campaign = Omit<NamedCampaign, 'namesJson'>> {
   offer: number | Obstacle;
   /** Where it is not the caller's. */
   quality: number | undefined;
+  /** Where pacing set its price: what percentage that is of the most that it would pay. */
+  pacedPercent?: number;
 }
 
 type StoredAd = [
@@ -41,7 +43,8 @@ type StoredAd = [
   campaign: string,
   item: AdEntry['item'],
   offer: AdEntry['offer'],
-  quality?: number,
+  quality?: number | null,
+  pacedPercent?: number,
 ];
 
 /** How each of a campaign's stored ads begins. */
@@ -74,6 +77,7 @@ export function withAds(sent: Auction, entries: readonly AdEntry[]): Auction {
     item: placeOrItem,
     offer,
     quality: ownQuality,
+    pacedPercent,
   } of entries) {
     const listed = typeof placeOrItem === 'number' ? sent.items![placeOrItem] : undefined;
     const item = listed?.id ?? (placeOrItem as string);
@@ -87,6 +91,7 @@ export function withAds(sent: Auction, entries: readonly AdEntry[]): Auction {
       item,
       price: fromMicros(offer),
       quality: ownQuality ?? listed?.quality,
+      pacing: pacedPercent && pacedPercent / 100,
     };
     auction.bids.push(bid);
     const place = listed
@@ -127,11 +132,12 @@ function parse(json: string): { sent: Auction; ads: AdEntry[] | undefined } {
     sent.items = itemIds.map((id: string, at: number) =>
       typeof qualities?.[at] === 'number' ? { id, quality: qualities[at] } : { id },
     );
-  const entryOf = ([bidder, name, item, offer, quality]: StoredAd): AdEntry => ({
+  const entryOf = ([bidder, name, item, offer, quality, pacedPercent]: StoredAd): AdEntry => ({
     campaign: { bidder, name },
     item,
     offer,
-    quality,
+    quality: quality ?? undefined,
+    pacedPercent,
   });
   return { sent, ads: ads?.map(entryOf) };
 }
@@ -144,9 +150,14 @@ export function storedJsonOf(sent: Auction, entries: readonly AdEntry<NamedCampa
     ? items.map(({ quality }) => quality)
     : undefined;
   let ads = '';
-  for (const { campaign, item, offer, quality } of entries) {
+  for (const { campaign, item, offer, quality, pacedPercent } of entries) {
     const fields = `${typeof item === 'number' ? item : JSON.stringify(item)},${typeof offer === 'number' ? offer : `"${offer}"`}`;
-    ads += `${ads && ','}${campaign.namesJson}${fields}${quality === undefined ? '' : `,${quality}`}]`;
+    const optional = pacedPercent
+      ? `,${quality ?? null},${pacedPercent}`
+      : quality === undefined
+        ? ''
+        : `,${quality}`;
+    ads += `${ads && ','}${campaign.namesJson}${fields}${optional}]`;
   }
   return `${JSON.stringify(Object.assign(rest, { itemIds, qualities })).slice(0, -1)},"ads":[${ads}]}`;
 }

@@ -22,6 +22,8 @@ export const BID_COLUMN = {
   /** Only for a bid whose group has a limit. */
   group: 'group',
   groupLimit: 'group_limit',
+  /** Only for a bid that Outcry paced: the share of its full price that it bid. */
+  pacing: 'pacing',
 } as const;
 
 /** A cell of a column that may be absent or have gaps. */

@@ -146,8 +146,8 @@ export const SettingsSchema = Closed({
   ),
 });
 
-/** Only Outcry makes the bids that name a campaign and an item. */
-export type Bid = Static<typeof BidSchema> & { campaign?: string; item?: string };
+/** Only Outcry makes the bids that name a campaign and an item. `pacing` is the share of its full price that a paced ad bids. */
+export type Bid = Static<typeof BidSchema> & { campaign?: string; item?: string; pacing?: number };
 export type Auction = Omit<Static<typeof AuctionSchema>, 'bids'> &
   Pick<BaseRequest, 'idleAds'> & { bids: Bid[] };
 export type Winner = Static<typeof OutcomeSchema>['winners'][number];
