@@ -141,6 +141,14 @@ describe('a log as people save it', () => {
     expect(await column('signal', 'price,signal\n1,Yes\n1,no\n1,5%\n')).toEqual([1, 0, 0.05]);
   });
 
+  it('takes full-width letters for another spelling of a name', async () => {
+    const file = [Buffer.from('bidder,price\nAcme,1\nＡｃｍｅ,2\n')];
+    expect((await readLog(file, LAYOUT)).reading.notes[0]).toContain('has both "Acme" and "Ａｃｍｅ"');
+    expect((await readLog(file, LAYOUT, { case: 'ignore' })).labels.get('bidder_id')!.values).toEqual([
+      'Acme',
+    ]);
+  });
+
   it('notes names that differ only in case, or makes them one', async () => {
     const file = 'bidder,price,kind\nAcme,1,Tools\nACME,2,tools\n';
     expect((await read(file)).reading.notes).toEqual([
