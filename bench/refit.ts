@@ -19,6 +19,7 @@ function drawSamples(rowCount: number) {
   const signals = column(random);
   const numbers = new Map([
     ['auction_id', column((row) => 1 + Math.floor(row / 3))],
+    ['timestamp', column((row) => 1.8e12 + Math.floor(row / 3) * 5000)],
     ['signal', signals],
     ['price', column((row) => Math.round(1e6 * market.value(signals[row], random())))],
   ]);

@@ -33,7 +33,10 @@ const PLACE = { live: 2 ** 52, streamed: 2 ** 51 };
 const PAGE = { auctions: 5000, bids: 50_000 };
 const millisecondsOf = (column: string): string => `floor(extract(epoch FROM ${column}) * 1000)::float8`;
 
-/** A market's newest samples from every source, in whole auctions, oldest first, without bids that are not paid. */
+/**
+ * A market's samples from every source, in whole auctions, oldest first, without bids that are not paid. If there are
+ * too many, it takes the newest, or with `spreads` a sample of the recent weeks.
+ */
 export async function loadSamples(
   sql: Queries,
   marketId: number,

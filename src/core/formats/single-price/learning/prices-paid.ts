@@ -79,12 +79,9 @@ function withBidsBehindPrices(samples: Samples): Samples {
     }
   }
   const numbers = new Map(samples.numbers).set(BID_COLUMN.price, prices);
-  numbers.set(
-    BID_COLUMN.bidCount,
-    payments!.map((paid, row) =>
-      paid >= 0 ? NaN : cell(samples.numbers.get(BID_COLUMN.bidCount), row, NaN),
-    ),
-  );
+  // These lots now list all their bids, and must not pass for a log of winners.
+  const counts = numbers.get(BID_COLUMN.bidCount)?.map((count, row) => (payments![row] >= 0 ? NaN : count));
+  if (counts) numbers.set(BID_COLUMN.bidCount, counts);
   return withRowsAdded({ ...samples, numbers }, drawn);
 }
 
