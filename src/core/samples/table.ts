@@ -26,6 +26,8 @@ export const COLUMN = {
   bidder: 'bidder_id',
   /** A label: the name of the format whose rule the bid was made under. */
   pricing: 'pricing',
+  /** A number: 1 for an auction that ran here or was streamed, and missing for one from a file. */
+  traffic: 'is:traffic',
 } as const;
 
 /** A feature's numeric values are in `numbers` and its others in `labels`, both under this prefix. */

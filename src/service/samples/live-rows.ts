@@ -8,7 +8,7 @@ import { COLUMN } from '../../core/samples/table.js';
 import { pastAuctionOf } from '../auctions/past-auction.js';
 import type { StoredAuction } from '../journal/auction-records.js';
 
-/** Adds the samples of an auction that ran here. `paidShares` says for each win what has been billed. */
+/** Adds the samples of an auction that ran here. For a learner, `paidShares` says what each win was billed. */
 export function addLiveRows(
   builder: SampleBuilder,
   format: Format,
@@ -29,6 +29,7 @@ export function addLiveRows(
     builder.setNumber(COLUMN.time, auction.atMs);
     builder.setLabel(COLUMN.bidder, bidder);
     if (!paidShares) return;
+    builder.setNumber(COLUMN.traffic, 1);
     const winner = winners.get(places ? place : bidder)?.shift();
     if (winner === undefined) return builder.setNumber(BILLING_COLUMN.chance, 0);
     const clickChance = auction.priceUnit === 'click' ? format.clickChance?.(past, winner) : undefined;

@@ -178,6 +178,7 @@ function addStreamed({ id, timeMs, rows }: StreamedPageRow, builder: SampleBuild
       else builder.setLabel(name, value ?? undefined);
     }
     builder.setNumber(COLUMN.auction, key);
+    builder.setNumber(COLUMN.traffic, 1);
     // A sender's clock cannot keep a sample among the newest.
     builder.setNumber(COLUMN.time, Math.min(timeMs, Number(row[COLUMN.time] ?? timeMs)));
   }

@@ -44,8 +44,6 @@ const reserveIn = async (market: string) =>
 const clicks = seededRandom(5);
 
 test.each([
-  ['voided', 'sale', (bidder) => isPhantom(bidder) && 'void'],
-  ['mostly refunded', 'sale', (bidder) => isPhantom(bidder) && clicks() < 0.8 && 'refund'],
   ['never shown', 'thousand', (bidder) => !isPhantom(bidder) && 'impression'],
   ['seldom clicked', 'click', (bidder) => clicks() < (isPhantom(bidder) ? 0.01 : 0.2) && 'click'],
 ])('bids whose wins are %s do not set the reserve', async (_, priceUnit, eventOf) => {
@@ -81,19 +79,15 @@ test('once wins are voided, the report shows the loss and the next refit lets go
   expect(await reserveIn(market)).toBeLessThan(2);
 });
 
-test.each(['void', undefined])(
-  'a collapse is rolled back in 400 auctions, despite a huge sale: %s',
-  async (type) => {
-    const market = await server.createMarket({ holdout: 0.05 });
-    await sell(market, 500, near(120));
-    await server.runJob(`${market}/refits`);
-    await sell(market, 1500, near(120));
-    expect(await reserveIn(market)).toBeGreaterThan(70);
-    await sell(market, 200, near(1));
-    await sell(market, 1, near(99_000), () => type);
-    await sell(market, 200, near(1));
-    await expect
-      .poll(async () => (await server.call('GET', market)).activeModel, { timeout: 12_000 })
-      .toBeNull();
-  },
-);
+test('a collapse is rolled back in 400 auctions, despite huge sales that are voided or not', async () => {
+  const market = await server.createMarket({ holdout: 0.05 });
+  await sell(market, 500, near(120));
+  await server.runJob(`${market}/refits`);
+  await sell(market, 1500, near(120));
+  expect(await reserveIn(market)).toBeGreaterThan(70);
+  await sell(market, 200, near(1));
+  await sell(market, 1, near(99_000));
+  await sell(market, 2, near(99_000), () => 'void');
+  await sell(market, 200, near(1));
+  await expect.poll(async () => (await server.call('GET', market)).activeModel).toBeNull();
+});

@@ -59,13 +59,14 @@ export function fitAuto(given: Samples, settings: Settings): ScreenedFit {
     presentCount,
     judgingCount,
     olderAuctions,
+    wasFallHidden,
     values,
     correlation,
     areBidsIndependent,
     biddersSetAside,
   } = diagnose(samples, settings, standing);
   // Correlated bids or a change in prices show that goods differ in ways that the signal misses, so later ones may be cheaper.
-  const areGoodsMixed = !areBidsIndependent || presentCount < samples.auctionCount;
+  const areGoodsMixed = !areBidsIndependent || (presentCount < samples.auctionCount && !wasFallHidden);
   const options = {
     hasStandingBids: standing,
     slumpChance: areGoodsMixed ? SLUMP_AUCTIONS / (2 * SLUMP_AUCTIONS + presentCount) : 0,

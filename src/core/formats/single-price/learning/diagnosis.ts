@@ -7,6 +7,7 @@ import { outlyingBidders, withBusyBiddersThinned } from './influence.js';
 import { type Evidence, evidenceAcross, TELLING_AUCTIONS_MIN } from './older-evidence.js';
 import { withoutOutliers } from './outliers.js';
 import { correlationOf, lastChange, residualsOf } from './residuals.js';
+import { isRiseInFiles, startOfSteepRise } from './rises.js';
 import { doBidsOutlast, standingBidsOf } from './standing-bids.js';
 import { fitValues, type Values } from './values.js';
 
@@ -24,13 +25,20 @@ export interface Diagnosis extends Screened {
   /** How many of the newest auctions may choose among candidates, if not all. */
   judgingCount?: number;
   olderAuctions?: Evidence['olderAuctions'];
+  wasFallHidden?: boolean;
   correlation: number;
   areBidsIndependent: boolean;
 }
 
 export function diagnose(samples: Samples, settings: Settings, hasStandingBids: boolean): Diagnosis {
   const whole = screen(samples, hasStandingBids);
-  const step = whole.residuals ? lastChange(whole.samples, whole.residuals) : 0;
+  const moved = whole.residuals ? lastChange(whole.samples, whole.residuals) : 0;
+  const isFromFile = (row: number): boolean => samples.numbers.get(COLUMN.traffic)![row] !== 1;
+  if (moved > 0 && isRiseInFiles(whole.samples, whole.residuals!, moved)) {
+    const trusted = withoutBids(samples, (row) => row >= samples.starts[moved] && isFromFile(row));
+    return diagnose(trusted, settings, hasStandingBids);
+  }
+  const step = Math.max(moved, startOfSteepRise(samples, whole.samples));
   // Where the same bids still stand, only their signals or their turnout have moved.
   const change = step > 0 && hasStandingBids && doBidsOutlast(samples, step) ? 0 : step;
   const current: Screened & Pick<Diagnosis, 'judgingCount'> =
@@ -56,7 +64,7 @@ function acrossChange(
   change: number,
   settings: Settings,
   hasStandingBids: boolean,
-): Screened & Pick<Diagnosis, 'olderAuctions' | 'judgingCount'> {
+): Screened & Pick<Diagnosis, 'olderAuctions' | 'judgingCount' | 'wasFallHidden'> {
   const present = screen(sliceAuctions(given, change), hasStandingBids);
   const { values, residuals } = whole;
   // Standing bids from before a change have been replaced by those after it.
@@ -64,14 +72,19 @@ function acrossChange(
   const prices = pricesOf(whole.samples).slice();
   prices.set(pricesOf(present.samples), given.starts[change]);
   const joined = { ...given, numbers: new Map(given.numbers).set(BID_COLUMN.price, prices) };
-  const { samples, olderAuctions } = evidenceAcross({ samples: joined, values, residuals }, change, settings);
+  const { samples, olderAuctions, wasFallHidden } = evidenceAcross(
+    { samples: joined, values, residuals },
+    change,
+    settings,
+  );
   if (olderAuctions === 'dropped') return { ...present, olderAuctions };
   const biddersSetAside = [...new Set([...whole.biddersSetAside, ...present.biddersSetAside])];
   // Restating mends the level of prices, but not how an auction's bids move together, on which the choice turns.
   const { auctionCount } = present.samples;
   const isCorrelated = present.residuals && correlationOf(present.samples, present.residuals).isClear;
-  const judgingCount = isCorrelated || auctionCount >= TELLING_AUCTIONS_MIN ? auctionCount : undefined;
-  return { ...fitted(samples, false), biddersSetAside, olderAuctions, judgingCount };
+  const judgingCount =
+    !wasFallHidden && (isCorrelated || auctionCount >= TELLING_AUCTIONS_MIN) ? auctionCount : undefined;
+  return { ...fitted(samples, false), biddersSetAside, olderAuctions, judgingCount, wasFallHidden };
 }
 
 function fitted(samples: Samples, hasStandingBids: boolean): Screened {

@@ -8,6 +8,7 @@ import { BID_COLUMN, cell } from '../terms/columns.js';
 import type { Settings } from '../terms/request.js';
 import { bidsOf, gather, indicesWhere, pricesOf, thinBids } from './bids.js';
 import { fairSamples, gainsOf, isCensored, newestAuctions } from './evidence.js';
+import { hiddenFall, type Period } from './hidden-fall.js';
 import { lastChange } from './residuals.js';
 import { placeOf, valueAt } from './signal-grid.js';
 import { fitValues, optimalAuction, type Values } from './values.js';
@@ -31,11 +32,15 @@ const ROUND_SHARE_MIN = 0.2;
 export const TELLING_AUCTIONS_MIN = 200;
 /** The middle choice keeps this many older auctions for each one since the change. */
 const RECENT_MULTIPLE = 2;
+/** Few bids may place a change this many auctions late, and those before it would then pass for a period of their own. */
+const CHANGE_PLACE_ERROR = 60;
 
 export interface Evidence {
   olderAuctions: 'restated' | 'kept' | 'partly kept' | 'dropped';
   /** The auctions to learn from. They end with all those since the change, as they were. */
   samples: Samples;
+  /** Floors hid the new prices, so the restated auctions are nearly all that there is to judge by. */
+  wasFallHidden?: boolean;
 }
 
 interface History {
@@ -52,7 +57,10 @@ export function evidenceAcross(history: History, change: number, settings: Setti
   const heldOut = newestAuctions(dropped.samples, HELD_OUT_BIDS_MAX);
   const openCount = indicesWhere(heldOut.auctionCount, (auction) => !isCensored(heldOut, auction)).length;
   // Auctions under a floor cannot show that it is too high, so they would always favour the old prices.
-  if (openCount < Math.min(heldOut.auctionCount, TELLING_AUCTIONS_MIN)) return dropped;
+  if (openCount < Math.min(heldOut.auctionCount, TELLING_AUCTIONS_MIN)) {
+    const fallen = 2 * openCount < heldOut.auctionCount && restateHiddenFall(history, change);
+    return fallen ? { olderAuctions: 'restated', samples: fallen, wasFallHidden: true } : dropped;
+  }
   const inPresentPrices = restate(history, change);
   if (!inPresentPrices) return dropped;
   const restated: Evidence = { olderAuctions: 'restated', samples: inPresentPrices };
@@ -95,7 +103,22 @@ function restate({ samples, values, residuals }: History, change: number): Sampl
     factors.fill(factor, starts[from], starts[first]);
     first = from;
   }
-  if (first === change) return undefined;
+  return first === change ? undefined : sliceAuctions(multiplied(samples, factors), first);
+}
+
+/** Where floors hide the new prices, the few bids that are heard would make a poor model on their own. */
+function restateHiddenFall({ samples, values, residuals }: History, change: number): Samples | undefined {
+  const end = Math.max(0, change - CHANGE_PLACE_ERROR);
+  const first = lastChange(sliceAuctions(samples, 0, end), residuals.subarray(0, samples.starts[end]));
+  const periodOf = (own: Samples): Period => ({ samples: own, openLogs: openLogsOf(own, values) });
+  const before = newestAuctions(sliceAuctions(samples, first, end), HELD_OUT_BIDS_MAX);
+  const factor = hiddenFall(periodOf(before), periodOf(sliceAuctions(samples, change)));
+  if (factor === undefined) return undefined;
+  const factors = new Float64Array(samples.rowCount).fill(1).fill(factor, 0, samples.starts[change]);
+  return sliceAuctions(multiplied(samples, factors), first);
+}
+
+function multiplied(samples: Samples, factors: Float64Array): Samples {
   const numbers = new Map(samples.numbers);
   for (const name of [BID_COLUMN.price, BID_COLUMN.floorInForce]) {
     const restated = numbers
@@ -103,21 +126,25 @@ function restate({ samples, values, residuals }: History, change: number): Sampl
       ?.map((micros, row) => Math.min(Math.round(micros * factors[row]), AMOUNT_MAX_MICROS));
     if (restated) numbers.set(name, restated);
   }
-  return sliceAuctions({ ...samples, numbers }, first);
+  return { ...samples, numbers };
 }
 
 /** The trimmed mean of the logarithm of each price over its signal's level. NaN where floors hid nearly all of them. */
-function logLevelOf(period: Samples, { signalled, unsignalled }: Values): number {
+function logLevelOf(period: Samples, values: Values): number {
+  const logs = openLogsOf(period, values).sort();
+  const trimmed = Math.floor(TRIMMED_SHARE * logs.length);
+  return logs.length < LEVEL_BIDS_MIN ? NaN : mean(logs.subarray(trimmed, logs.length - trimmed));
+}
+
+function openLogsOf(period: Samples, { signalled, unsignalled }: Values): Float64Array {
   const open = filterAuctions(period, (_, auction) => !isCensored(period, auction));
   const [prices, signals] = [pricesOf(open), open.numbers.get(BID_COLUMN.signal)];
-  const logs = gather(
+  return gather(
     indicesWhere(open.rowCount, (row) => prices[row] > 0),
     (row) => {
       const signal = cell(signals, row, NaN);
       const { grid, levels } = Number.isNaN(signal) ? unsignalled : signalled;
       return Math.log(prices[row] / valueAt(levels, placeOf(grid.nodes, signal)));
     },
-  ).sort();
-  const trimmed = Math.floor(TRIMMED_SHARE * logs.length);
-  return logs.length < LEVEL_BIDS_MIN ? NaN : mean(logs.subarray(trimmed, logs.length - trimmed));
+  );
 }

@@ -3,9 +3,8 @@ import { getOrCreate } from '../../../base/groups.js';
 import { COLUMN, type Samples } from '../../../samples/table.js';
 import { blindPartOf, type ModelParameters } from '../model/model.js';
 import { BID_COLUMN } from '../terms/columns.js';
-import { bidsOf } from './bids.js';
 import { newestAuctions } from './evidence.js';
-import { standingWeights } from './standing-bids.js';
+import { standingBidsOf, standingWeights } from './standing-bids.js';
 import { fitValues, optimalAuction } from './values.js';
 
 /** With more parts, their reserves for nearly equal signals lie closer together, but each part costs a fit. */
@@ -27,7 +26,12 @@ export function withOwnedSignals(common: ModelParameters, samples: Samples): Mod
   const ownedSignals = [...new Set(owned.map(({ code }) => partOf[code]))].map((part) => ({
     signals: owned.filter(({ code }) => partOf[code] === part).map(({ signal }) => signal),
     ...optimalAuction(
-      fitValues(bidsOf(samples, (row) => (partOf[bidders.codes[row]] === part ? 0 : weights[row]))),
+      fitValues(
+        standingBidsOf(
+          samples,
+          weights.map((weight, row) => (partOf[bidders.codes[row]] === part ? 0 : weight)),
+        ),
+      ),
     ),
   }));
   return { ...common, ownedSignals };

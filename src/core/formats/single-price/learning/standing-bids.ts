@@ -4,6 +4,7 @@ import { COLUMN, type Samples } from '../../../samples/table.js';
 import { countAtMost, quantile, sum } from '../../../base/statistics.js';
 import { BID_COLUMN, cell } from '../terms/columns.js';
 import { type Bids, bidsOf, gather, indicesWhere, pricesOf } from './bids.js';
+import { withOutlyingBiddersDamped } from './standing-outliers.js';
 
 /** With fewer names than this, they are more likely places in a list than bidders. */
 export const BIDDERS_MIN = 10;
@@ -114,7 +115,8 @@ export function doBidsOutlast(samples: Samples, auction: number): boolean {
   let balance = 0;
   for (let row = 0; codes && row < samples.rowCount; row++) {
     if (codes[row] === 0 || !(prices[row] > 0)) continue;
-    if (row < samples.starts[auction]) getOrCreate(earlier, codes[row], () => new Set<number>()).add(prices[row]);
+    if (row < samples.starts[auction])
+      getOrCreate(earlier, codes[row], () => new Set<number>()).add(prices[row]);
     else balance += earlier.get(codes[row])?.has(prices[row]) ? 1 : -1;
   }
   return balance > 0;
@@ -146,7 +148,8 @@ export function standingWeights(samples: Samples): Float64Array {
   );
 }
 
-export function standingBidsOf(samples: Samples): Bids {
-  const weights = standingWeights(samples);
-  return bidsOf(samples, (row) => weights[row]);
+/** `weights` are the samples' `standingWeights`, less any rows that must have no bearing on the result. */
+export function standingBidsOf(samples: Samples, weights = standingWeights(samples)): Bids {
+  const damped = withOutlyingBiddersDamped(samples, weights);
+  return bidsOf(samples, (row) => damped[row]);
 }

@@ -88,11 +88,11 @@ describe('it stays at second price', () => {
 
 describe('in the loop', () => {
   /** Bidders are told their reserve and stay silent below it, except in the holdout. */
-  function told(auctions: ReturnType<typeof drawAuctions>, model: unknown): Rows[] {
+  function told(auctions: ReturnType<typeof drawAuctions>, model: unknown, hasHoldout = true): Rows[] {
     return auctions.map((bids, at) => {
       const floors = bids.map((bid) => ({
         ...bid,
-        floor_in_force: model && at % 20 > 0 ? reserveOf(model, bid.signal) : 0,
+        floor_in_force: model && !(hasHoldout && at % 20 === 0) ? reserveOf(model, bid.signal) : 0,
       }));
       const heard = floors.filter(({ price, floor_in_force }) => price >= floor_in_force);
       return heard.length > 0 ? heard : [{ floor_in_force: floors[0].floor_in_force }];
@@ -111,6 +111,30 @@ describe('in the loop', () => {
     };
     expect(await run(SCALED, 5)).toBeLessThan(1);
     expect(await run(times(0.5), 3)).toBeLessThan(3);
+  });
+
+  test.each([true, false])(
+    'the next refit follows a fall that floors hide, with a holdout: %s',
+    async (hasHoldout) => {
+      for (const market of [SCALED, marketNamed('shifted uniform')]) {
+        const halved = { ...market, value: (rank, u) => market.value(rank, u) / 2 };
+        const random = seededRandom(21);
+        const first = drawAuctions(market, 1000, random, 2);
+        const after = await learn(first);
+        const later = [...drawAuctions(market, 600, random, 2), ...drawAuctions(halved, 300, random, 2)];
+        const { served } = await learn([...first, ...told(later, after.served, hasHoldout)], { after });
+        expect(await missedBy(served, halved, 2), market.name).toBeLessThan(0.7);
+      }
+    },
+  );
+
+  test('fewer bidders under a floor do not pass for lower prices', async () => {
+    const random = seededRandom(22);
+    const first = drawAuctions(SCALED, 1000, random, 4);
+    const after = await learn(first);
+    const later = [...drawAuctions(SCALED, 600, random, 4), ...drawAuctions(SCALED, 300, random, 1)];
+    const { notes } = await learn([...first, ...told(later, after.served)], { after });
+    expect(notes.olderAuctions).toBe('dropped');
   });
 
   test.each([0.5, 2])(

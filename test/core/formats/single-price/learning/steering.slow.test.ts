@@ -1,5 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { type Rows, samplesOf } from '../../../../../bench/learning/bids.js';
+import { catalogueOf, LIES, lying, outcomeOf } from '../../../../../bench/learning/catalogue.js';
+import { COLUMN } from '../../../../../src/core/samples/table.js';
 import { randomIndex, randomNormal, seededRandom, shuffled } from '../../../../../src/core/base/random.js';
 import { modelOf, singleBand } from '../../../../../src/core/formats/single-price/model/model.js';
 import { format, learn, MYERSON, reserveOf, revenueOn } from './support.js';
@@ -53,6 +55,26 @@ describe('absurd bids', () => {
     expect(notes.bidsSetAside).toBeGreaterThanOrEqual(200);
   });
 
+  const asTraffic = (log: Rows[]) => log.map((bids) => bids.map((bid) => ({ ...bid, [COLUMN.traffic]: 1 })));
+  const scaled = (count: number, factor: number) =>
+    draw(count, 5, (random) => ({ price: factor * (0.5 + random()) }));
+
+  test.each([
+    [100, 2],
+    [600, 100],
+  ])('in a file of %i auctions at %i times the prices do not overrule traffic', async (count, factor) => {
+    const { model } = await learn([...asTraffic(few), ...scaled(count, factor)]);
+    expect(reserveOf(model, NaN)).toBeCloseTo(0.75, 0.6);
+  });
+
+  test('are a real rise once the newest traffic has no others', async () => {
+    const { served } = await learn(
+      asTraffic([...draw(5000, 1, nearOne), ...scaled(150, 20)].map(([bid]) => [bid])),
+    );
+    expect(reserveOf(served, NaN)).toBeGreaterThan(10);
+    expect(reserveOf(served, NaN)).toBeLessThan(18);
+  });
+
   test('do not keep in service a reserve that they set', async () => {
     const log = few.map((bids, at) => (at % 100 === 0 ? [...bids, absurd('x')] : bids));
     const { served } = await learn(log, { after: { served: modelOf({ reserves: singleBand(9999e6) }) } });
@@ -71,11 +93,6 @@ describe('absurd bids', () => {
 });
 
 describe('one bidder of twenty', () => {
-  const lying = (log: Rows[], lie: (price: number) => number) =>
-    log.map((bids) =>
-      bids.map((bid) => (bid.bidder === 'b0' ? { ...bid, price: lie(bid.price as number) } : bid)),
-    );
-
   /** What the liar makes when it goes back to bidding its values, which spares it the cost of the lie. */
   const profitOn = (auctions: Rows[], model: any) =>
     auctions.reduce((total, bids) => {
@@ -120,6 +137,30 @@ describe('one bidder of twenty', () => {
     expect(honest.notes).toMatchObject({ standingBids: true, chosen: 'optimal auction' });
     for (const lie of [() => 0.7, (price) => 0.9 * price])
       expect(reservesOf(await learn(lying(catalogue, lie)))).toEqual(reservesOf(honest));
+  });
+
+  test('gains nothing by any lie in second price, and under the learned ranking little by a large one', async () => {
+    const auctionsOf = catalogueOf(20, seededRandom(3));
+    const [log, later] = [auctionsOf(600), auctionsOf(4000)];
+    const outcomesAfter = async (bids: Rows[]) => {
+      const { served: model } = await learn(bids);
+      return ['myerson', 'second-price'].map((name) => {
+        const context = { settings: { format: name, floor: 0 }, model, secret: '', nowMs: 0 };
+        return outcomeOf(
+          later,
+          (own) => format.clear({ id: 'a', bids: own } as any, context).outcome.winners[0],
+        );
+      });
+    };
+    const [[, honest], [absent]] = [await outcomesAfter(log), await outcomesAfter(lying(log, () => 0))];
+    for (const lie of LIES.slice(1)) {
+      const [ranked, plain] = await outcomesAfter(lying(log, lie));
+      expect(plain.profit, `bidding ${lie(1)}`).toBe(honest.profit);
+      if (lie(1) < 1.5) continue;
+      // Bidding far too high does no more than staying away.
+      expect(ranked.profit / absent.profit, `bidding ${lie(1)}`).toBeLessThan(1.01);
+      expect(ranked.revenue / absent.revenue, `bidding ${lie(1)}`).toBeGreaterThan(0.98);
+    }
   });
 
   test('meets the same reserve as any other with the same signal', async () => {
