@@ -77,6 +77,26 @@ describe.skipIf(lacks('kcat', kcatPath) || lacks('a Postgres server', hasPostgre
     expect(await samplesOf('early')).toBe(2);
   });
 
+  test('campaigns bid in a request for items, and the result has their bids and not its user', async () => {
+    const market = await server.createMarket({}, 'ads');
+    await server.call('PUT', `${market}/campaigns/boots`, {
+      bidder: 'acme',
+      budget: 5,
+      ads: [{ item: 'boot', price: 2 }],
+    });
+    const request = { id: 'a', floor: 1, user: 'a-shopper', items: [{ id: 'boot' }] };
+    await kafka.produce('outcry.auction-requests', [{ market: 'ads', ...request }]);
+    const ad = { bidder: 'acme', campaign: 'boots', item: 'boot' };
+    await expect
+      .poll(() => resultsOf('ads'))
+      .toMatchObject([
+        { value: { winners: [{ ...ad, payment: 1 }], request: { bids: [{ ...ad, price: 2 }] } } },
+      ]);
+    expect(JSON.stringify(resultsOf('ads'))).not.toContain('a-shopper');
+    expect((await server.call('POST', `${market}/auctions`, request)).winners).toMatchObject([ad]);
+    expect((await server.call('GET', `${market}/campaigns/boots`)).spent).toBe('1');
+  });
+
   test('the example consumer prints results', async () => {
     const example = spawn(process.execPath, ['examples/consume-results.mjs'], {
       env: { KAFKA_BROKERS: kafka.directAddress },
