@@ -7,9 +7,11 @@ const SAFETY_DEVIATIONS = 2.5;
 const TOLERATED_SHARE = 0.01;
 /**
  * A paced day ends with few clicks to come, which can overshoot by little, and the whole margin would leave a small
- * budget unspent. So a day's margin is whole only once the clicks to come are this share of its budget.
+ * budget unspent. So in a day's last hours its margin is whole only once
+ * the clicks to come are this share of its budget.
  */
 const FULL_MARGIN_SHARE = 0.5;
+const LAST_HOURS_MS = 3 * 3_600_000;
 const AMPLE_MICROS_MAX = 2 ** 30 - 1;
 
 /** The moment of an auction. */
@@ -94,7 +96,8 @@ export class Account {
     if (day > this.day) [this.day, this.daySpentNanos] = [day, 0];
     this.reckon();
     const todayNanos = this.forecast.expectedNanos(pattern, forecastMs, dayLeftMs);
-    const marginShare = Math.min(1, todayNanos / (FULL_MARGIN_SHARE * this.dailyLimitNanos));
+    const marginShare =
+      dayLeftMs > LAST_HOURS_MS ? 1 : Math.min(1, todayNanos / (FULL_MARGIN_SHARE * this.dailyLimitNanos));
     return (
       withMargin(this.expectedNanos, clickNanos) >= this.leftNanos() + TOLERATED_SHARE * this.limitNanos ||
       withMargin(todayNanos, clickNanos, marginShare) >=

@@ -6,7 +6,7 @@ import { Database } from '../../platform/database/database.js';
 import { Background, coalesced } from '../../platform/runtime/background.js';
 import { MarketCache } from '../markets/market-cache.js';
 import type { Market } from '../markets/market.js';
-import { type AccountKey, keyArrays, readBudgets, type StoredBudget } from './budget-rows.js';
+import { type AccountKey, keyArrays, MARKET_ACCOUNT, readBudgets, type StoredBudget } from './budget-rows.js';
 import { type CampaignRow, MarketCampaigns } from './market-campaigns.js';
 
 const POLL_INTERVAL_MS = 250;
@@ -92,9 +92,11 @@ export class CampaignCache implements OnModuleInit {
         own.revision = rows.at(-1)?.revision ?? revision;
       }
     }
+    // A market's own row comes first, since its accounts' forecasts rest on it.
     const traffic = await this.database.query<AccountKey & { counts: Traffic }>(
-      `SELECT market_id AS "marketId", account, to_json(counts) AS counts FROM account_traffic ${WRITTEN_SINCE}`,
-      [this.unreadFrom],
+      `SELECT market_id AS "marketId", account, to_json(counts) AS counts FROM account_traffic ${WRITTEN_SINCE}
+       ORDER BY account <> $2`,
+      [this.unreadFrom, MARKET_ACCOUNT],
     );
     for (const { marketId, account, counts } of traffic) {
       const own = this.of(marketId);

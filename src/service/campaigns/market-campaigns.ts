@@ -142,5 +142,6 @@ export class MarketCampaigns {
     this.shared.set(account, total);
     if (moment) account.addTraffic(news, moment);
     else account.forecast.remember(news);
+    if (account === this.whole) this.pattern = undefined;
   }
 }
