@@ -5,7 +5,7 @@ import type { Auction } from '../formats/single-price/terms/request.js';
 import type { Account } from './account.js';
 import { type AdSettings, type CampaignSettings, wordsOf } from './campaign.js';
 
-/** What a campaign spends from. An experiment that splits budgets needs one for each arm. */
+/** What a campaign spends from.   */
 export interface Spending {
   account: Account;
 }

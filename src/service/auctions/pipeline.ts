@@ -131,7 +131,7 @@ export class Pipeline {
     attempt.refusal = undefined;
     try {
       const clearing = submission.clear((index, sent) => {
-        const auction = this.campaigns.addBids(market, sent, round === ROUNDS_MAX);
+        const auction = this.campaigns.addBids(market, sent, terms[index], round === ROUNDS_MAX);
         const outcome = andThen(
           session?.addBids(market, auction.request, submission.caller) ?? auction.request,
           (request) =>

@@ -9,9 +9,9 @@ import { callsForAds, storedJsonOf, withAds } from '../../core/formats/single-pr
 import type { Auction } from '../../core/formats/single-price/terms/request.js';
 import { andThen, type Awaitable } from '../../platform/runtime/awaitable.js';
 import type { AuctionHead } from '../journal/auction-records.js';
-import type { Market } from '../markets/market.js';
+import type { Market, Terms } from '../markets/market.js';
 import { CampaignCache } from './campaign-cache.js';
-import { Listings } from './listings.js';
+import { armOf, Listings } from './listings.js';
 import { termsOf } from './market-campaigns.js';
 import { Shoppers } from './shoppers.js';
 
@@ -39,7 +39,12 @@ export class CampaignBidding {
   ) {}
 
   /** Returns the auction with the bids of the ads that it calls for. It changes no account. */
-  addBids<Given extends Sent>(market: Market, given: Given, takesNoRisk = false): Given {
+  addBids<Given extends Sent>(
+    market: Market,
+    given: Given,
+    terms: Pick<Terms, 'arm'>,
+    takesNoRisk = false,
+  ): Given {
     const sent = given.request as Auction;
     if (!callsForAds(sent)) return given;
     const { priceUnit } = market.settings;
@@ -49,13 +54,14 @@ export class CampaignBidding {
       );
     const own = this.cache.of(market.id);
     const moment = own.momentOf(market);
+    const arm = armOf(market, terms.arm);
     const entries = entriesFor(sent, own.ads, {
-      bidder: this.listings.bidderFor(market, sent, moment),
+      bidder: this.listings.bidderFor(market, sent, moment, arm),
       terms: termsOf(market),
       moment,
       takesNoRisk,
-      // Where the clock stands still, a repeated bid would never grow old.
-      mayRepeat: !market.clock,
+      // Where the clock stands still, a repeated bid would never grow old. The holdout has bids of its own.
+      mayRepeat: !market.clock && !arm?.isHoldout,
     });
     const campaignNumbers = entries
       .filter(({ offer }) => typeof offer === 'number')

@@ -1,4 +1,5 @@
 import { Injectable, type OnApplicationShutdown, type OnModuleInit } from '@nestjs/common';
+import type { Arm } from '../../core/bidding/listings/budget-split.js';
 import type {
   CalibrationBand,
   ListingsModel,
@@ -11,6 +12,7 @@ import type { Auction } from '../../core/formats/single-price/terms/request.js';
 import { Database } from '../../platform/database/database.js';
 import { Background, coalesced } from '../../platform/runtime/background.js';
 import type { AuctionHead } from '../journal/auction-records.js';
+import { HOLDOUT_ARMS, isServed } from '../markets/arms.js';
 import { DAY_MS } from '../markets/calendar.js';
 import { MarketCache } from '../markets/market-cache.js';
 import { MarketSchedule } from '../markets/market-schedule.js';
@@ -47,11 +49,12 @@ export class Listings implements OnModuleInit, OnApplicationShutdown {
     await Promise.allSettled([...this.byMarketId.values()].map(({ log }) => log.share()));
   }
 
-  bidderFor(market: Market, auction: Auction, moment: Moment): Bidder {
+  bidderFor(market: Market, auction: Auction, moment: Moment, arm: Arm | undefined): Bidder {
     const nowMs = market.nowMs();
     return this.modelOf(market).bidderFor(auction, {
       day: market.calendar.fractionalDayOf(nowMs),
       nowMs,
+      arm,
       moment,
     });
   }
@@ -59,7 +62,7 @@ export class Listings implements OnModuleInit, OnApplicationShutdown {
   /** For an auction that called for ads, as soon as it is cleared. */
   countAuction(market: Market, auction: AuctionHead): void {
     const wins = auction.wins.flatMap((_, slot) => this.winOf(market, auction, slot) ?? []);
-    this.modelOf(market).countAuction(wins, dayOf(market));
+    this.modelOf(market).countAuction(wins, dayOf(market), armOf(market, auction.arm));
   }
 
   /** For a win that was just stored, and for the first impression and the first click of it. */
@@ -126,4 +129,12 @@ export class Listings implements OnModuleInit, OnApplicationShutdown {
 
 function dayOf(market: Market): number {
   return market.calendar.fractionalDayOf(market.nowMs());
+}
+
+/** Budgets are split only while a model serves beside a holdout. */
+export function armOf({ holdoutShare }: Market, arm: number): Arm | undefined {
+  const isHoldout = HOLDOUT_ARMS.includes(arm);
+  return holdoutShare > 0 && holdoutShare < 1 && (isHoldout || isServed(arm))
+    ? { isHoldout, holdoutShare }
+    : undefined;
 }

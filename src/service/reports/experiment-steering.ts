@@ -49,7 +49,10 @@ export class ExperimentSteering implements OnModuleInit {
       buyers,
       pastBuyers: [...pastBuyers.slice(1 - MEMORY_DAYS), [today - 1, buyers.atCeiling, buyers.left]],
     };
-    if (today < last.untilDay) return void (await this.save(market, state));
+    if (today < last.untilDay) {
+      await this.save(market, state);
+      return;
+    }
     const totals = await readEvidence(this.database, market, today - MEMORY_DAYS, today + 1);
     const task: DecisionTask = { totals, now, state, seed: hashText(market.secret, today) };
     const { plan, bestLift } = await this.reports.threads.run<Decision>('decide', task);

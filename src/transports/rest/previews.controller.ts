@@ -9,9 +9,10 @@ import { Database } from '../../platform/database/database.js';
 import { Endpoint } from '../../platform/http/endpoint.js';
 import { CampaignBidding } from '../../service/campaigns/campaign-bidding.js';
 import { whatIf } from '../../service/history/what-if.js';
-import { PreviewsService } from '../../service/learning/previews.service.js';
-import { MarketCache } from '../../service/markets/market-cache.js';
 import { AuctionFinder } from '../../service/journal/auction-finder.js';
+import { PreviewsService } from '../../service/learning/previews.service.js';
+import { ARM } from '../../service/markets/arms.js';
+import { MarketCache } from '../../service/markets/market-cache.js';
 import { AuctionRequest, ExplainedAuction } from './auctions.dto.js';
 
 const VERSION_MAX = 2 ** 31 - 1;
@@ -74,7 +75,7 @@ export class PreviewsController {
     const stored = (await this.finder.find(market, [sent.id])).get(sent.id);
     const request =
       (stored && withStoredAds(sent, stored.request)) ??
-      this.campaigns.addBids(market, { request: sent, requestJson: '' }).request;
+      this.campaigns.addBids(market, { request: sent, requestJson: '' }, { arm: ARM.model }).request;
     return whatIf(this.database, market, request, stored, query.model);
   }
 }

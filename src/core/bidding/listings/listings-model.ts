@@ -2,6 +2,7 @@ import { BILLED_BY, type PriceUnit } from '../../billing/billing.js';
 import type { LiveCampaign } from '../../campaigns/ad-index.js';
 import type { Bidder } from '../../campaigns/entries.js';
 import type { Auction } from '../../formats/single-price/terms/request.js';
+import type { Arm } from './budget-split.js';
 import { ClickRates, type Placement } from './click-rates.js';
 import { isPaced, type Now, Pacer } from './pacer.js';
 import type { Conditions } from './pacing.js';
@@ -65,6 +66,8 @@ export class ListingsModel {
     ads: this.rates.ads,
     calibration: this.calibration,
     campaigns: this.pacer.sums,
+    holdoutCampaigns: this.pacer.split.campaigns,
+    holdoutGroups: this.pacer.split.groups,
   };
   /** Undefined in a market that reports no impressions. */
   private shownShare: number | undefined;
@@ -88,14 +91,15 @@ export class ListingsModel {
   }
 
   /** Counts an auction as it is cleared, so that the next one allows for what its wins will cost. */
-  countAuction(wins: ListingWin[], day: number): void {
+  countAuction(wins: ListingWin[], day: number, arm?: Arm): void {
     this.auctions++;
     this.traffic.count(day);
+    if (arm?.isHoldout) this.pacer.countHoldoutAuction(day);
     const billedShare = this.priceUnit === 'sale' ? 1 : (this.shownShare ?? 1);
     for (const win of wins) {
       if (!isPaced(win.campaign)) continue;
       const chance = billedShare * (this.priceUnit === 'click' ? this.rates.chanceOf(win) : 1);
-      this.pacer.expect(win.campaign, chance, win.costMicros, day);
+      this.pacer.expect(win.campaign, chance, win.costMicros, day, arm);
     }
   }
 

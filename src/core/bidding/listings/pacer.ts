@@ -1,6 +1,7 @@
 import { AMOUNT_MAX_MICROS, toMicros } from '../../base/money.js';
 import type { Moment } from '../../campaigns/account.js';
 import type { Ad, LiveCampaign } from '../../campaigns/ad-index.js';
+import { type Arm, BudgetSplit, type HoldoutPlan } from './budget-split.js';
 import { campaignSums, type Conditions, type Goal, type Plan, planFor, pressureOf } from './pacing.js';
 
 /** A plan is made again after a minute, even if no update came. */
@@ -11,12 +12,16 @@ export interface Now {
   /** The local day, as in `Traffic`. */
   day: number;
   nowMs: number;
+  /** Undefined unless a model serves beside a holdout. */
+  arm?: Arm;
   moment: Moment;
 }
 
 /** One campaign's plan on this replica, and what it has done under it. */
 interface Pace {
   plan: Plan;
+
+  holdoutPlan: HoldoutPlan | undefined;
   conditions: Conditions;
   /** Today's spend and the clicks to come when the plan was made, and what its wins since are expected to cost. */
   committedMicros: number;
@@ -25,9 +30,10 @@ interface Pace {
   lastAuction: number;
 }
 
-/** Paces a market's campaigns. An experiment that splits budgets needs one for each arm. */
+/** Paces a market's campaigns.   */
 export class Pacer {
   readonly sums = campaignSums();
+  readonly split = new BudgetSplit();
   /** A campaign that changes is a new object, and so gets a new plan. They are dropped each day. */
   private readonly paces = new Map<LiveCampaign, Pace>();
   private conditions: Conditions | undefined;
@@ -38,11 +44,14 @@ export class Pacer {
   /** What an ad bids now. Undefined if its campaign is to sit out. */
   priceMicrosOf({ campaign, priceMicros }: Ad, now: Now): number | undefined {
     if (!isPaced(campaign)) return priceMicros;
-    const { plan, conditions, committedMicros } = this.paceOf(campaign, now);
+    const pace = this.paceOf(campaign, now);
+    const { plan, conditions, committedMicros } = pace;
     const spentMicros = campaign.spending.account.spentOnNanos(now.moment.day) / 1000;
     if (Math.max(spentMicros, committedMicros) >= plan.ceilingMicros) return undefined;
     const capMicros = plan.capMicros ?? priceMicros ?? conditions.clickMicros / conditions.costPerPrice;
-    return Math.ceil(plan.multiplier * Math.min(capMicros, priceMicros ?? AMOUNT_MAX_MICROS));
+    const { multiplier } = (now.arm?.isHoldout && pace.holdoutPlan) || plan;
+    const mostMicros = priceMicros ?? AMOUNT_MAX_MICROS;
+    return Math.min(mostMicros, Math.ceil(multiplier * Math.min(capMicros, mostMicros)));
   }
 
   /** Takes note that an auction called for a campaign. Auctions that it sat out say nothing of its pace. */
@@ -53,10 +62,17 @@ export class Pacer {
     pace.lastAuction = this.market.auctions;
   }
 
+  countHoldoutAuction(day: number): void {
+    const today = Math.floor(day);
+    this.split.countHoldoutAuction(this.conditionsAt(day).forecast(today, today + 1), day);
+  }
+
   /** `chance` is that of the win being billed. */
-  expect(campaign: LiveCampaign, chance: number, costMicros: number, day: number): void {
+  expect(campaign: LiveCampaign, chance: number, costMicros: number, day: number, arm?: Arm): void {
     const pace = this.paces.get(campaign);
     if (!pace) return;
+    if (arm && pace.holdoutPlan)
+      this.split.countWin(campaign.name, pace.holdoutPlan, arm, chance, costMicros, day);
     const { multiplier, capMicros } = pace.plan;
     const expectedMicros = chance * costMicros;
     pace.committedMicros += expectedMicros;
@@ -87,8 +103,11 @@ export class Pacer {
     if (past?.conditions === conditions) return past;
     if (past) this.close(campaign, past);
     const goal = goalOf(campaign, now);
+    const sums = this.sums.read(campaign.name, now.day);
+    const plan = planFor(goal, sums, conditions);
     const pace = {
-      plan: planFor(goal, this.sums.read(campaign.name, now.day), conditions),
+      plan,
+      holdoutPlan: now.arm && this.split.planFor(campaign.name, plan, sums, now.day),
       conditions,
       committedMicros: goal.spentTodayMicros + goal.pendingMicros,
       auctions: 0,
@@ -110,6 +129,7 @@ export class Pacer {
   }
 
   private close({ name }: LiveCampaign, pace: Pace): void {
+    if (pace.holdoutPlan) this.split.share(pace.holdoutPlan, pace.conditions.day);
     if (pace.auctions === 0) return;
     const pressure = pressureOf(pace.auctions, pace.plan.multiplier);
     this.sums.add(name, pace.conditions.day, { pressure, recentPressure: pressure });

@@ -8,7 +8,7 @@ import { Sums } from './sums.js';
 import { type Forecast, HOURS } from './traffic.js';
 
 /** Spend is taken to grow as this power of the multiplier. A wrong guess only changes how fast the level is found. */
-const ELASTICITY = 2;
+export const ELASTICITY = 2;
 const MULTIPLIER_MIN = 1e-4;
 /** A campaign's recent wins are joined by this many wins' worth of older ones, which steadies a small campaign. */
 const OLDER_WINS = 100;
@@ -50,6 +50,8 @@ export interface Goal {
 /** How a campaign bids until the next update. */
 export interface Plan {
   multiplier: number;
+  /** What it may spend today. */
+  budgetMicros: number;
   /** The most that its return allows it to bid. Undefined without a target, or before the market's first sale. */
   capMicros: number | undefined;
   /** It sits out once today's spend, with the clicks that are on their way, reaches this. */
@@ -109,7 +111,7 @@ export function planFor(goal: Goal, sums: CampaignSums, conditions: Conditions):
   ];
   const totalShareMicros = todaysShareMicros(goal, fromDay, toDay, forecast);
   const budgetMicros = Math.min(goal.dailyBudgetMicros, totalShareMicros);
-  if (budgetMicros === Infinity) return { multiplier: 1, capMicros, ceilingMicros: Infinity };
+  if (budgetMicros === Infinity) return { multiplier: 1, budgetMicros, capMicros, ceilingMicros: Infinity };
 
   const clickMicros = sums.expectedMicros / sums.expectedClicks || 0;
   const hoursLeft = (toDay - day) * HOURS - 1e-6;
@@ -129,7 +131,7 @@ export function planFor(goal: Goal, sums: CampaignSums, conditions: Conditions):
   const fullMicros =
     fullRateMicros(sums, goal, clickMicros) * forecast(day, isClosing ? toDay : toDay - EARLY_HOURS / HOURS);
   const multiplier = fullMicros > aimMicros ? (aimMicros / fullMicros) ** (1 / ELASTICITY) : 1;
-  return { multiplier: Math.max(MULTIPLIER_MIN, multiplier), capMicros, ceilingMicros };
+  return { multiplier: Math.max(MULTIPLIER_MIN, multiplier), budgetMicros, capMicros, ceilingMicros };
 }
 
 /** A total budget with an end gives today the share that today has of the traffic until then. */

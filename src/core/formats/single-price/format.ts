@@ -1,8 +1,8 @@
 import { hashText } from '../../base/hash.js';
 import { toMicros } from '../../base/money.js';
 import type { ClearingContext, Format, PastAuction, QuoteRequest } from '../../contracts/format.js';
-import { bidTable } from './bid-table.js';
 import { addBidSamples, BID_LOG, SAMPLE_MESSAGE } from './bid-log.js';
+import { bidTable } from './bid-table.js';
 import {
   clearAuction,
   drawnFloorMicros,

@@ -1,12 +1,14 @@
 // Turns expected gains into billed money, where a win is billed only on a click or an impression.
 import { addToGroup } from '../../base/groups.js';
-import { sum } from '../../base/statistics.js';
+import { clamp, sum } from '../../base/statistics.js';
 import { RATES_DIFFER_Z } from '../lift.js';
 import type { Day } from './days.js';
-import { sumOf, type Totals } from './totals.js';
+import { addSums, noSums, sumOf, type Totals } from './totals.js';
 
 /** The mean square of a charge over its squared mean, for amounts spread like an exponential. */
 const CHARGE_SPREAD = 2;
+/** One side may have been billed nothing at all. */
+const RATIO_MAX = 1e6;
 
 /** The share of a day's charges that has come, if delays are exponential. `ageDays` counts from the day's start. */
 function shareArrived(ageDays: number, delayDays: number): number {
@@ -24,27 +26,36 @@ interface RateRatio {
   error: number;
 }
 
+/** `due` is what it would have been billed at the same rate as the other side. */
+const noSide = (): Record<'billed' | 'billable' | 'due', number> => ({ billed: 0, billable: 0, due: 0 });
+
 /** Rates change from day to day by themselves, so each day's served auctions are set against its own holdout. */
 function rateRatioOf(totals: Totals[]): RateRatio {
   const byDay = new Map<number, Totals[]>();
   for (const row of totals) addToGroup(byDay, row.day, row);
-  const sides = [true, false].map((isServed) => {
-    const side = { billed: 0, due: 0, charges: 0, filled: 0 };
-    for (const rows of byDay.values()) {
-      if (!rows.some(({ isHoldout }) => isHoldout)) continue;
-      const [all, own] = [sumOf(rows), sumOf(rows.filter(({ strength }) => strength > 0 === isServed))];
-      if (all.billable <= 0) continue;
-      side.billed += own.billed;
-      side.due += (all.billed * own.billable) / all.billable;
-      side.charges += own.charges;
-      side.filled += own.filled;
+  const [served, held] = [noSide(), noSide()];
+  const both = noSums();
+  for (const rows of byDay.values()) {
+    const all = sumOf(rows);
+    if (all.billable <= 0 || !rows.some(({ isHoldout }) => isHoldout)) continue;
+    addSums(both, all);
+    for (const row of rows) {
+      const side = row.strength > 0 ? served : held;
+      side.billed += row.billed;
+      side.billable += row.billable;
+      side.due += (all.billed * row.billable) / all.billable;
     }
-    const variance = (CHARGE_SPREAD * Math.max(0.01, 1 - side.charges / side.filled)) / side.charges;
-    return { rate: side.billed / side.due, variance };
-  });
-  const [ratio, error] = [sides[0].rate / sides[1].rate, Math.sqrt(sides[0].variance + sides[1].variance)];
-  const differ = ratio > 0 && ratio < Infinity && Math.abs(Math.log(ratio)) > RATES_DIFFER_Z * error;
-  return differ ? { ratio, error } : { ratio: 1, error: 0 };
+  }
+  // Were the rates the same, each side would have its share of the charges.
+  const oddsAgainstCharge = Math.max(0.01, 1 - both.charges / both.filled);
+  const error = Math.sqrt(
+    ((CHARGE_SPREAD * oddsAgainstCharge) / both.charges) *
+      both.billable *
+      (1 / served.billable + 1 / held.billable),
+  );
+  const [servedRate, heldRate] = [served.billed / served.due, held.billed / held.due];
+  if (!(Math.abs(servedRate - heldRate) > RATES_DIFFER_Z * error)) return { ratio: 1, error: 0 };
+  return { ratio: clamp(servedRate / heldRate, 1 / RATIO_MAX, RATIO_MAX), error };
 }
 
 /** What each day will have been billed once every charge has come. A buyer's costs are billed to nobody, and count as they are. */

@@ -7,6 +7,7 @@ import {
   SimulatedMarketplace,
 } from '../../../../src/core/analysis/simulation/marketplace.js';
 import { getOrCreate } from '../../../../src/core/base/groups.js';
+import { hashText } from '../../../../src/core/base/hash.js';
 import { toMicros } from '../../../../src/core/base/money.js';
 import { mean, sum } from '../../../../src/core/base/statistics.js';
 import { ListingsModel, type ListingWin } from '../../../../src/core/bidding/listings/listings-model.js';
@@ -15,6 +16,7 @@ import { trafficOfClick, trafficOfWin } from '../../../../src/core/campaigns/cli
 import { entriesFor } from '../../../../src/core/campaigns/entries.js';
 import { clearAuction } from '../../../../src/core/formats/single-price/clearing/clear.js';
 import { withAds } from '../../../../src/core/formats/single-price/terms/ads.js';
+import { ReserveRule } from '../../../../src/core/formats/single-price/terms/rules.js';
 import { Calendar, DAY_MS } from '../../../../src/service/markets/calendar.js';
 import { MarketCampaigns, termsOf } from '../../../../src/service/campaigns/market-campaigns.js';
 
@@ -37,6 +39,10 @@ export interface Rules {
   replicas?: number;
   /** With any but `learned`, searches give each item's quality. */
   rates?: 'learned' | 'true' | 'equal';
+  /** A learned reserve, and the share of searches that go without it. */
+  reserve?: number;
+  holdoutShare?: number;
+  isSplit?: boolean;
   edit?(campaign: SimulatedCampaign): object;
 }
 
@@ -51,6 +57,11 @@ export class InProcess {
   readonly models: ListingsModel[];
   /** The last two are expectations under the true rates: revenue, and the clicks' worth at the sellers' prices. */
   readonly totals = { clicks: 0, revenue: 0, worth: 0 };
+  /** Searches and their expected revenue from the third day, with the reserve and without it. */
+  readonly arms = [
+    { searches: 0, revenue: 0 },
+    { searches: 0, revenue: 0 },
+  ];
   steps = 0;
   private readonly updatesPerDay: number;
   private readonly market: any;
@@ -154,12 +165,19 @@ export class InProcess {
       bids: [],
     };
     const moment = own.momentOf(market);
-    const bidder = model.bidderFor(sent, { day, nowMs: market.nowMs(), moment });
+    const { reserve = 0, holdoutShare = 0, isSplit } = rules;
+    const isHoldout = hashText(search.id) < holdoutShare * 2 ** 32;
+    const arm = isSplit ? { isHoldout, holdoutShare } : undefined;
+    const tally = this.day >= FIRST_SCORED_DAY ? this.arms[Number(isHoldout)] : { searches: 0, revenue: 0 };
+    tally.searches++;
+    const bidder = model.bidderFor(sent, { arm, day, nowMs: market.nowMs(), moment });
     const auction = withAds(
       sent,
       entriesFor(sent, own.ads, { bidder, terms: termsOf(market), moment, takesNoRisk: false }),
     );
-    const { trace } = clearAuction(auction, SETTINGS, null);
+    const learned =
+      reserve && !isHoldout ? { ranking: { ruleFor: () => new ReserveRule(toMicros(reserve)) } } : null;
+    const { trace } = clearAuction(auction, SETTINGS, learned);
     own.countAuction(market);
     const winners = trace.won.map((at, slot): Ad => {
       const { bidder: seller, campaign: name, item, quality, price } = auction.bids[at] as any;
@@ -183,6 +201,7 @@ export class InProcess {
       model.count('sale', win, day);
       model.count('impression', win, day);
       this.totals.revenue += (world.chanceOf(item, slot) * costMicros) / 1e6;
+      tally.revenue += (world.chanceOf(item, slot) * costMicros) / 1e6;
       this.totals.worth += world.chanceOf(item, slot) * price;
       return {
         bidder: seller,
@@ -196,6 +215,7 @@ export class InProcess {
     model.countAuction(
       winners.map(({ win }) => win),
       day,
+      arm,
     );
     if (this.day >= FIRST_SCORED_DAY) {
       const paced: Candidate[] = [];
@@ -308,4 +328,26 @@ export function gapClosed(earnings: ReturnType<typeof earningsAfter>[], key: 're
   const gain = (side: 'learned' | 'best') =>
     sum(earnings.map((each) => each[side][key] / each.equal[key] - 1));
   return gain('learned') / gain('best');
+}
+
+/** What a reserve truly adds, from two whole markets, and what a holdout shows with budgets shared and split. */
+export function gainsOfReserve(
+  world: Partial<MarketplaceWorld>,
+  seed: number,
+  reserve: number,
+  days: number,
+) {
+  const perSearch = (rules: Rules) =>
+    new InProcess(world, seed, { rates: 'true', ...rules })
+      .run(days)
+      .arms.map(({ searches, revenue }) => revenue / searches);
+  const overHoldout = (isSplit: boolean) => {
+    const [served, held] = perSearch({ reserve, holdoutShare: 0.05, isSplit });
+    return served / held - 1;
+  };
+  return {
+    truth: perSearch({ reserve })[0] / perSearch({})[0] - 1,
+    shared: overHoldout(false),
+    split: overHoldout(true),
+  };
 }
