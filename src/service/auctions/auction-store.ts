@@ -138,7 +138,7 @@ export class AuctionStore {
 }
 
 function sellsToAds({ hasAds, priceUnit, wins }: ClearedAuction): boolean {
-  return hasAds && priceUnit === 'sale' && wins.length > 0;
+  return hasAds && priceUnit === 'sale' && wins.some(({ campaign }) => campaign !== undefined);
 }
 
 function enter(entries: MarketEntries, auction: ClearedAuction): void {
