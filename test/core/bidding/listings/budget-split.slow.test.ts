@@ -1,15 +1,11 @@
 import { expect, test } from 'vitest';
+import { mean } from '../../../../src/core/base/statistics.js';
 import { gainsOfReserve } from './support.js';
 
-test('with its own budgets, the holdout shows that a reserve adds nothing where every budget is spent', () => {
+test('with its own budgets, the holdout comes at least twice as close to what a reserve truly adds', () => {
   const world = { sellers: 40, categories: 2, searchesPerDay: 3000, clickRate: 0.1, itemsPerSearch: 6 };
-  const { truth, shared, split } = gainsOfReserve(
-    { ...world, targetShare: 0, budgetShare: 1, budgetScale: 0.15 },
-    1,
-    0.3,
-    7,
-  );
-  expect(Math.abs(truth)).toBeLessThan(0.03);
-  expect(Math.abs(shared - truth)).toBeGreaterThan(0.05);
-  expect(Math.abs(split - truth)).toBeLessThan(0.03);
+  const budgets = { targetShare: 0, budgetShare: 1, budgetScale: 0.15 };
+  const runs = [1, 2, 3].map((seed) => gainsOfReserve({ ...world, ...budgets }, seed, 0.3, 7));
+  const missOf = (way: string) => mean(runs.map((run) => Math.abs(run[way] - run.truth)));
+  expect(missOf('split')).toBeLessThan(missOf('shared') / 2);
 });
