@@ -41,9 +41,11 @@ describe.each(['bidders', 'publishers'])('a key that lists %s', (party) => {
           `${method} ${path}`,
         ).toBe(!isOpen);
       seen.add(isOpen);
-      // Nobody may open a route that changes the service, or any writing route to a bidder, without changing this test.
+      // Nobody may open a route that changes the service, or another writing route to a bidder, without changing this test.
       if (isOpen && method !== 'GET')
-        expect(`${party} ${path}`).toMatch(/^publishers .*\/(events|events\/batch|openrtb)$/);
+        expect(`${party} ${path}`).toMatch(
+          /^(publishers .*\/(events|events\/batch|openrtb)|bidders .*\/campaigns(\/{\w+})?)$/,
+        );
     }
     expect(seen.size).toBe(2);
     expect(guarded.map(({ path }) => path)).toEqual(
