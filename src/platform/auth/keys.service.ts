@@ -20,10 +20,24 @@ export interface KeyGrant {
 
 const KEY_PREFIX = 'outcry_';
 const POLL_INTERVAL_MS = 1_000;
+const NAMED_KEYS_MAX = 500;
 
 /** A token holds 192 random bits, so a quick hash is as good as a slow one. */
 function hashOf(token: string): string {
   return hash('sha256', token);
+}
+
+function callerOf(key: ApiKey): Caller {
+  const { name, id, rights, markets, requestsPerSecond, autobidders, bidders, publishers } = key;
+  return new Caller(
+    `key ${name} (${id})`,
+    rights,
+    markets,
+    requestsPerSecond,
+    autobidders,
+    bidders,
+    publishers,
+  );
 }
 
 /** API keys, kept in memory so that checking one never waits for the database. */
@@ -111,24 +125,20 @@ export class KeysService implements OnModuleInit {
     );
     if (fingerprint === this.fingerprint) return;
     const callers = new Map([[hashOf(this.config.ADMIN_TOKEN!), new Caller('admin', ['admin'])]]);
-    for (const key of await this.database.prisma.apiKey.findMany({ where: { revokedAt: null } })) {
-      // A caller that is kept keeps its count of requests.
-      const kept = this.callersByHash.get(key.tokenHash);
-      const actor = `key ${key.name} (${key.id})`;
-      callers.set(
-        key.tokenHash,
-        kept ??
-          new Caller(
-            actor,
-            key.rights,
-            key.markets,
-            key.requestsPerSecond,
-            key.autobidders,
-            key.bidders,
-            key.publishers,
-          ),
-      );
+    const live = await this.database.query<{ token_hash: string }>(
+      'SELECT token_hash FROM api_keys WHERE revoked_at IS NULL',
+    );
+    // A marketplace has a key for each seller, so only new keys are read whole. A kept one keeps its count of requests.
+    const newHashes: string[] = [];
+    for (const { token_hash: tokenHash } of live) {
+      const kept = this.callersByHash.get(tokenHash);
+      if (kept) callers.set(tokenHash, kept);
+      else newHashes.push(tokenHash);
     }
+    // A statement takes only so many parameters, and a replica that starts has every key to read.
+    const where = newHashes.length > NAMED_KEYS_MAX ? { revokedAt: null } : { tokenHash: { in: newHashes } };
+    for (const key of await this.database.prisma.apiKey.findMany({ where }))
+      if (!callers.has(key.tokenHash)) callers.set(key.tokenHash, callerOf(key));
     this.callersByHash = callers;
     this.callersByHeader.clear();
     this.fingerprint = fingerprint;
