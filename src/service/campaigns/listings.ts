@@ -8,6 +8,7 @@ import type {
 import { priceNanos } from '../../core/billing/billing.js';
 import type { Moment } from '../../core/campaigns/account.js';
 import type { Bidder } from '../../core/campaigns/entries.js';
+import { sellerFloorMicros } from '../../core/formats/single-price/terms/ranked-bid.js';
 import type { Auction } from '../../core/formats/single-price/terms/request.js';
 import { Database } from '../../platform/database/database.js';
 import { Background, coalesced } from '../../platform/runtime/background.js';
@@ -51,11 +52,13 @@ export class Listings implements OnModuleInit, OnApplicationShutdown {
 
   bidderFor(market: Market, auction: Auction, moment: Moment, arm: Arm | undefined): Bidder {
     const nowMs = market.nowMs();
+    const floorMicros = sellerFloorMicros({}, auction, market.settings);
     return this.modelOf(market).bidderFor(auction, {
       day: market.calendar.fractionalDayOf(nowMs),
       nowMs,
       arm,
       moment,
+      floorMicros,
     });
   }
 

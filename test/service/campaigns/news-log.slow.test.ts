@@ -1,19 +1,17 @@
-import { readFileSync } from 'node:fs';
+import { cpSync, readdirSync, readFileSync } from 'node:fs';
 import { PGlite } from '@electric-sql/pglite';
 import { expect, test } from 'vitest';
 import { NewsLog } from '../../../src/service/campaigns/news-log.js';
 import { emptyDatabase } from '../../support/server.js';
-import { cpSync } from 'node:fs';
 import { removeDir, scratchDir } from '../../support/processes.js';
 
 test('replicas agree through snapshots, a restart and a long absence, and the log stays short', async () => {
+  const migration = readdirSync('migrations').find((name) => name.endsWith('_listings'));
   const folder = scratchDir();
   cpSync(await emptyDatabase(), folder, { recursive: true });
   const database = await PGlite.create(folder);
   await database.exec(
-    /CREATE TABLE listing_news[^;]+;/.exec(
-      readFileSync('migrations/0012_listings/migration.sql', 'utf8'),
-    )![0],
+    /CREATE TABLE listing_news[^;]+;/.exec(readFileSync(`migrations/${migration}/migration.sql`, 'utf8'))![0],
   );
   const sql = {
     query: async (text: string, values?: unknown[]): Promise<any[]> =>

@@ -124,6 +124,24 @@ test('a click counts for the window and no longer', async () => {
   expect(attributed).toEqual(['0', '80', '0']);
 });
 
+test('an ad with no price starts at the floor, and then bids by what its clicks bring', async () => {
+  const { market, post, show, click, buy } = await shop();
+  await server.call('PUT', `${market}/campaigns/bolt-1`, {
+    bidder: 'bolt',
+    targetReturn: 4,
+    ads: [{ item: 'sock' }],
+  });
+  const items = [{ id: 'sock' }];
+  expect((await show('ann', { items })).payment).toBe(0.5);
+  await click('ann', { items });
+  await buy('ann', 'p', [{ id: 'sock', price: 40 }]);
+  await post('clock', { to: '2027-03-01T11:00:00Z' });
+  const [{ price }] = (await post('what-if', { id: 'try', items })).bids;
+  // A click has brought 40, which is worth 10 at that return. The return so far is above the target.
+  expect(price).toBeGreaterThan(10);
+  expect(price).toBeLessThan(15);
+});
+
 test("the report sets a caller's qualities beside their clicks", async () => {
   const { market, click, show } = await shop();
   await click('ann', { items: [{ id: 'acme-hat' }] });

@@ -178,6 +178,35 @@ describe.skipIf(lacks('kcat', kcatPath) || lacks('a Postgres server', hasPostgre
     expect((await server.call('GET', `${market}/auctions/a`)).events).toHaveLength(1);
   });
 
+  test('a purchase is attributed, and no topic names its user', async () => {
+    const path = await server.createMarket({ priceUnit: 'click' }, 'shop');
+    await server.call('PUT', `${path}/campaigns/winter`, {
+      bidder: 'acme',
+      ads: [{ item: 'boot', price: 1 }],
+    });
+    const [events, letters] = [kafka.follow('outcry.recorded-events'), kafka.follow('outcry.dead-letters')];
+    const common = { market: 'shop', user: 'a-shopper', items: [{ id: 'boot' }] };
+    await kafka.produce('outcry.auction-requests', [{ ...common, id: 'a' }]);
+    const click = { market: 'shop', id: 'c', type: 'click', auction: 'a', bidder: 'acme' };
+    const purchase = { ...common, id: 'p', type: 'purchase', items: [{ id: 'boot', price: 80 }] };
+    await expect.poll(() => resultsOf('shop').length).toBe(1);
+    await kafka.produce('outcry.events', [click, purchase, { ...purchase, id: 'bad', items: [] }], '-p', '0');
+    await expect
+      .poll(() => events.map(({ value }) => value).find(({ type }) => type === 'purchase'))
+      .toMatchObject({
+        event: 'p',
+        auction: 'a',
+        bidder: 'acme',
+        campaign: 'winter',
+        item: 'boot',
+        sales: '80',
+      });
+    await expect
+      .poll(() => letters.find(({ key }) => key === 'shop/bad')?.value.value)
+      .toContain('"user":null');
+    expect(JSON.stringify([results, events, letters])).not.toContain('a-shopper');
+  });
+
   test('an event whose auction never comes, and a sample whose id is taken, become dead letters', async () => {
     await kafka.produce('outcry.events', [
       { market: 'clicks', id: 'lost', auction: 'b', bidder: 'acme', type: 'click' },

@@ -125,19 +125,19 @@ export class ClickRates {
     this.slotClicks.add(SLOTS[slotOf(placement)], day, { clicks: 1 });
   }
 
-  /** What an ad is ranked by: its chance of a click in the first slot, with the benefit of the doubt. */
+  /** What an ad is ranked by: its chance of a click in a first slot of weight 1, with the benefit of the doubt. */
   qualityOf(bidder: string, item: string, category = '', optimism = OPTIMISM): number {
     const [seller, own] = [this.sellers.factors.get(bidder), this.items.factors.get(item)];
     const pooled = this.marketRate * (this.categories.factors.get(category)?.mean ?? 1) * (seller?.mean ?? 1);
     // An item's own clicks also settle what is unknown of its seller.
     const doubt = 1 / (1 / (this.items.variance + this.sellers.doubtOf(seller)) + (own?.clicks ?? 0));
-    return Math.min(1, pooled * (own?.mean ?? 1) * (1 + optimism * Math.sqrt(doubt)));
+    return pooled * (own?.mean ?? 1) * (1 + optimism * Math.sqrt(doubt));
   }
 
   /** The quality of the market's ads as a whole. Before any click, it is each ad's. */
   usualQuality(): number {
     const doubt = 1 / (1 / (this.items.variance + this.sellers.variance) + this.marketClicks);
-    return Math.min(1, this.marketRate * (1 + OPTIMISM * Math.sqrt(doubt)));
+    return this.marketRate * (1 + OPTIMISM * Math.sqrt(doubt));
   }
 
   /** The mean chance of a click on one impression. */

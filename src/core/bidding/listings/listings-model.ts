@@ -1,3 +1,5 @@
+import { LIMITS } from '../../base/limits.js';
+import { clamp } from '../../base/statistics.js';
 import { BILLED_BY, type PriceUnit } from '../../billing/billing.js';
 import type { LiveCampaign } from '../../campaigns/ad-index.js';
 import type { Bidder } from '../../campaigns/entries.js';
@@ -11,11 +13,13 @@ import { HOURS, Traffic } from './traffic.js';
 
 /** A market reports impressions if they outnumber its clicks and come for this share of its wins. Else each win is one. */
 const REPORTED_SHARE_MIN = 0.02;
-/** What an ad with no price bids in a market that has billed nothing yet. */
+/** What an ad with no price bids in a market that has billed nothing yet, unless the floor is higher. */
 const FIRST_BID_MICROS = 100_000;
 /** Rates are fitted each hour, or once this share of the ads has news, so that a fit's cost is spread over as many rows. */
 const REFIT_SHARE = 0.25;
+/** A replica that starts has no earlier fit to go on from. */
 const FITS_AT_FIRST = 6;
+const COUNTED_AS = { sale: 'wins', impression: 'impressions', click: 'clicks' } as const;
 
 /** A campaign's win. */
 export interface ListingWin extends Placement {
@@ -197,8 +201,6 @@ export class ListingsModel {
   }
 }
 
-const COUNTED_AS = { sale: 'wins', impression: 'impressions', click: 'clicks' } as const;
-
 function* newsOf(name: string, table: Map<string, number[]>, rowsMax: number): Generator<News> {
   let rows: Row[] = [];
   for (const [key, row] of table) {
@@ -212,7 +214,7 @@ function* newsOf(name: string, table: Map<string, number[]>, rowsMax: number): G
 /** A quality is stored with its auction, where seventeen digits would take most of the room. */
 function shortened(quality: number): number {
   const scale = quality < 0.01 ? 1e7 : 1e5;
-  return Math.max(1, Math.round(quality * scale)) / scale;
+  return clamp(Math.round(quality * scale) / scale, 1e-7, LIMITS.qualityMax);
 }
 
 function bandOf(quality: number): string {

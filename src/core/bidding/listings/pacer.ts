@@ -7,7 +7,7 @@ import { campaignSums, type Conditions, type Goal, type Plan, planFor, pressureO
 /** A plan is made again after a minute, even if no update came. */
 const PLAN_DAYS = 1 / 1440;
 
-/** The time of an auction or an event. */
+/** The time of an auction, and its floor. */
 export interface Now {
   /** The local day, as in `Traffic`. */
   day: number;
@@ -15,6 +15,7 @@ export interface Now {
   /** Undefined unless a model serves beside a holdout. */
   arm?: Arm;
   moment: Moment;
+  floorMicros: number;
 }
 
 /** One campaign's plan on this replica, and what it has done under it. */
@@ -48,7 +49,10 @@ export class Pacer {
     const { plan, conditions, committedMicros } = pace;
     const spentMicros = campaign.spending.account.spentOnNanos(now.moment.day) / 1000;
     if (Math.max(spentMicros, committedMicros) >= plan.ceilingMicros) return undefined;
-    const capMicros = plan.capMicros ?? priceMicros ?? conditions.clickMicros / conditions.costPerPrice;
+    const capMicros =
+      plan.capMicros ??
+      priceMicros ??
+      Math.max(now.floorMicros, conditions.clickMicros / conditions.costPerPrice);
     const { multiplier } = (now.arm?.isHoldout && pace.holdoutPlan) || plan;
     const mostMicros = priceMicros ?? AMOUNT_MAX_MICROS;
     return Math.min(mostMicros, Math.ceil(multiplier * Math.min(capMicros, mostMicros)));

@@ -16,8 +16,10 @@ const OLDER_WINS = 100;
 const CORRECTION_PRIOR_CLICKS = 200;
 /** The aim is so many standard deviations of the click count above what is left: little, until money would be lost. */
 const MARGIN = { usual: 0.1, closing: 0.5, lastHour: 5 };
-/** Until the closing hours, it aims to finish a little early, and keeps back a click or two for them. */
 const CLOSING_HOURS = 2;
+/** A day whose traffic ends early closes once less than this share of it is an hour or more away. */
+const CLOSING_SHARE = 0.002;
+/** Until the closing hours, it aims to finish a little early, and keeps back a click or two for them. */
 const EARLY_HOURS = 0.5;
 const KEPT_CLICKS = 1.5;
 /** The ceiling also keeps back this share of the budget at the start of a day, and less as the traffic passes. */
@@ -115,9 +117,9 @@ export function planFor(goal: Goal, sums: CampaignSums, conditions: Conditions):
 
   const clickMicros = sums.expectedMicros / sums.expectedClicks || 0;
   const hoursLeft = (toDay - day) * HOURS - 1e-6;
-  const isClosing = hoursLeft <= CLOSING_HOURS;
-  // The ceiling stops a burst, or a multiplier that is still far off.
   const laterShare = forecast(day + 1 / HOURS, toDay) / forecast(fromDay, toDay) || 0;
+  const isClosing = hoursLeft <= CLOSING_HOURS || laterShare < CLOSING_SHARE;
+  // The ceiling stops a burst, or a multiplier that is still far off.
   const keptMicros = Math.max(
     KEPT_SHARE * laterShare ** 2 * budgetMicros,
     Math.min(KEPT_CLICKS * clickMicros, budgetMicros / 2),

@@ -63,6 +63,6 @@ export class Traffic {
 }
 
 /** A time that is on the hour may have been rounded to just before it. */
-export function hourOf(day: number): number {
+function hourOf(day: number): number {
   return Math.floor(day * HOURS + 1e-6);
 }

@@ -3,8 +3,9 @@ import { seededRandom } from '../../../../src/core/base/random.js';
 import { sum } from '../../../../src/core/base/statistics.js';
 import { ClickRates } from '../../../../src/core/bidding/listings/click-rates.js';
 import { ListingsModel } from '../../../../src/core/bidding/listings/listings-model.js';
+import { campaignSums, type Conditions, planFor } from '../../../../src/core/bidding/listings/pacing.js';
 import { type Row, Sums } from '../../../../src/core/bidding/listings/sums.js';
-import { Traffic } from '../../../../src/core/bidding/listings/traffic.js';
+import { type Forecast, Traffic } from '../../../../src/core/bidding/listings/traffic.js';
 import { exchange, InProcess, scorePacing, START_DAY } from './support.js';
 
 const SMALL = {
@@ -46,6 +47,36 @@ test("the forecast has the days' shape at today's level, and passes over days wi
   expect(traffic.forecast(104)(104, 107) / 780).toBeCloseTo(3, 1);
   run(104, 20, 2);
   expect(traffic.forecast(104 + 20 / 24)(104 + 20 / 24, 105) / 400).toBeGreaterThan(1.85);
+});
+
+describe('a plan', () => {
+  const goal = {
+    dailyBudgetMicros: 100e6,
+    budgetMicros: Infinity,
+    targetReturn: undefined,
+    fromDay: 0,
+    toDay: Infinity,
+    spentTodayMicros: 40e6,
+    spentMicros: 0,
+    pendingMicros: 0,
+  };
+  const sums = {
+    ...campaignSums().read('', 0),
+    wins: 1e4,
+    expectedClicks: 400,
+    expectedMicros: 400e6,
+    clickedMicros: 400e6,
+    pressure: 1000,
+  };
+  const planAtNoon = (forecast: Forecast) => planFor(goal, sums, { day: 0.5, forecast } as Conditions);
+
+  test('spreads what is left, and keeps some for later hours only if they have traffic', () => {
+    const even = planAtNoon((fromDay, toDay) => 1200 * (toDay - fromDay));
+    // In full it would spend 240, and 60 are left.
+    expect(even.multiplier).toBeCloseTo(Math.sqrt(60 / 240), 1);
+    expect(even.ceilingMicros).toBeLessThan(98e6);
+    expect(planAtNoon((fromDay) => (fromDay <= 0.5 ? 600 : 0)).ceilingMicros).toBe(Infinity);
+  });
 });
 
 describe('click rates', () => {

@@ -170,10 +170,22 @@ export class InProcess {
     const arm = isSplit ? { isHoldout, holdoutShare } : undefined;
     const tally = this.day >= FIRST_SCORED_DAY ? this.arms[Number(isHoldout)] : { searches: 0, revenue: 0 };
     tally.searches++;
-    const bidder = model.bidderFor(sent, { arm, day, nowMs: market.nowMs(), moment });
+    const bidder = model.bidderFor(sent, {
+      arm,
+      day,
+      nowMs: market.nowMs(),
+      moment,
+      floorMicros: toMicros(SETTINGS.floor),
+    });
     const auction = withAds(
       sent,
-      entriesFor(sent, own.ads, { bidder, terms: termsOf(market), moment, takesNoRisk: false }),
+      entriesFor(sent, own.ads, {
+        bidder,
+        terms: termsOf(market),
+        moment,
+        takesNoRisk: false,
+        mayRepeat: !market.clock,
+      }),
     );
     const learned =
       reserve && !isHoldout ? { ranking: { ruleFor: () => new ReserveRule(toMicros(reserve)) } } : null;
