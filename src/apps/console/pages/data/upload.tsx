@@ -132,7 +132,7 @@ function HintFields({
     />
   );
   const choice = (
-    name: 'decimal' | 'dates' | 'pricing' | 'auctions' | 'case',
+    name: 'decimal' | 'dates' | 'prices' | 'pricing' | 'auctions' | 'case',
     label: string,
     choices: Record<string, string>,
   ): ReactNode => (
