@@ -167,7 +167,9 @@ export class CellReader {
     }
     if (isAmount && currency) {
       if (!meansCurrency(unit, currency))
-        throw new BadCell(`is not in ${currency}. Convert the amounts first`);
+        throw new BadCell(
+          `is not in ${currency}. Use a market in the file's currency, or convert the amounts`,
+        );
     } else if (this.unit !== '' && !isSameUnit(unit, this.unit)) {
       throw new BadCell(`has another unit than the ${this.unit} above it. Use one unit`);
     }
