@@ -87,8 +87,8 @@ function gainFigures(cells: Cell[]): Pick<Figures, 'gainAtUnchangedBids' | 'gain
   const lift = overHoldout ?? shadowLiftOf(cells);
   if (!lift) {
     const gainNote = cells.some(({ arm }) => arm !== ARM.noModel)
-      ? `too few auctions: it takes ${LIFT_AUCTIONS_MIN} with the model and ${LIFT_AUCTIONS_MIN} in the holdout`
-      : 'no auction has been cleared with a model';
+      ? `too few auctions: it takes ${LIFT_AUCTIONS_MIN} with the model and ${LIFT_AUCTIONS_MIN} in the holdout, not counting days off`
+      : 'none of these auctions was cleared with a model';
     return { gainAtUnchangedBids: null, gainNote };
   }
   const { mean, low, high, modelGain } = lift;

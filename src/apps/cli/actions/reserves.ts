@@ -71,7 +71,7 @@ export async function priceCatalogue(file: string, flags: ReserveFlags): Promise
   } else if (model && unsignalled !== 0) {
     notes.push(
       unsignalled
-        ? `${unsignalled} lots have no signal, and are priced without one.`
+        ? `Lots that have no signal, and are priced without one: ${unsignalled}.`
         : 'The catalogue has no signal column, so lots are priced without one. If it has one by another name, give --column signal=HEADER.',
     );
   }
