@@ -35,11 +35,16 @@ export async function refitMarket(flags: MarketFlags & LearnerFlags): Promise<vo
     : [];
   printResult(flags, refit, [
     {
-      columns: ['Held-out auctions', `New model, ${unit}`, `Before, ${unit}`, 'Standard error'],
+      columns: [
+        'Held-out auctions',
+        `New model, ${unit}`,
+        `Model in service or none, ${unit}`,
+        'Standard error',
+      ],
       rows,
     },
     `Model ${model}, from ${formatCell(samples)} samples, is ${promoted ? 'now' : 'not'} in service: ${reason}.`,
     rows.length > 0 &&
-      "These are gains at unchanged bids. The market's report says what is left once buyers have reacted.",
+      "These are gains at unchanged bids. With no model, they leave out any reserves that a log was sold under. The market's report says what is left once buyers have reacted.",
   ]);
 }

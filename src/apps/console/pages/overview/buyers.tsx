@@ -18,6 +18,8 @@ interface Series {
   tick: (value: number) => string;
 }
 
+const countTick = (count: number): string => (Number.isInteger(count) ? formatNumber(count) : '');
+
 export function Buyers({ experiment: { buyers, days } }: { experiment: Experiment }): ReactNode {
   const { market, format, money, axisMoney, perUnit } = useMarket();
   if (days.length === 0) return null;
@@ -31,15 +33,15 @@ export function Buyers({ experiment: { buyers, days } }: { experiment: Experimen
     });
   const series: Series[] = [
     {
-      title: (market.priceUnit ?? 'sale') === 'sale' ? 'Price paid' : 'Price paid per slot',
+      title: (market.priceUnit ?? 'sale') === 'sale' ? 'Price paid' : 'Expected charge for each ad shown',
       field: 'pricePaid',
       shown: money,
       tick: axisMoney,
     },
     { title: perUnit('Level of bids'), field: 'bidLevel', shown: money, tick: axisMoney },
     { title: 'Bids per auction', field: 'bidsPerAuction', shown: formatNumber, tick: formatNumber },
-    { title: format.words.atCeiling, field: 'atCeiling', shown: formatNumber, tick: formatNumber },
-    { title: 'Stopped bidding', field: 'left', shown: formatNumber, tick: formatNumber },
+    { title: format.words.atCeiling, field: 'atCeiling', shown: formatNumber, tick: countTick },
+    { title: 'Stopped bidding', field: 'left', shown: formatNumber, tick: countTick },
   ];
   const drawn = series.filter(({ field }) => wholeDays.filter((day) => day[field] !== null).length > 1);
 

@@ -123,8 +123,11 @@ async function learnedCandidates(
   // The best price sits on a price that was bid, which a standing bidder could lead down.
   if (plain.hasStandingBids) return [candidate];
   // The best price is drawn to absurd bids, which only the typical bid can tell from those for dear goods.
-  const candidates = [candidate, await fittingTo(trusted).bestPrice(plain.heldOut.gains.length)];
-  return candidates.filter((candidate) => candidate !== undefined);
+  const bestPrice = await fittingTo(trusted).bestPrice(plain.heldOut.gains.length);
+  if (!bestPrice) return [candidate];
+  const { bidsSetAside, biddersSetAside } = candidate.fit.notes;
+  const notes = { ...bestPrice.fit.notes, bidsSetAside, biddersSetAside };
+  return [candidate, { ...bestPrice, fit: { ...bestPrice.fit, notes } }];
 }
 
 async function fitUpload(
