@@ -2,20 +2,25 @@ import { expect, test } from 'vitest';
 import { type Rows, samplesOf } from '../../../bench/learning/bids.js';
 import { seededRandom } from '../../../src/core/base/random.js';
 import { BILLING_COLUMN, withoutUnpaidBids } from '../../../src/core/billing/unpaid-bids.js';
+import { COLUMN } from '../../../src/core/samples/table.js';
 
 const random = seededRandom(1);
 const honest = (): Rows =>
   [0, 1].map((seat) => ({ bidder: `b${seat}${Math.floor(5 * random())}`, price: 1 + 2 * random() }));
 
-/** The bids of 3,000 auctions, and those that are left. The highest wins, and `paidOf` says what was billed for it. */
-function sift(bidsOf: (auction: number) => Rows, paidOf: (winner: any) => number | undefined) {
+/** The bids of 3,000 auctions a minute apart, and those that are left. The highest wins, and `paidOf` says what was billed for it. */
+function sift(
+  bidsOf: (auction: number) => Rows,
+  paidOf: (winner: any, auction: number) => number | undefined,
+) {
   const auctions = Array.from({ length: 3000 }, (_, auction) =>
     bidsOf(auction)
       .sort((one: any, other: any) => other.price - one.price)
       .map((bid, rank) => ({
         ...bid,
+        [COLUMN.time]: auction * 60_000,
         [BILLING_COLUMN.chance]: rank === 0 ? (bid.quality ?? 1) : 0,
-        [BILLING_COLUMN.paid]: rank === 0 ? paidOf(bid) : undefined,
+        [BILLING_COLUMN.paid]: rank === 0 ? paidOf(bid, auction) : undefined,
       })),
   );
   const samples = samplesOf(auctions);
@@ -43,7 +48,7 @@ test.each([
     paidOf,
   );
   expect(shareLeft(() => true)).toBe(1);
-  expect([...left.numbers.keys()]).toEqual(['auction_id', 'price', 'quality']);
+  expect([...left.numbers.keys()]).toEqual(['auction_id', 'price', 'quality', COLUMN.time]);
 });
 
 test('a bidder whose wins are mostly void loses its losing bids too', () => {
@@ -82,4 +87,53 @@ test('an auction whose only bid was voided stays, as one without bids', () => {
     () => 0,
   );
   expect([left.auctionCount, shareLeft(() => true)]).toEqual([3000, 0]);
+});
+
+// The change comes in the middle of a slice of wins.
+const CHANGE = 2380;
+const arrives = (chance: number) => (random() < chance ? 1 : undefined);
+
+test.each([
+  ['are all still to come', (auction) => arrives(Number(auction < CHANGE))],
+  ['are still to come, but for one', (auction) => arrives(Number(auction < CHANGE || auction === 2990))],
+  ['come after delays of hours', (auction) => arrives(1 - Math.exp((auction - 3000) / 400))],
+  ['are the first that the market sent', (auction) => arrives(Number(auction >= CHANGE))],
+])('a change of prices loses no bid where its events %s', (_, paidAt) => {
+  const { shareLeft } = sift(
+    (auction) => honest().map((bid) => ({ ...bid, price: bid.price! / (auction < CHANGE ? 1 : 4) })),
+    (_, auction) => paidAt(auction),
+  );
+  expect(shareLeft(() => true)).toBe(1);
+});
+
+test.each([2, 9])('a newcomer that bids %d keeps its bids while its wins are pending', (price) => {
+  const { shareLeft } = sift(
+    (auction) => (auction < CHANGE ? honest() : [...honest(), { bidder: 'x', price }]),
+    (_, auction) => (auction < CHANGE ? 1 : undefined),
+  );
+  expect(shareLeft(() => true)).toBe(1);
+});
+
+test.each([
+  ['for days, and is never shown', 600, undefined],
+  ['for hours, and is voided', CHANGE, 0],
+])('a bidder is left out that wins everything %s', (_, first, paid) => {
+  const { shareLeft } = sift(
+    (auction) => (auction < first ? honest() : [...honest(), { bidder: 'x', price: 25 }]),
+    ({ bidder }) => (bidder === 'x' ? paid : 1),
+  );
+  expect([shareLeft((bidder) => bidder === 'x'), shareLeft((bidder) => bidder !== 'x')]).toEqual([0, 1]);
+});
+
+test.each([
+  ['voided', 0],
+  ['never shown', undefined],
+])('a bidder keeps half of its wins and of its losing bids where half of its wins are %s', (_, unpaid) => {
+  const { shareLeft } = sift(
+    (auction) => [...honest(), { bidder: 'x', price: [5, 6, 0.5][auction % 3] }],
+    ({ price }) => (price === 6 ? unpaid : 1),
+  );
+  expect(shareLeft((_, price) => price >= 5)).toBeCloseTo(0.5, 1);
+  expect(shareLeft((_, price) => price === 0.5)).toBeCloseTo(0.5, 1);
+  if (unpaid === 0) expect(shareLeft((_, price) => price === 5)).toBe(1);
 });
