@@ -33,10 +33,12 @@ const ADD_CLICK_MARKET = `
   INSERT INTO settings_versions SELECT 900, 1, (settings::jsonb || '{"priceUnit": "click"}')::json
   FROM settings_versions WHERE settings->>'format' = 'myerson' LIMIT 1;
   INSERT INTO auctions SELECT 900, 1, 0, 0, 0, 3, 2, false, timestamptz '2026-01-31T00:00Z' + n / 7 * interval '40 s', 4000000, 4000000, 0, NULL, 'a' || n,
-    '{"id":"a' || n || '","slots":2,"winsPerBidder":2,"bids":[{"bidder":"acme","price":4},{"bidder":"acme","price":3},{"bidder":"zen","price":2}]}',
+    '{"id":"a' || n || '","cost":0.5,"slots":2,"winsPerBidder":2,"bids":[{"bidder":"acme","price":4},{"bidder":"acme","price":3},{"bidder":"zen","price":2}]}',
     '{"id":"a' || n || '","winners":[{"bidder":"acme","payment":2},{"bidder":"acme","payment":2}],"model":null,"holdout":false}',
     '{"won":[0,1],"paid":[2000000,2000000]}', NULL
   FROM generate_series(1, ${COPIES}) n;
+  INSERT INTO tallies SELECT 900, date_trunc('day', created_at), 1, 0, 0, 0, count(*), count(*), 0, 0, 0, 0, 0, 0, 0
+  FROM auctions WHERE market_id = 900 GROUP BY 2;
   INSERT INTO events SELECT 900, 'e' || n, 'a' || n, '{"id":"e' || n || '","auction":"a' || n || '","bidder":"acme","type":"click"}', '2026-02-09'
   FROM generate_series(10, ${COPIES}, 10) n;
   INSERT INTO events VALUES (900, 'v', 'a10', '{"id":"v","auction":"a10","bidder":"acme","type":"void"}', '2026-02-10')`;
@@ -72,6 +74,8 @@ describe.skipIf(lacks('a Postgres server', hasPostgres))("the first release's da
         await count('unconverted_auctions'),
         await count('unconverted_events'),
       ]).toEqual([auctionCount, 0, 0]);
+      // Two slots at a cost of 0.5 each, in the row that holds the auction's gain.
+      expect(await count('all_tallies WHERE market_id = 900 AND cost_nanos <> auctions * 1e9')).toBe(0);
       const chargedBy = async (market: string) => {
         const amounts: string[] = [];
         for (

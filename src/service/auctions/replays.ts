@@ -73,18 +73,23 @@ export function replayOf(
   }
 }
 
+/** The cost of a slot counts by the weight of its position, as its payment does. */
+export function sellerCostOf(
+  { cost = 0, positions }: BaseRequest & { cost?: number },
+  filled: number,
+): number {
+  return cost * (cost > 0 && positions ? sum(positions.slice(0, filled)) : filled);
+}
+
 /** `moneyPerPrice` is what a price of 1 comes to, which is not 1 where prices are by the thousand. */
 export function observationOf(
-  request: BaseRequest & { signal?: number; cost?: number; positions?: number[] },
+  request: BaseRequest & { signal?: number },
   { gainMicros, filled, replay }: { gainMicros: number; filled: number; replay: Replay | undefined },
   moneyPerPrice: number,
 ): Observation {
   const scale = moneyPerPrice / MICROS_PER_UNIT;
   const gain = scale * gainMicros;
   const { bids, pricedBids, logPrices } = bidSumsOf(request.bids);
-  const { cost = 0, positions } = request;
-  // The cost of a slot counts by the weight of its position, as its payment does.
-  const shown = cost > 0 && positions ? sum(positions.slice(0, filled)) : filled;
   return {
     bids,
     pricedBids,
@@ -93,7 +98,7 @@ export function observationOf(
     signal: request.signal,
     gain,
     filled,
-    billable: gain + moneyPerPrice * shown * cost,
+    billable: gain + moneyPerPrice * sellerCostOf(request, filled),
     replay: replay && {
       weight: replay.weight,
       sales: replay.sales.map((sale) => ({ gain: scale * sale.gain, filled: sale.filled })),

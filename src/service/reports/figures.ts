@@ -1,7 +1,7 @@
 import { MICROS_PER_UNIT, NANOS_PER_UNIT, nanosToDecimalString } from '../../core/base/money.js';
 import { addToGroup } from '../../core/base/groups.js';
 import type { PriceUnit } from '../../core/billing/billing.js';
-import { billedExperiment, billingRate, type Sales } from '../../core/billing/billed-gains.js';
+import { billedExperiment, billingRate, gainsAt, type Sales } from '../../core/billing/billed-gains.js';
 import {
   addMoments,
   type Moments,
@@ -42,6 +42,7 @@ function momentsOf(cell: Cell, sumMicros: number, squares: number): Moments {
 function salesOf(cells: Cell[]): Sales {
   const sales = {
     gains: noMoments(),
+    sold: 0,
     cleared: 0,
     paid: 0,
     cost: 0,
@@ -49,6 +50,7 @@ function salesOf(cells: Cell[]): Sales {
   };
   for (const cell of cells) {
     addMoments(sales.gains, momentsOf(cell, cell.gainMicros, cell.gainSquares));
+    sales.sold += cell.sold;
     sales.cleared += Number(cell.clearedNanos) / NANOS_PER_UNIT;
     sales.paid += cell.paidNanos / NANOS_PER_UNIT;
     sales.cost += cell.costNanos / NANOS_PER_UNIT;
@@ -79,7 +81,7 @@ function shadowLiftOf(cells: Cell[]): Lift | undefined {
     addMoments(differences, momentsOf(cell, cell.shadowLiftMicros, cell.shadowLiftSquares));
   // The model's own wins were never billed, so they count at the rate of those that were.
   const rate = actual.paid > 0 ? billingRate(actual) : 1;
-  return liftInShadow(scaledMoments(differences, rate), rate * actual.gains.sum);
+  return liftInShadow(scaledMoments(differences, rate), gainsAt(actual, rate).sum);
 }
 
 function gainFigures(cells: Cell[]): Pick<Figures, 'gainAtUnchangedBids' | 'gainNote'> {

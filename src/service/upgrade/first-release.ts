@@ -1,6 +1,7 @@
 // Moves what the first release stored, a row for each auction and event, into blocks, and makes charges of its past
 // wins. Each step is one transaction that deletes what it moved, so it resumes after a kill, and replicas may share it.
 
+import { NANOS_PER_UNIT } from '../../core/base/money.js';
 import { priceNanos, winsOf } from '../../core/billing/billing.js';
 import type { AuctionEvent } from '../../core/billing/events.js';
 import type { BaseRequest } from '../../core/contracts/format.js';
@@ -9,6 +10,7 @@ import { hexInt8Array } from '../../platform/database/binary-arrays.js';
 import { type Queries, Sql } from '../../platform/database/sql.js';
 import { log } from '../../platform/runtime/log.js';
 import { parseStoredRequest } from '../../core/formats/single-price/terms/ads.js';
+import { sellerCostOf } from '../auctions/replays.js';
 import { chargeFor } from '../books/book-entries.js';
 import { biddingsOf, PartyTotals } from '../books/party-totals.js';
 import { rowArguments, WinLedger, winnersNamedBy } from '../events/win-ledger.js';
@@ -83,6 +85,20 @@ const SET_TIME_ZONE = `
   )
   UPDATE markets SET settings_version = version, revision = revision + 1 FROM zoned WHERE id = market_id`;
 
+/** That release's totals had gains net of costs, and no costs. Each goes to the minute, hour or day that holds its gain. */
+const ADD_COSTS = `
+  INSERT INTO tallies AS t (market_id, at, settings_version, model, arm, signal_band, cost_nanos, auctions, sold, samples,
+    cleared_nanos, billed_nanos, gain_micros, gain_squares, shadow_lift_micros, shadow_lift_squares)
+  SELECT $1, held.at, "settingsVersion", model, arm, "signalBand", sum("costNanos"), 0, 0, 0, 0, 0, 0, 0, 0, 0
+  FROM json_to_recordset($2) c ("createdAt" timestamptz, "settingsVersion" int, model int, arm int, "signalBand" int, "costNanos" float8),
+    LATERAL (
+      SELECT at FROM all_tallies WHERE market_id = $1 AND at <= "createdAt" AND auctions > 0
+        AND (settings_version, model, arm, signal_band) = ("settingsVersion", c.model, c.arm, "signalBand")
+      ORDER BY at DESC LIMIT 1
+    ) held
+  GROUP BY 2, 3, 4, 5, 6
+  ON CONFLICT (market_id, at, settings_version, model, arm, signal_band) DO UPDATE SET cost_nanos = t.cost_nanos + excluded.cost_nanos`;
+
 export async function convertFirstRelease(sql: Sql, timeZone: string | undefined): Promise<void> {
   const slow = {
     timeoutMs: STEP_TIMEOUT_MS,
@@ -135,6 +151,7 @@ async function convertStep(transaction: Queries, market: OldMarket, from: string
   );
   const [totals, ledger] = [new PartyTotals(market), new WinLedger()];
   const [auctions, charges, eventTimes]: [JournalRecord[], JournalRecord[], string[]] = [[], [], []];
+  const costs: object[] = [];
 
   for (const [place, row] of rows.entries()) {
     const request = parseStoredRequest(row.request);
@@ -150,6 +167,12 @@ async function convertStep(transaction: Queries, market: OldMarket, from: string
       body: row.request + afterRequest(row.answer, row.trace, row.attachment),
     });
     totals.addAuction(auction, biddingsOf(request));
+    // Only a gain by the click needs its cost to be restated in billed money.
+    const cost = auction.priceUnit === 'click' && !auction.isTest ? sellerCostOf(request, auction.filled) : 0;
+    if (cost > 0) {
+      const { createdAt, settingsVersion, model, arm, signalBand } = row;
+      costs.push({ createdAt, settingsVersion, model, arm, signalBand, costNanos: cost * NANOS_PER_UNIT });
+    }
     // That release's reports dated what an event billed by its auction. These charges agree with them.
     const charge = (fields: NewCharge): void => {
       const position = { commit, place: charges.length, atMs: row.atMs };
@@ -185,6 +208,7 @@ async function convertStep(transaction: Queries, market: OldMarket, from: string
        e (at, c, p, w, t, s, balance, charge, i, b)`,
     [market.id, eventTimes, ...Object.values(rowArguments(ledger.rows))],
   );
+  if (costs.length > 0) await transaction.query(ADD_COSTS, [market.id, JSON.stringify(costs)]);
   await totals.save(transaction);
   return rows;
 }

@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { sum } from '../../../src/core/base/statistics.js';
 import { billedExperiment } from '../../../src/core/billing/billed-gains.js';
 import { liftOverHoldout } from '../../../src/core/learning/lift.js';
 
@@ -16,6 +17,7 @@ function liftOf(isByClick: boolean, sides: number[][], cost = 0) {
         sum: total((count, _, gain) => count * gain),
         squares: total((count, _, gain) => count * gain ** 2),
       },
+      sold: total((count) => count),
       cleared: total((count, price) => count * price),
       paid: total((_, price, __, billed) => billed * price),
       cost: total((count) => count * cost),
@@ -34,6 +36,43 @@ test.each([
   ['clicks at half the stated rate', true, [[1000, 3, 0.1, 50], [100, 2, 0.1, 5]], 0, 0.05],
   ['clicks that the model does not get', true, [[1e4, 3, 0.1, 100], [1e3, 2, 0.1, 100]], 0, -0.17],
   ['clicks over a cost', true, [[1e6, 3, 0.1, 1e5], [1e5, 2, 0.1, 1e4]], 0.15, 0.1],
+  ['clicks at twice the stated rate, over a cost on each sale', true, [[1e6, 3, 0.1, 2e5], [1e5, 2, 0.1, 2e4]], 0.15, 0.2],
+  ['clicks that the model does not get, over a cost', true, [[1e4, 3, 0.1, 100], [1e3, 2, 0.1, 100]], 0.15, -0.17],
+  ['voided sales, which cost nothing', false, [[1000, 3, 1, 500], [100, 2, 1, 100]], 1, 0],
 ])('the gain from %s', (_, isByClick, sides, cost, expected) => {
   expect(liftOf(isByClick, sides, cost)).toBeCloseTo(expected, 6);
+});
+
+test('the rate of clicks scales revenue, and not the cost', () => {
+  /** Each sale is its expected revenue. It costs 0.1, and is clicked twice as often as was stated. */
+  const salesOf = (revenues: number[], count: number) => ({
+    gains: momentsOf(
+      revenues.map((revenue) => revenue - 0.1),
+      count,
+    ),
+    sold: revenues.length,
+    cleared: 10 * sum(revenues),
+    paid: 2 * sum(revenues),
+    cost: 0.1 * revenues.length,
+    isByClick: true,
+  });
+  const momentsOf = (gains: number[], count: number) => ({
+    count,
+    sum: sum(gains),
+    squares: sum(gains.map((gain) => gain ** 2)),
+  });
+  const sides = [Array(25).fill([0.1, 0.3]).flat(), Array(40).fill([0.1, 0.2]).flat()];
+  const experiment = billedExperiment(
+    salesOf(sides[0], 100),
+    salesOf(sides[1], 100),
+    salesOf(sides.flat(), 200),
+  );
+  expect(liftOverHoldout([experiment])!.mean).toBeCloseTo(-0.01, 9);
+  expect(experiment.model.squares).toBeCloseTo(
+    momentsOf(
+      sides[0].map((revenue) => 2 * revenue - 0.1),
+      100,
+    ).squares,
+    9,
+  );
 });
