@@ -65,7 +65,9 @@ export function bidRowsOf(
   const request: Context & { bids: Context[] } = auction.request as BaseRequest & { bids: Context[] };
   const derived = format.bidTable.derived?.(auction, winners);
   const rows: unknown[][] = [];
-  for (const [place, fate] of format.explain(auction).bids.entries()) {
+  // No side is shown what follows from the model's part, such as losers' thresholds, which are slow to work out.
+  const explanation = format.explain(side ? { ...auction, clearedBy: undefined } : auction);
+  for (const [place, fate] of explanation.bids.entries()) {
     if (side && !(side.party === 'bidders' ? side.names.has(fate.bidder) : fate.won)) continue;
     const bid = request.bids[place] ?? {};
     const cellOf = (name: string): unknown => {
