@@ -21,6 +21,7 @@ export interface BaseRequest {
   user?: string;
   bids: {
     bidder: string;
+    id?: string;
     seat?: string;
     deal?: string;
     campaign?: string;
@@ -179,9 +180,11 @@ export interface Format<
   explainsByModel?: boolean;
   /** The request with the bids that autobidders made in it, where the stored one lacks them. */
   asCleared?(request: Request, trace: Trace): Request;
+  /** A time in the period whose seed drew this outcome, which may have ended before the auction was stored. */
+  drawnAtMs?(outcome: Clearing['outcome']): number | undefined;
   bidTable: BidTable<PastAuction<Settings, Request, Trace>>;
   fill(request: Request, winners: BaseWinner[], settings: Settings): Fill;
-  /** Each winner's place among the request's bids. Needed where a bid can name a seat or a deal. */
+  /** Each winner's place among the request's bids. Needed where a bid can name a seat or a deal, or a bidder can win twice. */
   winningBids?(trace: Trace): number[];
   /** The chance of a click that the request stated for one of the winners. */
   clickChance?(auction: PastAuction<Settings, Request, Trace>, winner: number): number;
@@ -194,8 +197,8 @@ export interface Format<
   /** For a format whose auctions without bids are samples too: the column that is empty in their one row. */
   priceColumn?: string;
   /**
-   * Turns a live auction into rows. `addRow` starts one and fills the auction, time and bidder columns. A format with
-   * `winningBids` gives it the bid's place in the request.
+   * Turns a live auction into rows. `addRow` starts one and fills the auction, time and bidder columns. `place` is
+   * that of the bid in the request, and ties the row to the bid's win. It is left out for a part of a bid that lost.
    */
   addSamples(
     auction: PastAuction<Settings, Request, Trace>,

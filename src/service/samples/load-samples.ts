@@ -9,7 +9,7 @@ import { SampleBuilder } from '../../core/samples/builder.js';
 import { COLUMN, fillLabel, filterRows, type Samples } from '../../core/samples/table.js';
 import type { Queries } from '../../platform/database/sql.js';
 import { readPaidShares } from '../events/win-ledger.js';
-import { type StoredAuction, storedAuctionOf } from '../journal/auction-records.js';
+import { placedAuctionOf, type StoredAuction, storedAuctionOf } from '../journal/auction-records.js';
 import { KIND } from '../journal/blocks.js';
 import { commitRange, scanJournal, type Search } from '../journal/journal.js';
 import { decodeChunk, type StoredChunk } from './chunk-codec.js';
@@ -31,6 +31,8 @@ interface StreamedPageRow {
 /** Where each source's pieces stand among those of equal time. */
 const PLACE = { live: 2 ** 52, streamed: 2 ** 51 };
 const PAGE = { auctions: 5000, bids: 50_000 };
+/** A source's traffic starts after this share of the wanted rows, so that a few trials long ago do not stretch it. */
+const STRAY_SHARE = 0.01;
 const millisecondsOf = (column: string): string => `floor(extract(epoch FROM ${column}) * 1000)::float8`;
 
 /**
@@ -45,17 +47,52 @@ export async function loadSamples(
   { spreads = false } = {},
 ): Promise<Samples> {
   const newest = new NewestRows(countMax);
-  const [busy] = spreads
-    ? await sql.query<{ sinceMs: number }>(
-        `SELECT ${millisecondsOf('created_at')} AS "sinceMs" FROM markets
-         WHERE id = $1 AND (SELECT sum(samples) FROM all_tallies WHERE market_id = $1) > $2`,
-        [marketId, countMax],
-      )
-    : [];
-  await readLiveAuctions(sql, marketId, format, newest, busy && new Spread(countMax, busy.sinceMs));
-  await readStreamed(sql, marketId, newest, busy && new Spread(countMax, busy.sinceMs));
-  await readImports(sql, marketId, newest, busy ? countMax : Infinity);
+  const isBusy = spreads && (await sampleCount(sql, marketId)) > countMax;
+  const spreadOf = async (startOf: typeof startOfAuctions): Promise<Spread | undefined> => {
+    const sinceMs = isBusy ? await startOf(sql, marketId, Math.ceil(STRAY_SHARE * countMax)) : undefined;
+    return sinceMs === undefined ? undefined : new Spread(countMax, sinceMs);
+  };
+  await readLiveAuctions(sql, marketId, format, newest, await spreadOf(startOfAuctions));
+  await readStreamed(sql, marketId, newest, await spreadOf(startOfStreamed));
+  await readImports(sql, marketId, newest, isBusy ? countMax : Infinity);
   return withoutUnpaidBids(newest.finish(), format.priceColumn);
+}
+
+async function sampleCount(sql: Queries, marketId: number): Promise<number> {
+  const [{ count }] = await sql.query<{ count: number }>(
+    'SELECT coalesce(sum(samples), 0)::float8 AS count FROM all_tallies WHERE market_id = $1',
+    [marketId],
+  );
+  return count;
+}
+
+/** The time by which the oldest stored auctions come to so many rows, if they do. */
+async function startOfAuctions(
+  sql: Queries,
+  marketId: number,
+  rowCount: number,
+): Promise<number | undefined> {
+  for await (const { records } of scanJournal(sql, { marketId, kind: KIND.auctions })) {
+    for (const { isTest, bidCount, atMs } of records.map(placedAuctionOf))
+      if (!isTest && (rowCount -= Math.max(1, bidCount)) <= 0) return atMs;
+  }
+  return undefined;
+}
+
+async function startOfStreamed(
+  sql: Queries,
+  marketId: number,
+  rowCount: number,
+): Promise<number | undefined> {
+  const [start] = await sql.query<{ timeMs: number }>(
+    `SELECT ${millisecondsOf('created_at')} AS "timeMs" FROM (
+       SELECT created_at, sum(row_count) OVER (ORDER BY created_at) AS rows_so_far FROM (
+         SELECT created_at, row_count FROM streamed_samples WHERE market_id = $1 ORDER BY created_at LIMIT (SELECT $2::int)
+       ) oldest
+     ) counted WHERE rows_so_far >= $2 ORDER BY created_at LIMIT 1`,
+    [marketId, rowCount],
+  );
+  return start?.timeMs;
 }
 
 /** Sources may use one id for different auctions, which must not merge. Live auctions keep their keys. */

@@ -13,7 +13,7 @@ export class Spread {
   private newestMs: number | undefined;
   private readCount = 0;
 
-  /** No row is older than `sinceMs`. */
+  /** The source's stored traffic starts at `sinceMs`. */
   constructor(
     private readonly countMax: number,
     private readonly sinceMs: number,

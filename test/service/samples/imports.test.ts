@@ -354,6 +354,66 @@ describe.skipIf(lacks('Postgres', hasPostgres))('samples on two replicas', () =>
     expect(await spread(5400)).toHaveLength(2700);
   });
 
+  it.each(['live', 'streamed'])('spreads an old market over its one busy week: %s', async (source) => {
+    const [startMs, DAY_MS] = [Date.parse('2026-06-01T00:00Z'), 86_400_000];
+    const market = await servers[0].createMarket({ clock: new Date(startMs).toISOString() });
+    const days = [24, 25, 26, 27, 28, 29, 30];
+    for (const day of [0, ...days]) {
+      await servers[0].call('POST', `${market}/clock`, {
+        to: new Date(startMs + day * DAY_MS).toISOString(),
+      });
+      const ids = Array.from({ length: day === 0 ? 1 : 300 }, (_, at) => `${day}-${at}`);
+      const auctions = ids.map((id) => ({ id, bids: [{ bidder: 'x', price: day }] }));
+      if (source === 'live') await servers[0].call('POST', `${market}/auctions/batch`, { auctions });
+      else
+        await storeStreamedSamples(
+          sql,
+          await idOf(market),
+          ids.map((id) => ({ id, rows: [{ price: day * 1e6 }] })),
+        );
+    }
+    const prices = pricesByAuction(
+      await loadSamples(sql, await idOf(market), formatNamed('myerson'), 700, { spreads: true }),
+    ).flat();
+    expect(prices).toHaveLength(700);
+    for (const day of days.slice(1))
+      expect(prices.filter((price) => price === day).length).toBeGreaterThan(50);
+  });
+
+  it.each([
+    [
+      'procurement',
+      { maxUnitPrice: 10 },
+      {
+        lots: ['a', 'b'].map((id) => ({ id, quantity: 1 })),
+        bids: [
+          { bidder: 'x', lot: 'a', price: 5 },
+          { bidder: 'x', lot: 'b', price: 2 },
+          { bidder: 'y', lot: 'a', price: 4 },
+        ],
+      },
+      [5, 4],
+    ],
+    [
+      'pay-as-bid',
+      {},
+      {
+        units: 3,
+        bids: [
+          { bidder: 'x', id: 'low', ladder: [1] },
+          { bidder: 'x', id: 'high', ladder: [9, 8, 2] },
+          { bidder: 'y', ladder: [5] },
+        ],
+      },
+      [1, 2, 5],
+    ],
+  ])('leaves out the very bids whose win was voided: %s', async (format, settings, auction, left) => {
+    const market = await servers[0].createMarket({ format, ...settings });
+    await servers[0].call('POST', `${market}/auctions`, { id: 'a', ...auction });
+    await servers[0].call('POST', `${market}/events`, { id: 'e', auction: 'a', type: 'void', bidder: 'x' });
+    expect(pricesByAuction(await loadSamples(sql, await idOf(market), formatNamed(format)))).toEqual([left]);
+  });
+
   it('loads every source in whole auctions, oldest first', async () => {
     const market = await servers[0].createMarket();
     await servers[0].importCsv(

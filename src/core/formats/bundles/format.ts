@@ -6,7 +6,7 @@ import type { ColumnSpec, LogLayout } from '../../samples/layout.js';
 import { COLUMN, type Samples, sliceAuctions } from '../../samples/table.js';
 import { bidTable } from './bid-table.js';
 import { TRUTHFUL_LEARNERS } from './learning/learners.js';
-import { commitmentTo, drawLottery, periodAt, periodsAround } from './mechanisms/draw.js';
+import { commitmentTo, drawLottery, periodAt, periodsAround, spanOf } from './mechanisms/draw.js';
 import { bundleGame } from './mechanisms/game.js';
 import { knownEntry, type Language, languageOf } from './mechanisms/language.js';
 import { type Award, entryFloorMicros, meetsFloor } from './mechanisms/mechanism.js';
@@ -56,6 +56,7 @@ export const bundlesFormat: Format<
     slots: settings.items.length,
     filled: sum(winners.map(({ items }) => items.length)),
   }),
+  drawnAtMs: ({ draw }: BundleOutcome) => draw && spanOf(draw.period).startsAtMs,
   commitments({ settings, secret, nowMs }, asked) {
     const periods = asked ? [asked] : periodsAround(nowMs, settings.drawPeriodSeconds);
     return periods.map((period) => commitmentTo(secret, period, nowMs));
@@ -64,8 +65,8 @@ export const bundlesFormat: Format<
   logLayout,
   addSamples({ request, settings }, builder, addRow) {
     const language = languageOf(settings);
-    for (const { bidder, values } of request.bids) {
-      addRow(bidder);
+    for (const [place, { bidder, values }] of request.bids.entries()) {
+      addRow(bidder, place);
       for (const name in values) {
         builder.setNumber(language.entries[knownEntry(language, name)].name, toMicros(values[name]));
       }

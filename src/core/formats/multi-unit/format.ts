@@ -117,9 +117,12 @@ export const multiUnitFormat: Format<MultiUnitSettings, MultiUnitRequest, never,
     otherColumns: 'ignored',
   }),
 
-  addSamples({ request, trace }, builder, addRow) {
-    for (const { bid, priceMicros, quantity } of stepsOf(withLadders(request, trace.ladders).bids)) {
-      addRow(request.bids[bid].bidder);
+  addSamples({ request: given, trace, settings }, builder, addRow) {
+    const request = withLadders(given, trace.ladders);
+    const unitsLeft = [...allocate(request, settings).units];
+    for (const { bid, priceMicros, quantity } of stepsOf(request.bids)) {
+      addRow(request.bids[bid].bidder, unitsLeft[bid] > 0 ? bid : undefined);
+      unitsLeft[bid] -= quantity;
       builder.setNumber('price', priceMicros);
       builder.setNumber('quantity', quantity);
       builder.setNumber('units', request.units);

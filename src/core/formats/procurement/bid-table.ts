@@ -2,7 +2,7 @@ import { addToGroup } from '../../base/groups.js';
 import { toMicros } from '../../base/money.js';
 import { type BidTable, highestLost, PARTIES } from '../../contracts/bid-table.js';
 import type { PastAuction } from '../../contracts/format.js';
-import type { ProcurementTrace } from './mechanisms/explain.js';
+import { type ProcurementTrace, winningBids } from './mechanisms/explain.js';
 import type { ProcurementRequest, ProcurementSettings } from './mechanisms/request.js';
 
 export const bidTable: BidTable<PastAuction<ProcurementSettings, ProcurementRequest, ProcurementTrace>> = {
@@ -17,7 +17,7 @@ export const bidTable: BidTable<PastAuction<ProcurementSettings, ProcurementRequ
 
   // Here the best bid is each lot's lowest quote, among those that offer any units.
   highestBidLost({ request: { bids, lots }, trace }) {
-    const awarded = new Set(trace.awards.filter((_, at) => at % 3 === 0));
+    const awarded = new Set(winningBids(trace));
     const placesByLot = new Map<string, number[]>();
     for (const [place, { lot = lots[0].id, capacity }] of bids.entries())
       if (capacity !== 0) addToGroup(placesByLot, lot, place);

@@ -8,7 +8,7 @@ import { virtualCostLearner } from './learning/virtual-costs.js';
 import { addSamples, BID_COLUMNS, logLayout, replay } from './mechanisms/bid-log.js';
 import { clear } from './mechanisms/clear.js';
 import { statedCurve } from './mechanisms/cost-curve.js';
-import { explain, type ProcurementTrace } from './mechanisms/explain.js';
+import { explain, type ProcurementTrace, winningBids } from './mechanisms/explain.js';
 import { procurementGame } from './mechanisms/game.js';
 import { attributesOf, lotsOf } from './mechanisms/lots.js';
 import { loadModel, type Mechanism, mechanismInForce } from './mechanisms/model.js';
@@ -61,6 +61,7 @@ export const procurementFormat: Format<
   clear,
   explain,
   bidTable,
+  winningBids,
   fill: ({ lots }, winners: ProcurementOutcome['winners']) => ({
     slots: sum(lots.map(({ quantity }) => quantity)),
     filled: sum(winners.map(({ quantity }) => quantity)),

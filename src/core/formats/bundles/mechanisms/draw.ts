@@ -20,14 +20,18 @@ export function periodsAround(nowMs: number, periodSeconds: number): string[] {
   return Array.from({ length: ahead + 1 + behind }, (_, at) => periodAt(nowMs, periodSeconds, ahead - at));
 }
 
-export function commitmentTo(secret: string, period: string, nowMs: number): Commitment {
+export function spanOf(period: string): Pick<Commitment, 'startsAtMs' | 'endsAtMs'> {
   const [startSeconds, seconds] = period.split('-').map(Number);
-  const endsAtMs = (startSeconds + seconds) * 1000;
+  return { startsAtMs: startSeconds * 1000, endsAtMs: (startSeconds + seconds) * 1000 };
+}
+
+export function commitmentTo(secret: string, period: string, nowMs: number): Commitment {
+  const { startsAtMs, endsAtMs } = spanOf(period);
   const { seed, hash } = seedOf(secret, period);
   const isOver = nowMs >= endsAtMs + REVEAL_DELAY_MS;
   return {
     period,
-    startsAtMs: startSeconds * 1000,
+    startsAtMs,
     endsAtMs,
     hash,
     seed: isOver ? seed.toString('hex') : null,

@@ -43,14 +43,14 @@ export function logLayout(settings: ProcurementSettings): LogLayout {
 export function addSamples(
   { request }: { request: ProcurementRequest },
   builder: SampleBuilder,
-  addRow: (bidder: string) => void,
+  addRow: (bidder: string, place: number) => void,
 ): void {
   const lots = new Map<string | undefined, ProcurementRequest['lots'][number]>(
     request.lots.map((lot) => [lot.id, lot]),
   );
-  for (const bid of request.bids) {
+  for (const [place, bid] of request.bids.entries()) {
     const lot = lots.get(bid.lot) ?? request.lots[0];
-    addRow(bid.bidder);
+    addRow(bid.bidder, place);
     builder.setLabel('lot', lot.id);
     builder.setNumber('quantity', lot.quantity);
     builder.setNumber('price', toMicros(bid.price));

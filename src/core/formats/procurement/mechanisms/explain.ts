@@ -13,6 +13,11 @@ export interface ProcurementTrace {
   tranches: number[];
 }
 
+/** The place in the request of each winner's bid. */
+export function winningBids({ awards }: ProcurementTrace): number[] {
+  return awards.filter((_, at) => at % 3 === 0);
+}
+
 export const SETTER = { cap: -1, severalRivals: -2 } as const;
 
 export interface Tranche {
