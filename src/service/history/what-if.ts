@@ -6,37 +6,52 @@ import type { StoredAuction } from '../journal/auction-records.js';
 import { ARM, isServed } from '../markets/arms.js';
 import type { Market, Terms } from '../markets/market.js';
 import { loadModel } from '../markets/model-store.js';
+import { type MarketSettings, withNewerDefaults } from '../markets/settings.js';
 
 /**
- * Clears an auction and explains it, and stores nothing. One with the id of a `stored` auction gets that one's model,
- * strength, time and draws, so that only its edits change the outcome. `version` is another model, or 0 for none.
+ * Clears an auction and explains it, and stores nothing. One with the id of a `stored` auction gets that one's settings,
+ * model, arm, time and draws, so that only its edits change the outcome. `version` is another model, or 0 for none.
  */
 export async function whatIf(
   sql: Queries,
-  market: Market,
+  today: Market,
   given: BaseRequest,
   stored: StoredAuction | undefined,
   version: number | undefined,
 ): Promise<object> {
+  const market = stored ? await marketOf(sql, today, stored) : today;
   const { format, settings } = market;
   const storedVersion = stored && (isServed(stored.arm) ? stored.model : 0);
-  version ??= storedVersion ?? market.activeModel ?? 0;
+  version ??= storedVersion ?? today.activeModel ?? 0;
   const loaded = version === 0 ? null : await loadModel(sql, market.id, version, format);
   const trace = stored && JSON.parse(stored.trace);
   let request = stored ? { ...(format.asCleared?.(given, trace) ?? given), expiresAt: undefined } : given;
   let terms: Terms;
-  if (stored && loaded && version === storedVersion) {
+  if (stored && version === storedVersion) {
     const quotedReserveMicros = stored.quotedReserveMicros ?? undefined;
-    terms = { ...market.termsWith(stored.arm, loaded), quotedReserveMicros };
+    // In shadow mode, the outcome that was stored is the one without the model.
+    const arm = stored.arm === ARM.shadow ? ARM.noModel : stored.arm;
+    terms = { ...market.termsWith(arm, loaded), quotedReserveMicros };
   } else {
     // Bidders are taken to have been told this model's own first-price floor, or it would not bind.
     const chosen = loaded && { ...loaded, model: format.withoutExperiment?.(loaded.model) ?? loaded.model };
     terms = { ...market.termsWith(chosen ? ARM.model : ARM.noModel, chosen), quotedReserveMicros: Infinity };
     if (stored && chosen) request = Object.assign(request, { toldFloor: undefined });
   }
-  if (stored) terms = { ...terms, repeatsMs: stored.atMs, atMs: terms.atMs && (trace.atMs ?? stored.atMs) };
+  if (stored) {
+    const repeatsMs = format.drawnAtMs?.(JSON.parse(stored.answer)) ?? stored.atMs;
+    terms = { ...terms, repeatsMs, atMs: terms.atMs && (trace.atMs ?? stored.atMs) };
+  }
   const { traceJson, answerJson } = await clear(market, { request, requestJson: '' }, terms, true);
   const clearedBy = loaded && { ...loaded, strength: terms.strength };
   const past = { request, trace: JSON.parse(traceJson), settings, holdout: false, quotedReserveMicros: null };
   return explained(format, { ...past, clearedBy }, answerJson);
+}
+
+async function marketOf(sql: Queries, today: Market, { settingsVersion }: StoredAuction): Promise<Market> {
+  const [{ settings }] = await sql.query<{ settings: MarketSettings }>(
+    'SELECT settings FROM settings_versions WHERE market_id = $1 AND version = $2',
+    [today.id, settingsVersion],
+  );
+  return today.asItWas(settingsVersion, withNewerDefaults(settings));
 }

@@ -110,6 +110,16 @@ export class Market implements MarketRow {
     this.holdoutSeed = hashText(row.secret);
   }
 
+  /** The market with the settings that it once had, and no model in service. */
+  asItWas(settingsVersion: number, settings: MarketSettings): Market {
+    const { id, name, revision, secret, clock } = this;
+    return new Market(
+      { id, name, revision, settingsVersion, activeModel: null, secret, clock },
+      settings,
+      null,
+    );
+  }
+
   get isExperimenting(): boolean {
     return this.settings.holdout > 0 && !this.settings.shadow;
   }

@@ -1,4 +1,7 @@
-import { afterAll, beforeAll, expect, test } from 'vitest';
+import { afterAll, beforeAll, expect, test, vi } from 'vitest';
+import { periodAt } from '../../../src/core/formats/bundles/mechanisms/draw.js';
+import { whatIf } from '../../../src/service/history/what-if.js';
+import { Market } from '../../../src/service/markets/market.js';
 import { uniformLog } from '../../support/bids.js';
 import { type Server, startServer } from '../../support/server.js';
 import { FORMATS } from './markets.js';
@@ -11,10 +14,11 @@ afterAll(() => server.stop());
 async function repeated(market: string, auction: any) {
   await server.call('POST', `${market}/auctions`, auction);
   const stored = await server.call('GET', `${market}/auctions/${auction.id}`);
-  const { model, bids } = stored;
+  const { model, holdout, bids } = stored;
   const winners = stored.winners.map(({ token: _, ...winner }) => winner);
   expect(await server.call('POST', `${market}/what-if`, stored.request)).toMatchObject({
     model,
+    holdout,
     winners,
     bids,
   });
@@ -70,4 +74,30 @@ test('a what-if keeps the ads of a stored auction, whatever their campaign does 
   await setBid(1);
   const winnerOf = async (body) => (await server.call('POST', `${market}/what-if`, body)).winners[0].bidder;
   expect([await winnerOf(request), await winnerOf({ ...request, id: 'b' })]).toEqual(['acme', 'zen']);
+});
+
+test("a what-if on a stored auction has that one's settings, and any other has today's", async () => {
+  const market = await server.createMarket();
+  const { request } = await repeated(market, {
+    id: 'a',
+    bids: [3, 1].map((price) => ({ bidder: `b${price}`, price })),
+  });
+  await server.call('PATCH', market, { floor: 2 });
+  const paid = async (body) => (await server.call('POST', `${market}/what-if`, body)).winners[0].payment;
+  expect([
+    await paid(request),
+    await paid({ ...request, floor: 1.5 }),
+    await paid({ ...request, id: 'b' }),
+  ]).toEqual([1, 1.5, 2]);
+});
+
+test('a lottery is drawn again in its own period, though it was stored in the next', async () => {
+  const { settings: given, tie } = FORMATS.bundles;
+  const settings = await server.call('GET', await server.createMarket({ ...given, drawPeriodSeconds: 60 }));
+  const market = new Market({ id: 1, secret: 's', activeModel: null, clock: null } as any, settings, null);
+  const answer = JSON.stringify({ winners: [], draw: { period: '600-60' } });
+  const stored: any = { arm: 0, model: 0, atMs: 660_002, trace: '{}', answer, quotedReserveMicros: null };
+  const clear = vi.spyOn(market.format, 'clear');
+  await whatIf({ query: async () => [{ settings }] } as any, market, { id: 'a', ...tie }, stored, undefined);
+  expect(periodAt(clear.mock.calls[0][1].nowMs, 60)).toBe('600-60');
 });

@@ -6,7 +6,7 @@ import { type ReactNode, useState } from 'react';
 import { unwrap } from '../../../client/index.js';
 import { api, client } from '../../shared/api.js';
 import { type MarketTools, useMarket } from '../../shared/context.js';
-import type { AuctionRequest, Editable } from '../../shared/format.js';
+import type { AuctionRequest, Editable, Market } from '../../shared/format.js';
 import { ModelSelect } from '../models/model-select.js';
 import { DataTable } from '../../parts/data-table.js';
 import { Page, Section } from '../../parts/layout.js';
@@ -18,23 +18,36 @@ import { Outcome } from './outcome.js';
 /** Wider tables cannot be worked with. The numbers beyond stay as they were. */
 const EDITABLE_MAX = 12;
 
+interface StartingPoint {
+  request: AuctionRequest;
+  /** With the settings that the auction is cleared under. */
+  market: Market;
+  isStored: boolean;
+  model: number | null;
+}
+
 /** The auction with this id, or else the newest, or else an example. */
 async function startingPoint(
   { market, format, path }: MarketTools,
   chosenId: string | null,
-): Promise<{ request: AuctionRequest; isStored: boolean; model: number | null }> {
+): Promise<StartingPoint> {
   const id =
     chosenId ??
     (
       await unwrap(client.GET('/v1/markets/{market}/auctions', { params: { path, query: { limit: 1 } } }))
     ).auctions.at(0)?.id;
   if (id === undefined)
-    return { request: format.example(market), isStored: false, model: market.activeModel };
+    return { request: format.example(market), market, isStored: false, model: market.activeModel };
   const stored = await unwrap(
     client.GET('/v1/markets/{market}/auctions/{id}', { params: { path: { ...path, id } } }),
   );
   const request = { ...stored.request, expiresAt: undefined };
-  return { request: format.asCleared?.(request, stored) ?? request, isStored: true, model: stored.model };
+  return {
+    request: format.asCleared?.(request, stored) ?? request,
+    market: { ...market, ...stored.settings },
+    isStored: true,
+    model: stored.model,
+  };
 }
 
 export function WhatIfPage(): ReactNode {
@@ -49,12 +62,13 @@ export function WhatIfPage(): ReactNode {
   return (
     <Page
       title="What if"
-      about="Change any number and see what would happen under today's settings. Nothing is stored, and nobody is charged."
+      about="Change any number and see what would happen. A past auction keeps the settings that it had. Nothing is stored, and nobody is charged."
     >
       <Loaded query={start} height={420}>
-        {({ request, isStored, model }) => (
+        {({ request, market, isStored, model }) => (
           <WhatIf
             key={id}
+            market={market}
             initial={request}
             initialModel={model ?? 0}
             title={isStored ? `Starting from auction ${request.id}` : 'An example auction'}
@@ -66,12 +80,13 @@ export function WhatIfPage(): ReactNode {
 }
 
 interface WhatIfProps {
+  market: Market;
   initial: AuctionRequest;
   initialModel: number;
   title: string;
 }
 
-function WhatIf({ initial, initialModel, title }: WhatIfProps): ReactNode {
+function WhatIf({ market, initial, initialModel, title }: WhatIfProps): ReactNode {
   const { format, path } = useMarket();
   const [request, setRequest] = useState(initial);
   const [model, setModel] = useState(initialModel);
@@ -90,7 +105,7 @@ function WhatIf({ initial, initialModel, title }: WhatIfProps): ReactNode {
   });
   return (
     <>
-      <Editor title={title} request={request} onChange={setRequest}>
+      <Editor title={title} market={market} request={request} onChange={setRequest}>
         {format.learning && (
           <ModelSelect
             label="Cleared by"
@@ -107,13 +122,14 @@ function WhatIf({ initial, initialModel, title }: WhatIfProps): ReactNode {
 
 interface EditorProps {
   title: string;
+  market: Market;
   request: AuctionRequest;
   onChange: (request: AuctionRequest) => void;
   children: ReactNode;
 }
 
-function Editor({ title, request, onChange, children }: EditorProps): ReactNode {
-  const { market, format } = useMarket();
+function Editor({ title, market, request, onChange, children }: EditorProps): ReactNode {
+  const { format } = useMarket();
   const [editables] = useState(() => format.editables(market, request));
   const [template] = useState(() => request.bids?.[0] ?? format.example(market).bids![0]);
   const bids: { bidder: string; lot?: string }[] = request.bids ?? [];
