@@ -1,20 +1,13 @@
 import { readFileSync } from 'node:fs';
-import type { Page } from 'playwright-core';
 import { beforeAll, expect, test } from 'vitest';
 import { openTab, settled } from '../../support/browser.js';
-import { browser, describeInBrowser, expectSoundOnBothScreens, open, page, server } from './shared.js';
+import { browser, describeInBrowser, expectSoundOnBothScreens, open, page, rows, server } from './shared.js';
 
 describeInBrowser('the books in the console', () => {
   const market = '/v1/markets/clicked';
   const rival = 'Zen & Co/"Z"';
   const button = (name: string, on = page) => on.getByRole('button', { name, exact: true });
   const stat = (name: string, on = page) => on.getByRole('group', { name, exact: true }).innerText();
-  const rows = (name: string, on: Page = page) =>
-    expect.poll(async () =>
-      (await on.getByRole('table', { name, exact: true }).locator('tbody tr').allInnerTexts()).map((row) =>
-        row.replace(/\s+/g, ' ').trim(),
-      ),
-    );
   const downloaded = async (click: Promise<void>) => {
     const [download] = await Promise.all([page.waitForEvent('download'), click]);
     return readFileSync(await download.path(), 'utf8');

@@ -60,3 +60,11 @@ export async function expectSoundOnBothScreens() {
   await expect.poll(() => sidewaysOverflow(page), { message: page.url() }).toBe(0);
   await page.setViewportSize(WIDE);
 }
+
+/** Polls the text of a table's rows. */
+export const rows = (name: string, on: Page = page) =>
+  expect.poll(async () =>
+    (await on.getByRole('table', { name, exact: true }).locator('tbody tr').allInnerTexts()).map((row) =>
+      row.replace(/\s+/g, ' ').trim(),
+    ),
+  );

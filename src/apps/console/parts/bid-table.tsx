@@ -1,10 +1,20 @@
 import { Badge } from '@mantine/core';
+import { NOTHING } from '../shared/text.js';
 import type { Column } from './data-table.js';
 
 export const WHO_AND_RESULT: Column<{ bidder: string; seat?: string; won: boolean }>[] = [
   { title: 'Bidder', cell: ({ bidder, seat }) => (seat ? `${bidder} (${seat})` : bidder) },
   { title: 'Result', cell: ({ won }) => <Badge color={won ? 'teal' : 'gray'}>{won ? 'Won' : 'Lost'}</Badge> },
 ];
+
+/** For the bids that campaigns made. */
+export function adColumns(bids: { campaign?: string }[]): Column<{ campaign?: string; item?: string }>[] {
+  if (!bids.some(({ campaign }) => campaign !== undefined)) return [];
+  return [
+    { title: 'Campaign', cell: ({ campaign }) => campaign ?? NOTHING },
+    { title: 'Item', cell: ({ item }) => item ?? NOTHING },
+  ];
+}
 
 export function winnersFirst<Bid extends { won: boolean }>(
   bids: Bid[],

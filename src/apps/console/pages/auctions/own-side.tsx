@@ -1,5 +1,5 @@
 import type { ReactNode } from 'react';
-import { WHO_AND_RESULT } from '../../parts/bid-table.js';
+import { adColumns, WHO_AND_RESULT } from '../../parts/bid-table.js';
 import { DataTable } from '../../parts/data-table.js';
 import { Section } from '../../parts/layout.js';
 import { useMarket } from '../../shared/context.js';
@@ -7,6 +7,8 @@ import { NOTHING, words } from '../../shared/text.js';
 
 interface Row {
   bidder: string;
+  campaign?: string;
+  item?: string;
   won: boolean;
   reason?: string;
   price?: number;
@@ -31,6 +33,7 @@ export function OwnSide({
         rows={rows}
         columns={[
           ...WHO_AND_RESULT,
+          ...adColumns(rows),
           bids !== undefined && { title: perUnit('Bid'), kind: 'figure', cell: (row) => optional(row.price) },
           { title: perUnit('Pays'), kind: 'figure', cell: ({ payment }) => optional(payment) },
           bids !== undefined && { title: 'Why', cell: ({ reason = '' }) => words(reason) },

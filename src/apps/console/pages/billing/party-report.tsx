@@ -10,7 +10,7 @@ import { useMarket, useParty } from '../../shared/context.js';
 import { capitalised, formatNumber, formatShare, NOTHING } from '../../shared/text.js';
 import type { MonthProps } from './statements.js';
 
-const DIMENSIONS = ['bidder', 'seat', 'publisher', 'deal'] as const;
+const DIMENSIONS = ['bidder', 'seat', 'campaign', 'item', 'publisher', 'deal'] as const;
 type Dimension = (typeof DIMENSIONS)[number];
 
 export function PartyReport({ month, days }: MonthProps): ReactNode {
@@ -82,6 +82,17 @@ export function PartyReport({ month, days }: MonthProps): ReactNode {
                   title: party ? 'Billed' : format.words.total,
                   kind: 'figure',
                   cell: ({ billedRevenue }) => price(billedRevenue),
+                },
+                rows[0].sales !== undefined && {
+                  title: 'Sales',
+                  kind: 'figure',
+                  cell: ({ sales = '0' }) => price(sales),
+                },
+                rows[0].sales !== undefined && {
+                  title: 'Return on spend',
+                  kind: 'figure',
+                  cell: ({ returnOnSpend = null }) =>
+                    returnOnSpend === null ? NOTHING : formatNumber(returnOnSpend),
                 },
               ]}
             />
