@@ -1,9 +1,9 @@
-import type { World } from '../../core/analysis/simulation/reacting-market.js';
+import { type MarketplaceWorld, SimulatedMarketplace } from '../../core/analysis/simulation/marketplace.js';
 import { LIMITS } from '../../core/base/limits.js';
 import { type Random, randomIndex } from '../../core/base/random.js';
 import { type operations, unwrap } from '../client/index.js';
 import { registerBidders } from './openrtb-bidders.js';
-import { ReactingBuyers } from './reacting-buyers.js';
+import { Storefront } from './storefront.js';
 import { type Auction, sendBatch, showAds, type Venue } from './venue.js';
 
 type Settings = operations['Markets_replace']['requestBody']['content']['application/json'];
@@ -17,7 +17,7 @@ export interface DemoMarket {
   isAudited?: boolean;
   prepare?(venue: Venue): Promise<unknown>;
   sell(ids: string[], venue: Venue): Promise<unknown>;
-  /** Sells some hours of history, where the buyers decide how many auctions those hold. */
+  /** Sells some hours of history, where the shoppers decide how many auctions those hold. */
   sellHours?(hours: number, nextId: () => string): Promise<unknown>;
 }
 
@@ -39,15 +39,15 @@ function inBatches(draw: (id: string, venue: Venue) => Auction | Promise<Auction
   return async (ids, venue) => sendBatch(await Promise.all(ids.map(async (id) => draw(id, venue))), venue);
 }
 
-function toReactingBuyers(world: Partial<World>): Pick<DemoMarket, 'prepare' | 'sell' | 'sellHours'> {
-  let buyers: ReactingBuyers;
+function toShoppers(world: Partial<MarketplaceWorld>): Pick<DemoMarket, 'prepare' | 'sell' | 'sellHours'> {
+  let storefront: Storefront;
   return {
     prepare(venue) {
-      buyers = new ReactingBuyers(world, venue);
-      return Promise.resolve();
+      storefront = new Storefront(new SimulatedMarketplace(world, randomIndex(venue.random, 2 ** 20)), venue);
+      return storefront.uploadCampaigns();
     },
-    sell: (ids) => buyers.sell(ids),
-    sellHours: (hours, nextId) => buyers.sellHours(hours, nextId),
+    sell: (ids) => storefront.sell(ids),
+    sellHours: (hours, nextId) => storefront.sellHours(hours, nextId),
   };
 }
 
@@ -85,15 +85,16 @@ function addAutobidders({ client }: Venue): Promise<unknown> {
 export const DEMO_MARKETS: DemoMarket[] = [
   {
     name: 'sponsored-listings',
-    settings: { format: 'myerson', holdout: 0.1 },
+    settings: { format: 'myerson', priceUnit: 'click', floor: 0.05, holdout: HOLDOUT },
     auctionsPerSecond: 2,
-    learnsAfter: 1500,
-    ...toReactingBuyers({
-      kinds: ['steady', 'hard-budget', 'steady', 'pacing', 'steady', 'leaving', 'steady', 'return-target'],
-      buyers: 8,
-      auctionsPerDay: 600,
-      rivalsMax: 3,
-      budget: 1,
+    learnsAfter: 1000,
+    ...toShoppers({
+      sellers: 40,
+      categories: 5,
+      searchesPerDay: 400,
+      itemsPerSearch: 5,
+      clickRate: 0.2,
+      budgetScale: 1,
     }),
   },
   {

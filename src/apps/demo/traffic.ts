@@ -13,6 +13,8 @@ const HISTORY_DAYS = 35;
 const SECONDS_PER_HISTORY_DAY = 1.5;
 /** Each weekday's traffic against the mean, from Sunday. */
 const WEEK_SHAPE = [0.7, 1.1, 1.15, 1.15, 1.1, 1, 0.8];
+/** Budgets are paced over the day, so their clock moves within it. Finer steps would slow the start. */
+const PACING_STEP_MS = 6 * HOUR_MS;
 const TICK_MS = 500;
 /** After this long the traffic thins and old auctions go, so that a forgotten demo does not fill the disk. */
 const BUSY_MS = 30 * 60_000;
@@ -53,9 +55,7 @@ class Seller {
     await market.prepare?.(venue);
     for (let dayMs = startMs; dayMs < nowMs; dayMs += DAY_MS) {
       const endMs = Math.min(dayMs + DAY_MS, nowMs);
-      const seconds =
-        (SECONDS_PER_HISTORY_DAY * WEEK_SHAPE[new Date(dayMs).getUTCDay()] * (endMs - dayMs)) / DAY_MS;
-      await (market.sellHours?.(Math.ceil((endMs - dayMs) / HOUR_MS), this.nextId) ?? this.sell(seconds));
+      await this.sellDay(dayMs, endMs);
       await this.learnIfDue();
       await this.moveClock(endMs);
     }
@@ -82,6 +82,16 @@ class Seller {
           log.error({ market: market.name }, `simulated traffic was refused: ${(error as Error).message}`);
       }
       await tick;
+    }
+  }
+
+  private async sellDay(fromMs: number, toMs: number): Promise<void> {
+    const { market } = this;
+    const dayCount = (WEEK_SHAPE[new Date(fromMs).getUTCDay()] * (toMs - fromMs)) / DAY_MS;
+    if (!market.sellHours) return this.sell(SECONDS_PER_HISTORY_DAY * dayCount);
+    for (let stepMs = fromMs; stepMs < toMs; stepMs += PACING_STEP_MS) {
+      if (stepMs > fromMs) await this.moveClock(stepMs);
+      await market.sellHours(Math.ceil(Math.min(PACING_STEP_MS, toMs - stepMs) / HOUR_MS), this.nextId);
     }
   }
 

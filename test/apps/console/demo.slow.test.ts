@@ -59,13 +59,17 @@ test('opens on weeks of auctions in every format, and goes on selling', async ()
   await until('more auctions', async () => (await totalOf('sponsored-listings')).auctions > auctions);
 });
 
-test('its first market has buyers who react, and knows what it added', async () => {
-  const { total, experiment } = await api.call('GET', '/v1/markets/sponsored-listings/report');
+test('its first market has campaigns that pay by the click, and knows what it added', async () => {
+  const market = '/v1/markets/sponsored-listings';
+  expect((await api.call('GET', market)).priceUnit).toBe('click');
+  const { campaigns } = await api.call('GET', `${market}/campaigns`);
+  expect(campaigns).toHaveLength(40);
+  expect(campaigns.some(({ dailyBudget, spent }) => Number(spent) > 20 * dailyBudget)).toBe(true);
+  const { total, experiment, rows } = await api.call('GET', `${market}/report?by=campaign`);
+  expect(Number(total.billedRevenue)).toBeLessThan(Number(total.clearedRevenue) / 2);
+  expect(rows[0].returnOnSpend).toBeGreaterThan(1);
   expect(total.added).not.toBeNull();
-  expect(experiment.buyers.regular).toBe(8);
-  const { gainAtUnchangedBids, lift } = experiment.strengths.at(-1);
-  expect(lift.estimate).toBeLessThan(gainAtUnchangedBids);
-  expect(experiment.buyers.bidsPerAuction.estimate).toBeLessThan(0);
+  expect(experiment.buyers.pricePaid.estimate).toBeGreaterThan(0);
 });
 
 test.skipIf(lacks('Chromium', CHROMIUM))(
@@ -79,7 +83,8 @@ test.skipIf(lacks('Chromium', CHROMIUM))(
     const inMoney = /\$[\d,.]+[^]*95% sure: -?\$[\d,.]+ to -?\$[\d,.]+/;
     await page.goto(/http\S+#token=\S+/.exec(output.stdout)![0]);
     expect(await headline('Money added')).toMatch(inMoney);
-    await page.getByLabel('Level of bids by day').getByLabel('No model on').first().waitFor();
+    expect(await headline('Revenue')).toContain('Billed for clicks');
+    await page.getByLabel('Level of bids per click by day').getByLabel('No model on').first().waitFor();
 
     await page.goto('markets/freight-tenders/overview');
     expect(await headline('Savings')).toMatch(inMoney);
