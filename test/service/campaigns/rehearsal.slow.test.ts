@@ -1,0 +1,37 @@
+import { expect, test } from 'vitest';
+import { hasPostgres } from '../../support/postgres.js';
+import { lacks } from '../../support/processes.js';
+import { rehearse } from './rehearsal.js';
+
+test.skipIf(lacks('Postgres', hasPostgres))(
+  'a marketplace that follows the guide passes no budget, and every statement matches its own books',
+  { timeout: 300_000 },
+  async () => {
+    // Searches have few rivals, so that a reserve gains and a model enters service.
+    const world = {
+      sellers: 200,
+      categories: 4,
+      searchesPerDay: 400,
+      itemsPerSearch: 4,
+      clickRate: 0.15,
+      budgetScale: 2,
+    };
+    const { faults, learning, twin, added, trulyAdded } = await rehearse({
+      world,
+      seed: 1,
+      days: 10,
+      refitDays: 2,
+      allowance: 10,
+    });
+    expect(faults).toEqual([]);
+    // The checks mean little unless budgets ran out.
+    for (const { dailyBudgetsSpent, allowancesSpent } of [learning, twin]) {
+      expect(dailyBudgetsSpent).toBeGreaterThan(10);
+      expect(allowancesSpent).toBeGreaterThan(2);
+    }
+    // The twins' shoppers click independently. With so few clicks, that puts some percent of noise into the truth.
+    const noise = (Math.sqrt(learning.clicks + twin.clicks) * twin.billed) / twin.clicks;
+    expect(trulyAdded).toBeGreaterThan(added.low - 3 * noise);
+    expect(trulyAdded).toBeLessThan(added.high + 3 * noise);
+  },
+);
