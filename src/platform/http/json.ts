@@ -4,6 +4,9 @@ import { Problem } from '../../core/base/problem.js';
 
 const [QUOTE, BACKSLASH, COMMA, OPEN_LIST, CLOSE_LIST, OPEN_OBJECT, CLOSE_OBJECT] = Buffer.from('"\\,[]{}');
 
+/** V8 quotes the text around a fault. It may hold a user's id, and a reason can be logged or published. */
+const EXCERPT = /(^|, )(\.\.\.)?".*is not valid JSON$/s;
+
 export const JSON_TYPE = 'application/json; charset=utf-8';
 
 export interface JsonSource {
@@ -25,7 +28,8 @@ export function parseJson(bytes: Buffer): ParsedJson {
   try {
     return { value: JSON.parse(bytes.toString()), bytes, entryBounds };
   } catch (error) {
-    throw new Problem('invalid-input', `the body is not JSON: ${(error as Error).message}`);
+    const fault = (error as Error).message.replace(EXCERPT, '');
+    throw new Problem('invalid-input', `the body is not JSON${fault && `: ${fault}`}`);
   }
 }
 

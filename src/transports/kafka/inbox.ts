@@ -17,6 +17,7 @@ import { EventsService, type SentEvent } from '../../service/events/events.servi
 import { MarketCache } from '../../service/markets/market-cache.js';
 import type { Market } from '../../service/markets/market.js';
 import { storeStreamedSamples, type StreamedSample } from '../../service/samples/streamed.js';
+import { deadValueOf } from './dead-values.js';
 import type { IncomingBatch, IncomingMessage } from './kafka-link.js';
 import type { ReadProgress } from './read-progress.js';
 import { claimWaiting, setAside, stopWaiting } from './waiting-refunds.js';
@@ -27,9 +28,6 @@ export const INCOMING_TOPICS = [REQUESTS_TOPIC, 'samples', EVENTS_TOPIC];
 
 /** How much later than an event the auction or event that it follows may be sent, or its sender's clock may run. */
 const EVENT_GRACE_MS = 5_000;
-const DEAD_VALUE_BYTES_MAX = 100_000;
-/** A user's id is never stored or published. This finds it even in a message that is cut short or is no JSON. */
-const USER_FIELD = /"user"\s*:\s*(?:"(?:[^"\\]|\\.)*"?|[\d.-]+)/g;
 
 const consumed = new Counter({
   name: 'outcry_consumed_total',
@@ -205,8 +203,7 @@ export class Inbox {
   private async writeDeadLetters({ topic, partition }: IncomingBatch, refusals: Refusals): Promise<void> {
     if (refusals.size === 0) return;
     const letters = [...refusals].map(([{ offset, value }, { code, message: reason }]) => {
-      const text =
-        value?.toString('utf8', 0, DEAD_VALUE_BYTES_MAX).replace(USER_FIELD, '"user":null') ?? null;
+      const text = value ? deadValueOf(value) : null;
       const { market, id } = identityOf(text);
       const letter = JSON.stringify({
         version: 1,

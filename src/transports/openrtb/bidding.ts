@@ -4,7 +4,7 @@ import { singlePriceFormat } from '../../core/formats/single-price/format.js';
 import type { TermsOf } from '../../service/markets/market-of.js';
 import type { Terms } from '../../service/markets/market.js';
 import type { Bidder } from './bidders/bidder.js';
-import { AUCTION_TYPE, type BidRequest, type Imp } from './protocol/bid-request.js';
+import { AUCTION_TYPE, type BidRequest, withoutShopper } from './protocol/bid-request.js';
 import type { Offer } from './protocol/bid-response.js';
 import { type Deadline, within } from './protocol/deadline.js';
 import { writeJson } from './protocol/long-integers.js';
@@ -30,14 +30,6 @@ export interface Bidding {
   offers: Offer[];
   /** Answers that missed the deadline, and may yet come. */
   late: Promise<Offer[]>[];
-}
-
-/** Bidders are told what campaigns bid for, but not the marketplace's own id for its user. */
-function withoutShopper(imp: Imp): Imp {
-  const adCall = imp.ext?.outcry;
-  return adCall?.user === undefined
-    ? imp
-    : { ...imp, ext: { ...imp.ext, outcry: { ...adCall, user: undefined } } };
 }
 
 /** Asks every bidder at once, each with its own floors. `terms` go with the imps, one for one. */

@@ -11,7 +11,7 @@ import type { RetryCheck } from '../../service/auctions/submission.js';
 import { AuctionFinder } from '../../service/journal/auction-finder.js';
 import type { Position } from '../../service/journal/blocks.js';
 import type { Market } from '../../service/markets/market.js';
-import type { BidRequest } from './protocol/bid-request.js';
+import { type BidRequest, withoutShopper } from './protocol/bid-request.js';
 import { readJson, writeJson } from './protocol/long-integers.js';
 import type { LossCode } from './protocol/loss-codes.js';
 import type { MacroValues } from './protocol/macros.js';
@@ -71,7 +71,10 @@ export function retryCheckOf(
   caller: Caller,
 ): RetryCheck<BidResponse | null> & { fingerprint: number } {
   // A retry has less time left than the first try.
-  const fingerprint = fingerprintOf([{ ...request, tmax: 0 }, collected]);
+  const fingerprint = fingerprintOf([
+    { ...request, imp: request.imp.map(withoutShopper), tmax: 0 },
+    collected,
+  ]);
   return {
     ids: request.imp.map((imp, at) => auctionIdOf(request.id, imp, at)),
     fingerprint,

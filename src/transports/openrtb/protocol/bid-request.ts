@@ -134,3 +134,10 @@ export function sizesOf({ banner }: Imp): { w: number; h: number }[] {
   const sizes = banner ? [banner, ...(banner.format ?? [])] : [];
   return sizes.flatMap(({ w, h }) => (w && h ? [{ w, h }] : []));
 }
+
+/** Without the marketplace's own id for its user, which bidders are not told and nothing stored may depend on. */
+export function withoutShopper(imp: Imp): Imp {
+  if (imp.ext?.outcry?.user === undefined) return imp;
+  const { user: _, ...outcry } = imp.ext.outcry;
+  return { ...imp, ext: { ...imp.ext, outcry } };
+}
