@@ -27,6 +27,8 @@ export interface Win {
   position?: number;
   /** Whether that quality was the caller's. */
   isQualityGiven?: boolean;
+  /** Of a sale that was billed with its auction: whether a prepaid balance paid for it. */
+  isPrepaid?: boolean;
   /** As the answer gives it: for a sale, a click or a thousand impressions. */
   paymentMicros: number;
 }
@@ -39,7 +41,7 @@ export interface Billing {
 
 /** What has happened to a win. */
 export interface WinState {
-  /** A bit for each type of event that it has had. */
+  /** A bit for each type of event that it has had, and `PREPAID`. */
   seen: number;
   /** Its charges, added up. */
   balanceNanos: bigint;
@@ -47,6 +49,8 @@ export interface WinState {
 
 /** The bits are stored. */
 const SEEN: Record<EventType, number> = { impression: 1, click: 2, void: 4, refund: 8 };
+/** A prepaid balance paid its charge, so what is given back goes there. */
+export const PREPAID = 16;
 
 export function hasSeen({ seen }: WinState, type: EventType): boolean {
   return (seen & SEEN[type]) !== 0;
@@ -86,7 +90,10 @@ export function priceNanos({ paymentMicros }: Win, { priceUnit, impressions }: B
 }
 
 export function stateAtAuction(win: Win, billing: Billing): WinState {
-  return { seen: 0, balanceNanos: billing.priceUnit === 'sale' ? priceNanos(win, billing) : 0n };
+  return {
+    seen: win.isPrepaid ? PREPAID : 0,
+    balanceNanos: billing.priceUnit === 'sale' ? priceNanos(win, billing) : 0n,
+  };
 }
 
 /** The share of a win's price that stands billed. Undefined while it is neither billed nor void. */

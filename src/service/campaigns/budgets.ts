@@ -20,6 +20,12 @@ export interface Payer {
   win: Win;
 }
 
+/** What was charged or given back, and whether a prepaid balance took part. */
+export interface Payment {
+  nanos: bigint;
+  isPrepaid: boolean;
+}
+
 function keysOf({ market, win }: Payer): AccountKey[] {
   return [campaignAccount(win.campaign!), bidderAccount(win.bidder)].map((account) => ({
     marketId: market.id,
@@ -43,17 +49,20 @@ export class LockedBudgets {
     this.stored = new Map(budgets.map((budget) => [textOf(budget), budget]));
   }
 
-  /** Returns as much of the amount as may be charged. A negative one is given back. */
-  charge(payer: Payer, dueNanos: bigint, wonAtMs: number): bigint {
+  /** Charges as much of the amount as it may. A negative one is given back, and to a balance only if that had paid. */
+  charge(payer: Payer, dueNanos: bigint, wonAtMs: number, wasPrepaid: boolean): Payment {
     const { id, calendar } = payer.market;
-    return book(dueNanos, this.budgetsOf(payer), this.days.get(id)!, calendar.dayNumberOf(wonAtMs));
+    const isPrepaid = dueNanos < 0n ? wasPrepaid : this.hasBalance(payer);
+    const budgets = this.budgetsOf(payer, isPrepaid);
+    return { nanos: book(dueNanos, budgets, this.days.get(id)!, calendar.dayNumberOf(wonAtMs)), isPrepaid };
   }
 
-  /** Charges all of the amounts in full, or else none of them. */
+  /** Charges all of the amounts in full, or else none of them. It marks the wins that a balance pays for. */
   chargeWhole(dues: (Payer & { dueNanos: bigint })[]): boolean {
     const booked: (() => void)[] = [];
     for (const due of dues) {
-      const [budgets, day] = [this.budgetsOf(due), this.days.get(due.market.id)!];
+      due.win.isPrepaid = this.hasBalance(due);
+      const [budgets, day] = [this.budgetsOf(due, due.win.isPrepaid), this.days.get(due.market.id)!];
       if (affordable(due.dueNanos, budgets, day) < due.dueNanos) {
         for (const undo of booked) undo();
         return false;
@@ -69,9 +78,14 @@ export class LockedBudgets {
     this.changed.clear();
   }
 
-  /** A bidder that is not prepaid has none of its own. */
-  private budgetsOf(payer: Payer): StoredBudget[] {
-    return keysOf(payer).flatMap((key) => {
+  private hasBalance(payer: Payer): boolean {
+    const [, balance] = keysOf(payer);
+    return this.stored.has(textOf(balance));
+  }
+
+  private budgetsOf(payer: Payer, withBalance: boolean): StoredBudget[] {
+    const [campaign, balance] = keysOf(payer);
+    return (withBalance ? [campaign, balance] : [campaign]).flatMap((key) => {
       const text = textOf(key);
       const stored = this.stored.get(text);
       if (stored && !this.changed.has(text)) this.changed.set(text, { ...stored });

@@ -146,10 +146,10 @@ export class EventsService {
     const recorded: RecordedEvent[] = [];
     const clicks: Click[] = [];
     const answers = arrivals.map((arrival, at) => {
-      const collect: Collect = ({ auction, winner }, dueNanos) => {
+      const collect: Collect = ({ auction, winner }, dueNanos, wasPrepaid) => {
         const win = auction.wins[winner];
-        if (win.campaign === undefined) return dueNanos;
-        return budgets!.charge({ market: arrival.market, win }, dueNanos, auction.atMs);
+        if (win.campaign === undefined) return { nanos: dueNanos, isPrepaid: false };
+        return budgets!.charge({ market: arrival.market, win }, dueNanos, auction.atMs, wasPrepaid);
       };
       const { market, shopper } = arrival;
       const answer = refusedOr(() => settle(ledger, arrival, targets[at], recorded, collect));

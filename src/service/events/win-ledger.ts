@@ -4,6 +4,7 @@ import { Problem } from '../../core/base/problem.js';
 import {
   afterEvent,
   paidShareOf,
+  PREPAID,
   stateAtAuction,
   type Win,
   type WinState,
@@ -11,6 +12,7 @@ import {
 import type { AuctionEvent } from '../../core/billing/events.js';
 import { int4Array, int8Array, textArray } from '../../platform/database/binary-arrays.js';
 import { callFunction, type Queries } from '../../platform/database/sql.js';
+import type { Payment } from '../campaigns/budgets.js';
 import { FEW_WINS } from '../journal/auction-finder.js';
 import type { AuctionHead, PlacedAuction } from '../journal/auction-records.js';
 import type { Position } from '../journal/blocks.js';
@@ -46,8 +48,8 @@ export interface Effect {
   isBilling: boolean;
 }
 
-/** Returns as much of what is due for a win as may be charged, and books that. */
-export type Collect = (ref: WinRef, dueNanos: bigint) => bigint;
+/** Books as much of what is due for a win as may be charged. `wasPrepaid` says how its earlier charge was paid. */
+export type Collect = (ref: WinRef, dueNanos: bigint, wasPrepaid: boolean) => Payment;
 
 const keyOfWin = ({ auction, winner }: { auction: Position; winner: number }): string =>
   `${auction.commit} ${auction.place} ${winner}`;
@@ -124,7 +126,7 @@ export class WinLedger {
     key: string,
     event: AuctionEvent,
     wins: WinRef[],
-    collect: Collect = (_, dueNanos) => dueNanos,
+    collect: Collect = (_, nanos) => ({ nanos, isPrepaid: false }),
   ): { chargedNanos: bigint; effects: Effect[] } {
     const steps = wins.map((ref) => {
       const { auction, winner } = ref;
@@ -140,7 +142,8 @@ export class WinLedger {
       const { winner, auction } = ref;
       const dueNanos = auction.isTest ? undefined : after.chargeNanos;
       if (dueNanos === undefined) return { winner, before, chargeNanos: undefined, isBilling: false };
-      const nanos = collect(ref, dueNanos);
+      const { nanos, isPrepaid } = collect(ref, dueNanos, (before.seen & PREPAID) !== 0);
+      if (isPrepaid) after.seen |= PREPAID;
       after.balanceNanos -= dueNanos - nanos;
       const isWaived = nanos === 0n && dueNanos > 0n;
       return { winner, before, chargeNanos: isWaived ? undefined : nanos, isBilling: dueNanos >= 0n };

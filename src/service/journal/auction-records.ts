@@ -53,7 +53,8 @@ type StoredAd = [
   item: string,
   quality?: number | null,
   position?: number | null,
-  isQualityGiven?: 1,
+  isQualityGiven?: 1 | null,
+  isPrepaid?: 1,
 ];
 type StoredWin = [
   bidder: string,
@@ -110,10 +111,12 @@ function storedWinOf({
   quality,
   position,
   isQualityGiven,
+  isPrepaid,
 }: Win): StoredWin {
   if (campaign !== undefined) {
     const ad: StoredAd = [campaign, item!, quality, position];
     if (isQualityGiven) ad[4] = 1;
+    if (isPrepaid) ad[5] = 1;
     return [bidder, paymentMicros, bid, seat, deal, ad];
   }
   return (bid ?? seat ?? deal) === undefined
@@ -123,7 +126,7 @@ function storedWinOf({
 
 function winOf([bidder, paymentMicros, bid, seat, deal, ad]: StoredWin): Win {
   if (ad) {
-    const [campaign, item, quality, position, isQualityGiven] = ad;
+    const [campaign, item, quality, position, isQualityGiven, isPrepaid] = ad;
     return {
       bidder,
       campaign,
@@ -131,6 +134,7 @@ function winOf([bidder, paymentMicros, bid, seat, deal, ad]: StoredWin): Win {
       quality: quality ?? undefined,
       position: position ?? undefined,
       isQualityGiven: isQualityGiven === 1,
+      isPrepaid: isPrepaid === 1,
       paymentMicros,
     };
   }
