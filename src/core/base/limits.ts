@@ -52,19 +52,35 @@ export const LIMITS = {
   /** Every replica holds them all in memory. */
   campaignsPerMarketMax: 500_000,
   adsPerMarketMax: 5_000_000,
+  /** A category is one term, and so is each word of a keyword. */
+  termsPerMarketMax: 30_000_000,
+  /** No one seller can use up a market's room. */
+  campaignsPerBidderMax: 20_000,
+  adsPerBidderMax: 500_000,
+  termsPerBidderMax: 2_000_000,
+  /** Of one bidder. An auction prices every ad that matches, so these bound what one seller can add to its time. */
+  adsPerItemMax: 1_000,
+  adsPerCategoryOrKeywordMax: 20_000,
   adsPerCampaignMax: 10_000,
   /** Of categories, and again of keywords. */
   termsPerAdMax: 100,
   targetReturnMax: 1_000_000,
+  /** Times the mean sale, and times the market's mean price. They bound what false sales can do to bids. */
+  learnedSaleMeansMax: 10,
+  unpricedBidMeansMax: 20,
   /** A file is held in memory and committed whole. */
   campaignFileRowsMax: 250_000,
+  campaignFileTermsMax: 2_500_000,
   /** On one replica. */
   campaignFilesAtOnceMax: 4,
   itemsPerAuctionMax: 1_000,
   queryLengthMax: 1_000,
-  /** Or twice the auction's items or slots. The best of the ads that match take part, and are stored. */
+  /** Or twice the auction's items or slots. Of more, all that decide the outcome are stored, and some others. */
   adsPerAuctionMax: 100,
+  /** In place of that, where a signal model has yet to say how they rank. */
+  adsPerSignalAuctionMax: 1_000,
   itemsPerPurchaseMax: 1_000,
+  purchasedItemsPerRequestMax: 10_000,
   attributionDaysMax: 90,
   /** In one request. The first is Topsort's own limit, and the second is for each type of event. */
   topsortAuctionsMax: 5,

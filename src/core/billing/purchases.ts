@@ -1,7 +1,7 @@
 import { type Static, Type } from '@sinclair/typebox';
 import { LIMITS } from '../base/limits.js';
 import { AMOUNT_MAX_MICROS, toMicros } from '../base/money.js';
-import { invalid } from '../base/problem.js';
+import { invalid, Problem } from '../base/problem.js';
 import { Amount, checkerFor, Closed, Described, Id, Label, OneOf, Positive } from '../base/schema.js';
 
 /** How long after a click a purchase is attributed to it, unless a market says otherwise. */
@@ -30,6 +30,18 @@ export function checkedPurchase(body: unknown): Purchase {
   for (const micros of salesMicrosByItem(purchase).values()) totalMicros += micros;
   if (totalMicros > AMOUNT_MAX_MICROS) throw invalid(`items add up to more than ${LIMITS.amountMax}`);
   return purchase;
+}
+
+/** Takes the events of one request, of any type and before they are checked, since checking them takes time too. */
+export function checkPurchasedItems(events: readonly unknown[]): void {
+  const most = LIMITS.purchasedItemsPerRequestMax;
+  let count = 0;
+  for (const event of events) {
+    const { items } = Object(event);
+    if (Array.isArray(items)) count += items.length;
+  }
+  if (count > most)
+    throw new Problem('too-large', `the purchases have more than ${most} items in all: send fewer at once`);
 }
 
 /** An item that is listed twice is one sale. */

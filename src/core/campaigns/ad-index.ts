@@ -1,11 +1,12 @@
 import { getOrCreate } from '../base/groups.js';
+import { LIMITS } from '../base/limits.js';
 import { toMicros } from '../base/money.js';
 import type { NamedCampaign } from '../formats/single-price/terms/ads.js';
 import type { Auction } from '../formats/single-price/terms/request.js';
 import type { Account } from './account.js';
 import { type AdSettings, type CampaignSettings, wordsOf } from './campaign.js';
 
-/** What a campaign spends from.   */
+/** What a campaign spends from. */
 export interface Spending {
   account: Account;
 }
@@ -32,8 +33,8 @@ export interface Ad {
   /** Undefined where the campaign's `targetReturn` alone sets the bid. */
   priceMicros: number | undefined;
   categories: string[] | undefined;
-  /** The words of each, longest first. */
-  keywords: string[][] | undefined;
+  /** Each is its sorted words, with spaces between. */
+  keywords: string[] | undefined;
   /** The last search that found it, which keeps one search from finding it twice. */
   foundIn: number;
   /** The bid that it may repeat, and until when. */
@@ -42,15 +43,26 @@ export interface Ad {
   repeatsUntilSecond: number;
 }
 
-export function adOf(campaign: LiveCampaign, { item, price, categories, keywords }: AdSettings): Ad {
+/** What an ad is found by. */
+export type Targets = Pick<Ad, 'item' | 'categories' | 'keywords'>;
+
+export function targetsOf({ item, categories, keywords }: AdSettings): Targets {
+  return { item, categories, keywords: keywords?.map((keyword) => sortedWordsOf(keyword).join(' ')) };
+}
+
+function sortedWordsOf(text: string): string[] {
+  return [...new Set(wordsOf(text))].sort();
+}
+
+export function adOf(campaign: LiveCampaign, ad: AdSettings): Ad {
+  const { item, categories, keywords } = targetsOf(ad);
+  const { price } = ad;
   return {
     campaign,
     item,
     priceMicros: price === undefined ? undefined : toMicros(price),
     categories,
-    keywords: keywords?.map((keyword) =>
-      wordsOf(keyword).toSorted((one, other) => other.length - one.length),
-    ),
+    keywords,
     foundIn: 0,
     lastPriceMicros: 0,
     lastQuality: undefined,
@@ -71,17 +83,18 @@ function shelve(shelf: Shelf, key: string, ads: Ad[]): void {
   else shelf.set(key, ads.length === 1 ? ads[0] : ads);
 }
 
-/** A market's ads, by item, by category, and by the longest word of each keyword. */
+/** A market's ads, by item, by category and by keyword. A search reads only ads that match. */
 export class AdIndex {
   private readonly byItem: Shelf = new Map();
   private readonly byCategory: Shelf = new Map();
-  private readonly byWord: Shelf = new Map();
+  private readonly byKeyword: Shelf = new Map();
+  /** How many keywords go on from each run of first words. With `byKeyword`, this is a trie of sets of words. */
+  private readonly prefixCounts = new Map<string, number>();
   private searches = 0;
-  size = 0;
 
   add(ads: readonly Ad[]): void {
-    this.size += ads.length;
     for (const ad of ads) {
+      this.countPrefixes(ad, 1);
       this.forEachPlace(ad, (shelf, key) => {
         const held = adsAt(shelf, key);
         held.push(ad);
@@ -92,7 +105,7 @@ export class AdIndex {
 
   /** Goes through each list once, however many of its ads leave. */
   remove(ads: readonly Ad[]): void {
-    this.size -= ads.length;
+    for (const ad of ads) this.countPrefixes(ad, -1);
     const leaving = new Set(ads);
     const touched = new Map<Shelf, Set<string>>();
     for (const ad of ads)
@@ -131,17 +144,57 @@ export class AdIndex {
     });
     if (category !== undefined) for (const ad of adsAt(this.byCategory, category)) found(ad);
     if (query !== undefined) {
-      const asked = new Set(wordsOf(query));
-      for (const word of asked)
-        for (const ad of adsAt(this.byWord, word))
-          if (ad.keywords!.some((words) => words.every((own) => asked.has(own)))) found(ad);
+      const words = sortedWordsOf(query);
+      const extend = (prefix: string, from: number): void => {
+        for (let at = from; at < words.length; at++) {
+          const keyword = prefix + words[at];
+          for (const ad of adsAt(this.byKeyword, keyword)) found(ad);
+          if (this.prefixCounts.has(keyword)) extend(`${keyword} `, at + 1);
+        }
+      };
+      extend('', 0);
     }
     return { ads, places };
   }
 
-  private forEachPlace({ item, categories, keywords }: Ad, visit: (shelf: Shelf, key: string) => void): void {
+  /** Says where a bidder would have too many ads, if anywhere, once `coming` replace those of the `changed` campaigns. */
+  crowdingOf(bidder: string, coming: readonly Targets[], changed: Set<string>): string | undefined {
+    const counts = new Map<Shelf, Map<string, number>>();
+    for (const ad of coming)
+      this.forEachPlace(ad, (shelf, key) => {
+        const own = getOrCreate(counts, shelf, () => new Map<string, number>());
+        own.set(key, (own.get(key) ?? 0) + 1);
+      });
+    const stays = ({ campaign }: Ad): boolean => campaign.bidder === bidder && !changed.has(campaign.name);
+    for (const [kind, shelf, most] of [
+      ['item', this.byItem, LIMITS.adsPerItemMax],
+      ['category', this.byCategory, LIMITS.adsPerCategoryOrKeywordMax],
+      ['keyword', this.byKeyword, LIMITS.adsPerCategoryOrKeywordMax],
+    ] as const)
+      for (const [key, count] of counts.get(shelf) ?? []) {
+        const held = adsAt(shelf, key);
+        if (count + held.length > most && count + held.filter(stays).length > most)
+          return `more than ${most} ads for the ${kind} ${key}`;
+      }
+    return undefined;
+  }
+
+  private countPrefixes({ keywords = [] }: Ad, change: 1 | -1): void {
+    for (const keyword of keywords)
+      for (let end = keyword.indexOf(' '); end >= 0; end = keyword.indexOf(' ', end + 1)) {
+        const prefix = keyword.slice(0, end);
+        const count = (this.prefixCounts.get(prefix) ?? 0) + change;
+        if (count === 0) this.prefixCounts.delete(prefix);
+        else this.prefixCounts.set(prefix, count);
+      }
+  }
+
+  private forEachPlace(
+    { item, categories, keywords }: Targets,
+    visit: (shelf: Shelf, key: string) => void,
+  ): void {
     visit(this.byItem, item);
     for (const category of categories ?? []) visit(this.byCategory, category);
-    for (const [longest] of keywords ?? []) visit(this.byWord, longest);
+    for (const keyword of keywords ?? []) visit(this.byKeyword, keyword);
   }
 }

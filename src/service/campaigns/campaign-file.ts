@@ -60,12 +60,17 @@ export async function readCampaignFile(
   options: ReadOptions,
 ): Promise<{ campaigns: Map<string, CampaignRows>; reading: Reading }> {
   const campaigns = new Map<string, CampaignRows>();
-  let rowCount = 0;
+  let [rowCount, termCount] = [0, 0];
   // With `auctions`, the reader does not look for auctions among the rows.
   const { reading } = await streamLog(bytes, LAYOUT, { ...options, currency, auctions: 'row' }, (chunk) => {
     if ((rowCount += chunk.rowCount) > LIMITS.campaignFileRowsMax)
       throw new Problem('too-large', `the file has more than ${LIMITS.campaignFileRowsMax} rows: split it`);
-    for (let row = 0; row < chunk.rowCount; row++) addRow(campaigns, chunk, row);
+    for (let row = 0; row < chunk.rowCount; row++)
+      if ((termCount += addRow(campaigns, chunk, row)) > LIMITS.campaignFileTermsMax)
+        throw new Problem(
+          'too-large',
+          `the file has more than ${LIMITS.campaignFileTermsMax} categories and keywords: split it`,
+        );
   });
   checkIgnored(reading, options);
   const has = (field: Field): boolean => reading.columns.some(({ readAs }) => readAs === COLUMNS[field].name);
@@ -81,8 +86,11 @@ export async function readCampaignFile(
   return { campaigns, reading };
 }
 
-/** A campaign's settings may be on any of its rows, and an ad may have a row for each keyword. */
-function addRow(campaigns: Map<string, CampaignRows>, chunk: LogChunk, row: number): void {
+/**
+ * A campaign's settings may be on any of its rows, and an ad may have a row for each keyword. Returns how many
+ * categories and keywords the row added.
+ */
+function addRow(campaigns: Map<string, CampaignRows>, chunk: LogChunk, row: number): number {
   const line = chunk.lines[row];
   const textOf = (field: Field): string | undefined => labelAt(chunk.labels.get(COLUMNS[field].name), row);
   const valueOf = (field: Field): string | number | boolean | undefined => {
@@ -102,11 +110,20 @@ function addRow(campaigns: Map<string, CampaignRows>, chunk: LogChunk, row: numb
   const { settings, ads } = getOrCreate(campaigns, name, () => ({ line, settings: {}, ads: new Map() }));
   for (const field of SETTINGS) take(settings, field, name);
   const ad = getOrCreate(ads, item, () => ({ item }));
+  if (ads.size > LIMITS.adsPerCampaignMax)
+    throw problemAt(line, `${shown(name)} has more than ${LIMITS.adsPerCampaignMax} ads`);
   take(ad, 'price', item);
+  let added = 0;
   for (const field of ['categories', 'keywords'] as const) {
-    const terms = termsIn(textOf(field) ?? '', field === 'keywords' ? /[;|,\n]/ : /[;|\n]/);
-    if (terms.length > 0) ad[field] = [...new Set([...(ad[field] ?? []), ...terms])];
+    for (const term of termsIn(textOf(field) ?? '', field === 'keywords' ? /[;|,\n]/ : /[;|\n]/)) {
+      const terms = (ad[field] ??= []);
+      if (terms.includes(term)) continue;
+      if (terms.push(term) > LIMITS.termsPerAdMax)
+        throw problemAt(line, `${shown(item)} has more than ${LIMITS.termsPerAdMax} ${field}`);
+      added++;
+    }
   }
+  return added;
 }
 
 /** A list in JSON Lines or Parquet arrives as JSON. */

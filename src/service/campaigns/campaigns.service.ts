@@ -1,12 +1,14 @@
 import { Injectable } from '@nestjs/common';
-import { LIMITS } from '../../core/base/limits.js';
+import { getOrCreate } from '../../core/base/groups.js';
 import { nanosToDecimalString } from '../../core/base/money.js';
 import { invalid, Problem } from '../../core/base/problem.js';
 import { checkerFor, Closed, Id } from '../../core/base/schema.js';
 import { amountToNanos } from '../../core/billing/billing.js';
+import { type Targets, targetsOf } from '../../core/campaigns/ad-index.js';
 import { spentOn } from '../../core/campaigns/budget.js';
 import { type Campaign, type Change, changeBetween, checkedCampaign } from '../../core/campaigns/campaign.js';
 import { leastNanosOf, obstacleOf } from '../../core/campaigns/entries.js';
+import { noRoom, Usage } from '../../core/campaigns/quotas.js';
 import { singlePriceFormat } from '../../core/formats/single-price/format.js';
 import type { Caller } from '../../platform/auth/caller.js';
 import { int4Array, textArray } from '../../platform/database/binary-arrays.js';
@@ -97,7 +99,6 @@ export class CampaignsService {
     await this.database.transaction(async (transaction) => {
       // One writer at a time, so that revisions are committed in their order.
       await transaction.query('SELECT pg_advisory_xact_lock($1, $2)', [CHANGES_LOCK, market.id]);
-      let addedAds = 0;
       for (const some of inChunks(names)) {
         const rows = await transaction.query<CampaignRow>(
           'SELECT name, bidder, settings, ads FROM campaigns WHERE market_id = $1 AND name = ANY ($2)',
@@ -111,10 +112,9 @@ export class CampaignsService {
           if (after) checkOwner(name, after.bidder, row?.bidder, caller);
           const change = changeBetween(before, after);
           if (change) changed.push({ name, bidder: (after ?? before)!.bidder, after, change });
-          addedAds += (after?.ads.length ?? 0) - (before?.ads.length ?? 0);
         }
       }
-      this.checkRoom(market, changed, addedAds);
+      this.checkRoom(market, changed);
       if (isDryRun) return;
       for (const some of inChunks(changed)) await write(transaction, market, some, caller.actor);
       await setLimits(transaction, market, changed);
@@ -197,16 +197,25 @@ export class CampaignsService {
     });
   }
 
-  /** Every replica holds every ad in memory. This one's counts may be a moment old, which is close enough. */
-  private checkRoom({ id }: Market, changed: Changed[], addedAds: number): void {
-    const { campaigns, ads } = this.cache.of(id);
-    const addedCampaigns = changed.filter(({ change }) => change.action === 'created').length;
-    for (const [what, held, added, most] of [
-      ['campaigns', campaigns.size, addedCampaigns, LIMITS.campaignsPerMarketMax],
-      ['ads', ads.size, addedAds, LIMITS.adsPerMarketMax],
-    ] as const)
-      if (added > 0 && held + added > most)
-        throw new Problem('too-large', `the market would have more than ${most} ${what}: delete some first`);
+  /** This replica's counts may be a moment old, which is close enough. */
+  private checkRoom({ id }: Market, changed: Changed[]): void {
+    const own = this.cache.of(id);
+    const added = new Usage();
+    const coming = new Map<string, Targets[]>();
+    for (const { name, bidder, after } of changed) {
+      const before = own.campaigns.get(name);
+      if (before) added.count(before, -1);
+      if (!after) continue;
+      const ads = after.ads.map(targetsOf);
+      added.count({ bidder, ads }, 1);
+      getOrCreate(coming, bidder, () => []).push(...ads);
+    }
+    own.usage.checkRoomFor(added);
+    const names = new Set(changed.map(({ name }) => name));
+    for (const [bidder, ads] of coming) {
+      const crowding = own.ads.crowdingOf(bidder, ads, names);
+      if (crowding) throw noRoom(bidder, crowding);
+    }
   }
 }
 

@@ -11,6 +11,7 @@ import {
   trafficBeyond,
 } from '../../core/campaigns/click-forecast.js';
 import type { CampaignTerms } from '../../core/campaigns/entries.js';
+import { Usage } from '../../core/campaigns/quotas.js';
 import { namesJsonOf } from '../../core/formats/single-price/terms/ads.js';
 import type { Market } from '../markets/market.js';
 import { bidderAccount, campaignAccount, MARKET_ACCOUNT } from './budget-rows.js';
@@ -43,6 +44,7 @@ export function termsOf(market: Market): CampaignTerms {
 export class MarketCampaigns {
   readonly campaigns = new Map<string, LiveCampaign>();
   readonly ads = new AdIndex();
+  readonly usage = new Usage();
   /** Of the last change that is in here. */
   revision = 0;
   /** This replica's traffic that the others have not been told of, oldest first. */
@@ -62,6 +64,8 @@ export class MarketCampaigns {
   apply(rows: readonly CampaignRow[], market: Market): void {
     this.ads.remove(rows.flatMap(({ name }) => this.campaigns.get(name)?.ads ?? []));
     for (const row of rows) {
+      const before = this.campaigns.get(row.name);
+      if (before) this.usage.count(before, -1);
       if (row.ads === null) {
         this.campaigns.delete(row.name);
         continue;
@@ -69,6 +73,7 @@ export class MarketCampaigns {
       const campaign = this.liveCampaignOf(row, market);
       campaign.ads = (JSON.parse(row.ads) as AdSettings[]).map((ad) => adOf(campaign, ad));
       this.ads.add(campaign.ads);
+      this.usage.count(campaign, 1);
       this.campaigns.set(row.name, campaign);
     }
   }

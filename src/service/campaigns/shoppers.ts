@@ -98,16 +98,22 @@ export class Shoppers implements OnModuleInit {
     );
   }
 
-  /** For each user and item, the last click within the window on an ad for that item. */
+  /** For each item of each user in turn, the last click within the window on an ad for that item. */
   async lastClicks(
     market: Market,
-    wanted: { user: string; item: string }[],
+    wanted: { user: string; items: string[] }[],
   ): Promise<((ClickedAd & { atMs: number }) | undefined)[]> {
+    const shoppers = wanted.flatMap(({ user, items }) =>
+      Array<string>(items.length).fill(shopperOf(market, user)),
+    );
     const rows = await this.database.query<{ ad: string | null; atMs: number }>(LAST_CLICKS, [
       market.id,
       new Date(windowStartMs(market)),
-      textArray(wanted, ({ user }) => shopperOf(market, user)),
-      textArray(wanted, ({ item }) => JSON.stringify(item)),
+      textArray(shoppers, String),
+      textArray(
+        wanted.flatMap(({ items }) => items),
+        (item) => JSON.stringify(item),
+      ),
     ]);
     return rows.map(({ ad, atMs }) => (ad === null ? undefined : { ...JSON.parse(ad), atMs }));
   }

@@ -1,6 +1,7 @@
 import { hash } from 'node:crypto';
 import { Injectable } from '@nestjs/common';
 import { addToGroup } from '../../core/base/groups.js';
+import { LIMITS } from '../../core/base/limits.js';
 import { toDecimalString } from '../../core/base/money.js';
 import type { Problem } from '../../core/base/problem.js';
 import { sum } from '../../core/base/statistics.js';
@@ -18,6 +19,9 @@ import { type ClickedAd, Shoppers } from '../campaigns/shoppers.js';
 import type { Market } from '../markets/market.js';
 import type { EventAnswer } from './event-answer.js';
 import { rowArguments } from './win-ledger.js';
+
+/** What an item weighs in a commit, which keeps one that many requests share to about ten thousand items. */
+const ITEM_BYTES = 400;
 
 /** In order of id, or two replicas would deadlock. */
 const INSERT = `
@@ -53,8 +57,20 @@ export class PurchasesService {
     private readonly listings: Listings,
   ) {}
 
-  record(sent: SentPurchase[]): Promise<(EventAnswer | Problem)[]> {
-    return this.commits.submit(sent);
+  /** A batch from Kafka has no limit on its items, so it is stored a request's worth at a time. */
+  async record(sent: SentPurchase[]): Promise<(EventAnswer | Problem)[]> {
+    const pieces = [{ purchases: [] as SentPurchase[], itemCount: 0 }];
+    for (const purchase of sent) {
+      const { length } = purchase.request.items;
+      if (pieces.at(-1)!.itemCount + length > LIMITS.purchasedItemsPerRequestMax)
+        pieces.push({ purchases: [], itemCount: 0 });
+      pieces.at(-1)!.purchases.push(purchase);
+      pieces.at(-1)!.itemCount += length;
+    }
+    const answers: (EventAnswer | Problem)[] = [];
+    for (const { purchases, itemCount } of pieces)
+      answers.push(...(await this.commits.submit(purchases, itemCount * ITEM_BYTES)));
+    return answers;
   }
 
   private async commit(sent: SentPurchase[]): Promise<(EventAnswer | Problem)[]> {
@@ -106,13 +122,15 @@ export class PurchasesService {
 
   /** By the id of their purchase. */
   private async attribute(market: Market, purchases: Purchase[]): Promise<Map<string, Sale[]>> {
-    const bought = purchases.flatMap((purchase) =>
-      Array.from(salesMicrosByItem(purchase), ([item, salesMicros]) => ({ ...purchase, item, salesMicros })),
-    );
-    const clicks = await this.shoppers.lastClicks(market, bought);
+    const bought = purchases.map(salesMicrosByItem);
+    const wanted = purchases.map(({ user }, at) => ({ user, items: [...bought[at].keys()] }));
+    const clicks = (await this.shoppers.lastClicks(market, wanted)).values();
     const sales = new Map<string, Sale[]>();
-    for (const [at, { id, item, salesMicros }] of bought.entries())
-      if (clicks[at]) addToGroup(sales, id, { ...clicks[at], purchase: id, item, salesMicros });
+    for (const [at, { id }] of purchases.entries())
+      for (const [item, salesMicros] of bought[at]) {
+        const click = clicks.next().value;
+        if (click) addToGroup(sales, id, { ...click, purchase: id, item, salesMicros });
+      }
     return sales;
   }
 

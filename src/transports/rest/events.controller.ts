@@ -6,7 +6,7 @@ import { LIMITS } from '../../core/base/limits.js';
 import { Problem } from '../../core/base/problem.js';
 import { checkerFor, Closed, Nullable } from '../../core/base/schema.js';
 import { checkedEvent, EventRequest } from '../../core/billing/events.js';
-import { Purchase } from '../../core/billing/purchases.js';
+import { checkPurchasedItems, Purchase } from '../../core/billing/purchases.js';
 import { Caller, KEYLESS } from '../../platform/auth/caller.js';
 import { Endpoint, ProblemDocument } from '../../platform/http/endpoint.js';
 import { JSON_TYPE } from '../../platform/http/json.js';
@@ -94,7 +94,9 @@ export class EventsController {
 
   private async recordBatch(name: string, body: unknown, caller: Caller): Promise<string> {
     const market = await this.markets.get(name);
-    const entries = readEntries(checkBatch(body).events, (event) => ({
+    const sent = checkBatch(body).events;
+    checkPurchasedItems(sent);
+    const entries = readEntries(sent, (event) => ({
       market,
       request: checkedEvent(event),
       caller,

@@ -3,7 +3,7 @@ import { Body, Controller, Header, Options, Param, Post } from '@nestjs/common';
 import { ApiExcludeEndpoint } from '@nestjs/swagger';
 import { invalid, Problem, refusedOr } from '../../core/base/problem.js';
 import { checkerFor } from '../../core/base/schema.js';
-import { checkedPurchase } from '../../core/billing/purchases.js';
+import { checkedPurchase, checkPurchasedItems } from '../../core/billing/purchases.js';
 import type { Winner } from '../../core/formats/single-price/terms/request.js';
 import { type Access, KEYLESS } from '../../platform/auth/caller.js';
 import { Endpoint } from '../../platform/http/endpoint.js';
@@ -81,6 +81,7 @@ export class TopsortController {
   async record(@Param('market') name: string, @Body() body: unknown): Promise<void> {
     const market = await this.markets.get(name);
     const { impressions = [], clicks = [], purchases = [] } = checkEvents(body);
+    checkPurchasedItems(purchases);
     const sent = new Map<string, SentEvent>();
     // As from any browser, a win takes one event of each type, whatever their ids.
     for (const [type, events] of [['impression', impressions] as const, ['click', clicks] as const])
