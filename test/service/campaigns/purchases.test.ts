@@ -128,7 +128,7 @@ test('an ad with no price starts at the floor, and then bids by what its clicks 
   const { market, post, show, click, buy } = await shop();
   await server.call('PUT', `${market}/campaigns/bolt-1`, {
     bidder: 'bolt',
-    targetReturn: 4,
+    targetReturn: 8,
     ads: [{ item: 'sock' }],
   });
   const items = [{ id: 'sock' }];
@@ -137,9 +137,9 @@ test('an ad with no price starts at the floor, and then bids by what its clicks 
   await buy('ann', 'p', [{ id: 'sock', price: 40 }]);
   await post('clock', { to: '2027-03-01T11:00:00Z' });
   const [{ price }] = (await post('what-if', { id: 'try', items })).bids;
-  // A click has brought 40, which is worth 10 at that return. The return so far is above the target.
-  expect(price).toBeGreaterThan(10);
-  expect(price).toBeLessThan(15);
+  // A click has brought 40, which is worth 5 at that return. The return so far is above the target.
+  expect(price).toBeGreaterThan(5);
+  expect(price).toBeLessThan(7.5);
 });
 
 test("the report sets a caller's qualities beside their clicks", async () => {
@@ -152,4 +152,22 @@ test("the report sets a caller's qualities beside their clicks", async () => {
   expect((await server.call('GET', `${market}/report`)).calibration).toEqual([
     { quality: 0.1, impressions: 2, predictedClicks: 0.2, clicks: 1 },
   ]);
+});
+
+test('a request holds ten thousand purchased items, and no more', async () => {
+  const { post, click } = await shop();
+  await click('u9', { query: 'acme' });
+  const items = Array.from({ length: 1000 }, (_, at) => ({
+    id: at === 7 ? 'boot' : `i${at}`,
+    price: 1 + at,
+  }));
+  const events = Array.from({ length: 11 }, (_, at) => ({
+    id: `p${at}`,
+    type: 'purchase',
+    user: `u${at}`,
+    items,
+  }));
+  await expect(post('events/batch', { events })).rejects.toThrow('too-large');
+  const { results } = await post('events/batch', { events: events.slice(0, 10) });
+  expect(results.map(({ attributed }: any) => attributed).join('')).toBe('0000000008');
 });

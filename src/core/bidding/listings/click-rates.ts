@@ -42,23 +42,35 @@ interface Factor extends Evidence {
   mean: number;
 }
 
+/** An item's factor is fitted against the categories that it was shown under, so it means nothing beside another. */
+interface Shown {
+  exposure: number;
+  /** The mean factor of those categories, by exposure. */
+  categoryMean: number;
+}
+
+type ItemFactor = Factor & Shown;
+
 interface Ad {
   /** Its row in `ads`: the day, its clicks, and its weighted impressions in each slot. */
   row: number[];
   category: Factor;
   seller: Factor;
-  item: Factor;
+  item: ItemFactor;
 }
 
 /** The factors of one kind, which share a gamma prior with mean 1. */
-class Kind {
-  readonly factors = new Map<string, Factor>();
+class Kind<Own extends Factor> {
+  readonly factors = new Map<string, Own>();
   variance = FIRST_VARIANCE;
 
-  constructor(readonly name: 'category' | 'seller' | 'item') {}
+  constructor(
+    readonly name: 'category' | 'seller' | 'item',
+    private readonly unknown: () => Own,
+  ) {}
 
-  named(name: string): Factor {
-    return getOrCreate(this.factors, name, () => ({ mean: 1, clicks: 0, expected: 0 }));
+  named(name: string): Own {
+    return getOrCreate(this.factors, name, this.unknown);
   }
 
   add(factor: Factor, { clicks, expected }: Evidence): void {
@@ -98,6 +110,8 @@ class Kind {
   }
 }
 
+const unknownFactor = (): Factor => ({ mean: 1, clicks: 0, expected: 0 });
+
 export class ClickRates {
   readonly ads = new Sums(
     Object.fromEntries(['clicks', ...SLOTS].map((field) => [field, HALF_LIFE_DAYS])) as Record<
@@ -110,9 +124,15 @@ export class ClickRates {
   marketRate = FIRST_RATE;
   /** How far each slot's true weight is from the one that the caller gave, against the first slot's. */
   readonly slotEffects = SLOTS.map(() => 1);
-  private readonly categories = new Kind('category');
-  private readonly sellers = new Kind('seller');
-  private readonly items = new Kind('item');
+  private readonly categories = new Kind('category', unknownFactor);
+  private readonly sellers = new Kind('seller', unknownFactor);
+  private readonly items = new Kind('item', () => ({
+    mean: 1,
+    clicks: 0,
+    expected: 0,
+    exposure: 0,
+    categoryMean: 1,
+  }));
   private marketClicks = 0;
   private fitted: Ad[] = [];
 
@@ -128,7 +148,11 @@ export class ClickRates {
   /** What an ad is ranked by: its chance of a click in a first slot of weight 1, with the benefit of the doubt. */
   qualityOf(bidder: string, item: string, category = '', optimism = OPTIMISM): number {
     const [seller, own] = [this.sellers.factors.get(bidder), this.items.factors.get(item)];
-    const pooled = this.marketRate * (this.categories.factors.get(category)?.mean ?? 1) * (seller?.mean ?? 1);
+    // A seller can edit its ad's category, so that counts only until the item has been shown.
+    const categoryMean = own?.exposure
+      ? own.categoryMean
+      : (this.categories.factors.get(category)?.mean ?? 1);
+    const pooled = this.marketRate * categoryMean * (seller?.mean ?? 1);
     // An item's own clicks also settle what is unknown of its seller.
     const doubt = 1 / (1 / (this.items.variance + this.sellers.doubtOf(seller)) + (own?.clicks ?? 0));
     return pooled * (own?.mean ?? 1) * (1 + optimism * Math.sqrt(doubt));
@@ -163,7 +187,9 @@ export class ClickRates {
       item: this.items.named(item),
     };
     if (isNew) this.fitted.push(ad);
-    this.items.add(ad.item, { clicks: sums[1], expected: this.exposureOf(sums) * this.pooledRateOf(ad) });
+    const exposure = this.exposureOf(sums);
+    this.items.add(ad.item, { clicks: sums[1], expected: exposure * this.pooledRateOf(ad) });
+    addExposure(ad.item, exposure, ad.category.mean);
   }
 
   /** One round of backfitting, from where the last one ended. It yields so that auctions can go on meanwhile. */
@@ -193,7 +219,18 @@ export class ClickRates {
     for (const kind of [this.categories, this.sellers])
       yield* kind.refit(ads, (ad) => evidenceOf(ad, shareOf(ad), ad[kind.name].mean));
     yield* this.items.refit(ads, evidenceOf, notSellersOf);
+    yield* this.fitItemCategories(day);
     yield* this.fitSlots(day);
+  }
+
+  /** An auction between two strides must not see half of an item's sums. */
+  private *fitItemCategories(day: number): Generator<void> {
+    const fresh = new Map<ItemFactor, Shown>();
+    yield* inStrides(this.fitted, ({ row, item, category }) => {
+      const shown = getOrCreate(fresh, item, () => ({ exposure: 0, categoryMean: 1 }));
+      addExposure(shown, this.ads.kept('clicks', day - row[0]) * this.exposureOf(row), category.mean);
+    });
+    yield* inStrides(fresh, ([item, shown]) => void Object.assign(item, shown));
   }
 
   private *fitSlots(day: number): Generator<void> {
@@ -220,6 +257,12 @@ export class ClickRates {
     for (let slot = 0; slot < SLOTS.length; slot++) exposure += row[2 + slot] * this.slotEffects[slot];
     return exposure;
   }
+}
+
+function addExposure(shown: Shown, exposure: number, categoryMean: number): void {
+  if (exposure === 0) return;
+  shown.exposure += exposure;
+  shown.categoryMean += ((categoryMean - shown.categoryMean) * exposure) / shown.exposure;
 }
 
 function* inStrides<Item>(items: Iterable<Item>, visit: (item: Item) => void): Generator<void> {

@@ -15,6 +15,8 @@ import { HOURS, Traffic } from './traffic.js';
 const REPORTED_SHARE_MIN = 0.02;
 /** What an ad with no price bids in a market that has billed nothing yet, unless the floor is higher. */
 const FIRST_BID_MICROS = 100_000;
+/** Until there are sales, one is taken to be worth this many times the price of a click. */
+const FIRST_SALE_PRICES = 100;
 /** Rates are fitted each hour, or once this share of the ads has news, so that a fit's cost is spread over as many rows. */
 const REFIT_SHARE = 0.25;
 /** A replica that starts has no earlier fit to go on from. */
@@ -117,8 +119,19 @@ export class ListingsModel {
     if (win.givenQuality) this.calibration.add(bandOf(win.givenQuality), day, { clicks: 1 });
   }
 
-  countPurchase({ name, settings }: LiveCampaign, salesMicros: number, day: number, delayDays: number): void {
-    this.market.add('', day, { sales: 1, salesMicros, saleDelayDays: delayDays });
+  /** A sale is winsorized, so that one that is forged or mistaken cannot raise bids far. */
+  countPurchase({ name, settings }: LiveCampaign, paidMicros: number, day: number, delayDays: number): void {
+    const { clickMicros, costPerPrice } = this.usualCostAt(day);
+    const marketMicros = meanSaleMicros(
+      this.market.read('', day),
+      (FIRST_SALE_PRICES * clickMicros) / costPerPrice,
+    );
+    // A campaign for dear items soon has a mean of its own.
+    const ownMicros = Math.max(marketMicros, meanSaleMicros(this.pacer.sums.read(name, day), marketMicros));
+    const clipped = (meanMicros: number): number =>
+      Math.min(paidMicros, LIMITS.learnedSaleMeansMax * meanMicros);
+    this.market.add('', day, { sales: 1, salesMicros: clipped(marketMicros), saleDelayDays: delayDays });
+    const salesMicros = clipped(ownMicros);
     const surplusMicros = salesMicros / (settings.targetReturn ?? Infinity);
     this.pacer.sums.add(name, day, { sales: 1, salesMicros, surplusMicros });
   }
@@ -160,13 +173,11 @@ export class ListingsModel {
   }
 
   conditionsAt(day: number): Conditions {
-    const { billed, billedMicros, sales, salesMicros } = this.market.read('', day);
-    const costPerPrice = this.priceUnit === 'thousand' ? 1 / 1000 : 1;
+    const { billed, sales, salesMicros } = this.market.read('', day);
     return {
       day,
       forecast: this.traffic.forecast(day),
-      costPerPrice,
-      clickMicros: billedMicros / billed || FIRST_BID_MICROS * costPerPrice,
+      ...this.usualCostAt(day),
       salesPerClick: sales / Math.max(1, billed),
       salesPerClickMicros: salesMicros / Math.max(1, billed),
     };
@@ -179,6 +190,12 @@ export class ListingsModel {
       .filter(({ impressions }) => impressions > 0)
       .map(({ qualities, ...sums }) => ({ quality: qualities / sums.impressions, ...sums }))
       .sort((one, other) => one.quality - other.quality);
+  }
+
+  private usualCostAt(day: number): Pick<Conditions, 'clickMicros' | 'costPerPrice'> {
+    const { billed, billedMicros } = this.market.read('', day);
+    const costPerPrice = this.priceUnit === 'thousand' ? 1 / 1000 : 1;
+    return { costPerPrice, clickMicros: billedMicros / billed || FIRST_BID_MICROS * costPerPrice };
   }
 
   private countShown(win: ListingWin, day: number): void {
@@ -199,6 +216,14 @@ export class ListingsModel {
       surplusMicros: campaign.settings.targetReturn ? -costMicros : 0,
     });
   }
+}
+
+/** The prior counts as one sale. */
+function meanSaleMicros(
+  { sales, salesMicros }: Record<'sales' | 'salesMicros', number>,
+  priorMicros: number,
+): number {
+  return (salesMicros + priorMicros) / (sales + 1);
 }
 
 function* newsOf(name: string, table: Map<string, number[]>, rowsMax: number): Generator<News> {

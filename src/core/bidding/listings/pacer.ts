@@ -1,3 +1,4 @@
+import { LIMITS } from '../../base/limits.js';
 import { AMOUNT_MAX_MICROS, toMicros } from '../../base/money.js';
 import type { Moment } from '../../campaigns/account.js';
 import type { Ad, LiveCampaign } from '../../campaigns/ad-index.js';
@@ -49,12 +50,11 @@ export class Pacer {
     const { plan, conditions, committedMicros } = pace;
     const spentMicros = campaign.spending.account.spentOnNanos(now.moment.day) / 1000;
     if (Math.max(spentMicros, committedMicros) >= plan.ceilingMicros) return undefined;
-    const capMicros =
-      plan.capMicros ??
-      priceMicros ??
-      Math.max(now.floorMicros, conditions.clickMicros / conditions.costPerPrice);
+    const usualMicros = Math.max(now.floorMicros, conditions.clickMicros / conditions.costPerPrice);
+    const capMicros = plan.capMicros ?? priceMicros ?? usualMicros;
     const { multiplier } = (now.arm?.isHoldout && pace.holdoutPlan) || plan;
-    const mostMicros = priceMicros ?? AMOUNT_MAX_MICROS;
+    const mostMicros =
+      priceMicros ?? Math.min(Math.ceil(LIMITS.unpricedBidMeansMax * usualMicros), AMOUNT_MAX_MICROS);
     return Math.min(mostMicros, Math.ceil(multiplier * Math.min(capMicros, mostMicros)));
   }
 

@@ -6,6 +6,7 @@ import { ListingsModel } from '../../../../src/core/bidding/listings/listings-mo
 import { campaignSums, type Conditions, planFor } from '../../../../src/core/bidding/listings/pacing.js';
 import { type Row, Sums } from '../../../../src/core/bidding/listings/sums.js';
 import { type Forecast, Traffic } from '../../../../src/core/bidding/listings/traffic.js';
+import { Account } from '../../../../src/core/campaigns/account.js';
 import { exchange, InProcess, scorePacing, START_DAY } from './support.js';
 
 const SMALL = {
@@ -120,6 +121,21 @@ describe('click rates', () => {
     );
   });
 
+  test('do not rise when a seller moves its ad to a better category', () => {
+    const names = ['hats', 'shoes'].flatMap((category) =>
+      [1, 2, 3, 4].map((item) => `${category}/a/${item}`),
+    );
+    const rates = learned(Object.fromEntries(names.map((name) => [name, name < 'i' ? 0.02 : 0.2])), () => 0);
+    const before = rates.qualityOf('a', 'hats/a/1', 'hats');
+    expect(rates.qualityOf('a', 'hats/a/1', 'shoes')).toBe(before);
+    for (let count = 0; count < 10; count++)
+      rates.countImpression({ category: 'shoes', bidder: 'a', item: 'hats/a/1', slot: 0, weight: 1 }, 0);
+    for (const row of unsharedOf(rates.ads)) rates.merge(row);
+    expect(rates.qualityOf('a', 'hats/a/1', 'shoes') / before).toBeCloseTo(1, 1);
+    Array.from(rates.fit(0));
+    expect(rates.qualityOf('a', 'hats/a/1', 'shoes') / before).toBeCloseTo(1, 1);
+  });
+
   test('count impressions where a market reports them, and wins where it does not', () => {
     const win: any = {
       campaign: { name: 'c', settings: {} },
@@ -141,6 +157,55 @@ describe('click rates', () => {
     };
     expect(rateWith(true)).toBeCloseTo(0.2, 2);
     expect(rateWith(false)).toBeCloseTo(0.1, 2);
+  });
+});
+
+describe('an ad with a target and no price', () => {
+  const campaignOf = (name: string, targetReturn: number): any => ({
+    name,
+    settings: { targetReturn },
+    startsAtMs: -Infinity,
+    endsAtMs: Infinity,
+    spending: { account: new Account(name) },
+  });
+
+  /** What a new campaign bids after another's 1,000 clicks at 0.50, and these sales. */
+  function bidAfter(sales: number[], targetReturn = 4) {
+    const [model, other] = [new ListingsModel('click'), campaignOf('other', 4)];
+    const win: any = { campaign: other, bidder: 'a', item: 'boot', slot: 0, weight: 1, costMicros: 5e5 };
+    for (let count = 0; count < 1000; count++) model.count('click', win, 0);
+    for (const sale of sales) {
+      exchange([model], 0);
+      model.countPurchase(other, 1e6 * sale, 0, 0);
+    }
+    exchange([model], 0);
+    const campaign = campaignOf('new', targetReturn);
+    const pattern = campaign.spending.account.forecast.pattern(0.03, 0);
+    const now = {
+      day: 0,
+      nowMs: 0,
+      floorMicros: 0,
+      moment: { day: 0, dayLeftMs: 864e5, forecastMs: 0, pattern },
+    };
+    return model.pacer.priceMicrosOf({ campaign } as any, now)! / 1e6;
+  }
+
+  test('bids little more after one absurd sale, even the first', () => {
+    const sales = Array<number>(50).fill(40);
+    expect(bidAfter(sales)).toBeCloseTo(0.5);
+    for (const forged of [
+      [...sales, 4e9],
+      [4e9, ...sales],
+    ])
+      expect(bidAfter(forged)).toBeLessThan(0.65);
+  });
+
+  test('learns of dear sales after a few', () => {
+    expect(bidAfter(Array<number>(50).fill(4000), 400)).toBeGreaterThan(0.48);
+  });
+
+  test('bids at most twenty times what clicks cost', () => {
+    expect(bidAfter([40], 1e-6)).toBe(10);
   });
 });
 
