@@ -1,9 +1,8 @@
 // Which ads bid in an auction and how much, and why the others do not.
-import { LIMITS } from '../base/limits.js';
 import { toMicros } from '../base/money.js';
 import type { PriceUnit } from '../billing/billing.js';
 import type { AdEntry, Obstacle } from '../formats/single-price/terms/ads.js';
-import { needsBestSet, slotsOf } from '../formats/single-price/terms/constraints.js';
+import { slotsOf } from '../formats/single-price/terms/constraints.js';
 import type { Auction } from '../formats/single-price/terms/request.js';
 import type { Moment } from './account.js';
 import type { Ad, AdIndex, LiveCampaign } from './ad-index.js';
@@ -70,26 +69,21 @@ interface Options {
 }
 
 export function entriesFor(auction: Auction, index: AdIndex, options: Options): Entry[] {
-  const { items, positions, slots = 1, bids } = auction;
+  const { items } = auction;
   const call = new Call(auction, options);
   const { ads, places } = index.search(auction);
   // In a loop of its own, so that the processor waits for many of these scattered reads at once.
   const ampleMicros = ads.map(({ campaign }) => call.ampleMicrosOf(campaign));
-  const entries = ads.map((ad, at) =>
+  return ads.map((ad, at) =>
     at < places.length
       ? call.entryOf(ad, 1000 * ampleMicros[at], places[at], items![places[at]].quality)
       : call.entryOf(ad, 1000 * ampleMicros[at], ad.item, undefined),
   );
-  const room = Math.min(
-    Math.max(LIMITS.adsPerAuctionMax, 2 * (items?.length ?? 0), 2 * (positions?.length ?? slots)),
-    (needsBestSet(auction) ? LIMITS.bestSetBidsMax : LIMITS.bidsPerAuctionMax) - bids.length,
-  );
-  return entries.length <= room ? entries : shortlist(entries, auction, call.winsEach, Math.max(0, room));
 }
 
 /** One auction's call for ads. A bidder must be able to pay for every win that it could have there. */
 class Call {
-  readonly winsEach: number;
+  private readonly winsEach: number;
   private readonly nanosPerMicro: number;
   private readonly leastNanos: number;
   /** Undefined if no ad may repeat its bid. */
@@ -174,23 +168,4 @@ function bidOf(
   if (offer !== priceMicros)
     pacedPercent = campaign.settings.targetReturn ? 100 : Math.ceil((100 * offer) / priceMicros!);
   return { campaign, item, offer, quality, pacedPercent };
-}
-
-/** The best by price times quality. A bidder's ads that could not all win come after everyone's that could. */
-function shortlist(entries: Entry[], { items }: Auction, winsEach: number, count: number): Entry[] {
-  const scores = Float64Array.from(entries, ({ item, offer, quality }) =>
-    typeof offer === 'string'
-      ? -1
-      : offer * (quality ?? (typeof item === 'number' ? items![item].quality : 1) ?? 1),
-  );
-  const counts = new Map<string, number>();
-  const [leading, others]: Entry[][] = [[], []];
-  for (const at of Uint32Array.from(entries.keys()).sort((one, other) => scores[other] - scores[one])) {
-    const { bidder } = entries[at].campaign;
-    const ahead = counts.get(bidder) ?? 0;
-    counts.set(bidder, ahead + 1);
-    (ahead < winsEach && scores[at] >= 0 ? leading : others).push(entries[at]);
-    if (leading.length >= count) break;
-  }
-  return [...leading, ...others].slice(0, count);
 }

@@ -4,11 +4,14 @@ import { type Billing, priceNanos, type PriceUnit, type Win } from '../../core/b
 import type { Account } from '../../core/campaigns/account.js';
 import { trafficOfClick, trafficOfWin } from '../../core/campaigns/click-forecast.js';
 import { entriesFor } from '../../core/campaigns/entries.js';
+import { type ClearingTerms, shortlist } from '../../core/campaigns/shortlist.js';
 import type { BaseRequest } from '../../core/contracts/format.js';
+import { learnedInForce, type Model } from '../../core/formats/single-price/format.js';
 import { callsForAds, storedJsonOf, withAds } from '../../core/formats/single-price/terms/ads.js';
 import type { Auction } from '../../core/formats/single-price/terms/request.js';
 import { andThen, type Awaitable } from '../../platform/runtime/awaitable.js';
 import type { AuctionHead } from '../journal/auction-records.js';
+import { ARM } from '../markets/arms.js';
 import type { Market, Terms } from '../markets/market.js';
 import { CampaignCache } from './campaign-cache.js';
 import { armOf, Listings } from './listings.js';
@@ -29,6 +32,18 @@ function weightOf({ quality = 1, position = 1 }: Win, { priceUnit }: Billing): n
   return priceUnit === 'click' ? quality * position : 1;
 }
 
+function clearingTermsOf(market: Market, sent: Auction, terms: Terms): ClearingTerms {
+  const { settings, secret } = market;
+  const { strength, quotedReserveMicros } = terms;
+  const model = (terms.arm === ARM.shadow ? null : terms.model) as Model | null;
+  return {
+    settings,
+    learned: () =>
+      learnedInForce(sent, { settings, model, strength, quotedReserveMicros, secret, nowMs: market.nowMs() }),
+    awaitsSignals: model !== null && terms.inferences !== undefined,
+  };
+}
+
 /** Lets campaigns bid in auctions, from memory alone. */
 @Injectable()
 export class CampaignBidding {
@@ -39,12 +54,7 @@ export class CampaignBidding {
   ) {}
 
   /** Returns the auction with the bids of the ads that it calls for. It changes no account. */
-  addBids<Given extends Sent>(
-    market: Market,
-    given: Given,
-    terms: Pick<Terms, 'arm'>,
-    takesNoRisk = false,
-  ): Given {
+  addBids<Given extends Sent>(market: Market, given: Given, terms: Terms, takesNoRisk = false): Given {
     const sent = given.request as Auction;
     if (!callsForAds(sent)) return given;
     const { priceUnit } = market.settings;
@@ -55,7 +65,7 @@ export class CampaignBidding {
     const own = this.cache.of(market.id);
     const moment = own.momentOf(market);
     const arm = armOf(market, terms.arm);
-    const entries = entriesFor(sent, own.ads, {
+    const matches = entriesFor(sent, own.ads, {
       bidder: this.listings.bidderFor(market, sent, moment, arm),
       terms: termsOf(market),
       moment,
@@ -63,6 +73,7 @@ export class CampaignBidding {
       // Where the clock stands still, a repeated bid would never grow old. The holdout has bids of its own.
       mayRepeat: !market.clock && !arm?.isHoldout,
     });
+    const entries = shortlist(matches, sent, clearingTermsOf(market, sent, terms));
     const campaignNumbers = entries
       .filter(({ offer }) => typeof offer === 'number')
       .map(({ campaign }) => campaign.number);

@@ -73,9 +73,11 @@ export class PreviewsController {
     const market = await this.markets.get(name);
     const sent = checkedRequest(market.format, body);
     const stored = (await this.finder.find(market, [sent.id])).get(sent.id);
+    // A model in service that cannot be opened must not stop a trial of another.
+    const terms = market.termsWith(ARM.model, market.loaded instanceof Problem ? null : market.loaded);
     const request =
       (stored && withStoredAds(sent, stored.request)) ??
-      this.campaigns.addBids(market, { request: sent, requestJson: '' }, { arm: ARM.model }).request;
+      this.campaigns.addBids(market, { request: sent, requestJson: '' }, terms).request;
     return whatIf(this.database, market, request, stored, query.model);
   }
 }

@@ -94,6 +94,15 @@ describe('auctions with ads', () => {
     expect(await winners({ query: 'clogs', items: [{ id: 'boot' }] })).toEqual(['acme', 'zeta']);
   });
 
+  test('sell the second slot, however many sellers bid for the item in the first', async () => {
+    const { path, sell } = await marketWith({});
+    const rows = Array.from({ length: 150 }, (_, at) => `c${at},s${at},boot,1,shoes`);
+    const file = ['campaign,bidder,item,price,category', ...rows, 'last,zeta,clog,0.5,shoes'].join('\n');
+    await server.send('POST', `${path}/campaigns`, file, { 'content-type': 'text/csv' });
+    const { winners } = await sell({ items: undefined, category: 'shoes', positions: [1, 0.5] });
+    expect(winners).toMatchObject([{ item: 'boot', payment: 1 }, { item: 'clog' }]);
+  });
+
   test('give every ad a reason, which its seller alone can read', async () => {
     const market = await marketWith({
       won: { ads: boot(2) },
@@ -130,6 +139,14 @@ describe('an OpenRTB imp that calls for ads', () => {
         { bidder: 'dsp', response: { id, seatbid: [{ bid: [{ id: 'b', impid: '1', price, adm: 'ad' }] }] } },
       ],
     });
+
+  test('is a retry whoever its user is', async () => {
+    const { path } = await marketWith({ acme: { ads: boot(2) } }, { priceUnit: 'thousand' });
+    const sellTo = (user?: string) =>
+      sell(path, 'one', 1, { ext: { outcry: { items: [{ id: 'boot' }], user } } });
+    const answer = await sellTo('ann');
+    expect([await sellTo('bob'), await sellTo()]).toEqual([answer, answer]);
+  });
 
   test('goes to the campaign or the bidder, at the price that the other sets', async () => {
     const market = await marketWith({ acme: { ads: boot(2), budget: 10 } }, { priceUnit: 'thousand' });
@@ -182,6 +199,24 @@ describe('a file of campaigns', () => {
         },
       ],
     });
+  });
+
+  test('is refused at the line that passes a limit', async () => {
+    const { path } = await marketWith({});
+    const detailOf = async (count: number, rowOf: (at: number) => string) => {
+      const rows = Array.from({ length: count }, (_, at) => rowOf(at));
+      return (await upload(path, ['campaign,item,price,keyword', ...rows], '?bidder=acme')).body.detail;
+    };
+    expect(await detailOf(500, (at) => `one,boot,1,word${at}`)).toContain(
+      'line 102: "boot" has more than 100 keywords',
+    );
+    expect(await detailOf(10_005, (at) => `one,item${at},1,word`)).toContain(
+      'line 10002: "one" has more than 10000 ads',
+    );
+    expect(await detailOf(1001, (at) => `c${at},boot,1,word`)).toContain(
+      'acme would have more than 1000 ads for the item boot',
+    );
+    expect(await detailOf(500, () => 'one,boot,1,word')).toBeUndefined();
   });
 
   test('is refused whole, with the line at fault', async () => {
@@ -284,6 +319,26 @@ describe('budgets', () => {
     const [first] = (await market.sell({ impressions: 1.5 })).winners;
     expect(await market.send('impression', first)).toBe('0.003');
     expect(await market.reasons(await market.sell({ impressions: 1.5 }))).toEqual({ acme: 'budget-spent' });
+  });
+
+  test.each(['click', 'sale'])('a balance gets back only what it paid, for a %s', async (priceUnit) => {
+    const market = await marketWith({ acme: { ads: boot(1) } }, { floor: 1, priceUnit });
+    const win = async () => (await market.sell()).winners[0];
+    const balance = async () => (await market.get('balances/acme')).balance;
+    const [invoiced, late] = [await win(), await win()];
+    await market.send('click', invoiced);
+    await market.post('balances/acme/top-ups', { id: 't', amount: 10 });
+    const prepaid = await win();
+    for (const one of [late, prepaid]) await market.send('click', one);
+    // A click is charged when it comes, and a sale with its auction.
+    const left = priceUnit === 'click' ? 8 : 9;
+    expect(await market.send('refund', invoiced, { amount: 0.25 })).toBe('-0.25');
+    expect(await market.send('void', invoiced)).toBe('-0.75');
+    expect(await balance()).toBe(`${left}`);
+    await market.send('refund', prepaid, { amount: 0.25 });
+    expect(await balance()).toBe(`${left}.25`);
+    for (const one of [late, prepaid]) await market.send('void', one);
+    expect([await balance(), (await market.get('campaigns/acme')).spent]).toEqual(['10', '0']);
   });
 
   test("a balance stops all of its bidder's campaigns, and a repeated top-up adds nothing", async () => {

@@ -32,7 +32,7 @@ import {
 } from './terms/request.js';
 import { ReserveRule, softened } from './terms/rules.js';
 
-type Model = SinglePriceModel & WithFloors;
+export type Model = SinglePriceModel & WithFloors;
 type Context = ClearingContext<Settings, Model, Float64Array>;
 
 function learnedFor(auction: Omit<Auction, 'bids'>, context: Context): Learned | null {
@@ -52,7 +52,7 @@ function learnedFor(auction: Omit<Auction, 'bids'>, context: Context): Learned |
 }
 
 /** A first-price floor earns only from bidders who answer it. One that they were not told could only lose sales. */
-function learnedInForce(auction: Auction, context: Context): Learned | null {
+export function learnedInForce(auction: Auction, context: Context): Learned | null {
   const learned = learnedFor(auction, context);
   if (learned?.lottery === undefined) return learned;
   const toldMicros =

@@ -1,4 +1,4 @@
-import { groupLimitOf, slotsOf } from '../terms/constraints.js';
+import { groupLimitOf, groupOfItem, slotsOf } from '../terms/constraints.js';
 import {
   areRivals,
   type Award,
@@ -24,6 +24,13 @@ interface Counted {
   slots: Counter;
 }
 
+/** A bid that takes a slot, with the arguments of `awardPast`. */
+interface Contest {
+  winner: RankedBid;
+  rivals: RankedBid[];
+  isOusted: boolean;
+}
+
 function fits({ bidder, group, slots }: Counted): boolean {
   return slots.winsLeft > 0 && bidder.winsLeft > 0 && group.winsLeft > 0;
 }
@@ -42,7 +49,29 @@ export function awardByRank(rankedBids: RankedBid[], auction: Auction): Award[] 
   const slots = slotsOf(auction);
   const isPlain = auction.groupLimits === undefined && (auction.winsPerBidder ?? 1) === 1;
   if (slots === 1 || (isPlain && slots <= FEW_SLOTS_MAX)) return awardFewSlots(rankedBids, slots, auction);
-  const order = new RankOrder(rankedBids, auction);
+  const awards: Award[] = [];
+  for (const { winner, rivals, isOusted } of contestsIn(new RankOrder(rankedBids, auction)))
+    if (meetsReserve(winner)) awards.push(awardPast(winner, awards.length, rivals, isOusted, auction));
+  return awards;
+}
+
+/**
+ * The bids that take a slot or set a threshold. Leaving out any of the others changes no award, and nor does adding a
+ * bid that weighs less than `lowestWeight`.
+ */
+export function decisiveByRank(
+  rankedBids: RankedBid[],
+  auction: Auction,
+): { decisive: Set<RankedBid>; lowestWeight: number } {
+  const contests = contestsIn(new RankOrder(rankedBids, auction));
+  const decisive = new Set(contests.map(({ winner }) => winner));
+  for (const { rivals } of contests) for (const rival of rivals) decisive.add(rival);
+  const isFull = contests.length === slotsOf(auction) && contests.every(({ isOusted }) => isOusted);
+  const lowestWeight = isFull ? Math.min(...contests.map(({ rivals }) => rivals.at(-1)!.weight)) : -Infinity;
+  return { decisive, lowestWeight };
+}
+
+function contestsIn(order: RankOrder): Contest[] {
   const winners: number[] = [];
   for (let rank = 0; rank < order.length && order.slots.winsLeft > 0; rank++) {
     if (!fits(order.at(rank))) continue;
@@ -50,13 +79,11 @@ export function awardByRank(rankedBids: RankedBid[], auction: Auction): Award[] 
     winners.push(rank);
   }
   for (const rank of winners) count(order.at(rank), -1);
-  const awards: Award[] = [];
-  for (let place = 0; place < winners.length; place++) {
-    const winner = order.at(winners[place]);
-    if (meetsReserve(winner.ranked)) awards.push(awardAt(place, awards.length, winners, order));
-    count(winner, 1);
-  }
-  return awards;
+  return winners.map((rank, place) => {
+    const contest = contestAt(place, winners, order);
+    count(order.at(rank), 1);
+    return contest;
+  });
 }
 
 /** For a loser, the step past the first bid whose win left no room for it. There is none if it always had room. */
@@ -106,10 +133,10 @@ function meetsReserve(ranked: RankedBid): boolean {
 }
 
 /**
- * Finds a winner's thresholds by letting rivals pass it one by one, until it no longer fits. The counters must
- * hold the winners ranked above it, and are restored. The same bidder's other bids never set its price.
+ * Finds the rivals that set a winner's thresholds by letting them pass it one by one, until it no longer fits.
+ * The counters must hold the winners ranked above it, and are restored. The same bidder's other bids never set its price.
  */
-function awardAt(place: number, slot: number, winners: number[], order: RankOrder): Award {
+function contestAt(place: number, winners: number[], order: RankOrder): Contest {
   const winner = order.at(winners[place]);
   const taken: Counted[] = [];
   for (let later = place + 1; winner.bidder.winsLeft > 1 && later < winners.length; later++) {
@@ -128,7 +155,7 @@ function awardAt(place: number, slot: number, winners: number[], order: RankOrde
   }
   const isOusted = !fits(winner);
   for (const counted of taken) count(counted, -1);
-  return awardPast(winner.ranked, slot, rivals, isOusted, order.auction);
+  return { winner: winner.ranked, rivals, isOusted };
 }
 
 /** `rivals` would pass the winner in this order as its bid fell. If it `isOusted`, the last leaves it nothing. */
@@ -188,11 +215,13 @@ class RankOrder {
 
   counted(ranked: RankedBid): Counted {
     const { auction, slots } = this;
-    const limit = groupLimitOf(ranked.bid, auction);
+    // An item wins once. Ads that are only being shortlisted have not been given its group.
+    const { item, group: name = item === undefined ? undefined : groupOfItem(item) } = ranked.bid;
+    const limit = item === undefined ? groupLimitOf(ranked.bid, auction) : 1;
     const bidder = counterIn(this.bidders, competitorOf(ranked.bid), auction.winsPerBidder ?? 1);
     const group =
-      ranked.bid.group !== undefined && limit < slotsOf(auction)
-        ? counterIn((this.groups ??= new Map()), ranked.bid.group, limit)
+      name !== undefined && limit < slotsOf(auction)
+        ? counterIn((this.groups ??= new Map()), name, limit)
         : { winsLeft: 1 };
     return { ranked, bidder, group, slots };
   }

@@ -3,6 +3,7 @@ import { getOrCreate } from '../../../base/groups.js';
 import { fromMicros } from '../../../base/money.js';
 import { invalid } from '../../../base/problem.js';
 import type { BaseRequest, IdleAd } from '../../../contracts/format.js';
+import { groupOfItem } from './constraints.js';
 import type { Auction, Bid } from './request.js';
 
 /** Why an ad made no bid. */
@@ -67,39 +68,48 @@ export function checkCallForAds(auction: Partial<Auction>): void {
   auction.bids ??= [];
 }
 
+/** An ad's bid at a price. */
+export function bidOfAd(sent: Auction, entry: AdEntry, priceMicros: number): Bid {
+  const { campaign, pacedPercent } = entry;
+  return {
+    bidder: campaign.bidder,
+    campaign: campaign.name,
+    item: itemOf(sent, entry),
+    price: fromMicros(priceMicros),
+    quality: qualityOfAd(sent, entry),
+    pacing: pacedPercent && pacedPercent / 100,
+  };
+}
+
+export function qualityOfAd({ items }: Auction, { item, quality }: AdEntry): number | undefined {
+  return quality ?? (typeof item === 'number' ? items![item].quality : undefined);
+}
+
+function itemOf({ items }: Auction, { item }: AdEntry): string {
+  return typeof item === 'number' ? items![item].id : item;
+}
+
 /** The auction with the ads' bids after those that were sent. An item that several ads are for wins at most once. */
 export function withAds(sent: Auction, entries: readonly AdEntry[]): Auction {
   const auction: Auction & { idleAds: IdleAd[] } = { ...sent, bids: [...sent.bids], idleAds: [] };
   const firstBids: Bid[] = [];
   const unlistedPlaces = new Map<string, number>();
-  for (const {
-    campaign: { bidder, name: campaign },
-    item: placeOrItem,
-    offer,
-    quality: ownQuality,
-    pacedPercent,
-  } of entries) {
-    const listed = typeof placeOrItem === 'number' ? sent.items![placeOrItem] : undefined;
-    const item = listed?.id ?? (placeOrItem as string);
+  for (const entry of entries) {
+    const { campaign, offer } = entry;
+    const item = itemOf(sent, entry);
     if (typeof offer === 'string') {
-      auction.idleAds.push({ bidder, campaign, item, reason: offer });
+      auction.idleAds.push({ bidder: campaign.bidder, campaign: campaign.name, item, reason: offer });
       continue;
     }
-    const bid: Bid = {
-      bidder,
-      campaign,
-      item,
-      price: fromMicros(offer),
-      quality: ownQuality ?? listed?.quality,
-      pacing: pacedPercent && pacedPercent / 100,
-    };
+    const bid = bidOfAd(sent, entry, offer);
     auction.bids.push(bid);
-    const place = listed
-      ? (placeOrItem as number)
-      : getOrCreate(unlistedPlaces, item, () => (sent.items?.length ?? 0) + unlistedPlaces.size);
+    const place =
+      typeof entry.item === 'number'
+        ? entry.item
+        : getOrCreate(unlistedPlaces, item, () => (sent.items?.length ?? 0) + unlistedPlaces.size);
     const first = (firstBids[place] ??= bid);
     if (first === bid) continue;
-    bid.group = first.group = `item ${item}`;
+    bid.group = first.group = groupOfItem(item);
     if (auction.groupLimits === sent.groupLimits) auction.groupLimits = { ...sent.groupLimits };
     auction.groupLimits![bid.group] = 1;
   }

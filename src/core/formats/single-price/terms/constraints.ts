@@ -11,6 +11,11 @@ export function slotsOf(auction: Auction): number {
   return auction.positions?.length ?? auction.slots ?? (needsBestSet(auction) ? Infinity : 1);
 }
 
+/** The group of all the ads for an item. */
+export function groupOfItem(item: string): string {
+  return `item ${item}`;
+}
+
 export function groupLimitOf({ group }: Pick<Bid, 'group'>, { groupLimits }: Auction): number {
   return groupLimits && group !== undefined && Object.hasOwn(groupLimits, group)
     ? groupLimits[group]

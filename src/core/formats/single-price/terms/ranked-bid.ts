@@ -86,7 +86,10 @@ export function compareTied(first: Bid, second: Bid, auctionId: string): number 
   return tieRank(auctionId, one) - tieRank(auctionId, other) || (one < other ? -1 : 1);
 }
 
-function identityOf({ id, group, size, quality, signal, floor, pricing, price }: Bid): string {
+/** An ad's group depends on which other ads were kept, so it must not break a tie. */
+function identityOf(bid: Bid): string {
+  if (bid.campaign !== undefined) return `${bid.item}\n${bid.campaign}`;
+  const { id, group, size, quality, signal, floor, pricing, price } = bid;
   return [id, group, size, quality, signal, floor, pricing, price].join('\n');
 }
 
