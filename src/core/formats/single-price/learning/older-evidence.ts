@@ -1,15 +1,16 @@
-// Decides what becomes of the auctions from before a change of prices, by two-fold cross-validation on those after it.
+// Decides what becomes of the auctions from before a change of prices, by two-fold cross-validation on a mixture of two
+// futures: that the change lasts, and that the old prices return.
 import { AMOUNT_MAX_MICROS } from '../../../base/money.js';
 import { mean } from '../../../base/statistics.js';
 import { joinGains, leads } from '../../../learning/gate.js';
 import { filterAuctions, type Samples, sliceAuctions } from '../../../samples/table.js';
 import { auctionsOf } from '../model/replay.js';
 import { BID_COLUMN, cell } from '../terms/columns.js';
-import type { Settings } from '../terms/request.js';
-import { bidsOf, gather, indicesWhere, pricesOf, thinBids } from './bids.js';
-import { fairSamples, gainsOf, isCensored, newestAuctions } from './evidence.js';
+import type { Auction, Settings } from '../terms/request.js';
+import { bidsOf, evenDraw, gather, indicesWhere, pricesOf, thinBids } from './bids.js';
+import { fairSamples, firstOfNewest, gainsOf, isCensored, newestAuctions } from './evidence.js';
 import { hiddenFall, type Period } from './hidden-fall.js';
-import { lastChange } from './residuals.js';
+import { lastChange, outlookAfter } from './residuals.js';
 import { placeOf, valueAt } from './signal-grid.js';
 import { fitValues, optimalAuction, type Values } from './values.js';
 
@@ -49,6 +50,13 @@ interface History {
   residuals: Float64Array;
 }
 
+interface Fold {
+  /** The held-out auctions, as they were: those since the change, and then any from before it. */
+  sides: Auction[][];
+  /** 1 for their rows in the whole log. */
+  isHeldOut: Uint8Array;
+}
+
 /** `change` is the first auction at the present prices. */
 export function evidenceAcross(history: History, change: number, settings: Settings): Evidence {
   const { samples, values } = history;
@@ -61,37 +69,85 @@ export function evidenceAcross(history: History, change: number, settings: Setti
     const fallen = 2 * openCount < heldOut.auctionCount && restateHiddenFall(history, change);
     return fallen ? { olderAuctions: 'restated', samples: fallen, wasFallHidden: true } : dropped;
   }
-  const inPresentPrices = restate(history, change);
+  const { returnChance, isLarge } = outlookAfter(samples, history.residuals, change);
+  // A model between prices that lie far apart suits neither, so a large change is followed in full where that is safe.
+  const oldShare = isLarge ? 0 : returnChance;
+  const inPresentPrices = restate(history, change, oldShare);
   if (!inPresentPrices) return dropped;
   const restated: Evidence = { olderAuctions: 'restated', samples: inPresentPrices };
-  const kept: Evidence[] = [{ olderAuctions: 'kept', samples }];
-  const recent = change - RECENT_MULTIPLE * sinceCount;
-  if (recent > 0) kept.push({ olderAuctions: 'partly kept', samples: sliceAuctions(samples, recent) });
+  const keeping = (multiple: number): Evidence => {
+    const first = Math.max(0, change - Math.round(multiple * sinceCount));
+    const olderAuctions = first === 0 ? 'kept' : first === change ? 'dropped' : 'partly kept';
+    return { olderAuctions, samples: sliceAuctions(samples, first) };
+  };
+  const kept = (RECENT_MULTIPLE * sinceCount < change ? [Infinity, RECENT_MULTIPLE] : [Infinity]).map(
+    keeping,
+  );
+  const least = [...new Set([returnChance, oldShare])].map((share) => keeping(share / (1 - share)));
   const keepsFirst =
     values.signalled.roundPrices.share > ROUND_SHARE_MIN && sinceCount >= TELLING_AUCTIONS_MIN;
-  const choices = keepsFirst ? [...kept, restated, dropped] : [restated, ...kept, dropped];
-  const gains = choices.map((choice) => heldOutGains(choice.samples, heldOut.auctionCount, settings));
-  const best = gains.reduce((most, own) => (mean(own) > mean(most) ? own : most));
+  const choices = keepsFirst ? [...kept, restated, ...least] : [restated, ...kept, ...least];
+  const folds = foldsOf(samples, change, returnChance > 0);
+  const gains = choices.map((choice) => heldOutGains(choice.samples, folds, settings));
   const standardErrors = sinceCount < TELLING_AUCTIONS_MIN ? STANDARD_ERRORS_ON_FEW : STANDARD_ERRORS;
-  return choices[gains.findIndex((own) => !leads(best, own, standardErrors))];
+  const unbeatenAt = (chance: number): Evidence[] => {
+    const scores = gains.map((sides) => expectedGains(sides, chance));
+    const best = scores.reduce((most, own) => (mean(own) > mean(most) ? own : most));
+    return choices.filter((_, at) => !leads(best, scores[at], standardErrors));
+  };
+  // Where no choice serves both, the safe one that keeps least follows the change furthest.
+  const safe = unbeatenAt(returnChance);
+  return unbeatenAt(oldShare).find((choice) => safe.includes(choice)) ?? safe[safe.length - 1];
 }
 
-/** Each half of the newest auctions, under the optimal auction for all the other bids. */
-function heldOutGains(samples: Samples, heldOutCount: number, settings: Settings): Float64Array {
-  const { starts, auctionCount } = samples;
-  const bounds = [heldOutCount, heldOutCount >> 1, 0].map((back) => auctionCount - back);
-  return joinGains(
-    [0, 1].map((half) => {
-      const [from, to] = [bounds[half], bounds[half + 1]];
-      const others = bidsOf(samples, (row) => Number(row < starts[from] || row >= starts[to]));
-      const model = optimalAuction(fitValues(thinBids(others, TRAINING_BIDS_MAX)));
-      return gainsOf(auctionsOf(fairSamples(sliceAuctions(samples, from, to))), model, settings);
-    }),
-  );
+/** Each fold has half of the newest auctions since the change and, if prices may return, half of those before it. */
+function foldsOf(samples: Samples, change: number, mayReturn: boolean): Fold[] {
+  const { starts, auctionCount, rowCount } = samples;
+  const first = Math.max(change, firstOfNewest(samples, HELD_OUT_BIDS_MAX));
+  const middle = auctionCount - ((auctionCount - first) >> 1);
+  return [0, 1].map((half) => {
+    const isHeldOut = new Uint8Array(rowCount);
+    const holdOut = (from: number, to: number, step: number): Auction[] => {
+      for (let auction = from; auction < to; auction += step)
+        isHeldOut.fill(1, starts[auction], starts[auction + 1]);
+      const held = filterAuctions(sliceAuctions(samples, from, to), (_, at) => at % step === 0);
+      return [...auctionsOf(fairSamples(held))];
+    };
+    const sides = [half === 0 ? holdOut(first, middle, 1) : holdOut(middle, auctionCount, 1)];
+    // Older auctions alternate, so that a choice that keeps only the newest of them has some in both folds.
+    if (mayReturn) sides.push(holdOut(firstOfNewest(samples, HELD_OUT_BIDS_MAX, change) + half, change, 2));
+    return { sides, isHeldOut };
+  });
 }
 
-/** Multiplies each earlier period's prices by the ratio of the present level to its own, as a price index does. */
-function restate({ samples, values, residuals }: History, change: number): Samples | undefined {
+/** For each side of the change, what its held-out auctions gain under the optimal auction for the bids outside their fold. */
+function heldOutGains(samples: Samples, folds: Fold[], settings: Settings): Float64Array[] {
+  const byFold = folds.map(({ sides, isHeldOut }) => {
+    const others = bidsOf(samples, (row) => 1 - isHeldOut[isHeldOut.length - samples.rowCount + row]);
+    const model = optimalAuction(fitValues(thinBids(others, TRAINING_BIDS_MAX)));
+    return sides.map((auctions) => gainsOf(auctions, model, settings));
+  });
+  return byFold[0].map((_, side) => joinGains(byFold.map((sides) => sides[side])));
+}
+
+/** What each held-out auction adds to the expected gain of a later one. */
+function expectedGains([since, before]: Float64Array[], returnChance: number): Float64Array {
+  if (returnChance === 0) return since;
+  return joinGains([
+    since.map((gain) => (gain * (1 - returnChance)) / since.length),
+    before.map((gain) => (gain * returnChance) / before.length),
+  ]);
+}
+
+/**
+ * Multiplies each earlier period's prices by the ratio of the present level to its own, as a price index does. An even
+ * sample of auctions stays as it was, `oldShare` of the result, to stand for a return of the old prices.
+ */
+function restate(
+  { samples, values, residuals }: History,
+  change: number,
+  oldShare: number,
+): Samples | undefined {
   const { starts } = samples;
   const present = logLevelOf(sliceAuctions(samples, change), values);
   const factors = new Float64Array(samples.rowCount).fill(1);
@@ -103,6 +159,10 @@ function restate({ samples, values, residuals }: History, change: number): Sampl
     factors.fill(factor, starts[from], starts[first]);
     first = from;
   }
+  const unchangedShare = (oldShare * (samples.auctionCount - first)) / (change - first);
+  // The square keeps this draw apart from the one that thins bids.
+  for (let auction = first; auction < change; auction++)
+    if (evenDraw(auction * auction) < unchangedShare) factors.fill(1, starts[auction], starts[auction + 1]);
   return first === change ? undefined : sliceAuctions(multiplied(samples, factors), first);
 }
 

@@ -1,7 +1,7 @@
 // Checks a value model on its residuals (the probability integral transform): intraclass correlation within auctions,
 // and change points over time by binary segmentation.
 import type { Samples } from '../../../samples/table.js';
-import { estimateMean, quantile, runningTotals, sum } from '../../../base/statistics.js';
+import { estimateMean, mean, quantile, runningTotals, sum } from '../../../base/statistics.js';
 import { BID_COLUMN, cell } from '../terms/columns.js';
 import { censoringFloor, evenDraw, gather, indicesWhere, pricesOf } from './bids.js';
 import { placeOf } from './signal-grid.js';
@@ -24,6 +24,8 @@ const USUAL_SWINGS_MIN = 4;
 const PRECEDENT_SHARE = 0.6;
 /** A larger move in the mean rank of bids is followed even so, since reserves that missed it would stop most sales. */
 const PASSING_CHANGE_MAX = 0.2;
+/** The odds that a change lasts start even, and grow by this much as it matches the length of the log before it. */
+const LASTING_ODDS_GROWTH = 8;
 /** Fewer auctions with rival bids give no usable standard error. */
 const CONTESTED_AUCTIONS_MIN = 10;
 /** A long log makes any correlation significant, but one this small hardly moves the best reserve. */
@@ -88,11 +90,11 @@ export function correlationOf(
     (auction) =>
       (totals[auction] ** 2 - squares[auction]) / (counts[auction] * (counts[auction] - 1) * variance),
   );
-  const { mean, standardError } = estimateMean(products);
+  const { mean: correlation, standardError } = estimateMean(products);
   const isClear =
     products.length >= CONTESTED_AUCTIONS_MIN &&
-    mean > Math.max(CORRELATION_HARMLESS, CORRELATION_STANDARD_ERRORS * standardError);
-  return { correlation: mean, isClear };
+    correlation > Math.max(CORRELATION_HARMLESS, CORRELATION_STANDARD_ERRORS * standardError);
+  return { correlation, isClear };
 }
 
 /** The first auction since prices last moved for good, or 0. */
@@ -106,6 +108,28 @@ export function lastChange(samples: Samples, residuals: Float64Array): number {
   const told = indicesWhere(samples.auctionCount, (auction) => cell(floors, samples.starts[auction], 0) > 0);
   const silences = gather(told, (auction) => Number(counts[auction] === 0));
   return Math.max(moved, told[lastStep(silences, (step) => step > SILENCE_RISE_MIN)] ?? 0);
+}
+
+/**
+ * The chance that prices go back to what they were before `change`. A large fall is taken to last, but no rise is, since
+ * a reserve that is too high loses the whole sale.
+ */
+export function outlookAfter(
+  { starts, auctionCount }: Samples,
+  residuals: Float64Array,
+  change: number,
+): { returnChance: number; isLarge: boolean } {
+  const move =
+    meanResidual(residuals.subarray(starts[change])) - meanResidual(residuals.subarray(0, starts[change]));
+  const lastingOdds = 1 + (LASTING_ODDS_GROWTH * (auctionCount - change)) / change;
+  return {
+    returnChance: move > -PASSING_CHANGE_MAX ? 1 / (1 + lastingOdds) : 0,
+    isLarge: Math.abs(move) >= PASSING_CHANGE_MAX,
+  };
+}
+
+export function meanResidual(residuals: Float64Array): number {
+  return mean(residuals.filter((residual) => !Number.isNaN(residual)));
 }
 
 /** Where the level of a series last made a step that matters, or -1. Swings like those before it do not count. */
@@ -128,7 +152,11 @@ function lastStep(series: Float64Array, matters: (step: number) => boolean): num
     const isPassing =
       Math.abs(change) < PASSING_CHANGE_MAX &&
       widestExcursion(meanOf, at, series.length - at) > PRECEDENT_SHARE * Math.abs(change);
-    return matters(step) && !isPassing && Math.abs(change) > Math.max(CHANGE_MIN, USUAL_SWINGS_MIN * quantile(swings, 0.5));
+    return (
+      matters(step) &&
+      !isPassing &&
+      Math.abs(change) > Math.max(CHANGE_MIN, USUAL_SWINGS_MIN * quantile(swings, 0.5))
+    );
   };
   return cuts.findLast(isLasting) ?? -1;
 }

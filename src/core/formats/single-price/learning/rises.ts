@@ -1,7 +1,7 @@
 // A rise of prices that is not real stops all sales. So traffic can show one that looks absurd, and no file can overrule traffic.
-import { mean } from '../../../base/statistics.js';
 import { COLUMN, type Samples } from '../../../samples/table.js';
 import { pricesOf } from './bids.js';
+import { meanResidual } from './residuals.js';
 
 /** A rise is real once auctions with nothing but absurd bids outnumber the others since by this many. */
 const ABSURD_AUCTIONS_MIN = 100;
@@ -31,12 +31,11 @@ export function isRiseInFiles(samples: Samples, residuals: Float64Array, change:
   if (!traffic) return false;
   const countOfTraffic = (from: number, to: number): number =>
     samples.starts.subarray(from, to).filter((_, at) => isTraffic(samples, from + at)).length;
-  const levelOf = (own: Float64Array): number => mean(own.filter((residual) => !Number.isNaN(residual)));
   const row = samples.starts[change];
   return (
     2 * countOfTraffic(Math.max(0, change - AUCTIONS_EXAMINED), change) > AUCTIONS_EXAMINED &&
     countOfTraffic(change, samples.auctionCount) < AUCTIONS_EXAMINED / 2 &&
-    levelOf(residuals.subarray(row).filter((_, at) => traffic[row + at] !== 1)) >
-      levelOf(residuals.subarray(0, row))
+    meanResidual(residuals.subarray(row).filter((_, at) => traffic[row + at] !== 1)) >
+      meanResidual(residuals.subarray(0, row))
   );
 }

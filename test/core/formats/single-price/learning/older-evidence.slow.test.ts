@@ -49,14 +49,46 @@ test.each([0.5, 2])(
   },
 );
 
-test('older auctions give way when bids have taken another shape', async () => {
-  const random = seededRandom(2);
-  const before = Array.from({ length: 4000 }, () => [{ price: Math.exp(randomNormal(random)) }]);
-  const since = Array.from({ length: 400 }, () => [{ price: 2 + 0.2 * random() }]);
-  const { served, notes } = await learn([...before, ...since]);
-  expect(notes.auctionsUsed).toBeLessThan(1500);
-  expect(reserveOf(served, NaN)).toBeCloseTo(2, 1);
+test.each([0.75, 1.3])(
+  'a late move to %d times the prices is followed with room for a return',
+  async (level) => {
+    const single = (random: Random, count: number, at: number) =>
+      lots(random, count, at).map(([bid]) => [bid]);
+    const random = seededRandom(5);
+    const before = single(random, 4000, 1);
+    const [steady, moved] = [await learn(before), await learn([...before, ...single(random, 400, level)])];
+    const shareOfSteady = async (at: number) => {
+      const later = single(seededRandom(99), 20_000, at);
+      return (await revenueOn(later, moved.served)) / (await revenueOn(later, steady.served));
+    };
+    expect(await shareOfSteady(level)).toBeGreaterThan(1.02);
+    // A model for the new prices alone would lose 8% to 13% here.
+    expect(await shareOfSteady(1)).toBeGreaterThan(0.935);
+  },
+);
+
+test('a boom does not lift reserves over an appraisal that every bid meets', async () => {
+  const random = seededRandom(6);
+  const sales = (count: number, markup: number) =>
+    Array.from({ length: count }, () => {
+      const signal = 10 + 90 * random();
+      return [{ signal, price: signal * (1 + markup * Math.exp(0.6 * randomNormal(random))) }];
+    });
+  const { served, notes } = await learn([...sales(850, 0.1), ...sales(150, 0.6)]);
+  expect(notes.auctionsBeforePricesChanged).toBeCloseTo(850, -2);
+  expect(reserveOf(served, 50) / 50).toBeLessThan(1.1);
 });
+
+test.each([0.4, 2])(
+  'older auctions give way when bids have taken another shape, from %d up',
+  async (lowest) => {
+    const random = seededRandom(2);
+    const before = Array.from({ length: 4000 }, () => [{ price: Math.exp(randomNormal(random)) }]);
+    const since = Array.from({ length: 400 }, () => [{ price: lowest * (1 + 0.1 * random()) }]);
+    const { served } = await learn([...before, ...since]);
+    expect(Math.abs(reserveOf(served, NaN) / lowest - 1)).toBeLessThan(0.02);
+  },
+);
 
 test('a late rise is followed only if no earlier one like it has passed', async () => {
   const changeIn = async (levels: number[]) => {
