@@ -196,7 +196,10 @@ it('gives a loser the price from which it would have won, as bisection finds it'
     if (losers.length === 0) return;
     const { bid, minToWin } = losers[Number(market.auction.id) % losers.length];
     let [losing, winning] = [-1, 2 ** 34];
-    if (clicksAt(market, bid!, winning) === 0) return void expect(minToWin).toBeUndefined();
+    if (clicksAt(market, bid!, winning) === 0) {
+      expect(minToWin).toBeUndefined();
+      return;
+    }
     while (winning - losing > 1) {
       const middle = Math.floor((losing + winning) / 2);
       if (clicksAt(market, bid!, middle) > 0) winning = middle;
