@@ -26,7 +26,7 @@ export const BACKGROUNDS: Background[] = DAILY_NOISES.flatMap((dailyNoise) =>
 );
 
 /** Prior standard deviations: of the level, and of the elasticities to traffic and signals. */
-const PRIOR = { level: 2,  traffic: 0.5, signal: 0.7 };
+const PRIOR = { level: 2, traffic: 0.5, signal: 0.7 };
 const WEEK_DAYS = 7;
 
 /** A day as the filter reads it. */
@@ -70,7 +70,13 @@ export interface Whitened {
 
 /** Generalised least squares by a Kalman filter. The columns share its gains, so more of them cost little. */
 export function whiten(design: DesignRow[], columns: number[][], background: Background): Whitened {
-  const spreads = [PRIOR.level, background.dailyTrend, PRIOR.traffic, PRIOR.signal, ...Array<number>(WEEK_DAYS).fill(background.weeklyShape)];
+  const spreads = [
+    PRIOR.level,
+    background.dailyTrend,
+    PRIOR.traffic,
+    PRIOR.signal,
+    ...Array<number>(WEEK_DAYS).fill(background.weeklyShape),
+  ];
   const size = spreads.length;
   const covariance = new Float64Array(size * size);
   spreads.forEach((spread, at) => (covariance[at * size + at] = spread ** 2));
