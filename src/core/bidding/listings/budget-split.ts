@@ -55,7 +55,7 @@ export class BudgetSplit {
     day: number,
   ): HoldoutPlan {
     const priorMicros = (PRIOR_WINS * usual.expectedMicros) / usual.wins || 1;
-    const shareMicros = budgetMicros * this.groups.read('', day).days || 0;
+    const shareMicros = budgetMicros === Infinity ? Infinity : budgetMicros * this.groups.read('', day).days;
     const fullMicros = this.campaigns.read(campaign, day).fullMicros + priorMicros / multiplier ** ELASTICITY;
     const own = Math.min(1, ((shareMicros + priorMicros) / fullMicros) ** (1 / ELASTICITY));
     const clickMicros = usual.expectedMicros / usual.expectedClicks;
