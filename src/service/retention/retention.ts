@@ -56,7 +56,7 @@ const DELETE_UNUSED = `
       LIMIT ${BATCH_ROWS} FOR UPDATE SKIP LOCKED) RETURNING 1),
     jobs_gone AS (DELETE FROM jobs WHERE id IN (
       SELECT id FROM jobs j WHERE market_id = $1 AND finished_at < $2 AND (kind <> 'audit' OR requested_by = 'schedule')
-        AND EXISTS (SELECT FROM jobs WHERE (market_id, kind) = ($1, j.kind) AND created_at >= j.created_at AND queued_at > j.queued_at)
+        AND EXISTS (SELECT FROM jobs WHERE (market_id, kind) = ($1, j.kind) AND created_at >= j.created_at AND (queued_at, id) > (j.queued_at, j.id))
       LIMIT ${BATCH_ROWS} FOR UPDATE SKIP LOCKED) RETURNING 1)
   SELECT greatest((SELECT count(*) FROM models_gone), (SELECT count(*) FROM jobs_gone))::int AS rows`;
 

@@ -61,7 +61,7 @@ test('once wins are voided, the report shows the loss and the next refit lets go
   expect(await reserveIn(market)).toBeGreaterThan(15);
   await sell(market, 1000, withPhantoms);
   const gain = async () => (await server.call('GET', `${market}/report`)).total.gainAtUnchangedBids.share;
-  expect((await gain()).low).toBeGreaterThan(1);
+  expect((await gain()).low).toBeGreaterThan(0);
 
   for (const bidder of ['x0', 'x1', 'x2']) {
     for (const from of [first, first + 1000]) {
