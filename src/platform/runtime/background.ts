@@ -54,3 +54,13 @@ export function coalesced<Result>(work: () => Promise<Result>): () => Promise<Re
   };
   return () => (next ??= current.then(start, start));
 }
+
+/** Works through all of the items, so that one's failure holds up none after it, and then throws the first failure. */
+export async function forEachDespiteFailures<Item>(
+  items: Iterable<Item>,
+  work: (item: Item) => Promise<void>,
+): Promise<void> {
+  const failures: unknown[] = [];
+  for (const item of items) await work(item).catch((error: unknown) => failures.push(error));
+  if (failures.length > 0) throw failures[0];
+}

@@ -28,18 +28,17 @@ export function addUp<Field extends string>(rows: Record<Field, string | number>
   return rows.reduce((total, row) => total + BigInt(row[field]), 0n);
 }
 
+export function totalNanosOf(rows: ChargeSums[]): bigint {
+  return addUp(rows, 'chargedNanos') - addUp(rows, 'voidedNanos') - addUp(rows, 'refundedNanos');
+}
+
 /** Voids and refunds have the sign of their charges, so the three amounts add up to `total`. */
 export function amountsOf(rows: ChargeSums[]): Amounts & { total: string } {
-  const [charged, voided, refunded] = [
-    addUp(rows, 'chargedNanos'),
-    -addUp(rows, 'voidedNanos'),
-    -addUp(rows, 'refundedNanos'),
-  ];
   return {
     billedWins: Number(addUp(rows, 'billedWins')),
-    charged: nanosToDecimalString(charged),
-    voided: nanosToDecimalString(voided),
-    refunded: nanosToDecimalString(refunded),
-    total: nanosToDecimalString(charged + voided + refunded),
+    charged: nanosToDecimalString(addUp(rows, 'chargedNanos')),
+    voided: nanosToDecimalString(-addUp(rows, 'voidedNanos')),
+    refunded: nanosToDecimalString(-addUp(rows, 'refundedNanos')),
+    total: nanosToDecimalString(totalNanosOf(rows)),
   };
 }

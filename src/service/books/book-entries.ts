@@ -163,7 +163,7 @@ export class BookEntries {
 
 export function chargeFor(
   auction: AuctionHead,
-  { bidder, bid, seat, deal, campaign, item }: Win,
+  { bidder, bid, seat, deal, campaign, item, isPrepaid }: Win,
   type: ChargeType,
   amountNanos: bigint,
   event?: AuctionEvent,
@@ -182,5 +182,6 @@ export function chargeFor(
     item,
     event: event?.id,
     reason: event?.reason,
+    prepaid: isPrepaid || undefined,
   };
 }

@@ -92,6 +92,9 @@ export const ChargePage = Type.Object({
       item: OptionalText,
       event: Type.Optional(Type.String({ description: 'The id of the event that caused it.' })),
       reason: OptionalText,
+      prepaid: Type.Optional(
+        Type.Literal(true, { description: 'A prepaid balance paid it, or took it back.' }),
+      ),
     }),
   ),
   next: Nullable(
@@ -112,28 +115,34 @@ const Heading = Type.Object({
 });
 export type Heading = Static<typeof Heading>;
 
-const Line = {
+const Line = Type.Object({
   ...Amounts.properties,
   total: Type.String({ description: '`charged`, `voided` and `refunded`, added up.' }),
-};
+  prepaid: Type.String({ description: 'The part of `total` that a prepaid balance has paid.' }),
+  due: Type.String({ description: 'What is left to collect: `total` less `prepaid`.' }),
+});
+export type Line = Static<typeof Line>;
 
-const DayLines = Type.Array(Type.Object({ day: Type.String(), ...Line }), {
+const DayLines = Type.Array(Type.Object({ day: Type.String(), ...Line.properties }), {
   description: 'Each day that has a charge.',
 });
 
 export const Statement = Type.Object({
   ...Heading.properties,
   bidder: Type.String(),
-  ...Line,
+  ...Line.properties,
   days: DayLines,
 });
 export type Statement = Static<typeof Statement>;
 
 export const Statements = Type.Object({
   ...Heading.properties,
-  ...Line,
-  statements: Type.Array(Type.Object({ bidder: Type.String(), ...Line, days: Type.Optional(DayLines) }), {
-    description: 'Every bidder that has a charge in the month.',
-  }),
+  ...Line.properties,
+  statements: Type.Array(
+    Type.Object({ bidder: Type.String(), ...Line.properties, days: Type.Optional(DayLines) }),
+    {
+      description: 'Every bidder that has a charge in the month.',
+    },
+  ),
 });
 export type Statements = Static<typeof Statements>;

@@ -42,6 +42,7 @@ const NO_TOTALS = {
   charged_nanos: 0n,
   voided_nanos: 0n,
   refunded_nanos: 0n,
+  prepaid_nanos: 0n,
   purchases: 0,
   sales_micros: 0n,
 };
@@ -98,8 +99,10 @@ export class PartyTotals {
     }
   }
 
-  addCharge({ atMs, bidder, seat, publisher, deal, campaign, item, type, amountNanos }: Charge): void {
+  addCharge(charge: Charge): void {
+    const { atMs, bidder, seat, publisher, deal, campaign, item, type, amountNanos } = charge;
     const totals = totalsIn(this.groupOf(atMs, seat, publisher, deal, campaign, item), bidder);
+    if (charge.prepaid) totals.prepaid_nanos += amountNanos;
     if (type === 'void') totals.voided_nanos -= amountNanos;
     else if (type === 'refund') totals.refunded_nanos -= amountNanos;
     else {

@@ -2,7 +2,7 @@ import { Injectable, type OnApplicationShutdown, type OnModuleInit } from '@nest
 import { Problem, type ProblemBody } from '../../core/base/problem.js';
 import { Config } from '../../platform/config/config.js';
 import { Database } from '../../platform/database/database.js';
-import { Background, coalesced } from '../../platform/runtime/background.js';
+import { Background, coalesced, forEachDespiteFailures } from '../../platform/runtime/background.js';
 import { ThreadPool } from '../../platform/runtime/thread-pool.js';
 import { MarketCache } from '../markets/market-cache.js';
 import { Market } from '../markets/market.js';
@@ -53,11 +53,10 @@ export class Posting implements OnModuleInit, OnApplicationShutdown {
       'SELECT DISTINCT market_id AS id FROM unposted_commits',
     );
     const ids = new Set(rows.map(({ id }) => id));
-    // One market's failure must not hold up those after it.
-    const failures: unknown[] = [];
-    for (const market of this.markets.all())
-      if (ids.has(market.id)) await this.catchUp(market).catch((error: unknown) => failures.push(error));
-    if (failures.length > 0) throw failures[0];
+    await forEachDespiteFailures(
+      this.markets.all().filter(({ id }) => ids.has(id)),
+      (market) => this.catchUp(market),
+    );
   }
 
   private async post(marketId: number, name: string): Promise<void> {

@@ -1,13 +1,25 @@
 import { Injectable } from '@nestjs/common';
+import { nanosToDecimalString } from '../../core/base/money.js';
 import { Database } from '../../platform/database/database.js';
 import type { Market } from '../markets/market.js';
-import { amountsOf, CHARGE_SUMS, type ChargeSums, HAS_CHARGES } from './amounts.js';
-import type { Heading, Statement, Statements } from './books.dto.js';
+import { addUp, amountsOf, CHARGE_SUMS, type ChargeSums, HAS_CHARGES, totalNanosOf } from './amounts.js';
+import type { Heading, Line, Statement, Statements } from './books.dto.js';
 import { nameFromStored } from './party-totals.js';
 import { booksTimeMs, dateOfDay } from './period.js';
 import { Posting } from './posting.js';
 import { readTotals } from './read-totals.js';
 import { type Scope, scopeOf } from './scope.js';
+
+type LineSums = ChargeSums & { prepaidNanos: string };
+
+function lineOf(sums: LineSums[]): Line {
+  const prepaidNanos = addUp(sums, 'prepaidNanos');
+  return {
+    ...amountsOf(sums),
+    prepaid: nanosToDecimalString(prepaidNanos),
+    due: nanosToDecimalString(totalNanosOf(sums) - prepaidNanos),
+  };
+}
 
 /** What bidders owe for a month, from the totals by party. */
 @Injectable()
@@ -27,21 +39,21 @@ export class StatementsService {
       scopeOf(caller, { bidder }),
       'day',
     );
-    const days = sums.map((sum) => ({ day: dateOfDay(sum.day), ...amountsOf([sum]) }));
-    return { ...heading, bidder, ...amountsOf(sums), days };
+    const days = sums.map((sum) => ({ day: dateOfDay(sum.day), ...lineOf([sum]) }));
+    return { ...heading, bidder, ...lineOf(sums), days };
   }
 
   /** One bidder that is asked for by name comes with its days. */
   async ofAll(market: Market, month: string, only: string | undefined, caller: Scope): Promise<Statements> {
     if (only !== undefined) {
       const { bidder, days, ...whole } = await this.ofBidder(market, month, only, caller);
-      const { billedWins, charged, voided, refunded, total } = whole;
-      const statement = { bidder, billedWins, charged, voided, refunded, total, days };
+      const { billedWins, charged, voided, refunded, total, prepaid, due } = whole;
+      const statement = { bidder, billedWins, charged, voided, refunded, total, prepaid, due, days };
       return { ...whole, statements: days.length > 0 ? [statement] : [] };
     }
     const { heading, sums } = await this.read<{ bidder: string }>(market, month, caller, 'bidder');
-    const statements = sums.map((sum) => ({ bidder: nameFromStored(sum.bidder)!, ...amountsOf([sum]) }));
-    return { ...heading, ...amountsOf(sums), statements };
+    const statements = sums.map((sum) => ({ bidder: nameFromStored(sum.bidder)!, ...lineOf([sum]) }));
+    return { ...heading, ...lineOf(sums), statements };
   }
 
   private async read<Key>(
@@ -49,15 +61,15 @@ export class StatementsService {
     month: string,
     scope: Scope,
     by: keyof Key & ('day' | 'bidder'),
-  ): Promise<{ heading: Heading; sums: (Key & ChargeSums)[] }> {
+  ): Promise<{ heading: Heading; sums: (Key & LineSums)[] }> {
     const { calendar, settings } = market;
     const { fromMs, toMs } = calendar.periodOf(calendar.read(`${month}-01`).getTime(), 'month');
     const closed = await this.postUpTo(market, toMs);
-    const sums = await readTotals<Key & ChargeSums>(this.database, {
+    const sums = await readTotals<Key & LineSums>(this.database, {
       marketId: market.id,
       days: { fromDay: calendar.dayNumberOf(fromMs), toDay: calendar.dayNumberOf(toMs) },
       scope,
-      select: `${by}, ${CHARGE_SUMS}`,
+      select: `${by}, ${CHARGE_SUMS}, sum(prepaid_nanos) AS "prepaidNanos"`,
       where: HAS_CHARGES,
       rest: 'GROUP BY 1 ORDER BY 1',
     });

@@ -11,7 +11,7 @@ import type { Bidder } from '../../core/campaigns/entries.js';
 import { sellerFloorMicros } from '../../core/formats/single-price/terms/ranked-bid.js';
 import type { Auction } from '../../core/formats/single-price/terms/request.js';
 import { Database } from '../../platform/database/database.js';
-import { Background, coalesced } from '../../platform/runtime/background.js';
+import { Background, coalesced, forEachDespiteFailures } from '../../platform/runtime/background.js';
 import type { AuctionHead } from '../journal/auction-records.js';
 import { HOLDOUT_ARMS, isServed } from '../markets/arms.js';
 import { DAY_MS } from '../markets/calendar.js';
@@ -121,12 +121,8 @@ export class Listings implements OnModuleInit, OnApplicationShutdown {
     if (this.campaigns.of(market.id).revision > 0) await this.learningOf(market).exchange();
   }
 
-  /** One market's failure must not hold up those after it. */
-  private async exchangeAll(): Promise<void> {
-    const failures: unknown[] = [];
-    for (const market of this.markets.all())
-      await this.exchange(market).catch((error) => failures.push(error));
-    if (failures.length > 0) throw failures[0];
+  private exchangeAll(): Promise<void> {
+    return forEachDespiteFailures(this.markets.all(), (market) => this.exchange(market));
   }
 }
 

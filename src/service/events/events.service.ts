@@ -22,8 +22,7 @@ import { Listings } from '../campaigns/listings.js';
 import { type Click, shopperOf, Shoppers } from '../campaigns/shoppers.js';
 import { AuctionFinder } from '../journal/auction-finder.js';
 import type { PlacedAuction } from '../journal/auction-records.js';
-import { MINUTE_MS } from '../markets/calendar.js';
-import { DAY_MS } from '../markets/calendar.js';
+import { DAY_MS, MINUTE_MS } from '../markets/calendar.js';
 import { Market } from '../markets/market.js';
 import type { EventAnswer } from './event-answer.js';
 import { PurchasesService, type SentPurchase } from './purchases.service.js';
@@ -200,11 +199,12 @@ export class EventsService {
     const parts: number[] = [];
     for (const { market, event, auction, effects } of recorded) {
       const own = entries.of(market);
-      for (const { winner, chargeNanos } of effects) {
+      for (const { winner, chargeNanos, isPrepaid } of effects) {
         parts.push(own.part);
         const win = auction.wins[winner];
         if (chargeNanos !== undefined) {
-          own.addCharge(own.tallyOf(auction), chargeFor(auction, win, event.type, chargeNanos, event));
+          const charge = chargeFor(auction, { ...win, isPrepaid }, event.type, chargeNanos, event);
+          own.addCharge(own.tallyOf(auction), charge);
           own.tallyOf(auction, auction.atMs).paidNanos += chargeNanos;
           const sums = own.experimentSumsOf(auction.arm, auction.atMs);
           const delayDays = Math.max(0, market.nowMs() - auction.atMs) / DAY_MS;

@@ -46,6 +46,8 @@ export interface Effect {
   chargeNanos: bigint | undefined;
   /** Whether it is the event that bills the win, even if there was no money for that. */
   isBilling: boolean;
+  /** Whether a prepaid balance paid the charge, or took it back. */
+  isPrepaid?: boolean;
 }
 
 /** Books as much of what is due for a win as may be charged. `wasPrepaid` says how its earlier charge was paid. */
@@ -146,7 +148,13 @@ export class WinLedger {
       if (isPrepaid) after.seen |= PREPAID;
       after.balanceNanos -= dueNanos - nanos;
       const isWaived = nanos === 0n && dueNanos > 0n;
-      return { winner, before, chargeNanos: isWaived ? undefined : nanos, isBilling: dueNanos >= 0n };
+      return {
+        winner,
+        before,
+        chargeNanos: isWaived ? undefined : nanos,
+        isBilling: dueNanos >= 0n,
+        isPrepaid,
+      };
     });
     const chargedNanos = effects.reduce((total, { chargeNanos = 0n }) => total + chargeNanos, 0n);
     const first = { key, event, chargedNanos };

@@ -19,6 +19,8 @@ export interface NewCharge {
   /** The id of the event that caused it. */
   event?: string;
   reason?: string;
+  /** A prepaid balance paid it, or took it back. */
+  prepaid?: true;
 }
 
 export interface Charge extends NewCharge, Position {
@@ -45,6 +47,7 @@ export function chargeText({
   item,
   event,
   reason,
+  prepaid,
 }: NewCharge): string {
   const fields = [
     auction,
@@ -59,6 +62,7 @@ export function chargeText({
     reason,
     campaign,
     item,
+    prepaid,
   ];
   while (fields.at(-1) === undefined) fields.pop();
   return JSON.stringify(fields);
@@ -66,8 +70,8 @@ export function chargeText({
 
 export function chargeOf({ head, commit, place, atMs }: JournalRecord): Charge {
   const [auction, bidder, nanos, type, ...optional] = JSON.parse(head);
-  const [event, bid, publisher, seat, deal, reason, campaign, item] = optional.map(
-    (field: string | null) => field ?? undefined,
+  const [event, bid, publisher, seat, deal, reason, campaign, item, prepaid] = optional.map(
+    (field: unknown) => field ?? undefined,
   );
   return {
     commit,
@@ -85,6 +89,7 @@ export function chargeOf({ head, commit, place, atMs }: JournalRecord): Charge {
     item,
     event,
     reason,
+    prepaid,
   };
 }
 
@@ -102,6 +107,7 @@ export function chargeFields({
   item,
   event,
   reason,
+  prepaid,
 }: NewCharge): Omit<ChargeView, 'id' | 'at'> {
   return {
     bidder,
@@ -116,6 +122,7 @@ export function chargeFields({
     item,
     event,
     reason,
+    prepaid,
   };
 }
 

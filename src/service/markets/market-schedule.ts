@@ -2,7 +2,7 @@ import { Injectable } from '@nestjs/common';
 import { Problem } from '../../core/base/problem.js';
 import { Config } from '../../platform/config/config.js';
 import { Database } from '../../platform/database/database.js';
-import { Background } from '../../platform/runtime/background.js';
+import { Background, forEachDespiteFailures } from '../../platform/runtime/background.js';
 import { MarketCache } from './market-cache.js';
 import { Market } from './market.js';
 
@@ -42,18 +42,16 @@ export class MarketSchedule {
     const dueAtMs = new WeakMap<Market, number>();
     this.background.repeat(task.name, POLL_INTERVAL_MS, async () => {
       let hasMore = false;
-      const failures: unknown[] = [];
-      for (const market of this.markets.all()) {
-        if (market.clock || (dueAtMs.get(market) ?? 0) > market.nowMs()) continue;
-        // One market's failure must not hold up those after it.
-        const waitMs = await run(market).catch((error: unknown) => {
-          failures.push(error);
-          return RETRY_INTERVAL_MS;
-        });
-        dueAtMs.set(market, market.nowMs() + waitMs);
+      await forEachDespiteFailures(this.markets.all(), async (market) => {
+        if (market.clock || (dueAtMs.get(market) ?? 0) > market.nowMs()) return;
+        let waitMs = RETRY_INTERVAL_MS;
+        try {
+          waitMs = await run(market);
+        } finally {
+          dueAtMs.set(market, market.nowMs() + waitMs);
+        }
         hasMore ||= waitMs === 0;
-      }
-      if (failures.length > 0) throw failures[0];
+      });
       return hasMore;
     });
   }

@@ -6,11 +6,12 @@ import { csvLines, toCsv } from '../../files/output/csv.js';
 import type { Table } from '../../files/output/table.js';
 import { Caller, PARTIES } from '../../platform/auth/caller.js';
 import { Endpoint, WhoCalls } from '../../platform/http/endpoint.js';
-import type { Amounts } from '../../service/books/amounts.js';
+
 import {
   ChargePage,
   ChargesQuery,
   type Heading,
+  type Line,
   Statement,
   StatementQuery,
   Statements,
@@ -25,7 +26,7 @@ import { markAsCsv, tableOfFields, wantsCsv } from './csv-answers.js';
 // prettier-ignore
 const CHARGE_FIELDS = [
   'id', 'at', 'bidder', 'auction', 'amount', 'currency', 'type', 'bid', 'seat', 'publisher', 'deal', 'event', 'reason',
-  'campaign', 'item',
+  'campaign', 'item', 'prepaid',
 ] as const;
 const LINE_FIELDS = [
   'billedWins',
@@ -33,6 +34,8 @@ const LINE_FIELDS = [
   'voided',
   'refunded',
   'total',
+  'prepaid',
+  'due',
   'currency',
   'timeZone',
   'closed',
@@ -46,14 +49,9 @@ function chargesTable(currency: string, charges: ChargeView[]): Table {
 function linesTable(
   keys: ('bidder' | 'month' | 'day')[],
   { month, currency, timeZone, closed }: Heading,
-  lines: (Amounts & { bidder: string })[],
+  lines: (Line & { bidder: string })[],
 ): Table {
-  return tableOfFields([...keys, ...LINE_FIELDS], lines, {
-    month,
-    currency,
-    timeZone,
-    closed: String(closed),
-  });
+  return tableOfFields([...keys, ...LINE_FIELDS], lines, { month, currency, timeZone, closed });
 }
 
 @Controller('v1/markets/:market')

@@ -11,14 +11,16 @@ export function markAsCsv(reply: FastifyReply, name: string): void {
   reply.type('text/csv; charset=utf-8').header('content-disposition', `attachment; filename="${name}.csv"`);
 }
 
+const cellOf = (value: Cell | boolean): Cell => (typeof value === 'boolean' ? String(value) : value);
+
 /** A column for each field, named as in the JSON but in snake case. `common` is the same on every line. */
 export function tableOfFields<Field extends string>(
   fields: readonly Field[],
-  records: Partial<Record<NoInfer<Field>, Cell>>[],
-  common: Partial<Record<NoInfer<Field>, Cell>>,
+  records: Partial<Record<NoInfer<Field>, Cell | boolean>>[],
+  common: Partial<Record<NoInfer<Field>, Cell | boolean>>,
 ): Table {
   return {
     columns: fields.map((field) => field.replace(/[A-Z]/g, (capital) => `_${capital.toLowerCase()}`)),
-    rows: records.map((record) => fields.map((field) => record[field] ?? common[field] ?? null)),
+    rows: records.map((record) => fields.map((field) => cellOf(record[field] ?? common[field] ?? null))),
   };
 }

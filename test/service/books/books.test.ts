@@ -65,7 +65,15 @@ describe('statements', () => {
     const event = (type: string, auction: string, amount?: number) =>
       server.call('POST', `${market}/events`, { id: type, type, auction, bidder: 'acme', amount });
     await event('void', '1');
-    const line = { billedWins: 2, charged: '4', voided: '-2', refunded: '0', total: '2' };
+    const line = {
+      billedWins: 2,
+      charged: '4',
+      voided: '-2',
+      refunded: '0',
+      total: '2',
+      prepaid: '0',
+      due: '2',
+    };
     const january = {
       ...line,
       currency: 'JPY',
@@ -77,8 +85,8 @@ describe('statements', () => {
     await event('refund', '2', 0.5);
     expect(await get(`${market}/statements/acme?month=2031-01`)).toMatchObject({ ...january, closed: true });
     expect(await get(`${market}/statements/acme?month=2031-02&format=csv`)).toBe(
-      'bidder,day,billed_wins,charged,voided,refunded,total,currency,time_zone,closed\r\n' +
-        'acme,2031-02-01,0,0,0,-0.5,-0.5,JPY,Asia/Tokyo,false\r\n',
+      'bidder,day,billed_wins,charged,voided,refunded,total,prepaid,due,currency,time_zone,closed\r\n' +
+        'acme,2031-02-01,0,0,0,-0.5,-0.5,0,-0.5,JPY,Asia/Tokyo,false\r\n',
     );
     expect(await get(`${market}/statements/loser?month=2031-01`)).toMatchObject({ total: '0', days: [] });
     expect((await get(`${market}/statements?month=2031-01`)).statements).toEqual([

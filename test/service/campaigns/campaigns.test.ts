@@ -337,6 +337,16 @@ describe('budgets', () => {
     expect(await balance()).toBe(`${left}`);
     await market.send('refund', prepaid, { amount: 0.25 });
     expect(await balance()).toBe(`${left}.25`);
+    // What the balance paid is not collected again.
+    expect(await market.get('statements/acme?month=2031-01')).toMatchObject(
+      priceUnit === 'click'
+        ? { total: '1.75', prepaid: '1.75', due: '0' }
+        : { total: '1.75', prepaid: '0.75', due: '1' },
+    );
+    const { charges } = await market.get('charges');
+    expect(charges.filter((charge) => charge.prepaid).map(({ amount }) => amount)).toEqual(
+      priceUnit === 'click' ? ['1', '1', '-0.25'] : ['1', '-0.25'],
+    );
     for (const one of [late, prepaid]) await market.send('void', one);
     expect([await balance(), (await market.get('campaigns/acme')).spent]).toEqual(['10', '0']);
   });

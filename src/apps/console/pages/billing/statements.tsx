@@ -38,9 +38,13 @@ export function Statements({ month, days }: MonthProps): ReactNode {
         parseAs: 'blob',
       }),
     );
+  const prepaidColumns = [
+    { title: 'Prepaid', kind: 'figure', cell: (row: { prepaid: string }) => price(row.prepaid) },
+    { title: 'Due', kind: 'figure', cell: (row: { due: string }) => <b>{price(row.due)}</b> },
+  ] as const;
   return (
     <Loaded query={query} height={320}>
-      {({ statements, closed, total, billedWins }) => (
+      {({ statements, closed, total, prepaid, billedWins }) => (
         <>
           <Stats
             stats={[
@@ -91,6 +95,7 @@ export function Statements({ month, days }: MonthProps): ReactNode {
                   { title: 'Voided', kind: 'figure', cell: (row) => price(row.voided) },
                   { title: 'Refunded', kind: 'figure', cell: (row) => price(row.refunded) },
                   { title: 'Total', kind: 'figure', cell: (row) => <b>{price(row.total)}</b> },
+                  ...(prepaid === '0' ? [] : prepaidColumns),
                   {
                     title: 'Downloads',
                     kind: 'actions',
