@@ -18,6 +18,11 @@ export function addImport(program: Command): void {
     .argument('<file>', FILE_FORMATS_HELP)
     .option('--pricing <rule>', "the rule that the bids were made under (default: the market's)")
     .option('--create', 'create the market, with default settings, if there is none')
+    .option(
+      '--currency <code>',
+      "the file's currency, which a new market takes (default: the market's, or USD)",
+      (code) => code.toUpperCase(),
+    )
     .addOption(
       new Option('--dry-run', 'show how the file would be read, and store nothing').conflicts('create'),
     )

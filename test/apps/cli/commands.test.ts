@@ -107,6 +107,13 @@ describe('with a server', () => {
   });
   afterAll(() => server.stop());
 
+  it("makes a market in the file's currency, and refuses another", () => {
+    expect(outcry('import - -m euros --create --currency eur', 'price\n€1.50\n€2\n').status).toBe(0);
+    expect(outcry('import - -m euros --currency GBP', 'price\n1\n').stderr).toMatch(
+      'the market euros is in EUR',
+    );
+  });
+
   it('imports, refits, prices and rolls back', async () => {
     expect(json(`import ${SALES} -m shop --create`)).toMatchObject({ accepted: 800, name: 'sales.csv' });
     expect(outcry('import - -m shop', 'price\n1\nten\n').stderr).toMatch(

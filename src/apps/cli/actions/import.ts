@@ -1,4 +1,5 @@
 import { basename } from 'node:path';
+import { invalid } from '../../../core/base/problem.js';
 import type { ReadOptions } from '../../../files/logs/options.js';
 import { formatCell } from '../../../files/output/table.js';
 import { unwrap } from '../../client/index.js';
@@ -14,7 +15,12 @@ export async function importLog(file: string, flags: ImportFlags): Promise<void>
   const client = serverClient(flags);
   const bytes = await openInput(file);
   // Asking first turns a wrong name or token away before a large file is sent.
-  await (flags.create ? ensureMarket(client, market, {}) : readMarket(client, market));
+  const { currency } = flags;
+  const { settings } = await (flags.create
+    ? ensureMarket(client, market, { currency })
+    : readMarket(client, market));
+  if (currency !== undefined && currency !== settings.currency)
+    throw invalid(`the file is in ${currency}, but the market ${market} is in ${settings.currency}`);
   const name = file === '-' ? undefined : printable(basename(file));
   const query = {
     name,
