@@ -1,4 +1,5 @@
-import { createHmac, timingSafeEqual } from 'node:crypto';
+import { timingSafeEqual } from 'node:crypto';
+import { hmac } from '../base/hmac.js';
 import { Problem } from '../base/problem.js';
 
 /** 132 bits, in base64url. */
@@ -15,10 +16,7 @@ export interface TokenClaim {
 
 function signatureOf(claimText: string, secret: string): string {
   // The market's secret also seeds draws, which the prefix keeps apart from tokens.
-  return createHmac('sha256', secret)
-    .update(`win token ${claimText}`)
-    .digest('base64url')
-    .slice(0, SIGNATURE_LENGTH);
+  return hmac(secret, `win token ${claimText}`).slice(0, SIGNATURE_LENGTH);
 }
 
 export function tokenFor({ auction, winner, expiryMinute }: TokenClaim, secret: string): string {
@@ -38,11 +36,19 @@ export function claimOf(token: string, secret: string): TokenClaim {
   return { auction: auction.join(' '), winner: Number(winner), expiryMinute: Number(expiryMinute) };
 }
 
-/** An auction's answer with a token for each winner. Tokens are made afresh for a retry, and so need no storage. */
+/** A stored answer with a token for each winner. Tokens are made afresh for a retry, and so need no storage. */
 export function withTokens(answerJson: string, expiryMinute: number, secret: string): string {
-  if (expiryMinute === 0) return answerJson;
-  const answer: { id: string; winners: { token?: string }[] } = JSON.parse(answerJson);
-  for (const [winner, fields] of answer.winners.entries())
-    fields.token = tokenFor({ auction: answer.id, winner, expiryMinute }, secret);
+  return expiryMinute === 0 ? answerJson : jsonWithTokens(JSON.parse(answerJson), expiryMinute, secret);
+}
+
+/** It adds the tokens to the answer that it is given. */
+export function jsonWithTokens(
+  answer: { id: string; winners: object[] },
+  expiryMinute: number,
+  secret: string,
+): string {
+  answer.winners = answer.winners.map((fields, winner) =>
+    Object.assign({}, fields, { token: tokenFor({ auction: answer.id, winner, expiryMinute }, secret) }),
+  );
   return JSON.stringify(answer);
 }

@@ -1,7 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import { Problem } from '../../core/base/problem.js';
 import { type PriceUnit, winsOf } from '../../core/billing/billing.js';
-import { withTokens } from '../../core/billing/tokens.js';
+import { jsonWithTokens } from '../../core/billing/tokens.js';
 import type { BaseRequest, Clearing } from '../../core/contracts/format.js';
 import type { Observation, Replay } from '../../core/learning/experiments/totals.js';
 import { andThen, type Awaitable } from '../../platform/runtime/awaitable.js';
@@ -108,8 +108,8 @@ function answered(
   const { request, requestJson, priceUnit = settings.priceUnit } = auction;
   const { outcome, trace } = clearing;
   const version = terms.model === null || shadow ? null : terms.version;
-  const outcomeFields = JSON.stringify(outcome).slice(1, -1);
-  const answerJson = `{"id":${JSON.stringify(request.id)},${outcomeFields},"model":${version},"holdout":${isHeldOut(terms.arm)}}`;
+  const answer = { id: request.id, ...outcome, model: version, holdout: isHeldOut(terms.arm) };
+  const answerJson = JSON.stringify(answer);
   // An ad's clicks are of use even where they bill nothing.
   const hasAds = request.idleAds !== undefined;
   const hasTokens = (priceUnit !== 'sale' || hasAds) && outcome.winners.length > 0 && !dryRun;
@@ -145,7 +145,7 @@ function answered(
     observation: observationOf(request, { gainMicros: clearing.gainMicros, filled, replay }, moneyPerPrice),
     requestJson,
     answerJson,
-    answerWithTokensJson: withTokens(answerJson, tokenExpiryMinute, market.secret),
+    answerWithTokensJson: hasTokens ? jsonWithTokens(answer, tokenExpiryMinute, market.secret) : answerJson,
     traceJson: JSON.stringify(terms.atMs === undefined ? trace : { ...(trace as object), atMs: terms.atMs }),
     biddingsJson: JSON.stringify(biddingsOf(request, auction.campaignNumbers)),
     yieldsToQuote: terms.atMs !== undefined && terms.quotedReserveMicros === undefined,

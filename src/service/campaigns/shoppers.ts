@@ -1,8 +1,9 @@
 // A user's id is kept only as a keyed hash, its shopper, and only for the attribution window. The journal cannot
 // forget, so an auction holds its shopper masked with a key of that day, and it is the key that is deleted.
-import { createHmac, randomBytes } from 'node:crypto';
+import { randomBytes } from 'node:crypto';
 import { Injectable, type OnModuleInit } from '@nestjs/common';
 import { LRUCache } from 'lru-cache';
+import { hmac } from '../../core/base/hmac.js';
 import { ATTRIBUTION_DAYS } from '../../core/billing/purchases.js';
 import { int4Array, textArray } from '../../platform/database/binary-arrays.js';
 import { Database } from '../../platform/database/database.js';
@@ -13,7 +14,8 @@ import { DAY_MS, MINUTE_MS } from '../markets/calendar.js';
 import { MarketSchedule } from '../markets/market-schedule.js';
 import type { Market } from '../markets/market.js';
 
-const SHOPPER_BYTES = 12;
+/** Twelve bytes, in base64url. */
+const SHOPPER_LENGTH = 16;
 const BATCH_ROWS = 5_000;
 const LOOK_INTERVAL_MS = 10 * MINUTE_MS;
 
@@ -145,10 +147,7 @@ export class Shoppers implements OnModuleInit {
 }
 
 export function shopperOf({ secret }: Market, user: string): string {
-  return createHmac('sha256', secret)
-    .update(`shopper ${user}`)
-    .digest()
-    .toString('base64url', 0, SHOPPER_BYTES);
+  return hmac(secret, `shopper ${user}`).slice(0, SHOPPER_LENGTH);
 }
 
 function windowStartMs(market: Market): number {
@@ -158,7 +157,7 @@ function windowStartMs(market: Market): number {
 
 /** Each auction has a mask of its own, so two by one shopper look unrelated. Masking twice undoes it. */
 function masked(shopper: string, key: string, auctionId: string): string {
-  const mask = createHmac('sha256', key).update(auctionId).digest();
+  const mask = Buffer.from(hmac(key, auctionId), 'base64url');
   const bytes = Buffer.from(shopper, 'base64url');
   for (let at = 0; at < bytes.length; at++) bytes[at] ^= mask[at];
   return bytes.toString('base64url');
