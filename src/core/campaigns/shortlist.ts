@@ -39,31 +39,34 @@ export function shortlist<Entry extends AdEntry>(
   if (room === 0) return [];
 
   const bidding = entries.filter(({ offer }) => typeof offer === 'number') as (Entry & Bidding)[];
-  const kept = new Set<Entry>(decisiveAmong(bidding, sent, terms, 2 * room).slice(0, most));
+  const fewCounts = [Math.min(4 * (slots + 1), room), 2 * room];
+  const kept = new Set<Entry>(decisiveAmong(bidding, sent, terms, fewCounts).slice(0, most));
   const sampledCount = Math.ceil(SAMPLED_SHARE * room);
-  for (const at of leadingPlaces(bidding, sent, room))
+  for (const at of leadingPlaces(bidding, sent, room - sampledCount))
     if (kept.size < room - sampledCount) kept.add(bidding[at]);
   const size = Math.min(most, entries.length, Math.max(room, kept.size + sampledCount));
   for (let at = hashText(sent.id); kept.size < size; at++) kept.add(entries[at % entries.length]);
   return [...kept];
 }
 
-/** Ranks a few promising ads as clearing will, and all of them only if one of the rest could still matter. */
+/** Ranks a few promising ads as clearing will, and more or all of them only if one of the rest could still matter. */
 function decisiveAmong<Entry extends Bidding>(
   ads: Entry[],
   sent: Auction,
   terms: ClearingTerms,
-  fewCount: number,
+  fewCounts: number[],
 ): Entry[] {
   const { settings } = terms;
   const learned = terms.learned();
   // With a cost, each ad has a reserve of its own, and any could be the lowest.
-  if (ads.length > fewCount && !(learned && sent.cost)) {
+  if (ads.length > fewCounts[0] && !(learned && sent.cost)) {
     const { bounds, lowestReserveAt } = weightBoundsOf(ads, sent, settings, learned);
-    const places = highest(bounds.keys(), bounds, fewCount);
-    const few = [...new Set([...places, lowestReserveAt])].map((at) => ads[at]);
-    const { decisive, lowestWeight } = ranked(few, sent, settings, learned);
-    if (lowestWeight > bounds[places.at(-1)!] + WEIGHT_STEP) return decisive;
+    for (const fewCount of fewCounts.filter((count) => count < ads.length)) {
+      const places = highest(bounds, fewCount);
+      const few = [...new Set([...places, lowestReserveAt])].map((at) => ads[at]);
+      const { decisive, lowestWeight } = ranked(few, sent, settings, learned);
+      if (lowestWeight > bounds[places.at(-1)!] + WEIGHT_STEP) return decisive;
+    }
   }
   return ranked(ads, sent, settings, learned).decisive;
 }
@@ -108,26 +111,53 @@ function ranked<Entry extends Bidding>(
 /** By price times quality, each seller's best first. No reserve enters, since learning must see the bids under it. */
 function leadingPlaces(ads: Bidding[], sent: Auction, count: number): number[] {
   const scores = new Float64Array(ads.length);
-  const bests = new Map<string, number>();
-  for (let at = 0; at < ads.length; at++) {
-    const { campaign, offer } = ads[at];
-    scores[at] = offer * (qualityOfAd(sent, ads[at]) ?? 1);
-    const best = bests.get(campaign.bidder);
-    if (best === undefined || scores[at] > scores[best]) bests.set(campaign.bidder, at);
-  }
-  const leading = highest(bests.values(), scores, count);
-  return leading.length < count ? leading.concat(highest(scores.keys(), scores, count)) : leading;
+  for (let at = 0; at < ads.length; at++) scores[at] = ads[at].offer * (qualityOfAd(sent, ads[at]) ?? 1);
+  // The leading sellers are mostly found among the first few ads, which spares looking up the seller of every other.
+  const few = highest(scores, Math.ceil(1.5 * count));
+  const bestsAmong = (places: Iterable<number>): number[] => {
+    const bests = new Map<string, number>();
+    for (const at of places) {
+      const { bidder } = ads[at].campaign;
+      const best = bests.get(bidder);
+      if (best === undefined || scores[at] > scores[best]) bests.set(bidder, at);
+    }
+    return [...bests.values()];
+  };
+  const leading = bestsAmong(few);
+  if (leading.length >= count) return leading.slice(0, count);
+  const bests = bestsAmong(scores.keys());
+  const bestScores = Float64Array.from(bests, (at) => scores[at]);
+  return highest(bestScores, count)
+    .map((at) => bests[at])
+    .concat(few);
 }
 
-/** The places with the highest scores, in order. It never sorts more than twice the count at once. */
-function highest(places: Iterable<number>, scores: Float64Array, count: number): number[] {
-  let held: number[] = [];
-  let lowest = -Infinity;
-  const trimmed = (): number[] => held.sort((one, other) => scores[other] - scores[one]).slice(0, count);
-  for (const at of places) {
-    if (scores[at] <= lowest || held.push(at) < 2 * count) continue;
-    held = trimmed();
-    lowest = scores[held[count - 1]];
+/** The places with the highest scores, in order, and of equals the earlier first. A heap has the lowest of them on top. */
+function highest(scores: Float64Array, count: number): number[] {
+  const size = Math.min(count, scores.length);
+  const heap: number[] = [];
+  for (let at = 0; at < size; at++) heap.push(at);
+  for (let parent = (size >> 1) - 1; parent >= 0; parent--) sink(heap, size, scores, heap[parent], parent);
+  for (let at = size; at < scores.length; at++)
+    if (scores[at] > scores[heap[0]]) sink(heap, size, scores, at, 0);
+  for (let last = size - 1; last > 0; last--) {
+    const lowest = heap[0];
+    sink(heap, last, scores, heap[last], 0);
+    heap[last] = lowest;
   }
-  return trimmed();
+  return heap;
+}
+
+function sink(heap: number[], size: number, scores: Float64Array, place: number, from: number): void {
+  let at = from;
+  for (let child = 2 * at + 1; child < size; at = child, child = 2 * at + 1) {
+    if (child + 1 < size && isBelow(scores, heap[child + 1], heap[child])) child++;
+    if (isBelow(scores, place, heap[child])) break;
+    heap[at] = heap[child];
+  }
+  heap[at] = place;
+}
+
+function isBelow(scores: Float64Array, one: number, other: number): boolean {
+  return scores[one] < scores[other] || (scores[one] === scores[other] && one > other);
 }
