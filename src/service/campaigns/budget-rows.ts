@@ -5,6 +5,7 @@ import type { Queries } from '../../platform/database/sql.js';
 /** The account whose traffic is that of the whole market. It has no budget. */
 export const MARKET_ACCOUNT = 'market';
 export const campaignAccount = (campaign: string): string => `campaign ${campaign}`;
+export const isCampaignAccount = (account: string): boolean => account.startsWith(campaignAccount(''));
 export const bidderAccount = (bidder: string): string => `bidder ${bidder}`;
 
 export interface AccountKey {
@@ -35,7 +36,7 @@ export function keyArrays(keys: readonly AccountKey[]): Buffer[] {
   return [int4Array(keys, ({ marketId }) => marketId), textArray(keys, ({ account }) => account)];
 }
 
-const HAVING_KEYS = 'WHERE (market_id, account) IN (SELECT * FROM unnest($1::int[], $2::text[]))';
+export const HAVING_KEYS = 'WHERE (market_id, account) IN (SELECT * FROM unnest($1::int[], $2::text[]))';
 
 export function findBudgets(sql: Queries, keys: readonly AccountKey[]): Promise<StoredBudget[]> {
   return readBudgets(sql, HAVING_KEYS, keyArrays(keys));

@@ -6,7 +6,15 @@ import { Database } from '../../platform/database/database.js';
 import { Background, coalesced } from '../../platform/runtime/background.js';
 import { MarketCache } from '../markets/market-cache.js';
 import type { Market } from '../markets/market.js';
-import { type AccountKey, keyArrays, MARKET_ACCOUNT, readBudgets, type StoredBudget } from './budget-rows.js';
+import {
+  type AccountKey,
+  findBudgets,
+  HAVING_KEYS,
+  keyArrays,
+  MARKET_ACCOUNT,
+  readBudgets,
+  type StoredBudget,
+} from './budget-rows.js';
 import { type CampaignRow, MarketCampaigns } from './market-campaigns.js';
 
 const POLL_INTERVAL_MS = 250;
@@ -30,6 +38,9 @@ const CHANGED_CAMPAIGNS = `
 /** The upper bound passes over rows from an archive, whose transactions were another server's. */
 const WRITTEN_SINCE = `WHERE $1::bigint IS NULL
   OR (written_in >= $1 AND written_in < (SELECT txid_snapshot_xmax(txid_current_snapshot())))`;
+
+const TRAFFIC = 'SELECT market_id AS "marketId", account, to_json(counts) AS counts FROM account_traffic';
+type TrafficRow = AccountKey & { counts: Traffic };
 
 const SHARE_TRAFFIC = `
   INSERT INTO account_traffic AS t (market_id, account, counts)
@@ -87,15 +98,15 @@ export class CampaignCache implements OnModuleInit {
           own.revision,
           revision,
         ]);
+        if (this.unreadFrom !== null) await this.recall(market.id, own.forgottenAmong(rows));
         own.apply(rows, market);
         // A campaign that has changed again since is left for the next round.
         own.revision = rows.at(-1)?.revision ?? revision;
       }
     }
     // A market's own row comes first, since its accounts' forecasts rest on it.
-    const traffic = await this.database.query<AccountKey & { counts: Traffic }>(
-      `SELECT market_id AS "marketId", account, to_json(counts) AS counts FROM account_traffic ${WRITTEN_SINCE}
-       ORDER BY account <> $2`,
+    const traffic = await this.database.query<TrafficRow>(
+      `${TRAFFIC} ${WRITTEN_SINCE} ORDER BY account <> $2`,
       [this.unreadFrom, MARKET_ACCOUNT],
     );
     for (const { marketId, account, counts } of traffic) {
@@ -103,7 +114,18 @@ export class CampaignCache implements OnModuleInit {
       const market = this.unreadFrom === null ? undefined : markets.get(marketId);
       own.takeTraffic(account, counts, market && own.momentOf(market));
     }
+    for (const market of markets.values())
+      this.of(market.id).forgetDeleted(market.nowMs(), this.unreadFrom === null);
     this.unreadFrom = oldest;
+  }
+
+  /** Reads accounts afresh, and takes their traffic to be that of long ago. */
+  private async recall(marketId: number, accounts: string[]): Promise<void> {
+    if (accounts.length === 0) return;
+    const keys = accounts.map((account) => ({ marketId, account }));
+    this.takeBudgets(await findBudgets(this.database, keys));
+    const traffic = await this.database.query<TrafficRow>(`${TRAFFIC} ${HAVING_KEYS}`, keyArrays(keys));
+    for (const { account, counts } of traffic) this.of(marketId).takeTraffic(account, counts, undefined);
   }
 
   /** What a failed round held is lost to the other replicas, which only makes their forecasts a little worse. */

@@ -13,8 +13,9 @@ import {
 import type { CampaignTerms } from '../../core/campaigns/entries.js';
 import { Usage } from '../../core/campaigns/quotas.js';
 import { namesJsonOf } from '../../core/formats/single-price/terms/ads.js';
+import { DAY_MS } from '../markets/calendar.js';
 import type { Market } from '../markets/market.js';
-import { bidderAccount, campaignAccount, MARKET_ACCOUNT } from './budget-rows.js';
+import { bidderAccount, campaignAccount, isCampaignAccount, MARKET_ACCOUNT } from './budget-rows.js';
 
 /** The chance that a win is billed, until a market's own events tell. */
 const PRIOR_CHANCE = { click: 0.03, thousand: 1, sale: 1 };
@@ -53,6 +54,8 @@ export class MarketCampaigns {
   /** Each account's row of `account_traffic`, as far as it is in the account. */
   private readonly shared = new Map<Account, Traffic>();
   private readonly whole = this.account(MARKET_ACCOUNT);
+  /** The campaigns' accounts that have been out of use since they were last looked through. */
+  private unused = { atMs: -Infinity, accounts: new Set<Account>() };
   private stillMs = 0;
   private hasNewClicks = false;
   private pattern: (ClickPattern & { atMs: number }) | undefined;
@@ -75,7 +78,36 @@ export class MarketCampaigns {
       this.ads.add(campaign.ads);
       this.usage.count(campaign, 1);
       this.campaigns.set(row.name, campaign);
+      this.unused.accounts.delete(campaign.spending.account);
     }
+  }
+
+  /**
+   * Drops the accounts of deleted campaigns, at the start and then daily. Each is kept for a whole day, so that making
+   * a campaign again does not rid it of the clicks that it has coming.
+   */
+  forgetDeleted(nowMs: number, isStarting: boolean): void {
+    if (nowMs < this.unused.atMs + DAY_MS) return;
+    const live = new Set(Array.from(this.campaigns.values(), ({ spending }) => spending.account));
+    const accounts = new Set<Account>();
+    for (const [name, account] of this.accounts) {
+      if (live.has(account) || !isCampaignAccount(name)) continue;
+      if (isStarting || this.unused.accounts.has(account)) {
+        this.accounts.delete(name);
+        this.shared.delete(account);
+      } else accounts.add(account);
+    }
+    this.unused = { atMs: nowMs, accounts };
+  }
+
+  /** Of campaigns that come with a past, those of whose accounts this replica may know nothing. */
+  forgottenAmong(rows: readonly CampaignRow[]): string[] {
+    return rows
+      .filter(
+        ({ name, ads, number, revision }) => ads !== null && number < revision && !this.campaigns.has(name),
+      )
+      .map(({ name }) => campaignAccount(name))
+      .filter((name) => !this.shared.has(this.account(name)));
   }
 
   /** Without its ads. It keeps the spending that the campaign has here. */

@@ -274,6 +274,19 @@ describe('budgets', () => {
     expect(await market.get('campaigns/acme')).toMatchObject({ spent: '1', spentToday: '1' });
   });
 
+  test('stay spent for a campaign that is made again days after it was deleted', async () => {
+    const acme = { bidder: 'acme', ads: boot(1), budget: 1 };
+    const market = await marketWith({ acme }, { floor: 1 });
+    expect(await market.send('click', (await market.sell()).winners[0])).toBe('1');
+    await server.call('DELETE', `${market.path}/campaigns/acme`);
+    for (const day of [17, 19]) {
+      await market.post('clock', { to: `2031-01-${day}T12:00:00Z` });
+      await server.call('PUT', `${market.path}/campaigns/other-${day}`, { bidder: 'zeta', ads: [] });
+    }
+    await server.call('PUT', `${market.path}/campaigns/acme`, acme);
+    expect(await market.reasons(await market.sell())).toEqual({ acme: 'budget-spent' });
+  });
+
   test('are spent to their end where every win is clicked at once', async () => {
     const market = await marketWith({ acme: { ads: boot(1), budget: 12 } }, { floor: 1 });
     for (let at = 0; at < 12; at++)
