@@ -1,4 +1,6 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { randomIndex, randomNormal, seededRandom } from '../../dist/core/base/random.js';
+import { until } from '../../test/support/processes.js';
 import { startServer } from '../../test/support/server.js';
 import { medianRates, memoryMegabytes, trainedMarket } from './rig.js';
 import { databaseUrl, server, show, single } from './stage.js';
@@ -46,6 +48,33 @@ async function peakMegabytes(paths: string[], bodies?: string[]) {
   return megabytes;
 }
 
+/** From sending a change to one replica until another's auctions show it, while that one serves at full load. */
+async function slowestChangeMs(market: string, bodies: string[]) {
+  const replica = await startServer({ DATABASE_URL: databaseUrl });
+  const load = single({ url: replica.url, paths: [`${market}/auctions`], bodies, seconds: 8 });
+  let isLoaded = true;
+  const ended = load.finally(() => (isLoaded = false));
+  const delaysMs: number[] = [];
+  for (let change = 0; ; change++) {
+    await sleep(250 * random());
+    if (!isLoaded) break;
+    const [item, startedMs] = [`changed-${change}`, performance.now()];
+    await server.call('PUT', `${market}/campaigns/changing`, {
+      bidder: 'changer',
+      ads: [{ item, price: 100 }],
+    });
+    const isServed = async () => {
+      const auction = { id: item, items: [{ id: item }] };
+      return (await replica.call('POST', `${market}/auctions?dryRun=true`, auction)).winners.length > 0;
+    };
+    await until('the change on the other replica', isServed);
+    delaysMs.push(performance.now() - startedMs);
+  }
+  await ended;
+  await replica.stop();
+  return { changes: delaysMs.length, slowestMs: Math.round(Math.max(...delaysMs)) };
+}
+
 /** With ADS=1000000, it goes on to that many ads. */
 export async function campaigns() {
   const [plain, market] = [
@@ -85,5 +114,7 @@ export async function campaigns() {
     );
     show('Auctions over 50 items a second', rate.items, 'ten-bid auctions', rate.plain);
     show('Auctions for a category of 500 ads', rate.category, 'ten-bid auctions', rate.plain);
+    const { changes, slowestMs } = await slowestChangeMs(market, bodies);
+    console.log(`The slowest of ${changes} changes reached a second replica in ${slowestMs} ms`);
   }
 }
