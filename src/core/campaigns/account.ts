@@ -25,6 +25,8 @@ export interface Moment {
 
 /** A budget as one replica sees it: a little behind the database, and with the clicks that it expects. */
 export class Account {
+  /** A cost that it can surely bear. Most bids need no other check, and a small first field takes one read of memory. */
+  ampleMicros = AMPLE_MICROS_MAX;
   private limitNanos = Infinity;
   private dailyLimitNanos = Infinity;
   private spentNanos = 0;
@@ -35,8 +37,6 @@ export class Account {
   private expectedNanos = 0;
   /** What wins cost that are billed with their auctions, and are being committed. */
   private heldNanos = 0;
-  /** A cost that it can surely bear. Most bids need no other check, and a small integer takes one read of memory. */
-  ampleMicros = AMPLE_MICROS_MAX;
   readonly forecast = new ClickForecast();
 
   constructor(readonly name: string) {}

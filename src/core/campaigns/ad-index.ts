@@ -29,6 +29,9 @@ export interface LiveCampaign extends NamedCampaign {
 
 export interface Ad {
   campaign: LiveCampaign;
+  /** Its campaign's, which are here so that the processor can fetch all three at once. */
+  account: Account;
+  balance: Account;
   item: string;
   /** Undefined where the campaign's `targetReturn` alone sets the bid. */
   priceMicros: number | undefined;
@@ -58,15 +61,18 @@ export function adOf(campaign: LiveCampaign, ad: AdSettings): Ad {
   const { item, categories, keywords } = targetsOf(ad);
   const { price } = ad;
   return {
+    // What every auction reads lies together.
     campaign,
-    item,
-    priceMicros: price === undefined ? undefined : toMicros(price),
-    categories,
-    keywords,
+    account: campaign.spending.account,
+    balance: campaign.balance,
     foundIn: 0,
     lastPriceMicros: 0,
     lastQuality: undefined,
     repeatsUntilSecond: 0,
+    priceMicros: price === undefined ? undefined : toMicros(price),
+    item,
+    categories,
+    keywords,
   };
 }
 

@@ -73,7 +73,7 @@ export function entriesFor(auction: Auction, index: AdIndex, options: Options): 
   const call = new Call(auction, options);
   const { ads, places } = index.search(auction);
   // In a loop of its own, so that the processor waits for many of these scattered reads at once.
-  const ampleMicros = ads.map(({ campaign }) => call.ampleMicrosOf(campaign));
+  const ampleMicros = ads.map((ad) => call.ampleMicrosOf(ad));
   return ads.map((ad, at) =>
     at < places.length
       ? call.entryOf(ad, 1000 * ampleMicros[at], places[at], items![places[at]].quality)
@@ -103,10 +103,10 @@ class Call {
   }
 
   /** A cost that the campaign can bear with no further check. */
-  ampleMicrosOf({ spending, balance }: LiveCampaign): number {
+  ampleMicrosOf({ account, balance }: Ad): number {
     const { takesNoRisk, terms } = this.options;
     if (takesNoRisk || (terms.isPrepaid && !balance.isLimited)) return 0;
-    return Math.min(spending.account.ampleMicros, balance.ampleMicros);
+    return Math.min(account.ampleMicros, balance.ampleMicros);
   }
 
   /** `given` is the caller's quality, which stands. */
@@ -140,8 +140,7 @@ class Call {
     const { bidder, moment, takesNoRisk } = this.options;
     const wantedMicros = bidder.priceMicrosOf(ad);
     if (typeof wantedMicros === 'string' || this.costOf(wantedMicros) < ampleNanos) return wantedMicros;
-    const { balance, spending } = ad.campaign;
-    const { account } = spending;
+    const { account, balance } = ad;
     if (this.nanosPerMicro === 0 || (!account.isLimited && !balance.isLimited)) return wantedMicros;
     const leftNanos = Math.min(account.leftNanos(), account.leftOnNanos(moment.day), balance.leftNanos());
     const priceMicros = Math.min(wantedMicros, Math.floor(leftNanos / this.costOf(1)));

@@ -74,14 +74,13 @@ export class CampaignBidding {
       mayRepeat: !market.clock && !arm?.isHoldout,
     });
     const entries = shortlist(matches, sent, clearingTermsOf(market, sent, terms));
-    const campaignNumbers = entries
-      .filter(({ offer }) => typeof offer === 'number')
-      .map(({ campaign }) => campaign.number);
+    const campaignNumbers: number[] = [];
+    for (const { campaign, offer } of entries)
+      if (typeof offer === 'number') campaignNumbers.push(campaign.number);
     return {
       ...given,
       request: withAds(sent, entries),
-      // As bytes, since the collector would copy each piece of the text while it waits for its commit.
-      requestJson: Buffer.from(storedJsonOf(sent, entries)),
+      requestJson: storedJsonOf(sent, entries),
       campaignNumbers,
     };
   }

@@ -5,7 +5,7 @@ import { randomIndex, seededRandom, shuffled } from '../../../src/core/base/rand
 import { AdIndex, adOf, targetsOf } from '../../../src/core/campaigns/ad-index.js';
 import { Usage } from '../../../src/core/campaigns/quotas.js';
 
-const campaign: any = { name: 'one', bidder: 'acme' };
+const campaign: any = { name: 'one', bidder: 'acme', spending: {} };
 
 test('a query finds the ads that a scan of every keyword finds, as ads come and go', () => {
   const random = seededRandom(1);

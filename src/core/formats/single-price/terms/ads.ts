@@ -3,6 +3,7 @@ import { getOrCreate } from '../../../base/groups.js';
 import { fromMicros } from '../../../base/money.js';
 import { invalid } from '../../../base/problem.js';
 import type { BaseRequest, IdleAd } from '../../../contracts/format.js';
+import { adsBetween } from './ad-writer.js';
 import { groupOfItem } from './constraints.js';
 import type { Auction, Bid } from './request.js';
 
@@ -153,21 +154,12 @@ function parse(json: string): { sent: Auction; ads: AdEntry[] | undefined } {
 }
 
 /** The auction as it was sent, with its ads and never with its user. Flat lists are several times as quick to write. */
-export function storedJsonOf(sent: Auction, entries: readonly AdEntry<NamedCampaign>[]): string {
+export function storedJsonOf(sent: Auction, entries: readonly AdEntry<NamedCampaign>[]): Buffer {
   const { items, user: _, ...rest } = sent;
   const itemIds = items?.map(({ id }) => id);
   const qualities = items?.some(({ quality }) => quality !== undefined)
     ? items.map(({ quality }) => quality)
     : undefined;
-  let ads = '';
-  for (const { campaign, item, offer, quality, pacedPercent } of entries) {
-    const fields = `${typeof item === 'number' ? item : JSON.stringify(item)},${typeof offer === 'number' ? offer : `"${offer}"`}`;
-    const optional = pacedPercent
-      ? `,${quality ?? null},${pacedPercent}`
-      : quality === undefined
-        ? ''
-        : `,${quality}`;
-    ads += `${ads && ','}${campaign.namesJson}${fields}${optional}]`;
-  }
-  return `${JSON.stringify(Object.assign(rest, { itemIds, qualities })).slice(0, -1)},"ads":[${ads}]}`;
+  const fields = JSON.stringify(Object.assign(rest, { itemIds, qualities })).slice(0, -1);
+  return adsBetween(`${fields},"ads":[`, entries, ']}');
 }
