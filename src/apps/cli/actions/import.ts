@@ -16,11 +16,9 @@ export async function importLog(file: string, flags: ImportFlags): Promise<void>
   const bytes = await openInput(file);
   // Asking first turns a wrong name or token away before a large file is sent.
   const { currency } = flags;
-  const { settings } = await (flags.create
-    ? ensureMarket(client, market, { currency })
-    : readMarket(client, market));
-  if (currency !== undefined && currency !== settings.currency)
-    throw invalid(`the file is in ${currency}, but the market ${market} is in ${settings.currency}`);
+  const view = await (flags.create ? ensureMarket(client, market, { currency }) : readMarket(client, market));
+  if (currency !== undefined && currency !== view.currency)
+    throw invalid(`the file is in ${currency}, but the market ${market} is in ${view.currency}`);
   const name = file === '-' ? undefined : printable(basename(file));
   const query = {
     name,
