@@ -120,7 +120,13 @@ class Call {
     const isSteady =
       nowSeconds !== undefined && !obstacle && REPEAT.wins * this.costOf(ad.lastPriceMicros) < ampleNanos;
     if (isSteady && nowSeconds < ad.repeatsUntilSecond)
-      return bidOf(ad, item, ad.lastPriceMicros, given === undefined ? ad.lastQuality : undefined);
+      return bidOf(
+        ad,
+        item,
+        ad.lastPriceMicros,
+        given === undefined ? ad.lastQuality : undefined,
+        this.costOf(1),
+      );
 
     const offer = obstacle ?? this.offerOf(ad, ampleNanos);
     options.bidder.countCall(ad, typeof offer === 'number');
@@ -133,7 +139,7 @@ class Call {
       ad.lastQuality = quality;
       ad.repeatsUntilSecond = nowSeconds + REPEAT.seconds;
     }
-    return bidOf(ad, item, offer, given === undefined ? quality : undefined);
+    return bidOf(ad, item, offer, given === undefined ? quality : undefined, this.costOf(1));
   }
 
   private offerOf(ad: Ad, ampleNanos: number): number | Obstacle {
@@ -156,15 +162,28 @@ class Call {
   }
 }
 
-/** A budget holds a bid under the price that the ad would pay. A target return is itself the most that it would pay. */
 function bidOf(
-  { campaign, priceMicros }: Ad,
+  ad: Ad,
   item: Entry['item'],
   offer: number,
   quality: number | undefined,
+  nanosPerMicro: number,
 ): Entry {
-  let pacedPercent: number | undefined;
-  if (offer !== priceMicros)
-    pacedPercent = campaign.settings.targetReturn ? 100 : Math.ceil((100 * offer) / priceMicros!);
-  return { campaign, item, offer, quality, pacedPercent };
+  const pacedPercent = offer === ad.priceMicros ? undefined : pacedPercentOf(ad, offer, nanosPerMicro);
+  return { campaign: ad.campaign, item, offer, quality, pacedPercent };
+}
+
+/**
+ * A bid as a share of the most that its ad could pay, if pacing holds it back. A target return is itself that most. So
+ * is a daily budget too small for the ad's price, and a bid of the whole of it is not held back at all.
+ */
+function pacedPercentOf(
+  { campaign, priceMicros }: Ad,
+  offer: number,
+  nanosPerMicro: number,
+): number | undefined {
+  const { targetReturn, dailyBudget = Infinity } = campaign.settings;
+  if (targetReturn) return 100;
+  const mostMicros = Math.min(priceMicros!, Math.floor((1000 * toMicros(dailyBudget)) / nanosPerMicro));
+  return offer >= mostMicros ? undefined : Math.ceil((100 * offer) / mostMicros);
 }

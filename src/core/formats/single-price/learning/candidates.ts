@@ -31,6 +31,13 @@ export type CandidateName = (typeof CANDIDATES)[number];
 /** Floors fitted to whole auctions would learn from a standing bidder's own bid. */
 export const STANDING_CANDIDATES: readonly CandidateName[] = ['optimal auction', 'second price'];
 
+/** A reserve gains nothing from paced bids and may lose them, so Myerson's is too high where there are any. */
+export const PACED_CANDIDATES: readonly CandidateName[] = [
+  'optimal auction',
+  'optimal ranking, lower reserves',
+  'second price',
+];
+
 /** The share of their worth that goods keep in a slump. A lower one makes floors safer, and earn less in steady times. */
 export const SLUMP = 0.5;
 

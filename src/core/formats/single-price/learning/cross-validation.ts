@@ -17,6 +17,7 @@ import {
   candidatesFor,
   inSlump,
   SLUMP,
+  PACED_CANDIDATES,
   STANDING_CANDIDATES,
 } from './candidates.js';
 import {
@@ -86,7 +87,8 @@ export class CrossValidation {
     judgingCount = samples.auctionCount,
   ) {
     const { hasStandingBids, slumpChance } = options;
-    this.names = hasStandingBids ? STANDING_CANDIDATES : CANDIDATES;
+    const isPaced = samples.numbers.get(BID_COLUMN.pacing)?.some((pacing) => pacing > 0);
+    this.names = !hasStandingBids ? CANDIDATES : isPaced ? PACED_CANDIDATES : STANDING_CANDIDATES;
     const first = Math.max(
       samples.auctionCount - judgingCount + Math.ceil(judgingCount * (1 - HELD_OUT_SHARE)),
       firstOfNewest(samples, HELD_OUT_BIDS_MAX),

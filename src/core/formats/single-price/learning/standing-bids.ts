@@ -124,17 +124,19 @@ export function doBidsOutlast(samples: Samples, auction: number): boolean {
 
 /**
  * By row, what a bid counts for. A standing bid counts once, at its newest row, however many auctions it entered. A
- * bidder with a great many shares a bounded weight among them.
+ * bidder with a great many shares a bounded weight among them. Pacing moves a bid through many prices, so a bidder's
+ * paced bids count as one.
  */
 export function standingWeights(samples: Samples): Float64Array {
   const codes = samples.labels.get(COLUMN.bidder)?.codes ?? new Uint32Array(samples.rowCount);
-  const prices = pricesOf(samples);
+  const [prices, pacings] = [pricesOf(samples), samples.numbers.get(BID_COLUMN.pacing)];
   const seen = new Set<number>();
   const bidCounts = new Map<number, number>();
   const weights = new Float64Array(samples.rowCount);
   for (let row = samples.rowCount - 1; row >= 0; row--) {
-    // One key for the bidder and the bucket of its price. There are fewer than 1,024 buckets.
-    const bid = codes[row] * 1024 + Math.round(Math.log1p(prices[row]) / (2 * SAME_PRICE));
+    // One key for the bidder and the bucket of its price. Prices fill fewer than 1,023 buckets.
+    const bucket = cell(pacings, row, 0) > 0 ? 1023 : Math.round(Math.log1p(prices[row]) / (2 * SAME_PRICE));
+    const bid = codes[row] * 1024 + bucket;
     if (Number.isNaN(bid) || seen.has(bid)) continue;
     weights[row] = 1;
     if (codes[row] === 0) continue;
