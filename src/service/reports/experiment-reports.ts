@@ -11,6 +11,13 @@ import { type Analysis, type AnalysisTask, type Answer, nothingAdded } from './e
 
 type Standing = Pick<ExperimentReport, 'phase' | 'summary' | 'strength' | 'nextDecision' | 'answerBy'>;
 
+/** What no model has added is known without an experiment. */
+const NO_MODEL_YET: Answer = {
+  added: { estimate: 0, low: 0, high: 0 },
+  lift: null,
+  liftNote: 'no model has entered service yet',
+};
+
 /** Why the experiment is not running, if it is not. */
 function pauseOf(market: Market): { note: string; standing: Standing } | undefined {
   const { settings, activeModel } = market;
@@ -41,7 +48,9 @@ export class ExperimentReports implements OnApplicationShutdown {
     const pause = pauseOf(market);
     if (!market.experiment) {
       const { note, standing } = pause!;
-      return { ...nothingAdded(note), experiment: { ...standing, strengths: [], buyers: null, days: [] } };
+      const isNone = market.isExperimenting && !(await this.hasHadModel(market));
+      const added = isNone ? NO_MODEL_YET : nothingAdded(note);
+      return { ...added, experiment: { ...standing, strengths: [], buyers: null, days: [] } };
     }
 
     const { fromDay = 0, toDay } = daysHolding(market.calendar, period, market.nowMs());
@@ -63,5 +72,11 @@ export class ExperimentReports implements OnApplicationShutdown {
 
   async onApplicationShutdown(): Promise<void> {
     await this.threads.close();
+  }
+
+  /** One may have served while the experiment was off, and been rolled back since. */
+  private async hasHadModel({ id, activeModel }: Market): Promise<boolean> {
+    const where = { marketId: id, action: 'promotion' };
+    return activeModel !== null || (await this.database.prisma.marketChange.findFirst({ where })) !== null;
   }
 }

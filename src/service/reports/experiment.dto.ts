@@ -21,7 +21,7 @@ export const Added = Type.Object({
       ),
     }),
   ),
-  liftNote: Type.Optional(Type.String({ description: 'Why `added` and `lift` are null.' })),
+  liftNote: Type.Optional(Type.String({ description: 'Why `lift` is null, and `added` null or zero.' })),
 });
 export type Added = Static<typeof Added>;
 

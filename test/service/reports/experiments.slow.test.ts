@@ -133,6 +133,21 @@ test('where bidders do not recur there is no day off, and clicks count when they
   expect((await report(market)).total.added.estimate).toBeCloseTo(truth, 1);
 });
 
+test('nothing is added until a model serves, and what one added unmeasured is not known', async () => {
+  const market = await server.createMarket({ clock: after(0), holdout: 0.05, refit: false });
+  await sellDay(market, 0);
+  expect((await report(market)).total.added).toEqual({ estimate: 0, low: 0, high: 0 });
+  await server.call('PATCH', market, { holdout: 0 });
+  expect((await report(market)).total.added).toBeNull();
+
+  await server.importCsv(market, uniformLog(2000));
+  await server.runJob(`${market}/refits`);
+  expect((await sellDay(market, 1)).hadModel).toBe(true);
+  await server.call('DELETE', `${market}/active-model`);
+  await server.call('PATCH', market, { holdout: 0.05 });
+  expect((await report(market)).total.added).toBeNull();
+});
+
 test('a holdout of 0 turns the experiment off', async () => {
   const market = await trainedMarket();
   await sellDay(market, 0);

@@ -7,6 +7,7 @@ import type { Figures, Report } from './time-charts.js';
 export function addedStat({ total, experiment }: Report, { format, money }: MarketTools): Stat {
   const { added, liftNote = 'it has not been measured' } = total;
   const label = format.words.added;
+  if (added && !total.lift) return { label, value: money(added.estimate), note: sentence(liftNote) };
   if (added) {
     const note = `95% sure: ${money(added.low)} to ${money(added.high)}`;
     return { label, value: money(added.estimate), colour: colourOf(added), note };
