@@ -22,6 +22,15 @@ export interface Plan {
   allowance: number;
 }
 
+/** In one, searches have twice as many items as slots, and budgets are small. In the other, rivals are few. */
+export function monthWorlds(sellers: number): Record<string, Partial<MarketplaceWorld>> {
+  const both = { sellers, searchesPerDay: 2 * sellers, clickRate: 0.15 };
+  return {
+    crowded: { ...both, categories: Math.ceil(sellers / 50), itemsPerSearch: 6, budgetScale: 3 },
+    thin: { ...both, categories: Math.ceil(sellers / 20), itemsPerSearch: 3, budgetScale: 6 },
+  };
+}
+
 const SETTINGS = { priceUnit: 'click', currency: 'EUR', timeZone: 'Europe/Berlin', floor: 0.05 };
 const END_MS = Date.parse('2031-02-01T00:00:00+01:00');
 const HOUR_MS = 3_600_000;
@@ -44,7 +53,7 @@ class Rehearsal {
     private readonly keys: Map<string, string>,
   ) {
     this.path = `/v1/markets/${market}`;
-    this.marketplace = new SimulatedMarketplace(plan.world, plan.seed);
+    this.marketplace = new SimulatedMarketplace({ ...plan.world, hasLuckByItem: true }, plan.seed);
     const api = { client: createClient({ url: server.url, token: TOKEN }), params: { path: { market } } };
     this.storefront = new Storefront(this.marketplace, api, (event, day) => this.book(event, day));
   }
@@ -182,6 +191,7 @@ export async function rehearse(plan: Plan, onDay?: (day: number) => void) {
         learning: learning.figures,
         twin: twin.figures,
         faults: [...learning.faults, ...twin.faults],
+        experiment: learning.report.experiment,
         added: learning.report.total.added,
         trulyAdded: learning.figures.billed - twin.figures.billed,
       };

@@ -4,6 +4,7 @@
  * midnight.
  */
 import { addToGroup, getOrCreate } from '../../base/groups.js';
+import { hashText } from '../../base/hash.js';
 import { toMicros } from '../../base/money.js';
 import { type Random, randomIndex, randomNormal, seededRandom } from '../../base/random.js';
 import { countAtMost, runningTotals, sum } from '../../base/statistics.js';
@@ -37,6 +38,8 @@ export const USUAL_MARKETPLACE = {
   lateShare: 0.3,
   clickDelayDays: 20 / 1440,
   purchaseDelayDays: 0.2,
+  /** Gives each item luck of its own, so that runs under other rules differ by the rules and hardly by chance. */
+  hasLuckByItem: false,
 };
 export type MarketplaceWorld = typeof USUAL_MARKETPLACE;
 
@@ -87,6 +90,25 @@ interface Item {
   price: number;
 }
 
+/**
+ * Common random numbers. An item's nth click comes after the same exposure in every run, whichever searches showed
+ * it, and leads to the same purchase. Exponential waits leave each showing an independent draw at its own chance.
+ */
+class ItemLuck {
+  private exposureLeft: number;
+
+  constructor(readonly random: Random) {
+    this.exposureLeft = -Math.log(random());
+  }
+
+  isClicked(chance: number): boolean {
+    this.exposureLeft += Math.log(1 - chance);
+    if (this.exposureLeft > 0) return false;
+    this.exposureLeft = -Math.log(this.random());
+    return true;
+  }
+}
+
 export class SimulatedMarketplace<Ad extends ShownAd = ShownAd> {
   readonly world: MarketplaceWorld;
   readonly campaigns = new Map<string, SimulatedCampaign>();
@@ -97,6 +119,7 @@ export class SimulatedMarketplace<Ad extends ShownAd = ShownAd> {
   /** Searches have a stream of their own, so that runs under other rules see the same ones. */
   private readonly searching: Random;
   private readonly reacting: Random;
+  private readonly luckByItem = new Map<string, ItemLuck>();
   private readonly levels: number[] = [];
   private waiting: ShopperEvent<Ad>[] = [];
   private searchCount = 0;
@@ -106,6 +129,9 @@ export class SimulatedMarketplace<Ad extends ShownAd = ShownAd> {
     this.world = { ...USUAL_MARKETPLACE, ...world };
     [this.searching, this.reacting] = [seededRandom(3 * seed + 1), seededRandom(3 * seed + 2)];
     this.shelves = this.stock(seededRandom(3 * seed));
+    if (this.world.hasLuckByItem)
+      for (const id of this.items.keys())
+        this.luckByItem.set(id, new ItemLuck(seededRandom(hashText(id, seed))));
   }
 
   /** The searches of a span of time within one hour. Spans must follow one another. */
@@ -137,10 +163,12 @@ export class SimulatedMarketplace<Ad extends ShownAd = ShownAd> {
 
   /** Shows a search's winners to its shopper. Returns the clicks that are reported at once. */
   show({ id, user }: Search, winners: Ad[], day: number): ShopperEvent<Ad>[] {
-    const { reacting: random, world } = this;
+    const { world } = this;
     const prompt: ShopperEvent<Ad>[] = [];
     for (const [slot, ad] of winners.entries()) {
-      if (random() >= this.chanceOf(ad.item, slot)) continue;
+      const [luck, chance] = [this.luckByItem.get(ad.item), this.chanceOf(ad.item, slot)];
+      const random = luck?.random ?? this.reacting;
+      if (!(luck ? luck.isClicked(chance) : random() < chance)) continue;
       const clickDay = day - (random() < world.lateShare ? world.clickDelayDays * Math.log(random()) : 0);
       const click = { id: `click-${id}-${slot}`, type: 'click', day: clickDay, causeDay: day, ad } as const;
       (clickDay === day ? prompt : this.waiting).push(click);
