@@ -53,7 +53,10 @@ export type AuctionEvent = Omit<EventRequest, 'token'> & { auction: string };
 const checkFields = checkerFor(EventRequest);
 
 export function checkedEvent(body: unknown): EventRequest | Purchase {
-  if (Object(body).type === 'purchase') return checkedPurchase(body);
+  const { type } = Object(body);
+  if (type === 'purchase') return checkedPurchase(body);
+  if (type !== undefined && !EVENT_TYPES.includes(type))
+    throw new Problem('invalid-input', `type must be one of ${EVENT_TYPES.join(', ')}, purchase`);
   const event = checkFields(body);
   const isByToken = event.token !== undefined;
   const names = isByToken

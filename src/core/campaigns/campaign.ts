@@ -49,6 +49,9 @@ export function checkedCampaign(body: unknown): Campaign {
       throw invalid(`ads[${at}].price is required without targetReturn`);
     const wordless = ad.keywords?.findIndex((keyword) => wordsOf(keyword).length === 0) ?? -1;
     if (wordless >= 0) throw invalid(`ads[${at}].keywords[${wordless}] has no letter or digit`);
+    const negative = ad.keywords?.findIndex((keyword) => /(^|\s)-["[]?\p{L}/u.test(keyword)) ?? -1;
+    if (negative >= 0)
+      throw invalid(`ads[${at}].keywords[${negative}] is a negative keyword, which is not offered`);
   }
   for (const field of ['dailyBudget', 'budget'] as const)
     if (campaign[field] !== undefined) campaign[field] = fromMicros(toMicros(campaign[field]));
@@ -57,10 +60,13 @@ export function checkedCampaign(body: unknown): Campaign {
 
 /** The words of a query or a keyword, whatever their case and the marks between them. */
 export function wordsOf(text: string): string[] {
+  // By way of upper case, ß is ss and the Turkish i is one letter, with a dot or without.
   return (
     text
       .normalize('NFKC')
+      .toUpperCase()
       .toLowerCase()
+      .replaceAll('i\u0307', 'i')
       .match(/[\p{L}\p{N}][\p{L}\p{N}\p{M}]*/gu) ?? []
   );
 }

@@ -12,6 +12,8 @@ export interface ColumnSpec {
   expected?: boolean;
   /** Whether 5% means 0.05. Elsewhere it could mean 5, and is refused. */
   share?: boolean;
+  /** Whether a cell that a spreadsheet has spoiled, such as #N/A or a rounded id, is refused and not taken as it is. */
+  refusesSpoiled?: boolean;
   minimum?: number;
   /** Of a label, its length. */
   maximum?: number;

@@ -25,6 +25,7 @@ const TRUTH = new Map(Object.entries({ yes: 1, y: 1, true: 1, no: 0, n: 0, false
 const AHEAD_MS_MAX = 24 * 3_600_000;
 const MULTIPLIER =
   /^(k|m|mm|mn|mio|b|bn|c|ct|p|¢|tsd|'?000s?|x)\.?$|cent\b|cents|pence|micro|thousands|illion/i;
+const FORMULA_ERROR = /^#(N\/A|NV|N\/[BD]|SPILL!|DIV\/0!|\p{Lu}{3,9}[!?])$/u;
 /** No letters, and something that plain digits lack. */
 const MAY_BE_SPELLED = /^(?=[^a-z]{1,40}$).*[.,'’%− ０-９\p{Sc}]/iu;
 const FEATURES_REMEMBERED_MAX = 20_000;
@@ -69,7 +70,8 @@ export class CellReader {
   }
 
   read(cell: string, into: SampleBuilder): void {
-    const { kind, name } = this.column;
+    const { kind, name, refusesSpoiled } = this.column;
+    if (refusesSpoiled) checkUnspoiled(cell.trim(), kind === 'label');
     switch (kind) {
       case 'feature':
         return this.readFeature(cell, into);
@@ -200,9 +202,7 @@ export class CellReader {
     if (cell === this.auctionId && cell !== '') return;
     const id = this.readName(cell);
     if (id === undefined) throw new BadCell("is empty. Give every row its auction's id");
-    if (id.includes('E+') && /^\d([.,]\d+)?E\+\d\d$/.test(id)) {
-      throw new BadCell('is an id that a spreadsheet has rounded. Export the column as text');
-    }
+    checkUnrounded(id);
     this.auctionId = id;
     this.auctionKey = wideHash(id);
   }
@@ -240,6 +240,16 @@ export class CellReader {
     if (this.column.required) throw new BadCell('is empty');
     this.emptyCount++;
   }
+}
+
+function checkUnrounded(id: string): void {
+  if (id.includes('E+') && /^\d([.,]\d+)?E\+\d\d$/.test(id))
+    throw new BadCell('is an id that a spreadsheet has rounded. Export the column as text');
+}
+
+function checkUnspoiled(text: string, isId: boolean): void {
+  if (FORMULA_ERROR.test(text)) throw new BadCell("is a spreadsheet's error. Correct it, or empty the cell");
+  if (isId) checkUnrounded(text);
 }
 
 function isSameUnit(one: string, other: string): boolean {

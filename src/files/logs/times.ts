@@ -37,6 +37,7 @@ export class TimeReader {
   read(text: string): number {
     if (text === this.last.text) return this.last.timeMs;
     const timeMs = text.length > 80 ? NaN : (this.readDigits(text) ?? this.readWritten(text));
+    if (timeMs >= LATEST_MS && /\D/.test(text)) throw new BadCell('is after the year 2299');
     if (!(timeMs >= EARLIEST_MS && timeMs < LATEST_MS)) throw new BadCell(NOT_A_TIME);
     this.last = { text, timeMs };
     return timeMs;

@@ -5,45 +5,22 @@ import { LIMITS } from '../../core/base/limits.js';
 import { fromMicros } from '../../core/base/money.js';
 import { Problem } from '../../core/base/problem.js';
 import type { AdSettings, CampaignSettings } from '../../core/campaigns/campaign.js';
-import type { ColumnSpec, LogLayout } from '../../core/samples/layout.js';
-import { COLUMN, labelAt, normalName } from '../../core/samples/table.js';
+import { labelAt } from '../../core/samples/table.js';
 import type { ByteSource } from '../../files/logs/bytes.js';
 import { BadCell } from '../../files/logs/convention.js';
+import { meansCurrency } from '../../files/logs/numbers.js';
 import { problemAt, type ReadOptions, shown } from '../../files/logs/options.js';
 import { streamLog } from '../../files/logs/reader.js';
 import type { Reading } from '../../files/logs/report.js';
 import type { LogChunk } from '../../files/logs/rows.js';
 import { TimeReader } from '../../files/logs/times.js';
 import type { Market } from '../markets/market.js';
+import { checkIgnored, COLUMNS, type Field, LAYOUT, notesOnIgnored } from './campaign-columns.js';
 
-const LIST = { kind: 'label', maximum: LIMITS.featureLengthMax } as const;
-
-/** By the field that each fills. */
-const COLUMNS = {
-  name: { name: 'campaign', kind: 'label', required: true, aliases: ['campaign name', 'campaign id'] },
-  bidder: {
-    name: COLUMN.bidder,
-    kind: 'label',
-    aliases: ['bidder', 'seller', 'seller id', 'advertiser', 'vendor'],
-  },
-  item: { name: 'item', kind: 'label', required: true, aliases: ['item id', 'product', 'product id', 'sku'] },
-  price: { name: 'price', kind: 'amount', aliases: ['max bid', 'max cpc', 'cpc'] },
-  categories: { name: 'categories', ...LIST, aliases: ['category'] },
-  keywords: { name: 'keywords', ...LIST, aliases: ['keyword'] },
-  dailyBudget: { name: 'daily_budget', kind: 'amount', aliases: ['budget per day'] },
-  budget: { name: 'budget', kind: 'amount', aliases: ['total budget', 'lifetime budget'] },
-  targetReturn: { name: 'target_return', kind: 'number', share: true, aliases: ['target roas'] },
-  startsAt: { name: 'starts_at', kind: 'label', aliases: ['start', 'start date'] },
-  endsAt: { name: 'ends_at', kind: 'label', aliases: ['end', 'end date'] },
-  paused: { name: 'paused', kind: 'number', minimum: 0, maximum: 1 },
-} satisfies Record<string, ColumnSpec>;
-type Field = keyof typeof COLUMNS;
-
-const LAYOUT: LogLayout = { columns: Object.values(COLUMNS), otherColumns: 'ignored' };
 const SETTINGS = ['bidder', 'dailyBudget', 'budget', 'targetReturn', 'startsAt', 'endsAt', 'paused'] as const;
 const DATES = ['startsAt', 'endsAt'] as const;
-/** Passing over a column like these could spend money that the seller meant to keep. */
-const RESTRAINT = /budget|limit|\bcap\b|paus|status|state|active|enabled/i;
+const RUNNING = /^(active|enabled|running|live|on|yes|y|true|1)$/i;
+const NOT_RUNNING = /^(paused|inactive|disabled|stopped|archived|removed|ended|draft|off|no|n|false|0)$/i;
 const HAS_ZONE = /:\d\d.*(Z|UTC|GMT|[+-]\d\d(:?\d\d)?)$|^\d{10,}$/i;
 
 /** A field is undefined where its column is empty, and absent where the file has no such column. */
@@ -66,16 +43,17 @@ export async function readCampaignFile(
     if ((rowCount += chunk.rowCount) > LIMITS.campaignFileRowsMax)
       throw new Problem('too-large', `the file has more than ${LIMITS.campaignFileRowsMax} rows: split it`);
     for (let row = 0; row < chunk.rowCount; row++)
-      if ((termCount += addRow(campaigns, chunk, row)) > LIMITS.campaignFileTermsMax)
+      if ((termCount += addRow(campaigns, chunk, row, currency)) > LIMITS.campaignFileTermsMax)
         throw new Problem(
           'too-large',
           `the file has more than ${LIMITS.campaignFileTermsMax} categories and keywords: split it`,
         );
   });
   checkIgnored(reading, options);
+  reading.notes.push(...notesOnIgnored(reading));
   const has = (field: Field): boolean => reading.columns.some(({ readAs }) => readAs === COLUMNS[field].name);
   const [settingFields, adFields] = [
-    SETTINGS.filter(has),
+    SETTINGS.filter((field) => has(field) || (field === 'paused' && has('status'))),
     (['price', 'categories', 'keywords'] as const).filter(has),
   ];
   for (const { settings, ads } of campaigns.values()) {
@@ -90,7 +68,12 @@ export async function readCampaignFile(
  * A campaign's settings may be on any of its rows, and an ad may have a row for each keyword. Returns how many
  * categories and keywords the row added.
  */
-function addRow(campaigns: Map<string, CampaignRows>, chunk: LogChunk, row: number): number {
+function addRow(
+  campaigns: Map<string, CampaignRows>,
+  chunk: LogChunk,
+  row: number,
+  currency: string,
+): number {
   const line = chunk.lines[row];
   const textOf = (field: Field): string | undefined => labelAt(chunk.labels.get(COLUMNS[field].name), row);
   const valueOf = (field: Field): string | number | boolean | undefined => {
@@ -100,8 +83,12 @@ function addRow(campaigns: Map<string, CampaignRows>, chunk: LogChunk, row: numb
     if (Number.isNaN(value)) return undefined;
     return field === 'paused' ? value > 0 : kind === 'amount' ? fromMicros(value) : value;
   };
-  const take = (fields: Record<string, unknown>, field: Field, owner: string): void => {
-    const value = valueOf(field);
+  const take = (
+    fields: Record<string, unknown>,
+    field: Field,
+    owner: string,
+    value = valueOf(field),
+  ): void => {
     if (value === undefined || (fields[field] ??= value) === value) return;
     const values = `${JSON.stringify(value)} here and ${JSON.stringify(fields[field])} above`;
     throw problemAt(line, `${shown(owner)} has the ${COLUMNS[field].name} ${values}. Give it one`);
@@ -109,6 +96,9 @@ function addRow(campaigns: Map<string, CampaignRows>, chunk: LogChunk, row: numb
   const [name, item] = [textOf('name')!, textOf('item')!];
   const { settings, ads } = getOrCreate(campaigns, name, () => ({ line, settings: {}, ads: new Map() }));
   for (const field of SETTINGS) take(settings, field, name);
+  const status = textOf('status');
+  if (status !== undefined) take(settings, 'paused', name, isPausedBy(status, line));
+  checkTerms(textOf, currency, line);
   const ad = getOrCreate(ads, item, () => ({ item }));
   if (ads.size > LIMITS.adsPerCampaignMax)
     throw problemAt(line, `${shown(name)} has more than ${LIMITS.adsPerCampaignMax} ads`);
@@ -133,21 +123,25 @@ function termsIn(cell: string, separator: RegExp): string[] {
   return terms.map((term) => term.trim()).filter(Boolean);
 }
 
-function checkIgnored({ columns }: Reading, { ignore = [] }: ReadOptions): void {
-  const chosen = [ignore].flat().map(normalName);
-  const doubtful = columns.find(
-    ({ header, readAs }, at) =>
-      readAs === 'ignored' &&
-      RESTRAINT.test(header) &&
-      !chosen.includes(normalName(header)) &&
-      !chosen.includes(`${at + 1}`),
-  );
-  if (!doubtful) return;
-  const { header } = doubtful;
-  throw new Problem(
-    'invalid-file',
-    `the column ${shown(header)} would be passed over. Set the column option to daily_budget=${header}, budget=${header} or paused=${header}, or the ignore option to ${header}`,
-  );
+/** Whether a status such as Active or Paused stops the campaign. */
+function isPausedBy(status: string, line: number): boolean {
+  if (RUNNING.test(status) || NOT_RUNNING.test(status)) return NOT_RUNNING.test(status);
+  throw problemAt(line, `the status ${shown(status)} is neither active nor paused`);
+}
+
+/** Refuses a row that asks for what an ad cannot do, and would otherwise spend more widely or in other money. */
+function checkTerms(textOf: (field: Field) => string | undefined, currency: string, line: number): void {
+  const [matchType, unit] = [textOf('matchType'), textOf('currency')];
+  if (matchType !== undefined && !/^broad( match)?$/i.test(matchType))
+    throw problemAt(
+      line,
+      `the match type ${shown(matchType)} is not offered: a keyword matches any query that has its words. Remove the row, or make it broad`,
+    );
+  if (unit !== undefined && !meansCurrency(unit, currency))
+    throw problemAt(
+      line,
+      `the currency is ${shown(unit)}, and the market's is ${currency}. Convert the amounts`,
+    );
 }
 
 /** Turns dates as they were written into those of the API. A time without a zone is the market's, as a workbook's is. */

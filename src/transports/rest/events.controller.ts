@@ -71,10 +71,14 @@ export class EventsController {
   @Options()
   @Endpoint({ right: 'public', summary: "Answer a browser's preflight", status: 204 })
   @ApiExcludeEndpoint()
-  @Header('access-control-allow-origin', '*')
+  @Header('access-control-allow-credentials', 'true')
+  @Header('vary', 'origin')
   @Header('access-control-allow-headers', 'content-type')
   @Header('access-control-max-age', '86400')
-  preflight(): void {}
+  preflight(@Res({ passthrough: true }) reply: FastifyReply): void {
+    // A beacon always goes with credentials, for which browsers do not accept the wildcard.
+    reply.header('access-control-allow-origin', reply.request.headers.origin ?? '*');
+  }
 
   @Post('batch')
   @Endpoint({ ...SELLING, summary: 'Record many events', body: EventBatch, answer: BatchAnswer })

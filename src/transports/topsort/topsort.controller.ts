@@ -87,24 +87,26 @@ export class TopsortController {
     for (const [type, events] of [['impression', impressions] as const, ['click', clicks] as const])
       for (const [at, { resolvedBidId: token, opaqueUserId: user }] of events.entries())
         if (token) sent.set(`${type}s[${at}]`, { market, request: { type, token }, caller: KEYLESS, user });
-    for (const [at, { id, opaqueUserId: user, items: bought }] of purchases.entries()) {
-      const items = bought.map(({ productId, quantity, unitPrice }) => ({
-        id: productId,
-        quantity,
-        price: unitPrice,
-      }));
+    const refused: string[] = [];
+    for (const [at, { id, opaqueUserId: user, items: lines }] of purchases.entries()) {
+      const items = lines
+        .filter(
+          ({ productId, quantity = 1, unitPrice }) => productId !== '' && quantity > 0 && unitPrice >= 0,
+        )
+        .map(({ productId, quantity, unitPrice }) => ({ id: productId, quantity, price: unitPrice }));
+      if (items.length === 0) continue;
       const request = refusedOr(() => checkedPurchase({ id, type: 'purchase', user, items }));
-      if (request instanceof Problem) throw invalid(`purchases[${at}].${request.message}`);
+      if (request instanceof Problem) refused.push(`purchases[${at}]: ${request.message}`);
       // No id that a backend sends has a tab, so a page cannot take one.
-      sent.set(`purchases[${at}]`, { market, request: { ...request, id: `\t${id}` } });
+      else sent.set(`purchases[${at}]`, { market, request: { ...request, id: `\t${id}` } });
     }
+    const count = sent.size + refused.length;
     const answers = await this.events.record([...sent.values()]);
-    const refused = [...sent.keys()].flatMap((field, at) =>
-      answers[at] instanceof Problem ? `${field}: ${answers[at].message}` : [],
-    );
+    for (const [at, field] of [...sent.keys()].entries())
+      if (answers[at] instanceof Problem) refused.push(`${field}: ${answers[at].message}`);
     if (refused.length > 0)
       throw invalid(
-        `${refused.length} of ${sent.size} events were refused, and the rest recorded. ${refused[0]}`,
+        `${refused.length} of ${count} events were refused, and the rest recorded. ${refused[0]}`,
       );
   }
 }

@@ -1,7 +1,7 @@
 // The parts of Topsort's v2 messages that Outcry reads. Other fields are let through, since SDKs add them freely.
 import { Optional, type Static, Type } from '@sinclair/typebox';
 import { LIMITS } from '../../core/base/limits.js';
-import { Amount, Id, Label, OneOf, Positive } from '../../core/base/schema.js';
+import { Label, OneOf } from '../../core/base/schema.js';
 
 const Auction = Type.Object({
   type: OneOf(['listings', 'banners']),
@@ -62,9 +62,16 @@ export const Events = Type.Object({
   purchases: Optional(
     Type.Array(
       Type.Object({
-        id: Id,
-        opaqueUserId: Label,
-        items: Type.Array(Type.Object({ productId: Label, quantity: Optional(Positive), unitPrice: Amount })),
+        id: Type.String(),
+        opaqueUserId: Type.String(),
+        items: Type.Array(
+          Type.Object({
+            productId: Type.String(),
+            quantity: Optional(Type.Number()),
+            unitPrice: Type.Number(),
+          }),
+          { description: 'A line that sells nothing, such as a coupon, is passed over.' },
+        ),
       }),
       { maxItems },
     ),

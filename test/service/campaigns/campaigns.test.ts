@@ -41,6 +41,16 @@ async function sellerOf(bidder: string) {
 }
 
 describe('auctions with ads', () => {
+  test.each([
+    ['İzmir', 'IZMIR'],
+    ['izmir', 'İZMİR'],
+    ['straße', 'STRASSE'],
+    ['t-shirt', 'T-Shirt'],
+  ])('match the keyword %s to %s', async (keyword, query) => {
+    const market = await marketWith({ acme: { ads: [{ item: 'boot', price: 1, keywords: [keyword] }] } });
+    expect((await market.sell({ items: undefined, query })).winners).toHaveLength(1);
+  });
+
   test('rank ads beside sent bids, and answer a retry alike after the campaigns have changed', async () => {
     const market = await marketWith({
       acme: { ads: boot(0.8) },
@@ -201,6 +211,25 @@ describe('a file of campaigns', () => {
     });
   });
 
+  test.each([
+    ['Status', 'Active', 'Paused'],
+    ['Enabled', 'yes', 'no'],
+  ])(
+    'may pause by a column headed %s, and take its bids from beside a retail price',
+    async (header, on, off) => {
+      const market = await marketWith({});
+      const lines = [
+        `Campaign,SKU,Price,Max CPC,${header},Match type,Currency,Search terms`,
+        `on,boot,79.99,0.5,${on},Broad,usd,x`,
+        `off,boot,59,0.4,${off},,$,x`,
+      ];
+      const { body } = await upload(market.path, lines, '?bidder=acme&column=price=Max CPC');
+      expect(body.notes).toContainEqual(expect.stringContaining('"Search terms" is passed over'));
+      expect(await market.get('campaigns/on')).toMatchObject({ status: 'running', ads: [{ price: 0.5 }] });
+      expect(await market.get('campaigns/off')).toMatchObject({ status: 'paused', ads: [{ price: 0.4 }] });
+    },
+  );
+
   test('is refused at the line that passes a limit', async () => {
     const { path } = await marketWith({});
     const detailOf = async (count: number, rowOf: (at: number) => string) => {
@@ -226,6 +255,18 @@ describe('a file of campaigns', () => {
       ['budget', 'two,sock,,5', 'line 3: the campaign "two": for "sock", price is required'],
       ['budget', 'two,sock,cheap,5', 'line 3: price "cheap" is not a number'],
       ['monthly budget', 'two,sock,1,5', 'the column "monthly budget" would be passed over'],
+      ['Max CPC', 'two,sock,1,5', 'Set the column option to price=Max CPC'],
+      ['default_bid', 'two,sock,1,5', 'Set the column option to price=default_bid'],
+      ['Max spend', 'two,sock,1,5', 'daily_budget=Max spend or budget=Max spend'],
+      ['Valid until', 'two,sock,1,5', 'ends_at=Valid until'],
+      ['Negative keywords', 'two,sock,1,5', 'Set the ignore option to Negative keywords'],
+      ['budget', 'two,sock,1,#N/A', 'line 3: budget "#N/A" is a spreadsheet\'s error'],
+      ['budget', 'two,#N/A,1,5', 'line 3: item "#N/A" is a spreadsheet\'s error'],
+      ['budget', 'two,4.00638E+12,1,5', 'is an id that a spreadsheet has rounded'],
+      ['keywords', 'two,sock,1,hats; -kids', 'for "sock", keywords[1] is a negative keyword'],
+      ['Match type', 'two,sock,1,Negative', 'the match type "5" is not offered'],
+      ['Currency', 'two,sock,1,JPY', 'the currency is "5", and the market\'s is USD'],
+      ['Status', 'two,sock,1,Paused', 'the status "5" is neither active nor paused'],
     ];
     for (const [header, row, detail] of refusals) {
       const lines = [`campaign,item,price,${header}`, 'one,boot,1,5', row];

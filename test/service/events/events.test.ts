@@ -126,6 +126,16 @@ test('with no key, a token bills one click and does nothing else', async () => {
 
   const first = await fromPage({ id: 'p', type: 'click', token });
   expect([first.body.charged, first.headers.get('access-control-allow-origin')]).toEqual(['2', '*']);
+  // A beacon of JSON is preflighted, and with credentials.
+  const origin = 'https://shop.example';
+  const { headers } = await fetch(`${server.url}/v1/markets/any/events`, {
+    method: 'OPTIONS',
+    headers: { origin },
+  });
+  expect(['origin', 'credentials'].map((name) => headers.get(`access-control-allow-${name}`))).toEqual([
+    origin,
+    'true',
+  ]);
   expect((await fromPage({ id: 'p', type: 'click', token })).body).toMatchObject({
     duplicate: true,
     charged: '2',

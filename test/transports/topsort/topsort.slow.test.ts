@@ -66,7 +66,16 @@ test("the SDK's events bill a click once, and attribute a purchase", async () =>
       event('organic', { entity: { id: 'hat', type: 'product' } }),
     ],
     clicks: [event('c1', { resolvedBidId }), event('c2', { resolvedBidId })],
-    purchases: [{ ...event('p'), items: [{ productId: 'boot', quantity: 2, unitPrice: 30 }] }],
+    purchases: [
+      {
+        ...event('p'),
+        items: [
+          { productId: 'boot', quantity: 2, unitPrice: 30 },
+          { productId: 'coupon', quantity: 1, unitPrice: -5 },
+          { productId: '', quantity: 0, unitPrice: 1 },
+        ],
+      },
+    ],
     pageviews: [{ ...event('v'), page: { type: 'home', pageId: 'home', value: '/' } } as const],
   };
   expect(await topsort.reportEvent(events)).toEqual({ ok: true, retry: false });
@@ -75,6 +84,11 @@ test("the SDK's events bill a click once, and attribute a purchase", async () =>
   ).rejects.toMatchObject({
     status: 400,
     body: { detail: expect.stringMatching(/^1 of 3 events were refused.* clicks\[0\]: the token/) },
+  });
+  await expect(
+    topsort.reportEvent({ ...events, purchases: [{ ...events.purchases[0], opaqueUserId: '' }] }),
+  ).rejects.toMatchObject({
+    body: { detail: expect.stringMatching(/^1 of 4 events were refused.* purchases\[0\]: user/) },
   });
   const { rows } = await server.call('GET', `${market}/report?by=item`);
   expect(rows[0]).toMatchObject({ item: 'boot', billedRevenue: '0.1', purchases: 1, sales: '60' });
