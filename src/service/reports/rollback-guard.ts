@@ -22,6 +22,8 @@ import { ReportsService } from './reports.service.js';
 const ACTOR = 'automatic rollback';
 /** Far more than a 95% interval asks, because the same auctions are looked at again and again. */
 const STANDARD_ERRORS_BEHIND = 4;
+/** Campaigns tie the two arms together, which splitting budgets undoes only to within this share. Days off judge the rest. */
+const SPLIT_ERROR_SHARE = 0.1;
 
 /** The short window catches a loss that a long good run would hide. */
 const WINDOWS_MS = [HOUR_MS, 7 * 24 * HOUR_MS];
@@ -119,10 +121,18 @@ export class RollbackGuard implements OnModuleInit {
     const sinceMs = activation!.createdAt.setUTCSeconds(0, 0);
     // The windows end with the latest auction, since a clock may have been moved far past it.
     const endMs = (await this.reports.tallyTimesMs(market, new Date(sinceMs))).at(-1) ?? sinceMs;
+    const campaign = await this.database.prisma.campaign.findFirst({
+      where: { marketId: market.id },
+      select: { name: true },
+    });
+    const biasShare = campaign ? SPLIT_ERROR_SHARE : 0;
     for (const fromMs of new Set(WINDOWS_MS.map((windowMs) => Math.max(sinceMs, endMs - windowMs)))) {
       const cells = await this.reports.cells(market, new Date(fromMs));
       const lift = holdoutLiftOf(cells.filter(({ model }) => model === market.activeModel));
-      if (lift && lift.mean < -STANDARD_ERRORS_BEHIND * lift.standardError) {
+      if (
+        lift &&
+        -lift.mean > STANDARD_ERRORS_BEHIND * lift.standardError + biasShare * Math.abs(lift.modelGain)
+      ) {
         const [gap, error] = [-lift.mean, lift.standardError].map((amount) => amount.toPrecision(3));
         return this.rollBack(market, `the holdout earned ${gap} more an auction (standard error ${error})`);
       }

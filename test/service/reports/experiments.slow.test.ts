@@ -148,6 +148,27 @@ test('nothing is added until a model serves, and what one added unmeasured is no
   expect((await report(market)).total.added).toBeNull();
 });
 
+test("a holdout's slight lead rolls a model back, unless campaigns could account for it", async () => {
+  const markets = [await trainedMarket({ holdout: 0.5 }), await trainedMarket({ holdout: 0.5 })];
+  const campaign = { bidder: 'acme', dailyBudget: 5, ads: [{ item: 'boot', price: 1 }] };
+  await server.call('PUT', `${markets[1]}/campaigns/boots`, campaign);
+  const activeModels = [];
+  for (const market of markets) {
+    // The reserve turns away one auction in twelve, which loses 4%.
+    for (let batch = 0; batch < 10; batch++) {
+      const auctions = Array.from({ length: 1000 }, (_, n) => ({
+        id: `${batch}-${n}`,
+        signal: 3,
+        bids: ['a', 'b'].map((bidder) => ({ bidder, price: n % 12 === 0 ? 2 : 4 })),
+      }));
+      await server.call('POST', `${market}/auctions/batch`, { auctions });
+    }
+    await moveTo(market, 0.5);
+    activeModels.push((await server.call('GET', market)).activeModel);
+  }
+  expect(activeModels).toEqual([null, 1]);
+});
+
 test('a holdout of 0 turns the experiment off', async () => {
   const market = await trainedMarket();
   await sellDay(market, 0);

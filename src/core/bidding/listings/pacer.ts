@@ -53,6 +53,7 @@ export class Pacer {
     const usualMicros = Math.max(now.floorMicros, conditions.clickMicros / conditions.costPerPrice);
     const capMicros = plan.capMicros ?? priceMicros ?? usualMicros;
     const { multiplier } = (now.arm?.isHoldout && pace.holdoutPlan) || plan;
+    if (multiplier === 0) return undefined;
     const mostMicros =
       priceMicros ?? Math.min(Math.ceil(LIMITS.unpricedBidMeansMax * usualMicros), AMOUNT_MAX_MICROS);
     return Math.min(mostMicros, Math.ceil(multiplier * Math.min(capMicros, mostMicros)));

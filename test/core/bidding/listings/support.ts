@@ -342,7 +342,10 @@ export function gapClosed(earnings: ReturnType<typeof earningsAfter>[], key: 're
   return gain('learned') / gain('best');
 }
 
-/** What a reserve truly adds, from two whole markets, and what a holdout shows with budgets shared and split. */
+/**
+ * What a holdout shows of a reserve with budgets shared and split, and the truth from two whole markets. The one with
+ * no reserve is scored on the holdout's searches, so that the luck of that draw is on both sides.
+ */
 export function gainsOfReserve(
   world: Partial<MarketplaceWorld>,
   seed: number,
@@ -350,7 +353,7 @@ export function gainsOfReserve(
   days: number,
 ) {
   const perSearch = (rules: Rules) =>
-    new InProcess(world, seed, { rates: 'true', ...rules })
+    new InProcess({ ...world, hasLuckByItem: true }, seed, { rates: 'true', ...rules })
       .run(days)
       .arms.map(({ searches, revenue }) => revenue / searches);
   const overHoldout = (isSplit: boolean) => {
@@ -358,7 +361,7 @@ export function gainsOfReserve(
     return served / held - 1;
   };
   return {
-    truth: perSearch({ reserve })[0] / perSearch({})[0] - 1,
+    truth: perSearch({ reserve })[0] / perSearch({ holdoutShare: 0.05 })[1] - 1,
     shared: overHoldout(false),
     split: overHoldout(true),
   };
