@@ -40,9 +40,10 @@ export interface Ad {
   keywords: string[] | undefined;
   /** The last search that found it, which keeps one search from finding it twice. */
   foundIn: number;
-  /** The bid that it may repeat, and until when. */
-  lastPriceMicros: number;
-  lastQuality: number | undefined;
+  /** Its last bid, in the form of an entry, and until when it may repeat that. */
+  offer: number;
+  quality: number | undefined;
+  pacedPercent: number | undefined;
   repeatsUntilSecond: number;
 }
 
@@ -66,8 +67,9 @@ export function adOf(campaign: LiveCampaign, ad: AdSettings): Ad {
     account: campaign.spending.account,
     balance: campaign.balance,
     foundIn: 0,
-    lastPriceMicros: 0,
-    lastQuality: undefined,
+    offer: 0,
+    quality: undefined,
+    pacedPercent: undefined,
     repeatsUntilSecond: 0,
     priceMicros: price === undefined ? undefined : toMicros(price),
     item,

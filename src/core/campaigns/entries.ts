@@ -13,6 +13,9 @@ import type { Ad, AdIndex, LiveCampaign } from './ad-index.js';
  */
 const REPEAT = { seconds: 5, wins: 20, firstSecond: 1_577_836_800 };
 
+/** So many ads stay in the processor's cache from one loop to the next. */
+const ADS_AT_ONCE = 128;
+
 type Entry = AdEntry<LiveCampaign>;
 
 /** How ads bid, where their budgets allow. */
@@ -68,17 +71,24 @@ interface Options {
   mayRepeat?: boolean;
 }
 
+/** They hold only until the next call, since an ad that no item called for stands as its own entry. */
 export function entriesFor(auction: Auction, index: AdIndex, options: Options): Entry[] {
   const { items } = auction;
   const call = new Call(auction, options);
   const { ads, places } = index.search(auction);
-  // In a loop of its own, so that the processor waits for many of these scattered reads at once.
-  const ampleMicros = ads.map((ad) => call.ampleMicrosOf(ad));
-  return ads.map((ad, at) =>
-    at < places.length
-      ? call.entryOf(ad, 1000 * ampleMicros[at], places[at], items![places[at]].quality)
-      : call.entryOf(ad, 1000 * ampleMicros[at], ad.item, undefined),
-  );
+  const entries = Array<Entry>(ads.length);
+  for (let from = 0; from < ads.length; from += ADS_AT_ONCE) {
+    const some = ads.slice(from, from + ADS_AT_ONCE);
+    // In loops of their own, so that the processor waits for many of these scattered reads at once.
+    const ampleMicros = some.map((ad) => call.ampleMicrosOf(ad));
+    const hasSchedule = some.map(({ campaign }) => campaign.hasSchedule);
+    for (let at = 0; at < some.length; at++) {
+      const place = from + at < places.length ? places[from + at] : undefined;
+      const given = place === undefined ? undefined : items![place].quality;
+      entries[from + at] = call.entryOf(some[at], 1000 * ampleMicros[at], hasSchedule[at], place, given);
+    }
+  }
+  return entries;
 }
 
 /** One auction's call for ads. A bidder must be able to pay for every win that it could have there. */
@@ -86,20 +96,22 @@ class Call {
   private readonly winsEach: number;
   private readonly nanosPerMicro: number;
   private readonly leastNanos: number;
-  /** Undefined if no ad may repeat its bid. */
-  private readonly nowSeconds: number | undefined;
+  /** Past every second if nothing that an ad last bid holds here. */
+  private readonly nowSeconds: number;
+  private readonly mayRepeat: boolean;
 
   constructor(
     auction: Auction,
     private readonly options: Options,
   ) {
-    const { terms, mayRepeat } = options;
+    const { terms, mayRepeat = false } = options;
     this.winsEach = Math.min(auction.winsPerBidder ?? 1, slotsOf(auction));
     this.nanosPerMicro = nanosPerMicroOf(auction, terms);
     this.leastNanos = this.winsEach * leastNanosOf(auction, terms);
     // A learned quality is scaled to suit the bids that were sent.
-    if (mayRepeat && auction.bids.length === 0)
-      this.nowSeconds = Math.floor(terms.nowMs / 1000) - REPEAT.firstSecond;
+    const hasOnlyAds = auction.bids.length === 0;
+    this.mayRepeat = mayRepeat && hasOnlyAds;
+    this.nowSeconds = hasOnlyAds ? Math.floor(terms.nowMs / 1000) - REPEAT.firstSecond : Infinity;
   }
 
   /** A cost that the campaign can bear with no further check. */
@@ -110,36 +122,55 @@ class Call {
   }
 
   /** `given` is the caller's quality, which stands. */
-  entryOf(ad: Ad, ampleNanos: number, item: Entry['item'], given: number | undefined): Entry {
+  entryOf(
+    ad: Ad,
+    ampleNanos: number,
+    hasSchedule: boolean,
+    place: number | undefined,
+    given: number | undefined,
+  ): Entry {
     const { campaign } = ad;
-    const { nowSeconds, leastNanos, options } = this;
+    const { nowSeconds, mayRepeat, leastNanos, options } = this;
     const obstacle =
-      leastNanos < ampleNanos && !campaign.hasSchedule
-        ? undefined
-        : obstacleOf(campaign, options.terms, leastNanos);
-    const isSteady =
-      nowSeconds !== undefined && !obstacle && REPEAT.wins * this.costOf(ad.lastPriceMicros) < ampleNanos;
-    if (isSteady && nowSeconds < ad.repeatsUntilSecond)
-      return bidOf(
-        ad,
-        item,
-        ad.lastPriceMicros,
-        given === undefined ? ad.lastQuality : undefined,
-        this.costOf(1),
-      );
+      leastNanos < ampleNanos && !hasSchedule ? undefined : obstacleOf(campaign, options.terms, leastNanos);
+    const isFresh = nowSeconds < ad.repeatsUntilSecond;
+    const isSteady = mayRepeat && !obstacle && REPEAT.wins * this.costOf(ad.offer) < ampleNanos;
+    if (isSteady && isFresh) return this.lastBidOf(ad, place, given);
 
     const offer = obstacle ?? this.offerOf(ad, ampleNanos);
     options.bidder.countCall(ad, typeof offer === 'number');
-    ad.repeatsUntilSecond = 0;
-    if (typeof offer !== 'number')
+    const item = place ?? ad.item;
+    if (typeof offer !== 'number') {
+      ad.repeatsUntilSecond = 0;
       return { campaign, item, offer, quality: undefined, pacedPercent: undefined };
-    const quality = isSteady || given === undefined ? options.bidder.qualityOf(ad, undefined) : undefined;
-    ad.lastPriceMicros = offer;
-    if (isSteady && this.costOf(offer) < ampleNanos) {
-      ad.lastQuality = quality;
-      ad.repeatsUntilSecond = nowSeconds + REPEAT.seconds;
     }
-    return bidOf(ad, item, offer, given === undefined ? quality : undefined, this.costOf(1));
+    // An auction with prices of its own leaves alone the bid that others repeat.
+    if (!mayRepeat) {
+      let quality: number | undefined;
+      if (given === undefined) quality = isFresh ? ad.quality : options.bidder.qualityOf(ad, undefined);
+      return this.bidOf(ad, item, offer, quality);
+    }
+    ad.offer = offer;
+    ad.quality = isSteady || given === undefined ? options.bidder.qualityOf(ad, undefined) : undefined;
+    ad.repeatsUntilSecond = isSteady && this.costOf(offer) < ampleNanos ? nowSeconds + REPEAT.seconds : 0;
+    return this.lastBidOf(ad, place, given);
+  }
+
+  private lastBidOf(ad: Ad, place: number | undefined, given: number | undefined): Entry {
+    if (place !== undefined)
+      return this.bidOf(ad, place, ad.offer, given === undefined ? ad.quality : undefined);
+    ad.pacedPercent = pacedPercentOf(ad, ad.offer, this.costOf(1));
+    return ad;
+  }
+
+  private bidOf(ad: Ad, item: Entry['item'], offer: number, quality: number | undefined): Entry {
+    return {
+      campaign: ad.campaign,
+      item,
+      offer,
+      quality,
+      pacedPercent: pacedPercentOf(ad, offer, this.costOf(1)),
+    };
   }
 
   private offerOf(ad: Ad, ampleNanos: number): number | Obstacle {
@@ -162,17 +193,6 @@ class Call {
   }
 }
 
-function bidOf(
-  ad: Ad,
-  item: Entry['item'],
-  offer: number,
-  quality: number | undefined,
-  nanosPerMicro: number,
-): Entry {
-  const pacedPercent = offer === ad.priceMicros ? undefined : pacedPercentOf(ad, offer, nanosPerMicro);
-  return { campaign: ad.campaign, item, offer, quality, pacedPercent };
-}
-
 /**
  * A bid as a share of the most that its ad could pay, if pacing holds it back. A target return is itself that most. So
  * is a daily budget too small for the ad's price, and a bid of the whole of it is not held back at all.
@@ -182,6 +202,7 @@ function pacedPercentOf(
   offer: number,
   nanosPerMicro: number,
 ): number | undefined {
+  if (offer === priceMicros) return undefined;
   const { targetReturn, dailyBudget = Infinity } = campaign.settings;
   if (targetReturn) return 100;
   const mostMicros = Math.min(priceMicros!, Math.floor((1000 * toMicros(dailyBudget)) / nanosPerMicro));

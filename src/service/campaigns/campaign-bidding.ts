@@ -22,6 +22,8 @@ interface Sent {
   request: BaseRequest;
   requestJson: string | Buffer;
   priceUnit?: PriceUnit;
+  /** Of the campaigns that bid. */
+  campaignNumbers?: number[];
 }
 
 /** Money that is set aside for a sale until its commit has ended. */
@@ -54,7 +56,7 @@ export class CampaignBidding {
   ) {}
 
   /** Returns the auction with the bids of the ads that it calls for. It changes no account. */
-  addBids<Given extends Sent>(market: Market, given: Given, terms: Terms, takesNoRisk = false): Given {
+  addBids(market: Market, given: Sent, terms: Terms, takesNoRisk = false): Sent {
     const sent = given.request as Auction;
     if (!callsForAds(sent)) return given;
     const { priceUnit } = market.settings;
@@ -78,7 +80,7 @@ export class CampaignBidding {
     for (const { campaign, offer } of entries)
       if (typeof offer === 'number') campaignNumbers.push(campaign.number);
     return {
-      ...given,
+      priceUnit: given.priceUnit,
       request: withAds(sent, entries),
       requestJson: storedJsonOf(sent, entries),
       campaignNumbers,

@@ -119,9 +119,9 @@ export class MarketCampaigns {
       bidder,
       namesJson: namesJsonOf(bidder, name),
       number,
+      hasSchedule: paused || (startsAt ?? endsAt) !== undefined,
       settings,
       isPaused: paused,
-      hasSchedule: paused || (startsAt ?? endsAt) !== undefined,
       startsAtMs: startsAt === undefined ? -Infinity : calendar.read(startsAt).getTime(),
       endsAtMs: endsAt === undefined ? Infinity : calendar.read(endsAt).getTime(),
       spending: this.campaigns.get(name)?.spending ?? {

@@ -92,8 +92,8 @@ function itemOf({ items }: Auction, { item }: AdEntry): string {
 
 /** The auction with the ads' bids after those that were sent. An item that several ads are for wins at most once. */
 export function withAds(sent: Auction, entries: readonly AdEntry[]): Auction {
-  const auction: Auction & { idleAds: IdleAd[] } = { ...sent, bids: [...sent.bids], idleAds: [] };
-  const firstBids: Bid[] = [];
+  const auction = Object.assign({}, sent, { bids: [...sent.bids], idleAds: [] as IdleAd[] });
+  const firstBids = Array<Bid | undefined>(sent.items?.length ?? 0);
   const unlistedPlaces = new Map<string, number>();
   for (const entry of entries) {
     const { campaign, offer } = entry;
