@@ -29,9 +29,8 @@ test.skipIf(lacks('Postgres', hasPostgres))(
       expect(dailyBudgetsSpent).toBeGreaterThan(10);
       expect(allowancesSpent).toBeGreaterThan(2);
     }
-    // The twins' shoppers click independently. With so few clicks, that puts some percent of noise into the truth.
-    const noise = (Math.sqrt(learning.clicks + twin.clicks) * twin.billed) / twin.clicks;
-    expect(trulyAdded).toBeGreaterThan(added.low - 3 * noise);
-    expect(trulyAdded).toBeLessThan(added.high + 3 * noise);
+    expect(learning.promoted).toBeGreaterThan(0);
+    expect(trulyAdded).toBeGreaterThan(added.low);
+    expect(trulyAdded).toBeLessThan(added.high);
   },
 );
