@@ -9,7 +9,7 @@ const DAYS = 31;
 const FLOOR = 0.05;
 const RESERVES = [0.1, 0.2, 0.3, 0.4, 0.5, 0.7];
 
-const [name = 'thin', sellers = 2000, seed = 1, part] = process.argv.slice(2);
+const [name = 'crowded', sellers = 2000, seed = 1, part] = process.argv.slice(2);
 const world = monthWorlds(Number(sellers))[name];
 if (!world) throw new Error('name a world: crowded or thin');
 
@@ -21,11 +21,10 @@ if (part === 'reserves') {
     console.log(`A reserve of ${reserve} adds ${(100 * (revenueAt(reserve) / plain - 1)).toFixed(1)}%`);
 } else {
   const plan = { world, seed: Number(seed), days: DAYS, refitDays: 3, allowance: 50 };
-  const { learning, twin, experiment, added, trulyAdded, faults } = await rehearse(plan, (day) =>
+  const { learning, twin, added, trulyAdded, faults } = await rehearse(plan, (day) =>
     console.error(`day ${day}`),
   );
   console.table({ learning, twin });
-  if (experiment.days.length > 0) console.table(experiment.days);
   console.log(`Truly added: ${trulyAdded.toFixed(2)}. Reported: ${JSON.stringify(added)}`);
   if (!(added && added.low <= trulyAdded && trulyAdded <= added.high))
     faults.push('`added` misses the truth');

@@ -191,7 +191,6 @@ export async function rehearse(plan: Plan, onDay?: (day: number) => void) {
         learning: learning.figures,
         twin: twin.figures,
         faults: [...learning.faults, ...twin.faults],
-        experiment: learning.report.experiment,
         added: learning.report.total.added,
         trulyAdded: learning.figures.billed - twin.figures.billed,
       };
