@@ -2,9 +2,17 @@
 // Usage: npx tsx bench/marketplace.ts pacing|returns|rates [SEEDS], or npx tsx --expose-gc bench/marketplace.ts memory
 import { mean, quantile } from '../src/core/base/statistics.js';
 import { ListingsModel } from '../src/core/bidding/listings/listings-model.js';
+import { makeOracle } from '../test/core/bidding/listings/oracle.js';
 import { earningsAfter, gapClosed, InProcess, scorePacing } from '../test/core/bidding/listings/support.js';
 
 const WORLD = { sellers: 40, categories: 2, searchesPerDay: 5000, itemsPerSearch: 10, clickRate: 0.12 };
+const SALES_SHAPES: Record<string, { world?: object; rules?: object }> = {
+  usual: {},
+  'slow purchases': { world: { purchaseDelayDays: 2 } },
+  'rare purchases': { world: { purchaseRate: 0.03, clickRate: 0.2 } },
+  'uneven orders': { rules: { orderSpread: 1 } },
+  'uneven items': { world: { itemsPerSeller: 3 }, rules: { itemSpread: 0.7 } },
+};
 const BANDS = [
   [0, 40],
   [40, 100],
@@ -38,33 +46,38 @@ if (part === 'pacing')
       );
     add(`${name}, all`, scorePacing(days));
   }
-else if (part === 'returns') {
-  const runs = seeds.map((seed) => new InProcess({ ...WORLD, targetShare: 0.5, budgetShare: 0.3 }, seed));
-  for (const days of [10, 20, 30]) {
-    const returns = runs.flatMap((run) => run.run(days).returns()).sort((one, other) => one - other);
-    add(`day ${days}`, {
-      campaigns: returns.length,
-      within5Percent: mean(returns.map((share) => Number(Math.abs(share - 1) <= 0.05))),
-      atLeast95Percent: mean(returns.map((share) => Number(share >= 0.95))),
-      lowest: returns[0],
-      median: quantile(returns, 0.5),
-      highest: returns.at(-1),
+else if (part === 'returns')
+  for (const [name, { world, rules }] of Object.entries(SALES_SHAPES)) {
+    const runs = seeds.map(
+      (seed) => new InProcess({ ...WORLD, targetShare: 0.5, budgetShare: 0.3, ...world }, seed, rules),
+    );
+    const all = [10, 20, 30].flatMap((days) => runs.flatMap((run) => run.run(days).returns()));
+    const shares = all.map(({ share }) => share).sort((one, other) => one - other);
+    add(name, {
+      readings: all.length,
+      within5Percent: mean(shares.map((share) => Number(Math.abs(share - 1) <= 0.05))),
+      below: mean(shares.map((share) => Number(share < 0.95))),
+      aboveAndFirst: mean(all.map(({ share, firstShare }) => Number(share > 1.05 && firstShare >= 0.9))),
+      otherwiseAbove: mean(all.map(({ share, firstShare }) => Number(share > 1.05 && firstShare < 0.9))),
+      lowest: shares[0],
+      median: quantile(shares, 0.5),
     });
   }
-} else if (part === 'rates')
+else if (part === 'rates')
   for (const [sellers, categories, clicks] of [
     [100, 4, 20_000],
     [500, 10, 20_000],
     [2000, 40, 20_000],
     [2000, 40, 80_000],
   ]) {
-    const earnings = seeds.map((seed) =>
-      earningsAfter({ sellers, categories, clickRate: 0.12 }, seed, clicks),
+    const [earnings, oracle] = [undefined, makeOracle].map((prepare) =>
+      seeds.map((seed) => earningsAfter({ sellers, categories, clickRate: 0.12 }, seed, clicks, prepare)),
     );
     add(`${2 * sellers} ads, ${clicks} clicks`, {
       gap: mean(earnings.map(({ best, equal }) => best.revenue / equal.revenue - 1)),
       revenue: gapClosed(earnings, 'revenue'),
       worth: gapClosed(earnings, 'worth'),
+      oracleWorth: gapClosed(oracle, 'worth'),
     });
   }
 else if (part === 'memory') {

@@ -74,9 +74,10 @@ export class Listings implements OnModuleInit, OnApplicationShutdown {
     if (win && !auction.isTest) this.modelOf(market).count(type, win, dayOf(market));
   }
 
-  countPurchase(market: Market, name: string, salesMicros: number, delayMs: number): void {
+  countPurchase(market: Market, name: string, item: string, salesMicros: number, delayMs: number): void {
     const campaign = this.campaigns.of(market.id).campaigns.get(name);
-    if (campaign) this.modelOf(market).countPurchase(campaign, salesMicros, dayOf(market), delayMs / DAY_MS);
+    if (campaign)
+      this.modelOf(market).countPurchase(campaign, item, salesMicros, dayOf(market), delayMs / DAY_MS);
   }
 
   async calibrationOf(market: Market): Promise<CalibrationBand[]> {

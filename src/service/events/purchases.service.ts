@@ -105,8 +105,8 @@ export class PurchasesService {
         stored: await transaction.query<Stored>(STORED, [market.id, ids]),
       };
     });
-    for (const { campaign, salesMicros, atMs } of [...added].flatMap((id) => sales.get(id) ?? []))
-      this.listings.countPurchase(market, campaign, salesMicros, Math.max(0, market.nowMs() - atMs));
+    for (const { campaign, item, salesMicros, atMs } of [...added].flatMap((id) => sales.get(id) ?? []))
+      this.listings.countPurchase(market, campaign, item, salesMicros, Math.max(0, market.nowMs() - atMs));
     const storedById = new Map(stored.map((row) => [row.id, row]));
     return purchases.map((purchase) => {
       const { id, itemsHash, attributedMicros } = storedById.get(purchase.id)!;

@@ -17,8 +17,10 @@ const SLOT_PRIOR_CLICKS = 10;
 /** The variance of factors before the data speak, and how many factors that belief is worth. */
 const FIRST_VARIANCE = 0.2;
 const VARIANCE_PRIOR_COUNT = 5;
-/** An ad is ranked this many standard deviations above its mean (Bayes-UCB), which gives new ads their trial. */
-const OPTIMISM = 2;
+/** An ad is ranked up to this many standard deviations above its mean, which gives new ads their trial. */
+const OPTIMISM = 2.5;
+/** The noise of a trial of ten more clicks, as a squared coefficient of variation. */
+const TRIAL_DOUBT = 1 / 10;
 /** A fit stops for other work after this many ads. */
 const STRIDE = 4096;
 
@@ -155,13 +157,13 @@ export class ClickRates {
     const pooled = this.marketRate * categoryMean * (seller?.mean ?? 1);
     // An item's own clicks also settle what is unknown of its seller.
     const doubt = 1 / (1 / (this.items.variance + this.sellers.doubtOf(seller)) + (own?.clicks ?? 0));
-    return pooled * (own?.mean ?? 1) * (1 + optimism * Math.sqrt(doubt));
+    return pooled * (own?.mean ?? 1) * (1 + optimism * learnableOf(doubt));
   }
 
   /** The quality of the market's ads as a whole. Before any click, it is each ad's. */
   usualQuality(): number {
     const doubt = 1 / (1 / (this.items.variance + this.sellers.variance) + this.marketClicks);
-    return this.marketRate * (1 + OPTIMISM * Math.sqrt(doubt));
+    return this.marketRate * (1 + OPTIMISM * learnableOf(doubt));
   }
 
   /** The mean chance of a click on one impression. */
@@ -257,6 +259,11 @@ export class ClickRates {
     for (let slot = 0; slot < SLOTS.length; slot++) exposure += row[2 + slot] * this.slotEffects[slot];
     return exposure;
   }
+}
+
+/** The standard deviation of the change that a trial would make to an estimate, as in the knowledge gradient. */
+function learnableOf(doubt: number): number {
+  return doubt / Math.sqrt(doubt + TRIAL_DOUBT);
 }
 
 function addExposure(shown: Shown, exposure: number, categoryMean: number): void {

@@ -72,6 +72,7 @@ export class ListingsModel {
     ads: this.rates.ads,
     calibration: this.calibration,
     campaigns: this.pacer.sums,
+    items: this.pacer.items.sums,
     holdoutCampaigns: this.pacer.split.campaigns,
     holdoutGroups: this.pacer.split.groups,
   };
@@ -105,7 +106,7 @@ export class ListingsModel {
     for (const win of wins) {
       if (!isPaced(win.campaign)) continue;
       const chance = billedShare * (this.priceUnit === 'click' ? this.rates.chanceOf(win) : 1);
-      this.pacer.expect(win.campaign, chance, win.costMicros, day, arm);
+      this.pacer.expect(win, chance, day, arm);
     }
   }
 
@@ -120,7 +121,13 @@ export class ListingsModel {
   }
 
   /** A sale is winsorized, so that one that is forged or mistaken cannot raise bids far. */
-  countPurchase({ name, settings }: LiveCampaign, paidMicros: number, day: number, delayDays: number): void {
+  countPurchase(
+    { name, settings }: LiveCampaign,
+    item: string,
+    paidMicros: number,
+    day: number,
+    delayDays: number,
+  ): void {
     const { clickMicros, costPerPrice } = this.usualCostAt(day);
     const marketMicros = meanSaleMicros(
       this.market.read('', day),
@@ -134,6 +141,7 @@ export class ListingsModel {
     const salesMicros = clipped(ownMicros);
     const surplusMicros = salesMicros / (settings.targetReturn ?? Infinity);
     this.pacer.sums.add(name, day, { sales: 1, salesMicros, surplusMicros });
+    if (settings.targetReturn) this.pacer.items.add(name, item, day, { sales: 1, salesMicros });
   }
 
   /** What this replica has counted since it was last asked, in pieces of at most `rowsMax` rows. */
@@ -150,7 +158,7 @@ export class ListingsModel {
   }
 
   merge([name, rows]: News): void {
-    const table = name === 'ads' ? this.rates : this.tables[name];
+    const table = name === 'ads' ? this.rates : name === 'items' ? this.pacer.items : this.tables[name];
     for (const row of rows) table.merge(row);
     if (name === 'ads') this.fitted.rowsSince += rows.length;
   }
@@ -167,7 +175,10 @@ export class ListingsModel {
     const { day: fittedDay, rowsSince } = this.fitted;
     const isDue = rowsSince >= REFIT_SHARE * this.rates.ads.rows.size || day - fittedDay >= 1 / HOURS;
     if (rowsSince === 0 || !isDue) return;
-    if (Math.floor(day) > fittedDay) for (const table of Object.values(this.tables)) table.forgetFaded(day);
+    if (Math.floor(day) > fittedDay) {
+      for (const table of Object.values(this.tables)) table.forgetFaded(day);
+      this.pacer.items.reindex();
+    }
     this.fitted = { day, rowsSince: 0 };
     for (let fits = fittedDay === -Infinity ? FITS_AT_FIRST : 1; fits > 0; fits--) yield* this.rates.fit(day);
   }
@@ -207,7 +218,8 @@ export class ListingsModel {
   }
 
   /** A win counts at its cost even if the money had gone, since the next one like it will be billed. */
-  private countBilled({ campaign, costMicros }: ListingWin, day: number): void {
+  private countBilled({ campaign, item, costMicros }: ListingWin, day: number): void {
+    if (campaign.settings.targetReturn) this.pacer.items.add(campaign.name, item, day, { clicks: 1 });
     this.market.add('', day, { billed: 1, billedMicros: costMicros });
     this.pacer.sums.add(campaign.name, day, {
       clickedMicros: costMicros,

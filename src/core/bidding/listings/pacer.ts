@@ -3,6 +3,7 @@ import { AMOUNT_MAX_MICROS, toMicros } from '../../base/money.js';
 import type { Moment } from '../../campaigns/account.js';
 import type { Ad, LiveCampaign } from '../../campaigns/ad-index.js';
 import { type Arm, BudgetSplit, type HoldoutPlan } from './budget-split.js';
+import { ItemWorth, type WorthOf } from './item-worth.js';
 import { campaignSums, type Conditions, type Goal, type Plan, planFor, pressureOf } from './pacing.js';
 
 /** A plan is made again after a minute, even if no update came. */
@@ -19,10 +20,16 @@ export interface Now {
   floorMicros: number;
 }
 
+interface Win {
+  campaign: LiveCampaign;
+  item: string;
+  costMicros: number;
+}
+
 /** One campaign's plan on this replica, and what it has done under it. */
 interface Pace {
   plan: Plan;
-
+  worthOf: WorthOf | undefined;
   holdoutPlan: HoldoutPlan | undefined;
   conditions: Conditions;
   /** Today's spend and the clicks to come when the plan was made, and what its wins since are expected to cost. */
@@ -32,9 +39,10 @@ interface Pace {
   lastAuction: number;
 }
 
-/** Paces a market's campaigns.   */
+/** Paces a market's campaigns. */
 export class Pacer {
   readonly sums = campaignSums();
+  readonly items = new ItemWorth();
   readonly split = new BudgetSplit();
   /** A campaign that changes is a new object, and so gets a new plan. They are dropped each day. */
   private readonly paces = new Map<LiveCampaign, Pace>();
@@ -44,14 +52,14 @@ export class Pacer {
   constructor(private readonly market: { auctions: number; conditionsAt(day: number): Conditions }) {}
 
   /** What an ad bids now. Undefined if its campaign is to sit out. */
-  priceMicrosOf({ campaign, priceMicros }: Ad, now: Now): number | undefined {
+  priceMicrosOf({ campaign, item, priceMicros }: Ad, now: Now): number | undefined {
     if (!isPaced(campaign)) return priceMicros;
     const pace = this.paceOf(campaign, now);
     const { plan, conditions, committedMicros } = pace;
     const spentMicros = campaign.spending.account.spentOnNanos(now.moment.day) / 1000;
     if (Math.max(spentMicros, committedMicros) >= plan.ceilingMicros) return undefined;
     const usualMicros = Math.max(now.floorMicros, conditions.clickMicros / conditions.costPerPrice);
-    const capMicros = plan.capMicros ?? priceMicros ?? usualMicros;
+    const capMicros = capMicrosOf(pace, item) ?? priceMicros ?? usualMicros;
     const { multiplier } = (now.arm?.isHoldout && pace.holdoutPlan) || plan;
     if (multiplier === 0) return undefined;
     const mostMicros =
@@ -73,12 +81,12 @@ export class Pacer {
   }
 
   /** `chance` is that of the win being billed. */
-  expect(campaign: LiveCampaign, chance: number, costMicros: number, day: number, arm?: Arm): void {
+  expect({ campaign, item, costMicros }: Win, chance: number, day: number, arm?: Arm): void {
     const pace = this.paces.get(campaign);
     if (!pace) return;
     if (arm && pace.holdoutPlan)
       this.split.countWin(campaign.name, pace.holdoutPlan, arm, chance, costMicros, day);
-    const { multiplier, capMicros } = pace.plan;
+    const capMicros = capMicrosOf(pace, item);
     const expectedMicros = chance * costMicros;
     pace.committedMicros += expectedMicros;
     this.sums.add(campaign.name, day, {
@@ -87,7 +95,7 @@ export class Pacer {
       expectedMicros,
       recentExpectedMicros: expectedMicros,
       recentCapMicros: capMicros
-        ? chance * multiplier * capMicros * pace.conditions.costPerPrice
+        ? chance * pace.plan.multiplier * capMicros * pace.conditions.costPerPrice
         : expectedMicros,
     });
   }
@@ -112,6 +120,7 @@ export class Pacer {
     const plan = planFor(goal, sums, conditions);
     const pace = {
       plan,
+      worthOf: plan.capMicros ? this.items.within(campaign.name, sums, now.day) : undefined,
       holdoutPlan: now.arm && this.split.planFor(campaign.name, plan, sums, now.day),
       conditions,
       committedMicros: goal.spentTodayMicros + goal.pendingMicros,
@@ -140,6 +149,10 @@ export class Pacer {
     this.sums.add(name, pace.conditions.day, { pressure, recentPressure: pressure });
     pace.auctions = 0;
   }
+}
+
+function capMicrosOf({ plan, worthOf }: Pace, item: string): number | undefined {
+  return worthOf ? plan.capMicros! * worthOf(item) : plan.capMicros;
 }
 
 export function isPaced({ settings, endsAtMs }: LiveCampaign): boolean {

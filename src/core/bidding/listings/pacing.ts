@@ -32,8 +32,16 @@ const RECOVERY_SHARE = 0.04;
 /** The most that making good may raise or lower a bid by, and the least share of its bid that a click is taken to cost. */
 const RECOVERY_FACTOR_MAX = 2;
 const PAID_SHARE_MIN = 0.25;
+/** A surplus from many sales is no accident, and may raise a bid once more for each so many. */
+const SALES_PER_RECOVERY_FACTOR = 20;
+/** A seller reads its return without the purchases that are still to come. They count for half at this many sales. */
+const PATIENT_SALES = 25;
+/** A campaign is half idle when the clicks of its last day or two would bring this many sales. */
+const IDLE_SALES = 0.25;
+/** The trials of an idle campaign stop once it is short by what this many sales would earn, at its hoped-for worth. */
+const TRIAL_SALES = 4;
 
-const HALF_LIFE_DAYS = { recent: 2 / HOURS, older: 1, sales: 60 };
+export const HALF_LIFE_DAYS = { recent: 2 / HOURS, older: 1, sales: 60 };
 
 /** Times are local days, as in `Traffic`. */
 export interface Goal {
@@ -161,9 +169,19 @@ function returnCapMicros(target: number, sums: CampaignSums, market: Conditions)
   const settledClicks = Math.max(0, sums.clicks - sums.pendingClicks) + priorClicks;
   const worthMicros = (sums.salesMicros + priorClicks * market.salesPerClickMicros) / settledClicks / target;
   const clicksPerSale = settledClicks / (sums.sales + VALUE_PRIOR_SALES);
-  const horizonMicros = Math.max(RECOVERY_SALES, RECOVERY_SHARE * sums.sales) * clicksPerSale * worthMicros;
-  const surplusMicros = sums.surplusMicros + sums.pendingClicks * worthMicros;
-  const recovery = clamp(1 + surplusMicros / horizonMicros, 1 / RECOVERY_FACTOR_MAX, RECOVERY_FACTOR_MAX);
+  const saleMicros = clicksPerSale * worthMicros;
+  const horizonMicros = Math.max(RECOVERY_SALES, RECOVERY_SHARE * sums.sales) * saleMicros;
+  const pendingMicros = sums.pendingClicks * worthMicros;
+  const surplusMicros = sums.surplusMicros + pendingMicros / (1 + (sums.sales / PATIENT_SALES) ** 2);
+  const recoveryMax = Math.max(RECOVERY_FACTOR_MAX, sums.sales / SALES_PER_RECOVERY_FACTOR);
+  const recovery = clamp(1 + surplusMicros / horizonMicros, 1 / RECOVERY_FACTOR_MAX, recoveryMax);
   const paidShare = clamp(sums.recentExpectedMicros / sums.recentCapMicros || 1, PAID_SHARE_MIN, 1);
-  return (worthMicros * recovery) / paidShare / market.costPerPrice;
+  const usual = recovery / paidShare;
+
+  // A campaign that wins nothing learns nothing, so its bid drifts up to a standard deviation above its worth.
+  const hoped = 1 + 1 / Math.sqrt(sums.sales + VALUE_PRIOR_SALES);
+  const idleness = 1 / (1 + (sums.expectedClicks / (IDLE_SALES * clicksPerSale)) ** 2);
+  const usedShare = -(sums.surplusMicros + pendingMicros) / (TRIAL_SALES * hoped * saleMicros);
+  const trial = idleness * clamp(2 * (1 - usedShare), 0, 1) * Math.max(0, hoped - usual);
+  return (worthMicros * (usual + trial)) / market.costPerPrice;
 }

@@ -41,11 +41,12 @@ export class Sums<Field extends string> {
     row[0] = laterDay;
   }
 
+  /** A half-life of zero leaves nothing, even while a clock stands still. */
   read(key: string, day: number): Record<Field, number> {
     const row = this.rows.get(key);
     const sums = {} as Record<Field, number>;
     for (const [at, field] of this.fields.entries())
-      sums[field] = row ? row[1 + at] * this.kept(field, day - row[0]) : 0;
+      sums[field] = row && this.halfLivesDays[field] > 0 ? row[1 + at] * this.kept(field, day - row[0]) : 0;
     return sums;
   }
 

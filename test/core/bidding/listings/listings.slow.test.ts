@@ -24,9 +24,20 @@ test('campaigns with no prices meet their target returns', () => {
     new InProcess({ ...WORLD, targetShare: 0.5 }, seed).run(16).returns(),
   );
   expect(returns.length).toBeGreaterThan(8);
-  expect(returns.filter((share) => Math.abs(share - 1) <= 0.05).length / returns.length).toBeGreaterThan(
+  expect(returns.filter(({ share }) => Math.abs(share - 1) <= 0.05).length / returns.length).toBeGreaterThan(
     0.75,
   );
+});
+
+test('where purchases take days, returns read on target, or above it for campaigns that already come first', () => {
+  const returns = [1, 2].flatMap((seed) =>
+    new InProcess({ ...WORLD, targetShare: 0.5, purchaseDelayDays: 2 }, seed).run(16).returns(),
+  );
+  const met = returns.filter(
+    ({ share, firstShare }) => share >= 0.95 && (share <= 1.05 || firstShare >= 0.9),
+  );
+  expect(returns.length).toBeGreaterThan(8);
+  expect(met.length / returns.length).toBeGreaterThanOrEqual(0.9);
 });
 
 test('after 20,000 clicks, learned rates earn nearly what the true ones do', () => {

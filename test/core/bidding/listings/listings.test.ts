@@ -80,6 +80,27 @@ describe('a plan', () => {
   });
 });
 
+describe('a target return', () => {
+  // A sale is worth 40 and follows a tenth of clicks, so at a target of 4 a click is worth 1.
+  const market = { day: 0, costPerPrice: 1, salesPerClick: 0.1, salesPerClickMicros: 4e6 } as Conditions;
+  const goal: any = { dailyBudgetMicros: Infinity, toDay: Infinity, targetReturn: 4 };
+  const capWith = (sums: object) =>
+    planFor(goal, { ...campaignSums().read('', 0), ...sums }, market).capMicros! / 1e6;
+
+  test('waits for the purchases of a new campaign, and has an older one meet it without them', () => {
+    const waiting = { expectedClicks: 100, pendingClicks: 20, surplusMicros: -20e6 };
+    expect(capWith({ ...waiting, clicks: 20 })).toBeCloseTo(1);
+    expect(capWith({ ...waiting, clicks: 1020, sales: 100, salesMicros: 4000e6 })).toBeLessThan(0.65);
+  });
+
+  test('lets a campaign that was priced out try again, until it has lost a few sales', () => {
+    const unlucky = { clicks: 30, surplusMicros: -30e6 };
+    expect(capWith({ ...unlucky, expectedClicks: 30 })).toBeLessThan(0.3);
+    expect(capWith(unlucky)).toBeGreaterThan(0.75);
+    expect(capWith({ ...unlucky, surplusMicros: -70e6 })).toBeCloseTo(0.25);
+  });
+});
+
 describe('click rates', () => {
   /** Shows ads and fits. `slotOf` gives an ad's slot in each round, and the second slot really has half the clicks. */
   function learned(chances: Record<string, number>, slotOf: (ad: number, round: number) => number) {
@@ -169,17 +190,21 @@ describe('an ad with a target and no price', () => {
     spending: { account: new Account(name) },
   });
 
-  /** What a new campaign bids after another's 1,000 clicks at 0.50, and these sales. */
+  /** What a new campaign bids once it is winning, after another's 1,000 clicks at 0.50, and these sales. */
   function bidAfter(sales: number[], targetReturn = 4) {
     const [model, other] = [new ListingsModel('click'), campaignOf('other', 4)];
     const win: any = { campaign: other, bidder: 'a', item: 'boot', slot: 0, weight: 1, costMicros: 5e5 };
     for (let count = 0; count < 1000; count++) model.count('click', win, 0);
     for (const sale of sales) {
       exchange([model], 0);
-      model.countPurchase(other, 1e6 * sale, 0, 0);
+      model.countPurchase(other, 'boot', 1e6 * sale, 0, 0);
     }
+    model.pacer.sums.add('new', 0, { expectedClicks: 1e4 });
     exchange([model], 0);
-    const campaign = campaignOf('new', targetReturn);
+    return bidOf(model, campaignOf('new', targetReturn));
+  }
+
+  function bidOf(model: ListingsModel, campaign: any, item = 'boot') {
     const pattern = campaign.spending.account.forecast.pattern(0.03, 0);
     const now = {
       day: 0,
@@ -187,7 +212,7 @@ describe('an ad with a target and no price', () => {
       floorMicros: 0,
       moment: { day: 0, dayLeftMs: 864e5, forecastMs: 0, pattern },
     };
-    return model.pacer.priceMicrosOf({ campaign } as any, now)! / 1e6;
+    return model.pacer.priceMicrosOf({ campaign, item } as any, now)! / 1e6;
   }
 
   test('bids little more after one absurd sale, even the first', () => {
@@ -202,6 +227,27 @@ describe('an ad with a target and no price', () => {
 
   test('learns of dear sales after a few', () => {
     expect(bidAfter(Array<number>(50).fill(4000), 400)).toBeGreaterThan(0.48);
+  });
+
+  test("bids by each item's worth, and for a new item by the campaign's, also from a snapshot", () => {
+    const [model, campaign] = [new ListingsModel('click'), campaignOf('own', 4)];
+    const sales = { boot: [100, 20], coat: [100, 60], sock: [25, 20] };
+    for (const [item, [count, amount]] of Object.entries(sales)) {
+      const win: any = { campaign, bidder: 'a', item, slot: 0, weight: 1, costMicros: 7e5 };
+      for (let click = 0; click < 1000; click++) model.count('click', win, 0);
+      for (let sale = 0; sale < count; sale++) model.countPurchase(campaign, item, 1e6 * amount, 0, 0);
+    }
+    exchange([model], 0);
+    const restored = new ListingsModel('click');
+    for (const news of model.snapshot(2)) restored.merge(JSON.parse(JSON.stringify(news)));
+    exchange([restored], 0);
+    for (const each of [model, restored]) {
+      const over = (item: string) => bidOf(each, campaign, item) / bidOf(each, campaign, 'boot');
+      // A click brings 2, 6 and 0.5, and 2.83 on average.
+      expect(over('coat')).toBeCloseTo(3, 0);
+      expect(over('sock')).toBeCloseTo(0.3, 1);
+      expect(over('new')).toBeCloseTo(1.42, 1);
+    }
   });
 
   test('bids at most twenty times what clicks cost', () => {

@@ -9,6 +9,7 @@ import {
 import { getOrCreate } from '../../../../src/core/base/groups.js';
 import { hashText } from '../../../../src/core/base/hash.js';
 import { toMicros } from '../../../../src/core/base/money.js';
+import { randomNormal, type Random, seededRandom } from '../../../../src/core/base/random.js';
 import { mean, sum } from '../../../../src/core/base/statistics.js';
 import { ListingsModel, type ListingWin } from '../../../../src/core/bidding/listings/listings-model.js';
 import { book, type Budget } from '../../../../src/core/campaigns/budget.js';
@@ -43,6 +44,9 @@ export interface Rules {
   reserve?: number;
   holdoutShare?: number;
   isSplit?: boolean;
+  /** The log deviations of a further factor in each item's price, and in each order's. */
+  itemSpread?: number;
+  orderSpread?: number;
   edit?(campaign: SimulatedCampaign): object;
 }
 
@@ -68,6 +72,9 @@ export class InProcess {
   private readonly own = new MarketCampaigns();
   private readonly budgets = new Map<string, Budget>();
   private readonly hindsight = new Hindsight();
+  /** By campaign, today's searches that named one of its items, and those whose first slot it won. */
+  private readonly leads = new Map<string, { called: number; first: number }>();
+  private readonly random: Random;
   private day = 0;
   private turn = 0;
 
@@ -77,6 +84,8 @@ export class InProcess {
     readonly rules: Rules = {},
   ) {
     this.world = new SimulatedMarketplace(world, seed);
+    this.random = seededRandom(1000 + seed);
+    for (const item of this.world.items.values()) item.price = this.spread(item.price, rules.itemSpread);
     this.updatesPerDay = rules.updatesPerDay ?? 24;
     this.models = Array.from({ length: rules.replicas ?? 1 }, () => new ListingsModel('click'));
     const nowMs = () => Math.round((START_DAY + this.day) * DAY_MS);
@@ -113,6 +122,7 @@ export class InProcess {
 
   /** One update, and the events and searches up to the next. */
   advance(isSelling = true) {
+    if (this.steps % this.updatesPerDay === 0) this.leads.clear();
     this.day = this.steps++ / this.updatesPerDay;
     const searches = this.world.searches(this.day, this.steps / this.updatesPerDay);
     if (!isSelling) return;
@@ -139,15 +149,26 @@ export class InProcess {
     );
   }
 
-  /** Each campaign's return so far over its target, of those with a hundred sales. */
+  /** Each campaign's return so far over its target, of those with a hundred sales, and its share of the last day's first slots. */
   returns() {
     return [...this.world.books].flatMap(([campaign, days]) => {
       const total = (key: 'sales' | 'salesMicros' | 'billedMicros') => sum(days.flatMap((day) => day[key]));
       const { targetReturn } = this.world.campaigns.get(campaign)!;
-      return targetReturn && total('sales') >= 100
-        ? total('salesMicros') / total('billedMicros') / targetReturn
-        : [];
+      if (!targetReturn || total('sales') < 100) return [];
+      const { called, first } = this.leads.get(campaign)!;
+      return {
+        share: total('salesMicros') / total('billedMicros') / targetReturn,
+        firstShare: first / called,
+      };
     });
+  }
+
+  private spread(price: number, logDeviation = 0) {
+    return (
+      Math.ceil(
+        100 * price * Math.exp(logDeviation * randomNormal(this.random) - logDeviation ** 2 / 2) - 1e-6,
+      ) / 100
+    );
   }
 
   private nextModel() {
@@ -224,6 +245,11 @@ export class InProcess {
         weight: quality * weight,
       };
     });
+    for (const name of new Set(own.ads.search(sent).ads.map(({ campaign }) => campaign.name))) {
+      const lead = getOrCreate(this.leads, name, () => ({ called: 0, first: 0 }));
+      lead.called++;
+      lead.first += Number(name === winners[0]?.campaign);
+    }
     model.countAuction(
       winners.map(({ win }) => win),
       day,
@@ -249,8 +275,9 @@ export class InProcess {
   private report(event: ShopperEvent<Ad>) {
     const [model, day, { win }] = [this.nextModel(), START_DAY + this.day, event.ad];
     if (event.type === 'purchase') {
+      event.items[0].price = this.spread(event.items[0].price, this.rules.orderSpread);
       const [{ quantity, price }] = event.items;
-      model.countPurchase(win.campaign, quantity * toMicros(price), day, this.day - event.causeDay);
+      model.countPurchase(win.campaign, win.item, quantity * toMicros(price), day, this.day - event.causeDay);
       return this.world.book(event, this.day);
     }
     const budget = this.budgets.get(event.ad.campaign)!;
@@ -323,14 +350,20 @@ export function scorePacing(days: ReturnType<InProcess['pacedDays']>) {
 }
 
 /** Revenue and the clicks' worth under learned, equal and true rates, on the same searches after some clicks. */
-export function earningsAfter(world: Partial<MarketplaceWorld>, seed: number, clicks = 20_000, hours = 6) {
+export function earningsAfter(
+  world: Partial<MarketplaceWorld>,
+  seed: number,
+  clicks = 20_000,
+  prepare?: (learner: InProcess) => void,
+) {
   const runs = (['learned', 'equal', 'true'] as const).map(
     (rates) => new InProcess({ ...world, budgetShare: 0, targetShare: 0 }, seed, { rates }),
   );
+  prepare?.(runs[0]);
   while (runs[0].totals.clicks < clicks) for (const run of runs) run.advance(run === runs[0]);
   const [learned, equal, best] = runs.map((run) => {
     Object.assign(run.totals, { revenue: 0, worth: 0 });
-    for (let hour = 0; hour < hours; hour++) run.advance();
+    for (let hour = 0; hour < 6; hour++) run.advance();
     return run.totals;
   });
   return { learned, equal, best, run: runs[0] };
