@@ -12,11 +12,6 @@ const TOLERATED_SHARE = 0.01;
  */
 const FULL_MARGIN_SHARE = 0.5;
 const LAST_HOURS_MS = 3 * 3_600_000;
-/**
- * One of a budget's last two clicks can leave no room for any that come after it. So they wait until the clicks to come
- * are under this share of the budget, or of a click.
- */
-const LAST_CLICKS = { count: 2, budgetShare: 0.015, clickShare: 0.05 };
 const AMPLE_MICROS_MAX = 2 ** 30 - 1;
 
 /** The moment of an auction. */
@@ -104,9 +99,6 @@ export class Account {
     const marginShare =
       dayLeftMs > LAST_HOURS_MS ? 1 : Math.min(1, todayNanos / (FULL_MARGIN_SHARE * this.dailyLimitNanos));
     return (
-      isLastClickEarly(this.expectedNanos, clickNanos, this.leftNanos(), this.limitNanos) ||
-      (dayLeftMs > LAST_HOURS_MS &&
-        isLastClickEarly(todayNanos, clickNanos, this.leftOnNanos(day), this.dailyLimitNanos)) ||
       withMargin(this.expectedNanos, clickNanos) >= this.leftNanos() + TOLERATED_SHARE * this.limitNanos ||
       withMargin(todayNanos, clickNanos, marginShare) >=
         this.leftOnNanos(day) + TOLERATED_SHARE * this.dailyLimitNanos
@@ -119,19 +111,6 @@ export class Account {
     this.ampleMicros =
       this.expectedNanos < shareNanos ? Math.min(shareNanos / 1000, AMPLE_MICROS_MAX) | 0 : 0;
   }
-}
-
-function isLastClickEarly(
-  expectedNanos: number,
-  clickNanos: number,
-  leftNanos: number,
-  limitNanos: number,
-): boolean {
-  const { count, budgetShare, clickShare } = LAST_CLICKS;
-  return (
-    leftNanos < count * clickNanos &&
-    expectedNanos > Math.max(budgetShare * limitNanos, clickShare * clickNanos)
-  );
 }
 
 function withMargin(expectedNanos: number, clickNanos: number, share = 1): number {

@@ -15,12 +15,6 @@ test.each(cases)(
   },
 );
 
-test.each(Object.entries(DELAYS))('a budget of 5 clicks that come after %s has few free', (_, delayMsOf) => {
-  const { spent, free } = simulateThrottle(5, 100, delayMsOf);
-  expect(spent).toBeGreaterThan(0.94);
-  expect(free).toBeLessThan(0.02);
-});
-
 test('without the throttle, late clicks are often free', () => {
   expect(simulateThrottle(100, 5, DELAYS['10 minutes exactly'], false).free).toBeGreaterThan(0.05);
 });
