@@ -203,7 +203,7 @@ export class ExchangeService implements OnModuleInit {
         );
         if (!notice) continue;
         const url = fillMacros(notice.burl, { ...notice.macros, IMP_TS: market.nowMs() });
-        void this.directory.biddersOf(market).get(win.bidder)?.notify('billing', url);
+        void this.directory.biddersOf(market).get(win.bidder)?.notices.send('billing', url);
       }
     }
   }

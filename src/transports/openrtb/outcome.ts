@@ -89,7 +89,7 @@ export function notifyLosers({ request, converter, bidders }: ExchangeRequest, r
     bidder.countBid(result.code);
     if (!result.offer.bid.lurl) continue;
     const url = filled(result.offer, 'lurl', macroValuesOf(result, request, converter));
-    if (url) void bidder.notify('loss', url);
+    if (url) void bidder.notices.send('loss', url);
   }
 }
 
@@ -102,7 +102,7 @@ export function notifyWinners(
     const bidder = bidders.get(win.result.offer.bidder);
     bidder?.countBid(LOSS.won);
     const url = filled(win.result.offer, 'nurl', win.macros);
-    const markup = url === undefined ? undefined : bidder?.notify('win', url);
+    const markup = url === undefined ? undefined : bidder?.notices.send('win', url);
     return markup && win.bid.adm === undefined ? [{ win, markup }] : [];
   });
 }

@@ -6,14 +6,9 @@ import { type Offer, readBidResponse } from '../protocol/bid-response.js';
 import { readJson } from '../protocol/long-integers.js';
 import type { LossCode } from '../protocol/loss-codes.js';
 import { CircuitBreaker } from './circuit-breaker.js';
-import {
-  BIDDER_METRICS,
-  type BidderLabels,
-  type NoticeKind,
-  type NoticeOutcome,
-  type RequestOutcome,
-} from './health.js';
+import { BIDDER_METRICS, type BidderLabels, type RequestOutcome } from './health.js';
 import { call, type HttpAnswer } from './http-call.js';
+import { NoticeSender } from './notice-sender.js';
 
 export interface Registration extends BidderLabels {
   url: string;
@@ -41,11 +36,10 @@ const FAIR_WAIT_MS = 30;
 
 /** A registered bidder: the only way to call it, with bid requests and with notices. */
 export class Bidder {
+  readonly notices: NoticeSender;
   private readonly rest = new CircuitBreaker();
   private readonly target: { origin: string; path: string; headers: string[] };
-  private readonly origins: Set<string>;
   private openRequestCount = 0;
-  private openNoticeCount = 0;
 
   constructor(
     readonly registration: Registration,
@@ -61,7 +55,7 @@ export class Bidder {
       ...(username && { authorization: `Basic ${credentials}` }),
     };
     this.target = { origin, path: pathname + search, headers: Object.entries(headers).flat() };
-    this.origins = new Set([origin, ...registration.noticeOrigins]);
+    this.notices = new NoticeSender(registration, agents.notices);
     this.reportRest(false);
   }
 
@@ -103,22 +97,6 @@ export class Bidder {
     BIDDER_METRICS.bids.inc({ market, bidder, code });
   }
 
-  /** Calls a notice URL once, if its origin is registered, and gives the body of a 200 answer. It never rejects. */
-  async notify(kind: NoticeKind, address: string): Promise<string | undefined> {
-    const url = address.length <= LIMITS.noticeUrlLengthMax ? URL.parse(address) : null;
-    if (!url || !url.protocol.startsWith('http') || !this.origins.has(url.origin))
-      return this.countNotice(kind, 'refused');
-    // Loss notices are the first to go, as no money hangs on them.
-    const room = LIMITS.openNoticesPerBidderMax / (kind === 'loss' ? 2 : 1);
-    if (this.openNoticeCount >= room) return this.countNotice(kind, 'dropped');
-    this.openNoticeCount++;
-    const options = { origin: url.origin, path: url.pathname + url.search, method: 'GET', idempotent: false };
-    const answer = await call(this.agents.notices, options).answer;
-    this.openNoticeCount--;
-    this.countNotice(kind, answer && answer.status < 300 ? 'sent' : 'failed');
-    return answer?.status === 200 ? answer.text : undefined;
-  }
-
   private conclude(outcome: RequestOutcome, askedMs: number): void {
     this.countRequest(outcome);
     const wasResting = this.rest.isResting;
@@ -135,11 +113,6 @@ export class Bidder {
   private countRequest(outcome: RequestOutcome): void {
     const { market, bidder } = this.registration;
     BIDDER_METRICS.requests.inc({ market, bidder, outcome });
-  }
-
-  private countNotice(kind: NoticeKind, outcome: NoticeOutcome): undefined {
-    const { market, bidder } = this.registration;
-    BIDDER_METRICS.notices.inc({ market, bidder, kind, outcome });
   }
 }
 
