@@ -128,6 +128,10 @@ export const LIMITS = {
   // OpenRTB
   biddersPerMarketMax: 100,
   noticeOriginsMax: 100,
+  bidderHeadersMax: 32,
+  bidderHeaderLengthMax: 4_096,
+  bidderListEntriesMax: 1_000,
+  bidderRequestsPerSecondMax: 1_000_000,
   impsPerRequestMax: 100,
   openRtbListEntriesMax: 10_000,
   impListEntriesMax: 1_000,

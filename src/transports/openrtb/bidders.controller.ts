@@ -1,15 +1,18 @@
-import { Body, Controller, Delete, Get, Param, Put } from '@nestjs/common';
+import { Body, Controller, Delete, Get, Param, Patch, Put } from '@nestjs/common';
 import { Type } from '@sinclair/typebox';
 import { Problem } from '../../core/base/problem.js';
 import { checkerFor, NAME_PATTERN, NAME_RULE } from '../../core/base/schema.js';
 import { Caller } from '../../platform/auth/caller.js';
 import { Endpoint, WhoCalls } from '../../platform/http/endpoint.js';
 import { MarketCache } from '../../service/markets/market-cache.js';
-import { BidderSettings, BidderView, RateTable } from './bidders/bidders.dto.js';
+import { BidderBody, BidderPatch, BidderView, RateTable } from './bidders/bidders.dto.js';
 import { Directory, noBidder } from './bidders/directory.js';
 import { readHealth } from './bidders/health.js';
+import { withSecretsHidden } from './bidders/secrets.js';
 import { exchangeMarketOf } from './told-floors.js';
 
+const checkBidder = checkerFor(BidderBody);
+const checkPatch = checkerFor(BidderPatch);
 const checkRateTable = checkerFor(RateTable);
 
 @Controller('v1')
@@ -30,10 +33,8 @@ export class BiddersController {
     await this.directory.refresh();
     const healthOf = await readHealth();
     const bidders = [...this.directory.biddersOf(market).values()].map(({ registration }) => {
-      const { bidder: name, noticeOrigins, gzip } = registration;
-      const url = new URL(registration.url);
-      url.username = url.password = '';
-      return { name, url: url.href, noticeOrigins, gzip, health: healthOf(registration) };
+      const { market: _, bidder: name, ...settings } = registration;
+      return { name, ...settings, ...withSecretsHidden(settings), health: healthOf(registration) };
     });
     return { bidders };
   }
@@ -47,17 +48,40 @@ export class BiddersController {
   }
 
   @Put('markets/:market/bidders/:bidder')
-  @Endpoint({ right: 'admin', summary: "Register a bidder's OpenRTB endpoint", answer: BidderView })
+  @Endpoint({
+    right: 'admin',
+    summary: "Register a bidder's OpenRTB endpoint",
+    body: BidderBody,
+    answer: BidderView,
+  })
   async register(
     @Param('market') marketName: string,
     @Param('bidder') name: string,
-    @Body() settings: BidderSettings,
+    @Body() body: unknown,
     @WhoCalls() caller: Caller,
   ): Promise<BidderView> {
     const market = await this.markets.get(marketName);
     exchangeMarketOf(market);
     if (!NAME_PATTERN.test(name)) throw new Problem('invalid-input', `bidder ${NAME_RULE}`);
-    await this.directory.register(market, name, settings, caller.actor);
+    await this.directory.register('put', market, name, checkBidder(body), caller.actor);
+    return this.read(marketName, name);
+  }
+
+  @Patch('markets/:market/bidders/:bidder')
+  @Endpoint({
+    right: 'admin',
+    summary: "Change some of a bidder's settings; null restores a default",
+    body: BidderPatch,
+    answer: BidderView,
+  })
+  async patch(
+    @Param('market') marketName: string,
+    @Param('bidder') name: string,
+    @Body() body: unknown,
+    @WhoCalls() caller: Caller,
+  ): Promise<BidderView> {
+    const market = await this.markets.get(marketName);
+    await this.directory.register('patch', market, name, checkPatch(body), caller.actor);
     return this.read(marketName, name);
   }
 

@@ -9,12 +9,9 @@ import { CircuitBreaker } from './circuit-breaker.js';
 import { BIDDER_METRICS, type BidderLabels, type RequestOutcome } from './health.js';
 import { call, type HttpAnswer } from './http-call.js';
 import { NoticeSender } from './notice-sender.js';
+import type { BidderSettings } from './settings.js';
 
-export interface Registration extends BidderLabels {
-  url: string;
-  noticeOrigins: string[];
-  gzip: boolean;
-}
+export type Registration = BidderLabels & BidderSettings;
 
 /** The connections that all bidders share. Notices have their own, so they never delay a bid request. */
 export interface Agents {
@@ -52,7 +49,8 @@ export class Bidder {
       'accept-encoding': 'gzip',
       'x-openrtb-version': '2.6',
       ...(registration.gzip && { 'content-encoding': 'gzip' }),
-      ...(username && { authorization: `Basic ${credentials}` }),
+      ...((username || password) && { authorization: `Basic ${credentials}` }),
+      ...registration.headers,
     };
     this.target = { origin, path: pathname + search, headers: Object.entries(headers).flat() };
     this.notices = new NoticeSender(registration, agents.notices);

@@ -2,19 +2,24 @@ import { Injectable, type OnApplicationShutdown, type OnModuleInit } from '@nest
 import { Agent } from 'undici';
 import { LIMITS } from '../../../core/base/limits.js';
 import { Problem } from '../../../core/base/problem.js';
-import { Database } from '../../../platform/database/database.js';
+import { Database, queriesOf } from '../../../platform/database/database.js';
 import { Background, coalesced } from '../../../platform/runtime/background.js';
 import type { Market } from '../../../service/markets/market.js';
 import { within } from '../protocol/deadline.js';
 import type { Rates } from '../sale/currency.js';
 import { type Agents, Bidder, type Registration } from './bidder.js';
-import type { BidderSettings, RateTable } from './bidders.dto.js';
+import type { BidderPatch, RateTable } from './bidders.dto.js';
+import { type BidderSettings, settingsOf } from './settings.js';
 
 const POLL_INTERVAL_MS = 1_000;
 const CALL_TIMEOUT_MS = 5_000;
 const NOTICE_CONNECTIONS_PER_ORIGIN = 256;
 /** How long a stop waits for notices that are still on their way. */
 const DRAIN_MS = 3_000;
+
+const SETTINGS_COLUMNS = `url, headers, notice_origins AS "noticeOrigins", gzip, paused,
+  requests_per_second AS "requestsPerSecond", timeout_ms AS "timeoutMs", countries, media_types AS "mediaTypes",
+  vendor_id AS "vendorId", seats`;
 
 const NO_BIDDERS: ReadonlyMap<string, Bidder> = new Map();
 
@@ -57,20 +62,30 @@ export class Directory implements OnModuleInit, OnApplicationShutdown {
     return this.byMarket.get(market.name) ?? NO_BIDDERS;
   }
 
-  async register(market: Market, name: string, settings: BidderSettings, actor: string): Promise<void> {
-    const { href: url, origin } = new URL(settings.url);
-    const noticeOrigins = settings.noticeOrigins.map((text) => new URL(text).origin);
-    const fields = { url, noticeOrigins, gzip: settings.gzip, updatedAt: new Date(market.nowMs()) };
+  /** A `put` replaces the settings, and a `patch` changes some. */
+  async register(
+    how: 'put' | 'patch',
+    market: Market,
+    name: string,
+    sent: BidderPatch,
+    actor: string,
+  ): Promise<void> {
     const key = { marketId: market.id, name };
-    await this.database.adminTransaction(async ({ bidder, marketChange }) => {
-      if (
-        (await bidder.count({ where: { marketId: market.id, name: { not: name } } })) >=
-        LIMITS.biddersPerMarketMax
-      ) {
+    await this.database.adminTransaction(async (transaction) => {
+      const { bidder, marketChange } = transaction;
+      const [stored] = await queriesOf(transaction).query<BidderSettings | undefined>(
+        `SELECT ${SETTINGS_COLUMNS} FROM bidders WHERE market_id = $1 AND name = $2 FOR UPDATE`,
+        [market.id, name],
+      );
+      if (!stored && how === 'patch') throw noBidder(name);
+      if (!stored && (await bidder.count({ where: { marketId: market.id } })) >= LIMITS.biddersPerMarketMax)
         throw new Problem('too-large', `a market has at most ${LIMITS.biddersPerMarketMax} bidders`);
-      }
+      const settings = settingsOf(sent, how === 'patch' ? stored : undefined, stored);
+      // By real time even in a market with a clock, since each write must make a new version of the row.
+      const fields = { ...settings, updatedAt: new Date() };
       await bidder.upsert({ where: { marketId_name: key }, create: { ...key, ...fields }, update: fields });
-      const detail = { bidder: name, origin, noticeOrigins };
+      const { url, headers, ...open } = settings;
+      const detail = { bidder: name, origin: new URL(url).origin, headers: Object.keys(headers), ...open };
       await marketChange.create({
         data: { marketId: market.id, actor, action: 'bidder-registered', detail },
       });
@@ -111,14 +126,17 @@ export class Directory implements OnModuleInit, OnApplicationShutdown {
     );
     if (fingerprint === this.fingerprint) return;
     const rows = await this.database.query<Registration & { version: string }>(
-      `SELECT m.name AS market, b.name AS bidder, url, notice_origins AS "noticeOrigins", gzip, b::text AS version
+      `SELECT m.name AS market, b.name AS bidder, ${SETTINGS_COLUMNS}, md5(b::text) AS version
        FROM bidders b JOIN markets m ON m.id = b.market_id ORDER BY b.name`,
     );
     const { base, rates } = await this.rateTable();
     this.rates = new Map([...Object.entries(rates), [base, 1]]);
     // A bidder that has not changed keeps its rest and its counts of open calls.
     const byVersion = new Map(
-      rows.map((row) => [row.version, this.byVersion.get(row.version) ?? new Bidder(row, this.agents)]),
+      rows.map(({ version, ...row }) => [
+        version,
+        this.byVersion.get(version) ?? new Bidder(row, this.agents),
+      ]),
     );
     for (const [version, bidder] of this.byVersion) if (!byVersion.has(version)) bidder.reportRest(false);
     this.byVersion = byVersion;
