@@ -1,16 +1,13 @@
-import { toMicros } from '../../core/base/money.js';
-import { priceStepMicrosOf } from '../../core/base/price-step.js';
 import { singlePriceFormat } from '../../core/formats/single-price/format.js';
 import type { TermsOf } from '../../service/markets/market-of.js';
 import type { Terms } from '../../service/markets/market.js';
 import type { Bidder } from './bidders/bidder.js';
-import { AUCTION_TYPE, type BidRequest, withoutShopper } from './protocol/bid-request.js';
+import type { BidRequest } from './protocol/bid-request.js';
 import type { Offer } from './protocol/bid-response.js';
 import { type Deadline, within } from './protocol/deadline.js';
-import { writeJson } from './protocol/long-integers.js';
+import { RequestBodies } from './request-bodies.js';
 import type { Converter } from './sale/currency.js';
-import { withFloorsRaised } from './sale/floors.js';
-import { type ImpAuction, pricingRuleOf, withFloorsTold } from './sale/imp-auctions.js';
+import { type ImpAuction, withFloorsTold } from './sale/imp-auctions.js';
 import { type ExchangeMarket, floorsToTellMicros } from './told-floors.js';
 
 /** One bid request on its way through the exchange. */
@@ -44,35 +41,11 @@ export async function askBidders(
     ),
   );
   const waitMs = deadline.bidsMs - performance.now();
-  // An `at` that Outcry does not know is cleared at second price, and bidders must not be told otherwise.
-  const at =
-    typeof request.at === 'number' && pricingRuleOf(request) === 'second-price'
-      ? AUCTION_TYPE.secondPrice
-      : request.at;
-  const shared = writeJson({
-    ...request,
-    at,
-    tmax: Math.max(1, Math.floor(waitMs)),
-    imp: undefined,
-  }).slice(0, -1);
-  const marketFloorMicros = toMicros(market.settings.floor);
-  const bodies = new Map<string, Buffer>();
-  const inquiries = names.flatMap((name, place) => {
-    const own = floors.map((byBidder) => byBidder[place]);
-    const key = own.join();
-    if (!bodies.has(key)) {
-      const imps = impAuctions.map(({ imp }, impAuction) =>
-        withFloorsRaised(
-          withoutShopper(imp),
-          own[impAuction],
-          marketFloorMicros,
-          converter,
-          priceStepMicrosOf(market.settings),
-        ),
-      );
-      bodies.set(key, Buffer.from(`${shared},"imp":${writeJson(imps)}}`));
-    }
-    return bidders.get(name)!.ask(request.id, bodies.get(key)!, waitMs) ?? [];
+  const bodies = new RequestBodies(request, market.settings, converter);
+  const inquiries = [...bidders.values()].flatMap((bidder, place) => {
+    const imps = bodies.impsOpenTo(bidder.registration).map((at) => ({ at, floorMicros: floors[at][place] }));
+    if (imps.length === 0) return [];
+    return bidder.ask(request.id, bodies.bodyFor(bidder.registration, imps, waitMs), waitMs) ?? [];
   });
 
   const answers: (Offer[] | undefined)[] = [];
