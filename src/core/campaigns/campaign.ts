@@ -64,6 +64,7 @@ export function wordsOf(text: string): string[] {
   return (
     text
       .normalize('NFKC')
+      .toLowerCase()
       .toUpperCase()
       .toLowerCase()
       .replaceAll('i\u0307', 'i')

@@ -55,10 +55,10 @@ const BID_HEADING = /\b(bids?|cpc|cpm|per click)\b/i;
 
 /** Passing over a column with such a header could spend money in a way that the seller did not mean. */
 const DOUBTS: [heading: RegExp, fields: Field[]][] = [
-  [/budget|limit|\bcap\b|\bmax(imum)? (daily )?spend/i, ['dailyBudget', 'budget']],
+  [/budget|limit|\bcaps?\b|\b(max(imum)?|daily) spend/i, ['dailyBudget', 'budget']],
   [/paus/i, ['paused']],
   [/status|state|active|enabled/i, ['status']],
-  [/\b(ends?|until|expir\w+)\b/i, ['endsAt']],
+  [/\b(ends?|stop|finish|until|expir\w+)\b/i, ['endsAt']],
   [/\bstarts?\b/i, ['startsAt']],
   [/negative|exclu/i, []],
 ];

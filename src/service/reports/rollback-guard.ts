@@ -122,7 +122,7 @@ export class RollbackGuard implements OnModuleInit {
     // The windows end with the latest auction, since a clock may have been moved far past it.
     const endMs = (await this.reports.tallyTimesMs(market, new Date(sinceMs))).at(-1) ?? sinceMs;
     const campaign = await this.database.prisma.campaign.findFirst({
-      where: { marketId: market.id },
+      where: { marketId: market.id, settings: { not: null } },
       select: { name: true },
     });
     const biasShare = campaign ? SPLIT_ERROR_SHARE : 0;

@@ -45,6 +45,7 @@ describe('auctions with ads', () => {
     ['İzmir', 'IZMIR'],
     ['izmir', 'İZMİR'],
     ['straße', 'STRASSE'],
+    ['straße', 'STRAẞE'],
     ['t-shirt', 'T-Shirt'],
   ])('match the keyword %s to %s', async (keyword, query) => {
     const market = await marketWith({ acme: { ads: [{ item: 'boot', price: 1, keywords: [keyword] }] } });
@@ -258,18 +259,23 @@ describe('a file of campaigns', () => {
       ['Max CPC', 'two,sock,1,5', 'Set the column option to price=Max CPC'],
       ['default_bid', 'two,sock,1,5', 'Set the column option to price=default_bid'],
       ['Max spend', 'two,sock,1,5', 'daily_budget=Max spend or budget=Max spend'],
+      ['Stop date', 'two,sock,1,5', 'ends_at=Stop date'],
       ['Valid until', 'two,sock,1,5', 'ends_at=Valid until'],
       ['Negative keywords', 'two,sock,1,5', 'Set the ignore option to Negative keywords'],
       ['budget', 'two,sock,1,#N/A', 'line 3: budget "#N/A" is a spreadsheet\'s error'],
       ['budget', 'two,#N/A,1,5', 'line 3: item "#N/A" is a spreadsheet\'s error'],
       ['budget', 'two,4.00638E+12,1,5', 'is an id that a spreadsheet has rounded'],
       ['keywords', 'two,sock,1,hats; -kids', 'for "sock", keywords[1] is a negative keyword'],
-      ['Match type', 'two,sock,1,Negative', 'the match type "5" is not offered'],
-      ['Currency', 'two,sock,1,JPY', 'the currency is "5", and the market\'s is USD'],
-      ['Status', 'two,sock,1,Paused', 'the status "5" is neither active nor paused'],
+      ['Match type', 'two,sock,1,Negative', 'the match type "Negative" is not offered'],
+      ['Currency', 'two,sock,1,JPY', 'the currency is "JPY", and the market\'s is USD'],
+      ['Status', 'two,sock,1,Pending', 'the status "Pending" is neither active nor paused'],
     ];
     for (const [header, row, detail] of refusals) {
-      const lines = [`campaign,item,price,${header}`, 'one,boot,1,5', row];
+      const lines = [
+        `campaign,item,price,${header}`,
+        header === 'budget' ? 'one,boot,1,5' : 'one,boot,1,',
+        row,
+      ];
       expect((await upload(market.path, lines, '?bidder=acme')).body.detail).toContain(detail);
     }
     expect((await market.get('campaigns')).campaigns).toEqual([]);

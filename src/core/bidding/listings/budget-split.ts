@@ -88,7 +88,7 @@ export class BudgetSplit {
       ownBudgetMicros: 0,
       sharedDays: this.ownDays,
     };
-    const clicksAllowed = Math.ceil(ceilingMicros / clickMicros);
+    const clicksAllowed = Math.ceil(Math.min(ceilingMicros, budgetMicros) / clickMicros);
     if (multiplier === 1 && clicksAllowed <= SMALL_BUDGET_CLICKS) {
       const small = this.absenceOf(campaign, usual.expectedClicks / USUAL_DAYS, clicksAllowed, day);
       const isPresent = hashText(`${campaign} ${day}`) < small.presentShare * 2 ** 32;
