@@ -52,7 +52,9 @@ export class RequestBodies {
       const written = imps.map((imp, place) =>
         remembered(this.imps, impKeys[place], () => writeJson(this.impOf(imp))),
       );
-      return Buffer.from(`${(this.common ??= this.writeCommon())},"tmax":${tmax},"imp":[${written.join()}]}`);
+      return Buffer.from(
+        `{"tmax":${tmax},${(this.common ??= this.writeCommon())},"imp":[${written.join()}]}`,
+      );
     });
   }
 
@@ -63,7 +65,7 @@ export class RequestBodies {
       typeof request.at === 'number' && pricingRuleOf(request) === 'second-price'
         ? AUCTION_TYPE.secondPrice
         : request.at;
-    return writeJson({ ...request, at, tmax: undefined, imp: undefined }).slice(0, -1);
+    return writeJson({ ...request, at, tmax: undefined, imp: undefined }).slice(1, -1);
   }
 
   private impOf({ at, floorMicros, mediaTypes }: OfferedImp): Imp {
