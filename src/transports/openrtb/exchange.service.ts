@@ -1,5 +1,6 @@
 import { Injectable, type OnModuleInit } from '@nestjs/common';
 import { addToGroup } from '../../core/base/groups.js';
+import { toMicros } from '../../core/base/money.js';
 import { Problem } from '../../core/base/problem.js';
 import { hasSeen } from '../../core/billing/billing.js';
 import { parseStoredRequest } from '../../core/formats/single-price/terms/ads.js';
@@ -14,27 +15,22 @@ import { AuctionFinder } from '../../service/journal/auction-finder.js';
 import { Market } from '../../service/markets/market.js';
 import { Directory } from './bidders/directory.js';
 import { askBidders, type Bidding, type ExchangeRequest } from './bidding.js';
-import { notifyLosers, notifyWinners, type Outcome, outcomeOf, type Win } from './outcome.js';
+import { settleWithMarkup } from './fetched-markup.js';
+import { notifyLosers, notifyWinners, type Outcome, outcomeOf } from './outcome.js';
 import { type BidRequest, readBidRequest } from './protocol/bid-request.js';
 import { type Offer, readBidResponse } from './protocol/bid-response.js';
-import { DeadlinePlanner, within } from './protocol/deadline.js';
+import { DeadlinePlanner } from './protocol/deadline.js';
 import { LOSS } from './protocol/loss-codes.js';
 import { fillMacros } from './protocol/macros.js';
-import {
-  answerOf,
-  attachmentOf,
-  claimsOf,
-  type Receipt,
-  receiptOf,
-  Receipts,
-  retryCheckOf,
-} from './receipts.js';
+import { answerOf, attachmentOf, claimsOf, receiptOf, Receipts, retryCheckOf } from './receipts.js';
 import { type BidResponse, withoutBidPrices } from './sale/answer.js';
+import { asSold } from './sale/as-sold.js';
 import { Converter } from './sale/currency.js';
+import { seatsOf } from './sale/deals.js';
 import { publisherOf } from './sale/features.js';
 import { impAuctionsOf } from './sale/imp-auctions.js';
 import { sellerTermsOf } from './sale/screening.js';
-import { settle } from './sale/settle.js';
+import { settle, type Settled } from './sale/settle.js';
 import type { ExchangeMarket } from './told-floors.js';
 
 export interface CollectedResponse {
@@ -79,11 +75,12 @@ export class ExchangeService implements OnModuleInit {
     const retry = retryCheckOf(request, collected, caller);
     const answer = await this.receipts.once(market, retry, async () => {
       const converter = new Converter(market.settings.currency, this.directory.rates);
+      const sold = asSold(request, market.settings);
       const exchangeRequest = {
         market,
-        request,
+        request: sold,
         converter,
-        impAuctions: impAuctionsOf(request, converter, market.nowMs()),
+        impAuctions: impAuctionsOf(sold, converter, market.nowMs()),
         bidders: this.directory.biddersOf(market),
         deadline: this.deadlines.deadlineOf(request.tmax, arrivedMs),
       };
@@ -102,7 +99,7 @@ export class ExchangeService implements OnModuleInit {
     retry: ReturnType<typeof retryCheckOf>,
     collected: Offer[] | undefined,
   ): Submission<BidResponse | null> {
-    const { market, request, converter, impAuctions, deadline } = exchangeRequest;
+    const { market, request, converter, impAuctions, bidders, deadline } = exchangeRequest;
     let bidding: Bidding = { impAuctions, offers: collected ?? [], late: [] };
     let biddingEndedMs = 0;
     let outcome: Outcome;
@@ -118,14 +115,22 @@ export class ExchangeService implements OnModuleInit {
         biddingEndedMs = Math.min(performance.now(), deadline.bidsMs);
       },
       clear: async (clearAuction) => {
-        const sellerTerms = sellerTermsOf(request, converter);
-        const { cleared, results } = await settle(bidding.impAuctions, bidding.offers, sellerTerms, {
-          settings: market.settings,
-          clear: async (auction, impIndex) =>
-            clearAuction(impIndex, { request: auction, requestJson: JSON.stringify(auction), priceUnit }),
-          traceOf: ({ traceJson }: ClearedAuction) => JSON.parse(traceJson),
-          withAdsOf: ({ hasAds, requestJson }) =>
-            hasAds ? (parseStoredRequest(requestJson.toString()) as Auction) : undefined,
+        const sellerTerms = sellerTermsOf(request, converter, toMicros(market.settings.floor), (name) =>
+          collected ? undefined : seatsOf(bidders.get(name)!.registration),
+        );
+        const settleOnce = (): Promise<Settled<ClearedAuction>> =>
+          settle(bidding.impAuctions, bidding.offers, sellerTerms, {
+            settings: market.settings,
+            clear: async (auction, impIndex) =>
+              clearAuction(impIndex, { request: auction, requestJson: JSON.stringify(auction), priceUnit }),
+            traceOf: ({ traceJson }: ClearedAuction) => JSON.parse(traceJson),
+            withAdsOf: ({ hasAds, requestJson }) =>
+              hasAds ? (parseStoredRequest(requestJson.toString()) as Auction) : undefined,
+          });
+        const { cleared, results } = await settleWithMarkup(exchangeRequest, bidding.offers, {
+          settle: settleOnce,
+          isRetry: async () => (await this.pipeline.firstAnswer(market, retry)) !== undefined,
+          waited: (waitedMs) => (biddingEndedMs += waitedMs),
         });
         outcome = outcomeOf(
           exchangeRequest,
@@ -150,12 +155,12 @@ export class ExchangeService implements OnModuleInit {
   }
 
   /** Tells the bidders, and gives the answer for the caller. */
-  private async announce(
+  private announce(
     exchangeRequest: ExchangeRequest,
     { results, wins, receipts }: Outcome,
     late: Bidding['late'],
-  ): Promise<BidResponse | null> {
-    const markupCalls = notifyWinners(exchangeRequest, wins);
+  ): BidResponse | null {
+    notifyWinners(exchangeRequest, wins);
     notifyLosers(exchangeRequest, results);
     for (const answer of late) {
       void answer.then((offers) =>
@@ -165,22 +170,7 @@ export class ExchangeService implements OnModuleInit {
         ),
       );
     }
-    if (markupCalls.length > 0) await this.addMarkup(exchangeRequest, markupCalls, receipts[0]);
     return answerOf(receipts[0], exchangeRequest.market.secret);
-  }
-
-  /** Waits for half of the time that is left, and keeps the rest to store what came. */
-  private async addMarkup(
-    exchangeRequest: ExchangeRequest,
-    calls: { win: Win; markup: Promise<string | undefined> }[],
-    receipt: Receipt,
-  ): Promise<void> {
-    const arrived = new Map<Win, string>();
-    const arrivals = calls.map(({ win, markup }) => markup.then((text) => text && arrived.set(win, text)));
-    await within((exchangeRequest.deadline.answerMs - performance.now()) / 2, Promise.all(arrivals));
-    if (arrived.size === 0) return;
-    for (const [{ bid, macros }, markup] of arrived) bid.adm = fillMacros(markup, macros);
-    await this.receipts.amend(exchangeRequest.market, exchangeRequest.request.id, receipt);
   }
 
   /** Only a win's first impression is notified, whatever ids its events have, and a void win never is. */

@@ -93,16 +93,12 @@ export function notifyLosers({ request, converter, bidders }: ExchangeRequest, r
   }
 }
 
-/** Counts each win and tells its bidder. Returns the calls whose answer may be the winner's markup. */
-export function notifyWinners(
-  { bidders }: ExchangeRequest,
-  wins: Win[],
-): { win: Win; markup: Promise<string | undefined> }[] {
-  return wins.flatMap((win) => {
-    const bidder = bidders.get(win.result.offer.bidder);
+/** Counts each win and tells its bidder. */
+export function notifyWinners({ bidders }: ExchangeRequest, wins: Win[]): void {
+  for (const { result, macros } of wins) {
+    const bidder = bidders.get(result.offer.bidder);
     bidder?.countBid(LOSS.won);
-    const url = filled(win.result.offer, 'nurl', win.macros);
-    const markup = url === undefined ? undefined : bidder?.notices.send('win', url);
-    return markup && win.bid.adm === undefined ? [{ win, markup }] : [];
-  });
+    const url = filled(result.offer, 'nurl', macros);
+    if (url) void bidder?.notices.send('win', url);
+  }
 }

@@ -3,7 +3,6 @@ import { priceStepMicrosOf } from '../../core/base/price-step.js';
 import type { Settings } from '../../core/formats/single-price/terms/request.js';
 import type { Registration } from './bidders/bidder.js';
 import {
-  AUCTION_TYPE,
   type BidRequest,
   type Imp,
   MEDIA_TYPES,
@@ -12,8 +11,8 @@ import {
 } from './protocol/bid-request.js';
 import { writeJson } from './protocol/long-integers.js';
 import type { Converter } from './sale/currency.js';
+import { withSellableDeals } from './sale/deals.js';
 import { withFloorsRaised } from './sale/floors.js';
-import { pricingRuleOf } from './sale/imp-auctions.js';
 
 /** An imp that a bidder is asked to bid on. */
 export interface OfferedImp {
@@ -59,13 +58,7 @@ export class RequestBodies {
   }
 
   private writeCommon(): string {
-    const { request } = this;
-    // An `at` that Outcry does not know is cleared at second price, and bidders must not be told otherwise.
-    const at =
-      typeof request.at === 'number' && pricingRuleOf(request) === 'second-price'
-        ? AUCTION_TYPE.secondPrice
-        : request.at;
-    return writeJson({ ...request, at, tmax: undefined, imp: undefined }).slice(1, -1);
+    return writeJson({ ...this.request, tmax: undefined, imp: undefined }).slice(1, -1);
   }
 
   private impOf({ at, floorMicros, mediaTypes }: OfferedImp): Imp {
@@ -73,7 +66,7 @@ export class RequestBodies {
     for (const type of MEDIA_TYPES) if (mediaTypes && !mediaTypes.includes(type)) imp[type] = undefined;
     const { settings, converter } = this;
     return withFloorsRaised(
-      imp,
+      withSellableDeals(imp, toMicros(settings.floor), converter),
       floorMicros,
       toMicros(settings.floor),
       converter,

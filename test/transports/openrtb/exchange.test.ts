@@ -88,7 +88,7 @@ describe('a sale', () => {
     const ext =
       '{"ids":[9007199254740993,-18446744073709551615],"text":"a\\":9007199254740993","f":0.1234567890123456}';
     const response = (id) =>
-      `{"id":"${id}","seatbid":[{"seat":9007199254740995,"bid":[{"id":9007199254740997,"impid":"1","price":1,"x":${ext}}]}]}`;
+      `{"id":"${id}","seatbid":[{"seat":9007199254740995,"bid":[{"id":9007199254740997,"impid":"1","price":1,"adm":"ad","x":${ext}}]}]}`;
     const request = (id) =>
       `{"id":"${id}","tmax":8000,"wseat":[9007199254740995],"imp":[{"id":"1","x":${ext}}],"y":${ext}}`;
     const a = await mockBidder((_request, answer) => void answer.end(response('r')));
@@ -102,10 +102,10 @@ describe('a sale', () => {
       const headers = { authorization: `Bearer ${TOKEN}` };
       const answer = await fetch(`${server.url}${path}/openrtb${route}`, { method: 'POST', headers, body });
       expect(await answer.text()).toContain(
-        `"seat":"9007199254740995","bid":[{"id":"9007199254740997","impid":"1","price":0,"x":${ext}`,
+        `"seat":"9007199254740995","bid":[{"id":"9007199254740997","impid":"1","price":0,"adm":"ad","x":${ext}`,
       );
     }
-    expect(a.texts).toEqual([expect.stringContaining(`"y":${ext},"imp":[{"id":"1","x":${ext}}]`)]);
+    expect(a.texts).toEqual([expect.stringContaining(`"y":${ext},"at":2,"imp":[{"id":"1","x":${ext}}]`)]);
   });
 
   it('stores all of its imps or none', async () => {
@@ -358,6 +358,35 @@ describe('notices', () => {
     expect(answer.body.seatbid[0].bid[0].adm).toBe('<b>3</b>');
     expect((await market.sell({ at: 1 })).body).toEqual(answer.body);
     expect(a.notices).toHaveLength(1);
+  });
+
+  it.each([
+    [7, (response) => response.writeHead(404).end('Not found')],
+    [7, (response) => response.end(' ')],
+    [7, () => 'never answers'],
+    [207, (response) => response.end('<img src="http://a.example/a.png">')],
+  ])('case %#: pass over a winner whose markup is no ad, with code %i', async (code, answerWin) => {
+    const a = await mockBidder(bids(9, { adm: undefined }), (path, response) =>
+      path.startsWith('/win') ? answerWin(response) : response.end(),
+    );
+    const market = await exchange({ a, b: await mockBidder(bids(2)), c: await mockBidder(bids(1)) });
+    expect(winners(await market.sell({ tmax: 2_000, imp: [{ id: '1', secure: 1 }] }))).toEqual([['b', 1]]);
+    expect((await market.stored()).winners).toMatchObject([{ bidder: 'b', payment: 1 }]);
+    await expect.poll(() => a.notices).toEqual(['/win/r/1?price=2', `/loss/r/1?code=${code}`]);
+  });
+
+  it('that may not be called give no markup, so their bid sets no price', async () => {
+    const { path } = await exchange({ a: await mockBidder(bids(0)) });
+    const { origin } = await mockBidder(bids(0));
+    const byNotice = (price) => bidding({ price, adm: undefined, nurl: `${origin}/win` });
+    const answer = await server.call('POST', `${path}/openrtb/clear`, {
+      request: { id: 'r', imp: [{ id: '1', bidfloor: 1 }] },
+      responses: [
+        { bidder: 'a', response: byNotice(5) },
+        { bidder: 'unregistered', response: byNotice(9) },
+      ],
+    });
+    expect(answer.seatbid[0].bid).toMatchObject([{ price: 1, nurl: `${origin}/win` }]);
   });
 });
 

@@ -80,12 +80,24 @@ export const RICH_RESPONSE = {
           slotinpod: 1,
           mtype: 2,
           adid: 'ad',
+          adm: '<VAST/>',
         },
       ],
     },
     {
       seat: 't',
-      bid: [{ id: 'c', impid: '3', price: 2, dur: 15, cat: ['IAB2'], language: 'en', bundle: 'com.example' }],
+      bid: [
+        {
+          id: 'c',
+          impid: '3',
+          price: 2,
+          dur: 15,
+          cat: ['IAB2'],
+          language: 'en',
+          bundle: 'com.example',
+          adm: 'ad',
+        },
+      ],
     },
   ],
 };

@@ -37,6 +37,32 @@ describe('prices', () => {
     expect((await sell({}, { a: { id: 'r', seatbid }, b: 1 })).paid).toEqual([['a', 3]]);
   });
 
+  it("counts a bid without a seat with the seat of its bidder's name", async () => {
+    const seatbid = [bidding(5).seatbid[0], bidding(4, {}, { seat: 'acme' }).seatbid[0]];
+    expect((await sell({}, { acme: { id: 'r', seatbid }, rival: 1 })).paid).toEqual([['acme', 1]]);
+  });
+
+  it.each([
+    [undefined, 5],
+    [null, 5],
+    [0, 5],
+    [3, 5],
+    [2, 1],
+  ])('in a first-price market, at %s', async (at, price) => {
+    const request = { at, ...deals([{ id: 'd', bidfloor: 1 }], { bidfloor: 1 }) };
+    for (const bid of [5, { price: 5, dealid: 'd' }])
+      expect((await sell(request, { a: bid }, 0, 'first-price')).paid).toEqual([['a', price]]);
+  });
+
+  it.each([
+    [{ bidfloor: 0.8 }, [101], []],
+    [{ mincpmpersec: 0.05 }, [101], []],
+    [{ bidfloor: 0.95, bidfloorcur: 'EUR' }, [0], [['a', 1.045]]],
+  ])("never raises a fixed price of %j to the market's floor", async (terms, codes, paid) => {
+    const request = deals([{ id: 'd', at: 3, ...terms }], { video: {} });
+    expect(await sell(request, { a: { price: 2, dur: 15, dealid: 'd' } }, 1)).toMatchObject({ codes, paid });
+  });
+
   it('sells at zero on a deal only', async () => {
     const sale = await sell(deals([{ id: 'd', bidfloor: 0 }]), { a: { price: 0, dealid: 'd' }, b: 0, c: -1 });
     expect(sale).toMatchObject({ paid: [['a', 0]], codes: [0, 9, 3] });
@@ -85,7 +111,24 @@ describe('floors and deals', () => {
     { maxdur: 15, bidfloor: 2 },
     { mindur: 15, maxdur: 30, bidfloor: 3 },
   ];
+  const floored = (bidfloor, fields = {}) => ({ ...fields, ext: { bidfloor, bidfloorcur: 'USD' } });
+  const sized = floored(2, { format: [floored(4, banner), { w: 728, h: 90 }] });
   it.each([
+    ['a floor for video', imp({ bidfloor: 1, banner: floored(2), video: floored(6) }), { mtype: 2 }, 6],
+    ['a floor for banners', imp({ bidfloor: 3, banner: floored(2), video: floored(6) }), { mtype: 1 }, 2],
+    ['a floor in euros', imp({ native: { ext: { bidfloor: '2', bidfloorcur: 'EUR' } } }), {}, 2.2],
+    ['a floor for its size', imp({ banner: sized }), banner, 4],
+    ['a floor for another size', imp({ banner: sized }), { w: 728, h: 90 }, 2],
+    ['floors by size and no size', imp({ banner: sized }), {}, 4],
+    [
+      'one deal id for two seats',
+      deals([
+        { id: 'd', wseat: ['z'], bidfloor: 1 },
+        { id: 'd', wseat: ['a'], bidfloor: 2 },
+      ]),
+      { dealid: 'd' },
+      2,
+    ],
     ['a lower deal floor', deals([{ id: 'd', bidfloor: 1 }], { bidfloor: 5 }), { dealid: 'd' }, 1],
     ['a deal floor of zero', deals([{ id: 'd', bidfloor: 0 }], { bidfloor: 5 }), { dealid: 'd' }, 0],
     ['a deal without a floor', deals([{ id: 'd' }], { bidfloor: 5 }), { dealid: 'd' }, 5],
@@ -131,6 +174,14 @@ describe('floors and deals', () => {
   it.each([
     [{ bidfloor: 3 }, { bidfloor: 3 }],
     [{}, { bidfloor: 2 }],
+    [
+      { banner: floored(1, { format: [floored(0.5), floored(3)] }), video: floored(1.5) },
+      { bidfloor: 2, banner: floored(2, { format: [floored(2), floored(3)] }), video: floored(2) },
+    ],
+    [
+      { pmp: { deals: [{ id: 'd', bidfloor: 1, durfloors: [{ bidfloor: 0.1 }] }] } },
+      { bidfloor: 2, pmp: { deals: [{ id: 'd', bidfloor: 1, durfloors: [{ bidfloor: 0.5 }] }] } },
+    ],
     [
       { bidfloor: 1, bidfloorcur: 'EUR' },
       { bidfloor: 1.818182, bidfloorcur: 'EUR' },
@@ -196,10 +247,32 @@ describe('a refused bid neither wins nor sets a price', () => {
     [209, { bcat: ['IAB25'] }, { cat: ['iab25-3'] }],
     [0, { bcat: ['IAB2', 'IAB25-1'] }, { cat: ['IAB25'] }],
     [209, { bcat: ['7'], cattax: 6 }, { cat: ['7'] }],
-    [0, { bcat: ['7'], cattax: 6 }, { cat: ['7'], cattax: 3 }],
+    [209, { bcat: ['7'], cattax: 6 }, { cat: ['8'], cattax: 3 }],
+    [209, { bcat: ['IAB7-39'] }, { cat: ['291'], cattax: 6 }],
+    [209, { bcat: ['7'], cattax: 6 }, { cat: ['IAB1'] }],
+    [209, { bcat: ['7'], cattax: 6 }, { cat: ['7'], cattax: 7 }],
+    [0, { bcat: ['7'], cattax: 6 }, { cat: ['8'], cattax: 7 }],
+    [0, { bcat: ['IAB7'] }, { cat: ['IAB1', '7'], cattax: 6 }],
+    [209, { acat: ['IAB1', '7'], cattax: 6 }, { cat: ['7'], cattax: 3 }],
     [209, { acat: ['IAB1'] }, { cat: ['IAB1-2', 'IAB3'] }],
     [0, { acat: ['IAB1'] }, { cat: ['IAB1-2'] }],
     [208, { wlang: ['en'] }, { language: 'de' }],
+    [208, { wlang: ['en'] }, { langb: 'de-CH' }],
+    [208, { wlangb: ['en-US'] }, { language: 'de' }],
+    [208, { wlangb: ['en-US'] }, { langb: 'en-GB' }],
+    [0, { wlangb: ['en-US'] }, { language: 'en' }],
+    [0, { wlangb: ['zh-Hant'] }, { langb: 'ZH-hant-TW' }],
+    [0, { wlang: ['en'] }, { langb: 'en_GB' }],
+    [0, { wlangb: ['en'] }, { langb: 'zxx' }],
+    [7, {}, { adm: undefined }],
+    [7, {}, { adm: ' \n', nurl: '' }],
+    [7, {}, { adm: null, nurl: 'none', adm_native: {} }],
+    [0, {}, { adm: undefined, nurl: 'https://a.example/win' }],
+    [0, imp({ native: {} }), { adm: undefined, adm_native: { assets: [] } }],
+    [204, imp({ banner }), { adm: '<?xml version="1.0"?>\n<VAST version="4.0"/>' }],
+    [210, imp({ banner, video }), { attr: [6], ext: { prebid: { type: 'video' } } }],
+    [204, imp({ video: { podid: 'p', slotinpod: 1 } }), { slotinpod: -1 }],
+    [0, imp({ video: { podid: 'p', slotinpod: 1 } }), { slotinpod: 2 }],
     [104, { bseat: ['a'] }, {}],
     [104, { wseat: ['b'] }, {}],
     [0, { wseat: [], badv: null }, { adomain: null, dealid: '', nurl: null }],
@@ -223,7 +296,10 @@ describe('a refused bid neither wins nor sets a price', () => {
     [3, {}, { ext: JSON.parse(`${'['.repeat(5000)}${']'.repeat(5000)}`) }],
     [9, {}, { price: '9' }],
   ])('case %#: code %i', async (code, request, bid) => {
-    const sale = await sell(request, { a: { price: 9, ...bid }, b: { price: 2, cat: ['IAB1'] } });
+    const sale = await sell(request, {
+      a: { price: 9, ...bid },
+      b: { price: 2, cat: 'acat' in request ? ['IAB1'] : [] },
+    });
     expect(sale.codes[0]).toBe(code);
     expect(sale.paid).toEqual([code === 0 ? ['a', 2] : ['b', 0]]);
   });
@@ -231,6 +307,36 @@ describe('a refused bid neither wins nor sets a price', () => {
   it('gives code 5 to a response for another request', async () => {
     expect((await sell({}, { a: bidding(9, { id: 'other' }), b: 2 })).codes).toEqual([5, 0]);
   });
+});
+
+it.each([
+  [
+    207,
+    { adm: '<VAST><MediaFile type="video/mp4">\n <![CDATA[ http://a.example/v.mp4]]></MediaFile></VAST>' },
+  ],
+  [207, { adm: '<VAST><VASTAdTagURI>HTTP://a.example/</VASTAdTagURI></VAST>' }],
+  [207, { adm: '<VAST><Tracking event="start">http://a.example/</Tracking></VAST>' }],
+  [0, { adm: '<VAST xmlns="http://www.iab.com/VAST"><ClickThrough>http://a.example/</ClickThrough></VAST>' }],
+  [207, { adm: '<link rel="stylesheet" href="http://a.example/a.css">' }],
+  [207, { adm: '<div style="background: url(http://a.example/a.png)">' }],
+  [0, { adm: '<a href="http://a.example/"><img src="https://a.example/a.png"></a>' }],
+  [207, { adm: '{"native":{"assets":[{"img":{"url":"http:\\/\\/a.example/a.png"}}]}}' }],
+  [207, { adm_native: { imptrackers: ['http://a.example/'] } }],
+  [
+    0,
+    { adm_native: { link: { url: 'http://a.example/' }, assets: [{ data: { value: 'http://a.example' } }] } },
+  ],
+])('gives code %i on a secure imp to %j', async (code, bid) => {
+  expect((await sell(imp({ secure: 1 }), { a: { price: 1, ...bid } })).codes).toEqual([code]);
+});
+
+it('fills macros throughout a native ad', async () => {
+  const native = (price) => ({
+    ver: 1.2,
+    eventtrackers: [{ event: 1, url: `https://a.example/?p=${price}` }],
+  });
+  const { bids } = await sell({}, { a: { price: 3, adm_native: native('${AUCTION_PRICE}') }, b: 2 });
+  expect(bids[0].adm_native).toEqual(native(2));
 });
 
 describe('groups', () => {
@@ -294,6 +400,8 @@ describe('pods', () => {
     [{}, { cat: ['IAB2'] }, [0, 102, 0]],
     [{ poddedupe: [1] }, { cat: ['IAB2'] }, [0, 0, 0]],
     [{}, { slotinpod: 1 }, [0, 102, 0]],
+    [{ slotinpod: 1 }, { slotinpod: 2 }, [0, 102, 0]],
+    [{ poddedupe: [4] }, { adm: '<MediaFile>https://a.example/v.mp4</MediaFile>' }, [0, 102, 0]],
     [{ maxseq: 2 }, {}, [0, 0, 102]],
   ])('separates ads under %j that share %j', async (fields, shared, codes) => {
     const sale = await sell(pod(fields), {
@@ -302,6 +410,32 @@ describe('pods', () => {
       c: { price: 1, dur: 15 },
     });
     expect(sale.codes).toEqual(codes);
+  });
+
+  it.each([
+    [
+      [2, 2, 2],
+      [0, 0, 102],
+    ],
+    [
+      [1, -1, 2],
+      [0, 0, 102],
+    ],
+    [
+      [2, '1', -1],
+      [0, 0, 102],
+    ],
+    [
+      [1, 1, 2],
+      [0, 102, 0],
+    ],
+    [
+      [2, 0, -1],
+      [0, 0, 0],
+    ],
+  ])('has two ends for bids that ask for %j', async (slots, codes) => {
+    const bids = slots.map((slotinpod, at) => ({ price: 9 - at, dur: 15, slotinpod }));
+    expect((await sell(pod(), { a: bids })).codes).toEqual(codes);
   });
 
   it('separates advertisers across the imps of one pod', async () => {

@@ -2,6 +2,7 @@ import { clearAuction } from '../../../src/core/formats/single-price/clearing/cl
 import { readBidRequest } from '../../../src/transports/openrtb/protocol/bid-request.js';
 import { readBidResponse } from '../../../src/transports/openrtb/protocol/bid-response.js';
 import { answerBidOf, macroValuesOf } from '../../../src/transports/openrtb/sale/answer.js';
+import { asSold } from '../../../src/transports/openrtb/sale/as-sold.js';
 import { Converter } from '../../../src/transports/openrtb/sale/currency.js';
 import { impAuctionsOf } from '../../../src/transports/openrtb/sale/imp-auctions.js';
 import { sellerTermsOf } from '../../../src/transports/openrtb/sale/screening.js';
@@ -17,16 +18,21 @@ export const RATES = new Map([
 export function bidding(bids, response = {}, seatBid = {}) {
   const bid = [bids]
     .flat()
-    .map((one, at) => ({ id: `b${at}`, impid: '1', ...(typeof one === 'number' ? { price: one } : one) }));
+    .map((one, at) => ({
+      id: `b${at}`,
+      impid: '1',
+      adm: 'ad',
+      ...(typeof one === 'number' ? { price: one } : one),
+    }));
   return { id: 'r', seatbid: [{ bid, ...seatBid }], ...response };
 }
 
 /** Sells a request to responses by bidder, with no server. A response is short for `bidding(response)` unless it has a `seatbid`. */
-export async function sell(fields, responses, marketFloor = 0) {
-  const request = readBidRequest({ id: 'r', imp: [{ id: '1' }], ...fields });
+export async function sell(fields, responses, marketFloor = 0, format = 'myerson') {
+  const settings = { format, floor: marketFloor };
+  const request = asSold(readBidRequest({ id: 'r', imp: [{ id: '1' }], ...fields }), settings);
   const converter = new Converter('USD', RATES);
-  const terms = sellerTermsOf(request, converter);
-  const settings = { format: 'myerson', floor: marketFloor };
+  const terms = sellerTermsOf(request, converter, marketFloor * 1e6);
   const offers = Object.entries<any>(responses).flatMap(
     ([bidder, response]) =>
       readBidResponse(response?.seatbid ? response : bidding(response), bidder, request.id) ?? [],

@@ -48,6 +48,7 @@ const Player = Type.Object({
   maxseq: Count,
   podid: Maybe(Type.Unsafe<string | number>({ type: ['string', 'number'] })),
   poddedupe: Codes,
+  slotinpod: Code,
 });
 
 const Deal = Type.Object({
@@ -96,6 +97,7 @@ export const BidRequest = Type.Object(
     wseat: Names,
     bseat: Names,
     wlang: Names,
+    wlangb: Names,
     badv: Names,
     bapp: Names,
     bcat: Names,

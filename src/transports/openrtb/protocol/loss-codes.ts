@@ -6,6 +6,7 @@ export const LOSS = {
   invalidDealId: 4,
   invalidAuctionId: 5,
   invalidAdvertiserDomain: 6,
+  missingMarkup: 7,
   missingPrice: 9,
   belowAuctionFloor: 100,
   belowDealFloor: 101,

@@ -27,16 +27,33 @@ const MACRO = new RegExp(
 );
 
 /** Fills the standard macros in a URL or in markup. One without a value becomes empty. */
-export function fillMacros(text: string, values: MacroValues): string {
-  let charactersLeft: number = LIMITS.macroCharactersMax;
+export function fillMacros(
+  text: string,
+  values: MacroValues,
+  room: { characters: number } = { characters: LIMITS.macroCharactersMax },
+): string {
   return text.replace(MACRO, (_macro, name: keyof MacroValues, base64?: string) => {
     const value = String(values[name] ?? '');
-    charactersLeft -= value.length;
-    if (charactersLeft < 0) return '';
+    room.characters -= value.length;
+    if (room.characters < 0) return '';
     return base64
       ? escapeText(Buffer.from(value).toString('base64')).replaceAll('%3D', '=')
       : escapeText(value);
   });
+}
+
+/** Fills them in every text of markup that is JSON, such as `adm_native`. */
+export function fillMacrosWithin(
+  markup: unknown,
+  values: MacroValues,
+  room: { characters: number } = { characters: LIMITS.macroCharactersMax },
+): unknown {
+  if (typeof markup === 'string') return fillMacros(markup, values, room);
+  if (typeof markup !== 'object' || markup === null) return markup;
+  const fill = (inner: unknown): unknown => fillMacrosWithin(inner, values, room);
+  return Array.isArray(markup)
+    ? markup.map(fill)
+    : Object.fromEntries(Object.entries(markup).map(([name, inner]) => [name, fill(inner)]));
 }
 
 /** Keeps an id from ending the query, attribute or script that it stands in. */

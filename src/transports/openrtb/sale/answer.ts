@@ -3,7 +3,7 @@ import type { Win } from '../../../core/billing/billing.js';
 import type { BidRequest } from '../protocol/bid-request.js';
 import type { Offer } from '../protocol/bid-response.js';
 import { fieldsOf, type JsonObject, textOf } from '../protocol/json.js';
-import { fillMacros, type MacroValues } from '../protocol/macros.js';
+import { fillMacros, fillMacrosWithin, type MacroValues } from '../protocol/macros.js';
 import type { Converter } from './currency.js';
 import type { Result } from './settle.js';
 
@@ -88,6 +88,7 @@ export function answerBidOf(
       bid: result.bidId!,
     },
   };
+  if (bid.adm_native) bid.adm_native = fillMacrosWithin(bid.adm_native, macros);
   for (const field of NOTICE_FIELDS) bid[field] = isNotified ? undefined : filled(offer, field, macros);
   return bid;
 }

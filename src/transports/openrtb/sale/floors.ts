@@ -1,6 +1,14 @@
 import { AMOUNT_MAX_MICROS, fromMicros, toMicros } from '../../../core/base/money.js';
 import { upToStep } from '../../../core/base/price-step.js';
-import { AUCTION_TYPE, type Deal, type Imp, type Player } from '../protocol/bid-request.js';
+import {
+  AUCTION_TYPE,
+  type Deal,
+  type Imp,
+  MEDIA_TYPES,
+  type MediaType,
+  type Player,
+} from '../protocol/bid-request.js';
+import { fieldsOf, type JsonObject, textOf } from '../protocol/json.js';
 import type { Converter } from './currency.js';
 
 export interface Floor {
@@ -27,6 +35,30 @@ export function dealFloor(deal: Deal, seconds: number | undefined): Floor | unde
 export function playerFloor(imp: Imp, player: Player, seconds: number | undefined): Floor | undefined {
   const micros = durationFloorMicros(player, seconds);
   return micros === undefined ? undefined : { micros, currency: currencyOf(imp) };
+}
+
+/** Prebid puts the floor of a media type, or of one banner size, in that object's `ext`. */
+function extFloor(imp: Imp, holder: unknown): Floor | undefined {
+  const { bidfloor, bidfloorcur } = fieldsOf(fieldsOf(holder).ext);
+  if (bidfloor === undefined) return undefined;
+  const amount = Number(textOf(bidfloor));
+  if (!(amount >= 0)) return undefined;
+  const micros = toMicros(Math.min(amount, fromMicros(AMOUNT_MAX_MICROS)));
+  return { micros, currency: textOf(bidfloorcur)?.toUpperCase() ?? currencyOf(imp) };
+}
+
+/** The floor of a bid's size, or else its media type's, or else its imp's. A banner that may fill several sizes has the floors of all. */
+export function mediaFloors(imp: Imp, mediaType: MediaType | undefined, bid: JsonObject): Floor[] {
+  const floor = (mediaType && extFloor(imp, imp[mediaType])) ?? impFloor(imp);
+  const formats = mediaType === 'banner' ? imp.banner?.format : undefined;
+  if (!formats?.some((format) => extFloor(imp, format))) return [floor];
+  const [w, h] = [Number(textOf(bid.w)), Number(textOf(bid.h))];
+  const exact = formats.filter((format) => format.w === w && format.h === h);
+  const fitting =
+    exact.length > 0
+      ? exact
+      : formats.filter((format) => !(w > (format.w || Infinity) || h > (format.h || Infinity)));
+  return fitting.length > 0 ? fitting.map((format) => extFloor(imp, format) ?? floor) : [floor];
 }
 
 export function hasDurationFloor({ mincpmpersec, durfloors }: Deal | Player): boolean {
@@ -83,6 +115,16 @@ export function withFloorsRaised(
     holder.durfloors
       ? { ...holder, durfloors: holder.durfloors.map((range) => raised(range, micros, currency)) }
       : holder;
+  const extRaised = <Holder extends object>(holder: Holder): Holder => {
+    const floor = extFloor(imp, holder);
+    if (!floor) return holder;
+    const ext = {
+      ...fieldsOf(fieldsOf(holder).ext),
+      bidfloor: fromMicros(floor.micros),
+      bidfloorcur: floor.currency,
+    };
+    return { ...holder, ext: raised(ext, openMicros, floor.currency) };
+  };
 
   if (openMicros === 0 && priceStepMicros === 1) return imp;
   const namesCurrency =
@@ -94,13 +136,16 @@ export function withFloorsRaised(
   if (currency !== currencyOf(imp)) told.bidfloorcur = currency;
   if (imp.video) told.video = rangesRaised(imp.video, openMicros, currency);
   if (imp.audio) told.audio = rangesRaised(imp.audio, openMicros, currency);
+  for (const type of MEDIA_TYPES) if (told[type]) told[type] = extRaised(told[type]);
+  if (told.banner?.format?.some((format) => extFloor(imp, format)))
+    told.banner = { ...told.banner, format: told.banner.format.map(extRaised) };
   if (imp.pmp?.deals && (dealMicros > 0 || priceStepMicros > 1)) {
-    const deals = imp.pmp.deals.map((deal) =>
+    const deals = imp.pmp.deals.map((deal) => {
       // A fixed price is an agreement, which moves only onto the step. A deal without a floor of its own takes the imp's.
-      deal.at === AUCTION_TYPE.fixedPrice || typeof deal.bidfloor !== 'number'
-        ? rangesRaised(raised(deal, 0, currencyOf(deal)), dealMicros, currencyOf(deal))
-        : raised(deal, dealMicros, currencyOf(deal)),
-    );
+      const micros = deal.at === AUCTION_TYPE.fixedPrice ? 0 : dealMicros;
+      const own = typeof deal.bidfloor === 'number' ? raised(deal, micros, currencyOf(deal)) : deal;
+      return rangesRaised(own, micros, currencyOf(deal));
+    });
     told.pmp = { ...imp.pmp, deals };
   }
   return told;

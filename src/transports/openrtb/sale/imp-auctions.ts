@@ -18,8 +18,7 @@ export interface ImpAuction {
   lowerToldFloors?: Map<string, number>;
 }
 
-/** Second price is OpenRTB's default, and an unknown value is never an error. */
-export function pricingRuleOf({ at }: BidRequest): PricingRule {
+function pricingRuleOf({ at }: BidRequest): PricingRule {
   if (at === AUCTION_TYPE.firstPrice) return 'first-price';
   return at === AUCTION_TYPE.learnedRanking ? 'myerson' : 'second-price';
 }
@@ -71,7 +70,8 @@ export function auctionOf(
 ): Auction {
   const bids = eligibleBids.map(({ offer, priceMicros, floorMicros, pricing, deal }, at) => {
     const bid: Bid = { id: `#${at + 1}`, bidder: offer.bidder, price: fromMicros(priceMicros) };
-    if (offer.seat !== undefined) bid.seat = offer.seat;
+    // A bid without a seat has its bidder's name as its seat, so the two must compete as one.
+    if (offer.seat !== undefined && offer.seat !== offer.bidder) bid.seat = offer.seat;
     if (fromMicros(floorMicros) !== auction.floor) bid.floor = fromMicros(floorMicros);
     if (lowerToldFloors?.has(offer.bidder)) bid.toldFloor = lowerToldFloors.get(offer.bidder);
     if (deal && offer.dealId) bid.deal = offer.dealId.slice(0, LIMITS.idLengthMax);

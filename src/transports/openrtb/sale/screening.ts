@@ -11,17 +11,27 @@ import {
   sizesOf,
 } from '../protocol/bid-request.js';
 import type { Offer } from '../protocol/bid-response.js';
-import { textOf } from '../protocol/json.js';
+import { fieldsOf, textOf } from '../protocol/json.js';
 import { LOSS, type LossCode } from '../protocol/loss-codes.js';
 import { BlockLists } from './block-lists.js';
 import type { Converter } from './currency.js';
-import { dealFloor, hasDurationFloor, impFloor, inMarketCurrency, playerFloor } from './floors.js';
+import { isOpenTo, isPricedOut } from './deals.js';
+import {
+  dealFloor,
+  type Floor,
+  hasDurationFloor,
+  inMarketCurrency,
+  mediaFloors,
+  playerFloor,
+} from './floors.js';
+import { isVast, loadsOverHttp, mayBeShown } from './markup.js';
+import { fitsSlot } from './pods.js';
 
 /** A bid that the seller's terms admit to its imp's auction. Amounts are in the market's currency. */
 export interface EligibleBid {
   offer: Offer;
   priceMicros: number;
-  /** The first that is present of its deal's floor, its player's and its imp's. */
+  /** The first that is present of its deal's floor, its duration's, its size's, its media type's and its imp's. */
   floorMicros: number;
   deal: Deal | undefined;
   pricing: Bid['pricing'];
@@ -37,25 +47,40 @@ export interface SellerTerms {
   converter: Converter;
   /** Undefined if there is no rate for any currency that the request allows. */
   answerCurrency: string | undefined;
+  marketFloorMicros: number;
+  /** The seats by which Outcry chose the deals to show a bidder. Undefined if the caller asked it. */
+  seatsOf(bidder: string): readonly string[] | undefined;
 }
 
-export function sellerTermsOf(request: BidRequest, converter: Converter): SellerTerms {
+export function sellerTermsOf(
+  request: BidRequest,
+  converter: Converter,
+  marketFloorMicros = 0,
+  seatsOf: SellerTerms['seatsOf'] = () => undefined,
+): SellerTerms {
   const allowed = request.cur?.map((currency) => currency.toUpperCase()) ?? [];
   const { marketCurrency } = converter;
   const answerCurrency =
     allowed.length === 0 || allowed.includes(marketCurrency)
       ? marketCurrency
       : allowed.find((currency) => converter.knows(currency));
-  return { at: request.at, lists: new BlockLists(request), converter, answerCurrency };
+  return {
+    at: request.at,
+    lists: new BlockLists(request),
+    converter,
+    answerCurrency,
+    marketFloorMicros,
+    seatsOf,
+  };
 }
 
-export function screen(
-  offer: Offer,
-  imp: Imp,
-  { at, lists, converter, answerCurrency }: SellerTerms,
-): EligibleBid | LossCode {
-  const deal = offer.dealId === undefined ? undefined : imp.pmp?.deals?.find(({ id }) => id === offer.dealId);
+export function screen(offer: Offer, imp: Imp, terms: SellerTerms): EligibleBid | LossCode {
+  const { at, lists, converter, answerCurrency } = terms;
+  const deal = dealOf(offer, imp);
   if (!deal && (offer.dealId !== undefined || imp.pmp?.private_auction)) return LOSS.invalidDealId;
+  // Naming another bidder's seat must not open its deals.
+  const seats = deal && terms.seatsOf(offer.bidder);
+  if (seats && !isOpenTo(deal, seats)) return LOSS.seatBlocked;
   const mediaType = mediaTypeOf(offer, imp);
   const refusal =
     lists.refusalOf(offer) ??
@@ -65,16 +90,30 @@ export function screen(
 
   const player = mediaType === 'video' || mediaType === 'audio' ? (imp[mediaType] ?? undefined) : undefined;
   const seconds = player && secondsOf(offer, player);
-  if (player && !fitsPlayer(seconds, player, deal)) return LOSS.wrongFormat;
+  if (player && !(fitsPlayer(seconds, player, deal) && fitsSlot(offer.bid, player))) return LOSS.wrongFormat;
 
   const agreedFloor = deal && dealFloor(deal, seconds);
-  const floor = agreedFloor ?? (player && playerFloor(imp, player, seconds)) ?? impFloor(imp);
-  const floorMicros = inMarketCurrency(floor, converter);
+  if (deal && isPricedOut(deal, agreedFloor, terms.marketFloorMicros, converter)) return LOSS.belowDealFloor;
+  const floor = agreedFloor ?? (player && playerFloor(imp, player, seconds));
+  const floorMicros = highestMicros(floor ? [floor] : mediaFloors(imp, mediaType, offer.bid), converter);
   const priceMicros = converter.toMarket(offer.priceMicros, offer.currency);
   if (floorMicros === undefined || priceMicros === undefined || !answerCurrency) return LOSS.noCurrencyRate;
   if (priceMicros > AMOUNT_MAX_MICROS) return LOSS.invalidResponse;
   const pricing = deal && dealPricingOf(deal.at || at, agreedFloor !== undefined);
   return { offer, priceMicros, floorMicros, deal, pricing, player, seconds };
+}
+
+/** A seller may list one deal id several times, with terms for each seat. */
+function dealOf({ dealId, seat, bidder }: Offer, imp: Imp): Deal | undefined {
+  if (dealId === undefined) return undefined;
+  const named = imp.pmp?.deals?.filter(({ id }) => id === dealId) ?? [];
+  return named.find((deal) => isOpenTo(deal, [seat ?? bidder])) ?? named[0];
+}
+
+/** Undefined if one of them has no rate. */
+function highestMicros(floors: Floor[], converter: Converter): number | undefined {
+  const micros = Math.max(...floors.map((floor) => inMarketCurrency(floor, converter) ?? NaN));
+  return Number.isNaN(micros) ? undefined : micros;
 }
 
 /** A fixed-price deal that names no price costs what was bid. */
@@ -85,13 +124,20 @@ function dealPricingOf(at: BidRequest['at'], namesPrice: boolean): Bid['pricing'
 
 /** Bids from before OpenRTB 2.6 have no `mtype`, so where the imp offers a choice the markup tells. */
 function mediaTypeOf({ bid }: Offer, imp: Imp): MediaType | undefined {
-  const stated = MEDIA_TYPES[Number(textOf(bid.mtype)) - 1] as MediaType | undefined;
+  // Prebid's bidders state it in `ext`.
+  const stated =
+    (MEDIA_TYPES[Number(textOf(bid.mtype)) - 1] as MediaType | undefined) ??
+    MEDIA_TYPES.find((type) => type === fieldsOf(fieldsOf(bid.ext).prebid).type);
   if (stated) return stated;
   const offered = MEDIA_TYPES.filter((type) => imp[type]);
   if (offered.length < 2) return offered[0];
   const start = typeof bid.adm === 'string' ? bid.adm.slice(0, 500).trimStart() : '';
   const likely =
-    /<(VAST|DAAST)\b/i.test(start) || bid.dur ? ['video', 'audio'] : start.startsWith('{') ? ['native'] : [];
+    /<(VAST|DAAST)\b/i.test(start) || bid.dur
+      ? ['video', 'audio']
+      : start.startsWith('{') || bid.adm_native
+        ? ['native']
+        : [];
   return offered.find((type) => likely.includes(type)) ?? offered[0];
 }
 
@@ -101,10 +147,11 @@ function creativeRefusalOf(
   mediaType: MediaType | undefined,
   lists: BlockLists,
 ): LossCode | undefined {
-  const { adm } = offer.bid;
-  if (imp.secure && typeof adm === 'string' && /\bsrc=\\?["']?http:/i.test(adm)) return LOSS.notSecure;
+  if (!mayBeShown(offer.bid)) return LOSS.missingMarkup;
+  if (imp.secure && loadsOverHttp(offer.bid)) return LOSS.notSecure;
   if (!mediaType) return undefined;
   if (!imp[mediaType]) return MEDIA_TYPES.some((type) => imp[type]) ? LOSS.wrongFormat : undefined;
+  if ((mediaType === 'banner' || mediaType === 'native') && isVast(offer.bid)) return LOSS.wrongFormat;
   if (lists.blocksAttributes(offer, imp[mediaType].battr)) return LOSS.attributeBlocked;
   const isFlexible = imp.instl || imp.banner?.format?.some((format) => !format.w);
   const [w, h] = [Number(textOf(offer.bid.w)), Number(textOf(offer.bid.h))];

@@ -30,6 +30,11 @@ interface ClearedImp<Cleared> extends Standing {
   lowestPayment: number;
 }
 
+export interface Settled<Cleared> {
+  cleared: Cleared[];
+  results: Result[];
+}
+
 /** The one clearing path, as the service offers it. */
 export interface Clearer<Cleared> {
   settings: Settings;
@@ -45,7 +50,7 @@ export async function settle<Cleared>(
   offers: Offer[],
   terms: SellerTerms,
   clearer: Clearer<Cleared>,
-): Promise<{ cleared: Cleared[]; results: Result[] }> {
+): Promise<Settled<Cleared>> {
   const results = new Map<Offer, Result>();
   const admitted = new Map<string | undefined, { impAuction: ImpAuction; eligibleBids: EligibleBid[] }>(
     impAuctions.map((impAuction) => [impAuction.imp.id, { impAuction, eligibleBids: [] }]),
