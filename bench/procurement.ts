@@ -1,5 +1,5 @@
 /**
- * npx tsx bench/procurement.ts [speed | learning | networks] [filter]
+ * npx tsx bench/procurement.ts [speed | terms | learning | networks] [filter]
  * The default is speed. Networks takes several minutes; a filter such as "exact.*A1" picks some of its rows.
  */
 import { gainsOf, sampledLots } from '../dist/core/formats/procurement/mechanisms/bid-log.js';
@@ -11,10 +11,12 @@ import type {
   ProcurementSettings,
   StatedCosts,
 } from '../dist/core/formats/procurement/mechanisms/request.js';
+import { Problem, refusedOr } from '../dist/core/base/problem.js';
 import { seededRandom } from '../dist/core/base/random.js';
 import type { Samples } from '../dist/core/samples/table.js';
 import { mean } from '../dist/core/base/statistics.js';
 import { DAIRY, samplesOf } from '../test/core/formats/procurement/support.js';
+import { quotedTender, SHAPES } from './procurement/quotes.js';
 import { CASES, settingsOf, tenders, UNIFORM } from './procurement/tenders.js';
 
 const [part = 'speed', filter = ''] = process.argv.slice(2);
@@ -172,5 +174,27 @@ async function networks(): Promise<void> {
   }
 }
 
-const PARTS: Record<string, () => Promise<void>> = { speed, learning, networks };
+/** CPU seconds to award 50 suppliers by 200 lots, with payments. */
+async function terms() {
+  await format.loadSolver!();
+  for (const [name, shape] of Object.entries(SHAPES)) {
+    for (const mechanism of ['first-best', 'capped-scoring-vcg'] as const) {
+      if (!new RegExp(filter).test(`${name} ${mechanism}`)) continue;
+      const settings = { format: 'procurement', floor: 0, maxUnitPrice: 100, mechanism };
+      const [request, before] = [quotedTender(50, 200, shape, 1), process.cpuUsage()];
+      const result = refusedOr(() => format.clear(request, { settings, model: null, secret: '', nowMs: 0 }));
+      const seconds = rounded(process.cpuUsage(before).user / 1e6);
+      const figures =
+        result instanceof Problem
+          ? { refused: result.message }
+          : {
+              suppliers: new Set(result.outcome.winners.map(({ bidder }) => bidder)).size,
+              cost: -result.gainMicros / 1e6,
+            };
+      console.log(name, mechanism, JSON.stringify({ seconds, ...figures }));
+    }
+  }
+}
+
+const PARTS: Record<string, () => Promise<void>> = { speed, terms, learning, networks };
 await PARTS[part]();

@@ -62,6 +62,7 @@ export class OfflineMarket {
     const inference =
       this.inService?.artifact.network &&
       (await format.infer?.([{ ...request, atMs: nowMs }], model, settings))?.[0];
+    await format.loadSolver?.();
     return format.clear(request, { settings, model, inference, secret, nowMs }).outcome;
   }
 

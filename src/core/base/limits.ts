@@ -194,6 +194,11 @@ export const LIMITS = {
 
   // Procurement
   lotsMax: 10_000,
+  discountsMax: 20,
+  /** Past this, the solver's tolerance could hide a whole unit. */
+  unitsWithTermsMax: 100_000_000,
+  /** For the award and all its payments. A tender that is not proven by then is refused. */
+  tenderSecondsMax: 120,
   attributesMax: 100,
   attributeSizeMax: 1_000_000_000_000,
   costPointsMax: 10_000,

@@ -167,6 +167,8 @@ export interface Format<
   infer?(requests: (Request & Timed)[], model: Model, settings: Settings): Promise<Inference[]>;
   /** Whether its reserves depend on the time, so that an auction must keep that of its quote. */
   followsTime?(model: Model): boolean;
+  /** Must have finished before `clear` is called without `isHurried`. */
+  loadSolver?(): Promise<void>;
   clear(request: Request, context: ClearingContext<Settings, Model, Inference>): Clearing<Trace>;
   quoteMicros?(request: QuoteRequest, context: ClearingContext<Settings, Model, Inference>): Promise<number>;
   /** Whether the outcome depends on having been quoted, so that the quote must be read before clearing. */

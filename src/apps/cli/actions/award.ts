@@ -20,6 +20,7 @@ const SETTERS: Record<Tranche['setBy'], string> = {
   'max-unit-price': 'the highest price allowed',
   'own-bid': 'its own bid',
   network: 'the network',
+  'award-without-it': 'the best award without it',
 };
 
 function clearTender({ request, settings, lines }: Tender): ReturnType<typeof clear> {

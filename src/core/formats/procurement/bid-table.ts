@@ -18,13 +18,18 @@ export const bidTable: BidTable<PastAuction<ProcurementSettings, ProcurementRequ
   // Here the best bid is each lot's lowest quote, among those that offer any units.
   highestBidLost({ request: { bids, lots }, trace }) {
     const awarded = new Set(winningBids(trace));
+    const quantities = new Map(lots.map(({ id, quantity }) => [id, quantity]));
+    const unitPriceMicros = (place: number): number => {
+      const { price, lumpSum = 0, capacity = Infinity, lot = lots[0].id } = bids[place];
+      return toMicros(price ?? lumpSum / Math.min(capacity, quantities.get(lot)!));
+    };
     const placesByLot = new Map<string, number[]>();
     for (const [place, { lot = lots[0].id, capacity }] of bids.entries())
       if (capacity !== 0) addToGroup(placesByLot, lot, place);
     return [...placesByLot.values()].some((places) =>
       highestLost(
         places,
-        (place) => -toMicros(bids[place].price),
+        (place) => -unitPriceMicros(place),
         (place) => awarded.has(place),
       ),
     );

@@ -21,6 +21,9 @@ import {
   type ProcurementSettings,
   ProcurementSettingsSchema,
 } from './mechanisms/request.js';
+import { checkPercentages } from './mechanisms/points.js';
+import { loadSolver } from './mechanisms/solver.js';
+import { checkTerms } from './mechanisms/terms.js';
 
 export function checkSettings(settings: ProcurementSettings): void {
   if (settings.priceStep !== undefined)
@@ -28,6 +31,7 @@ export function checkSettings(settings: ProcurementSettings): void {
       'priceStep cannot be set in a procurement market: a supplier is paid a sum of thresholds over quantities, and rounding that sum would reward a false quote',
     );
   mechanismInForce(settings, null);
+  checkPercentages(settings);
   if (settings.costs) statedCurve(settings.costs);
   const columns = new Set([...Object.values(COLUMN), ...BID_COLUMNS.map(({ name }) => name)].map(normalName));
   for (const { name, min = -Infinity, max = Infinity } of attributesOf(settings)) {
@@ -49,6 +53,7 @@ export const procurementFormat: Format<
   settingsSchema: ProcurementSettingsSchema,
   checkSettings,
   requestSchema: ProcurementRequestSchema,
+  checkRequest: checkTerms,
   outcomeSchema: ProcurementOutcomeSchema,
 
   async infer(requests, model, settings) {
@@ -58,6 +63,7 @@ export const procurementFormat: Format<
     let first = 0;
     return auctions.map(({ length }) => outputs.slice(first, (first += length)));
   },
+  loadSolver,
   clear,
   explain,
   bidTable,

@@ -18,9 +18,10 @@ const SETTERS: Record<Exclude<Tranche['setBy'], 'rival'>, string> = {
   'max-unit-price': 'your highest price',
   'own-bid': 'its own bid',
   network: 'the model',
+  'award-without-it': 'the best award without it',
 };
 
-function why({ reason, limit, paidFor }: ExplainedBid, price: (amount: number) => string): string {
+function why({ reason, limit, tiedWith, paidFor }: ExplainedBid, price: (amount: number) => string): string {
   const paid = paidFor
     .map(
       ({ quantity, unitPrice, setBy, rival }) =>
@@ -33,6 +34,11 @@ function why({ reason, limit, paidFor }: ExplainedBid, price: (amount: number) =
     outscored: 'Suppliers with better scores came first.',
     'above-max-unit-price': 'Above your highest price.',
     'outside-limit': `Outside your limit on ${limit}.`,
+    tied: `Tied with ${tiedWith}, and lost the tie-break.`,
+    'minimum-too-large': 'Its minimum order is more than it could be given.',
+    'supplier-limit': 'Your limit on the number of suppliers was reached.',
+    'share-limit': "Your limit on one supplier's share left no room.",
+    'dearer-overall': 'With its minimum order and charges, no award that uses it is better.',
     'no-capacity': 'It offered no units.',
   };
   return reasons[reason];
@@ -46,7 +52,11 @@ export function ProcurementOutcome({
   const { lots } = request;
   const [page, setPage] = useState(1);
   const scoreParts = ({ parts }: ExplainedBid): string =>
-    [...Object.entries(parts.attributes), ['model', parts.informationRent] as const]
+    [
+      ['charges', parts.charges ?? 0] as const,
+      ...Object.entries(parts.attributes),
+      ['model', parts.informationRent] as const,
+    ]
       .filter(([, cost]) => cost !== 0)
       .map(([name, cost]) => `${name} ${cost > 0 ? '+' : ''}${money(cost)}`)
       .join(', ');

@@ -3,10 +3,11 @@ import { LIMITS } from '../../../base/limits.js';
 import { fromMicros, toMicros } from '../../../base/money.js';
 import type { SampleBuilder } from '../../../samples/builder.js';
 import type { ColumnSpec, LogLayout } from '../../../samples/layout.js';
-import { COLUMN, labelAt, numberAt, type Samples } from '../../../samples/table.js';
-import { addOffer, attributesOf, type Lot, totalCostMicros } from './lots.js';
+import { COLUMN, labelAt, normalName, numberAt, type Samples } from '../../../samples/table.js';
+import { addOffer, attributesOf, type Lot, totalCostMicros, weighPoints } from './lots.js';
 import { awardAll, type Mechanism, mechanismInForce } from './model.js';
 import type { ProcurementRequest, ProcurementSettings } from './request.js';
+import { hasTiers, limitsSuppliers } from './terms.js';
 
 export const BID_COLUMNS: ColumnSpec[] = [
   {
@@ -28,6 +29,67 @@ export const BID_COLUMNS: ColumnSpec[] = [
   { name: 'max_unit_price', kind: 'amount' },
 ];
 
+/** The terms of a bid, as people head them. */
+export const TERM_COLUMNS: ColumnSpec[] = [
+  {
+    name: 'min_quantity',
+    kind: 'integer',
+    minimum: 0,
+    maximum: LIMITS.unitsMax,
+    aliases: [
+      'moq',
+      'from',
+      ...['min', 'minimum'].flatMap((least) =>
+        ['order', 'qty', 'quantity', 'order qty', 'order quantity', 'units'].map(
+          (what) => `${least} ${what}`,
+        ),
+      ),
+      ...['qty', 'quantity'].flatMap((what) => [
+        `from ${what}`,
+        `${what} from`,
+        `${what} break`,
+        `break ${what}`,
+      ]),
+    ],
+  },
+  {
+    name: 'fixed_charge',
+    kind: 'amount',
+    aliases: [
+      'freight',
+      'shipping',
+      'carriage',
+      ...['fixed', 'delivery', 'shipping', 'freight', 'carriage', 'setup', 'tooling'].flatMap((what) =>
+        ['charge', 'charges', 'cost', 'costs', 'fee'].map((word) => `${what} ${word}`),
+      ),
+    ],
+  },
+  {
+    name: 'supplier_charge',
+    kind: 'amount',
+    aliases: ['supplier fee', 'account fee', 'onboarding fee', 'onboarding cost', 'charge per supplier'],
+  },
+];
+
+/** Set on the rows of a live tender that had terms of any kind. */
+const HAS_TERMS = 'has terms';
+
+/** Those that the market does not weigh as attributes. */
+export function termColumnsOf(settings: ProcurementSettings): ColumnSpec[] {
+  const taken = new Set(attributesOf(settings).map(({ name }) => normalName(name)));
+  return TERM_COLUMNS.filter(({ name }) => !taken.has(normalName(name)));
+}
+
+/** A unit price beside a minimum order or a charge is not the cost of a unit, so nothing is learned from such a tender. */
+export function hadTerms(samples: Samples, auction: number, settings: ProcurementSettings): boolean {
+  return [HAS_TERMS, ...termColumnsOf(settings).map(({ name }) => name)].some((name) =>
+    samples.numbers
+      .get(name)
+      ?.subarray(samples.starts[auction], samples.starts[auction + 1])
+      .some((value) => value > (name === 'min_quantity' ? 1 : 0)),
+  );
+}
+
 export function logLayout(settings: ProcurementSettings): LogLayout {
   const [minimum, maximum] = [-LIMITS.attributeSizeMax, LIMITS.attributeSizeMax];
   const attributes = attributesOf(settings).map(({ name }): ColumnSpec => ({
@@ -37,7 +99,7 @@ export function logLayout(settings: ProcurementSettings): LogLayout {
     minimum,
     maximum,
   }));
-  return { columns: [...BID_COLUMNS, ...attributes], otherColumns: 'ignored' };
+  return { columns: [...BID_COLUMNS, ...termColumnsOf(settings), ...attributes], otherColumns: 'ignored' };
 }
 
 export function addSamples(
@@ -48,23 +110,28 @@ export function addSamples(
   const lots = new Map<string | undefined, ProcurementRequest['lots'][number]>(
     request.lots.map((lot) => [lot.id, lot]),
   );
+  const hasTerms =
+    [request, ...request.lots].some(limitsSuppliers) ||
+    request.bids.some((bid) => hasTiers(bid) || bid.supplierCharge);
   for (const [place, bid] of request.bids.entries()) {
     const lot = lots.get(bid.lot) ?? request.lots[0];
     addRow(bid.bidder, place);
     builder.setLabel('lot', lot.id);
     builder.setNumber('quantity', lot.quantity);
-    builder.setNumber('price', toMicros(bid.price));
+    builder.setNumber('price', toMicros(bid.price ?? 0));
+    if (hasTerms) builder.setNumber(HAS_TERMS, 1);
     builder.setNumber('capacity', bid.capacity);
     if (lot.maxUnitPrice !== undefined) builder.setNumber('max_unit_price', toMicros(lot.maxUnitPrice));
     for (const name in bid.attributes) builder.setNumber(name, bid.attributes[name]);
   }
 }
 
-/** The lots of each sampled auction, under today's settings. An attribute added since counts as on target. */
+/** The lots of each sampled auction, under today's settings. An attribute added since counts as on target. A tender with terms has none. */
 export function sampledLots(samples: Samples, settings: ProcurementSettings): Lot[][] {
   const rules = attributesOf(settings);
 
   return Array.from({ length: samples.auctionCount }, (_, auction) => {
+    if (hadTerms(samples, auction, settings)) return [];
     const lots = new Map<string, Lot>();
     for (let row = samples.starts[auction]; row < samples.starts[auction + 1]; row++) {
       const id = labelAt(samples.labels.get('lot'), row) ?? '';
@@ -87,6 +154,7 @@ export function sampledLots(samples: Samples, settings: ProcurementSettings): Lo
         ),
       });
     }
+    for (const lot of lots.values()) weighPoints(lot, settings);
     return [...lots.values()];
   });
 }

@@ -1,8 +1,12 @@
 import { createHmac } from 'node:crypto';
-import type { Clearing, ClearingContext } from '../../../contracts/format.js';
+import { LIMITS } from '../../../base/limits.js';
+import { invalid, Problem } from '../../../base/problem.js';
+import { type Clearing, type ClearingContext, LongSearch } from '../../../contracts/format.js';
 import { fromMicros, totalOfPayments } from '../../../base/money.js';
 import { PLAIN_COST } from './cost-curve.js';
 import { type ProcurementTrace, SETTER } from './explain.js';
+import { awardAtLeastCost } from './least-cost.js';
+import { groupsWithTerms, linkedLotsOf } from './linked-lots.js';
 import { type Lot, lotsOf, type Offer, totalCostMicros } from './lots.js';
 import { type Mechanism, mechanismInForce } from './model.js';
 import { awardByNetwork, type NetworkOutput } from './network.js';
@@ -39,18 +43,58 @@ function drawFor(secret: string, { auctionId, id }: Lot): number {
   );
 }
 
+type Context = ClearingContext<ProcurementSettings, Mechanism, NetworkOutput[]> & {
+  /** In place of `tenderSecondsMax`. */
+  secondsMax?: number;
+};
+
+/** Awards, in place, the lots that have terms or limits on suppliers, and returns them. */
+function awardWithTerms(
+  request: ProcurementRequest,
+  groups: Lot[][],
+  trace: ProcurementTrace,
+  context: Context,
+): Set<Lot> {
+  const { settings, isHurried, secondsMax = LIMITS.tenderSecondsMax } = context;
+  const lots = groups.flat();
+  if (trace.mechanism !== 'capped-scoring-vcg' && trace.mechanism !== 'first-best')
+    throw invalid(
+      `lot ${JSON.stringify(lots[0].id)} has minimum orders, charges, discounts, lump sums or limits on suppliers, which ${settings.mechanism === 'auto' ? 'the model in service' : settings.mechanism} cannot honour. Set mechanism to capped-scoring-vcg, or to first-best to pay as quoted`,
+    );
+  const large = lots.find(({ quantity }) => quantity > LIMITS.unitsWithTermsMax);
+  if (large)
+    throw new Problem(
+      'too-large',
+      `lot ${JSON.stringify(large.id)} has terms and more than ${LIMITS.unitsWithTermsMax} units: count it in larger ones`,
+    );
+  if (isHurried) throw new LongSearch();
+  const limit = { seconds: secondsMax, usedSeconds: 0 };
+  trace.settlements = linkedLotsOf(request, groups, trace.mechanism !== 'first-best').map((linked) =>
+    awardAtLeastCost(linked, limit),
+  );
+  return new Set(lots);
+}
+
 export function clear(
   request: ProcurementRequest,
-  { settings, model, inference, secret }: ClearingContext<ProcurementSettings, Mechanism, NetworkOutput[]>,
+  context: Context,
 ): Clearing<ProcurementTrace> & { outcome: ProcurementOutcome } {
+  const { settings, model, inference, secret } = context;
   const mechanism = mechanismInForce(settings, model);
   const trace: ProcurementTrace = { mechanism: mechanism.name, awards: [], tranches: [] };
   const outcome: ProcurementOutcome = { winners: [], unfilled: {} };
   const paymentsMicros: number[] = [];
   let gainMicros = 0;
-  lotsOf(request, settings).forEach((lot, at) => {
+  const lots = lotsOf(request, settings);
+  const groups = groupsWithTerms(request, lots);
+  const solved = groups.length > 0 ? awardWithTerms(request, groups, trace, context) : undefined;
+  lots.forEach((lot, at) => {
     let winners: Offer[];
-    if (mechanism.network) {
+    if (solved?.has(lot)) {
+      winners = lot.offers
+        .filter(({ quantity }) => quantity > 0)
+        .sort((first, second) => second.quantity - first.quantity || (first.bidder < second.bidder ? -1 : 1));
+    } else if (mechanism.network) {
       winners = awardByNetwork(lot, inference![at], mechanism.scaling.moneyMicros, drawFor(secret, lot));
     } else {
       const rule = mechanism.ruleFor(lot.id);

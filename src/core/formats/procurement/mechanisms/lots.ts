@@ -1,14 +1,19 @@
 import { LIMITS } from '../../../base/limits.js';
 import { AMOUNT_MAX_MICROS, MICROS_PER_UNIT, toMicros } from '../../../base/money.js';
 import { invalid } from '../../../base/problem.js';
-import type { Attribute, ProcurementRequest, ProcurementSettings } from './request.js';
+import { scaleOf } from './points.js';
+import type { Attribute, ProcurementBid, ProcurementRequest, ProcurementSettings } from './request.js';
+import { hasTiers, quotedMicros, type Tier, tiersOf } from './terms.js';
 
 /** A bid that meets every hard limit. Clearing fills in the last three fields. */
 export interface Offer {
   /** Its place in the request. */
   bid: number;
   bidder: string;
+  /** With terms, the mean price of its largest order. */
   priceMicros: number;
+  /** Absent where it has one price for any number of units. */
+  tiers?: Tier[];
   /** At most the lot's quantity. */
   capacity: number;
   attributes: Record<string, number>;
@@ -19,7 +24,6 @@ export interface Offer {
   paymentMicros: number;
 }
 
-/** Lots are awarded apart from each other. */
 export interface Lot {
   auctionId: string;
   id: string;
@@ -55,13 +59,10 @@ export function breaksLimit({ min, max }: Attribute, value: number): boolean {
   return (min !== undefined && value < min) || (max !== undefined && value > max);
 }
 
-/** Adds a bid to its lot, unless it has no capacity or breaks a hard limit. */
-export function addOffer(
-  lot: Lot,
-  rules: NamedAttribute[],
-  bid: number,
-  { bidder, price, capacity = lot.quantity, attributes = NO_ATTRIBUTES }: ProcurementRequest['bids'][number],
-): void {
+/** Adds a bid to its lot, unless it has no capacity, breaks a hard limit, or has a minimum order that cannot be met. */
+export function addOffer(lot: Lot, rules: NamedAttribute[], bid: number, stated: ProcurementBid): void {
+  const { bidder, price = 0, capacity = lot.quantity } = stated;
+  const attributes: Record<string, number> = stated.attributes ?? NO_ATTRIBUTES;
   let qualityMicros = 0;
   let allowed = capacity > 0;
   for (const rule of rules) {
@@ -71,7 +72,7 @@ export function addOffer(
     if (breaksLimit(rule, value)) allowed = false;
   }
   if (!allowed) return;
-  lot.offers.push({
+  const offer: Offer = {
     bid,
     bidder,
     priceMicros: toMicros(price),
@@ -81,7 +82,21 @@ export function addOffer(
     scoreMicros: NaN,
     quantity: 0,
     paymentMicros: 0,
-  });
+  };
+  if (hasTiers(stated)) {
+    const tiers = tiersOf(stated, offer.capacity);
+    if (tiers.length === 0) return;
+    offer.priceMicros = quotedMicros(tiers.at(-1)!, offer.capacity) / offer.capacity;
+    // For a single unit, any terms come to a plain price.
+    if (offer.capacity > 1) offer.tiers = tiers;
+  }
+  lot.offers.push(offer);
+}
+
+/** Where weights are percentages, what a bid's attributes cost is known only once its lot has all its offers. */
+export function weighPoints({ offers, capMicros }: Lot, settings: ProcurementSettings): void {
+  const scale = scaleOf(offers, capMicros, settings);
+  if (scale) for (const offer of offers) offer.qualityMicros = roundScore(scale.qualityMicrosOf(offer));
 }
 
 export function lotsOf(request: ProcurementRequest, settings: ProcurementSettings): Lot[] {
@@ -110,12 +125,18 @@ export function lotsOf(request: ProcurementRequest, settings: ProcurementSetting
       throw invalid(`bids[${at}].attributes.${unknown} is not an attribute of this market`);
     }
   }
-  for (const lot of lots) lot.offers.forEach(checkSize);
+  for (const lot of lots) {
+    weighPoints(lot, settings);
+    lot.offers.forEach(checkSize);
+  }
   return lots;
 }
 
-function checkSize({ bid, priceMicros, qualityMicros, capacity }: Offer): void {
-  if (priceMicros * capacity > AMOUNT_MAX_MICROS)
+function checkSize({ bid, priceMicros, qualityMicros, capacity, tiers }: Offer): void {
+  if (
+    priceMicros * capacity > AMOUNT_MAX_MICROS ||
+    tiers?.some((tier) => quotedMicros(tier, tier.to) > AMOUNT_MAX_MICROS)
+  )
     throw invalid(`bids[${bid}].price times its quantity is above ${LIMITS.amountMax}`);
   if (Math.abs(qualityMicros) * capacity > AMOUNT_MAX_MICROS)
     throw invalid(`bids[${bid}].attributes change its cost by more than ${LIMITS.amountMax}`);

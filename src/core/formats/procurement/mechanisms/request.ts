@@ -31,6 +31,20 @@ const AttributeSchema = Closed({
   curve: OneOf(['linear', 'sqrt-distance'], { default: 'linear' }),
   min: Type.Optional(Measure({ description: 'A bid with less loses.' })),
   max: Type.Optional(Measure({ description: 'A bid with more loses.' })),
+  percent: Type.Optional(
+    Type.Number({
+      exclusiveMinimum: 0,
+      maximum: 99,
+      description: 'In place of weight: its points in a score of 100. The price has the rest.',
+    }),
+  ),
+  best: Type.Optional(Measure({ description: 'Earns all of its points.' })),
+  worst: Type.Optional(Measure({ description: 'Earns none of its points.' })),
+  better: Type.Optional(
+    OneOf(['more', 'less'], {
+      description: "In place of best and worst: points go by the ratio to the lot's best value.",
+    }),
+  ),
 });
 
 const CostsSchema = Closed(
@@ -63,19 +77,69 @@ export const ProcurementSettingsSchema = Closed({
   attributes: Type.Optional(byName<Attribute>(AttributeSchema)),
   mechanism: OneOf(MECHANISMS, { default: 'auto' }),
   costs: Type.Optional(CostsSchema),
+  priceScore: Type.Optional(
+    OneOf(['linear', 'ratio'], {
+      description:
+        "Where weights are percentages: a price's points fall evenly to none at the cap, or go by the lowest price over it. By default ratio under first-best, and otherwise linear.",
+    }),
+  ),
   ...AUDIT_SETTINGS,
 });
 
 const Quantity = Type.Integer({ minimum: 1, maximum: LIMITS.unitsMax });
 
+const SUPPLIER_LIMITS = {
+  maxSuppliers: Type.Optional(
+    Type.Integer({
+      minimum: 1,
+      maximum: LIMITS.bidsPerAuctionMax,
+      description: 'How many suppliers may win.',
+    }),
+  ),
+  maxShare: Type.Optional(
+    Type.Number({
+      exclusiveMinimum: 0,
+      maximum: 1,
+      description: 'The largest share of the units for one supplier.',
+    }),
+  ),
+};
+
+const BID_TERMS = {
+  lumpSum: Type.Optional(
+    Described(
+      Amount,
+      'In place of price: the total for all that the bid offers, which is taken whole or not at all.',
+    ),
+  ),
+  minQuantity: Type.Optional(
+    Type.Integer({ minimum: 0, maximum: LIMITS.unitsMax, description: 'The smallest order.' }),
+  ),
+  fixedCharge: Type.Optional(Described(Amount, 'Paid once if this bid gets any units.')),
+  supplierCharge: Type.Optional(
+    Described(
+      Amount,
+      'Paid once if the supplier gets any units of any lot. The highest among its bids counts.',
+    ),
+  ),
+  discounts: Type.Optional(
+    Type.Array(Closed({ minQuantity: Quantity, price: Amount, fixedCharge: Type.Optional(Amount) }), {
+      maxItems: LIMITS.discountsMax,
+      description: 'In ascending order. An order of at least minQuantity has this price for every unit.',
+    }),
+  ),
+};
+
 export const ProcurementRequestSchema = Closed({
   ...AUCTION_FIELDS,
   ...CONTEXT_FIELDS,
+  ...SUPPLIER_LIMITS,
   lots: Type.Array(
     Closed({
       id: Label,
       quantity: Quantity,
       maxUnitPrice: Type.Optional(Described(Amount, "The lower of this and the market's applies.")),
+      ...SUPPLIER_LIMITS,
     }),
     { minItems: 1, maxItems: LIMITS.lotsMax },
   ),
@@ -85,7 +149,8 @@ export const ProcurementRequestSchema = Closed({
       id: Type.Optional(Label),
       ...CONTEXT_FIELDS,
       lot: Type.Optional(Described(Label, 'May be left out when there is one lot.')),
-      price: Described(Amount, 'For one unit.'),
+      price: Type.Optional(Described(Amount, 'For one unit. Required unless there is a lumpSum.')),
+      ...BID_TERMS,
       capacity: Type.Optional(
         Type.Integer({ minimum: 0, maximum: LIMITS.unitsMax, description: 'By default, the whole lot.' }),
       ),
@@ -115,4 +180,5 @@ export type Attribute = Static<typeof AttributeSchema>;
 export type StatedCosts = Static<typeof CostsSchema>;
 export type ProcurementSettings = BaseSettings & Static<typeof ProcurementSettingsSchema>;
 export type ProcurementRequest = Static<typeof ProcurementRequestSchema>;
+export type ProcurementBid = ProcurementRequest['bids'][number];
 export type ProcurementOutcome = Static<typeof ProcurementOutcomeSchema>;

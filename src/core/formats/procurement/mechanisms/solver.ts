@@ -1,0 +1,190 @@
+/** Integer programs, solved to a proven optimum by HiGHS. */
+import type { Highs, Model } from 'highs';
+import { Problem } from '../../../base/problem.js';
+
+let loaded: Highs | undefined;
+let loading: Promise<Highs> | undefined;
+
+/** HiGHS is WebAssembly that loads asynchronously, so this must have finished before a program is solved. */
+export async function loadSolver(): Promise<void> {
+  loaded = await (loading ??= import('highs').then(({ default: load }) =>
+    (load as unknown as () => Promise<Highs>)(),
+  ));
+}
+
+/** A column and its coefficient. */
+export type Term = [column: number, coefficient: number];
+
+/** Minimises the cost of whole numbers that each lie between 0 and an upper bound. */
+export class Program {
+  readonly costs: number[] = [];
+  readonly uppers: number[] = [];
+  readonly rowLowers: number[] = [];
+  readonly rowUppers: number[] = [];
+  readonly matrix = { starts: [0], indices: [] as number[], values: [] as number[] };
+
+  addColumn(cost: number, upper: number): number {
+    this.costs.push(cost);
+    return this.uppers.push(upper) - 1;
+  }
+
+  addRow(terms: Term[], upper: number, lower = -Infinity): void {
+    const { starts, indices, values } = this.matrix;
+    for (const [column, coefficient] of terms) {
+      indices.push(column);
+      values.push(coefficient);
+    }
+    starts.push(indices.length);
+    this.rowLowers.push(lower);
+    this.rowUppers.push(upper);
+  }
+}
+
+/** Shared by all the programs of one tender. */
+export interface TimeLimit {
+  seconds: number;
+  usedSeconds: number;
+}
+
+interface Bounds {
+  lowers: number[];
+  uppers: number[];
+}
+
+/** HiGHS's tolerances are absolute, so costs are scaled until the largest is this. */
+const LARGEST_COST = 1e7;
+/** In scaled cost. It covers the rounding in a relaxation's value and reduced costs. */
+const SLACK = 1e-3;
+
+export function unproven(cause: string): Problem {
+  return new Problem('too-large', `no award was made, since the best one could not be proven: ${cause}`);
+}
+
+/** Solves one program many times, with some columns closed. */
+export class Solver {
+  private readonly highs: Highs;
+  private readonly costs: number[];
+  private readonly scale: number;
+  private readonly tolerance: number;
+  private readonly relaxation: Model;
+
+  /** Frees the solver's memory afterwards, which the garbage collector cannot. */
+  static with<Result>(program: Program, limit: TimeLimit, work: (solver: Solver) => Result): Result {
+    const solver = new Solver(program, limit);
+    try {
+      return work(solver);
+    } finally {
+      solver.relaxation.dispose();
+    }
+  }
+
+  private constructor(
+    private readonly program: Program,
+    private readonly limit: TimeLimit,
+  ) {
+    if (!loaded) throw new Error('loadSolver has not been awaited');
+    this.highs = loaded;
+    const largest = (values: number[]): number =>
+      values.reduce((most, value) => Math.max(most, Math.abs(value)), 1);
+    this.scale = LARGEST_COST / largest(program.costs);
+    this.costs = program.costs.map((cost) => cost * this.scale);
+    // A switch that is nearly off must not let a whole unit through.
+    this.tolerance = Math.max(1e-9, Math.min(1e-6, 0.1 / largest(program.matrix.values)));
+    this.relaxation = this.modelOf({ lowers: program.uppers.map(() => 0), uppers: program.uppers }, false);
+  }
+
+  /**
+   * An optimum, or undefined if there is no solution. The relaxation is solved first, from its last basis. If that is
+   * not whole, its reduced costs fix every column that cannot move in a better solution than one already found.
+   */
+  minimum(closed: number[] = []): number[] | undefined {
+    const uppers = [...this.program.uppers];
+    for (const column of closed) uppers[column] = 0;
+    const lowers = uppers.map(() => 0);
+    this.relaxation.changeColsBounds({ kind: 'range', from: 0, to: uppers.length - 1 }, lowers, uppers);
+    if (!this.run(this.relaxation)) return undefined;
+    const { colValue, colDual } = this.relaxation.getSolution();
+    if (colValue.every((value) => Math.abs(value - Math.round(value)) < 1e-10))
+      return Array.from(colValue, Math.round);
+
+    const bound = this.relaxation.getObjectiveValue();
+    const within = (gap: number): Bounds => {
+      const reach = (column: number): number => Math.floor((gap + SLACK) / Math.abs(colDual[column]));
+      return {
+        lowers: uppers.map((upper, column) => (colDual[column] < 0 ? Math.max(0, upper - reach(column)) : 0)),
+        uppers: uppers.map((upper, column) => (colDual[column] > 0 ? Math.min(upper, reach(column)) : upper)),
+      };
+    };
+    const near = this.search(within(0));
+    const gap = near ? this.costOf(near) - bound : Infinity;
+    if (gap <= SLACK / 2) return near;
+    const best = this.search(near ? within(gap) : { lowers, uppers }, near);
+    if (near && !best) throw unproven('the solver contradicted itself');
+    return best;
+  }
+
+  private costOf(values: number[]): number {
+    return values.reduce((total, value, column) => total + value * this.costs[column], 0);
+  }
+
+  private search(bounds: Bounds, start?: number[]): number[] | undefined {
+    const model = this.modelOf(bounds, true);
+    try {
+      if (start) model.setSolution({ colValue: start });
+      if (!this.run(model)) return undefined;
+      const values = Array.from(model.getSolution().colValue, Math.round);
+      // The solver may have saved a little by a value that is only nearly whole.
+      if (this.costOf(values) - model.getObjectiveValue() > 100 * LARGEST_COST * this.tolerance)
+        throw unproven('its solution does not hold in whole units');
+      return values;
+    } finally {
+      model.dispose();
+    }
+  }
+
+  private modelOf({ lowers, uppers }: Bounds, isInteger: boolean): Model {
+    const { rowLowers, rowUppers, matrix } = this.program;
+    const size = { numCols: uppers.length, numRows: rowUppers.length };
+    const model = this.highs.createModel();
+    model.options.set({
+      output_flag: false,
+      mip_rel_gap: 0,
+      mip_abs_gap: 0,
+      mip_feasibility_tolerance: this.tolerance,
+    });
+    model.passModel({
+      ...size,
+      colCost: this.costs,
+      colLower: lowers,
+      colUpper: uppers,
+      rowLower: rowLowers,
+      rowUpper: rowUppers,
+      matrix: { format: 'csr', ...size, ...matrix },
+      ...(isInteger && {
+        integrality: new Int32Array(uppers.length).fill(this.highs.constants.variableType.integer),
+      }),
+    });
+    return model;
+  }
+
+  /** Whether there is a solution. Anything short of a proof, one way or the other, refuses the tender. */
+  private run(model: Model): boolean {
+    const { limit } = this;
+    const statuses = this.highs.constants.modelStatus;
+    const tooSlow = (): Problem =>
+      unproven(
+        `it takes more than ${limit.seconds} seconds. Split the tender, or loosen its limits on suppliers`,
+      );
+    if (limit.usedSeconds >= limit.seconds) throw tooSlow();
+    model.zeroAllClocks();
+    model.options.set('time_limit', limit.seconds - limit.usedSeconds);
+    const { modelStatus } = model.run();
+    limit.usedSeconds += model.getRunTime();
+    if (modelStatus === statuses.optimal) return true;
+    // Every column is bounded, so the program cannot be unbounded.
+    if (modelStatus === statuses.infeasible || modelStatus === statuses.unboundedOrInfeasible) return false;
+    throw modelStatus === statuses.timeLimit
+      ? tooSlow()
+      : unproven(`the solver ended with status ${modelStatus}`);
+  }
+}
