@@ -42,6 +42,7 @@ export const LAYERS = {
 
   service: [
     'markets',
+    'publishers',
     'jobs',
     'journal',
     'books',

@@ -32,6 +32,7 @@ import { SignalModelChecker } from './learning/signal-model-checker.js';
 import { MarketCache } from './markets/market-cache.js';
 import { MarketSchedule } from './markets/market-schedule.js';
 import { MarketsService } from './markets/markets.service.js';
+import { Publishers } from './publishers/publishers.js';
 import { ExperimentReports } from './reports/experiment-reports.js';
 import { ExperimentSteering } from './reports/experiment-steering.js';
 import { PartyReportsService } from './reports/party-reports.service.js';
@@ -73,6 +74,7 @@ const SERVICES = [
   ModelsService,
   PartyReportsService,
   PreviewsService,
+  Publishers,
   PurchasesService,
   QuotesService,
   RefitsService,

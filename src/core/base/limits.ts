@@ -128,6 +128,7 @@ export const LIMITS = {
   // OpenRTB
   biddersPerMarketMax: 100,
   noticeOriginsMax: 100,
+  publishersPerMarketMax: 100_000,
   bidderHeadersMax: 32,
   bidderHeaderLengthMax: 4_096,
   bidderListEntriesMax: 1_000,

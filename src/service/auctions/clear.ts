@@ -1,6 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import { Problem } from '../../core/base/problem.js';
 import { type PriceUnit, winsOf } from '../../core/billing/billing.js';
+import { PLAIN_TERMS, type PublisherTerms } from '../../core/billing/revenue-share.js';
 import { jsonWithTokens } from '../../core/billing/tokens.js';
 import type { BaseRequest, Clearing } from '../../core/contracts/format.js';
 import type { Observation, Replay } from '../../core/learning/experiments/totals.js';
@@ -44,6 +45,10 @@ export interface AuctionToClear {
   priceUnit?: PriceUnit;
   /** Of the campaigns that bid. */
   campaignNumbers?: number[];
+  /** The request's floor must already allow for them. */
+  publisherTerms?: PublisherTerms;
+  /** What it is stored as, where the request's own id is another publisher's. */
+  ownId?: string;
 }
 
 /** A dry run draws from this, or it would reveal the draw of a live auction with the same id and bids. */
@@ -105,10 +110,10 @@ function answered(
   { shadow, replay }: { shadow?: Clearing; replay?: Replay } = {},
 ): ClearedAuction {
   const { format, settings } = market;
-  const { request, requestJson, priceUnit = settings.priceUnit } = auction;
+  const { request, requestJson, priceUnit = settings.priceUnit, ownId: id = request.id } = auction;
   const { outcome, trace } = clearing;
   const version = terms.model === null || shadow ? null : terms.version;
-  const answer = { id: request.id, ...outcome, model: version, holdout: isHeldOut(terms.arm) };
+  const answer = { id, ...outcome, model: version, holdout: isHeldOut(terms.arm) };
   const answerJson = JSON.stringify(answer);
   // An ad's clicks are of use even where they bill nothing.
   const hasAds = request.idleAds !== undefined;
@@ -124,7 +129,7 @@ function answered(
   const moneyPerPrice = priceUnit === 'thousand' ? impressions / 1000 : 1;
   return {
     market,
-    id: request.id,
+    id,
     settingsVersion: market.settingsVersion,
     model: terms.version,
     arm: terms.arm,
@@ -136,6 +141,7 @@ function answered(
     priceUnit,
     impressions,
     publisher: request.publisher,
+    publisherTerms: auction.publisherTerms ?? PLAIN_TERMS,
     tokenExpiryMinute,
     slots,
     filled,

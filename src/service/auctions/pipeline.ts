@@ -3,6 +3,7 @@ import { setImmediate as nextTurn } from 'node:timers/promises';
 import { Injectable } from '@nestjs/common';
 import { asRefusal, Problem } from '../../core/base/problem.js';
 import { sum } from '../../core/base/statistics.js';
+import { type PublisherTerms, withLeastFloor } from '../../core/billing/revenue-share.js';
 import { idReused, sameContent } from '../../core/contracts/retries.js';
 import type { Queries } from '../../platform/database/sql.js';
 import { andThen, type Awaitable } from '../../platform/runtime/awaitable.js';
@@ -16,9 +17,11 @@ import {
 import { CampaignBidding, type Hold } from '../campaigns/campaign-bidding.js';
 import { AuctionFinder } from '../journal/auction-finder.js';
 import type { StoredAuction } from '../journal/auction-records.js';
+import { ownIdOf } from '../journal/own-ids.js';
 import { Market, type Terms } from '../markets/market.js';
+import { Publishers } from '../publishers/publishers.js';
 import { AuctionStore } from './auction-store.js';
-import { clear, type ClearedAuction } from './clear.js';
+import { type AuctionToClear, clear, type ClearedAuction } from './clear.js';
 import { QuotesService } from './quotes.service.js';
 import type { RetryCheck, Submission } from './submission.js';
 
@@ -31,6 +34,8 @@ const ROUNDS_MAX = 4;
 interface Attempt<Answer = unknown> {
   market: Market;
   submission: Submission<Answer>;
+  /** What its auctions are stored as: the submission's ids, unless another publisher has one of those. */
+  ids: readonly string[];
   /** One for each of its auctions. */
   terms: Terms[];
   /** Those that bid in it. Undefined if it asks for none. */
@@ -53,6 +58,7 @@ export class Pipeline {
     private readonly quotes: QuotesService,
     private readonly autobidding: Autobidding,
     private readonly campaigns: CampaignBidding,
+    private readonly publishers: Publishers,
   ) {}
 
   /**
@@ -98,7 +104,10 @@ export class Pipeline {
     market: Market,
     retry: RetryCheck<Answer>,
   ): Promise<Answer | Problem | undefined> {
-    return answerToRetry(market, retry, await this.finder.find(market, retry.ids));
+    const stored = await this.finder.find(market, retry.ids);
+    const ownIds = ownIdsOf(market, retry, stored);
+    if (!ownIds) return answerToRetry(market, retry, retry.ids, stored);
+    return answerToRetry(market, retry, ownIds, await this.finder.find(market, ownIds));
   }
 
   private async clearAndCommit(attempts: Attempt[]): Promise<void> {
@@ -126,12 +135,21 @@ export class Pipeline {
     attempt: Attempt,
     { session, holds, dryRun = false }: { session?: AutobiddingSession; holds?: Hold[]; dryRun?: boolean },
   ): Awaitable<void> {
-    const { market, submission, terms, round } = attempt;
+    const { market, submission, ids, terms, round } = attempt;
     const refuse = (error: unknown): void => void (attempt.refusal = asRefusal(error));
     attempt.refusal = undefined;
     try {
       const clearing = submission.clear((index, sent) => {
-        const auction = this.campaigns.addBids(market, sent, terms[index], round === ROUNDS_MAX);
+        const publisherTerms = sent.publisherTerms ?? this.termsOfPublisher(market, sent.request.publisher);
+        const floored = withFloor(sent, publisherTerms);
+        const auction: AuctionToClear = this.campaigns.addBids(
+          market,
+          floored,
+          terms[index],
+          round === ROUNDS_MAX,
+        );
+        auction.publisherTerms = publisherTerms;
+        auction.ownId = ids === submission.ids ? undefined : ids[index];
         const outcome = andThen(
           session?.addBids(market, auction.request, submission.caller) ?? auction.request,
           (request) =>
@@ -156,6 +174,12 @@ export class Pipeline {
     } catch (error) {
       refuse(error);
     }
+  }
+
+  private termsOfPublisher(market: Market, id: string | undefined): PublisherTerms {
+    const publisher = this.publishers.of(market, id);
+    if (publisher.paused) throw new Problem('wrong-state', `publisher ${id} is paused`);
+    return publisher;
   }
 
   /**
@@ -191,27 +215,34 @@ export class Pipeline {
 
     const stored = await this.finder.find(
       market,
-      unstored.flatMap(({ submission }) => submission.ids),
+      unstored.flatMap(({ ids }) => ids),
     );
     const answers = new Map<Attempt<Answer>, Answer | Problem>();
     for (const attempt of unstored) {
-      const { submission, refusal, round } = attempt;
-      const first = answerToRetry(market, submission, stored);
+      const { submission, ids, refusal, round } = attempt;
+      const ownIds = ids === submission.ids && ownIdsOf(market, submission, stored);
+      if (ownIds) {
+        // Finding its own ids does not use up a round.
+        Object.assign(attempt, { ids: ownIds, round: round - 1 });
+        continue;
+      }
+      const first = answerToRetry(market, submission, ids, stored);
       if (first !== undefined) answers.set(attempt, first);
       else if (refusal || round === ROUNDS_MAX)
         answers.set(attempt, refusal ?? idReused('an auction', submission.ids[0]));
     }
 
-    // The rest were quoted under other terms, or sold to a campaign whose money had gone, and are cleared again.
+    // The rest are cleared again. They were quoted under other terms, met another publisher's id, or sold to a campaign whose money had gone.
     const requoted = unstored.filter((attempt) => !answers.has(attempt));
     if (requoted.length > 0) {
       const quoted = await this.quotedTerms(
         market,
         requoted.map(({ submission }) => submission),
       );
-      const again = requoted.map(({ submission, terms, round }) =>
-        assign(market, submission, (id, at) => quoted.get(id) ?? terms[at], round + 1),
-      );
+      const again = requoted.map(({ submission, ids, terms, round }) => ({
+        ...assign(market, submission, (_, at) => quoted.get(ids[at]) ?? terms[at], round + 1),
+        ids,
+      }));
       await this.clearAndCommit(again);
       (await this.answer(market, again)).forEach((answer, at) => answers.set(requoted[at], answer));
     }
@@ -247,9 +278,37 @@ function assign<Answer>(
   termsFor: (id: string, index: number) => Terms,
   round = 1,
 ): Attempt<Answer> {
-  const terms = submission.ids.map(termsFor);
+  const { ids } = submission;
+  const terms = ids.map(termsFor);
   const autobidders = autobiddersIn(market, submission);
-  return { market, submission, terms, autobidders, round, cleared: [], refusal: undefined, state: 'open' };
+  return {
+    market,
+    submission,
+    ids,
+    terms,
+    autobidders,
+    round,
+    cleared: [],
+    refusal: undefined,
+    state: 'open',
+  };
+}
+
+/** The raised floor is stored in the request, where explanations and learners read it. */
+function withFloor(sent: AuctionToClear, { grossFloorMicros }: PublisherTerms): AuctionToClear {
+  const request = withLeastFloor(sent.request, grossFloorMicros);
+  return request === sent.request ? sent : { ...sent, request, requestJson: JSON.stringify(request) };
+}
+
+/** Undefined unless the first of its ids to be taken is another publisher's. */
+function ownIdsOf(
+  market: Market,
+  retry: RetryCheck<unknown>,
+  stored: Map<string, StoredAuction>,
+): string[] | undefined {
+  const takenId = retry.ids.find((id) => stored.has(id));
+  if (takenId === undefined || !retry.isAnothers?.(stored.get(takenId)!)) return undefined;
+  return retry.ids.map((id) => ownIdOf(market, retry.publisher, id));
 }
 
 function autobiddersOf(attempts: Attempt[]): string[] {
@@ -292,11 +351,13 @@ function answersOf<Answer>(attempts: Attempt<Answer>[]): Awaitable<(Answer | Pro
 function answerToRetry<Answer>(
   market: Market,
   retry: RetryCheck<Answer>,
+  ids: readonly string[],
   stored: Map<string, StoredAuction>,
 ): Answer | Problem | undefined {
-  const takenId = retry.ids.find((id) => stored.has(id));
-  if (takenId === undefined) return undefined;
-  const first = takenId === retry.ids[0] && retry.firstTry(stored.get(takenId)!, market);
-  const isRetry = first && sameContent(first.content, retry.content(), market.format.requestSchema);
-  return isRetry ? first.answer : idReused('an auction', takenId);
+  const takenAt = ids.findIndex((id) => stored.has(id));
+  if (takenAt < 0) return undefined;
+  const taken = stored.get(ids[takenAt])!;
+  const first = takenAt === 0 && retry.firstTry(taken, market);
+  const isRetry = first && sameContent(first.content, retry.content(taken), market.format.requestSchema);
+  return isRetry ? first.answer : idReused('an auction', retry.ids[takenAt]);
 }

@@ -1,6 +1,7 @@
 import { getOrCreate } from '../../core/base/groups.js';
 import { fromMicros, nanosToDecimalString } from '../../core/base/money.js';
 import { priceNanos } from '../../core/billing/billing.js';
+import { WHOLE_SHARE_PPM } from '../../core/billing/revenue-share.js';
 import { parseStoredRequest } from '../../core/formats/single-price/terms/ads.js';
 import { ARM } from '../markets/arms.js';
 import type { ClearedAuction } from './clear.js';
@@ -26,6 +27,7 @@ export function resultFields(auction: ClearedAuction): (string | Buffer)[] {
 function factsOf(auction: ClearedAuction): object {
   const { market, priceUnit, publisher, slots, filled, arm, signalBand } = auction;
   const { settings } = market;
+  const { sharePpm } = auction.publisherTerms;
   // Gains are kept in the market's price unit, and published as money.
   const gainDivisor = settings.priceUnit === 'thousand' ? 1000 : 1;
   return {
@@ -34,6 +36,7 @@ function factsOf(auction: ClearedAuction): object {
     timeZone: settings.timeZone,
     priceUnit,
     publisher,
+    revenueShare: sharePpm === WHOLE_SHARE_PPM ? undefined : sharePpm / WHOLE_SHARE_PPM,
     slots,
     slotsFilled: filled,
     wins: auction.wins.map((win) => ({

@@ -1,3 +1,4 @@
+import { withLeastFloor } from '../../core/billing/revenue-share.js';
 import { withTokens } from '../../core/billing/tokens.js';
 import type { BaseRequest, Format } from '../../core/contracts/format.js';
 import { checkedRequest } from '../../core/formats/registry.js';
@@ -15,8 +16,11 @@ export type ClearAuction = (index: number, auction: AuctionToClear) => Awaitable
 export interface RetryCheck<Answer> {
   /** Of its auctions. The first is stored with all that a retry needs. */
   readonly ids: readonly string[];
+  readonly publisher?: string;
+  /** Whether a stored auction with one of its ids is another publisher's. If so, it is stored under ids of its own. */
+  isAnothers?(stored: StoredAuction): boolean;
   /** What it says, in the form in which `firstTry` gives that back. */
-  content(): unknown;
+  content(stored: StoredAuction): unknown;
   firstTry(stored: StoredAuction, market: Market): { content: unknown; answer: Answer };
 }
 
@@ -39,6 +43,7 @@ export interface Submission<Answer> extends RetryCheck<Answer> {
 /** One auction with its bids, as REST and Kafka take it. Its answer is JSON. */
 export class SentAuction implements Submission<string> {
   readonly ids: string[];
+  readonly publisher: string | undefined;
   /** Dropped once it is cleared, since parsed bids that outlived the commit would keep the collector busy. */
   private parsed: BaseRequest | undefined;
 
@@ -52,15 +57,20 @@ export class SentAuction implements Submission<string> {
     this.parsed = checkedRequest(format, body);
 
     this.ids = [this.parsed.id];
+    this.publisher = this.parsed.publisher;
   }
 
   get bytes(): number {
     return this.json.length;
   }
 
-  /** A user is never stored, and so cannot be compared. */
-  content(): object {
-    return { ...this.request(), user: undefined };
+  isAnothers({ publisher }: StoredAuction): boolean {
+    return publisher !== undefined && this.publisher !== undefined && publisher !== this.publisher;
+  }
+
+  /** A user is never stored, and so cannot be compared. A publisher's floor is stored as the auction's. */
+  content({ publisherTerms }: StoredAuction): object {
+    return { ...withLeastFloor(this.request(), publisherTerms.grossFloorMicros), user: undefined };
   }
 
   private request(): BaseRequest {

@@ -21,6 +21,23 @@ export interface ChargeSums {
 export const CHARGE_SUMS = `sum(billed_wins::float8) AS "billedWins", sum(charged_nanos) AS "chargedNanos",
   sum(voided_nanos) AS "voidedNanos", sum(refunded_nanos) AS "refundedNanos"`;
 
+/** What `MARGIN_SUMS` gives: the exchange's part of each of the `ChargeSums`. */
+export type MarginSums = Record<'chargedMarginNanos' | 'voidedMarginNanos' | 'refundedMarginNanos', string>;
+
+export const MARGIN_SUMS = `sum(charged_margin_nanos) AS "chargedMarginNanos", sum(voided_margin_nanos) AS "voidedMarginNanos",
+  sum(refunded_margin_nanos) AS "refundedMarginNanos"`;
+
+/** The publisher's part of some charges. */
+export function netSumsOf(sums: ChargeSums & MarginSums): ChargeSums {
+  const less = (gross: string, margin: string): string => String(BigInt(gross) - BigInt(margin));
+  return {
+    billedWins: sums.billedWins,
+    chargedNanos: less(sums.chargedNanos, sums.chargedMarginNanos),
+    voidedNanos: less(sums.voidedNanos, sums.voidedMarginNanos),
+    refundedNanos: less(sums.refundedNanos, sums.refundedMarginNanos),
+  };
+}
+
 /** Holds for a row of `party_totals` with any charge, even one of 0. */
 export const HAS_CHARGES = 'billed_wins > 0 OR voided_nanos > 0 OR refunded_nanos > 0';
 

@@ -1,5 +1,6 @@
 import type { ChargeType, Win } from '../../core/billing/billing.js';
 import type { AuctionEvent } from '../../core/billing/events.js';
+import { payoutNanosOf, WHOLE_SHARE_PPM } from '../../core/billing/revenue-share.js';
 import { type Totals, TotalsTable } from '../../core/learning/experiments/totals.js';
 import { int4Array, textArray } from '../../platform/database/binary-arrays.js';
 import type { AuctionHead } from '../journal/auction-records.js';
@@ -167,8 +168,10 @@ export function chargeFor(
   type: ChargeType,
   amountNanos: bigint,
   event?: AuctionEvent,
+  balanceBeforeNanos = 0n,
 ): NewCharge {
   const { id, publisher } = auction;
+  const { sharePpm } = auction.publisherTerms;
   return {
     auction: id,
     bidder,
@@ -183,5 +186,9 @@ export function chargeFor(
     event: event?.id,
     reason: event?.reason,
     prepaid: isPrepaid || undefined,
+    payout:
+      sharePpm === WHOLE_SHARE_PPM
+        ? undefined
+        : { sharePpm, nanos: payoutNanosOf(balanceBeforeNanos, amountNanos, sharePpm) },
   };
 }

@@ -95,6 +95,10 @@ export const ChargePage = Type.Object({
       prepaid: Type.Optional(
         Type.Literal(true, { description: 'A prepaid balance paid it, or took it back.' }),
       ),
+      revenueShare: Type.Optional(
+        Type.Number({ description: "The publisher's, as of the auction. Absent where it is 1." }),
+      ),
+      payout: Type.Optional(Type.String({ description: "The publisher's part. Absent where that is all." })),
     }),
   ),
   next: Nullable(
@@ -103,7 +107,7 @@ export const ChargePage = Type.Object({
 });
 export type ChargePage = Static<typeof ChargePage>;
 
-const Heading = Type.Object({
+export const Heading = Type.Object({
   market: Type.String(),
   month: Type.String(),
   currency: Type.String(),

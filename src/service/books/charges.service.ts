@@ -39,7 +39,7 @@ export class ChargesService {
     const found: Charge[] = [];
     const pageUpTo = (last: Position | undefined): ChargePage => ({
       currency: market.settings.currency,
-      charges: found.slice(0, limit).map(viewOfCharge),
+      charges: found.slice(0, limit).map((charge) => viewFor(caller, charge)),
       next: last ? `${last.commit}-${last.place}` : null,
     });
     let searched = 0;
@@ -57,7 +57,7 @@ export class ChargesService {
   /** All that were made before the call, a block at a time. */
   async *all(market: Market, query: ChargesQuery, caller: Scope): AsyncGenerator<ChargeView[]> {
     for await (const { charges } of this.search(market, query, caller))
-      if (charges.length > 0) yield charges.map(viewOfCharge);
+      if (charges.length > 0) yield charges.map((charge) => viewFor(caller, charge));
   }
 
   private async *search(market: Market, query: ChargesQuery, caller: Scope): AsyncGenerator<Found> {
@@ -91,6 +91,17 @@ export class ChargesService {
       yield { charges: [], end: after, searched: BLOCKS_PER_STRETCH * CHARGES_PER_FETCH };
     }
   }
+}
+
+/** A publisher sees its own share as the amount. A bidder is not told how what it pays is divided. */
+function viewFor({ party }: Scope, charge: Charge): ChargeView {
+  if (party === 'bidders') return viewOfCharge({ ...charge, payout: undefined });
+  if (!party) return viewOfCharge(charge);
+  return viewOfCharge({
+    ...charge,
+    amountNanos: charge.payout?.nanos ?? charge.amountNanos,
+    prepaid: undefined,
+  });
 }
 
 function positionOf(id: string): Position {

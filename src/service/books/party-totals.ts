@@ -1,5 +1,6 @@
 import { hash } from 'node:crypto';
 import { priceNanos } from '../../core/billing/billing.js';
+import { netOf } from '../../core/billing/revenue-share.js';
 import type { BaseRequest } from '../../core/contracts/format.js';
 import { hexInt8Array, int4Array, textArray } from '../../platform/database/binary-arrays.js';
 import type { Queries } from '../../platform/database/sql.js';
@@ -45,6 +46,11 @@ const NO_TOTALS = {
   prepaid_nanos: 0n,
   purchases: 0,
   sales_micros: 0n,
+  payment_margin_micros: 0n,
+  cleared_margin_nanos: 0n,
+  charged_margin_nanos: 0n,
+  voided_margin_nanos: 0n,
+  refunded_margin_nanos: 0n,
 };
 type Totals = typeof NO_TOTALS;
 const SUMS = Object.keys(NO_TOTALS) as (keyof Totals)[];
@@ -94,8 +100,12 @@ export class PartyTotals {
         win.bidder,
       );
       totals.wins++;
-      totals.payment_micros += BigInt(win.paymentMicros);
-      totals.cleared_nanos += priceNanos(win, auction);
+      const [paymentMicros, clearedNanos] = [BigInt(win.paymentMicros), priceNanos(win, auction)];
+      const { sharePpm } = auction.publisherTerms;
+      totals.payment_micros += paymentMicros;
+      totals.payment_margin_micros += paymentMicros - netOf(paymentMicros, sharePpm);
+      totals.cleared_nanos += clearedNanos;
+      totals.cleared_margin_nanos += clearedNanos - netOf(clearedNanos, sharePpm);
     }
   }
 
@@ -103,11 +113,17 @@ export class PartyTotals {
     const { atMs, bidder, seat, publisher, deal, campaign, item, type, amountNanos } = charge;
     const totals = totalsIn(this.groupOf(atMs, seat, publisher, deal, campaign, item), bidder);
     if (charge.prepaid) totals.prepaid_nanos += amountNanos;
-    if (type === 'void') totals.voided_nanos -= amountNanos;
-    else if (type === 'refund') totals.refunded_nanos -= amountNanos;
-    else {
+    const marginNanos = charge.payout ? amountNanos - charge.payout.nanos : 0n;
+    if (type === 'void') {
+      totals.voided_nanos -= amountNanos;
+      totals.voided_margin_nanos -= marginNanos;
+    } else if (type === 'refund') {
+      totals.refunded_nanos -= amountNanos;
+      totals.refunded_margin_nanos -= marginNanos;
+    } else {
       totals.billed_wins++;
       totals.charged_nanos += amountNanos;
+      totals.charged_margin_nanos += marginNanos;
     }
   }
 

@@ -10,6 +10,15 @@ import type { Scope } from './scope.js';
 const TUNING = `SELECT set_config('work_mem', '64MB', true), set_config('max_parallel_workers_per_gather', '0', true),
   set_config('jit', 'off', true)`;
 
+/** The totals as a publisher's key sees them: every amount is its own share, and how bidders pay is not its concern. */
+const NET_TOTALS = `(
+  SELECT market_id, day, bidder, seat, publisher, deal, campaign, item, bids, wins, billed_wins, auctions, slots, slots_filled,
+    purchases, sales_micros, payment_micros - payment_margin_micros AS payment_micros,
+    cleared_nanos - cleared_margin_nanos AS cleared_nanos, charged_nanos - charged_margin_nanos AS charged_nanos,
+    voided_nanos - voided_margin_nanos AS voided_nanos, refunded_nanos - refunded_margin_nanos AS refunded_nanos,
+    0 AS prepaid_nanos, 0 AS charged_margin_nanos, 0 AS voided_margin_nanos, 0 AS refunded_margin_nanos
+  FROM party_totals) net`;
+
 export interface TotalsQuery {
   marketId: number;
   days: Days;
@@ -30,7 +39,7 @@ export function readTotals<Row>(sql: Sql, query: TotalsQuery): Promise<Row[]> {
   return sql.transaction(async (transaction) => {
     await transaction.query(TUNING);
     return transaction.query<Row>(
-      `SELECT ${select} FROM party_totals
+      `SELECT ${select} FROM ${scope.party === 'publishers' ? NET_TOTALS : 'party_totals'}
        WHERE market_id = $1 AND ($2::int IS NULL OR day >= $2) AND day < $3 AND (${where})
          AND ($4::text[] IS NULL OR bidder = ANY ($4)) AND ($5::text[] IS NULL OR publisher = ANY ($5))
        ${rest}`,

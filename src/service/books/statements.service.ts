@@ -2,15 +2,26 @@ import { Injectable } from '@nestjs/common';
 import { nanosToDecimalString } from '../../core/base/money.js';
 import { Database } from '../../platform/database/database.js';
 import type { Market } from '../markets/market.js';
-import { addUp, amountsOf, CHARGE_SUMS, type ChargeSums, HAS_CHARGES, totalNanosOf } from './amounts.js';
+import {
+  addUp,
+  amountsOf,
+  CHARGE_SUMS,
+  type ChargeSums,
+  HAS_CHARGES,
+  MARGIN_SUMS,
+  type MarginSums,
+  netSumsOf,
+  totalNanosOf,
+} from './amounts.js';
 import type { Heading, Line, Statement, Statements } from './books.dto.js';
 import { nameFromStored } from './party-totals.js';
+import type { PayoutLine, Payouts, PublisherStatement } from './payouts.dto.js';
 import { booksTimeMs, dateOfDay } from './period.js';
 import { Posting } from './posting.js';
 import { readTotals } from './read-totals.js';
 import { type Scope, scopeOf } from './scope.js';
 
-type LineSums = ChargeSums & { prepaidNanos: string };
+type LineSums = ChargeSums & MarginSums & { prepaidNanos: string };
 
 function lineOf(sums: LineSums[]): Line {
   const prepaidNanos = addUp(sums, 'prepaidNanos');
@@ -21,7 +32,17 @@ function lineOf(sums: LineSums[]): Line {
   };
 }
 
-/** What bidders owe for a month, from the totals by party. */
+function payoutLineOf(sums: LineSums[], { party }: Scope): PayoutLine {
+  const net = sums.map(netSumsOf);
+  const { billedWins, charged: earned, voided, refunded, total: payout } = amountsOf(net);
+  const line = { billedWins, earned, voided, refunded, payout };
+  if (party) return line;
+  const grossNanos = totalNanosOf(sums);
+  const margin = nanosToDecimalString(grossNanos - totalNanosOf(net));
+  return { ...line, billedRevenue: nanosToDecimalString(grossNanos), margin };
+}
+
+/** What bidders owe and publishers are owed for a month, from the totals by party. */
 @Injectable()
 export class StatementsService {
   /** By market id. Every charge from before this time is posted, and no more can be made. */
@@ -56,11 +77,39 @@ export class StatementsService {
     return { ...heading, ...lineOf(sums), statements };
   }
 
+  async ofPublisher(
+    market: Market,
+    month: string,
+    publisher: string,
+    caller: Scope,
+  ): Promise<PublisherStatement> {
+    const { heading, sums } = await this.read<{ day: number }>(
+      market,
+      month,
+      scopeOf(caller, { publisher }),
+      'day',
+    );
+    const days = sums.map((sum) => ({ day: dateOfDay(sum.day), ...payoutLineOf([sum], caller) }));
+    const { publishers: _, ...own } = heading;
+    return { ...own, publisher, ...payoutLineOf(sums, caller), days };
+  }
+
+  async payouts(market: Market, month: string, caller: Scope): Promise<Payouts> {
+    const { heading, sums: all } = await this.read<{ publisher: string }>(market, month, caller, 'publisher');
+    const sums = all.filter(({ publisher }) => nameFromStored(publisher) !== null);
+    const payouts = sums.map((sum) => ({
+      publisher: nameFromStored(sum.publisher)!,
+      ...payoutLineOf([sum], caller),
+    }));
+    const { publishers: _, ...own } = heading;
+    return { ...own, ...payoutLineOf(sums, caller), payouts };
+  }
+
   private async read<Key>(
     market: Market,
     month: string,
     scope: Scope,
-    by: keyof Key & ('day' | 'bidder'),
+    by: keyof Key & ('day' | 'bidder' | 'publisher'),
   ): Promise<{ heading: Heading; sums: (Key & LineSums)[] }> {
     const { calendar, settings } = market;
     const { fromMs, toMs } = calendar.periodOf(calendar.read(`${month}-01`).getTime(), 'month');
@@ -69,7 +118,7 @@ export class StatementsService {
       marketId: market.id,
       days: { fromDay: calendar.dayNumberOf(fromMs), toDay: calendar.dayNumberOf(toMs) },
       scope,
-      select: `${by}, ${CHARGE_SUMS}, sum(prepaid_nanos) AS "prepaidNanos"`,
+      select: `${by}, ${CHARGE_SUMS}, ${MARGIN_SUMS}, sum(prepaid_nanos) AS "prepaidNanos"`,
       where: HAS_CHARGES,
       rest: 'GROUP BY 1 ORDER BY 1',
     });

@@ -22,6 +22,7 @@ import { Listings } from '../campaigns/listings.js';
 import { type Click, shopperOf, Shoppers } from '../campaigns/shoppers.js';
 import { AuctionFinder } from '../journal/auction-finder.js';
 import type { PlacedAuction } from '../journal/auction-records.js';
+import { idsKnownAs } from '../journal/own-ids.js';
 import { DAY_MS, MINUTE_MS } from '../markets/calendar.js';
 import { Market } from '../markets/market.js';
 import type { EventAnswer } from './event-answer.js';
@@ -29,6 +30,7 @@ import { PurchasesService, type SentPurchase } from './purchases.service.js';
 import {
   type Collect,
   type Effect,
+  type PastEvent,
   rowArguments,
   type WinEventRow,
   WinLedger,
@@ -62,6 +64,8 @@ interface Arrival {
   market: Market;
   event: AuctionEvent;
   caller: Caller | undefined;
+  /** What its auction may be stored as. A publisher's key may name it by the id of its request. */
+  auctionIds: string[];
   /** The id that it is stored under. */
   key: string;
   /** Of its token, if it came with one. */
@@ -186,12 +190,11 @@ export class EventsService {
   /** The wins that each event concerns. */
   private async targetsOf(arrivals: Arrival[]): Promise<(WinRef[] | Problem)[]> {
     const idsByMarket = new Map<Market, string[]>();
-    for (const { market, event } of arrivals) addToGroup(idsByMarket, market, event.auction);
+    for (const { market, auctionIds } of arrivals)
+      for (const id of auctionIds) addToGroup(idsByMarket, market, id);
     const auctions = new Map<Market, Map<string, PlacedAuction>>();
     for (const [market, ids] of idsByMarket) auctions.set(market, await this.finder.findHeads(market, ids));
-    return arrivals.map((arrival) =>
-      refusedOr(() => winsConcerned(arrival, auctions.get(arrival.market)?.get(arrival.event.auction))),
-    );
+    return arrivals.map((arrival) => refusedOr(() => winsConcerned(arrival, auctions.get(arrival.market)!)));
   }
 
   private async write(queries: Queries, rows: WinEventRow[], recorded: RecordedEvent[]): Promise<void> {
@@ -199,11 +202,18 @@ export class EventsService {
     const parts: number[] = [];
     for (const { market, event, auction, effects } of recorded) {
       const own = entries.of(market);
-      for (const { winner, chargeNanos, isPrepaid } of effects) {
+      for (const { winner, before, chargeNanos, isPrepaid } of effects) {
         parts.push(own.part);
         const win = auction.wins[winner];
         if (chargeNanos !== undefined) {
-          const charge = chargeFor(auction, { ...win, isPrepaid }, event.type, chargeNanos, event);
+          const charge = chargeFor(
+            auction,
+            { ...win, isPrepaid },
+            event.type,
+            chargeNanos,
+            event,
+            before.balanceNanos,
+          );
           own.addCharge(own.tallyOf(auction), charge);
           own.tallyOf(auction, auction.atMs).paidNanos += chargeNanos;
           const sums = own.experimentSumsOf(auction.arm, auction.atMs);
@@ -213,6 +223,7 @@ export class EventsService {
         if (!own.isPublishing) continue;
         own.publishEvent({
           ...event,
+          auction: auction.id,
           bidder: win.bidder,
           bid: win.bid,
           winner,
@@ -238,13 +249,14 @@ function arrivalOf({ market, request, caller, user }: SentEvent): Arrival | Sent
   const { id, type, bidder, bid, amount, reason, auction = claim!.auction, winner = claim?.winner } = request;
   const event = { id, type, auction, bidder, bid, winner, amount, reason };
   const expiryMinute = claim?.expiryMinute;
+  const auctionIds = claim ? [auction] : idsKnownAs(market, auction, caller?.publishers);
   if (caller !== KEYLESS) {
     if (event.id === undefined) throw new Problem('invalid-input', 'id is required');
     // Each publisher has ids of its own.
     const key = caller?.party
       ? `\t${hash('sha256', JSON.stringify(caller.publishers), 'base64')} ${event.id}`
       : event.id;
-    return { market, event, caller, key, expiryMinute, user };
+    return { market, event, caller, auctionIds, key, expiryMinute, user };
   }
   if (!claim || (event.type !== 'impression' && event.type !== 'click'))
     throw new Problem(
@@ -253,17 +265,19 @@ function arrivalOf({ market, request, caller, user }: SentEvent): Arrival | Sent
     );
   // Whoever sees a page can send these. So a win has room for one of each type, under a key that no id can be.
   const key = `\t${event.type} ${claim.expiryMinute} ${claim.winner} ${claim.auction}`;
-  return { market, event: { ...event, reason: undefined }, caller, key, expiryMinute, user };
+  return { market, event: { ...event, reason: undefined }, caller, auctionIds, key, expiryMinute, user };
 }
 
 function winsConcerned(
-  { market, event, caller, expiryMinute }: Arrival,
-  auction: PlacedAuction | undefined,
+  { market, event, caller, auctionIds, expiryMinute }: Arrival,
+  found: Map<string, PlacedAuction>,
 ): WinRef[] {
+  const auction = auctionIds
+    .map((id) => found.get(id))
+    .find((stored) => stored && caller?.reachesPublisher(stored.publisher) !== false);
   // An id may be used again after retention, and a token for the earlier auction must not bill the later.
   const isAnother = expiryMinute !== undefined && expiryMinute !== auction?.tokenExpiryMinute;
-  if (!auction || isAnother || caller?.reachesPublisher(auction.publisher) === false)
-    throw new Problem('not-found', `there is no auction ${event.auction}`);
+  if (!auction || isAnother) throw new Problem('not-found', `there is no auction ${event.auction}`);
   const winners = winnersNamedBy(event, auction);
   if (winners.length === 0) {
     const who =
@@ -304,7 +318,7 @@ function settle(
   const first = ledger.pastEvent(market.id, key);
   const isRetry = first && id !== undefined && sameContent(comparable(first.event), comparable(event));
   if (isRetry && !(wins instanceof Problem && wins.code === 'not-found'))
-    return { id, duplicate: true, charged: nanosToDecimalString(first.chargedNanos) };
+    return answerOf(arrival, first, true);
   if (first && !isRetry && caller !== KEYLESS) throw idReused('an event', id ?? key);
   // A void or a refund needs a key, and only names its win by the token.
   const isReversal = event.type === 'void' || event.type === 'refund';
@@ -312,9 +326,19 @@ function settle(
     throw new Problem('expired', 'the token has expired');
   if (wins instanceof Problem) throw wins;
   if (first) return { id, duplicate: true, charged: '0' };
-  const { chargedNanos, effects } = ledger.apply(key, event, wins, collect);
-  recorded.push({ market, event, auction: wins[0].auction, effects });
-  return { id, duplicate: false, charged: nanosToDecimalString(chargedNanos) };
+  const applied = ledger.apply(key, event, wins, collect);
+  recorded.push({ market, event, auction: wins[0].auction, effects: applied.effects });
+  return answerOf(arrival, applied, false);
+}
+
+/** A publisher, and so its page, is told its own share. */
+function answerOf(
+  { event, caller }: Arrival,
+  { chargedNanos, payoutNanos }: PastEvent,
+  duplicate: boolean,
+): EventAnswer {
+  const isNet = caller === KEYLESS || caller?.party === 'publishers';
+  return { id: event.id, duplicate, charged: nanosToDecimalString(isNet ? payoutNanos : chargedNanos) };
 }
 
 function comparable({ amount, ...event }: AuctionEvent): object {

@@ -10,6 +10,7 @@ import {
   type WinState,
 } from '../../core/billing/billing.js';
 import type { AuctionEvent } from '../../core/billing/events.js';
+import { payoutNanosOf } from '../../core/billing/revenue-share.js';
 import { int4Array, int8Array, textArray } from '../../platform/database/binary-arrays.js';
 import { callFunction, type Queries } from '../../platform/database/sql.js';
 import type { Payment } from '../campaigns/budgets.js';
@@ -21,6 +22,20 @@ import type { Position } from '../journal/blocks.js';
 export interface PastEvent {
   event: AuctionEvent;
   chargedNanos: bigint;
+  /** The publisher's part of that. */
+  payoutNanos: bigint;
+}
+
+/** The body holds the event, and the payout where that is not the whole charge. */
+function bodyOf({ event, chargedNanos, payoutNanos }: PastEvent): string {
+  return JSON.stringify(
+    payoutNanos === chargedNanos ? event : { ...event, payoutNanos: String(payoutNanos) },
+  );
+}
+
+function pastEventOf(body: string, charged: string): PastEvent {
+  const { payoutNanos = charged, ...event } = JSON.parse(body);
+  return { event, chargedNanos: BigInt(charged), payoutNanos: BigInt(payoutNanos) };
 }
 
 /** One win, by its auction's position and its place among the winners. */
@@ -107,10 +122,7 @@ export class WinLedger {
     for (const [at, turn, seen, balance] of found.turns)
       ledger.turns.set(keyOfWin(wins[at]), { turn, seen, balanceNanos: BigInt(balance) });
     for (const [at, body, charged] of found.events)
-      ledger.events.set(`${eventKeys[at].marketId}/${eventKeys[at].key}`, {
-        event: JSON.parse(body),
-        chargedNanos: BigInt(charged),
-      });
+      ledger.events.set(`${eventKeys[at].marketId}/${eventKeys[at].key}`, pastEventOf(body, charged));
     return ledger;
   }
 
@@ -129,7 +141,7 @@ export class WinLedger {
     event: AuctionEvent,
     wins: WinRef[],
     collect: Collect = (_, nanos) => ({ nanos, isPrepaid: false }),
-  ): { chargedNanos: bigint; effects: Effect[] } {
+  ): PastEvent & { effects: Effect[] } {
     const steps = wins.map((ref) => {
       const { auction, winner } = ref;
       const before = this.turns.get(keyOfWin(ref)) ?? {
@@ -157,7 +169,13 @@ export class WinLedger {
       };
     });
     const chargedNanos = effects.reduce((total, { chargeNanos = 0n }) => total + chargeNanos, 0n);
-    const first = { key, event, chargedNanos };
+    const { sharePpm } = wins[0].auction.publisherTerms;
+    const payoutNanos = effects.reduce(
+      (total, { before, chargeNanos = 0n }) =>
+        total + payoutNanosOf(before.balanceNanos, chargeNanos, sharePpm),
+      0n,
+    );
+    const first = { key, event, chargedNanos, payoutNanos };
     for (const [at, { ref, before, after }] of steps.entries()) {
       const { marketId, auction, winner } = ref;
       const row = {
@@ -173,7 +191,7 @@ export class WinLedger {
       this.rows.push(row);
     }
     this.events.set(`${wins[0].marketId}/${key}`, first);
-    return { chargedNanos, effects };
+    return { ...first, effects };
   }
 }
 
@@ -194,7 +212,7 @@ export function rowArguments(rows: WinEventRow[]): Record<string, Buffer> {
     balances: textArray(rows, ({ balanceNanos }) => String(balanceNanos)),
     charged: textArray(rows, ({ first }) => first && String(first.chargedNanos)),
     ids: textArray(rows, ({ first }) => first?.key),
-    bodies: textArray(rows, ({ first }) => first && JSON.stringify(first.event)),
+    bodies: textArray(rows, ({ first }) => first && bodyOf(first)),
   };
 }
 
@@ -232,8 +250,7 @@ export async function eventsOf(
   );
   return rows.map(({ winner, body, charged, createdAt }) => ({
     winner,
-    event: JSON.parse(body),
-    chargedNanos: BigInt(charged),
+    ...pastEventOf(body, charged),
     createdAt,
   }));
 }

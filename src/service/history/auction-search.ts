@@ -3,6 +3,7 @@ import { Injectable } from '@nestjs/common';
 import { LIMITS } from '../../core/base/limits.js';
 import { toDecimalString } from '../../core/base/money.js';
 import type { PriceUnit } from '../../core/billing/billing.js';
+import { netOf } from '../../core/billing/revenue-share.js';
 import { Problem } from '../../core/base/problem.js';
 import type { BaseRequest } from '../../core/contracts/format.js';
 import type { BaseSettings } from '../../core/contracts/settings.js';
@@ -19,6 +20,7 @@ import {
 } from '../journal/auction-records.js';
 import { type JournalRecord, KIND, type Position } from '../journal/blocks.js';
 import { scanJournal } from '../journal/journal.js';
+import { idsKnownAs } from '../journal/own-ids.js';
 import type { Market } from '../markets/market.js';
 import { MarketsService } from '../markets/markets.service.js';
 import { type AuctionFilter, hasBidder, hasPublisher, partiesOf, textTestOf } from './auction-filter.js';
@@ -63,8 +65,12 @@ export class AuctionSearch {
   ) {}
 
   async one(market: Market, id: string, filter: AuctionFilter): Promise<StoredAuction | undefined> {
-    const auction = (await this.finder.find(market, [id])).get(id);
-    if (!auction || !hasPublisher(filter, auction)) return undefined;
+    const ids = idsKnownAs(market, id, filter.publishers);
+    const found = await this.finder.find(market, ids);
+    const auction = ids
+      .map((known) => found.get(known))
+      .find((stored) => stored && hasPublisher(filter, stored));
+    if (!auction) return undefined;
     return !filter.bidders || hasBidder(filter, parseStoredRequest(auction.request)) ? auction : undefined;
   }
 
@@ -151,7 +157,7 @@ export class AuctionSearch {
     return async (record) => {
       const head = placedAuctionOf(record);
       if (!hasPublisher(query, head) || query.sold === (head.wins.length === 0)) return undefined;
-      if (!withBodies) return listed(head);
+      if (!withBodies) return listed(query.side?.party === 'publishers' ? withNetPayments(head) : head);
       const auction = storedAuctionOf(record);
       const past = pastAuctionOf(auction, await settingsOf(auction.settingsVersion));
       if (!hasBidder(query, past.request)) return undefined;
@@ -177,6 +183,15 @@ function listed(auction: PlacedAuction): ListedAuction {
     priceUnit: auction.priceUnit,
     revenue: toDecimalString(wins.reduce((total, { paymentMicros }) => total + BigInt(paymentMicros), 0n)),
   };
+}
+
+function withNetPayments(auction: PlacedAuction): PlacedAuction {
+  const { sharePpm } = auction.publisherTerms;
+  const wins = auction.wins.map((win) => ({
+    ...win,
+    paymentMicros: Number(netOf(BigInt(win.paymentMicros), sharePpm)),
+  }));
+  return { ...auction, wins };
 }
 
 /** Counts only these bidders' own bids, wins and payments. */

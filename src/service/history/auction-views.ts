@@ -1,5 +1,7 @@
 // What is shown of one stored auction: all of it, or one side's part.
 import { fromMicros, nanosToDecimalString } from '../../core/base/money.js';
+import { netPriceOf, WHOLE_SHARE_PPM } from '../../core/billing/revenue-share.js';
+import type { BidColumn } from '../../core/contracts/bid-table.js';
 import type { BaseWinner } from '../../core/contracts/format.js';
 import {
   AUCTION_COLUMNS,
@@ -49,15 +51,28 @@ export function auctionCellsOf(
   };
 }
 
+/** A publisher sees every amount as its own share of it. */
+export function cellFor(
+  side: Side | undefined,
+  auction: AuctionHead,
+  column: BidColumn | undefined,
+  cell: unknown,
+): unknown {
+  const isNet = side?.party === 'publishers' && column?.type === 'amount' && typeof cell === 'number';
+  return isNet ? netPriceOf(cell, auction.publisherTerms.sharePpm) : cell;
+}
+
 export function wholeView(history: AuctionHistory, loaded: LoadedModel | undefined): object {
   const { auction, settings, answer } = history;
   const past = pastAuctionOf(auction, settings, loaded);
   const { quotedReserveMicros } = past;
+  const { sharePpm } = auction.publisherTerms;
   return {
     ...explained(formatNamed(settings.format), past, answer),
     createdAt: new Date(auction.atMs),
     test: auction.isTest,
     priceUnit: auction.priceUnit,
+    revenueShare: sharePpm === WHOLE_SHARE_PPM ? undefined : sharePpm / WHOLE_SHARE_PPM,
     request: parseSentRequest(auction.request),
     settings,
     quotedReserve: quotedReserveMicros && fromMicros(quotedReserveMicros),
@@ -86,23 +101,32 @@ export function sideView(history: AuctionHistory, side: Side): object {
   const rows = isBidder
     ? bidRowsOf(format, pastAuctionOf(auction, settings), winners, columns, side)
     : undefined;
+  const winnerViewOf = (winner: BaseWinner): object =>
+    Object.fromEntries(
+      Object.entries(picked(winner, isBidder ? names : [...names, 'token'])).map(([name, cell]) => [
+        name,
+        cellFor(side, auction, columns[names.indexOf(name)], cell),
+      ]),
+    );
   return {
     id,
     createdAt: new Date(auction.atMs),
     ...facts,
-    winners: winners.filter(isShown).map((winner) => picked(winner, isBidder ? names : [...names, 'token'])),
+    winners: winners.filter(isShown).map(winnerViewOf),
     bids: rows?.map((row) => Object.fromEntries(row.map((cell, at) => [names[at], cell ?? undefined]))),
-    events: eventViewsOf(history)
+    events: eventViewsOf(history, !isBidder)
       .filter(isShown)
       .map((event) => picked(event, EVENT_FIELDS)),
   };
 }
 
-function eventViewsOf({ auction, events }: AuctionHistory): { bidder: string }[] {
-  return events.map(({ event, winner, chargedNanos, createdAt }) => ({
+function eventViewsOf({ auction, events }: AuctionHistory, isNet = false): { bidder: string }[] {
+  return events.map(({ event, winner, chargedNanos, payoutNanos, createdAt }) => ({
     ...event,
+    auction: auction.id,
+    amount: isNet && payoutNanos !== chargedNanos ? undefined : event.amount,
     bidder: auction.wins[winner].bidder,
-    charged: nanosToDecimalString(chargedNanos),
+    charged: nanosToDecimalString(isNet ? payoutNanos : chargedNanos),
     createdAt,
   }));
 }

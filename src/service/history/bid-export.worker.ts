@@ -13,7 +13,7 @@ import type { JournalRecord } from '../journal/blocks.js';
 import type { LoadedModel } from '../markets/model-store.js';
 import type { MarketSettings } from '../markets/settings.js';
 import { type AuctionFilter, hasBidder, hasPublisher } from './auction-filter.js';
-import { auctionCellsOf } from './auction-views.js';
+import { auctionCellsOf, cellFor } from './auction-views.js';
 import { openPastModel, type PastModel } from './past-models.js';
 
 export interface ExportTask {
@@ -61,7 +61,9 @@ function rowsOf(record: JournalRecord): { rows: unknown[][]; rowBytes: number } 
     side,
   )
     .filter((row) => bidders?.has(row[bidderAt] as string) ?? true)
-    .map((row) => start.concat(row));
+    .map((row) =>
+      start.concat(side ? row.map((cell, at) => cellFor(side, auction, bidColumns[at], cell)) : row),
+    );
   const { features = {} }: BaseRequest & { features?: object } = past.request;
   return { rows, rowBytes: record.body!.length / rows.length + JSON.stringify(features).length };
 }

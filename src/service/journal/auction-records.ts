@@ -1,6 +1,7 @@
 // How an auction is written in a block. Stored data depends on it: a later field goes at the end of its list.
 
 import { type Billing, PRICE_UNITS, type Win } from '../../core/billing/billing.js';
+import { PLAIN_TERMS, type PublisherTerms } from '../../core/billing/revenue-share.js';
 import type { Fill } from '../../core/contracts/format.js';
 import { parseStoredRequest } from '../../core/formats/single-price/terms/ads.js';
 import type { JournalRecord, Position } from './blocks.js';
@@ -23,6 +24,7 @@ export interface AuctionHead extends Billing, Fill {
   isTest: boolean;
   hasAttachment: boolean;
   publisher: string | undefined;
+  publisherTerms: PublisherTerms;
   /** Of its winners' tokens, or 0 if they have none. */
   tokenExpiryMinute: number;
   wins: Win[];
@@ -65,11 +67,14 @@ type StoredWin = [
   ad?: StoredAd,
 ];
 
-export function headText(head: AuctionHead): string {
+export function headText(head: Omit<AuctionHead, 'publisherTerms'> & Partial<AuctionHead>): string {
   const wins = head.wins.map(storedWinOf);
   const flags = Number(head.isTest) + 2 * Number(head.hasAttachment);
   const gain = head.model > 0 && head.gainMicros !== undefined ? Math.round(head.gainMicros) : undefined;
-  const last = head.sealedShopper ? [gain, head.sealedShopper] : gain === undefined ? [] : [gain];
+  const { sharePpm, grossFloorMicros } = head.publisherTerms ?? PLAIN_TERMS;
+  const isPlain = sharePpm === PLAIN_TERMS.sharePpm && grossFloorMicros === 0;
+  const last = [gain, head.sealedShopper, isPlain ? undefined : [sharePpm, grossFloorMicros]];
+  while (last.length > 0 && last.at(-1) === undefined) last.pop();
   // prettier-ignore
   return JSON.stringify([
     head.id, head.settingsVersion, head.model, head.arm, head.signalBand, head.bidCount, flags,
@@ -89,13 +94,14 @@ export function placedAuctionOf({
   const [
     id, settingsVersion, model, arm, signalBand, bidCount, flags,
     priceUnit, impressions, publisher, tokenExpiryMinute,
-    slots, filled, wins, gainMicros, sealedShopper,
+    slots, filled, wins, gainMicros, sealedShopper, terms,
   ] = JSON.parse(head);
   // prettier-ignore
   return {
     id, settingsVersion, model, arm, signalBand, bidCount, isTest: (flags & 1) > 0, hasAttachment: (flags & 2) > 0,
     priceUnit: PRICE_UNITS[priceUnit], impressions, publisher: publisher ?? undefined, tokenExpiryMinute,
-    slots, filled, wins: wins.map(winOf), sealedShopper, gainMicros: gainMicros ?? undefined,
+    slots, filled, wins: wins.map(winOf), sealedShopper: sealedShopper ?? undefined, gainMicros: gainMicros ?? undefined,
+    publisherTerms: terms ? { sharePpm: terms[0], grossFloorMicros: terms[1] } : PLAIN_TERMS,
     commit, place, atMs, quotedReserveMicros,
   };
 }

@@ -2,6 +2,7 @@
 
 import { nanosToDecimalString } from '../../core/base/money.js';
 import type { ChargeType } from '../../core/billing/billing.js';
+import { WHOLE_SHARE_PPM } from '../../core/billing/revenue-share.js';
 import type { JournalRecord, Position } from './blocks.js';
 
 /** Money that a win made due, or that a void or a refund took back. It never changes. */
@@ -21,6 +22,8 @@ export interface NewCharge {
   reason?: string;
   /** A prepaid balance paid it, or took it back. */
   prepaid?: true;
+  /** The publisher's part of it. Absent where that is all of it. */
+  payout?: { sharePpm: number; nanos: bigint };
 }
 
 export interface Charge extends NewCharge, Position {
@@ -28,10 +31,12 @@ export interface Charge extends NewCharge, Position {
 }
 
 /** A charge as REST and Kafka give it. */
-export interface ChargeView extends Omit<NewCharge, 'amountNanos'> {
+export interface ChargeView extends Omit<NewCharge, 'amountNanos' | 'payout'> {
   id: string;
   at: string;
   amount: string;
+  revenueShare?: number;
+  payout?: string;
 }
 
 export function chargeText({
@@ -48,6 +53,7 @@ export function chargeText({
   event,
   reason,
   prepaid,
+  payout,
 }: NewCharge): string {
   const fields = [
     auction,
@@ -63,6 +69,7 @@ export function chargeText({
     campaign,
     item,
     prepaid,
+    payout && [payout.sharePpm, String(payout.nanos)],
   ];
   while (fields.at(-1) === undefined) fields.pop();
   return JSON.stringify(fields);
@@ -70,7 +77,7 @@ export function chargeText({
 
 export function chargeOf({ head, commit, place, atMs }: JournalRecord): Charge {
   const [auction, bidder, nanos, type, ...optional] = JSON.parse(head);
-  const [event, bid, publisher, seat, deal, reason, campaign, item, prepaid] = optional.map(
+  const [event, bid, publisher, seat, deal, reason, campaign, item, prepaid, payout] = optional.map(
     (field: unknown) => field ?? undefined,
   );
   return {
@@ -90,6 +97,7 @@ export function chargeOf({ head, commit, place, atMs }: JournalRecord): Charge {
     event,
     reason,
     prepaid,
+    payout: payout && { sharePpm: payout[0], nanos: BigInt(payout[1]) },
   };
 }
 
@@ -108,6 +116,7 @@ export function chargeFields({
   event,
   reason,
   prepaid,
+  payout,
 }: NewCharge): Omit<ChargeView, 'id' | 'at'> {
   return {
     bidder,
@@ -123,6 +132,8 @@ export function chargeFields({
     event,
     reason,
     prepaid,
+    revenueShare: payout && payout.sharePpm / WHOLE_SHARE_PPM,
+    payout: payout && nanosToDecimalString(payout.nanos),
   };
 }
 

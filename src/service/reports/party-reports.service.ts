@@ -3,7 +3,17 @@ import { LIMITS } from '../../core/base/limits.js';
 import { fromMicros, nanosToDecimalString, toDecimalString } from '../../core/base/money.js';
 import { Problem } from '../../core/base/problem.js';
 import { Database } from '../../platform/database/database.js';
-import { addUp, amountsOf, CHARGE_SUMS, type ChargeSums, HAS_CHARGES } from '../books/amounts.js';
+import {
+  addUp,
+  amountsOf,
+  CHARGE_SUMS,
+  type ChargeSums,
+  HAS_CHARGES,
+  MARGIN_SUMS,
+  type MarginSums,
+  netSumsOf,
+  totalNanosOf,
+} from '../books/amounts.js';
 import { nameFromStored } from '../books/party-totals.js';
 import { booksTimeMs, dateOfDay, type Days, daysHolding, readPeriod } from '../books/period.js';
 import { Posting } from '../books/posting.js';
@@ -20,6 +30,7 @@ import { ReportsService } from './reports.service.js';
 const COMPARED_DAYS = 30;
 
 type Sums = ChargeSums &
+  MarginSums &
   Record<Dimension, string> &
   Record<'bids' | 'wins' | 'paymentMicros' | 'purchases', number> &
   Record<'clearedNanos' | 'salesMicros' | 'auctions' | 'slots' | 'slotsFilled', string>;
@@ -51,7 +62,14 @@ export class PartyReportsService {
     const hidesBids = scope.publishers.length > 0;
     const hasSlots = scope.bidders.length === 0 && by.join() === 'publisher';
     const hasSales = !hidesBids && this.campaigns.of(market.id).revision > 0;
-    const shape = { hasSlots, hasSales, onlyBuyers: (hidesBids && !hasSlots) || by.includes('item') };
+    const hasPayouts = by.includes('publisher') && scope.party !== 'bidders';
+    const shape = {
+      hasSlots,
+      hasSales,
+      hasPayouts,
+      hasMargins: hasPayouts && !isLimited,
+      onlyBuyers: (hidesBids && !hasSlots) || by.includes('item'),
+    };
     const [rows, bidders, report] = await Promise.all([
       this.rows(market, days, scope, by, shape),
       by.includes('bidder') && !hidesBids ? this.turnover(market, days, scope) : undefined,
@@ -79,7 +97,12 @@ export class PartyReportsService {
       marketId: market.id,
       days,
       scope,
-      select: [...by, BID_SUMS, ...(shape.hasSlots ? [SLOT_SUMS] : [])].join(),
+      select: [
+        ...by,
+        BID_SUMS,
+        ...(shape.hasPayouts ? [MARGIN_SUMS] : []),
+        ...(shape.hasSlots ? [SLOT_SUMS] : []),
+      ].join(),
       where: shape.hasSlots
         ? 'true'
         : shape.onlyBuyers
@@ -156,6 +179,9 @@ interface Shape {
   hasSlots: boolean;
   /** Only campaigns have sales, and a publisher does not see them. */
   hasSales: boolean;
+  /** A bidder is not told how what it pays is divided, and a publisher sees only its own part. */
+  hasPayouts: boolean;
+  hasMargins: boolean;
   /** Only rows with wins or charges, and no count of bids. */
   onlyBuyers: boolean;
 }
@@ -173,7 +199,11 @@ function datesOf({ fromDay, toDay }: Days): NonNullable<Report['days']> {
 }
 
 /** It spreads no object, which for 10,000 rows would hold up auctions for tens of milliseconds. */
-function rowOf(sums: Sums, by: Dimension[], { hasSlots, hasSales, onlyBuyers }: Shape): Row {
+function rowOf(
+  sums: Sums,
+  by: Dimension[],
+  { hasSlots, hasSales, hasPayouts, hasMargins, onlyBuyers }: Shape,
+): Row {
   const { bids, wins } = sums;
   const { total, billedWins, charged, voided, refunded } = amountsOf([sums]);
   const names: Pick<Row, Dimension> = {};
@@ -190,6 +220,11 @@ function rowOf(sums: Sums, by: Dimension[], { hasSlots, hasSales, onlyBuyers }: 
     voided,
     refunded,
   });
+  if (hasPayouts) {
+    const payoutNanos = names.publisher === null ? 0n : totalNanosOf([netSumsOf(sums)]);
+    row.payout = nanosToDecimalString(payoutNanos);
+    if (hasMargins) row.margin = nanosToDecimalString(totalNanosOf([sums]) - payoutNanos);
+  }
   if (hasSales) {
     row.purchases = sums.purchases;
     row.sales = toDecimalString(BigInt(sums.salesMicros));

@@ -70,6 +70,10 @@ const Row = Type.Object({
     Type.Number({ description: "A win's mean payment: for a sale, a click or a thousand." }),
   ),
   ...Amounts.properties,
+  payout: Type.Optional(
+    Type.String({ description: "The publisher's part of billed revenue. Only by publisher." }),
+  ),
+  margin: Type.Optional(Type.String({ description: 'The rest of it. Not for a limited key.' })),
   purchases: Type.Optional(
     Type.Integer({ description: 'Items bought after a click on an ad. Only in a market with campaigns.' }),
   ),

@@ -3,6 +3,7 @@
 
 import { NANOS_PER_UNIT } from '../../core/base/money.js';
 import { priceNanos, winsOf } from '../../core/billing/billing.js';
+import { PLAIN_TERMS } from '../../core/billing/revenue-share.js';
 import type { AuctionEvent } from '../../core/billing/events.js';
 import type { BaseRequest } from '../../core/contracts/format.js';
 import { formatNamed } from '../../core/formats/registry.js';
@@ -226,6 +227,7 @@ function billingHeadOf(
     hasAttachment,
     priceUnit: settings.priceUnit,
     impressions: 1,
+    publisherTerms: PLAIN_TERMS,
     // Only OpenRTB stored an attachment, and it kept its publisher among the features.
     publisher: hasAttachment ? Object(request).features?.publisher : undefined,
     tokenExpiryMinute: 0,

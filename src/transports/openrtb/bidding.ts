@@ -1,3 +1,4 @@
+import type { PublisherTerms } from '../../core/billing/revenue-share.js';
 import { singlePriceFormat } from '../../core/formats/single-price/format.js';
 import type { TermsOf } from '../../service/markets/market-of.js';
 import type { Terms } from '../../service/markets/market.js';
@@ -13,7 +14,9 @@ import { type ExchangeMarket, floorsToTellMicros } from './told-floors.js';
 /** One bid request on its way through the exchange. */
 export interface ExchangeRequest {
   market: ExchangeMarket;
+  /** With the floors that bidders must reach. */
   request: BidRequest;
+  publisherTerms: PublisherTerms;
   impAuctions: ImpAuction[];
 
   converter: Converter;

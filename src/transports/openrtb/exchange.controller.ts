@@ -34,7 +34,7 @@ const Text = Type.String();
 const WinningBid = Type.Object({
   id: Text,
   impid: Text,
-  price: { ...Amount, description: 'What it pays.' },
+  price: { ...Amount, description: "The publisher's share of what it pays." },
   ext: Type.Object({
     bidder: Text,
     origbidcpm: Type.Optional(Amount),

@@ -13,6 +13,7 @@ import type { Submission } from '../../service/auctions/submission.js';
 import { EventsService, type RecordedEvent } from '../../service/events/events.service.js';
 import { AuctionFinder } from '../../service/journal/auction-finder.js';
 import { Market } from '../../service/markets/market.js';
+import { Publishers } from '../../service/publishers/publishers.js';
 import { Directory } from './bidders/directory.js';
 import { askBidders, type Bidding, type ExchangeRequest } from './bidding.js';
 import { settleWithMarkup } from './fetched-markup.js';
@@ -22,12 +23,12 @@ import { type Offer, readBidResponse } from './protocol/bid-response.js';
 import { DeadlinePlanner } from './protocol/deadline.js';
 import { LOSS } from './protocol/loss-codes.js';
 import { fillMacros } from './protocol/macros.js';
+import { withGrossFloors } from './publisher-floors.js';
 import { answerOf, attachmentOf, claimsOf, receiptOf, Receipts, retryCheckOf } from './receipts.js';
 import { type BidResponse, withoutBidPrices } from './sale/answer.js';
 import { asSold } from './sale/as-sold.js';
 import { Converter } from './sale/currency.js';
 import { seatsOf } from './sale/deals.js';
-import { publisherOf } from './sale/features.js';
 import { impAuctionsOf } from './sale/imp-auctions.js';
 import { sellerTermsOf } from './sale/screening.js';
 import { settle, type Settled } from './sale/settle.js';
@@ -48,7 +49,7 @@ export class ExchangeService implements OnModuleInit {
     private readonly pipeline: Pipeline,
     private readonly receipts: Receipts,
     private readonly finder: AuctionFinder,
-
+    private readonly publishers: Publishers,
     private readonly events: EventsService,
   ) {}
 
@@ -71,14 +72,17 @@ export class ExchangeService implements OnModuleInit {
     arrivedMs: number,
     collected?: CollectedResponse[],
   ): Promise<BidResponse | null> {
-    caller.checkSellsFor(publisherOf(request), 'publisher.id');
-    const retry = retryCheckOf(request, collected, caller);
+    const retry = retryCheckOf(request, collected);
+    caller.checkSellsFor(retry.publisher, 'publisher.id');
     const answer = await this.receipts.once(market, retry, async () => {
+      const publisher = this.publishers.of(market, retry.publisher);
+      if (publisher.paused) return (await this.pipeline.firstAnswer(market, retry)) ?? null;
       const converter = new Converter(market.settings.currency, this.directory.rates);
-      const sold = asSold(request, market.settings);
+      const sold = withGrossFloors(asSold(request, market.settings), publisher, converter);
       const exchangeRequest = {
         market,
         request: sold,
+        publisherTerms: publisher,
         converter,
         impAuctions: impAuctionsOf(sold, converter, market.nowMs()),
         bidders: this.directory.biddersOf(market),
@@ -99,7 +103,7 @@ export class ExchangeService implements OnModuleInit {
     retry: ReturnType<typeof retryCheckOf>,
     collected: Offer[] | undefined,
   ): Submission<BidResponse | null> {
-    const { market, request, converter, impAuctions, bidders, deadline } = exchangeRequest;
+    const { market, request, publisherTerms, converter, impAuctions, bidders, deadline } = exchangeRequest;
     let bidding: Bidding = { impAuctions, offers: collected ?? [], late: [] };
     let biddingEndedMs = 0;
     let outcome: Outcome;
@@ -115,14 +119,20 @@ export class ExchangeService implements OnModuleInit {
         biddingEndedMs = Math.min(performance.now(), deadline.bidsMs);
       },
       clear: async (clearAuction) => {
-        const sellerTerms = sellerTermsOf(request, converter, toMicros(market.settings.floor), (name) =>
+        const leastMicros = Math.max(toMicros(market.settings.floor), publisherTerms.grossFloorMicros);
+        const sellerTerms = sellerTermsOf(request, converter, leastMicros, (name) =>
           collected ? undefined : seatsOf(bidders.get(name)!.registration),
         );
         const settleOnce = (): Promise<Settled<ClearedAuction>> =>
           settle(bidding.impAuctions, bidding.offers, sellerTerms, {
             settings: market.settings,
             clear: async (auction, impIndex) =>
-              clearAuction(impIndex, { request: auction, requestJson: JSON.stringify(auction), priceUnit }),
+              clearAuction(impIndex, {
+                request: auction,
+                requestJson: JSON.stringify(auction),
+                priceUnit,
+                publisherTerms,
+              }),
             traceOf: ({ traceJson }: ClearedAuction) => JSON.parse(traceJson),
             withAdsOf: ({ hasAds, requestJson }) =>
               hasAds ? (parseStoredRequest(requestJson.toString()) as Auction) : undefined,

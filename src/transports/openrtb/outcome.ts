@@ -1,5 +1,6 @@
 import { LIMITS } from '../../core/base/limits.js';
 import { fromMicros } from '../../core/base/money.js';
+import { netPriceOf } from '../../core/billing/revenue-share.js';
 import type { ClearedAuction } from '../../service/auctions/clear.js';
 import type { ExchangeRequest } from './bidding.js';
 import { LOSS } from './protocol/loss-codes.js';
@@ -23,7 +24,7 @@ export interface Outcome {
 
 /** The winners as the caller will see them, and a receipt for each imp. */
 export function outcomeOf(
-  { request, impAuctions, converter, bidders }: ExchangeRequest,
+  { request, publisherTerms, impAuctions, converter, bidders }: ExchangeRequest,
   results: Result[],
   cleared: ClearedAuction[],
   currency: string,
@@ -56,11 +57,7 @@ export function outcomeOf(
     wins.push({
       result,
       macros,
-      bid: answerBidOf(
-        { result, macros, auctionId: impAuctions[place].auction.id, isNotified },
-        currency,
-        converter,
-      ),
+      bid: answerBidOf({ result, macros, auctionId: cleared[place].id, isNotified }, currency, converter),
     });
     if (isNotified && !request.test && typeof burl === 'string' && burl !== '') {
       (receipts[place].billing ??= []).push({ bidder, bid: bidId!, burl, macros });
@@ -74,10 +71,9 @@ export function outcomeOf(
         bid: adBidOf(win, id, impAuctions[at].imp.id, converter.fromMarket(win.paymentMicros, currency)),
       })),
   );
-  receipts[0].answer = bidResponseOf(request.id, currency, [
-    ...wins.map(({ result, bid }) => ({ offer: result.offer, bid })),
-    ...adWins,
-  ]);
+  const winners = [...wins.map(({ result, bid }) => ({ offer: result.offer, bid })), ...adWins];
+  for (const { bid } of winners) bid.price = netPriceOf(bid.price, publisherTerms.sharePpm);
+  receipts[0].answer = bidResponseOf(request.id, currency, winners);
   return { results, wins, receipts };
 }
 

@@ -2,7 +2,6 @@ import { Injectable } from '@nestjs/common';
 import { avalanche, hashText } from '../../core/base/hash.js';
 import { Problem } from '../../core/base/problem.js';
 import { type TokenClaim, tokenFor } from '../../core/billing/tokens.js';
-import type { Caller } from '../../platform/auth/caller.js';
 import { Database } from '../../platform/database/database.js';
 import { Batcher } from '../../platform/runtime/batcher.js';
 import type { ClearedAuction } from '../../service/auctions/clear.js';
@@ -16,6 +15,7 @@ import { readJson, writeJson } from './protocol/long-integers.js';
 import type { LossCode } from './protocol/loss-codes.js';
 import type { MacroValues } from './protocol/macros.js';
 import type { AnswerBid, BidResponse } from './sale/answer.js';
+import { publisherOf } from './sale/features.js';
 import { auctionIdOf } from './sale/imp-auctions.js';
 
 /** What is stored with each imp's auction, as its attachment's `openrtb`. */
@@ -68,20 +68,22 @@ export function fingerprintOf(value: unknown, seed = 0): number {
 export function retryCheckOf(
   request: BidRequest,
   collected: unknown,
-  caller: Caller,
 ): RetryCheck<BidResponse | null> & { fingerprint: number } {
   // A retry has less time left than the first try.
   const fingerprint = fingerprintOf([
     { ...request, imp: request.imp.map(withoutShopper), tmax: 0 },
     collected,
   ]);
+  const publisher = publisherOf(request);
   return {
+    publisher,
+    isAnothers: (stored) => stored.publisher !== publisher,
     ids: request.imp.map((imp, at) => auctionIdOf(request.id, imp, at)),
     fingerprint,
     content: () => fingerprint,
-    firstTry({ attachment, publisher }, { secret }) {
+    firstTry(stored, { secret }) {
       // A fingerprint is short enough to forge, so it does not open another publisher's answer.
-      const receipt = caller.reachesPublisher(publisher) ? receiptOf(attachment) : undefined;
+      const receipt = stored.publisher === publisher ? receiptOf(stored.attachment) : undefined;
       return { content: receipt?.fingerprint, answer: answerOf(receipt ?? {}, secret) };
     },
   };
@@ -117,7 +119,7 @@ export class Receipts {
     retry: RetryCheck<BidResponse | null>,
     sell: () => Promise<Sold>,
   ): Promise<Sold> {
-    const key = `${market.id}/${retry.ids[0]}`;
+    const key = `${market.id}\n${retry.ids[0]}\n${retry.publisher ?? ''}`;
     for (let first; (first = this.underWay.get(key));) await first.catch(() => {});
     const isKnown = this.recent.has(key) || this.older.has(key);
     const selling = isKnown

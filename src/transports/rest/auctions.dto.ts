@@ -1,6 +1,6 @@
 import { ApiPropertyOptional } from '@nestjs/swagger';
 import { type TSchema, Type } from '@sinclair/typebox';
-import { IsBoolean, IsIn, IsInt, IsOptional, Length, Matches, Max, Min } from 'class-validator';
+import { IsBoolean, IsIn, IsInt, IsOptional, IsString, Length, Matches, Max, Min } from 'class-validator';
 import { LIMITS } from '../../core/base/limits.js';
 import { Nullable, OneOf, Time } from '../../core/base/schema.js';
 import { PRICE_UNITS } from '../../core/billing/billing.js';
@@ -35,6 +35,13 @@ export class HistoryQuery {
   @ApiPropertyOptional()
   @IsOptional()
   @Length(1, LIMITS.idLengthMax)
+  publisher?: string;
+}
+
+export class OneAuctionQuery {
+  @ApiPropertyOptional({ description: 'Whose auction it is, where several publishers have used the id.' })
+  @IsOptional()
+  @IsString()
   publisher?: string;
 }
 
@@ -123,6 +130,7 @@ export const StoredAuction = Type.Intersect([
     createdAt: Time,
     test: Type.Boolean(),
     priceUnit: OneOf(PRICE_UNITS),
+    revenueShare: Type.Optional(Type.Number({ description: "The publisher's. Absent where it is 1." })),
     request: AuctionRequest,
     settings: AnyObject,
     quotedReserve: Nullable(Type.Number()),

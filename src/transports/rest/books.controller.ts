@@ -26,7 +26,7 @@ import { markAsCsv, tableOfFields, wantsCsv } from './csv-answers.js';
 // prettier-ignore
 const CHARGE_FIELDS = [
   'id', 'at', 'bidder', 'auction', 'amount', 'currency', 'type', 'bid', 'seat', 'publisher', 'deal', 'event', 'reason',
-  'campaign', 'item', 'prepaid',
+  'campaign', 'item', 'prepaid', 'revenueShare', 'payout',
 ] as const;
 const LINE_FIELDS = [
   'billedWins',

@@ -23,6 +23,7 @@ import {
   AuctionList,
   BidsQuery,
   type HistoryQuery,
+  OneAuctionQuery,
   RecentAuctionsQuery,
   StoredAuction,
 } from './auctions.dto.js';
@@ -72,10 +73,11 @@ export class HistoryController {
   async read(
     @Param('market') name: string,
     @Param('id') id: string,
+    @Query() query: OneAuctionQuery,
     @WhoCalls() caller: Caller,
   ): Promise<object> {
     const market = await this.cache.get(name);
-    const filter = filterFor(caller);
+    const filter = filterFor(caller, query);
     const auction = await this.search.one(market, id, filter);
     if (!auction) throw new Problem('not-found', `there is no auction ${id}`);
     const { settingsVersion, tokenExpiryMinute } = auction;

@@ -53,6 +53,7 @@ function tableOf(report: Report): Table {
 const ROW_FIELDS = [
   'billedRevenue', 'clearedRevenue', 'bids', 'wins', 'winRate', 'meanPrice', 'billedWins', 'charged', 'voided', 'refunded',
   'auctions', 'slots', 'slotsFilled', 'change', 'currency', 'timeZone', 'firstDay', 'lastDay', 'purchases', 'sales', 'returnOnSpend',
+  'payout', 'margin',
 ] as const;
 
 /** A bidder that left has a line even where it has no row. */

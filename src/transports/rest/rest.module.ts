@@ -14,6 +14,7 @@ import { MarketsController } from './markets.controller.js';
 import { ModelsController } from './models.controller.js';
 import { NetworksController } from './networks.controller.js';
 import { PreviewsController } from './previews.controller.js';
+import { PublishersController } from './publishers.controller.js';
 import { RefitsController } from './refits.controller.js';
 import { ReportsController } from './reports.controller.js';
 import { SessionController } from './session.controller.js';
@@ -35,6 +36,7 @@ import { SessionController } from './session.controller.js';
     ModelsController,
     NetworksController,
     PreviewsController,
+    PublishersController,
     RefitsController,
     ReportsController,
     SessionController,

@@ -98,7 +98,6 @@ test("a publisher's key sells its own OpenRTB requests, learns payments but no b
   }
   expect((await sell(key, request('theirs', 'blog'))).status).toBe(403);
   expect((await sell(key, request('nobody'))).status).toBe(403);
-  expect((await sell(key, request('theirs', 'news'))).status).toBe(422);
   const invented = { id: 'invented', publisher: 'news', bids: [{ bidder: 'dsp0', price: 900 }] };
   expect((await key.send('POST', `${market}/auctions`, invented)).status).toBe(403);
 
@@ -112,4 +111,5 @@ test("a publisher's key sells its own OpenRTB requests, learns payments but no b
   const voidOf = (id: string) =>
     key.send('POST', `${market}/events`, { id, auction: id, bidder: 'dsp0', type: 'void' });
   expect([(await voidOf('own')).status, (await voidOf('theirs')).status]).toEqual([200, 404]);
+  expect((await sell(key, request('theirs', 'news'))).body.seatbid[0].bid[0].ext.auction).toMatch(/^theirs~/);
 });

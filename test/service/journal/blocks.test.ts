@@ -47,6 +47,7 @@ test('a packed block gives back every byte of its auctions, whatever their text'
       tokenExpiryMinute: 7,
       slots: 9,
       filled: 8,
+      publisherTerms: { sharePpm: publisher ? 0 : 1_000_000, grossFloorMicros: 0 },
     }));
     const entries = auctions.map(([step, id, publisher, wins, price], at) => {
       const request = JSON.stringify({ id, bids: [...wins, { bidder: id, price }] }, null, 1);

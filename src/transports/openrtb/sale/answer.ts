@@ -8,6 +8,7 @@ import type { Converter } from './currency.js';
 import type { Result } from './settle.js';
 
 export interface AnswerBid extends JsonObject {
+  price: number;
   adm?: string;
   ext: JsonObject & { bidder: string; auction: string; bid?: string };
 }
@@ -125,7 +126,7 @@ export function bidResponseOf(
   return seats.size === 0 ? null : { id, cur, seatbid: [...seats.values()] };
 }
 
-/** A publisher learns what each winner pays, and not what it bid. */
+/** A publisher learns what it is paid, and not what the winner bid. */
 export function withoutBidPrices(answer: BidResponse): BidResponse {
   const seatbid = answer.seatbid.map(({ seat, bid }) => ({
     seat,
