@@ -60,7 +60,7 @@ export const LAYERS = {
   ],
 
   transports: ['rest', 'kafka', 'openrtb', 'prebid', 'topsort'],
-  'transports/openrtb': ['protocol', 'sale', 'bidders', '.'],
+  'transports/openrtb': ['protocol', 'privacy', 'sale', 'bidders', '.'],
 
   apps: ['client', 'library', 'server', 'demo', 'cli', 'console'],
   'apps/client': ['generated', '.'],

@@ -137,6 +137,12 @@ export const LIMITS = {
   openRtbListEntriesMax: 10_000,
   impListEntriesMax: 1_000,
   tmaxMsMax: 10_000,
+  consentStringLengthMax: 16_384,
+  /** Twenty lists that each span every registered vendor stay under this. */
+  consentRangeIdsMax: 50_000,
+  consentCacheBytesMax: 32 * 1024 * 1024,
+  gppSectionsMax: 64,
+  gppCacheEntriesMax: 10_000,
   bidResponseBytesMax: 2 * 1024 * 1024,
   bidsPerResponseMax: 500,
   /** Keeps one bidder from making a pod slow to fill. */

@@ -44,7 +44,7 @@ export async function askBidders(
     ),
   );
   const waitMs = deadline.bidsMs - performance.now();
-  const bodies = new RequestBodies(request, market.settings, converter);
+  const bodies = new RequestBodies(request, market.settings, converter, names);
   const inquiries = [...bidders.values()].flatMap((bidder, place) => {
     const imps = bodies.impsOpenTo(bidder.registration).map((at) => ({ at, floorMicros: floors[at][place] }));
     if (imps.length === 0) return [];

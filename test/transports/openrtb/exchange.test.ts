@@ -6,6 +6,7 @@ import { afterAll, beforeAll, describe, expect, it } from 'vitest';
 import { LIMITS } from '../../../src/core/base/limits.js';
 import { seededRandom } from '../../../src/core/base/random.js';
 import { type Server, startServer, TOKEN } from '../../support/server.js';
+import { tcString } from './consent-strings.js';
 import { bids, mockBidder } from './mock-bidder.js';
 import { mutationsOf, RICH_REQUEST, RICH_RESPONSE } from './mutations.js';
 import { bidding } from './sell.js';
@@ -74,14 +75,38 @@ describe('a sale', () => {
   it('passes the request on whole, and stores nothing of the person', async () => {
     const a = await mockBidder(bids(3, { dur: 15 }));
     const market = await exchange({ a });
-    await market.sell(RICH_REQUEST);
-    expect(a.requests[0]).toEqual({ ...RICH_REQUEST, tmax: expect.any(Number) });
+    await server.call('PATCH', `${market.path}/bidders/a`, { vendorId: 10, seats: ['s'] });
+    const consent = tcString();
+    const request = { ...RICH_REQUEST, user: { ...RICH_REQUEST.user, consent } };
+    await market.sell(request);
+    expect(a.requests[0]).toEqual({ ...request, tmax: expect.any(Number) });
     expect(a.headers[0]['x-openrtb-version']).toBe('2.6');
     const stored = await Promise.all(['r', 'r:2', 'r:3'].map(market.stored));
     expect(stored.map(({ winners }) => winners.length)).toEqual([1, 1, 1]);
     expect(JSON.stringify(stored) + server.output.stdout + server.output.stderr).not.toMatch(
-      /secret-|192\.0\.2|CONSENT|52\.5123/,
+      new RegExp(`secret-|192\\.0\\.2|${consent}|52\\.5123`),
     );
+  });
+
+  it("tells the market's rule and our node, and lets no bidder use another's consent or deal", async () => {
+    const onDeal = (price) => mockBidder(bids(price, { dealid: 'd' }));
+    const [owner, impostor, refused] = [await onDeal(3), await onDeal(9), await mockBidder(bids(8))];
+    const settings = { format: 'first-price', exchangeDomain: 'exchange.example' };
+    const market = await exchange({ owner, impostor, refused }, settings);
+    await server.call('PATCH', `${market.path}/bidders/owner`, { vendorId: 10, seats: ['seat'] });
+    await server.call('PATCH', `${market.path}/bidders/impostor`, { vendorId: 20 });
+    const answer = await market.sell({
+      imp: [{ id: '1', pmp: { deals: [{ id: 'd', wseat: ['seat'] }] } }],
+      site: { publisher: { id: 'p1' } },
+      regs: { gdpr: 1 },
+      user: { consent: tcString({ vendors: [10, 20] }) },
+    });
+    expect(winners(answer)).toEqual([['owner', 3]]);
+    expect(owner.requests).toMatchObject([
+      { at: 1, source: { schain: { nodes: [{ asi: 'exchange.example', sid: 'p1' }] } } },
+    ]);
+    expect([impostor.requests[0].imp[0].pmp, refused.requests]).toEqual([undefined, []]);
+    await expect.poll(() => impostor.notices).toEqual(['/loss/r/1?code=104']);
   });
 
   it('keeps every digit of long integers, in both directions and for a retry', async () => {

@@ -20,3 +20,13 @@ export function listOf(value: unknown): unknown[] {
   if (Array.isArray(value)) return value;
   return value === undefined || value === null ? [] : [value];
 }
+
+export function without(fields: JsonObject, names: readonly string[]): JsonObject {
+  return Object.fromEntries(Object.entries(fields).filter(([name]) => !names.includes(name)));
+}
+
+/** Undefined if it has none of these fields. */
+export function withOnly(value: unknown, names: readonly string[]): JsonObject | undefined {
+  const kept = Object.entries(fieldsOf(value)).filter(([name]) => names.includes(name));
+  return kept.length > 0 ? Object.fromEntries(kept) : undefined;
+}

@@ -1,14 +1,19 @@
 import type { Settings } from '../../../core/formats/single-price/terms/request.js';
-import { AUCTION_TYPE, type BidRequest } from '../protocol/bid-request.js';
+import { allowsAttribution, privacyOf } from '../privacy/signals.js';
+import { AUCTION_TYPE, type BidRequest, withoutShopper } from '../protocol/bid-request.js';
 
 const { firstPrice, secondPrice, learnedRanking } = AUCTION_TYPE;
 
-/**
- * The request with the `at` that it is cleared under and that bidders are told. An absent or unknown one gives way to the
- * market's rule. Bidders know the learned ranking only by agreement, so it applies only where the request names it.
- */
-export function asSold(request: BidRequest, { format }: Pick<Settings, 'format'>): BidRequest {
-  const { at } = request;
-  if (at === firstPrice || at === secondPrice || at === learnedRanking) return request;
-  return { ...request, at: format === 'first-price' ? firstPrice : secondPrice };
+/** The request as Outcry sells it: with the `at` that bidders are told, and without a user whom Outcry may not follow. */
+export function asSold(request: BidRequest, settings: Pick<Settings, 'format'>): BidRequest {
+  const namesShopper = request.imp.some(({ ext }) => ext?.outcry?.user !== undefined);
+  const imp =
+    namesShopper && !allowsAttribution(privacyOf(request)) ? request.imp.map(withoutShopper) : request.imp;
+  return { ...request, at: auctionTypeOf(request, settings), imp };
+}
+
+/** An absent or unknown `at` gives way to the market's rule. Bidders know the learned ranking only by agreement, so it must be named. */
+function auctionTypeOf({ at }: BidRequest, { format }: Pick<Settings, 'format'>): number {
+  if (at === firstPrice || at === secondPrice || at === learnedRanking) return at;
+  return format === 'first-price' ? firstPrice : secondPrice;
 }

@@ -8,8 +8,8 @@ export function seatsOf({ bidder, seats }: { bidder: string; seats: string[] }):
 }
 
 /** Whether a bidder with these seats may bid on a deal. */
-export function isOpenTo({ wseat }: Deal, seats: readonly string[]): boolean {
-  return !wseat?.length || wseat.some((seat) => seats.includes(String(seat)));
+export function isOpenTo({ wseat }: Pick<Deal, 'wseat'>, seats: readonly string[]): boolean {
+  return !wseat?.length ? seats.length > 0 : wseat.some((seat) => seats.includes(String(seat)));
 }
 
 /** A fixed price is an agreement, which Outcry may not raise. So one under the market's floor cannot be sold. */

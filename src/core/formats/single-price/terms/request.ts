@@ -129,6 +129,14 @@ export const OutcomeSchema = Closed({
 export const SettingsSchema = Closed({
   maxReserve: Optional(Described(Amount, 'No learned reserve is above this.')),
   publicFloors: Optional(Type.Boolean({ description: 'Serves prebid-floors.json without a token.' })),
+  exchangeDomain: Optional(
+    Type.String({
+      pattern: '^[a-z0-9-]+(\\.[a-z0-9-]+)+$',
+      maxLength: 253,
+      description:
+        "The exchange's name in OpenRTB's supply chain: a domain in lower case, such as exchange.example.",
+    }),
+  ),
   prepaid: Optional(Type.Boolean({ description: 'A campaign runs only if its bidder has a balance.' })),
   attributionDays: Optional(
     Type.Integer({
