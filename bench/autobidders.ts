@@ -1,5 +1,5 @@
 /**
- * npx tsx bench/autobidders.ts [speed | targets | steady | drawn | changing | paper] [seeds]
+ * npx tsx bench/autobidders.ts [speed | targets | steady | drawn | changing | paper | short | chances] [seeds]
  * The default is speed. The others measure what the learners earn, and take a minute or so each.
  */
 import { chooseBid, newAccount, openRound, settleRound } from '../dist/core/bidding/autobidder/account.js';
@@ -9,6 +9,7 @@ import { weighBids } from '../dist/core/bidding/autobidder/solver.js';
 import { toMicros } from '../dist/core/base/money.js';
 import { seededRandom } from '../dist/core/base/random.js';
 import { mean } from '../dist/core/base/statistics.js';
+import { claimsAfter, tally } from './autobidders/calibration.js';
 import { ExplicitGraph, perEdgeBanditRegret } from './autobidders/explicit-edges.js';
 import {
   BENCHMARK,
@@ -20,6 +21,16 @@ import {
   run,
 } from './autobidders/market.js';
 import { CHANGING, drawnMarket, STEADY } from './autobidders/scenarios.js';
+import {
+  bestFixedLadder,
+  drawnWorld,
+  lastPricePlusStep,
+  PATHS,
+  permitWorld,
+  play,
+  ROUNDS,
+  type World,
+} from './autobidders/short-runs.js';
 
 type Learner = Parameters<typeof run>[1];
 
@@ -95,6 +106,61 @@ function speed([units, steps]: number[]): object {
   };
 }
 
+/** Each world counts alike, whatever its scale: utility is a percentage of its best fixed ladder's. */
+function shortRun(worldOf: (seed: number) => World): object {
+  const percent = (utility: (world: World) => number) =>
+    rounded(100 * overSeeds((seed) => utility(worldOf(seed)) / bestFixedLadder(worldOf(seed))), 0);
+  return {
+    'last price plus a step': percent(lastPricePlusStep),
+    full: percent((world) => play(world, 'full').utility),
+    bandit: percent((world) => play(world, 'bandit').utility),
+  };
+}
+
+function chances(): void {
+  const trials = Object.keys(PATHS).flatMap((path, at) =>
+    Array.from({ length: 20 * Number(seedCount) }, (_, run) => {
+      const seed = 1000 + run * 7 + at;
+      const world = run % 2 ? drawnWorld(PATHS[path], seed) : permitWorld(PATHS[path], seed, 0.5 + (run % 5));
+      const known = 2 + ((seed * 5) % (ROUNDS - 2));
+      const pricing = run % 3 ? 'pay-as-bid' : 'uniform-price';
+      // A demand for a high return lowers the bids, and so tries the low chances.
+      const minReturn = run % 4 < 2 ? 1 : Math.max(1, world.values[0] / world.prices[known - 1][0]);
+      return { path, known, pricing, claims: claimsAfter(world, known, { pricing, minReturn }) };
+    }),
+  );
+  const claimsOf = (passes: (trial: (typeof trials)[number]) => boolean) =>
+    trials.filter(passes).flatMap(({ claims }) => claims);
+  const bands = [
+    [0, 0.2],
+    [0.2, 0.4],
+    [0.4, 0.6],
+    [0.6, 0.8],
+    [0.8, 0.9],
+    [0.9, 0.97],
+    [0.97, 1.01],
+  ];
+  const groups = [
+    ...bands.map(([low, high]) => [
+      `chance from ${low}`,
+      claimsOf(() => true).filter(({ chance }) => chance >= low && chance < high),
+    ]),
+    ...[
+      [2, 5],
+      [6, 15],
+      [16, 39],
+    ].map(([low, high]) => [
+      `${low} to ${high} auctions`,
+      claimsOf(({ known }) => known >= low && known <= high),
+    ]),
+    ...['pay-as-bid', 'uniform-price', ...Object.keys(PATHS)].map((name) => [
+      name,
+      claimsOf(({ path, pricing }) => name === path || name === pricing),
+    ]),
+  ];
+  tableOf(Object.fromEntries(groups), tally);
+}
+
 const PARTS: Record<string, () => void> = {
   speed: () =>
     tableOf(
@@ -127,6 +193,15 @@ const PARTS: Record<string, () => void> = {
       `Regret with an estimate for each edge, one seed: ${rounded(perEdgeBanditRegret(BENCHMARK, 101))}`,
     );
   },
+  short() {
+    for (const noise of [0.5, 1.5, 3]) {
+      console.log(`Permits near 70, with a noise of ${noise}`);
+      tableOf(PATHS, (path) => shortRun((seed) => permitWorld(path, seed, noise)));
+    }
+    console.log('Worlds drawn at random');
+    tableOf(PATHS, (path) => shortRun((seed) => drawnWorld(path, seed)));
+  },
+  chances,
   steady: () => tableOf(STEADY, shareOfBound),
   drawn: () =>
     tableOf(Object.fromEntries(Array.from({ length: 16 }, (_, at) => [at, drawnMarket(at)])), shareOfBound),

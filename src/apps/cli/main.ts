@@ -9,6 +9,7 @@ import {
   addReserves,
   addVerify,
 } from './file-commands.js';
+import { addLadder } from './ladder.js';
 import { addDemo, addServe } from './serve.js';
 import { addAudit, addBids, addImport, addModels, addRefit } from './server-commands.js';
 import { addSimulate } from './simulate.js';
@@ -30,6 +31,7 @@ addLearning(program);
 addAudit(program);
 addVerify(program);
 addAward(program);
+addLadder(program);
 addArchiveCommands(program);
 
 try {

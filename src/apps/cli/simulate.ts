@@ -66,13 +66,17 @@ function addAutobidders(simulate: Command): void {
     .command('autobidders')
     .description('run autobidders in pay-as-bid auctions, against each other or past bids')
     .option('-b, --bidder <learner>', 'add an autobidder with this learner (repeatable)', collect)
-    .option('--against <file>', 'past bids: auction_id, price, and optionally quantity and units')
+    .option('--against <file>', "past auctions: all their bids, or each one's lowest accepted price")
     .option(
       '--values <list>',
       'what each unit is worth, as in 9,7,4; if repeated, a round draws one',
       collect,
     )
-    .option('--units <count>', 'units on sale in each round', wholeBetween(1, LIMITS.unitsMax), 3)
+    .option(
+      '--units <count>',
+      'units on sale in each round, if no file says: 3',
+      wholeBetween(1, LIMITS.unitsMax),
+    )
     .option(
       '--rounds <count>',
       '2,000, or the auctions in the file',
@@ -80,7 +84,11 @@ function addAutobidders(simulate: Command): void {
     )
     .option('--budget <amount>', "each autobidder's budget", amount)
     .option('--alpha <weight>', 'utility is value less alpha times payment', numberBetween(0, 1), 1)
-    .option('--price-step <amount>', 'by default, a twentieth of the highest value', amount)
+    .option(
+      '--price-step <amount>',
+      'by default, a twentieth of the highest value, or as fine as suits the file',
+      amount,
+    )
     .option('--floor <amount>', 'the lowest price accepted', amount, 0)
     .option('--seed <number>', 'the same seed gives the same run', wholeBetween(0, 2 ** 31), 1)
     .option('--report <file>', 'write an HTML report with plots');

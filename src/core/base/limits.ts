@@ -174,6 +174,9 @@ export const LIMITS = {
   autobidderNodesMax: 20_000_000,
   autobidderRoundsMax: 1_000_000_000,
   autobiddersPerAuctionMax: 100,
+  pastRowsMax: 200_000,
+  /** Of a file's auctions, only the latest are learned from. */
+  pastAuctionsMax: 1_000,
 
   // Bundles and audits
   bundleItemsMax: 100,

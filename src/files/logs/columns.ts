@@ -70,7 +70,7 @@ export function isNumeric({ kind }: Column): boolean {
   return kind === 'amount' || kind === 'number' || kind === 'integer';
 }
 
-export function isHeaded({ header }: Column, headings: string[]): boolean {
+export function isHeaded({ header }: Pick<Column, 'header'>, headings: string[]): boolean {
   const name = looseName(header.replace(BRACKETED, '$1'));
   return headings.some((heading) => looseName(heading) === name);
 }

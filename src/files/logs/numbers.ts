@@ -160,7 +160,7 @@ export function meansCurrency(unit: string, currency: string): boolean {
 
 const NO_VALUE = /^(|-+|–|—|n\/?a|#n\/a|nan|null|none|\\N)$/i;
 const NO_BID =
-  /^(no[ -]?(bids?|quote|offer|response)|declined?|did not (bid|quote)|not (bid|bidding|quoted|offered)|n\/?[bq]|dnb|pass(ed)?|withdrawn)\.?$/i;
+  /^(no[ -]?(bids?|quote|offer|response)|declined?|did not (bid|quote)|not (bid|bidding|quoted|offered)|n\/?[bq]|dnb|pass(ed)?|withdrawn|cancell?ed)\.?$/i;
 
 /** Whether a cell is empty, or says in words that there is nothing. */
 export function holdsNoBid(text: string): boolean {

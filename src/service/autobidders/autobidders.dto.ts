@@ -2,7 +2,7 @@ import { ApiPropertyOptional } from '@nestjs/swagger';
 import { type Static, Type } from '@sinclair/typebox';
 import { IsOptional, Matches } from 'class-validator';
 import { LIMITS } from '../../core/base/limits.js';
-import { Amount, Closed, Id, NAME_PATTERN, NAME_RULE, Time } from '../../core/base/schema.js';
+import { Amount, Closed, Described, Id, NAME_PATTERN, NAME_RULE, Time } from '../../core/base/schema.js';
 import { AutobidderSettingsSchema, Values } from '../../core/bidding/autobidder/settings.js';
 import { Status, Summary } from '../../core/bidding/autobidder/status.js';
 
@@ -13,7 +13,11 @@ export class AutobiddersQuery {
   after?: string;
 }
 
-export const BidRequest = Closed({ round: Id, values: Values });
+export const BidRequest = Closed({
+  round: Id,
+  values: Values,
+  floor: Type.Optional(Described(Amount, 'The lowest price that this round accepts.')),
+});
 export const BidAnswer = Type.Object({ ladder: Type.Array(Amount) });
 
 export const OutcomeRequest = Closed({
@@ -22,7 +26,8 @@ export const OutcomeRequest = Closed({
   pricesToBeat: Type.Optional(
     Type.Array(Amount, {
       maxItems: LIMITS.autobidderUnitsMax,
-      description: 'Under full feedback: the lowest bid that would have won each unit.',
+      description:
+        'The lowest bid that would have won each unit. Under bandit feedback it serves only `regret`.',
     }),
   ),
 });

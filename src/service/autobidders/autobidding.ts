@@ -5,6 +5,7 @@ import { NAME_PATTERN } from '../../core/base/schema.js';
 import {
   type Participant,
   settleParticipants,
+  termsOf,
   withParticipants,
 } from '../../core/bidding/autobidder/in-market.js';
 import { roundValuesMicros } from '../../core/bidding/autobidder/settings.js';
@@ -71,7 +72,12 @@ export class AutobiddingSession {
       if (bidding.has(autobidder)) throw invalid(`bids[${at}] names the autobidder ${name} a second time`);
       bidding.add(autobidder);
       const valuesMicros = roundValuesMicros(plan, bid.values, `bids[${at}].values`);
-      participants.push({ at, plan, account, bid: await this.solver.bid(autobidder, valuesMicros) });
+      participants.push({
+        at,
+        plan,
+        account,
+        bid: await this.solver.bid(autobidder, valuesMicros, termsOf(given, market.settings)),
+      });
     }
     if (participants.length === 0) return sent;
     const request = withParticipants(given, participants);

@@ -42,17 +42,22 @@ export class RoundsService {
     private readonly solver: Solver,
   ) {}
 
-  bid(name: string, { round: id, values }: BidRequest): Promise<BidAnswer> {
+  bid(name: string, { round: id, values, floor }: BidRequest): Promise<BidAnswer> {
+    const terms = floor ? { floorMicros: toMicros(floor), priceStepMicros: 1 } : undefined;
     return this.submit(name, id, async (autobidder) => {
       const { plan, account, rounds } = autobidder;
       const valuesMicros = roundValuesMicros(plan, values);
       if (!rounds.has(id)) {
-        const bid = await this.solver.bid(autobidder, valuesMicros);
+        const bid = await this.solver.bid(autobidder, valuesMicros, terms);
         openRound(plan, account, bid);
         rounds.set(id, { round: id, state: 'open', bid });
       }
       const round = rounds.get(id)!;
-      if (!sameContent(round.bid.valuesMicros, valuesMicros)) throw idReused('a round', id);
+      if (
+        !sameContent(round.bid.valuesMicros, valuesMicros) ||
+        round.bid.terms?.floorMicros !== terms?.floorMicros
+      )
+        throw idReused('a round', id);
       refuseIf('withdrawn', round);
       return { ladder: ladderMicros(plan, round.bid).map(fromMicros) };
     });

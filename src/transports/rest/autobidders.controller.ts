@@ -33,14 +33,14 @@ const checkBid = checkerFor(BidRequest);
 const checkOutcome = checkerFor(OutcomeRequest);
 
 /** Returns the name, if the caller may know of such an autobidder. */
-function reached(caller: Caller, name: string): string {
+export function reached(caller: Caller, name: string): string {
   if (!caller.reachesAutobidder(name))
     throw new Problem('forbidden', `this key is not for the autobidder ${name}`);
   if (!NAME_PATTERN.test(name)) throw invalid(`an autobidder's name ${NAME_RULE}`);
   return name;
 }
 
-function viewOf({ name, settings, plan, account }: Autobidder): AutobidderView {
+export function viewOf({ name, settings, plan, account }: Autobidder): AutobidderView {
   return { name, ...settings, ...summaryOf(plan, account) };
 }
 

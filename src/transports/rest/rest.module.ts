@@ -13,6 +13,7 @@ import { KeysController } from './keys.controller.js';
 import { MarketsController } from './markets.controller.js';
 import { ModelsController } from './models.controller.js';
 import { NetworksController } from './networks.controller.js';
+import { PastAuctionsController } from './past-auctions.controller.js';
 import { PreviewsController } from './previews.controller.js';
 import { PublishersController } from './publishers.controller.js';
 import { RefitsController } from './refits.controller.js';
@@ -35,6 +36,7 @@ import { SessionController } from './session.controller.js';
     MarketsController,
     ModelsController,
     NetworksController,
+    PastAuctionsController,
     PreviewsController,
     PublishersController,
     RefitsController,

@@ -38,7 +38,19 @@ test('against past auctions it learns to bid just enough', async () => {
   const [{ unitsWon, spent }] = autobidders;
   expect(ignoredColumns).toEqual(['Desk']);
   expect(unitsWon).toBeGreaterThanOrEqual(199);
-  expect(spent / unitsWon).toBeCloseTo(4.5, 1);
+  expect(spent / unitsWon).toBeCloseTo(4.3, 1);
+});
+
+test('published cut-offs are prices to beat, under any heading, and a bandit finds them', async () => {
+  const rows = Array.from({ length: 40 }, (_, at) => `${at},500000,${70 + ((at * 7) % 5) / 2}`);
+  writeFileSync(join(cwd, 'results.csv'), ['auction_id,units,price', ...rows].join('\n'));
+  const bidders = ['-b', 'tracking-leader', '-b', 'tracking-optimistic'];
+  const { autobidders } = await simulate('--against', 'results.csv', '--values', '80,78,75', ...bidders);
+  for (const { unitsWon, spent, regret } of autobidders) {
+    expect(unitsWon).toBeGreaterThan(75);
+    expect(spent / unitsWon).toBeGreaterThan(71);
+    expect(regret).toBeGreaterThan(0);
+  }
 });
 
 test('an auction whose rows disagree on the units on sale is refused', async () => {

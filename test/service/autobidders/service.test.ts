@@ -38,7 +38,15 @@ const sale = (id, autobidder) => ({
 
 /** Twenty bids of 1 arrive together, over all the replicas, with 10 left. */
 async function spendTheLastTen(servers) {
-  const settings = { maxUnits: 1, priceStep: 1, maxValue: 9, alpha: 0.1, rounds: 1, budget: 100 };
+  const settings = {
+    maxUnits: 1,
+    priceStep: 1,
+    maxValue: 9,
+    alpha: 0.1,
+    rounds: 1,
+    budget: 100,
+    learner: 'leader',
+  };
   const path = await create(servers[0], 'last', settings);
   const { spent } = await playRound(servers[0], path, 'lesson', [1], [9]);
   await create(servers[0], 'last', { ...settings, budget: spent + 10 });
@@ -85,6 +93,44 @@ describe('on the embedded database', () => {
     expect((await server.call('GET', '/v1/autobidders')).autobidders).toContainEqual(
       expect.objectContaining({ name: 'learns', spent: status.spent }),
     );
+  });
+
+  test('past auctions give a ladder, and start an autobidder that has spent nothing', async () => {
+    const csv = { 'content-type': 'text/csv' };
+    const file = ['Date,Cut-off price', ...range(20).map((at) => `2026-03-${30 - at},${70 - at / 2}`)].join(
+      '\n',
+    );
+    const ask = (query) => server.send('POST', `/v1/ladders?values=80,78,75&${query}`, file, csv);
+    const { body } = await ask('pricing=pay-as-bid&lot=100&budget=15000');
+    expect(body).toMatchObject({ auctions: 20, ladder: [expect.closeTo(71, 0), expect.closeTo(71, 0), 0] });
+    expect((await ask('pricing=pay-as-bid&budget=lots')).body.detail).toMatch(/^budget/);
+    expect((await ask('')).body.detail).toMatch(/pricing/);
+
+    const settings = {
+      maxUnits: 3,
+      minPrice: 65,
+      priceStep: 0.01,
+      maxValue: 80,
+      alpha: 1,
+      feedback: 'bandit',
+    };
+    const path = await create(server, 'primed', settings);
+    const start = () => server.send('PUT', `${path}/past-auctions`, file, csv);
+    await start();
+    expect((await start()).body).toMatchObject({ pastAuctions: 20, spent: 0, roundsBid: 0 });
+    expect(await statusOf('PUT', path, { ...SETTINGS, ...settings, minPrice: 66 })).toBe(409);
+    const bid = (round, floor) => server.call('POST', `${path}/bids`, { round, values: [80, 78], floor });
+    for (const price of (await bid('a')).ladder) expect(Math.abs(price - 71.5)).toBeLessThan(1);
+    expect((await bid('b', 79)).ladder).toEqual([79, 0]);
+    expect((await start()).status).toBe(409);
+  });
+
+  test("keeps to a market's floor and price step from its first bid", async () => {
+    const market = await server.createMarket({ format: 'pay-as-bid', floor: 60, priceStep: 2.5 });
+    await create(server, 'floored', { maxUnits: 3, priceStep: 1, maxValue: 80, alpha: 1 });
+    const bids = [{ bidder: 'floored', values: [80, 78, 50] }];
+    const { ladders } = await server.call('POST', `${market}/auctions`, { id: 'a', units: 3, bids });
+    expect(ladders[0].ladder).toEqual([60, 60, 0]);
   });
 
   test('repeats are answered alike, late outcomes count, and impossible ones are refused', async () => {

@@ -1,35 +1,34 @@
-import { integersFrom } from '../../../core/base/groups.js';
 import { LIMITS } from '../../../core/base/limits.js';
 import { fromMicros } from '../../../core/base/money.js';
 import { invalid } from '../../../core/base/problem.js';
 import { randomIndex, seededRandom } from '../../../core/base/random.js';
 import { checkerFor } from '../../../core/base/schema.js';
 import { chooseBid, newAccount } from '../../../core/bidding/autobidder/account.js';
-import { settleParticipants, withParticipants } from '../../../core/bidding/autobidder/in-market.js';
+import { settleParticipants, termsOf, withParticipants } from '../../../core/bidding/autobidder/in-market.js';
+import { gridFor, type PastAuction, pricesToBeatIn } from '../../../core/bidding/autobidder/past-auctions.js';
 import {
   AutobidderSettingsSchema,
   LEARNER_NAMES,
+  parseValues,
   type Plan,
   planOf,
   roundValuesMicros,
 } from '../../../core/bidding/autobidder/settings.js';
 import { statusOf } from '../../../core/bidding/autobidder/status.js';
-import { multiUnitFormat } from '../../../core/formats/multi-unit/format.js';
 import type { MultiUnitRequest, MultiUnitSettings } from '../../../core/formats/multi-unit/request.js';
-import { groupIntoAuctions } from '../../../core/samples/merge.js';
-import { COLUMN, numberAt } from '../../../core/samples/table.js';
 import type { ReadOptions } from '../../../files/logs/options.js';
+import { readPastAuctions } from '../../../files/logs/past-auctions.js';
 import type { Series } from '../../../files/output/charts.js';
 import type { Block } from '../../../files/output/page.js';
-import { readLogFile, writePageFile } from '../shared/files.js';
+import { namingFile, openInput, writePageFile } from '../shared/files.js';
 import { notesOn, printResult, showProgress } from '../shared/output.js';
 import { inWholeUnits } from '../../../core/formats/multi-unit/whole-units.js';
-import { ignoredHeadersOf, sharedValue, warnOfIgnored } from './sheet.js';
+import { ignoredHeadersOf, warnOfIgnored } from './sheet.js';
 
 interface Flags extends ReadOptions {
   bidder?: string[];
   against?: string;
-  units: number;
+  units?: number;
   rounds?: number;
   budget?: number;
   alpha: number;
@@ -46,61 +45,46 @@ type RivalAuction = Pick<MultiUnitRequest, 'units' | 'bids'>;
 
 const DEFAULT_ROUNDS = 2000;
 const DEFAULT_STEPS = 20;
+const DEFAULT_UNITS = 3;
+/** Keeps a long replay quick. */
+const REPLAY_STEPS_MAX = 200;
 
-async function readRivals(
-  path: string,
-  flags: Flags,
-  settings: MultiUnitSettings,
-): Promise<{ auctions: RivalAuction[]; ignoredColumns: string[]; notes: string[] }> {
-  const { columns, otherColumns } = multiUnitFormat.logLayout(settings);
-  const layout = {
-    otherColumns,
-    columns: [...columns, { name: COLUMN.auction, kind: 'label', required: true } as const],
+/** A published cut-off becomes one rival, who wants all `wanted` units at that price. */
+function asRivals(auction: PastAuction, wanted: number): RivalAuction {
+  const { units, steps } =
+    'cutOffMicros' in auction
+      ? { units: wanted, steps: [{ priceMicros: auction.cutOffMicros, quantity: wanted }] }
+      : auction;
+  return {
+    units: Math.floor(units),
+    bids: inWholeUnits(steps, units).map(({ priceMicros, quantity }) => ({
+      bidder: 'past bids',
+      steps: [{ price: fromMicros(priceMicros), quantity }],
+    })),
   };
-  const file = await readLogFile(path, layout, flags);
-  const { numbers, starts, auctionCount } = groupIntoAuctions({
-    ...file,
-    numbers: new Map(file.numbers).set('line', Float64Array.from(file.lines)),
-  });
-  const sheet = { numbers, lines: numbers.get('line')! };
-  const advice = '; if it is what each bid asks for, add --column quantity=units';
-  const auctions = Array.from({ length: auctionCount }, (_, auction) => {
-    const rows = integersFrom(starts[auction], starts[auction + 1]);
-    const steps = rows.map((row) => ({
-      priceMicros: numberAt(sheet, 'price', row)!,
-      quantity: numberAt(sheet, 'quantity', row) ?? 1,
-    }));
-    const units = sharedValue(sheet, rows, 'auction', 'units', advice) ?? flags.units;
-    return {
-      units: Math.floor(units),
-      bids: inWholeUnits(steps, units).map(({ priceMicros, quantity }) => ({
-        bidder: 'past bids',
-        steps: [{ price: fromMicros(priceMicros), quantity }],
-      })),
-    };
-  });
-  return { auctions, ignoredColumns: ignoredHeadersOf(file.reading), notes: notesOn(file.reading) };
 }
 
 /** The values that a round can bring, each as likely as the others. */
-function contextsOf({ values, against, units }: Flags): number[][] {
+function contextsOf({ values, against, units = DEFAULT_UNITS }: Flags): number[][] {
   if (!values && against) throw invalid('give --values: what each unit is worth, such as 9,7,4');
   const length = Math.min(units, LIMITS.autobidderUnitsMax);
   const falling = (top: number): number[] =>
     Array.from({ length }, (_, unit) => top * (1 - unit / (2 * length)));
-  const contexts = values?.map((list) =>
-    list.split(',').map((value) => (value.trim() ? Number(value) : NaN)),
-  );
-  if (contexts?.flat().some((value) => !(value >= 0)))
-    throw invalid('--values must be amounts with commas between them, such as 9,7.5,4');
-  return contexts ?? [0.5, 0.75, 1].map(falling);
+  return values?.map((list) => parseValues(list, '--values')) ?? [0.5, 0.75, 1].map(falling);
 }
 
-function planFor(learner: string, seat: number, contexts: number[][], rounds: number, flags: Flags): Plan {
+function planFor(
+  learner: string,
+  seat: number,
+  contexts: number[][],
+  rounds: number,
+  flags: Flags & { minPrice: number },
+): Plan {
   const maxValue = Math.max(...contexts.flat());
   const settings = {
     maxUnits: Math.max(...contexts.map(({ length }) => length)),
     priceStep: flags.priceStep ?? maxValue / DEFAULT_STEPS,
+    minPrice: flags.minPrice,
     maxValue,
     alpha: flags.alpha,
     rounds,
@@ -152,32 +136,52 @@ export async function simulateAutobidders(flags: Flags): Promise<void> {
     clearingPrice: 'highest-losing',
   };
   const contexts = contextsOf(flags);
-  const { auctions, ignoredColumns, notes } = flags.against
-    ? await readRivals(flags.against, flags, settings)
-    : { auctions: [{ units: flags.units, bids: [] }], ignoredColumns: [], notes: [] };
-  const rounds = flags.rounds ?? (flags.against ? auctions.length : DEFAULT_ROUNDS);
+  const { against, units = DEFAULT_UNITS } = flags;
+  const past =
+    against === undefined
+      ? undefined
+      : await readPastAuctions(await openInput(against), { ...flags, units, bidder: undefined }).catch(
+          namingFile(against),
+        );
+  const [ignoredColumns, notes] = past ? [ignoredHeadersOf(past.reading), notesOn(past.reading)] : [[], []];
   const learners = flags.bidder ?? [
     LEARNER_NAMES.full[0],
     ...(flags.against ? [] : [LEARNER_NAMES.bandit[0]]),
   ];
+  const unitCount = Math.max(...contexts.map(({ length }) => length));
+  const auctions = past?.auctions.map((auction) => asRivals(auction, unitCount * learners.length)) ?? [
+    { units, bids: [] },
+  ];
+  const rounds = flags.rounds ?? (past ? auctions.length : DEFAULT_ROUNDS);
+  const grid = past
+    ? gridFor(pricesToBeatIn(past.auctions, { unitCount }), {
+        ...flags,
+        maxValue: Math.max(...contexts.flat()),
+        stepsMax: REPLAY_STEPS_MAX,
+        lowest: flags.floor,
+      })
+    : { minPrice: flags.floor };
   const bidders = learners.map((learner, at) => {
-    const plan = planFor(learner, at, contexts, rounds, flags);
+    const plan = planFor(learner, at, contexts, rounds, { ...flags, ...grid });
     const valuesMicros = contexts.map((values) => roundValuesMicros(plan, values, '--values'));
     return { at, name: `${at + 1}: ${learner}`, plan, account: newAccount(), valuesMicros };
   });
   const random = seededRandom(flags.seed);
   for (let round = 0; round < rounds; round++) {
     showProgress(round / rounds, 'bidding');
-    const { units, bids } = auctions[round % auctions.length];
-    const entries = bidders.map((bidder) => {
-      const valuesMicros = bidder.valuesMicros[randomIndex(random, contexts.length)];
-      return { ...bidder, bid: chooseBid(bidder.plan, bidder.account, valuesMicros) };
-    });
+    const rivals = auctions[round % auctions.length];
     const request = {
       id: `round-${round}`,
-      units,
-      bids: [...bidders.map(({ name }) => ({ bidder: name })), ...bids],
+      units: rivals.units,
+      bids: [...bidders.map(({ name }) => ({ bidder: name })), ...rivals.bids],
     };
+    const entries = bidders.map((bidder) => {
+      const valuesMicros = bidder.valuesMicros[randomIndex(random, contexts.length)];
+      return {
+        ...bidder,
+        bid: chooseBid(bidder.plan, bidder.account, valuesMicros, termsOf(request, settings)),
+      };
+    });
     settleParticipants(withParticipants(request, entries), settings, entries);
   }
   const results = bidders.map(({ name, plan, account }) => ({ name, ...statusOf(plan, account) }));

@@ -5,10 +5,11 @@ import { invalid, Problem } from '../../base/problem.js';
 import { seededRandom } from '../../base/random.js';
 import { clamp, sum } from '../../base/statistics.js';
 import { exponentialWeights, knownContexts, residual, unknownContexts } from './exponential-weights.js';
+import { levelReaching, priceMicrosAt, type Terms } from './grid.js';
 import { type HistoryPoint, recordHistory } from './history.js';
 import { leader, optimistic, trackingLeader, trackingOptimistic } from './leaders.js';
 import { type BidLearner, type Choice, count, type Feedback, table, type Tables } from './learner.js';
-import { rememberContext } from './regret.js';
+import { forgetForRegret, rememberContext, rememberWins } from './regret.js';
 import type { LearnerName, Plan } from './settings.js';
 
 const LEARNERS: Record<LearnerName, BidLearner> = {
@@ -33,6 +34,8 @@ const PRICE_WEIGHT_MIN = 0.25;
 export interface Account {
   roundsBid: number;
   roundsSettled: number;
+  /** Those that it learned from before its first bid. */
+  pastAuctions?: number;
   unitsWon: number;
   spentMicros: bigint;
   /** What the ladders of open rounds would cost if every unit won. */
@@ -46,6 +49,7 @@ export interface Account {
 
 export interface Bid extends Choice {
   valuesMicros: number[];
+  terms?: Terms;
 }
 
 export interface Outcome {
@@ -74,22 +78,27 @@ export function availableMicros(plan: Plan, account: Account): number {
 }
 
 export function ladderMicros(plan: Plan, bid: Choice): number[] {
-  return bid.levels.map((level) => level * plan.stepMicros);
+  return bid.levels.map((level) => priceMicrosAt(plan, level));
 }
 
-export function chooseBid(plan: Plan, account: Account, valuesMicros: number[]): Bid {
+function timeOf({ roundsSettled, pastAuctions = 0 }: Account): number {
+  return pastAuctions + roundsSettled + 1;
+}
+
+export function chooseBid(plan: Plan, account: Account, valuesMicros: number[], terms?: Terms): Bid {
   const available = availableMicros(plan, account);
   const stopped = plan.pacing === 'plain' && available < plan.unitCount * plan.maxValueMicros;
   const choice = LEARNERS[plan.learner].choose({
     plan,
     tables: account.tables,
-    time: account.roundsSettled + 1,
+    time: timeOf(account),
     multiplier: account.multiplier,
     valuesMicros,
     availableMicros: stopped ? 0 : available,
+    terms,
     random: seededRandom(hashText(`${plan.seed}/${account.roundsBid}`)),
   });
-  return { ...choice, valuesMicros };
+  return { ...choice, valuesMicros, terms };
 }
 
 /** Counts the whole ladder against the budget until its outcome is known. */
@@ -125,12 +134,14 @@ export function checkOutcome(plan: Plan, bid: Bid, { unitsWon, pricesToBeatMicro
 /** Books an open round's outcome and learns from it. Returns the payment. */
 export function settleRound(plan: Plan, account: Account, bid: Bid, outcome: Outcome): number {
   const { unitsWon } = outcome;
-  const paymentMicros = outcome.paymentMicros ?? sum(bid.levels.slice(0, unitsWon)) * plan.stepMicros;
-  const { tables, multiplier } = account;
+  const paymentMicros = outcome.paymentMicros ?? sum(ladderMicros(plan, bid).slice(0, unitsWon));
+  const { tables } = account;
   const feedback = feedbackOf(plan, bid, outcome);
-  const update = { plan, tables, multiplier, feedback, time: account.roundsSettled + 1 };
-  LEARNERS[plan.learner].learn?.(update);
-  count(plan, feedback, table(update, 'seen'), table(update, 'won'));
+  if (plan.feedback === 'full') learn(plan, account, feedback);
+  else {
+    learn(plan, account, { ...bid, unitsWon });
+    rememberWins(plan, tables, feedback, bid.terms);
+  }
   rememberContext(plan, tables, bid.valuesMicros);
   if (plan.budgetMicros < Infinity) adjustMultiplier(plan, account, paymentMicros);
   releaseRound(plan, account, bid);
@@ -142,25 +153,42 @@ export function settleRound(plan: Plan, account: Account, bid: Bid, outcome: Out
   return paymentMicros;
 }
 
-function feedbackOf(
-  plan: Plan,
-  { levels, chances }: Bid,
-  { unitsWon, pricesToBeatMicros }: Outcome,
-): Feedback {
-  if (plan.feedback === 'bandit') return { levels, chances, unitsWon };
-  const levelsToBeat = pricesToBeatMicros!.slice(0, plan.unitCount).map((priceMicros, unit) => {
-    const level = Math.min(plan.levelCount, Math.ceil(priceMicros / plan.stepMicros));
-    if (unit >= levels.length) return level;
+function learn(plan: Plan, account: Account, feedback: Feedback): void {
+  const { tables, multiplier } = account;
+  const update = { plan, tables, multiplier, feedback, time: timeOf(account) };
+  LEARNERS[plan.learner].learn?.(update);
+  count(plan, feedback, table(update, 'seen'), table(update, 'won'));
+}
+
+function feedbackOf(plan: Plan, bid: Bid, { unitsWon, pricesToBeatMicros: reported }: Outcome): Feedback {
+  const ladder = ladderMicros(plan, bid);
+  const pricesToBeatMicros = reported?.slice(0, plan.unitCount).map((priceMicros, unit) => {
+    if (unit >= ladder.length) return priceMicros;
     // At a tie, what happened overrules the price.
-    return unit < unitsWon ? Math.min(level, levels[unit]) : Math.max(level, levels[unit] + 1);
+    return unit < unitsWon ? Math.min(priceMicros, ladder[unit]) : Math.max(priceMicros, ladder[unit] + 1);
   });
-  return { levels, unitsWon, levelsToBeat };
+  const levelsToBeat = pricesToBeatMicros?.map((priceMicros) => levelReaching(plan, priceMicros));
+  return { levels: bid.levels, valuesMicros: bid.valuesMicros, unitsWon, pricesToBeatMicros, levelsToBeat };
+}
+
+/** A new account that has watched some auctions, oldest first, and bid in none. Each gives its prices to beat. */
+export function accountAfterWatching(plan: Plan, auctions: number[][]): Account {
+  if (plan.learner.endsWith('-contexts'))
+    throw invalid(`the learner ${plan.learner} learns only from its own bids`);
+  const account = { ...newAccount(), pastAuctions: 0 };
+  const bid = { levels: [], valuesMicros: [plan.maxValueMicros] };
+  for (const pricesToBeatMicros of auctions) {
+    learn(plan, account, feedbackOf(plan, bid, { unitsWon: 0, pricesToBeatMicros }));
+    account.pastAuctions++;
+  }
+  forgetForRegret(plan, account.tables);
+  return account;
 }
 
 /** Gradient descent on the budget's Lagrange multiplier. */
 function adjustMultiplier(plan: Plan, account: Account, paymentMicros: number): void {
   const { multiplier, roundsSettled } = account;
-  let [step, ceiling] = [0, plan.levelCount];
+  let [step, ceiling] = [0, plan.levelCount + plan.skippedSteps];
   if (plan.pacing === 'plain') {
     const paceMicros = Math.max(1, plan.budgetMicros) / plan.rounds;
     step = (paymentMicros - paceMicros) / (paceMicros * Math.sqrt(roundsSettled + 1));
@@ -185,12 +213,12 @@ export function standingOf(plan: Plan, account: Account): HistoryPoint {
 
 /** The account under new settings. Once it has bid, what it learned must still mean the same. */
 export function replan(before: Plan, after: Plan, account: Account): Account {
-  if (account.roundsBid === 0) return account;
+  if (account.roundsBid === 0 && !account.pastAuctions) return account;
   const learned = (plan: Plan): string => JSON.stringify({ ...plan, budgetMicros: 0, rounds: 0 });
   if (learned(before) !== learned(after))
     throw new Problem(
       'wrong-state',
-      'only budget, rounds, kafka and retentionDays can change once an autobidder has bid',
+      'only budget, rounds, kafka and retentionDays can change once an autobidder has bid or learned from past auctions',
     );
   if (availableMicros(after, account) < 0) {
     const committed = toDecimalString(account.spentMicros + account.heldMicros);

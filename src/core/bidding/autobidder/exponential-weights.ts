@@ -3,8 +3,10 @@
  * Discriminatory Auctions with Budget Constraints". Scores are linear in the values, so tables of estimated wins
  * by cell serve every context, seen or not.
  */
+import { integersFrom } from '../../base/groups.js';
 import { randomIndex } from '../../base/random.js';
 import { sum } from '../../base/statistics.js';
+import { isPointless, priceMicrosAt } from './grid.js';
 import { type BidLearner, gainScores, legalBids, type Update, type Situation, table } from './learner.js';
 import type { Plan } from './settings.js';
 import { drawBid, weighBids } from './solver.js';
@@ -36,9 +38,9 @@ function scoresOf(situation: Situation, spread: number, valuesMicros = situation
     table(situation, 'wins'),
   );
   const { charges, losses } = situation.tables;
-  const step = plan.stepMicros / plan.maxValueMicros;
   for (let cell = 0; cell < scores.length; cell++) {
-    if (charges) scores[cell] -= charges[cell] * step * (cell % plan.levelCount);
+    if (charges)
+      scores[cell] -= (charges[cell] * priceMicrosAt(plan, cell % plan.levelCount)) / plan.maxValueMicros;
     if (losses) scores[cell] -= losses[cell];
     scores[cell] *= rate;
   }
@@ -56,7 +58,7 @@ function winAdder(update: Update): (cell: number, win: number) => void {
 }
 
 function weigh(situation: Situation, spread: number, valuesMicros: number[]): ReturnType<typeof weighBids> {
-  const space = legalBids(situation.plan, valuesMicros, situation.availableMicros);
+  const space = legalBids(situation.plan, valuesMicros, situation.availableMicros, situation.terms);
   return weighBids(space, scoresOf(situation, spread, valuesMicros), situation.random);
 }
 
@@ -81,8 +83,8 @@ function learnFromPlayedCells(update: Update): void {
 
 export const exponentialWeights: BidLearner = {
   choose(situation) {
-    const { plan, valuesMicros, availableMicros, random } = situation;
-    const space = legalBids(plan, valuesMicros, availableMicros);
+    const { plan, valuesMicros, availableMicros, terms, random } = situation;
+    const space = legalBids(plan, valuesMicros, availableMicros, terms);
     return { levels: drawBid(space, scoresOf(situation, plan.unitCount), random) };
   },
   learn(update) {
@@ -113,17 +115,20 @@ export const knownContexts: BidLearner = {
 /** Now and then plays a flat ladder, which may overbid. The flat ladders cover every cell. */
 export const unknownContexts: BidLearner = {
   choose(situation) {
-    const { plan, valuesMicros, availableMicros, random } = situation;
+    const { plan, valuesMicros, availableMicros, terms, random } = situation;
     const share = Math.min(
       1,
       Math.cbrt((plan.levelCount * logLevels(plan)) / (plan.unitCount * plan.rounds)),
     );
-    const affordableLevel = Math.floor(availableMicros / (plan.stepMicros * valuesMicros.length));
-    const flatCount = Math.min(plan.levelCount, affordableLevel + 1);
+    const flats = integersFrom(0, plan.levelCount).filter(
+      (level) =>
+        priceMicrosAt(plan, level) * valuesMicros.length <= availableMicros &&
+        !isPointless(plan, level, terms),
+    );
     const { levels, marginals } = weigh(situation, cellCount(plan) / share, valuesMicros);
-    if (random() < share) levels.fill(randomIndex(random, flatCount));
+    if (random() < share) levels.fill(flats[randomIndex(random, flats.length)]);
     const chances = atLevels(plan, marginals, levels).map(
-      (chance, unit) => (1 - share) * chance + (levels[unit] < flatCount ? share / flatCount : 0),
+      (chance, unit) => (1 - share) * chance + (flats.includes(levels[unit]) ? share / flats.length : 0),
     );
     return { levels, chances };
   },

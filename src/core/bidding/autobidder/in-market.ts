@@ -1,8 +1,10 @@
 import { fromMicros } from '../../base/money.js';
-import { allocate, pricesToBeatMicros } from '../../formats/multi-unit/clear.js';
+import { downToStep, priceStepMicrosOf } from '../../base/price-step.js';
+import { allocate, floorMicrosOf, pricesToBeatMicros } from '../../formats/multi-unit/clear.js';
 import { withLadders } from '../../formats/multi-unit/ladders.js';
 import type { MultiUnitRequest, MultiUnitSettings } from '../../formats/multi-unit/request.js';
 import { type Account, type Bid, ladderMicros, openRound, settleRound } from './account.js';
+import type { Terms } from './grid.js';
 import type { Plan } from './settings.js';
 
 /** An autobidder's bid in one of our own auctions. */
@@ -14,8 +16,15 @@ export interface Participant {
   bid: Bid;
 }
 
+export function termsOf(request: MultiUnitRequest, settings: MultiUnitSettings): Terms {
+  return { floorMicros: floorMicrosOf(request, settings), priceStepMicros: priceStepMicrosOf(settings) };
+}
+
 export function withParticipants(request: MultiUnitRequest, participants: Participant[]): MultiUnitRequest {
-  const ladders = participants.map(({ at, plan, bid }) => [at, ladderMicros(plan, bid).map(fromMicros)]);
+  const ladders = participants.map(({ at, plan, bid }) => [
+    at,
+    ladderMicros(plan, bid).map((price) => fromMicros(downToStep(price, bid.terms?.priceStepMicros ?? 1))),
+  ]);
   return withLadders(request, Object.fromEntries(ladders));
 }
 
@@ -27,13 +36,11 @@ export function settleParticipants(
 ): void {
   const { units, paymentsMicros } = allocate(request, settings);
   for (const { at, plan, account, bid } of participants) {
-    const prices =
-      plan.feedback === 'full' ? pricesToBeatMicros(request, settings, at, plan.unitCount) : undefined;
     openRound(plan, account, bid);
     settleRound(plan, account, bid, {
       unitsWon: units[at],
       paymentMicros: paymentsMicros[at],
-      pricesToBeatMicros: prices,
+      pricesToBeatMicros: pricesToBeatMicros(request, settings, at, plan.unitCount),
     });
   }
 }

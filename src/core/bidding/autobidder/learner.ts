@@ -1,4 +1,5 @@
 import type { Random } from '../../base/random.js';
+import { isPointless, priceMicrosAt, type Terms } from './grid.js';
 import type { Plan } from './settings.js';
 import type { BidSpace } from './solver.js';
 
@@ -15,6 +16,7 @@ export interface Situation {
   valuesMicros: number[];
   /** The most that this round's ladder may add up to. */
   availableMicros: number;
+  terms?: Terms;
   random: Random;
 }
 
@@ -25,7 +27,10 @@ export interface Choice {
 }
 
 export interface Feedback extends Choice {
+  valuesMicros: number[];
   unitsWon: number;
+  /** Under full feedback. */
+  pricesToBeatMicros?: number[];
   /** Under full feedback: the lowest level that would have won each unit, or `levelCount` if none. */
   levelsToBeat?: number[];
 }
@@ -51,13 +56,22 @@ export function table(
 }
 
 /** The bids that never offer more for some units than they are worth, nor more than is available. */
-export function legalBids(plan: Plan, valuesMicros: number[], availableMicros: number): BidSpace {
+export function legalBids(
+  plan: Plan,
+  valuesMicros: number[],
+  availableMicros: number,
+  terms?: Terms,
+): BidSpace {
   let worthMicros = 0;
-  const caps = valuesMicros.map((valueMicros) => {
+  const caps = valuesMicros.map((valueMicros, unit) => {
     worthMicros += valueMicros;
-    return Math.floor(Math.min(worthMicros, availableMicros) / plan.stepMicros);
+    return (
+      Math.floor(Math.min(worthMicros, availableMicros) / plan.stepMicros) - (unit + 1) * plan.skippedSteps
+    );
   });
-  return { levelCount: plan.levelCount, caps };
+  const barred =
+    terms && new Uint8Array(plan.levelCount).map((_, level) => Number(isPointless(plan, level, terms)));
+  return { levelCount: plan.levelCount, caps, barred };
 }
 
 /** Scores each cell by `weights` times the gain from winning it, as a share of `maxValue`. */
@@ -68,17 +82,22 @@ export function gainScores(
   weights: Float64Array,
 ): Float64Array {
   const scores = new Float64Array(valuesMicros.length * plan.levelCount);
-  const stepCost = (priceWeight * plan.stepMicros) / plan.maxValueMicros;
+  const costPerMicro = priceWeight / plan.maxValueMicros;
   for (let unit = 0, cell = 0; unit < valuesMicros.length; unit++) {
     const value = valuesMicros[unit] / plan.maxValueMicros;
     for (let level = 0; level < plan.levelCount; level++, cell++)
-      scores[cell] = weights[cell] * (value - stepCost * level);
+      scores[cell] = weights[cell] * (value - costPerMicro * priceMicrosAt(plan, level));
   }
   return scores;
 }
 
 /** Adds a round to counts of how often each cell was seen, and how often it won. */
-export function count(plan: Plan, feedback: Feedback, seen: Float64Array, won: Float64Array): void {
+export function count(
+  plan: Plan,
+  feedback: Pick<Feedback, 'levels' | 'levelsToBeat' | 'unitsWon'>,
+  seen: Float64Array,
+  won: Float64Array,
+): void {
   const { levels, levelsToBeat, unitsWon } = feedback;
   for (let unit = 0; unit < (levelsToBeat ?? levels).length; unit++) {
     const row = unit * plan.levelCount;

@@ -13,7 +13,7 @@ export const LEARNER_NAMES = {
 
 export type LearnerName = (typeof LEARNER_NAMES)[keyof typeof LEARNER_NAMES][number];
 
-const PositiveAmount = Type.Number({ minimum: 0.000001, maximum: LIMITS.amountMax });
+export const PositiveAmount = Type.Number({ minimum: 0.000001, maximum: LIMITS.amountMax });
 
 export const Values = Type.Array(Amount, {
   minItems: 1,
@@ -24,6 +24,7 @@ export const Values = Type.Array(Amount, {
 export const AutobidderSettingsSchema = Closed({
   maxUnits: Type.Integer({ minimum: 1, maximum: LIMITS.autobidderUnitsMax }),
   priceStep: Described(PositiveAmount, 'Every price is a multiple of this.'),
+  minPrice: Type.Optional(Described(Amount, 'The lowest price that it bids, other than 0.')),
   maxValue: Described(PositiveAmount, 'The most that a unit is ever worth.'),
   alpha: Type.Number({ minimum: 0, maximum: 1, description: 'Utility is value less alpha times payment.' }),
   rounds: Type.Integer({
@@ -64,8 +65,10 @@ export type AutobidderSettings = Static<typeof AutobidderSettingsSchema>;
 /** Checked settings, with defaults filled in and money in micros. */
 export interface Plan {
   unitCount: number;
-  /** Level k is the price of k steps, from 0 up to `maxValue`. */
+  /** The number of prices, from 0 up to `maxValue`. */
   levelCount: number;
+  /** The steps between 0 and `minPrice`, which have no level. */
+  skippedSteps: number;
   stepMicros: number;
   maxValueMicros: number;
   /** Infinity without a budget. */
@@ -88,9 +91,11 @@ export interface Context {
 
 export function planOf(settings: AutobidderSettings): Plan {
   const [stepMicros, maxValueMicros] = [toMicros(settings.priceStep), toMicros(settings.maxValue)];
+  const skippedSteps = Math.max(0, Math.ceil(toMicros(settings.minPrice ?? 0) / stepMicros) - 1);
   const plan: Plan = {
     unitCount: settings.maxUnits,
-    levelCount: Math.floor(maxValueMicros / stepMicros) + 1,
+    levelCount: Math.floor(maxValueMicros / stepMicros) + 1 - skippedSteps,
+    skippedSteps,
     stepMicros,
     maxValueMicros,
     budgetMicros: toMicros(settings.budget ?? Infinity),
@@ -118,13 +123,16 @@ function checkPlan(plan: Plan): void {
     throw invalid(`learner must be one of ${learners.join(', ')} under ${plan.feedback} feedback`);
   if ((plan.learner === 'known-contexts') !== plan.contexts.length > 0)
     throw invalid('contexts and the learner known-contexts must be given together');
-  if (plan.levelCount < 2) throw invalid('priceStep must be at most maxValue');
+  if (plan.levelCount < 2)
+    throw invalid(
+      `${plan.skippedSteps > 0 ? 'minPrice, rounded up to a step,' : 'priceStep'} must be at most maxValue`,
+    );
   if (plan.unitCount * plan.maxValueMicros > AMOUNT_MAX_MICROS)
     throw invalid(`maxUnits times maxValue must be at most ${LIMITS.amountMax}`);
   const size = plan.unitCount * (plan.levelCount - 1);
   if (size > LIMITS.autobidderSizeMax)
     throw invalid(
-      `maxUnits * maxValue / priceStep is ${size}, over ${LIMITS.autobidderSizeMax}: raise priceStep`,
+      `maxUnits * (maxValue - minPrice) / priceStep is ${size}, over ${LIMITS.autobidderSizeMax}: raise priceStep or minPrice`,
     );
   if (nodesPerRound(plan) > LIMITS.autobidderNodesMax)
     throw invalid('contexts has too many entries for this size: give fewer, or raise priceStep');
@@ -132,6 +140,13 @@ function checkPlan(plan: Plan): void {
 
 export function nodesPerRound(plan: Plan): number {
   return nodeCountMax(plan.unitCount, plan.levelCount) * (1 + plan.contexts.length);
+}
+
+/** Reads a list such as 9,7.5,4. */
+export function parseValues(list: string, field: string): number[] {
+  const values = list.split(',').map((value) => (value.trim() ? Number(value) : NaN));
+  if (values.every((value) => value >= 0)) return values;
+  throw invalid(`${field} must be amounts with commas between them, such as 9,7.5,4`);
 }
 
 /** Checks the values that a round brings. */

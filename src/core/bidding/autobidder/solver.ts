@@ -3,7 +3,7 @@ import type { Random } from '../../base/random.js';
 
 /**
  * The legal bids of one round, as paths. A bid is a level for each unit; levels never rise, and the first
- * `unit + 1` of them add up to at most `caps[unit]`. A cell, `unit * levelCount + level`, has a score.
+ * `unit + 1` of them add up to at most `caps[unit]` unless the last is 0. A cell, `unit * levelCount + level`, has a score.
  *
  * No edge is ever listed. At the node (unit, level, sum so far) a path either takes that level or moves one level
  * down, so a backward pass that stores the chance of taking serves to draw, to maximise and to find marginals.
@@ -11,6 +11,8 @@ import type { Random } from '../../base/random.js';
 export interface BidSpace {
   levelCount: number;
   caps: readonly number[];
+  /** 1 for each level that may not be bid, which level 0 never is. */
+  barred?: Uint8Array;
 }
 
 interface Layer {
@@ -51,14 +53,14 @@ class Solution {
   ) {
     let [topLevel, sumMax, nodeCount] = [space.levelCount - 1, 0, 0];
     for (const [unit, cap] of space.caps.entries()) {
-      topLevel = Math.min(topLevel, Math.floor(cap / (unit + 1)));
+      topLevel = Math.max(0, Math.min(topLevel, Math.floor(cap / (unit + 1))));
       const rowStarts = [];
       for (let level = 0; level <= topLevel; level++) {
         rowStarts.push(nodeCount - unit * level);
         nodeCount += sumMax - unit * level + 1;
       }
       this.layers.push({ topLevel, sumMax, rowStarts });
-      sumMax = Math.min(cap, sumMax + topLevel);
+      sumMax = Math.max(sumMax, Math.min(cap, sumMax + topLevel));
     }
     this.width = this.layers[this.layers.length - 1].sumMax + 1;
     this.rollingSize = this.width * (this.layers[0].topLevel + 1);
@@ -80,7 +82,9 @@ class Solution {
       const cellExponent = weighs ? Math.floor(score) : score;
       const cellMass = weighs ? Math.exp(score - cellExponent) : 1;
       const nextRow = next ? Math.min(level, next.topLevel) * width + level : 0;
-      const [row, lastLegalSum] = [rowStarts[level], this.space.caps[unit] - level];
+      const row = rowStarts[level];
+      const cap = level === 0 ? sumMax : this.space.caps[unit];
+      const lastLegalSum = this.space.barred?.[level] ? -1 : cap - level;
       for (let sum = unit * level, node = level * width + sum; sum <= sumMax; sum++, node++) {
         let taken = -Infinity;
         if (sum <= lastLegalSum) taken = cellExponent + (next ? nextExponents[nextRow + sum] : 0);
@@ -144,7 +148,7 @@ class Solution {
 
 /** The best bid whose levels never rise and each fit their own cap. Without running sums it takes one step a cell. */
 function bestRelaxedBid(
-  { levelCount, caps }: BidSpace,
+  { levelCount, caps, barred }: BidSpace,
   scores: Float64Array,
 ): { levels: number[]; score: number } {
   const best = buffer(0, (caps.length + 1) * levelCount).fill(
@@ -155,7 +159,8 @@ function bestRelaxedBid(
   for (let unit = caps.length - 1; unit >= 0; unit--) {
     let top = -Infinity;
     for (let level = 0, cell = unit * levelCount; level < levelCount; level++, cell++) {
-      if (level * (unit + 1) <= caps[unit]) top = Math.max(top, scores[cell] + best[cell + levelCount]);
+      if (level === 0 || (level * (unit + 1) <= caps[unit] && !barred?.[level]))
+        top = Math.max(top, scores[cell] + best[cell + levelCount]);
       best[cell] = top;
     }
   }
@@ -171,7 +176,8 @@ function bestRelaxedBid(
 export function bestBid(space: BidSpace, scores: Float64Array): { levels: number[]; score: number } {
   const relaxed = bestRelaxedBid(space, scores);
   let sum = 0;
-  if (relaxed.levels.every((level, unit) => (sum += level) <= space.caps[unit])) return relaxed;
+  if (relaxed.levels.every((level, unit) => level === 0 || (sum += level) <= space.caps[unit]))
+    return relaxed;
   const solution = new Solution(space, scores, false);
   return { levels: solution.walk(() => 0.5), score: solution.value };
 }

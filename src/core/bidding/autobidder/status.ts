@@ -17,6 +17,7 @@ export const Summary = Type.Object({
   learner: Type.String(),
   roundsBid: Type.Integer(),
   roundsSettled: Type.Integer(),
+  pastAuctions: Type.Optional(Type.Integer({ description: 'Those that it learned from without bidding.' })),
   unitsWon: Type.Integer(),
   spent: Type.Number(),
   held: Type.Number({ description: 'What open bids would cost if all their units won.' }),
@@ -45,12 +46,13 @@ function plannedMicros(plan: Plan, rounds: number): number {
 const ifBudgeted = (micros: number): number | null => (micros === Infinity ? null : fromMicros(micros));
 
 export function summaryOf(plan: Plan, account: Account): Static<typeof Summary> {
-  const { roundsBid, roundsSettled, unitsWon, multiplier } = account;
+  const { roundsBid, roundsSettled, pastAuctions, unitsWon, multiplier } = account;
   const { spentMicros, utilityMicros } = standingOf(plan, account);
   return {
     learner: plan.learner,
     roundsBid,
     roundsSettled,
+    pastAuctions,
     unitsWon,
     spent: fromMicros(spentMicros),
     held: fromMicros(Number(account.heldMicros)),

@@ -16,7 +16,10 @@ export interface Allocation {
   unitPriceMicros?: number;
 }
 
-function floorMicrosOf({ floor = 0, cost = 0 }: MultiUnitRequest, settings: MultiUnitSettings): number {
+export function floorMicrosOf(
+  { floor = 0, cost = 0 }: MultiUnitRequest,
+  settings: MultiUnitSettings,
+): number {
   return upToStep(toMicros(Math.max(settings.floor, floor, cost)), priceStepMicrosOf(settings));
 }
 
