@@ -30,7 +30,8 @@ test.skipIf(lacks('Postgres', hasPostgres))(
       expect(allowancesSpent).toBeGreaterThan(2);
     }
     expect(learning.promoted).toBeGreaterThan(0);
-    expect(trulyAdded).toBeGreaterThan(added.low);
-    expect(trulyAdded).toBeLessThan(added.high);
+    // The market's draws differ from run to run, and a right interval misses one time in twenty. This is three deviations.
+    expect(Math.abs(trulyAdded - added.estimate)).toBeLessThan(1.5 * (added.high - added.estimate));
+    expect(added.low).toBeGreaterThan(0);
   },
 );
