@@ -6,12 +6,16 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { parseArgs } from 'node:util';
 import { Agent } from 'undici';
 import { call } from '../dist/transports/openrtb/bidders/http-call.js';
+import { tcString } from '../test/transports/openrtb/consent-strings.js';
 import { hasPostgres, startPostgres } from '../test/support/postgres.js';
 import { startServer, TOKEN } from '../test/support/server.js';
 
 const CALLERS = 64;
 const ROUNDS = 3;
 const TMAX_MS = 120;
+/** Every request falls under the GDPR, with one of these strings. Each consents to 700 vendors, as real ones do. */
+const VENDORS = Array.from({ length: 700 }, (_, at) => 2 * at + 1);
+const CONSENTS = Array.from({ length: 1_000 }, (_, tenths) => tcString({ vendors: VENDORS, tenths }));
 
 const { values: options } = parseArgs({
   options: { embedded: { type: 'boolean' }, seconds: { type: 'string', default: '1.3' } },
@@ -45,17 +49,17 @@ function senderTo(origin: string, path: string, impCount: number, tmax = 5_000) 
       ua: 'Mozilla/5.0 (X11; Linux x86_64) AppleWebKit/537.36 Chrome/130.0 Safari/537.36',
       ip: '192.0.2.1',
       devicetype: 2,
-      geo: { country: 'USA' },
+      geo: { country: 'DEU' },
     },
-    user: { id: 'u1' },
+    regs: { gdpr: 1 },
     badv: ['blocked.example'],
     bcat: ['IAB25', 'IAB26'],
   }).slice(1);
-  return async () =>
-    (
-      await call(agent, { origin, path, method: 'POST', headers, body: `{"id":"r${sentCount++}",${rest}` })
-        .answer
-    )?.status === 200;
+  return async () => {
+    const user = `{"id":"u1","consent":"${CONSENTS[sentCount % CONSENTS.length]}"}`;
+    const body = `{"id":"r${sentCount++}","user":${user},${rest}`;
+    return (await call(agent, { origin, path, method: 'POST', headers, body }).answer)?.status === 200;
+  };
 }
 type Sender = ReturnType<typeof senderTo>;
 
@@ -98,7 +102,10 @@ try {
   const marketWith = async (pathOf: (bidder: number) => string) => {
     const market = await server.createMarket({ priceUnit: 'thousand' });
     for (const [at, origin] of bidders.entries())
-      await server.call('PUT', `${market}/bidders/b${at}`, { url: origin + pathOf(at) });
+      await server.call('PUT', `${market}/bidders/b${at}`, {
+        url: origin + pathOf(at),
+        vendorId: VENDORS[at],
+      });
     return `${market}/openrtb`;
   };
   const [plain, noticed, hanging] = [

@@ -200,6 +200,8 @@ describe('US sections of gpp', () => {
     [ANONYMOUS, { usnat: { SharingNotice: 2 } }],
     [ANONYMOUS, { usnat: { SaleOptOut: 2 } }],
     [ANONYMOUS, { usnat: { MspaServiceProviderMode: 1 } }],
+    [ALL, { usmd: { MspaMode: 1 } }],
+    [ANONYMOUS, { usmd: { MspaMode: 2 } }],
     [ANONYMOUS, { usco: { KnownChildSensitiveDataConsents: 1 } }],
     [ANONYMOUS, { usnat: refusing(2, 16) }],
     ['ids profile', { usnat: refusing(7, 16) }],

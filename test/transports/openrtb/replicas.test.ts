@@ -17,6 +17,19 @@ describe.skipIf(lacks('Postgres', hasPostgres))('two replicas', () => {
     await postgres.stop();
   });
 
+  it('fetch no markup for a retry', async () => {
+    const a = await mockBidder(bids(3, { adm: undefined }), (_path, response) => response.end('ad'));
+    const market = await replicas[0].createMarket();
+    await replicas[0].call('PUT', `${market}/bidders/a`, { url: a.origin });
+    const sell = (replica, id) =>
+      replica.call('POST', `${market}/openrtb`, { id, tmax: 8_000, imp: [{ id: '1' }] });
+    let probes = 0;
+    await expect.poll(() => sell(replicas[1], `probe${probes++}`)).toHaveProperty('seatbid');
+    const answer = await sell(replicas[0], 'r');
+    expect(await sell(replicas[1], 'r')).toEqual(answer);
+    expect(a.notices.filter((path) => path.includes('/r/'))).toEqual(['/win/r/1?price=0']);
+  });
+
   it('share bidders and rates, give one answer, and send each notice once', async () => {
     const [first, second] = replicas;
     let price = 0;

@@ -317,6 +317,8 @@ it.each([
   [207, { adm: '<VAST><VASTAdTagURI>HTTP://a.example/</VASTAdTagURI></VAST>' }],
   [207, { adm: '<VAST><Tracking event="start">http://a.example/</Tracking></VAST>' }],
   [0, { adm: '<VAST xmlns="http://www.iab.com/VAST"><ClickThrough>http://a.example/</ClickThrough></VAST>' }],
+  [0, { adm: '<a href="https://a.example/?data=http://b.example" onclick="new URL(`http://b.example`)">' }],
+  [207, { adm: '<video poster="http://a.example/a.png">' }],
   [207, { adm: '<link rel="stylesheet" href="http://a.example/a.css">' }],
   [207, { adm: '<div style="background: url(http://a.example/a.png)">' }],
   [0, { adm: '<a href="http://a.example/"><img src="https://a.example/a.png"></a>' }],

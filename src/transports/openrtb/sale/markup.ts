@@ -3,7 +3,7 @@ import { isObject, type JsonObject } from '../protocol/json.js';
 
 /** In HTML and CSS. A link is followed and not loaded, so `href` counts only on a `link` element. */
 const INSECURE_HTML =
-  /(?:\b(?:src|srcset|poster|background|data)\s{0,9}=|<link\b[^<>]*\bhref=|\burl\()\s{0,9}\\?["']?\s{0,9}http:/i;
+  /(?:(?:\bsrc|\s(?:srcset|poster|background|data))\s{0,9}=|<link\b[^<>]*\bhref=|:\s{0,9}url\()\s{0,9}\\?["']?\s{0,9}http:/i;
 /** The VAST elements whose URL a player loads, which is all but the click-throughs. */
 const INSECURE_VAST =
   /<(?:MediaFile|Mezzanine|InteractiveCreativeFile|ClosedCaptionFile|VASTAdTagURI|Impression|Error|\w{0,24}(?:Resource|Tracking|Viewable)|ViewUndetermined)(?:\s[^<>]*)?>\s*(?:<!\[CDATA\[\s*)?http:/i;
