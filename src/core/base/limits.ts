@@ -161,7 +161,14 @@ export const LIMITS = {
   senderAuctionsPerRefitMax: 10,
   /** Prebid Server drops a larger model group, and refuses a larger file. */
   prebidRulesMax: 100,
+  prebidFieldsMax: 3,
   prebidFileBytesMax: 102_400,
+  prebidJsRulesMax: 4_000,
+  importedFloorRulesMax: 2_000,
+  importedFloorGroupsMax: 20,
+  importedFloorFieldsMax: 12,
+  importedFloorBytesMax: 5_000_000,
+  floorImportsPerMarketMax: 500,
 
   // Multi-unit auctions and autobidders
   unitsMax: 1_000_000_000,

@@ -66,7 +66,8 @@ export class MarketCache implements OnModuleInit {
       MarketRow & { settings: MarketSettings; experiment: ExperimentState | null }
     >(
       `SELECT m.id, m.name, m.revision, m.secret, m.clock, m.experiment, m.settings_version AS "settingsVersion",
-         m.active_model AS "activeModel", s.settings
+         m.active_model AS "activeModel", s.settings,
+         (SELECT json_object_agg(publisher, floors) FROM imported_floors WHERE market_id = m.id) AS "importedFloors"
        FROM markets m JOIN settings_versions s ON s.market_id = m.id AND s.version = m.settings_version
        WHERE NOT EXISTS (SELECT FROM unnest($1::int[], $2::int[]) k(id, revision) WHERE (k.id, k.revision) = (m.id, m.revision))`,
       [[...this.revisions.keys()], [...this.revisions.values()]],

@@ -2,6 +2,7 @@ import { hashText } from '../../core/base/hash.js';
 import { Problem } from '../../core/base/problem.js';
 import type { BaseRequest, Format, Timed } from '../../core/contracts/format.js';
 import { formatNamed } from '../../core/formats/registry.js';
+import type { ImportedFloors } from '../../core/formats/single-price/first-price/imported-floors.js';
 import type { Plan } from '../../core/learning/experiments/controller.js';
 import type { Strength } from '../../core/learning/experiments/totals.js';
 import { Batcher } from '../../platform/runtime/batcher.js';
@@ -40,6 +41,8 @@ export interface MarketRow {
   secret: string;
   /** Set for a market whose time stands still until it is moved. */
   clock: Date | null;
+  /** By publisher, and under `''` for the whole market. Null without any. */
+  importedFloors?: Record<string, ImportedFloors> | null;
 }
 
 /** What the totals by bidder show over the last four weeks. */
@@ -76,6 +79,7 @@ export class Market implements MarketRow {
   readonly activeModel!: number | null;
   readonly secret!: string;
   readonly clock!: Date | null;
+  readonly importedFloors: MarketRow['importedFloors'];
   readonly calendar: Calendar;
   readonly format: Format;
   /** Where the experiment has put the whole market for now. */
@@ -128,6 +132,13 @@ export class Market implements MarketRow {
   strengthIn(arm: number): Strength {
     if (!isServed(arm)) return 0;
     return this.softens ? strengthOf(arm) : 1;
+  }
+
+  /** The market's imported floors, and the publisher's own. */
+  floorsImportedFor(publisher: string | undefined): ImportedFloors[] {
+    const all = this.importedFloors;
+    const owners = publisher ? [publisher, ''] : [''];
+    return all ? owners.filter((owner) => Object.hasOwn(all, owner)).map((owner) => all[owner]) : [];
   }
 
   nowMs(): number {

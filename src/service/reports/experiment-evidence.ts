@@ -1,5 +1,6 @@
 // What the experiment reads from the database.
 import { noSums, type Totals, TotalsTable } from '../../core/learning/experiments/totals.js';
+import { squaresByPage } from '../../core/learning/page-clusters.js';
 import type { Queries } from '../../platform/database/sql.js';
 import { readExperimentTotals } from '../books/experiment-days.js';
 import type { Market } from '../markets/market.js';
@@ -8,6 +9,8 @@ type ObservedRow = Pick<Totals, 'day' | 'auctions' | 'filled' | 'bids' | 'priced
   label: string;
   revenue: number;
   squares: number;
+  pagePairs: number;
+  pairedRevenue: number;
 };
 
 /** The totals of the market's own auctions, with those of auctions that ran elsewhere on its floors. */
@@ -22,12 +25,13 @@ export async function readEvidence(
   // Earlier observations ran on the floors of others.
   const observed = await sql.query<ObservedRow>(
     `SELECT day, label, auctions - unvalued AS auctions, revenue, revenue_squares AS squares, filled, bids,
-       priced_bids AS "pricedBids", log_prices AS "logPrices"
+       priced_bids AS "pricedBids", log_prices AS "logPrices", page_pairs AS "pagePairs", paired_revenue AS "pairedRevenue"
      FROM observation_tallies WHERE market_id = $1 AND day >= $2 AND day < $3`,
     [market.id, Math.max(fromDay, market.experiment?.plan.startedDay ?? toDay), toDay],
   );
   const scale = market.settings.priceUnit === 'thousand' ? 1 / 1000 : 1;
-  for (const { label, revenue, squares, ...counts } of observed) {
+  for (const { label, revenue, squares, pagePairs, pairedRevenue, ...counts } of observed) {
+    const pages = { count: counts.auctions, sum: revenue, squares, pagePairs, pairedRevenue };
     const gain = scale * revenue;
     table.add({
       ...noSums(),
@@ -36,7 +40,7 @@ export async function readEvidence(
       isHoldout: label === 'skipped',
 
       gain,
-      gainSquares: scale ** 2 * squares,
+      gainSquares: scale ** 2 * squaresByPage(pages),
       billable: gain,
       billed: gain,
     });

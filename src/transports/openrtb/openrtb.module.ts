@@ -8,5 +8,6 @@ import { Receipts } from './receipts.js';
 @Module({
   controllers: [ExchangeController, BiddersController],
   providers: [Directory, Receipts, ExchangeService],
+  exports: [Directory],
 })
 export class OpenRtbModule {}

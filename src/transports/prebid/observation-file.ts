@@ -18,6 +18,9 @@ const LAYOUT: LogLayout = {
     { name: 'price', kind: 'amount', aliases: ['cpm', 'bid'] },
     { name: 'floor', kind: 'amount', aliases: ['floor_in_force'] },
     { name: 'revenue', kind: 'amount' },
+    { name: 'own_floor', kind: 'amount' },
+    { name: 'currency', kind: 'label' },
+    { name: 'page_id', kind: 'label' },
     { name: 'signal', kind: 'number' },
     { name: 'model_version', kind: 'label' },
     { name: 'skipped', kind: 'label' },
@@ -60,8 +63,11 @@ function addRow(observation: Observation, { numbers, labels, lines }: LogChunk, 
   const number = (name: string): number | undefined => numberAt({ numbers }, name, row);
   const amount = (name: string): number | undefined => number(name) && fromMicros(number(name)!);
   const label = (name: string): string | undefined => labelAt(labels.get(name), row);
-  const price = amount('price');
-  if (price !== undefined) observation.bids.push({ bidder: label(COLUMN.bidder), price });
+  const [price, currency] = [amount('price'), label('currency')];
+  if (price !== undefined) observation.bids.push({ bidder: label(COLUMN.bidder), price, currency });
+  if ((amount('floor') ?? amount('own_floor') ?? amount('revenue')) !== undefined) observation.currency ??= currency;
+  observation.page ??= label('page_id');
+  observation.ownFloor ??= amount('own_floor');
   observation.floor ??= amount('floor');
   observation.revenue ??= amount('revenue');
   observation.signal ??= number('signal');

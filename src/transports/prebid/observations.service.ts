@@ -1,11 +1,8 @@
 import { randomUUID } from 'node:crypto';
 import { Injectable } from '@nestjs/common';
-import ipaddr from 'ipaddr.js';
 import { getOrCreate } from '../../core/base/groups.js';
-import { hashText } from '../../core/base/hash.js';
-import { LIMITS } from '../../core/base/limits.js';
+import { wideHash } from '../../core/base/hash.js';
 import { fromMicros } from '../../core/base/money.js';
-import { invalid } from '../../core/base/problem.js';
 import {
   type Observation,
   OBSERVATION_LABELS,
@@ -20,23 +17,23 @@ import {
   liftOverHoldout,
   noMoments,
 } from '../../core/learning/lift.js';
+import { momentsByPage } from '../../core/learning/page-clusters.js';
 import { Database } from '../../platform/database/database.js';
 import type { Queries } from '../../platform/database/sql.js';
 import { Batcher } from '../../platform/runtime/batcher.js';
 import type { Market } from '../../service/markets/market.js';
-import { storeStreamedSamples } from '../../service/samples/streamed.js';
+import { Editions } from './editions.js';
 import { floorsOf, singlePriceSettingsOf } from './market-floors.js';
-import type { ObservationSummary } from './prebid.dto.js';
-
-/** A household or a phone commands a whole IPv6 network. */
-const IPV6_PREFIX_BYTES = 6;
-/** Few enough that a sender's number does not name an address. */
-const SENDER_COUNT = 2 ** 24;
+import { inMarketCurrency } from './observed-currencies.js';
+import type { ObservationReceipt, ObservationSummary } from './prebid.dto.js';
+import { type Sender, senderOf, storeWithinAllowance } from './sender-allowance.js';
 
 interface Arrival extends Reading {
   marketId: number;
   id: string;
   day: number;
+  page: string | undefined;
+  sender: Sender | undefined;
 }
 
 /** Auctions that ran elsewhere: stored as samples, and tallied by what the floors' draw gave them. */
@@ -44,26 +41,24 @@ interface Arrival extends Reading {
 export class ObservationsService {
   private readonly commits = new Batcher((arrivals: Arrival[]) => this.commit(arrivals));
 
-  constructor(private readonly database: Database) {}
+  constructor(private readonly database: Database, private readonly editions: Editions) {}
 
-  /** Returns how many were new. `untrustedAddress` is given for a key that browsers hold. */
-  async record(market: Market, observations: Observation[], untrustedAddress?: string): Promise<number> {
+  /** `untrustedAddress` is given for a key that browsers hold. */
+  async record(market: Market, sent: Observation[], untrustedAddress?: string): Promise<ObservationReceipt> {
+    const nowMs = market.nowMs();
+    const sender = untrustedAddress === undefined ? undefined : senderOf(untrustedAddress, market.secret, nowMs);
+    const editions = this.editions.of(market);
     const settings = singlePriceSettingsOf(market);
-    const foreign = observations.findIndex(
-      ({ currency }) => currency !== undefined && currency !== settings.currency,
-    );
-    if (foreign >= 0) {
-      throw invalid(`observations[${foreign}].currency must be the market's, ${settings.currency}`);
-    }
-    const sender = untrustedAddress === undefined ? undefined : senderOf(untrustedAddress, market.secret);
-    const context = { settings, floors: floorsOf(market), sender, nowMs: market.nowMs() };
-    const today = market.calendar.dayNumberOf(context.nowMs);
+    const { observations, bidsLeftOut } = inMarketCurrency(sent, settings.currency, editions.rateOf, !sender);
+    const context = { settings, floors: floorsOf(market), importedUnder: editions.importedUnder, sender: sender?.number, nowMs };
     const arrivals = observations.map((observation) => {
       const reading = readObservation(observation, context);
-      const id = storageIdOf(observation.id ?? randomUUID(), sender, today);
-      return { ...reading, marketId: market.id, id, day: market.calendar.dayNumberOf(reading.timeMs) };
+      const id = storageIdOf(observation.id ?? randomUUID(), sender);
+      const day = market.calendar.dayNumberOf(reading.timeMs);
+      return { ...reading, marketId: market.id, id, day, page: observation.page, sender };
     });
-    return (await this.commits.submit(arrivals)).filter(Boolean).length;
+    const accepted = (await this.commits.submit(arrivals)).filter(Boolean).length;
+    return { accepted, duplicates: sent.length - accepted, ...(bidsLeftOut > 0 && { bidsLeftOut }) };
   }
 
   async summary(market: Market, days: number): Promise<ObservationSummary> {
@@ -72,12 +67,12 @@ export class ObservationsService {
     });
     const auctions = Object.fromEntries(OBSERVATION_LABELS.map((label) => [label, 0]));
     const experiments = new Map<number, Experiment>();
-    for (const { day, label, auctions: all, unvalued, revenue: sum, revenueSquares: squares } of tallies) {
+    for (const { day, label, auctions: all, unvalued, revenue: sum, revenueSquares: squares, pagePairs, pairedRevenue } of tallies) {
       auctions[label] += all;
       if (label === 'undrawn') continue;
       const experiment = getOrCreate(experiments, day, () => ({ model: noMoments(), holdout: noMoments() }));
-      const count = all - unvalued;
-      addMoments(label === 'skipped' ? experiment.holdout : experiment.model, { count, sum, squares });
+      const pages = { count: all - unvalued, sum, squares, pagePairs, pairedRevenue };
+      addMoments(label === 'skipped' ? experiment.holdout : experiment.model, momentsByPage(pages));
     }
     const lift = liftOverHoldout([...experiments.values()]);
     const share = (amount: number): number | null => liftAsShare(amount, lift!.modelGain);
@@ -97,8 +92,7 @@ export class ObservationsService {
       const stored = new Set<Arrival>();
       for (const marketId of marketIds) {
         const own = arrivals.filter((arrival) => arrival.marketId === marketId);
-        const newIds = new Set(await storeStreamedSamples(transaction, marketId, own));
-        const added = own.filter(({ id }) => newIds.delete(id));
+        const added = await storeWithinAllowance(transaction, marketId, own);
         await tally(transaction, marketId, added);
         for (const arrival of added) stored.add(arrival);
       }
@@ -107,15 +101,9 @@ export class ObservationsService {
   }
 }
 
-function senderOf(address: string, secret: string): number {
-  const bytes = ipaddr.isValid(address) ? ipaddr.process(address).toByteArray() : [];
-  return hashText(bytes.slice(0, IPV6_PREFIX_BYTES).join(), hashText(secret)) % SENDER_COUNT;
-}
-
-/** An untrusted sender has only so many ids a day, which bounds what it can store on all replicas together. */
-function storageIdOf(id: string, sender: number | undefined, day: number): string {
-  if (sender === undefined) return `observed/${id}`;
-  return `sent/${sender}/${day}/${hashText(id) % LIMITS.senderObservationsPerDayMax}`;
+/** An untrusted sender has ids of its own, so that it cannot take those of others. */
+function storageIdOf(id: string, sender: Sender | undefined): string {
+  return sender ? `sent/${sender.number}/${sender.day}/${wideHash(id)}` : `observed/${id}`;
 }
 
 /** The columns of `observation_tallies` that are added up. */
@@ -128,12 +116,15 @@ const NO_TALLY = {
   bids: 0,
   priced_bids: 0,
   log_prices: 0,
+  page_pairs: 0,
+  paired_revenue: 0,
 };
 const SUMS = Object.keys(NO_TALLY) as (keyof typeof NO_TALLY)[];
 
 async function tally(transaction: Queries, marketId: number, added: Arrival[]): Promise<void> {
   const totals = new Map<string, typeof NO_TALLY & { day: number; label: string }>();
-  for (const { day, label, revenueMicros, bids } of added) {
+  const pages = new Map<string, { count: number; revenue: number }>();
+  for (const { day, label, revenueMicros, bids, page, sender } of added) {
     const total = getOrCreate(totals, `${day} ${label}`, () => ({ day, label, ...NO_TALLY }));
     total.auctions++;
     if (revenueMicros === undefined) {
@@ -141,8 +132,16 @@ async function tally(transaction: Queries, marketId: number, added: Arrival[]): 
       continue;
     }
     const { pricedBids, logPrices } = bidSumsOf(bids);
-    total.revenue += fromMicros(revenueMicros);
-    total.revenue_squares += fromMicros(revenueMicros) ** 2;
+    const revenue = fromMicros(revenueMicros);
+    const fresh = { count: 0, revenue: 0 };
+    const before = page ? getOrCreate(pages, `${day} ${label} ${sender?.number} ${page}`, () => fresh) : fresh;
+    // What this auction adds to each of its page's sums.
+    total.revenue += revenue;
+    total.revenue_squares += revenue * (revenue + 2 * before.revenue);
+    total.page_pairs += 2 * before.count;
+    total.paired_revenue += before.revenue + before.count * revenue;
+    before.count++;
+    before.revenue += revenue;
     total.filled += Number(revenueMicros > 0);
     total.bids += bids.length;
     total.priced_bids += pricedBids;

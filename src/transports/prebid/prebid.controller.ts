@@ -1,35 +1,34 @@
 import { Readable } from 'node:stream';
 import { Controller, Get, Header, Options, Param, Post, Query, Req, Res } from '@nestjs/common';
-import { ApiConsumes, ApiExcludeEndpoint } from '@nestjs/swagger';
+import { ApiConsumes, ApiExcludeEndpoint, ApiQuery } from '@nestjs/swagger';
 import type { FastifyReply, FastifyRequest } from 'fastify';
 import { KeysService } from '../../platform/auth/keys.service.js';
 import type { Observation } from '../../core/formats/single-price/first-price/observation.js';
-import { PrebidFile, prebidFileOf } from '../../core/formats/single-price/first-price/prebid-file.js';
+import { PrebidFile } from '../../core/formats/single-price/first-price/prebid-file.js';
 import { checkerFor } from '../../core/base/schema.js';
 import { csvBody } from '../../platform/http/csv-body.js';
 import { Endpoint } from '../../platform/http/endpoint.js';
 import { JSON_TYPE } from '../../platform/http/json.js';
 import { checkReadOptions } from '../../files/logs/options.js';
-import type { Market } from '../../service/markets/market.js';
 import { MarketCache } from '../../service/markets/market-cache.js';
-import { ANALYTICS_SCRIPT } from './analytics-script.js';
-import { floorsOf, singlePriceSettingsOf } from './market-floors.js';
+import { analyticsScript } from './analytics-script.js';
+import { Editions } from './editions.js';
+import { singlePriceSettingsOf } from './market-floors.js';
 import { readObservationFile } from './observation-file.js';
 import { ObservationsService } from './observations.service.js';
-import { ObservationReceipt, Observations, ObservationSummary, SummaryQuery } from './prebid.dto.js';
+import { FileQuery, ObservationReceipt, Observations, ObservationSummary, SummaryQuery } from './prebid.dto.js';
 
 const checkObservations = checkerFor(Observations);
+const checkFileQuery = checkerFor(FileQuery);
 
 /** No cookie gives any right here, so any page may call. */
 const AnyOrigin = (): MethodDecorator => Header('access-control-allow-origin', '*');
 
 @Controller('v1/markets/:market')
 export class PrebidController {
-  /** A market that changes is a new object. */
-  private readonly files = new WeakMap<Market, Buffer>();
-
   constructor(
     private readonly markets: MarketCache,
+    private readonly editions: Editions,
     private readonly keys: KeysService,
     private readonly observations: ObservationsService,
   ) {}
@@ -40,6 +39,8 @@ export class PrebidController {
     summary: "The floors in Prebid's schema 2. Without `publicFloors` it needs the `read` right",
     answer: PrebidFile,
   })
+  @ApiQuery({ name: 'for', required: false, enum: ['js', 'server'], description: FileQuery.properties.for.description })
+  @ApiQuery({ name: 'publisher', required: false, type: String, description: FileQuery.properties.publisher.description })
   @AnyOrigin()
   async floors(
     @Param('market') name: string,
@@ -47,29 +48,26 @@ export class PrebidController {
     @Res() reply: FastifyReply,
   ): Promise<void> {
     const isPublic = this.markets.peek(name)?.settings.publicFloors === true;
-    if (!isPublic)
-      (await this.keys.authenticate(http.headers.authorization ?? '')).admit({ right: 'read' }, name);
-    const market = await this.markets.get(name);
-    if (!this.files.has(market)) {
-      const settings = singlePriceSettingsOf(market);
-      const floors = market.strength > 0 ? floorsOf(market) : undefined;
-      this.files.set(
-        market,
-        Buffer.from(JSON.stringify(prebidFileOf(floors, settings, market.holdoutShare))),
-      );
+    const { for: reader = 'js', publisher } = checkFileQuery(http.query);
+    if (!isPublic) {
+      const caller = await this.keys.authenticate(http.headers.authorization ?? '');
+      caller.admit({ right: 'read', checksParties: ['publishers'] }, name);
+      caller.checkSellsFor(publisher, 'publisher');
     }
+    const file = this.editions.of(await this.markets.get(name)).fileFor(reader, publisher);
     reply
       .header('cache-control', isPublic ? 'public, max-age=300' : 'no-store')
       .header('content-type', JSON_TYPE)
-      .send(this.files.get(market));
+      .send(file);
   }
 
   @Get('prebid-analytics.js')
   @Endpoint({ right: 'public', summary: 'A script that reports Prebid.js auctions as observations' })
   @Header('content-type', 'text/javascript; charset=utf-8')
   @Header('cache-control', 'public, max-age=3600')
-  script(@Param('market') _name: string): string {
-    return ANALYTICS_SCRIPT;
+  script(@Param('market') name: string): string {
+    const settings = this.markets.peek(name)?.settings;
+    return analyticsScript(settings?.publicFloors ? settings.currency : undefined);
   }
 
   @Options('observations')
@@ -102,12 +100,8 @@ export class PrebidController {
           })
         : checkObservations(http.body);
 
-    const accepted = await this.observations.record(
-      market,
-      observations,
-      isTrusted ? undefined : (http.ip ?? ''),
-    );
-    return { accepted, duplicates: observations.length - accepted, ...report };
+    const address = isTrusted ? undefined : (http.ip ?? '');
+    return { ...(await this.observations.record(market, observations, address)), ...report };
   }
 
   @Get('observations')

@@ -16,40 +16,61 @@ const PREBID = buildSync({
 export interface AdUnit {
   code: string;
   sizes: number[][];
-  /** The bids, given the floor that the bidder was told. */
-  bid(floor: number | undefined): number[];
+  /** More of Prebid's settings for the ad unit. */
+  more?: object;
+  /** The bids, given the floor that the bidder was told. A number is a price in dollars. */
+  bid(floor: number | undefined): (number | { cpm: number; currency: string })[];
+}
+
+interface PageOptions {
+  /** Added to the address of the floors file. */
+  query?: string;
+  /** The page's own settings for the floors module. */
+  floors?: object;
+  /** The script waits for `loadScript`. */
+  isScriptLate?: boolean;
+  /** Prebid and the script run in a frame that has no address of its own. */
+  isFramed?: boolean;
 }
 
 /** Opens a publisher's page that is set up as docs/prebid.md says, with one bidder. */
-export async function openPage(origin: string, marketUrl: string, key: string) {
-  const html = `<script src="${marketUrl}/prebid-analytics.js" data-key="${key}"></script>`;
-  const { window } = new JSDOM(html, {
+export async function openPage(origin: string, marketUrl: string, key: string, options: PageOptions = {}) {
+  const { window: top } = new JSDOM('<iframe></iframe>', {
     url: origin,
     runScripts: 'dangerously',
     resources: 'usable',
     virtualConsole: new VirtualConsole(),
   });
-  await until('the analytics script', async () => window.pbjs);
+  const window = options.isFramed ? top.frames[0] : top;
+  let hasScript = false;
+  async function loadScript() {
+    const script = window.document.createElement('script');
+    script.src = `${marketUrl}/prebid-analytics.js`;
+    script.dataset.key = key;
+    await new Promise((resolve) => window.document.head.append(Object.assign(script, { onload: resolve })));
+    hasScript = true;
+  }
+  if (!options.isScriptLate) await loadScript();
   window.eval(PREBID);
   const { pbjs } = window;
   await new Promise((resolve) => pbjs.que.push(resolve));
   const reports: Promise<{ sent: any; status: number }>[] = [];
   const pageFetch = window.fetch;
-  window.fetch = (url, options) => {
-    const answer = pageFetch(url, options);
-    if (options?.method === 'POST')
-      reports.push(answer.then(({ status }) => ({ sent: JSON.parse(options.body).observations, status })));
+  window.fetch = (url, init) => {
+    const answer = pageFetch(url, init);
+    if (init?.method === 'POST')
+      reports.push(answer.then(({ status }) => ({ sent: JSON.parse(init.body).observations, status })));
     return answer;
   };
   let units: AdUnit[] = [];
   const told = new Map<string, { floor?: number; floorData: any }>();
   const respond = (request) => {
     const { floor } = request.getFloor?.() ?? {};
-    const unit = units.find(({ code }) => code === request.adUnitCode)!;
+    const unit = units[request.params.at];
     const [width, height] = unit.sizes[0];
     told.set(unit.code, { floor, floorData: request.floorData });
     const fixed = { width, height, ad: 'ad', ttl: 60, creativeId: 'c', netRevenue: true, currency: 'USD' };
-    return unit.bid(floor).map((cpm) => ({ ...fixed, requestId: request.bidId, cpm }));
+    return unit.bid(floor).map((bid) => ({ ...fixed, requestId: request.bidId, ...(typeof bid === 'number' ? { cpm: bid } : bid) }));
   };
   let responses: object[] = [];
   pbjs.registerBidAdapter(null, 'mock', {
@@ -63,8 +84,9 @@ export async function openPage(origin: string, marketUrl: string, key: string) {
     interpretResponse: () => window.JSON.parse(JSON.stringify(responses)),
   });
   const inPage = (value: object) => window.JSON.parse(JSON.stringify(value));
-  pbjs.setConfig(
-    inPage({ floors: { endpoint: { url: `${marketUrl}/prebid-floors.json` }, auctionDelay: 30_000 } }),
+  if (options.floors) pbjs.setConfig(inPage({ floors: options.floors }));
+  pbjs.mergeConfig(
+    inPage({ floors: { endpoint: { url: `${marketUrl}/prebid-floors.json${options.query ?? ''}` }, auctionDelay: 30_000 } }),
   );
 
   /** Runs one auction. `draw` stands in for the page's random numbers, which pick the model group and the skip. */
@@ -76,18 +98,23 @@ export async function openPage(origin: string, marketUrl: string, key: string) {
       /pickRandomModel|createFloorsDataForAuction/.test(new Error().stack!) && pending.length > 0
         ? pending.shift()
         : random();
-    const described = adUnits.map(({ code, sizes }) => ({
+    const described = adUnits.map(({ code, sizes, more }, at) => ({
       code,
       mediaTypes: { banner: { sizes } },
-      bids: [{ bidder: 'mock', params: {} }],
+      bids: [{ bidder: 'mock', params: { at } }],
+      ...more,
     }));
     const count = reports.length;
     const { bids = {} } = await pbjs.requestBids(inPage({ adUnits: described, timeout: 30_000 }));
     window.Math.random = random;
-    await until('the report', async () => reports.length > count);
     const accepted = (code: string): number[] => Array.from(bids[code]?.bids ?? [], ({ cpm }) => cpm);
-    return { told, accepted, ...(await reports.at(-1)!) };
+    return { told, accepted, ...(hasScript ? await report(count) : { sent: undefined, status: undefined }) };
   }
 
-  return { auction, close: () => window.close() };
+  async function report(at: number) {
+    await until('the report', async () => reports.length > at);
+    return reports[at];
+  }
+
+  return { auction, loadScript, report, window, close: () => top.close() };
 }

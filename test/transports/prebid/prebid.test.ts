@@ -1,7 +1,9 @@
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
 import { seededRandom } from '../../../src/core/base/random.js';
+import { senderOf } from '../../../src/transports/prebid/sender-allowance.js';
 import { clientFor, type Server, startServer } from '../../support/server.js';
 import { openPage } from './browser.js';
+import { floorIn } from './matching.js';
 import { biddersOf, placementsOf, valuesAt } from '../../core/formats/single-price/first-price/market.js';
 
 let server: Server;
@@ -21,17 +23,6 @@ async function browserKey(market: string) {
   return (await server.call('POST', '/v1/keys', key)).token as string;
 }
 
-function floorIn(group, features: Record<string, string>): number {
-  const wildcards = (key: string) => key.split('|').map((part) => (part === '*' ? 1 : 0));
-  const rank = (key: string) => `${wildcards(key).filter(Boolean).length}${wildcards(key).join('')}`;
-  const [key] = Object.keys(group.values)
-    .filter((rule) =>
-      rule.split('|').every((part, at) => part === '*' || part === features[group.schema.fields[at]]),
-    )
-    .sort((one, other) => rank(one).localeCompare(rank(other)));
-  return key === undefined ? group.default : group.values[key];
-}
-
 describe('the loop through Prebid', () => {
   // The second placement's bidders ignore floors.
   const placements = placementsOf('best-responding', 'ignoring').slice(0, 2);
@@ -45,14 +36,14 @@ describe('the loop through Prebid', () => {
     market = await firstPrice({ holdout: 0.1, publicFloors: true });
     const [random, bidders] = [seededRandom(3), placements.map(biddersOf)];
     for (let round = 0; round < 4; round++) {
-      const { modelGroups, skipRate } = await server.call('GET', `${market}/prebid-floors.json`);
+      const { modelGroups } = await server.call('GET', `${market}/prebid-floors.json`);
       const tickets = modelGroups.flatMap((group) => Array(group.modelWeight).fill(group));
       const rows = Array.from({ length: 4000 }, (_, n) => {
-        const [group, skipped] = [tickets[Math.floor(random() * tickets.length)], 100 * random() < skipRate];
+        const group = tickets[Math.floor(random() * tickets.length)];
         const { features } = placements[n % 2];
-        const floor = skipped ? 0 : floorIn(group, features);
+        const floor = floorIn(group, features);
         const bids = bidders[n % 2](valuesAt(placements[n % 2], random), floor);
-        const fields = [`${round}-${n}`, features.domain, features.size, floor, group.modelVersion, skipped];
+        const fields = [`${round}-${n}`, features.domain, features.size, floor, group.modelVersion, false];
         return (bids.length > 0 ? bids : ['']).map((price) => `${fields.join()},${price}\n`).join('');
       });
       const csv = `auction_id,domain,size,floor,model_version,skipped,price\n${rows.join('')}`;
@@ -111,7 +102,7 @@ describe('the loop through Prebid', () => {
     );
   });
 
-  it('runs an arm as a model group, and the holdout as the skip rate', async () => {
+  it('runs an arm and the holdout as model groups', async () => {
     const unit = { ...rectangle, bid: () => [0.01] };
     const weights = file.modelGroups.map(({ modelWeight }) => modelWeight);
     const third = (weights[0] + weights[1] + 0.5) / weights.reduce((total, weight) => total + weight);
@@ -120,9 +111,48 @@ describe('the loop through Prebid', () => {
     expect(inArm.sent).toMatchObject([
       { modelVersion: group.modelVersion, floor: floorIn(group, placements[0].features) },
     ]);
-    const skipped = await page.auction([unit], [0, 0.09]);
+    expect(weights.at(-1) / weights.reduce((total, weight) => total + weight)).toBeCloseTo(0.1, 2);
+    const before = (await server.call('GET', `${market}/observations`)).auctions.skipped;
+    const skipped = await page.auction([unit], [0.999, 0]);
     expect(skipped.accepted('side')).toEqual([0.01]);
-    expect(skipped.sent).toMatchObject([{ skipped: true, bids: [{ price: 0.01 }] }]);
+    expect((await server.call('GET', `${market}/observations`)).auctions.skipped).toBe(before + 1);
+  });
+
+  it.each([0, 0.365, 0.999])("keeps an ad unit's own floor under learned ones (draw %d)", async (draw) => {
+    const floors = { schema: { fields: ['mediaType'] }, values: { banner: 4 } };
+    const { told, accepted, sent } = await page.auction(
+      [
+        { ...rectangle, code: 'plain', bid: () => [3.9] },
+        { ...rectangle, more: { floors }, bid: () => [3.9, 4] },
+      ],
+      [draw, 0],
+    );
+    expect([accepted('plain'), accepted('side'), told.get('side')!.floor]).toEqual([[3.9], [4], 4]);
+    expect(sent[1]).toMatchObject({ floor: 4, ownFloor: 4 });
+  });
+
+  it('reports an auction that ended long before the script came, with its floor', async () => {
+    const late = await openPage('https://news.example/', server.url + market, await browserKey(market), { isScriptLate: true });
+    const { told } = await late.auction([{ ...rectangle, bid: () => [] }], [0, 0]);
+    late.window.eval('{ const now = Date.now(); Date.now = () => now + 5000; }');
+    await late.loadScript();
+    const { sent, status } = await late.report(0);
+    late.close();
+    expect(told.get('side')!.floor).toBeGreaterThan(1);
+    expect([status, sent]).toMatchObject([200, [{ floor: told.get('side')!.floor, bids: [] }]]);
+  });
+
+  it('holds imported floors in every group and in shadow mode, beside the learned ones', async () => {
+    await server.call('PUT', `${market}/publishers/own/imported-floors`, 'size,floor\n728x90,3\n*,0.2', CSV);
+    const floorsAt = async (features) =>
+      (await server.call('GET', `${market}/prebid-floors.json?publisher=own`)).modelGroups.map((group) => floorIn(group, features));
+    for (const [at, least] of [0.2, 3].entries()) {
+      const { features } = placements[at];
+      expect(await floorsAt(features)).toEqual(file.modelGroups.map((group) => Math.max(least, floorIn(group, features))));
+    }
+    await server.call('PATCH', market, { shadow: true });
+    expect(await floorsAt(placements[1].features)).toEqual([3]);
+    await server.call('PATCH', market, { shadow: false });
   });
 
   it('caps the file at once with maxReserve, and never goes under the market floor', async () => {
@@ -130,6 +160,65 @@ describe('the loop through Prebid', () => {
     const { modelGroups } = await server.call('GET', `${market}/prebid-floors.json`);
     const floors = modelGroups.flatMap((group) => [group.default, ...Object.values(group.values)]);
     expect([Math.min(...floors), Math.max(...floors)]).toEqual([0.05, 0.9]);
+  });
+});
+
+describe('in a page', () => {
+  const unit = { code: 'side', sizes: [[300, 250]] };
+  const floors = { schema: { fields: ['mediaType'] }, values: { banner: 4 } };
+  const pages: { close(): void }[] = [];
+  afterAll(() => pages.forEach((page) => page.close()));
+  async function open(market: string, options = {}) {
+    const page = await openPage('https://www.news.example/a', server.url + market, await browserKey(market), options);
+    pages.push(page);
+    return page;
+  }
+
+  it('its own floors hold before the first refit, with no help from the script', async () => {
+    const market = await firstPrice({ publicFloors: true });
+    const page = await open(market, { isScriptLate: true });
+    expect((await page.auction([{ ...unit, more: { floors }, bid: () => [0.1, 4] }])).accepted('side')).toEqual([4]);
+    await page.loadScript();
+    expect((await page.report(0)).sent).toMatchObject([{ floor: 4, bids: [{ price: 4 }] }]);
+  });
+
+  it("floors in Prebid's settings hold over the market's", async () => {
+    const page = await open(await firstPrice({ publicFloors: true, floor: 0.05 }), { floors: { data: floors } });
+    const { accepted, told } = await page.auction([{ ...unit, bid: () => [0.1, 4] }]);
+    expect([accepted('side'), told.get('side')!.floorData.location]).toEqual([[4], 'fetch']);
+  });
+
+  it("Prebid.js matches a publisher's imported floors", async () => {
+    const market = await firstPrice({ publicFloors: true });
+    const sheet = 'Site,Size,Floor\nnews.example,300x250,4\nnews.example,,0.5\nAll,All,1';
+    await server.call('PUT', `${market}/publishers/news/imported-floors`, sheet, CSV);
+    const { accepted } = await (await open(market, { query: '?publisher=news' })).auction([
+      { ...unit, bid: () => [3.99, 4] },
+      { code: 'top', sizes: [[728, 90]], bid: () => [0.49, 0.5] },
+    ]);
+    expect([accepted('side'), accepted('top')]).toEqual([[4], [0.5]]);
+  });
+
+  it('a frame, twin ad units, GPT slots and currencies are reported as they are', async () => {
+    const page = await open(await firstPrice({ publicFloors: true, floor: 0.05 }), { isFramed: true });
+    const slot = { getAdUnitPath: () => '/1/news', getSlotElementId: () => 'side', getTargetingKeys: () => [] };
+    page.window.googletag = { pubads: () => ({ getSlots: () => [slot] }) };
+    const { sent, status } = await page.auction([
+      { ...unit, more: { ortb2Imp: { ext: { gpid: '/1/news#side' } } }, bid: () => [2, { cpm: 150, currency: 'JPY' }] },
+      { ...unit, sizes: [[728, 90]], bid: () => [1] },
+    ]);
+    const features = { domain: 'www.news.example', adUnitCode: 'side', gptSlot: '/1/news' };
+    expect([status, sent]).toMatchObject([
+      200,
+      [
+        {
+          features: { ...features, size: '300x250', gpid: '/1/news#side' },
+          bids: [{ price: 2, currency: 'USD' }, { price: 150, currency: 'JPY' }],
+        },
+        { features: { ...features, size: '728x90' }, page: sent[0].page, bids: [{ price: 1 }] },
+      ],
+    ]);
+    expect(sent[0].id).not.toBe(sent[1].id);
   });
 });
 
@@ -162,6 +251,43 @@ describe('observations', () => {
     const { auctions, gainAtUnchangedBids: gain } = await server.call('GET', `${market}/observations`);
     expect(auctions).toEqual({ skipped: 500, unmatched: 300, matched: 200, undrawn: 0 });
     expect(gain.estimate).toBeCloseTo(0, 9);
+  });
+
+  it('count a page once in the interval, however many ad units it has', async () => {
+    const gainWith = async (units: number) => {
+      const [market, random] = [await firstPrice(), seededRandom(1)];
+      const pages = Array.from({ length: 100 }, (_, n) => ({ page: `p${n}`, skipped: n % 2 === 0, bids: [{ price: 1 + random() }] }));
+      await observe(market, pages.flatMap((page) => Array(units).fill(page)));
+      return (await server.call('GET', `${market}/observations`)).gainAtUnchangedBids;
+    };
+    const [single, eightfold] = [await gainWith(1), await gainWith(8)];
+    expect(eightfold.low).toBeCloseTo(single.low, 9);
+    expect(eightfold.high).toBeCloseTo(single.high, 9);
+  });
+
+  it('convert a bid that has a rate, and leave out one that has none', async () => {
+    await server.call('PUT', '/v1/currency-rates', { base: 'USD', rates: { JPY: 150 } });
+    const market = await firstPrice();
+    const bids = [{ price: 450, currency: 'JPY' }, { price: 2 }, { price: 900, currency: 'KRW' }];
+    const drawn = (skipped: boolean, own: object[]) => Array(30).fill({ skipped, bids: own });
+    expect(await observe(market, drawn(false, bids))).toMatchObject({ accepted: 30, bidsLeftOut: 30 });
+    const rows = Array.from({ length: 30 }, (_, n) => `${n},true,300,jpy\n`);
+    await server.call('POST', `${market}/observations`, `auction_id,skipped,price,currency\n${rows.join('')}`, CSV);
+    expect((await server.call('GET', `${market}/observations`)).gainAtUnchangedBids.estimate).toBeCloseTo(0.5, 9);
+  });
+
+  it('from one address are all stored within its allowance, under a number that changes daily', async () => {
+    const market = await firstPrice({ clock: '2026-03-01T12:00:00Z' });
+    const page = clientFor(server.url, await browserKey(market));
+    const send = async (count: number) => {
+      const observations = Array.from({ length: count }, (_, n) => ({ id: `o${n}`, bids: [] }));
+      return (await page.call('POST', `${market}/observations`, { observations })).accepted;
+    };
+    expect([await send(100), await send(100), await send(250), await send(300)]).toEqual([100, 0, 150, 6]);
+    await server.call('POST', `${market}/clock`, { now: '2026-03-02T12:00:00Z' });
+    expect(await send(300)).toBe(256);
+    const [first, later, next] = [0, 1000, 86_400_000].map((nowMs) => senderOf('192.0.2.1', 'secret', nowMs).number);
+    expect([later === first, next === first]).toEqual([true, false]);
   });
 
   it('read from CSV as from JSON, once, with auctions that had no bids', async () => {

@@ -19,6 +19,12 @@ export class Converter {
     );
   }
 
+  /** What one unit of a currency is worth in the market's, if it has a rate. */
+  rateOf(currency: string): number | undefined {
+    if (currency === this.marketCurrency) return 1;
+    return this.knows(currency) ? 1 / this.perMarketUnit(currency) : undefined;
+  }
+
   /** Undefined without a rate. */
   toMarket(micros: number, currency: string): number | undefined {
     if (currency === this.marketCurrency) return micros;

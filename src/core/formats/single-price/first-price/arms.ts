@@ -10,6 +10,7 @@ import type { RevenueCurve } from './response.js';
  */
 export const ARM_WEIGHTS = [100, 3, 1, 2, 4, 8, 16, 26, 40, 50];
 export const ARM_SHARES = ARM_WEIGHTS.map((weight) => weight / sum(ARM_WEIGHTS));
+export const CONTROL_ARM = 1;
 /** After the chosen floor and the control. */
 const FIRST_TRIAL_ARM = 2;
 /** A floor that the curve prefers and the gate has not yet passed runs in this arm. */

@@ -1,6 +1,7 @@
 /** Sums a segment's trials by lottery and by floor. A lottery is a block of a randomised block design. */
+import { addToGroup } from '../../../base/groups.js';
 import { LIMITS } from '../../../base/limits.js';
-import { countAtMost, mean, runningTotals } from '../../../base/statistics.js';
+import { countAtMost, mean, runningTotals, sum } from '../../../base/statistics.js';
 import { HOLDOUT, type Trial } from './trials.js';
 
 /** Floors are binned in steps of 6%. Revenue is flat near its peak, so finer bins would mostly thin the evidence. */
@@ -11,8 +12,15 @@ const BASELINE_TRIALS_MAX = 4_000;
 const CAP_QUANTILE = 0.99;
 /** A kernel of about ±16% around a floor, so that a cluster of equal prices does not put a step in the curve. */
 const SMOOTHING = [0.85, 0.93, 1, 1.075, 1.175];
-/** Untrusted reports of a floor count once there are this many, which no single sender can reach. */
-const UNTRUSTED_TRIALS_MIN = 30;
+/** Untrusted reports of a floor count once there are this many more than a single sender could have made. */
+const UNTRUSTED_MARGIN = 20;
+
+/** How many of these trials could all be one untrusted sender's, since it is known for only a day at a time. */
+function mostFromOneSender(trials: Trial[]): number {
+  const counts = new Map<number, number>();
+  for (const { day, trusted } of trials) if (!trusted) counts.set(day, (counts.get(day) ?? 0) + 1);
+  return sum([...counts.values()].map((count) => Math.min(count, LIMITS.senderAuctionsPerRefitMax)));
+}
 
 /** What a segment earns without a learned floor. All its amounts are multiples of `scaleMicros`, the mean price. */
 export class Baseline {
@@ -27,7 +35,7 @@ export class Baseline {
   constructor(trials: Trial[]) {
     const revenues = soldPricesOf(trials);
     // The cap must stand below the highest reports, which could all come from one sender.
-    const untrusted = trials.some(({ trusted }) => !trusted) ? LIMITS.senderAuctionsPerRefitMax : 0;
+    const untrusted = Math.min(mostFromOneSender(trials), Math.floor(revenues.length / 2));
     const capMicros = revenues[Math.floor(CAP_QUANTILE * (revenues.length - 1 - untrusted))];
     const unfloored = trials.filter(({ floor }) => floor === 0);
     const oldest = unfloored.filter(({ revenue }) => revenue > 0).at(-BASELINE_TRIALS_MAX);
@@ -108,13 +116,16 @@ export function soldVariance({ sold, count }: ArmTotals): number {
 export function evidenceOf(trials: Trial[]): Evidence {
   const baseline = new Baseline(trials);
   const bins = trials.map(({ floor }) => binOf(floor / baseline.scaleMicros));
-  const binCounts = new Map<number, number>();
-  for (const bin of bins) binCounts.set(bin, (binCounts.get(bin) ?? 0) + 1);
+  const byBin = new Map<number, Trial[]>();
+  trials.forEach((trial, at) => addToGroup(byBin, bins[at], trial));
+  const isVouched = new Map(
+    [...byBin].map(([bin, own]) => [bin, own.length >= mostFromOneSender(own) + UNTRUSTED_MARGIN]),
+  );
   const lotteries = new Map<number, Lottery>();
   let latest: Lottery | undefined;
   trials.forEach((trial, at) => {
     const bin = bins[at];
-    if (Number.isNaN(trial.lottery) || (!trial.trusted && (binCounts.get(bin) ?? 0) < UNTRUSTED_TRIALS_MIN))
+    if (Number.isNaN(trial.lottery) || (!trial.trusted && !isVouched.get(bin)))
       return;
     // The holdout joins the control arm of the lottery that was running in its segment.
     if (trial.lottery !== HOLDOUT) {

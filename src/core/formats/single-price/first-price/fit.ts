@@ -11,8 +11,9 @@ import { ARM_SHARES, ARM_WEIGHTS, type GuardRails, chooseFloor, planArms } from 
 import { type Evidence, evidenceOf } from './evidence.js';
 import { floorInService, liftOnArms, lotteriesSinceChange } from './gate.js';
 import type { FloorParameters } from './model.js';
-import { PREBID_STEP_MICROS } from './prebid-file.js';
-import { compress } from './prebid-rules.js';
+import { PREBID_STEP_MICROS } from './imported-floors.js';
+import { GROUP_COUNT } from './prebid-file.js';
+import { compress, differsOnServer } from './prebid-rules.js';
 import { restateAtCurrentPrices } from './price-level.js';
 import { type RevenueCurve, revenueCurves } from './response.js';
 import { learnSegments } from './segment-tree.js';
@@ -56,7 +57,7 @@ export function fitFloors(samples: Samples, settings: Settings, incumbent?: Floo
       roundFloor(floor * curve.baseline.scaleMicros),
     ),
   );
-  const { prebid, notes } = forPrebid(samples, segments, curves, floors);
+  const { notes, ...rules } = forPrebid(samples, segments, curves, floors);
   const revenueMax = Math.max(
     ...curves.map(({ baseline }) => baseline.cap * baseline.scaleMicros),
     ...floors.flat(),
@@ -68,7 +69,7 @@ export function fitFloors(samples: Samples, settings: Settings, incumbent?: Floo
       splits,
       floors,
       revenueMax: roundFloor(REVENUE_MAX_IN_CAPS * revenueMax),
-      prebid,
+      ...rules,
     },
     verdict,
     notes: {
@@ -135,7 +136,7 @@ function forPrebid(
   segments: Trial[][],
   curves: RevenueCurve[],
   floors: number[][],
-): { prebid: FloorParameters['prebid']; notes: Record<string, unknown> } {
+): Pick<FloorParameters, 'prebid' | 'prebidServer'> & { notes: Record<string, unknown> } {
   const liftsMicros = curves.map((curve) => {
     const { scaleMicros } = curve.baseline;
     const liftUnder = (arms: number[]): number =>
@@ -148,7 +149,7 @@ function forPrebid(
       choice === own ? 0 : Math.abs(lifts[own] - lift) + MISMATCH_COST * revenuesMicros[own],
     ),
   );
-  const { rules, choices } = compress(samples, segments, losses, ARM_WEIGHTS.length);
+  const { rules, choices } = compress(samples, segments, losses, GROUP_COUNT);
   const revenue = sum(segments.map((trials, at) => trials.length * revenuesMicros[at]));
   const lift = sum(segments.map((trials, at) => trials.length * liftsMicros[at][at])) / revenue;
   const liftInFile =
@@ -156,6 +157,7 @@ function forPrebid(
     revenue;
   return {
     prebid: rules,
+    ...(differsOnServer(samples) && { prebidServer: compress(samples, segments, losses, GROUP_COUNT, 'server').rules }),
     notes: {
       fields: rules.fields,
       rules: rules.rules.length,

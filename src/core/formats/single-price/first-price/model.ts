@@ -9,6 +9,14 @@ import { type AuctionContext, segmenter, type Split } from './segments.js';
 const Index = Type.Integer();
 const Micros = Type.Integer({ minimum: 0, maximum: AMOUNT_MAX_MICROS });
 
+/** The segments as Prebid can state them. A rule and the default each name a segment, or -1 for no floor. */
+const PrebidRules = Type.Object({
+  fields: Type.Array(Type.String()),
+  rules: Type.Array(Type.Object({ key: Type.String(), segment: Index })),
+  default: Index,
+});
+export type PrebidRules = Static<typeof PrebidRules>;
+
 const ParametersSchema = Type.Object({
   /** Tells this model's lotteries from those of others. */
   tag: Type.Integer({ minimum: 0 }),
@@ -29,12 +37,9 @@ const ParametersSchema = Type.Object({
   floors: Type.Array(Type.Array(Micros), { minItems: 1 }),
   /** Reports of revenue above this are not believed. */
   revenueMax: Micros,
-  /** The segments as Prebid can state them. A rule and the default each name a segment, or -1 for no floor. */
-  prebid: Type.Object({
-    fields: Type.Array(Type.String()),
-    rules: Type.Array(Type.Object({ key: Type.String(), segment: Index })),
-    default: Index,
-  }),
+  prebid: PrebidRules,
+  /** Present where Prebid Server knows the placements by other names. */
+  prebidServer: Type.Optional(PrebidRules),
 });
 
 /** What is stored, under `firstPrice` in a model's parameters. */
@@ -58,13 +63,13 @@ export class FloorModel {
     } catch (cause) {
       throw new Problem('invalid-model', `the floors cannot be read: ${messageOf(cause)}`, { cause });
     }
-    const { splits, floors, weights, prebid } = this.parameters;
+    const { splits, floors, weights, prebid, prebidServer } = this.parameters;
     const leadsOn = (node: number, from: number): boolean =>
       node < 0 ? -node <= floors.length : node > from && node < splits.length;
     const isSound =
       floors.every((arms) => arms.length === weights.length) &&
       splits.every(({ inside, outside }, at) => leadsOn(inside, at) && leadsOn(outside, at)) &&
-      prebid.rules.every(({ segment }) => segment < floors.length);
+      [...prebid.rules, ...(prebidServer?.rules ?? [])].every(({ segment }) => segment < floors.length);
     if (!isSound) throw new Problem('invalid-model', "the floors' segments and arms do not match");
     this.segmentOf = segmenter(splits);
   }

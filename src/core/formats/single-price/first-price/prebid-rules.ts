@@ -1,23 +1,16 @@
 /** Compresses the segments into Prebid's rules, greedily adding the rule that saves the most revenue. */
 import { LIMITS } from '../../../base/limits.js';
-import { FEATURE_PREFIX, labelAt, normalName, type Samples } from '../../../samples/table.js';
+import { labelAt, type Samples } from '../../../samples/table.js';
 import { sum } from '../../../base/statistics.js';
-import type { FloorParameters } from './model.js';
+import type { PrebidRules } from './model.js';
+import { columnOf, GPID, GROUP_BYTES, PREBID_FIELDS, type Reader, requestOf } from './prebid-readers.js';
+import { RULE_BYTES, subsetsOf } from './rule-merge.js';
+import { ANY, valuesOf } from './rule-table.js';
 import type { Trial } from './trials.js';
 
-/** The fields that Prebid.js and Prebid Server both know. */
-export const PREBID_FIELDS = ['domain', 'gptSlot', 'adUnitCode', 'mediaType', 'size'];
-export const ANY = '*';
 export const DELIMITER = '|';
-/** Each further field doubles the wildcard patterns to search, and lengthens every rule. */
-const FIELDS_MAX = 3;
 /** Rarer placements are matched by wildcards alone. */
 const PLACEMENTS_MAX = 2_000;
-/** Leaves 1,000 bytes of each model group for all but its rules, and 20 for each rule's floor. */
-const GROUP_BYTES = 1_000;
-const RULE_BYTES = 20;
-
-type PrebidRules = FloorParameters['prebid'];
 
 /** Traffic that Prebid cannot tell apart. */
 interface Placement {
@@ -58,14 +51,17 @@ export function compress(
   segments: Trial[][],
   losses: number[][],
   groups: number,
+  reader: Reader = 'js',
 ): Compression {
-  const readers = PREBID_FIELDS.map((field) => readerOf(samples, field)).filter((read) => read !== undefined);
-  const known = PREBID_FIELDS.filter((field) => readerOf(samples, field));
+  const known = PREBID_FIELDS.filter(
+    (field) => isUsable(samples, field) || (reader === 'server' && field === 'adUnitCode' && isUsable(samples, GPID)),
+  );
+  const keyOf = keyReader(samples, known, reader);
   const placements = merged(
     segments.flatMap((trials, segment) => {
       const counts = new Map<string, number>();
-      for (const { row } of trials) {
-        const key = readers.map((read) => read(row)).join(DELIMITER);
+      for (const trial of trials) {
+        const key = keyOf(trial);
         counts.set(key, (counts.get(key) ?? 0) + 1);
       }
       return [...counts].map(([key, count]) => ({
@@ -75,7 +71,11 @@ export function compress(
     }),
   );
   const bytesMax = LIMITS.prebidFileBytesMax / groups - GROUP_BYTES;
-  return subsetsOf([...readers.keys()], Math.min(FIELDS_MAX, readers.length))
+  // Prebid.js keeps an ad unit's own floor only if the file tells ad units apart.
+  const hasPages = reader === 'js' && segments.some((trials) => trials.some(({ trusted }) => !trusted));
+  const unitAt = hasPages ? known.indexOf('adUnitCode') : -1;
+  return subsetsOf([...known.keys()], Math.min(LIMITS.prebidFieldsMax, known.length))
+    .filter((kept) => unitAt < 0 || kept.includes(unitAt))
     .map((kept) => {
       const seen = merged(
         placements.map(({ values, counts }) => ({ values: kept.map((at) => values[at]), counts })),
@@ -90,20 +90,26 @@ export function compress(
  * An ad unit with several sizes or media types reports `*`. Prebid would tell its bidders one rule and hold their
  * bids to another, so such a field is not used.
  */
-function readerOf({ labels, numbers }: Samples, field: string): ((row: number) => string) | undefined {
-  const column = FEATURE_PREFIX + normalName(field);
-  const [text, numeric] = [labels.get(column), numbers.get(column)];
-  if (!text && !numeric) return undefined;
-  if ((field === 'size' || field === 'mediaType') && text?.values.includes(ANY)) return undefined;
-  return (row) => {
-    const value = labelAt(text, row) ?? numeric?.[row] ?? NaN;
-    return Number.isNaN(value) || /^$|[|*]/.test(String(value)) ? ANY : String(value).toLowerCase();
-  };
+function isUsable({ labels, numbers }: Samples, field: string): boolean {
+  const text = labels.get(columnOf(field));
+  if (field === 'size' || field === 'mediaType') return text !== undefined && !text.values.includes(ANY);
+  return text !== undefined || numbers.has(columnOf(field));
 }
 
-function subsetsOf(items: number[], size: number): number[][] {
-  if (size === 0) return [[]];
-  return items.flatMap((item, at) => subsetsOf(items.slice(at + 1), size - 1).map((rest) => [item, ...rest]));
+/** Whether Prebid Server may know some placement by other values than Prebid.js does. */
+export function differsOnServer(samples: Samples): boolean {
+  const domains = samples.labels.get(columnOf('domain'))?.values ?? [];
+  return isUsable(samples, 'adUnitCode') || isUsable(samples, GPID) || domains.some((domain) => /^www\./i.test(domain));
+}
+
+function keyReader({ labels, numbers }: Samples, fields: string[], reader: Reader): (trial: Trial) => string {
+  return ({ row, trusted }) => {
+    const featureOf = (column: string): string | number | undefined => {
+      const value = labelAt(labels.get(column), row) ?? numbers.get(column)?.[row];
+      return Number.isNaN(value) || /[|*\p{Cc}]/u.test(String(value)) ? undefined : value;
+    };
+    return valuesOf(fields, requestOf(featureOf, reader, !trusted)).join(DELIMITER);
+  };
 }
 
 function merged(placements: Placement[]): Placement[] {

@@ -14,6 +14,8 @@ export const TRIAL_COLUMN = {
   sender: 'sender',
 } as const;
 
+export const DAY_MS = 86_400_000;
+
 /** More slots of one auction add little, since they rise and fall together. */
 const SLOTS_MAX = 8;
 
@@ -28,6 +30,8 @@ export interface Trial {
   /** NaN outside the experiment, and `HOLDOUT` where the model was not asked. */
   lottery: number;
   trusted: boolean;
+  /** The day in UTC. An untrusted sender has another number on each. */
+  day: number;
 }
 
 export const HOLDOUT = -1;
@@ -47,6 +51,7 @@ export function trialsOf(samples: Samples, marketFloorMicros: number): Trial[] {
     drawn,
     ...[BID_COLUMN.floorInForce, BID_COLUMN.sellerFloor, BID_COLUMN.cost].map((name) => numbers.get(name)),
   ];
+  const times = numbers.get(COLUMN.time);
   const trials: Trial[] = [];
   const sent = new Map<number, number>();
   for (let auction = samples.auctionCount - 1; auction >= 0; auction--) {
@@ -72,6 +77,7 @@ export function trialsOf(samples: Samples, marketFloorMicros: number): Trial[] {
         bidCount: bids.length,
         lottery: cell(lotteries, row, NaN),
         trusted,
+        day: Math.floor(cell(times, row, 0) / DAY_MS),
       });
     }
   }

@@ -1,7 +1,7 @@
 import { Matrix } from 'ml-matrix';
 import { describe, expect, it } from 'vitest';
 import { hierarchicalPosteriors } from '../../../../../src/core/formats/single-price/first-price/gaussian.js';
-import { prebidFileOf } from '../../../../../src/core/formats/single-price/first-price/prebid-file.js';
+import { GROUP_COUNT, prebidFileOf } from '../../../../../src/core/formats/single-price/first-price/prebid-file.js';
 import { compress } from '../../../../../src/core/formats/single-price/first-price/prebid-rules.js';
 import { trialsOf } from '../../../../../src/core/formats/single-price/first-price/trials.js';
 import { singleBand } from '../../../../../src/core/formats/single-price/model/model.js';
@@ -94,7 +94,7 @@ describe('rules for Prebid', () => {
       trialsOf(samples, 0).filter(({ row }) => owners[row] === segment),
     );
     const losses = segments.map((_, own) => [0, 1, 2, 3].map((choice) => Number(choice !== own)));
-    const { rules, loss } = compress(samples, segments, losses, 10);
+    const { rules, loss } = compress(samples, segments, losses, GROUP_COUNT);
     const floors = [0, 1.2345e6, 3999e6].map((floor) => Array(10).fill(floor));
     const parameters: any = { tag: 2 ** 32 - 1, weights: Array(10).fill(100), floors, prebid: rules };
     return { loss, file: prebidFileOf(parameters, { ...FIRST_PRICE, currency: 'USD' }, 0.05) };
@@ -106,10 +106,10 @@ describe('rules for Prebid', () => {
     );
     expect(loss).toBe(0);
     expect(file.modelGroups[0].values).toEqual({
-      '*|0x1': 3999,
-      '*|1x1': 1.2345,
-      '*|2x1': 3999,
-      'site7|1x1': 0,
+      '*|0x1|*': 3999,
+      '*|1x1|*': 1.2345,
+      '*|2x1|*': 3999,
+      'site7|1x1|*': 0,
     });
   });
 
