@@ -30,6 +30,7 @@ import { asSold } from './sale/as-sold.js';
 import { Converter } from './sale/currency.js';
 import { seatsOf } from './sale/deals.js';
 import { impAuctionsOf } from './sale/imp-auctions.js';
+import { withImportedFloors } from './sale/imported-floors.js';
 import { sellerTermsOf } from './sale/screening.js';
 import { settle, type Settled } from './sale/settle.js';
 import type { ExchangeMarket } from './told-floors.js';
@@ -78,7 +79,8 @@ export class ExchangeService implements OnModuleInit {
       const publisher = this.publishers.of(market, retry.publisher);
       if (publisher.paused) return (await this.pipeline.firstAnswer(market, retry)) ?? null;
       const converter = new Converter(market.settings.currency, this.directory.rates);
-      const sold = withGrossFloors(asSold(request, market.settings), publisher, converter);
+      const gross = withGrossFloors(asSold(request, market.settings), publisher, converter);
+      const sold = withImportedFloors(gross, market.floorsImportedFor(retry.publisher), publisher, converter);
       const exchangeRequest = {
         market,
         request: sold,

@@ -5,8 +5,7 @@ import { LIMITS } from '../../core/base/limits.js';
  * reports each ad unit's auction, those without bids too. It finds its market from its own address and its key in
  * `data-key`. `fileCurrency` is that of the floors file.
  */
-export function analyticsScript(fileCurrency = 'USD'): string {
-  return `(() => {
+const SCRIPT = `(fileCurrency) => {
   const { src, dataset } = document.currentScript;
   const pbjs = (window[dataset.global || 'pbjs'] ||= {});
   const only = (values) => (values.length === 1 ? values[0] : '*');
@@ -71,7 +70,7 @@ export function analyticsScript(fileCurrency = 'USD'): string {
     return Math.max(0, ...groups.map(({ currency = 'USD', ...group }) => {
       const floor = Math.max(0, ...kinds.map((kind) => floorIn(group, kind)));
       try {
-        return currency === '${fileCurrency}' ? floor : pbjs.convertCurrency(floor, currency, '${fileCurrency}');
+        return currency === fileCurrency ? floor : pbjs.convertCurrency(floor, currency, fileCurrency);
       } catch {
         return 0;
       }
@@ -152,6 +151,8 @@ export function analyticsScript(fileCurrency = 'USD'): string {
     past('auctionInit').filter(({ auctionId }) => !ended.some((one) => one.auctionId === auctionId)).forEach(keepOwnFloors);
     ended.forEach(reportLate);
   });
-})();
-`;
+}`;
+
+export function analyticsScript(fileCurrency = 'USD'): string {
+  return `(${SCRIPT})(${JSON.stringify(fileCurrency)});\n`;
 }

@@ -1,8 +1,18 @@
 import { Injectable } from '@nestjs/common';
 import { getOrCreate } from '../../core/base/groups.js';
 import { hashText } from '../../core/base/hash.js';
-import { type ImportedFloors, type RateOf, tablesInMicros } from '../../core/formats/single-price/first-price/imported-floors.js';
-import { coverFor, type Drawn, type Edition, PLAIN_EDITION, prebidFileOf } from '../../core/formats/single-price/first-price/prebid-file.js';
+import {
+  type ImportedFloors,
+  type RateOf,
+  tablesInMicros,
+} from '../../core/formats/single-price/first-price/imported-floors.js';
+import {
+  coverFor,
+  type Drawn,
+  type Edition,
+  PLAIN_EDITION,
+  prebidFileOf,
+} from '../../core/formats/single-price/first-price/prebid-file.js';
 import type { Reader } from '../../core/formats/single-price/first-price/prebid-readers.js';
 import type { RuleTable } from '../../core/formats/single-price/first-price/rule-table.js';
 import type { Market } from '../../service/markets/market.js';
@@ -25,7 +35,10 @@ export class MarketEditions {
     this.rateOf = (currency) => converter.rateOf(currency);
     for (const publisher of Object.keys(market.importedFloors ?? {})) {
       const imports = market.floorsImportedFor(publisher);
-      const worth = imports.map(({ version, groups }) => [version, groups.map(({ currency }) => this.rateOf(currency))]);
+      const worth = imports.map(({ version, groups }) => [
+        version,
+        groups.map(({ currency }) => this.rateOf(currency)),
+      ]);
       const tag = hashText(JSON.stringify(worth)) || 1;
       this.tags.set(publisher, tag);
       this.importsByTag.set(tag, imports);
@@ -75,7 +88,8 @@ export class Editions {
 
   of(market: Market): MarketEditions {
     const { rates } = this.directory;
-    if (this.byMarket.get(market)?.rates !== rates) this.byMarket.set(market, new MarketEditions(market, rates));
+    if (this.byMarket.get(market)?.rates !== rates)
+      this.byMarket.set(market, new MarketEditions(market, rates));
     return this.byMarket.get(market)!;
   }
 }

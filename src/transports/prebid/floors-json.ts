@@ -29,7 +29,10 @@ const bad = (detail: string): Problem => new Problem('invalid-file', detail);
 
 /** Prebid Server reads keys in any case. */
 function at(object: unknown, name: string): unknown {
-  return Object.entries(fieldsOf(object)).find(([key]) => key.toLowerCase() === name.toLowerCase())?.[1] ?? undefined;
+  return (
+    Object.entries(fieldsOf(object)).find(([key]) => key.toLowerCase() === name.toLowerCase())?.[1] ??
+    undefined
+  );
 }
 
 export function readPrebidFloors(json: unknown): ReadFloors {
@@ -47,16 +50,27 @@ export function readPrebidFloors(json: unknown): ReadFloors {
     if (!floorMin) return own;
     const minCurrency = currencyOf(setting('floorMinCur', model) ?? currency);
     if (own.length === 0 || minCurrency !== currency)
-      return [...own, { currency: minCurrency, fields: ['mediaType'], rules: [{ values: [ANY], floor: floorMin }] }];
+      return [
+        ...own,
+        { currency: minCurrency, fields: ['mediaType'], rules: [{ values: [ANY], floor: floorMin }] },
+      ];
     const { fields, rules } = own[0];
     const all = [...rules, { values: fields.map(() => ANY), floor: 0 }];
-    return { currency, fields, rules: all.map(({ values, floor }) => ({ values, floor: Math.max(floor, floorMin) })) };
+    return {
+      currency,
+      fields,
+      rules: all.map(({ values, floor }) => ({ values, floor: Math.max(floor, floorMin) })),
+    };
   });
   if (groups.length === 0)
-    throw bad('the file has no floors: a Prebid floors file has schema and values, modelGroups, default or floorMin');
+    throw bad(
+      'the file has no floors: a Prebid floors file has schema and values, modelGroups, default or floorMin',
+    );
   const notes: string[] = [];
-  if (models.length > 1) notes.push('The file has several model groups, and the highest of their floors holds.');
-  if (models.some((model) => setting('skipRate', model))) notes.push('skipRate is left out: these floors always hold.');
+  if (models.length > 1)
+    notes.push('The file has several model groups, and the highest of their floors holds.');
+  if (models.some((model) => setting('skipRate', model)))
+    notes.push('skipRate is left out: these floors always hold.');
   return { groups, notes };
 }
 
@@ -70,8 +84,11 @@ function groupOf(model: unknown, currency: string): WrittenGroup[] {
   const rules = Object.entries(written).flatMap(([key, floor]) => {
     const values = key.toLowerCase().split(delimiter.toLowerCase());
     if (values.length !== fields.length)
-      throw bad(`the rule ${shown(key)} must have one value for each of ${fields.join(', ')}, with ${shown(delimiter)} between`);
-    if (!values.every(isStorable)) throw bad(`the rule ${shown(key)} is too long, or has a control character`);
+      throw bad(
+        `the rule ${shown(key)} must have one value for each of ${fields.join(', ')}, with ${shown(delimiter)} between`,
+      );
+    if (!values.every(isStorable))
+      throw bad(`the rule ${shown(key)} is too long, or has a control character`);
     // Null asks for no floor, but yields to the default where it stands for every request.
     if (floor === null && values.every((value) => value === ANY)) return [];
     return { values, floor: amountOf(floor, `the floor of ${shown(key)}`) ?? 0 };
@@ -87,7 +104,11 @@ export function isStorable(text: string): boolean {
 
 function fieldsIn(schema: unknown): string[] {
   const names = at(schema, 'fields');
-  if (!Array.isArray(names) || names.length === 0 || !names.every((name) => typeof name === 'string' && isStorable(name)))
+  if (
+    !Array.isArray(names) ||
+    names.length === 0 ||
+    !names.every((name) => typeof name === 'string' && isStorable(name))
+  )
     throw bad("schema.fields must list the names of the rules' fields");
   if (names.length > LIMITS.importedFloorFieldsMax)
     throw new Problem('too-large', `schema.fields has more than ${LIMITS.importedFloorFieldsMax} fields`);

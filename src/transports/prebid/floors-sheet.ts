@@ -3,7 +3,12 @@ import { LIMITS } from '../../core/base/limits.js';
 import { fromMicros } from '../../core/base/money.js';
 import { Problem } from '../../core/base/problem.js';
 import { tableOf } from '../../core/formats/single-price/first-price/imported-floors.js';
-import { forServer, OUTSTREAM, withoutWww, withTwins } from '../../core/formats/single-price/first-price/prebid-readers.js';
+import {
+  forServer,
+  OUTSTREAM,
+  withoutWww,
+  withTwins,
+} from '../../core/formats/single-price/first-price/prebid-readers.js';
 import { ANY, valuesOf } from '../../core/formats/single-price/first-price/rule-table.js';
 import type { LogLayout } from '../../core/samples/layout.js';
 import { labelAt, normalName } from '../../core/samples/table.js';
@@ -29,21 +34,46 @@ const HEADINGS: Record<string, string[]> = {
   country: ['geo', 'countries', 'country code'],
   deviceType: ['device', 'devices', 'device category'],
 };
-const FLOOR_HEADINGS = ['floor price', 'price floor', 'floor cpm', 'cpm floor', 'bid floor', 'cpm', 'price', 'min cpm', 'minimum cpm', 'minimum price', 'value'];
+const FLOOR_HEADINGS = [
+  'floor price',
+  'price floor',
+  'floor cpm',
+  'cpm floor',
+  'bid floor',
+  'cpm',
+  'price',
+  'min cpm',
+  'minimum cpm',
+  'minimum price',
+  'value',
+];
 
 const LAYOUT: LogLayout = {
   columns: [
     { name: 'floor', kind: 'amount', required: true, aliases: FLOOR_HEADINGS },
     { name: 'currency', kind: 'label', aliases: ['cur', 'floor currency'] },
-    ...Object.entries(HEADINGS).map(([name, aliases]) => ({ name, aliases, kind: 'label', refusesSpoiled: true }) as const),
+    ...Object.entries(HEADINGS).map(
+      ([name, aliases]) => ({ name, aliases, kind: 'label', refusesSpoiled: true }) as const,
+    ),
   ],
   otherColumns: 'ignored',
 };
 
 /** Columns that say nothing of where a rule holds. */
-const REMARK = /note|comment|remark|descr|owner|updated|changed|modified|created|date|^(rule|rulename|name|ruleid|id|no\.?|#|row|index|unnamed.*|\d*)$/;
-const EVERY = /^(\*|-|–|—|\(?(all|any|default)( \w+){0,2}\)?|(all )?others?|everything else|run of (network|site))$/;
-const LISTED_FIELDS = ['domain', 'siteDomain', 'pubDomain', 'bundle', 'mediaType', 'size', 'country', 'deviceType'];
+const REMARK =
+  /note|comment|remark|descr|owner|updated|changed|modified|created|date|^(rule|rulename|name|ruleid|id|no\.?|#|row|index|unnamed.*|\d*)$/;
+const EVERY =
+  /^(\*|-|–|—|\(?(all|any|default)( \w+){0,2}\)?|(all )?others?|everything else|run of (network|site))$/;
+const LISTED_FIELDS = [
+  'domain',
+  'siteDomain',
+  'pubDomain',
+  'bundle',
+  'mediaType',
+  'size',
+  'country',
+  'deviceType',
+];
 const SYNONYMS = new Map([
   ['mediaType display', 'banner'],
   ['mediaType instream', 'video'],
@@ -67,7 +97,11 @@ interface Row {
   cells: Map<string, string | undefined>;
 }
 
-export async function readFloorSheet(bytes: ByteSource, options: ReadOptions, money: Money): Promise<ReadFloors> {
+export async function readFloorSheet(
+  bytes: ByteSource,
+  options: ReadOptions,
+  money: Money,
+): Promise<ReadFloors> {
   const rows: Row[] = [];
   const currency = options.currency?.toUpperCase();
   if (currency !== undefined && money.rateOf(currency) === undefined) currencyOf(currency, money, 0);
@@ -75,7 +109,12 @@ export async function readFloorSheet(bytes: ByteSource, options: ReadOptions, mo
     if (rows.length + chunk.rowCount > LIMITS.importedFloorRulesMax) throw tooMany();
     for (const [row, line] of chunk.lines.entries()) {
       const cells = new Map([...chunk.labels].map(([name, column]) => [name, labelAt(column, row)]));
-      rows.push({ line, floor: fromMicros(chunk.numbers.get('floor')![row]), unit: cells.get('currency'), cells });
+      rows.push({
+        line,
+        floor: fromMicros(chunk.numbers.get('floor')![row]),
+        unit: cells.get('currency'),
+        cells,
+      });
     }
   });
   checkColumns(reading, options);
@@ -89,7 +128,8 @@ export async function readFloorSheet(bytes: ByteSource, options: ReadOptions, mo
   const rules = rows.flatMap((row, at) => {
     const floor = isMixed ? row.floor * money.rateOf(currencies[at])! : row.floor;
     const lists = fields.map((field) => valuesIn(field, row));
-    if ((ruleCount += lists.reduce((count, list) => count * list.length, 1)) > LIMITS.importedFloorRulesMax) throw tooMany();
+    if ((ruleCount += lists.reduce((count, list) => count * list.length, 1)) > LIMITS.importedFloorRulesMax)
+      throw tooMany();
     return lists
       .reduce<string[][]>((keys, list) => keys.flatMap((key) => list.map((value) => [...key, value])), [[]])
       .map((values) => ({ values, floor }));
@@ -112,7 +152,10 @@ export async function readFloorSheet(bytes: ByteSource, options: ReadOptions, mo
 }
 
 function tooMany(): Problem {
-  return new Problem('too-large', `the file has more than ${LIMITS.importedFloorRulesMax} rules: join some with *`);
+  return new Problem(
+    'too-large',
+    `the file has more than ${LIMITS.importedFloorRulesMax} rules: join some with *`,
+  );
 }
 
 /** Without one of its conditions, a low rule would hold where a higher one should. */
@@ -140,8 +183,13 @@ function valuesIn(field: string, { cells, line }: Row): string[] {
     if (/domain$/i.test(field)) value = value.replace(/^https?:\/\/|\/$/g, '');
     if (field === 'country') value = alpha3Of(value)?.toLowerCase() ?? value;
     value = SYNONYMS.get(`${field} ${value}`) ?? value;
-    const [form, rule] = FORMS[field] ?? (/domain$/i.test(field) ? [/^[^\s/*]+$/, 'a whole host name'] : [/^[^*]+$/, 'a whole value, or * alone']);
-    if (!form.test(value) || !isStorable(value)) throw problemAt(line, `${field} ${shown(part.trim())} must be ${rule}`);
+    const [form, rule] =
+      FORMS[field] ??
+      (/domain$/i.test(field)
+        ? [/^[^\s/*]+$/, 'a whole host name']
+        : [/^[^*]+$/, 'a whole value, or * alone']);
+    if (!form.test(value) || !isStorable(value))
+      throw problemAt(line, `${field} ${shown(part.trim())} must be ${rule}`);
     return value;
   });
 }
@@ -152,6 +200,9 @@ function currencyOf(unit: string, { currency, known, rateOf }: Money, line: numb
   if (meansCurrency(unit, currency)) return currency;
   const meant = known.filter((code) => rateOf(code) !== undefined && meansCurrency(unit, code));
   if (meant.length === 1) return meant[0];
-  const fix = meant.length > 1 ? `could be ${meant.join(' or ')}. Set the currency option` : `has no rate to the market's ${currency}. Set one with PUT /v1/currency-rates`;
+  const fix =
+    meant.length > 1
+      ? `could be ${meant.join(' or ')}. Set the currency option`
+      : `has no rate to the market's ${currency}. Set one with PUT /v1/currency-rates`;
   throw problemAt(line, `the currency ${shown(unit)} ${fix}`);
 }

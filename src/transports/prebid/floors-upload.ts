@@ -21,7 +21,8 @@ export async function readFloors(
   options: ReadOptions,
   money: Money,
 ): Promise<ReadFloors & { groups: FloorGroup[] }> {
-  const read = http.body instanceof Readable ? await readFile(http, options, money) : readPrebidFloors(http.body);
+  const read =
+    http.body instanceof Readable ? await readFile(http, options, money) : readPrebidFloors(http.body);
   const groups = distinct(read.groups).map((group) => {
     const rate = money.rateOf(group.currency);
     if (rate !== undefined) return { ...group, rate };
@@ -31,9 +32,15 @@ export async function readFloors(
     );
   });
   if (groups.length > LIMITS.importedFloorGroupsMax)
-    throw new Problem('too-large', `the file has more than ${LIMITS.importedFloorGroupsMax} model groups that differ in their rules`);
+    throw new Problem(
+      'too-large',
+      `the file has more than ${LIMITS.importedFloorGroupsMax} model groups that differ in their rules`,
+    );
   if (sum(groups.map(({ rules }) => rules.length)) > LIMITS.importedFloorRulesMax)
-    throw new Problem('too-large', `the file has more than ${LIMITS.importedFloorRulesMax} rules: join some with *`);
+    throw new Problem(
+      'too-large',
+      `the file has more than ${LIMITS.importedFloorRulesMax} rules: join some with *`,
+    );
   return { ...read, groups };
 }
 

@@ -29,7 +29,11 @@ export class ImportedFloorsController {
   ) {}
 
   @Put(OF_MARKET)
-  @Endpoint({ right: 'admin', summary: "Import the market's floors, from a Prebid file or a spreadsheet", ...IMPORT })
+  @Endpoint({
+    right: 'admin',
+    summary: "Import the market's floors, from a Prebid file or a spreadsheet",
+    ...IMPORT,
+  })
   @TakesCsv(ImportQuery)
   replace(@Param('market') name: string, @Req() http: FastifyRequest): Promise<ImportedFloorsView> {
     return this.import(name, '', http);
@@ -48,23 +52,50 @@ export class ImportedFloorsController {
   }
 
   @Put(OF_PUBLISHER)
-  @Endpoint({ right: 'auction', summary: "Import a publisher's floors, with its key or an admin's", ...OWN, ...IMPORT })
+  @Endpoint({
+    right: 'auction',
+    summary: "Import a publisher's floors, with its key or an admin's",
+    ...OWN,
+    ...IMPORT,
+  })
   @TakesCsv(ImportQuery)
-  replaceOwn(@Param('market') name: string, @Param('publisher') publisher: string, @Req() http: FastifyRequest): Promise<ImportedFloorsView> {
+  replaceOwn(
+    @Param('market') name: string,
+    @Param('publisher') publisher: string,
+    @Req() http: FastifyRequest,
+  ): Promise<ImportedFloorsView> {
     checkMayChange(http.caller, publisher);
     return this.import(name, publisher, http);
   }
 
   @Get(OF_PUBLISHER)
-  @Endpoint({ right: 'read', summary: "Read a publisher's imported floors", answer: ImportedFloorsView, ...OWN })
-  async readOwn(@Param('market') name: string, @Param('publisher') publisher: string, @WhoCalls() caller: Caller): Promise<ImportedFloorsView> {
+  @Endpoint({
+    right: 'read',
+    summary: "Read a publisher's imported floors",
+    answer: ImportedFloorsView,
+    ...OWN,
+  })
+  async readOwn(
+    @Param('market') name: string,
+    @Param('publisher') publisher: string,
+    @WhoCalls() caller: Caller,
+  ): Promise<ImportedFloorsView> {
     caller.checkSellsFor(checkPath({ publisher }).publisher, 'the publisher');
     return this.imports.view(await this.markets.getFresh(name), publisher);
   }
 
   @Delete(OF_PUBLISHER)
-  @Endpoint({ right: 'auction', summary: "Remove a publisher's imported floors, with its key or an admin's", status: 204, ...OWN })
-  async removeOwn(@Param('market') name: string, @Param('publisher') publisher: string, @WhoCalls() caller: Caller): Promise<void> {
+  @Endpoint({
+    right: 'auction',
+    summary: "Remove a publisher's imported floors, with its key or an admin's",
+    status: 204,
+    ...OWN,
+  })
+  async removeOwn(
+    @Param('market') name: string,
+    @Param('publisher') publisher: string,
+    @WhoCalls() caller: Caller,
+  ): Promise<void> {
     checkMayChange(caller, publisher);
     await this.imports.remove(await this.markets.get(name), publisher, caller.actor);
   }
@@ -75,7 +106,10 @@ export class ImportedFloorsController {
     const { rateOf, rates } = this.editions.of(market);
     const money = { currency, rateOf, known: [...rates.keys()] };
     const { groups, notes, columns } = await readFloors(http, checkQuery(http.query), money);
-    const view = this.imports.view(await this.imports.replace(market, publisher, groups, http.caller.actor), publisher);
+    const view = this.imports.view(
+      await this.imports.replace(market, publisher, groups, http.caller.actor),
+      publisher,
+    );
     return { ...view, notes: [...notes, ...view.notes], columns };
   }
 }

@@ -3,7 +3,10 @@ import { hashText } from '../../core/base/hash.js';
 import { LIMITS } from '../../core/base/limits.js';
 import { Problem } from '../../core/base/problem.js';
 import { sum } from '../../core/base/statistics.js';
-import type { FloorGroup, ImportedFloors } from '../../core/formats/single-price/first-price/imported-floors.js';
+import type {
+  FloorGroup,
+  ImportedFloors,
+} from '../../core/formats/single-price/first-price/imported-floors.js';
 import { delimiterFor } from '../../core/formats/single-price/first-price/prebid-file.js';
 import { FIELDS_OF, READERS } from '../../core/formats/single-price/first-price/prebid-readers.js';
 import { type AdminTransaction, Database } from '../../platform/database/database.js';
@@ -32,8 +35,15 @@ export class ImportedFloorsService {
     return this.change(market, { actor, action: 'floors-imported', detail }, async ({ importedFloors }) => {
       const others = await importedFloors.count({ where: { ...key, publisher: { notIn: [publisher, ''] } } });
       if (publisher && others >= LIMITS.floorImportsPerMarketMax)
-        throw new Problem('too-large', `at most ${LIMITS.floorImportsPerMarketMax} publishers can import floors`);
-      await importedFloors.upsert({ where: { marketId_publisher: key }, create: { ...key, floors }, update: { floors } });
+        throw new Problem(
+          'too-large',
+          `at most ${LIMITS.floorImportsPerMarketMax} publishers can import floors`,
+        );
+      await importedFloors.upsert({
+        where: { marketId_publisher: key },
+        create: { ...key, floors },
+        update: { floors },
+      });
     });
   }
 
@@ -58,7 +68,10 @@ export class ImportedFloorsService {
       const raisedCount = this.editions.of(market).raisedCountFor(reader, publisher);
       if (raisedCount === 0) return [];
       const unknown = fields.filter((field) => !FIELDS_OF[reader].includes(field));
-      const cause = unknown.length > 0 ? `does not know ${unknown.join(', ')}` : 'has too little room for rules or fields';
+      const cause =
+        unknown.length > 0
+          ? `does not know ${unknown.join(', ')}`
+          : 'has too little room for rules or fields';
       return `${READER_NAMES[reader]} ${cause}, so its file gives ${raisedCount} of the rules a higher floor than their own.`;
     });
     return { floorsSchemaVersion: 2, modelGroups, importedAt, notes };
@@ -73,7 +86,9 @@ export class ImportedFloorsService {
     await this.database.adminTransaction(async (transaction) => {
       await transaction.market.update({ where: { id: market.id }, data: { revision: { increment: 1 } } });
       await write(transaction);
-      await transaction.marketChange.create({ data: { marketId: market.id, ...change, createdAt: new Date(market.nowMs()) } });
+      await transaction.marketChange.create({
+        data: { marketId: market.id, ...change, createdAt: new Date(market.nowMs()) },
+      });
     });
     return this.markets.getFresh(market.name);
   }

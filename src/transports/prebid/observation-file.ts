@@ -65,7 +65,8 @@ function addRow(observation: Observation, { numbers, labels, lines }: LogChunk, 
   const label = (name: string): string | undefined => labelAt(labels.get(name), row);
   const [price, currency] = [amount('price'), label('currency')];
   if (price !== undefined) observation.bids.push({ bidder: label(COLUMN.bidder), price, currency });
-  if ((amount('floor') ?? amount('own_floor') ?? amount('revenue')) !== undefined) observation.currency ??= currency;
+  if ((amount('floor') ?? amount('own_floor') ?? amount('revenue')) !== undefined)
+    observation.currency ??= currency;
   observation.page ??= label('page_id');
   observation.ownFloor ??= amount('own_floor');
   observation.floor ??= amount('floor');

@@ -41,16 +41,26 @@ interface Arrival extends Reading {
 export class ObservationsService {
   private readonly commits = new Batcher((arrivals: Arrival[]) => this.commit(arrivals));
 
-  constructor(private readonly database: Database, private readonly editions: Editions) {}
+  constructor(
+    private readonly database: Database,
+    private readonly editions: Editions,
+  ) {}
 
   /** `untrustedAddress` is given for a key that browsers hold. */
   async record(market: Market, sent: Observation[], untrustedAddress?: string): Promise<ObservationReceipt> {
     const nowMs = market.nowMs();
-    const sender = untrustedAddress === undefined ? undefined : senderOf(untrustedAddress, market.secret, nowMs);
+    const sender =
+      untrustedAddress === undefined ? undefined : senderOf(untrustedAddress, market.secret, nowMs);
     const editions = this.editions.of(market);
     const settings = singlePriceSettingsOf(market);
     const { observations, bidsLeftOut } = inMarketCurrency(sent, settings.currency, editions.rateOf, !sender);
-    const context = { settings, floors: floorsOf(market), importedUnder: editions.importedUnder, sender: sender?.number, nowMs };
+    const context = {
+      settings,
+      floors: floorsOf(market),
+      importedUnder: editions.importedUnder,
+      sender: sender?.number,
+      nowMs,
+    };
     const arrivals = observations.map((observation) => {
       const reading = readObservation(observation, context);
       const id = storageIdOf(observation.id ?? randomUUID(), sender);
@@ -67,7 +77,16 @@ export class ObservationsService {
     });
     const auctions = Object.fromEntries(OBSERVATION_LABELS.map((label) => [label, 0]));
     const experiments = new Map<number, Experiment>();
-    for (const { day, label, auctions: all, unvalued, revenue: sum, revenueSquares: squares, pagePairs, pairedRevenue } of tallies) {
+    for (const {
+      day,
+      label,
+      auctions: all,
+      unvalued,
+      revenue: sum,
+      revenueSquares: squares,
+      pagePairs,
+      pairedRevenue,
+    } of tallies) {
       auctions[label] += all;
       if (label === 'undrawn') continue;
       const experiment = getOrCreate(experiments, day, () => ({ model: noMoments(), holdout: noMoments() }));
@@ -134,7 +153,9 @@ async function tally(transaction: Queries, marketId: number, added: Arrival[]): 
     const { pricedBids, logPrices } = bidSumsOf(bids);
     const revenue = fromMicros(revenueMicros);
     const fresh = { count: 0, revenue: 0 };
-    const before = page ? getOrCreate(pages, `${day} ${label} ${sender?.number} ${page}`, () => fresh) : fresh;
+    const before = page
+      ? getOrCreate(pages, `${day} ${label} ${sender?.number} ${page}`, () => fresh)
+      : fresh;
     // What this auction adds to each of its page's sums.
     total.revenue += revenue;
     total.revenue_squares += revenue * (revenue + 2 * before.revenue);

@@ -18,7 +18,9 @@ export function inMarketCurrency(
     const { currency: own = marketCurrency, floor, ownFloor, revenue } = observation;
     const convert = (amount: number | undefined, currency = own): number | undefined => {
       const rate = rateOf(currency.toUpperCase());
-      return amount === undefined || rate === undefined ? undefined : Math.min(amount * rate, LIMITS.amountMax);
+      return amount === undefined || rate === undefined
+        ? undefined
+        : Math.min(amount * rate, LIMITS.amountMax);
     };
     if (isTrusted && convert(1) === undefined) {
       throw invalid(
@@ -30,7 +32,13 @@ export function inMarketCurrency(
       return price === undefined ? [] : { bidder, price };
     });
     bidsLeftOut += observation.bids.length - bids.length;
-    return { ...observation, bids, floor: convert(floor), ownFloor: convert(ownFloor), revenue: convert(revenue) };
+    return {
+      ...observation,
+      bids,
+      floor: convert(floor),
+      ownFloor: convert(ownFloor),
+      revenue: convert(revenue),
+    };
   });
   return { observations, bidsLeftOut };
 }

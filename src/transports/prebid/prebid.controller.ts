@@ -16,7 +16,13 @@ import { Editions } from './editions.js';
 import { singlePriceSettingsOf } from './market-floors.js';
 import { readObservationFile } from './observation-file.js';
 import { ObservationsService } from './observations.service.js';
-import { FileQuery, ObservationReceipt, Observations, ObservationSummary, SummaryQuery } from './prebid.dto.js';
+import {
+  FileQuery,
+  ObservationReceipt,
+  Observations,
+  ObservationSummary,
+  SummaryQuery,
+} from './prebid.dto.js';
 
 const checkObservations = checkerFor(Observations);
 const checkFileQuery = checkerFor(FileQuery);
@@ -39,8 +45,18 @@ export class PrebidController {
     summary: "The floors in Prebid's schema 2. Without `publicFloors` it needs the `read` right",
     answer: PrebidFile,
   })
-  @ApiQuery({ name: 'for', required: false, enum: ['js', 'server'], description: FileQuery.properties.for.description })
-  @ApiQuery({ name: 'publisher', required: false, type: String, description: FileQuery.properties.publisher.description })
+  @ApiQuery({
+    name: 'for',
+    required: false,
+    enum: ['js', 'server'],
+    description: FileQuery.properties.for.description,
+  })
+  @ApiQuery({
+    name: 'publisher',
+    required: false,
+    type: String,
+    description: FileQuery.properties.publisher.description,
+  })
   @AnyOrigin()
   async floors(
     @Param('market') name: string,

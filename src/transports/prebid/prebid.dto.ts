@@ -27,13 +27,18 @@ export type ObservationReceipt = Static<typeof ObservationReceipt>;
 
 /** Open to other parameters, which pages add to get past a cache. */
 export const FileQuery = Type.Object({
-  for: Type.Optional(OneOf(READERS, { description: 'Whether Prebid.js, the default, or Prebid Server reads it.' })),
+  for: Type.Optional(
+    OneOf(READERS, { description: 'Whether Prebid.js, the default, or Prebid Server reads it.' }),
+  ),
   publisher: Type.Optional(Described(Label, "Whose imported floors to keep, beside the market's.")),
 });
 
 export const ImportQuery = Closed({
-  ...Type.Pick(Type.Object(READ_OPTION_FIELDS), ['column', 'ignore', 'decimal', 'encoding', 'sheet']).properties,
-  currency: Type.Optional(Type.String({ description: "Of a spreadsheet that names none. By default, the market's." })),
+  ...Type.Pick(Type.Object(READ_OPTION_FIELDS), ['column', 'ignore', 'decimal', 'encoding', 'sheet'])
+    .properties,
+  currency: Type.Optional(
+    Type.String({ description: "Of a spreadsheet that names none. By default, the market's." }),
+  ),
 });
 
 export const ImportedFloorsView = Type.Object(
@@ -51,7 +56,9 @@ export const ImportedFloorsView = Type.Object(
     notes: Type.Array(Type.String(), { description: 'What a person should check.' }),
     columns: Type.Optional(Reading.properties.columns),
   },
-  { description: 'A Prebid floors file, which can be imported again. The highest floor of its groups holds.' },
+  {
+    description: 'A Prebid floors file, which can be imported again. The highest floor of its groups holds.',
+  },
 );
 export type ImportedFloorsView = Static<typeof ImportedFloorsView>;
 

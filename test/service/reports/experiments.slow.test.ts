@@ -190,13 +190,16 @@ test("Prebid's file follows the strength, and its observations are measured", as
   });
   const random = seededRandom(1);
   const observeDay = async (day: number) => {
-    const { modelGroups, skipRate } = await server.call('GET', `${market}/prebid-floors.json`);
-    const [{ modelVersion }] = modelGroups;
+    const { modelGroups } = await server.call('GET', `${market}/prebid-floors.json`);
+    const holdout = modelGroups.find(({ modelVersion }) => modelVersion.endsWith('holdout'));
+    const weights = modelGroups.reduce((total, { modelWeight }) => total + modelWeight, 0);
+    const skipRate = holdout ? Math.round((100 * holdout.modelWeight) / weights) : 0;
     // Bidders pay a tenth more wherever the file applies.
     const observations = Array.from({ length: 600 }, (_, n) => {
       const skipped = 100 * random() < skipRate;
       const price = (skipRate > 0 && !skipped ? 1.1 : 1) * (1 + (n % 10) / 10);
-      return { id: `${day}-${n}`, modelVersion, skipped, bids: [{ bidder: 'a', price }] };
+      const { modelVersion } = skipped ? holdout : modelGroups[0];
+      return { id: `${day}-${n}`, modelVersion, bids: [{ bidder: 'a', price }] };
     });
     await server.call('POST', `${market}/observations`, { observations });
     await moveTo(market, day + 1);

@@ -70,7 +70,13 @@ export async function openPage(origin: string, marketUrl: string, key: string, o
     const [width, height] = unit.sizes[0];
     told.set(unit.code, { floor, floorData: request.floorData });
     const fixed = { width, height, ad: 'ad', ttl: 60, creativeId: 'c', netRevenue: true, currency: 'USD' };
-    return unit.bid(floor).map((bid) => ({ ...fixed, requestId: request.bidId, ...(typeof bid === 'number' ? { cpm: bid } : bid) }));
+    return unit
+      .bid(floor)
+      .map((bid) => ({
+        ...fixed,
+        requestId: request.bidId,
+        ...(typeof bid === 'number' ? { cpm: bid } : bid),
+      }));
   };
   let responses: object[] = [];
   pbjs.registerBidAdapter(null, 'mock', {
@@ -86,7 +92,12 @@ export async function openPage(origin: string, marketUrl: string, key: string, o
   const inPage = (value: object) => window.JSON.parse(JSON.stringify(value));
   if (options.floors) pbjs.setConfig(inPage({ floors: options.floors }));
   pbjs.mergeConfig(
-    inPage({ floors: { endpoint: { url: `${marketUrl}/prebid-floors.json${options.query ?? ''}` }, auctionDelay: 30_000 } }),
+    inPage({
+      floors: {
+        endpoint: { url: `${marketUrl}/prebid-floors.json${options.query ?? ''}` },
+        auctionDelay: 30_000,
+      },
+    }),
   );
 
   /** Runs one auction. `draw` stands in for the page's random numbers, which pick the model group and the skip. */

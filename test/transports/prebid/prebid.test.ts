@@ -132,7 +132,9 @@ describe('the loop through Prebid', () => {
   });
 
   it('reports an auction that ended long before the script came, with its floor', async () => {
-    const late = await openPage('https://news.example/', server.url + market, await browserKey(market), { isScriptLate: true });
+    const late = await openPage('https://news.example/', server.url + market, await browserKey(market), {
+      isScriptLate: true,
+    });
     const { told } = await late.auction([{ ...rectangle, bid: () => [] }], [0, 0]);
     late.window.eval('{ const now = Date.now(); Date.now = () => now + 5000; }');
     await late.loadScript();
@@ -145,10 +147,14 @@ describe('the loop through Prebid', () => {
   it('holds imported floors in every group and in shadow mode, beside the learned ones', async () => {
     await server.call('PUT', `${market}/publishers/own/imported-floors`, 'size,floor\n728x90,3\n*,0.2', CSV);
     const floorsAt = async (features) =>
-      (await server.call('GET', `${market}/prebid-floors.json?publisher=own`)).modelGroups.map((group) => floorIn(group, features));
+      (await server.call('GET', `${market}/prebid-floors.json?publisher=own`)).modelGroups.map((group) =>
+        floorIn(group, features),
+      );
     for (const [at, least] of [0.2, 3].entries()) {
       const { features } = placements[at];
-      expect(await floorsAt(features)).toEqual(file.modelGroups.map((group) => Math.max(least, floorIn(group, features))));
+      expect(await floorsAt(features)).toEqual(
+        file.modelGroups.map((group) => Math.max(least, floorIn(group, features))),
+      );
     }
     await server.call('PATCH', market, { shadow: true });
     expect(await floorsAt(placements[1].features)).toEqual([3]);
@@ -169,7 +175,12 @@ describe('in a page', () => {
   const pages: { close(): void }[] = [];
   afterAll(() => pages.forEach((page) => page.close()));
   async function open(market: string, options = {}) {
-    const page = await openPage('https://www.news.example/a', server.url + market, await browserKey(market), options);
+    const page = await openPage(
+      'https://www.news.example/a',
+      server.url + market,
+      await browserKey(market),
+      options,
+    );
     pages.push(page);
     return page;
   }
@@ -177,13 +188,17 @@ describe('in a page', () => {
   it('its own floors hold before the first refit, with no help from the script', async () => {
     const market = await firstPrice({ publicFloors: true });
     const page = await open(market, { isScriptLate: true });
-    expect((await page.auction([{ ...unit, more: { floors }, bid: () => [0.1, 4] }])).accepted('side')).toEqual([4]);
+    expect(
+      (await page.auction([{ ...unit, more: { floors }, bid: () => [0.1, 4] }])).accepted('side'),
+    ).toEqual([4]);
     await page.loadScript();
     expect((await page.report(0)).sent).toMatchObject([{ floor: 4, bids: [{ price: 4 }] }]);
   });
 
   it("floors in Prebid's settings hold over the market's", async () => {
-    const page = await open(await firstPrice({ publicFloors: true, floor: 0.05 }), { floors: { data: floors } });
+    const page = await open(await firstPrice({ publicFloors: true, floor: 0.05 }), {
+      floors: { data: floors },
+    });
     const { accepted, told } = await page.auction([{ ...unit, bid: () => [0.1, 4] }]);
     expect([accepted('side'), told.get('side')!.floorData.location]).toEqual([[4], 'fetch']);
   });
@@ -192,7 +207,9 @@ describe('in a page', () => {
     const market = await firstPrice({ publicFloors: true });
     const sheet = 'Site,Size,Floor\nnews.example,300x250,4\nnews.example,,0.5\nAll,All,1';
     await server.call('PUT', `${market}/publishers/news/imported-floors`, sheet, CSV);
-    const { accepted } = await (await open(market, { query: '?publisher=news' })).auction([
+    const { accepted } = await (
+      await open(market, { query: '?publisher=news' })
+    ).auction([
       { ...unit, bid: () => [3.99, 4] },
       { code: 'top', sizes: [[728, 90]], bid: () => [0.49, 0.5] },
     ]);
@@ -201,10 +218,18 @@ describe('in a page', () => {
 
   it('a frame, twin ad units, GPT slots and currencies are reported as they are', async () => {
     const page = await open(await firstPrice({ publicFloors: true, floor: 0.05 }), { isFramed: true });
-    const slot = { getAdUnitPath: () => '/1/news', getSlotElementId: () => 'side', getTargetingKeys: () => [] };
+    const slot = {
+      getAdUnitPath: () => '/1/news',
+      getSlotElementId: () => 'side',
+      getTargetingKeys: () => [],
+    };
     page.window.googletag = { pubads: () => ({ getSlots: () => [slot] }) };
     const { sent, status } = await page.auction([
-      { ...unit, more: { ortb2Imp: { ext: { gpid: '/1/news#side' } } }, bid: () => [2, { cpm: 150, currency: 'JPY' }] },
+      {
+        ...unit,
+        more: { ortb2Imp: { ext: { gpid: '/1/news#side' } } },
+        bid: () => [2, { cpm: 150, currency: 'JPY' }],
+      },
       { ...unit, sizes: [[728, 90]], bid: () => [1] },
     ]);
     const features = { domain: 'www.news.example', adUnitCode: 'side', gptSlot: '/1/news' };
@@ -213,7 +238,10 @@ describe('in a page', () => {
       [
         {
           features: { ...features, size: '300x250', gpid: '/1/news#side' },
-          bids: [{ price: 2, currency: 'USD' }, { price: 150, currency: 'JPY' }],
+          bids: [
+            { price: 2, currency: 'USD' },
+            { price: 150, currency: 'JPY' },
+          ],
         },
         { features: { ...features, size: '728x90' }, page: sent[0].page, bids: [{ price: 1 }] },
       ],
@@ -256,8 +284,15 @@ describe('observations', () => {
   it('count a page once in the interval, however many ad units it has', async () => {
     const gainWith = async (units: number) => {
       const [market, random] = [await firstPrice(), seededRandom(1)];
-      const pages = Array.from({ length: 100 }, (_, n) => ({ page: `p${n}`, skipped: n % 2 === 0, bids: [{ price: 1 + random() }] }));
-      await observe(market, pages.flatMap((page) => Array(units).fill(page)));
+      const pages = Array.from({ length: 100 }, (_, n) => ({
+        page: `p${n}`,
+        skipped: n % 2 === 0,
+        bids: [{ price: 1 + random() }],
+      }));
+      await observe(
+        market,
+        pages.flatMap((page) => Array(units).fill(page)),
+      );
       return (await server.call('GET', `${market}/observations`)).gainAtUnchangedBids;
     };
     const [single, eightfold] = [await gainWith(1), await gainWith(8)];
@@ -272,8 +307,16 @@ describe('observations', () => {
     const drawn = (skipped: boolean, own: object[]) => Array(30).fill({ skipped, bids: own });
     expect(await observe(market, drawn(false, bids))).toMatchObject({ accepted: 30, bidsLeftOut: 30 });
     const rows = Array.from({ length: 30 }, (_, n) => `${n},true,300,jpy\n`);
-    await server.call('POST', `${market}/observations`, `auction_id,skipped,price,currency\n${rows.join('')}`, CSV);
-    expect((await server.call('GET', `${market}/observations`)).gainAtUnchangedBids.estimate).toBeCloseTo(0.5, 9);
+    await server.call(
+      'POST',
+      `${market}/observations`,
+      `auction_id,skipped,price,currency\n${rows.join('')}`,
+      CSV,
+    );
+    expect((await server.call('GET', `${market}/observations`)).gainAtUnchangedBids.estimate).toBeCloseTo(
+      0.5,
+      9,
+    );
   });
 
   it('from one address are all stored within its allowance, under a number that changes daily', async () => {
@@ -284,9 +327,11 @@ describe('observations', () => {
       return (await page.call('POST', `${market}/observations`, { observations })).accepted;
     };
     expect([await send(100), await send(100), await send(250), await send(300)]).toEqual([100, 0, 150, 6]);
-    await server.call('POST', `${market}/clock`, { now: '2026-03-02T12:00:00Z' });
+    await server.call('POST', `${market}/clock`, { to: '2026-03-02T12:00:00Z' });
     expect(await send(300)).toBe(256);
-    const [first, later, next] = [0, 1000, 86_400_000].map((nowMs) => senderOf('192.0.2.1', 'secret', nowMs).number);
+    const [first, later, next] = [0, 1000, 86_400_000].map(
+      (nowMs) => senderOf('192.0.2.1', 'secret', nowMs).number,
+    );
     expect([later === first, next === first]).toEqual([true, false]);
   });
 

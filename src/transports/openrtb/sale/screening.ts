@@ -24,6 +24,7 @@ import {
   mediaFloors,
   playerFloor,
 } from './floors.js';
+import { importedFloorMicrosOf } from './imported-floors.js';
 import { isVast, loadsOverHttp, mayBeShown } from './markup.js';
 import { fitsSlot } from './pods.js';
 
@@ -100,7 +101,8 @@ export function screen(offer: Offer, imp: Imp, terms: SellerTerms): EligibleBid 
   if (floorMicros === undefined || priceMicros === undefined || !answerCurrency) return LOSS.noCurrencyRate;
   if (priceMicros > AMOUNT_MAX_MICROS) return LOSS.invalidResponse;
   const pricing = deal && dealPricingOf(deal.at || at, agreedFloor !== undefined);
-  return { offer, priceMicros, floorMicros, deal, pricing, player, seconds };
+  const heldMicros = deal ? floorMicros : Math.max(floorMicros, importedFloorMicrosOf(imp));
+  return { offer, priceMicros, floorMicros: heldMicros, deal, pricing, player, seconds };
 }
 
 /** A seller may list one deal id several times, with terms for each seat. */

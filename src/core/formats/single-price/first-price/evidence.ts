@@ -125,8 +125,7 @@ export function evidenceOf(trials: Trial[]): Evidence {
   let latest: Lottery | undefined;
   trials.forEach((trial, at) => {
     const bin = bins[at];
-    if (Number.isNaN(trial.lottery) || (!trial.trusted && !isVouched.get(bin)))
-      return;
+    if (Number.isNaN(trial.lottery) || (!trial.trusted && !isVouched.get(bin))) return;
     // The holdout joins the control arm of the lottery that was running in its segment.
     if (trial.lottery !== HOLDOUT) {
       latest = lotteries.get(trial.lottery);

@@ -157,7 +157,9 @@ function forPrebid(
     revenue;
   return {
     prebid: rules,
-    ...(differsOnServer(samples) && { prebidServer: compress(samples, segments, losses, GROUP_COUNT, 'server').rules }),
+    ...(differsOnServer(samples) && {
+      prebidServer: compress(samples, segments, losses, GROUP_COUNT, 'server').rules,
+    }),
     notes: {
       fields: rules.fields,
       rules: rules.rules.length,

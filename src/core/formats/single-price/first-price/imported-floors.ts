@@ -1,7 +1,8 @@
 /** A publisher's own floors, as they are stored and as they are matched. */
 import { AMOUNT_MAX_MICROS, MICROS_PER_UNIT } from '../../../base/money.js';
-import { type Reader, readingsOf } from './prebid-readers.js';
-import { patternOf, RuleTable } from './rule-table.js';
+import { FIELDS_OF, type Reader, readingsOf, roomOf } from './prebid-readers.js';
+import { coverOf } from './rule-merge.js';
+import { type FloorRequest, patternOf, RuleTable } from './rule-table.js';
 
 /** Prebid keeps four decimals. */
 export const PREBID_STEP_MICROS = 100;
@@ -37,12 +38,7 @@ export function tableOf({ fields, rules }: Pick<FloorGroup, 'fields' | 'rules'>)
   return new RuleTable(fields, entries, 0);
 }
 
-/** Tables in the group's own currency. */
-export function tablesOf(group: FloorGroup, reader: Reader): RuleTable<number>[] {
-  return readingsOf(tableOf(group), reader);
-}
-
-export function floorMicrosOf(floor: number, group: FloorGroup, rateOf: RateOf): number {
+function floorMicrosOf(floor: number, group: FloorGroup, rateOf: RateOf): number {
   return upToPrebidStep(floor * MICROS_PER_UNIT * (rateOf(group.currency) ?? group.rate));
 }
 
@@ -50,6 +46,30 @@ export function floorMicrosOf(floor: number, group: FloorGroup, rateOf: RateOf):
 export function tablesInMicros(groups: FloorGroup[], reader: Reader, rateOf: RateOf): RuleTable<number>[] {
   return groups.flatMap((group) => {
     const rules = group.rules.map((rule) => ({ ...rule, floor: floorMicrosOf(rule.floor, group, rateOf) }));
-    return tablesOf({ ...group, rules }, reader);
+    return readingsOf(tableOf({ ...group, rules }), reader);
   });
+}
+
+const serverTables = new WeakMap<FloorGroup, RuleTable<number>[]>();
+
+/** In the group's own currency. A rule with a field that the server does not know counts wherever it might match. */
+function serverTablesOf(group: FloorGroup): RuleTable<number>[] {
+  const tables = readingsOf(tableOf(group), 'server');
+  if (group.fields.every((field) => FIELDS_OF.server.includes(field))) return tables;
+  return [coverOf(tables, FIELDS_OF.server, roomOf('js', 1)).floors];
+}
+
+/** The floor of a request as Prebid Server would match it, with no limit on rules or fields. */
+export function importedFloorMicros(
+  imports: ImportedFloors[],
+  request: FloorRequest,
+  rateOf: RateOf,
+): number {
+  let highest = 0;
+  for (const group of imports.flatMap(({ groups }) => groups)) {
+    if (!serverTables.has(group)) serverTables.set(group, serverTablesOf(group));
+    for (const table of serverTables.get(group)!)
+      highest = Math.max(highest, floorMicrosOf(table.match(request).value, group, rateOf));
+  }
+  return highest;
 }

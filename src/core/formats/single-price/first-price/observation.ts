@@ -92,8 +92,10 @@ export function readObservation(observation: Observation, context: ObservationCo
     [COLUMN.time]: timeMs,
     [BID_COLUMN.signal]: isTrusted ? observation.signal : undefined,
     [BID_COLUMN.floorInForce]: floorMicros || undefined,
-    [TRIAL_COLUMN.drawnFloor]: isDrawn && !isControl && floorMicros > (leastMicros ?? 0) ? floorMicros : undefined,
-    [TRIAL_COLUMN.lottery]: isDrawn && leastMicros !== undefined ? hashText(JSON.stringify(lottery)) : undefined,
+    [TRIAL_COLUMN.drawnFloor]:
+      isDrawn && !isControl && floorMicros > (leastMicros ?? 0) ? floorMicros : undefined,
+    [TRIAL_COLUMN.lottery]:
+      isDrawn && leastMicros !== undefined ? hashText(JSON.stringify(lottery)) : undefined,
     [TRIAL_COLUMN.revenue]: revenue === undefined ? undefined : toMicros(revenue),
     [TRIAL_COLUMN.sender]: sender,
   };

@@ -30,7 +30,9 @@ export function roomOf(reader: Reader, groupCount: number): Room {
       };
 }
 
-const COLUMNS = new Map([...FIELDS_OF.server, GPID].map((field) => [field, FEATURE_PREFIX + normalName(field)]));
+const COLUMNS = new Map(
+  [...FIELDS_OF.server, GPID].map((field) => [field, FEATURE_PREFIX + normalName(field)]),
+);
 
 /** The sample column of a field that some reader knows. */
 export function columnOf(field: string): string {

@@ -54,7 +54,8 @@ export function compress(
   reader: Reader = 'js',
 ): Compression {
   const known = PREBID_FIELDS.filter(
-    (field) => isUsable(samples, field) || (reader === 'server' && field === 'adUnitCode' && isUsable(samples, GPID)),
+    (field) =>
+      isUsable(samples, field) || (reader === 'server' && field === 'adUnitCode' && isUsable(samples, GPID)),
   );
   const keyOf = keyReader(samples, known, reader);
   const placements = merged(
@@ -99,7 +100,11 @@ function isUsable({ labels, numbers }: Samples, field: string): boolean {
 /** Whether Prebid Server may know some placement by other values than Prebid.js does. */
 export function differsOnServer(samples: Samples): boolean {
   const domains = samples.labels.get(columnOf('domain'))?.values ?? [];
-  return isUsable(samples, 'adUnitCode') || isUsable(samples, GPID) || domains.some((domain) => /^www\./i.test(domain));
+  return (
+    isUsable(samples, 'adUnitCode') ||
+    isUsable(samples, GPID) ||
+    domains.some((domain) => /^www\./i.test(domain))
+  );
 }
 
 function keyReader({ labels, numbers }: Samples, fields: string[], reader: Reader): (trial: Trial) => string {

@@ -66,6 +66,23 @@ export function overlapsOf<Value>(
   };
 }
 
+/** The narrower keys for requests that have another outcome than the key that now wins them. */
+function* splitsOf(
+  keys: Keys,
+  tables: RuleTable<unknown>[],
+  outcomeOf: (request: Pattern) => string,
+): Generator<Pattern> {
+  for (const overlaps of tables.map((table) => overlapsOf(keys, table))) {
+    for (const key of keys.rules) {
+      const outcome = outcomeOf(key.pattern);
+      for (const overlap of overlaps(key)) {
+        const pattern = patternOf(keys.fields, valuesOf(keys.fields, overlap.pattern));
+        if (pattern.size > key.pattern.size && outcomeOf(pattern) !== outcome) yield pattern;
+      }
+    }
+  }
+}
+
 /** Adds keys until all requests that one key wins have the same `outcomeOf`. Undefined if they do not fit. */
 export function refined(
   seeds: Keys,
@@ -77,16 +94,9 @@ export function refined(
   let bytes = sum(seeds.rules.map(({ pattern }) => bytesOf(fields, pattern)));
   for (let keys = seeds; keys.rules.length <= room.rules && bytes <= room.bytes;) {
     const added = new Map<string, { pattern: Pattern }>();
-    for (const overlaps of tables.map((table) => overlapsOf(keys, table))) {
-      for (const key of keys.rules) {
-        const outcome = outcomeOf(key.pattern);
-        for (const overlap of overlaps(key)) {
-          const pattern = patternOf(fields, valuesOf(fields, overlap.pattern));
-          if (pattern.size === key.pattern.size || outcomeOf(pattern) === outcome) continue;
-          added.set(keyOf(fields, pattern), { pattern });
-          if (keys.rules.length + added.size > room.rules) return undefined;
-        }
-      }
+    for (const pattern of splitsOf(keys, tables, outcomeOf)) {
+      added.set(keyOf(fields, pattern), { pattern });
+      if (keys.rules.length + added.size > room.rules) return undefined;
     }
     if (added.size === 0) return keys;
     bytes += sum([...added.values()].map(({ pattern }) => bytesOf(fields, pattern)));

@@ -1,7 +1,10 @@
 import { Matrix } from 'ml-matrix';
 import { describe, expect, it } from 'vitest';
 import { hierarchicalPosteriors } from '../../../../../src/core/formats/single-price/first-price/gaussian.js';
-import { GROUP_COUNT, prebidFileOf } from '../../../../../src/core/formats/single-price/first-price/prebid-file.js';
+import {
+  GROUP_COUNT,
+  prebidFileOf,
+} from '../../../../../src/core/formats/single-price/first-price/prebid-file.js';
 import { compress } from '../../../../../src/core/formats/single-price/first-price/prebid-rules.js';
 import { trialsOf } from '../../../../../src/core/formats/single-price/first-price/trials.js';
 import { singleBand } from '../../../../../src/core/formats/single-price/model/model.js';
