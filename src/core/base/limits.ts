@@ -133,6 +133,10 @@ export const LIMITS = {
   bidderHeaderLengthMax: 4_096,
   bidderListEntriesMax: 1_000,
   bidderRequestsPerSecondMax: 1_000_000,
+  /** Pairs of a country and a publisher, in one hour on one replica. */
+  bidderReportSourcesMax: 5_000,
+  bidderReportRowsMax: 20_000,
+  bidderReportDaysMax: 92,
   impsPerRequestMax: 100,
   openRtbListEntriesMax: 10_000,
   impListEntriesMax: 1_000,

@@ -2,6 +2,7 @@
 import { fromMicros, nanosToDecimalString } from '../../core/base/money.js';
 import { netPriceOf, WHOLE_SHARE_PPM } from '../../core/billing/revenue-share.js';
 import type { BidColumn } from '../../core/contracts/bid-table.js';
+import { unpackOutcomes } from '../../core/bidding/partners/outcomes.js';
 import type { BaseWinner } from '../../core/contracts/format.js';
 import {
   AUCTION_COLUMNS,
@@ -67,6 +68,9 @@ export function wholeView(history: AuctionHistory, loaded: LoadedModel | undefin
   const past = pastAuctionOf(auction, settings, loaded);
   const { quotedReserveMicros } = past;
   const { sharePpm } = auction.publisherTerms;
+  const attachment = auction.attachment === null ? undefined : JSON.parse(auction.attachment);
+  const asked: string | undefined = attachment?.openrtb?.asked;
+  if (asked !== undefined) delete attachment.openrtb.asked;
   return {
     ...explained(formatNamed(settings.format), past, answer),
     createdAt: new Date(auction.atMs),
@@ -77,7 +81,8 @@ export function wholeView(history: AuctionHistory, loaded: LoadedModel | undefin
     settings,
     quotedReserve: quotedReserveMicros && fromMicros(quotedReserveMicros),
     events: eventViewsOf(history),
-    attachment: auction.attachment === null ? undefined : JSON.parse(auction.attachment),
+    bidders: asked === undefined ? undefined : unpackOutcomes(asked),
+    attachment,
   };
 }
 

@@ -7,7 +7,8 @@ import { Endpoint, WhoCalls } from '../../platform/http/endpoint.js';
 import { MarketCache } from '../../service/markets/market-cache.js';
 import { BidderBody, BidderPatch, BidderView, RateTable } from './bidders/bidders.dto.js';
 import { Directory, noBidder } from './bidders/directory.js';
-import { readHealth } from './bidders/health.js';
+import { HealthBoard } from './bidders/health-board.js';
+import { healthViewOf } from './bidders/health.js';
 import { withSecretsHidden } from './bidders/secrets.js';
 import { exchangeMarketOf } from './told-floors.js';
 
@@ -20,6 +21,7 @@ export class BiddersController {
   constructor(
     private readonly markets: MarketCache,
     private readonly directory: Directory,
+    private readonly board: HealthBoard,
   ) {}
 
   @Get('markets/:market/bidders')
@@ -31,10 +33,11 @@ export class BiddersController {
   async list(@Param('market') marketName: string): Promise<{ bidders: BidderView[] }> {
     const market = await this.markets.get(marketName);
     await this.directory.refresh();
-    const healthOf = await readHealth();
+    const states = await this.board.statesIn(market);
     const bidders = [...this.directory.biddersOf(market).values()].map(({ registration }) => {
       const { market: _, bidder: name, ...settings } = registration;
-      return { name, ...settings, ...withSecretsHidden(settings), health: healthOf(registration) };
+      const health = healthViewOf(states.get(name) ?? [], settings.paused, market.nowMs());
+      return { name, ...settings, ...withSecretsHidden(settings), health };
     });
     return { bidders };
   }

@@ -1,14 +1,25 @@
 import type { PublisherTerms } from '../../core/billing/revenue-share.js';
+import { addToGroup } from '../../core/base/groups.js';
+import {
+  type BidderOutcome,
+  isHeard,
+  packOutcomes,
+  type Skip,
+} from '../../core/bidding/partners/outcomes.js';
 import { singlePriceFormat } from '../../core/formats/single-price/format.js';
 import type { TermsOf } from '../../service/markets/market-of.js';
 import type { Terms } from '../../service/markets/market.js';
-import type { Bidder } from './bidders/bidder.js';
-import type { BidRequest } from './protocol/bid-request.js';
+import type { Activity } from './bidders/activity.js';
+import type { Bidder, Inquiry } from './bidders/bidder.js';
+import { Invitations, sourceOf } from './invitations.js';
+import type { BidRequest, Imp } from './protocol/bid-request.js';
 import type { Offer } from './protocol/bid-response.js';
 import { type Deadline, within } from './protocol/deadline.js';
+import { LOSS } from './protocol/loss-codes.js';
 import { RequestBodies } from './request-bodies.js';
 import type { Converter } from './sale/currency.js';
 import { type ImpAuction, withFloorsTold } from './sale/imp-auctions.js';
+import type { Result } from './sale/settle.js';
 import { type ExchangeMarket, floorsToTellMicros } from './told-floors.js';
 
 /** One bid request on its way through the exchange. */
@@ -30,35 +41,124 @@ export interface Bidding {
   offers: Offer[];
   /** Answers that missed the deadline, and may yet come. */
   late: Promise<Offer[]>[];
+  /** For each imp, every bidder's outcome as it is stored. */
+  outcomes?: string[];
+  /** Teaches the capped bidders' forecasts what their bids were worth. */
+  learnFrom?(results: Result[]): void;
 }
 
-/** Asks every bidder at once, each with its own floors. `terms` go with the imps, one for one. */
+interface Asked {
+  bidder: Bidder;
+  /** Of the imps that it was sent. */
+  places: number[];
+  waitMs: number;
+  inquiry: Inquiry;
+}
+
+/** Asks the bidders at once, each about its own imps and with its own floors. `terms` go with the imps, one for one. */
 export async function askBidders(
-  { market, request, impAuctions, converter, bidders, deadline }: ExchangeRequest,
+  exchangeRequest: ExchangeRequest,
   terms: Terms[],
+  activity: Activity,
 ): Promise<Bidding> {
+  const { market, request, impAuctions, converter, bidders, deadline } = exchangeRequest;
   const names = [...bidders.keys()];
   const floors = await Promise.all(
     impAuctions.map((impAuction, at) =>
       floorsToTellMicros(market, impAuction, terms[at] as TermsOf<typeof singlePriceFormat>, names),
     ),
   );
-  const waitMs = deadline.bidsMs - performance.now();
+  const startMs = performance.now();
+  const source = sourceOf(request);
   const bodies = new RequestBodies(request, market.settings, converter, names);
-  const inquiries = [...bidders.values()].flatMap((bidder, place) => {
-    const imps = bodies.impsOpenTo(bidder.registration).map((at) => ({ at, floorMicros: floors[at][place] }));
-    if (imps.length === 0) return [];
-    return bidder.ask(request.id, bodies.bodyFor(bidder.registration, imps, waitMs), waitMs) ?? [];
+  const invitations = new Invitations(request, impAuctions, source, bodies);
+  const parts = [...bidders.values()].map((bidder, at): Asked | Skip => {
+    const places = invitations.for(bidder, startMs);
+    if (typeof places === 'string') return places;
+    const { registration } = bidder;
+    const mediaTypes = registration.mediaTypes.length > 0 ? registration.mediaTypes : undefined;
+    const imps = places.map((place) => ({ at: place, floorMicros: floors[place][at], mediaTypes }));
+    const waitMs = Math.min(deadline.bidsMs - startMs, registration.timeoutMs ?? Infinity);
+    const inquiry = bidder.ask(request.id, bodies.bodyFor(registration, imps, waitMs), waitMs);
+    return { bidder, places, waitMs, inquiry };
   });
+  const asked = parts.filter((part) => typeof part !== 'string');
+  await awaitReplies(asked, startMs);
 
-  const answers: (Offer[] | undefined)[] = [];
-  const arrivals = inquiries.map(({ offers }, place) => offers.then((found) => (answers[place] = found)));
-  await within(deadline.bidsMs - performance.now(), Promise.all(arrivals));
-  const unanswered = inquiries.filter((_, place) => !answers[place]);
-  for (const inquiry of unanswered) inquiry.giveUp();
-  return {
-    impAuctions: impAuctions.map((impAuction, at) => withFloorsTold(impAuction, names, floors[at])),
-    offers: answers.flatMap((found) => found ?? []),
-    late: unanswered.map(({ offers }) => offers),
+  const recorder = activity.recorderFor(market, source);
+  let at = 0;
+  for (const { health } of bidders.values()) {
+    const part = parts[at++];
+    const reply = typeof part === 'string' ? undefined : part.inquiry.inTime;
+    recorder.outcome(health, typeof part === 'string' ? part : (reply?.outcome ?? 'timed-out'));
+    if (reply?.latencyMs !== undefined) recorder.latency(health, reply.latencyMs);
+  }
+  const lateOffersOf = async ({ bidder: { health }, inquiry }: Asked): Promise<Offer[]> => {
+    const { offers, latencyMs } = await inquiry.reply;
+    const later = activity.recorderFor(market, source);
+    if (latencyMs !== undefined) later.latency(health, latencyMs);
+    for (const _ of offers) later.bid(health, LOSS.expired);
+    return offers;
   };
+  const outcomes = impAuctions.map(({ imp }, place) => parts.map((part) => outcomeOn(part, imp, place)));
+  const joinedNames = names.join(' ');
+  return {
+    impAuctions: impAuctions.map((impAuction, place) =>
+      withFloorsTold(impAuction, names, floors[place], outcomes[place].map(isHeard)),
+    ),
+    offers: asked.flatMap((part) => heldToWhatWasSent(part, request)),
+    late: asked.filter(({ inquiry }) => !inquiry.inTime).map(lateOffersOf),
+    outcomes: names.length > 0 ? outcomes.map((row) => packOutcomes(joinedNames, row)) : undefined,
+    learnFrom: (results) => {
+      if (request.test) return;
+      for (const { bidder, places } of asked)
+        if (bidder.cap) invitations.learn(bidder, places, results, converter);
+    },
+  };
+}
+
+/** Bidders with the same time-out share one timer. */
+function awaitReplies(asked: Asked[], startMs: number): Promise<unknown> {
+  const byWait = new Map<number, Inquiry[]>();
+  for (const { waitMs, inquiry } of asked) addToGroup(byWait, waitMs, inquiry);
+  return Promise.all(
+    [...byWait].map(async ([waitMs, inquiries]) => {
+      await within(startMs + waitMs - performance.now(), Promise.all(inquiries.map(({ reply }) => reply)));
+      for (const inquiry of inquiries) inquiry.giveUp();
+    }),
+  );
+}
+
+function outcomeOn(part: Asked | Skip, imp: Imp, place: number): BidderOutcome {
+  if (typeof part === 'string') return part;
+  if (!part.places.includes(place)) return part.bidder.takesImp(imp) ? 'withheld' : 'untargeted';
+  const reply = part.inquiry.inTime;
+  if (reply?.outcome !== 'bid') return reply?.outcome ?? 'timed-out';
+  return reply.offers.some(({ impId }) => impId === imp.id) ? 'bid' : 'no-bid';
+}
+
+/** A bidder cannot buy an imp or a media type that it was not offered. */
+function heldToWhatWasSent({ bidder, places, inquiry }: Asked, request: BidRequest): Offer[] {
+  const offers = inquiry.inTime?.offers ?? [];
+  const { mediaTypes } = bidder.registration;
+  for (const offer of offers) {
+    if (mediaTypes.length > 0) offer.mediaTypes = mediaTypes;
+    if (places.length < request.imp.length && !places.some((at) => request.imp[at].id === offer.impId))
+      offer.fault ??= LOSS.invalidResponse;
+  }
+  return offers;
+}
+
+/** Counts each bid of a committed request under its loss code. */
+export function countBids(
+  { market, request, bidders }: ExchangeRequest,
+  results: Result[],
+  activity: Activity,
+): void {
+  if (results.length === 0) return;
+  const recorder = activity.recorderFor(market, sourceOf(request));
+  for (const { offer, code } of results) {
+    const bidder = bidders.get(offer.bidder);
+    if (bidder) recorder.bid(bidder.health, code);
+  }
 }

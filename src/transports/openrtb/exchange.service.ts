@@ -14,8 +14,9 @@ import { EventsService, type RecordedEvent } from '../../service/events/events.s
 import { AuctionFinder } from '../../service/journal/auction-finder.js';
 import { Market } from '../../service/markets/market.js';
 import { Publishers } from '../../service/publishers/publishers.js';
+import { Activity } from './bidders/activity.js';
 import { Directory } from './bidders/directory.js';
-import { askBidders, type Bidding, type ExchangeRequest } from './bidding.js';
+import { askBidders, type Bidding, countBids, type ExchangeRequest } from './bidding.js';
 import { settleWithMarkup } from './fetched-markup.js';
 import { notifyLosers, notifyWinners, type Outcome, outcomeOf } from './outcome.js';
 import { type BidRequest, readBidRequest } from './protocol/bid-request.js';
@@ -47,6 +48,7 @@ export class ExchangeService implements OnModuleInit {
 
   constructor(
     private readonly directory: Directory,
+    private readonly activity: Activity,
     private readonly pipeline: Pipeline,
     private readonly receipts: Receipts,
     private readonly finder: AuctionFinder,
@@ -117,7 +119,7 @@ export class ExchangeService implements OnModuleInit {
       requests: () =>
         impAuctions.map(({ auction }) => ({ ...auction, bids: [], toldFloor: collected ? undefined : 0 })),
       askBidders: async (terms) => {
-        if (!collected) bidding = await askBidders(exchangeRequest, terms);
+        if (!collected) bidding = await askBidders(exchangeRequest, terms, this.activity);
         biddingEndedMs = Math.min(performance.now(), deadline.bidsMs);
       },
       clear: async (clearAuction) => {
@@ -155,12 +157,15 @@ export class ExchangeService implements OnModuleInit {
         cleared.forEach((auction, at) => {
           auction.hasAttachment = true;
           auction.isTest = Boolean(request.test);
+          outcome.receipts[at].asked = bidding.outcomes?.[at];
           auction.attachmentJson = attachmentOf(outcome.receipts[at]);
         });
         return cleared;
       },
       answer: () => {
         this.deadlines.finished(biddingEndedMs);
+        countBids(exchangeRequest, outcome.results, this.activity);
+        bidding.learnFrom?.(outcome.results);
         return this.announce(exchangeRequest, outcome, bidding.late);
       },
     };

@@ -1,13 +1,18 @@
 import { Module } from '@nestjs/common';
+import { BidderReportsController } from './bidder-reports.controller.js';
 import { BiddersController } from './bidders.controller.js';
+import { Activity } from './bidders/activity.js';
 import { Directory } from './bidders/directory.js';
+import { HealthBoard } from './bidders/health-board.js';
+import { RateCaps } from './bidders/rate-caps.js';
+import { BidderReports } from './bidders/reports.js';
 import { ExchangeController } from './exchange.controller.js';
 import { ExchangeService } from './exchange.service.js';
 import { Receipts } from './receipts.js';
 
 @Module({
-  controllers: [ExchangeController, BiddersController],
-  providers: [Directory, Receipts, ExchangeService],
+  controllers: [ExchangeController, BiddersController, BidderReportsController],
+  providers: [Activity, BidderReports, HealthBoard, RateCaps, Directory, Receipts, ExchangeService],
   exports: [Directory],
 })
 export class OpenRtbModule {}

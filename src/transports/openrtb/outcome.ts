@@ -77,23 +77,21 @@ export function outcomeOf(
   return { results, wins, receipts };
 }
 
-/** Counts each losing bid, and tells its bidder. */
+/** Tells each losing bid's bidder. */
 export function notifyLosers({ request, converter, bidders }: ExchangeRequest, results: Result[]): void {
   for (const result of results) {
     const bidder = bidders.get(result.offer.bidder);
     if (!bidder || result.code === LOSS.won) continue;
-    bidder.countBid(result.code);
     if (!result.offer.bid.lurl) continue;
     const url = filled(result.offer, 'lurl', macroValuesOf(result, request, converter));
     if (url) void bidder.notices.send('loss', url);
   }
 }
 
-/** Counts each win and tells its bidder. */
+/** Tells each winner. */
 export function notifyWinners({ bidders }: ExchangeRequest, wins: Win[]): void {
   for (const { result, macros } of wins) {
     const bidder = bidders.get(result.offer.bidder);
-    bidder?.countBid(LOSS.won);
     const url = filled(result.offer, 'nurl', macros);
     if (url) void bidder?.notices.send('win', url);
   }

@@ -20,6 +20,8 @@ import { auctionIdOf } from './sale/imp-auctions.js';
 
 /** What is stored with each imp's auction, as its attachment's `openrtb`. */
 export interface Receipt {
+  /** Each registered bidder's outcome, from `packOutcomes`. */
+  asked?: string;
   /** The bids that are not in the auction. Those for no known imp are with the first. */
   refused?: { bidder: string; seat?: string; price: number; currency: string; code: LossCode }[];
   billing?: { bidder: string; bid: string; burl: string; macros: MacroValues }[];

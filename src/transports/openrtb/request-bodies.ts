@@ -10,8 +10,8 @@ import { permitsFor, type Privacy, privacyOf } from './privacy/signals.js';
 import {
   type BidRequest,
   type Imp,
-  MEDIA_TYPES,
   type MediaType,
+  withMediaOnly,
   withoutShopper,
 } from './protocol/bid-request.js';
 import { fieldsOf } from './protocol/json.js';
@@ -140,8 +140,7 @@ export class RequestBodies {
 
   private impFor(recipient: Recipient, { at, floorMicros, mediaTypes }: OfferedImp): Imp {
     const { settings, converter, ownData } = this;
-    const imp = { ...this.imps[at] };
-    for (const type of MEDIA_TYPES) if (mediaTypes && !mediaTypes.includes(type)) imp[type] = undefined;
+    const imp = { ...withMediaOnly(this.imps[at], mediaTypes) };
     if (imp.pmp?.deals) {
       const deals = imp.pmp.deals.filter((deal) => isOpenTo(deal, seatsOf(recipient)));
       imp.pmp = deals.length > 0 ? { ...imp.pmp, deals } : undefined;

@@ -3,6 +3,7 @@ import { type TSchema, Type } from '@sinclair/typebox';
 import { IsBoolean, IsIn, IsInt, IsOptional, IsString, Length, Matches, Max, Min } from 'class-validator';
 import { LIMITS } from '../../core/base/limits.js';
 import { Nullable, OneOf, Time } from '../../core/base/schema.js';
+import { OUTCOMES } from '../../core/bidding/partners/outcomes.js';
 import { PRICE_UNITS } from '../../core/billing/billing.js';
 import type { Format } from '../../core/contracts/format.js';
 import { FORMATS } from '../../core/formats/registry.js';
@@ -135,6 +136,11 @@ export const StoredAuction = Type.Intersect([
     settings: AnyObject,
     quotedReserve: Nullable(Type.Number()),
     events: Type.Array(AnyObject),
+    bidders: Type.Optional(
+      Type.Array(Type.Object({ bidder: Type.String(), outcome: OneOf(OUTCOMES) }), {
+        description: 'What each registered OpenRTB bidder answered, or why it was not asked.',
+      }),
+    ),
     attachment: Type.Optional(AnyObject),
   }),
 ]);

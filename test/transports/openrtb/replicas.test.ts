@@ -30,6 +30,35 @@ describe.skipIf(lacks('Postgres', hasPostgres))('two replicas', () => {
     expect(a.notices.filter((path) => path.includes('/r/'))).toEqual(['/win/r/1?price=0']);
   });
 
+  it('keep to one cap between them, and each shows the traffic of both', async () => {
+    const a = await mockBidder((_request, response) => void response.writeHead(204).end());
+    const market = await replicas[0].createMarket({ priceUnit: 'thousand' });
+    await replicas[0].call('PUT', `${market}/bidders/a`, { url: a.origin, requestsPerSecond: 10 });
+    await replicas[1].call('GET', `${market}/bidders/a`);
+    const sentBy = (at: number) => a.requests.filter(({ id }) => id.startsWith(`${at}-`)).length;
+    const startMs = performance.now();
+    let count = 0;
+    while (Math.min(sentBy(0), sentBy(1)) < 5) {
+      await Promise.all(
+        replicas.map((replica, at) =>
+          replica.call('POST', `${market}/openrtb`, {
+            id: `${at}-${count++}`,
+            tmax: 8_000,
+            imp: [{ id: '1' }],
+          }),
+        ),
+      );
+      expect(a.requests.length).toBeLessThanOrEqual(10 * Math.ceil((performance.now() - startMs) / 1000));
+    }
+    const [requests, skips] = [a.requests.length, count - a.requests.length];
+    await expect
+      .poll(() => replicas[0].call('GET', `${market}/bidders/a/report`), { timeout: 10_000 })
+      .toMatchObject({ total: { requests, skips } });
+    await expect
+      .poll(() => replicas[1].call('GET', `${market}/bidders/a`), { timeout: 10_000 })
+      .toMatchObject({ health: { requests: { 'no-bid': requests }, skipped: { capped: skips } } });
+  });
+
   it('share bidders and rates, give one answer, and send each notice once', async () => {
     const [first, second] = replicas;
     let price = 0;
@@ -61,6 +90,9 @@ describe.skipIf(lacks('Postgres', hasPostgres))('two replicas', () => {
 
     // A stop waits for the notices on their way, so none can follow.
     await Promise.all(replicas.map((replica) => replica.stop()));
+    expect(replicas.map(({ output }) => output.stdout + output.stderr).join()).not.toMatch(
+      /not (stored|posted)/,
+    );
     const calls = a.notices.map((path) => path.split('?')[0]).filter((path) => /\/r\d/.test(path));
     expect(calls.toSorted()).toEqual(
       ids.flatMap((id) => [`/win/${id}/1`, `/win/${id}/2`, `/bill/${id}/2`]).toSorted(),

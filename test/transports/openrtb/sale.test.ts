@@ -232,7 +232,10 @@ describe('fields as serialisers write them', () => {
 it('records the floor that each bidder was told', () => {
   const [lot] = impAuctionsOf(readBidRequest({ id: 'r', ...imp({}) }), new Converter('USD', RATES), 0);
   const entries = ['a', 'b'].map((bidder) => ({ offer: { bidder }, priceMicros: 5e6, floorMicros: 0 }));
-  const { toldFloor, bids } = auctionOf(withFloorsTold(lot, ['a', 'b'], [1e6, 3e6]), entries as never);
+  const { toldFloor, bids } = auctionOf(
+    withFloorsTold(lot, ['a', 'b'], [1e6, 3e6], [true, true]),
+    entries as never,
+  );
   expect(bids.map((bid) => bid.toldFloor ?? toldFloor)).toEqual([1, 3]);
 });
 

@@ -10,8 +10,13 @@ import { formatNumber, formatShare, NOTHING, spaced } from '../shared/text.js';
 
 type Bidder = Answer<'/v1/markets/{market}/bidders/{bidder}'>;
 
-/** More late and failed answers than this deserve a look. */
-const TROUBLE_SHARE = 0.05;
+const STATUS_BADGES = {
+  healthy: ['teal', 'Healthy'],
+  unreliable: ['yellow', 'Unreliable'],
+  rested: ['red', 'Rested'],
+  paused: ['gray', 'Paused'],
+  idle: ['gray', 'Not asked lately'],
+};
 const LOSS_NAMES = new Map(Object.entries(LOSS).map(([name, code]) => [String(code), spaced(name)]));
 
 const totalOf = (counts: Record<string, number>): number =>
@@ -29,14 +34,8 @@ function shareOf(bidder: Bidder, ...outcomes: string[]): number | null {
 }
 
 function status(bidder: Bidder): ReactNode {
-  const trouble = shareOf(bidder, 'timed-out', 'failed', 'malformed');
-  if (bidder.health.rested) return <Badge color="red">Rested</Badge>;
-  if (trouble === null) return <Badge color="gray">Not asked yet</Badge>;
-  return trouble > TROUBLE_SHARE ? (
-    <Badge color="yellow">Unreliable</Badge>
-  ) : (
-    <Badge color="teal">Healthy</Badge>
-  );
+  const [color, words] = STATUS_BADGES[bidder.health.status];
+  return <Badge color={color}>{words}</Badge>;
 }
 
 function losses({ health: { bids } }: Bidder): string {
@@ -68,7 +67,7 @@ export function BiddersPage(): ReactNode {
           ) : (
             <Section
               title="Health"
-              about="As this server has seen it since it started. A bidder that keeps failing is rested, and then tried again."
+              about="Over the last five minutes. A bidder that keeps failing is rested, and then tried again."
             >
               <DataTable
                 label="Bidders"

@@ -50,6 +50,7 @@ export function addBidSamples(
   builder: SampleBuilder,
   addRow: (bidder: string | undefined, place: number) => void,
 ): void {
+  if (request.unheard && request.bids.length === 0) return;
   const toldMicros =
     request.toldFloor === undefined ? (quotedReserveMicros ?? 0) : toMicros(request.toldFloor);
   // The experiment compares only auctions that would have had a floor, had they drawn one.

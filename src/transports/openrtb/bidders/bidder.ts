@@ -2,13 +2,16 @@ import { unescape } from 'node:querystring';
 import { gzipSync } from 'node:zlib';
 import type { Dispatcher } from 'undici';
 import { LIMITS } from '../../../core/base/limits.js';
+import { type Answer, isHeard } from '../../../core/bidding/partners/outcomes.js';
+import type { Imp } from '../protocol/bid-request.js';
 import { type Offer, readBidResponse } from '../protocol/bid-response.js';
 import { readJson } from '../protocol/long-integers.js';
-import type { LossCode } from '../protocol/loss-codes.js';
+import { alpha3Of } from '../protocol/countries.js';
 import { CircuitBreaker } from './circuit-breaker.js';
-import { BIDDER_METRICS, type BidderLabels, type RequestOutcome } from './health.js';
+import { type BidderLabels, type Health, healthOf } from './health.js';
 import { call, type HttpAnswer } from './http-call.js';
 import { NoticeSender } from './notice-sender.js';
+import type { RateCap } from './rate-caps.js';
 import type { BidderSettings } from './settings.js';
 
 export type Registration = BidderLabels & BidderSettings;
@@ -16,13 +19,25 @@ export type Registration = BidderLabels & BidderSettings;
 /** The connections that all bidders share. Notices have their own, so they never delay a bid request. */
 export interface Agents {
   bids: Dispatcher;
+  /** Opens a new connection for each request. */
+  resends: Dispatcher;
   notices: Dispatcher;
 }
 
+export interface Reply {
+  outcome: Answer;
+  /** Empty for anything but a bid response. */
+  offers: Offer[];
+  /** Undefined if nothing came back. */
+  latencyMs: number | undefined;
+}
+
 export interface Inquiry {
-  /** Never rejects, and is empty for anything but a bid response. */
-  offers: Promise<Offer[]>;
-  /** Says that the auction has gone on without this answer. */
+  /** Never rejects. */
+  reply: Promise<Reply>;
+  /** The reply, once it has come, unless that was too late. */
+  inTime: Reply | undefined;
+  /** Says that the auction goes on without the reply, if it has not come. */
   giveUp(): void;
 }
 
@@ -34,13 +49,17 @@ const FAIR_WAIT_MS = 30;
 /** A registered bidder: the only way to call it, with bid requests and with notices. */
 export class Bidder {
   readonly notices: NoticeSender;
+  readonly health: Health;
+  private readonly countries: Set<string | undefined>;
   private readonly rest = new CircuitBreaker();
   private readonly target: { origin: string; path: string; headers: string[] };
   private openRequestCount = 0;
+  private isReplaced = false;
 
   constructor(
     readonly registration: Registration,
     private readonly agents: Agents,
+    readonly cap: RateCap | undefined,
   ) {
     const { origin, pathname, search, username, password } = new URL(registration.url);
     const credentials = Buffer.from(`${unescape(username)}:${unescape(password)}`).toString('base64');
@@ -54,71 +73,83 @@ export class Bidder {
     };
     this.target = { origin, path: pathname + search, headers: Object.entries(headers).flat() };
     this.notices = new NoticeSender(registration, agents.notices);
-    this.reportRest(false);
+    this.countries = new Set(registration.countries.map(alpha3Of));
+    this.health = healthOf(registration);
   }
 
-  /** Undefined while the bidder rests. */
-  ask(requestId: string, body: Buffer, waitMs: number): Inquiry | undefined {
+  takesCountry(alpha3: string): boolean {
+    return this.countries.size === 0 || this.countries.has(alpha3);
+  }
+
+  takesImp(imp: Imp): boolean {
+    const { mediaTypes } = this.registration;
+    return mediaTypes.length === 0 || mediaTypes.some((type) => imp[type]);
+  }
+
+  isRestingAt(nowMs: number): boolean {
+    return this.openRequestCount >= LIMITS.openRequestsPerBidderMax || this.rest.isRestingAt(nowMs);
+  }
+
+  /** For a bidder that is not resting. */
+  ask(requestId: string, body: Buffer, waitMs: number): Inquiry {
     const askedMs = performance.now();
-    if (this.openRequestCount >= LIMITS.openRequestsPerBidderMax || !this.rest.mayAsk(askedMs)) {
-      this.countRequest('rested');
-      return undefined;
-    }
+    this.rest.mayAsk(askedMs);
     this.openRequestCount++;
     const { origin, path, headers } = this.target;
     const sent = this.registration.gzip ? gzipSync(body, { level: 1 }) : body;
-    const asked = call(this.agents.bids, { origin, path, method: 'POST', headers, body: sent });
-    let isAnswered = false;
+    const options = { origin, path, method: 'POST', headers, body: sent };
+    let asked = call(this.agents.bids, options);
     let lateTimer: NodeJS.Timeout | undefined;
-    const offers = asked.answer.then((answer) => {
-      const { market, bidder } = this.registration;
-      const nowMs = performance.now();
-      const [outcome, found] = readAnswer(answer, bidder, requestId);
-      isAnswered = true;
+    const replyOf = (answer: HttpAnswer | undefined): Reply => {
+      const [outcome, offers] = readAnswer(answer, this.registration.bidder, requestId);
+      const reply = { outcome, offers, latencyMs: answer && performance.now() - askedMs };
       this.openRequestCount--;
-      if (answer) BIDDER_METRICS.latency.observe({ market, bidder }, (nowMs - askedMs) / 1000);
-      if (lateTimer) clearTimeout(lateTimer);
-      else this.conclude(outcome, askedMs);
-      return found;
-    });
-    const giveUp = (): void => {
-      if (isAnswered) return;
-      lateTimer = setTimeout(() => asked.abort(), LATE_ANSWER_MS).unref();
-      if (waitMs < FAIR_WAIT_MS) this.countRequest('timed-out');
-      else this.conclude('timed-out', askedMs);
+      if (lateTimer) {
+        clearTimeout(lateTimer);
+      } else {
+        inquiry.inTime = reply;
+        this.conclude(outcome, askedMs);
+      }
+      return reply;
     };
-    return { offers, giveUp };
+    const inquiry: Inquiry = {
+      reply: asked.answer.then((answer) => {
+        if (!asked.wasCutOff() || !this.maySendAgain(askedMs, waitMs)) return replyOf(answer);
+        // The bidder may have closed an idle connection as the request left, and its other idle ones too.
+        asked = call(this.agents.resends, options);
+        return asked.answer.then(replyOf);
+      }),
+      inTime: undefined,
+      giveUp: () => {
+        if (inquiry.inTime) return;
+        lateTimer = setTimeout(() => asked.abort(), LATE_ANSWER_MS).unref();
+        if (waitMs >= FAIR_WAIT_MS) this.conclude('timed-out', askedMs);
+      },
+    };
+    return inquiry;
   }
 
-  countBid(code: LossCode): void {
-    const { market, bidder } = this.registration;
-    BIDDER_METRICS.bids.inc({ market, bidder, code });
+  /** While half of its time is left. The bidder may have read the first try, so both count against its cap. */
+  private maySendAgain(askedMs: number, waitMs: number): boolean {
+    const nowMs = performance.now();
+    return nowMs - askedMs < waitMs / 2 && (this.cap?.takes(nowMs) ?? true);
   }
 
-  private conclude(outcome: RequestOutcome, askedMs: number): void {
-    this.countRequest(outcome);
+  private conclude(outcome: Answer, askedMs: number): void {
     const wasResting = this.rest.isResting;
-    if (outcome === 'bid' || outcome === 'no-bid') this.rest.succeeded();
+    if (isHeard(outcome)) this.rest.succeeded();
     else this.rest.failed(askedMs, performance.now());
-    if (this.rest.isResting !== wasResting) this.reportRest(!wasResting);
+    if (!this.isReplaced && this.rest.isResting !== wasResting) this.health.reportRest(!wasResting);
   }
 
-  reportRest(isResting: boolean): void {
-    const { market, bidder } = this.registration;
-    BIDDER_METRICS.rested.set({ market, bidder }, Number(isResting));
-  }
-
-  private countRequest(outcome: RequestOutcome): void {
-    const { market, bidder } = this.registration;
-    BIDDER_METRICS.requests.inc({ market, bidder, outcome });
+  /** Its settings have changed or it was removed. Requests still under way no longer say whether it rests. */
+  retire(): void {
+    this.isReplaced = true;
+    this.health.reportRest(false);
   }
 }
 
-function readAnswer(
-  answer: HttpAnswer | undefined,
-  bidder: string,
-  requestId: string,
-): [RequestOutcome, Offer[]] {
+function readAnswer(answer: HttpAnswer | undefined, bidder: string, requestId: string): [Answer, Offer[]] {
   if (!answer || answer.status >= 300) return ['failed', []];
   if (answer.text.trim() === '') return ['no-bid', []];
   try {

@@ -12,7 +12,7 @@ function Setting<Schema extends TSchema>(
   schema: Schema,
   description: string,
 ): TOptional<TUnsafe<Static<Schema> | null>> {
-  const choices = schema.enum && { enum: [...schema.enum, null] };
+  const choices: object = schema.enum ? { enum: [...schema.enum, null] } : {};
   return Type.Optional(
     Type.Unsafe<Static<Schema> | null>({ ...schema, ...choices, type: [schema.type, 'null'], description }),
   );
@@ -57,7 +57,7 @@ export const BidderBody = Closed({ url: Endpoint, ...SETTINGS });
 export const BidderPatch = Closed({ url: Type.Optional(Endpoint), ...SETTINGS });
 export type BidderPatch = Static<typeof BidderPatch>;
 
-const counts = (description: string): ReturnType<typeof Type.Unsafe<Record<string, number>>> =>
+export const Counts = (description: string): ReturnType<typeof Type.Unsafe<Record<string, number>>> =>
   Type.Unsafe<Record<string, number>>({
     type: 'object',
     additionalProperties: { type: 'integer' },
@@ -82,13 +82,15 @@ export const BidderView = Type.Object({
   seats: Type.Array(Type.String()),
   health: Type.Object(
     {
-      rested: Type.Boolean(),
-      requests: counts('By outcome.'),
-      bids: counts('By OpenRTB loss code. 0 is a win.'),
-      notices: counts('By kind and outcome.'),
+      status: OneOf(['healthy', 'unreliable', 'rested', 'paused', 'idle']),
+      rested: Type.Boolean({ description: 'On any replica.' }),
+      requests: Counts('By outcome.'),
+      skipped: Counts('Requests that it was not sent, by reason.'),
+      bids: Counts('By OpenRTB loss code. 0 is a win.'),
+      notices: Counts('By kind and outcome.'),
       meanLatencyMs: Nullable(Type.Number()),
     },
-    { description: 'What the replica that answers has seen since it started.' },
+    { description: 'What all replicas have seen in the last five minutes.' },
   ),
 });
 export type BidderView = Static<typeof BidderView>;

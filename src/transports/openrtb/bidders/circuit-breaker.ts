@@ -17,9 +17,14 @@ export class CircuitBreaker {
     return this.restMs > 0;
   }
 
+  isRestingAt(nowMs: number): boolean {
+    return this.isResting && nowMs < this.untilMs;
+  }
+
+  /** After a rest, this takes the one try. */
   mayAsk(nowMs: number): boolean {
     if (!this.isResting) return true;
-    if (nowMs < this.untilMs) return false;
+    if (this.isRestingAt(nowMs)) return false;
     this.restMs = Math.min(this.restMs * 2, LONGEST_REST_MS);
     this.untilMs = nowMs + this.restMs;
     return true;

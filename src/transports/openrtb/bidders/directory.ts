@@ -9,6 +9,7 @@ import { within } from '../protocol/deadline.js';
 import type { Rates } from '../sale/currency.js';
 import { type Agents, Bidder, type Registration } from './bidder.js';
 import type { BidderPatch, RateTable } from './bidders.dto.js';
+import { RateCaps } from './rate-caps.js';
 import { type BidderSettings, settingsOf } from './settings.js';
 
 const POLL_INTERVAL_MS = 1_000;
@@ -34,6 +35,7 @@ export class Directory implements OnModuleInit, OnApplicationShutdown {
   private readonly agents: Agents = {
     // A bid request has its own deadline.
     bids: new Agent({ connectTimeout: CALL_TIMEOUT_MS, headersTimeout: 0, bodyTimeout: 0 }),
+    resends: new Agent({ connectTimeout: CALL_TIMEOUT_MS, headersTimeout: 0, bodyTimeout: 0, pipelining: 0 }),
     notices: new Agent({
       connections: NOTICE_CONNECTIONS_PER_ORIGIN,
       connectTimeout: CALL_TIMEOUT_MS,
@@ -45,6 +47,7 @@ export class Directory implements OnModuleInit, OnApplicationShutdown {
   constructor(
     private readonly database: Database,
     private readonly background: Background,
+    private readonly caps: RateCaps,
   ) {}
 
   async onModuleInit(): Promise<void> {
@@ -53,8 +56,8 @@ export class Directory implements OnModuleInit, OnApplicationShutdown {
   }
 
   async onApplicationShutdown(): Promise<void> {
-    const { bids, notices } = this.agents;
-    await Promise.all([bids.destroy(), within(DRAIN_MS, notices.close())]);
+    const { bids, resends, notices } = this.agents;
+    await Promise.all([bids.destroy(), resends.destroy(), within(DRAIN_MS, notices.close())]);
     await notices.destroy();
   }
 
@@ -131,14 +134,17 @@ export class Directory implements OnModuleInit, OnApplicationShutdown {
     );
     const { base, rates } = await this.rateTable();
     this.rates = new Map([...Object.entries(rates), [base, 1]]);
+    this.caps.update(rows);
+    // A capped bidder is put in service with its share of the cap.
+    await this.caps.share();
     // A bidder that has not changed keeps its rest and its counts of open calls.
     const byVersion = new Map(
       rows.map(({ version, ...row }) => [
         version,
-        this.byVersion.get(version) ?? new Bidder(row, this.agents),
+        this.byVersion.get(version) ?? new Bidder(row, this.agents, this.caps.capOf(row)),
       ]),
     );
-    for (const [version, bidder] of this.byVersion) if (!byVersion.has(version)) bidder.reportRest(false);
+    for (const [version, bidder] of this.byVersion) if (!byVersion.has(version)) bidder.retire();
     this.byVersion = byVersion;
     this.byMarket = new Map(rows.map(({ market }) => [market, new Map()]));
     for (const { market, bidder, version } of rows)

@@ -1,53 +1,144 @@
-import { Counter, Gauge, Histogram, type MetricValue } from 'prom-client';
+import { ANSWERS, SKIPS } from '../../../core/bidding/partners/outcomes.js';
+import { MINUTE_MS } from '../../../service/markets/calendar.js';
 import type { BidderView } from './bidders.dto.js';
+import {
+  addCounts,
+  addTally,
+  countOf,
+  countsByName,
+  emptyTally,
+  meanLatencyMsOf,
+  type Tally,
+} from './tally.js';
 
-export type RequestOutcome = 'bid' | 'no-bid' | 'malformed' | 'failed' | 'timed-out' | 'rested';
 export type NoticeKind = 'win' | 'loss' | 'billing';
 export type NoticeOutcome = 'sent' | 'failed' | 'refused' | 'dropped';
 
 export type BidderLabels = { market: string; bidder: string };
 
-function described(
-  name: string,
-  help: string,
-  ...labels: string[]
-): { name: string; help: string; labelNames: string[] } {
-  return { name: `outcry_bidder_${name}`, help, labelNames: ['market', 'bidder', ...labels] };
+/** Health covers the present minute and so many before it. */
+export const HEALTH_MINUTES = 5;
+const LATEST_COUNT = 100;
+/** A bidder is unreliable past either share of failures. The second shows a sudden fault that a good past would hide. */
+const FAILURE_SHARE_MAX = { recent: 0.05, latest: 0.2 };
+
+/** Released programs read `rested` among the requests. */
+export const REQUEST_OUTCOMES = [...ANSWERS, 'rested'] as const;
+export const OTHER_SKIPS = SKIPS.filter((skip) => skip !== 'rested');
+
+interface Minute {
+  /** Since 1970, by the market's clock. */
+  number: number;
+  tally: Tally;
+  /** By kind and outcome, such as `win-sent`. */
+  notices: Record<string, number>;
 }
 
-/** The health route reads these too, so it and Prometheus always agree. */
-export const BIDDER_METRICS = {
-  requests: new Counter(described('requests_total', 'Bid requests, by outcome', 'outcome')),
-  bids: new Counter(described('bids_total', 'Bids, by OpenRTB loss code; 0 is a win', 'code')),
-  notices: new Counter(described('notices_total', 'Notices, by kind and outcome', 'kind', 'outcome')),
-  rested: new Gauge(described('rested', '1 while a bidder that keeps failing is not asked')),
-  latency: new Histogram({
-    ...described('latency_seconds', 'Time to answer a bid request, late answers included'),
-    buckets: [0.005, 0.01, 0.025, 0.05, 0.075, 0.1, 0.15, 0.25, 0.5, 1, 2.5],
-  }),
-};
+/** What one replica tells the others of a bidder. */
+export interface HealthState {
+  minutes: Minute[];
+  latest: { minute: number; count: number; failures: number };
+  isResting: boolean;
+}
 
-type Reading = MetricValue<string> & { metricName?: string };
+/** What this replica has seen of one bidder. It outlives changes to the bidder's settings. */
+export class Health {
+  /** These two run from the start of the process, for Prometheus. */
+  readonly total = emptyTally();
+  readonly totalNotices: Record<string, number> = {};
+  isResting = false;
+  hasNews = false;
+  private minutes: Minute[] = [];
+  /** A notice's sender does not know the market's time, so it is dated when the state is next taken. */
+  private undatedNotices: Record<string, number> = {};
+  private readonly latestFailures = new Uint8Array(LATEST_COUNT);
+  private latest = { minute: 0, count: 0 };
 
-/** Reads the metrics once, and returns a look-up of one bidder's. */
-export async function readHealth(): Promise<(labels: BidderLabels) => BidderView['health']> {
-  const [requests, bids, notices, rested, latency] = await Promise.all(
-    Object.values(BIDDER_METRICS).map(async (metric): Promise<Reading[]> => (await metric.get()).values),
-  );
-  return ({ market, bidder }) => {
-    const by = (readings: Reading[], keyOf: (reading: Reading) => unknown): Record<string, number> =>
-      Object.fromEntries(
-        readings
-          .filter(({ labels }) => labels.market === market && labels.bidder === bidder)
-          .map((reading) => [keyOf(reading), reading.value]),
-      );
-    const { sum, count } = by(latency, ({ metricName }) => metricName?.split('_').at(-1));
-    return {
-      rested: by(rested, () => 'now').now === 1,
-      requests: by(requests, ({ labels }) => labels.outcome),
-      bids: by(bids, ({ labels }) => labels.code),
-      notices: by(notices, ({ labels }) => `${labels.kind}-${labels.outcome}`),
-      meanLatencyMs: count ? Math.round((sum / count) * 1e4) / 10 : null,
-    };
+  constructor(readonly labels: BidderLabels) {}
+
+  minuteAt(nowMs: number): Minute {
+    const number = Math.floor(nowMs / MINUTE_MS);
+    this.hasNews = true;
+    const last = this.minutes.at(-1);
+    if (last && last.number >= number) return last;
+    const minute = { number, tally: emptyTally(), notices: {} };
+    this.minutes = [...this.minutes.filter((old) => old.number >= number - HEALTH_MINUTES), minute];
+    return minute;
+  }
+
+  countAnswer(isFailure: boolean, nowMs: number): void {
+    const minute = Math.floor(nowMs / MINUTE_MS);
+    if (this.latest.minute < minute - HEALTH_MINUTES) {
+      this.latestFailures.fill(0);
+      this.latest.count = 0;
+    }
+    this.latest.minute = minute;
+    this.latestFailures[this.latest.count++ % LATEST_COUNT] = Number(isFailure);
+  }
+
+  countNotice(kind: NoticeKind, outcome: NoticeOutcome): void {
+    const name = `${kind}-${outcome}`;
+    this.totalNotices[name] = (this.totalNotices[name] ?? 0) + 1;
+    this.undatedNotices[name] = (this.undatedNotices[name] ?? 0) + 1;
+    this.hasNews = true;
+  }
+
+  reportRest(isResting: boolean): void {
+    this.hasNews ||= isResting !== this.isResting;
+    this.isResting = isResting;
+  }
+
+  stateAt(nowMs: number): HealthState {
+    addCounts(this.minuteAt(nowMs).notices, this.undatedNotices);
+    this.undatedNotices = {};
+    const count = Math.min(this.latest.count, LATEST_COUNT);
+    const failures = this.latestFailures.reduce((total, failure) => total + failure, 0);
+    return { minutes: this.minutes, latest: { ...this.latest, count, failures }, isResting: this.isResting };
+  }
+}
+
+/** One for the process, as its metrics are. */
+const HEALTHS = new Map<string, Map<string, Health>>();
+
+export function healthOf({ market, bidder }: BidderLabels): Health {
+  if (!HEALTHS.has(market)) HEALTHS.set(market, new Map());
+  const byBidder = HEALTHS.get(market)!;
+  if (!byBidder.has(bidder)) byBidder.set(bidder, new Health({ market, bidder }));
+  return byBidder.get(bidder)!;
+}
+
+export function allHealths(): Health[] {
+  return [...HEALTHS.values()].flatMap((byBidder) => [...byBidder.values()]);
+}
+
+/** Joins what the replicas have seen of a bidder. */
+export function healthViewOf(states: HealthState[], isPaused: boolean, nowMs: number): BidderView['health'] {
+  const firstMinute = Math.floor(nowMs / MINUTE_MS) - HEALTH_MINUTES;
+  const tally = emptyTally();
+  const notices = {};
+  let [latestCount, latestFailures] = [0, 0];
+  for (const { minutes, latest } of states) {
+    for (const minute of minutes.filter(({ number }) => number >= firstMinute)) {
+      addTally(tally, minute.tally);
+      addCounts(notices, minute.notices);
+    }
+    if (latest.minute < firstMinute) continue;
+    latestCount += latest.count;
+    latestFailures += latest.failures;
+  }
+  const rested = states.some(({ isResting }) => isResting);
+  const askedCount = countOf(tally, ANSWERS);
+  const isUnreliable =
+    askedCount - countOf(tally, ['bid', 'no-bid']) > FAILURE_SHARE_MAX.recent * askedCount ||
+    latestFailures > FAILURE_SHARE_MAX.latest * latestCount;
+  const statusIfAsked = isUnreliable ? 'unreliable' : askedCount > 0 ? 'healthy' : 'idle';
+  return {
+    status: isPaused ? 'paused' : rested ? 'rested' : statusIfAsked,
+    rested,
+    requests: countsByName(tally, REQUEST_OUTCOMES),
+    skipped: countsByName(tally, OTHER_SKIPS),
+    bids: tally.codes,
+    notices,
+    meanLatencyMs: meanLatencyMsOf(tally),
   };
 }

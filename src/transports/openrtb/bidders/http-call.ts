@@ -1,6 +1,7 @@
+import { subscribe } from 'node:diagnostics_channel';
 import { promisify } from 'node:util';
 import { gunzip } from 'node:zlib';
-import type { Dispatcher } from 'undici';
+import type { DiagnosticsChannel, Dispatcher } from 'undici';
 import { LIMITS } from '../../../core/base/limits.js';
 
 export interface HttpAnswer {
@@ -12,7 +13,20 @@ export interface HttpCall {
   /** Undefined if the call failed, or its answer was too large or could not be unpacked. It never rejects. */
   answer: Promise<HttpAnswer | undefined>;
   abort(): void;
+  /** Whether the other side closed a kept connection before any of an answer came. */
+  wasCutOff(): boolean;
 }
+
+const CLOSED_CONNECTION_CODES = new Set(['UND_ERR_SOCKET', 'ECONNRESET', 'EPIPE']);
+
+/** An error does not say whether its connection had carried an answer before, so those that had are noted. */
+const errorsOfKeptConnections = new WeakSet<Error>();
+subscribe('undici:client:connected', (message) => {
+  const { socket } = message as DiagnosticsChannel.ClientConnectedMessage;
+  socket.prependListener('error', (error) => {
+    if (socket.bytesRead > 0) errorsOfKeptConnections.add(error);
+  });
+});
 
 const gunzipAsync = promisify(gunzip);
 /** Drops a byte-order mark, which `JSON.parse` would refuse. */
@@ -22,7 +36,7 @@ const decoder = new TextDecoder();
 export function call(dispatcher: Dispatcher, options: Dispatcher.DispatchOptions): HttpCall {
   const chunks: Buffer[] = [];
   let controller: Dispatcher.DispatchController | undefined;
-  let [status, byteCount, isGzipped, isAborted] = [0, 0, false, false];
+  let [status, byteCount, isGzipped, isAborted, isCutOff] = [0, 0, false, false, false];
   let settle: (answer: HttpAnswer | undefined | Promise<HttpAnswer | undefined>) => void;
   const answer = new Promise<HttpAnswer | undefined>((resolve) => (settle = resolve));
   const abort = (): void => {
@@ -54,10 +68,12 @@ export function call(dispatcher: Dispatcher, options: Dispatcher.DispatchOptions
         gunzipAsync(body, { maxOutputLength: LIMITS.bidResponseBytesMax }).then(decoded, () => undefined),
       );
     },
-    onResponseError() {
+    onResponseError(_controller, error: NodeJS.ErrnoException) {
+      isCutOff =
+        status === 0 && errorsOfKeptConnections.has(error) && CLOSED_CONNECTION_CODES.has(error.code ?? '');
       controller = undefined;
       settle(undefined);
     },
   });
-  return { answer, abort };
+  return { answer, abort, wasCutOff: () => isCutOff };
 }

@@ -1,14 +1,10 @@
 import type { Dispatcher } from 'undici';
 import { LIMITS } from '../../../core/base/limits.js';
-import { BIDDER_METRICS, type BidderLabels, type NoticeKind, type NoticeOutcome } from './health.js';
+import { type BidderLabels, healthOf, type NoticeKind, type NoticeOutcome } from './health.js';
 import { call, type HttpAnswer } from './http-call.js';
 
-export function countNotice(
-  { market, bidder }: BidderLabels,
-  kind: NoticeKind,
-  outcome: NoticeOutcome,
-): void {
-  BIDDER_METRICS.notices.inc({ market, bidder, kind, outcome });
+export function countNotice(labels: BidderLabels, kind: NoticeKind, outcome: NoticeOutcome): void {
+  healthOf(labels).countNotice(kind, outcome);
 }
 
 export function getNotice(dispatcher: Dispatcher, url: URL): Promise<HttpAnswer | undefined> {

@@ -143,3 +143,10 @@ export function withoutShopper(imp: Imp): Imp {
   const { user: _, ...outcry } = imp.ext.outcry;
   return { ...imp, ext: { ...imp.ext, outcry } };
 }
+
+export function withMediaOnly(imp: Imp, mediaTypes: readonly MediaType[] | undefined): Imp {
+  if (!mediaTypes) return imp;
+  const kept = { ...imp };
+  for (const type of MEDIA_TYPES) if (!mediaTypes.includes(type)) kept[type] = undefined;
+  return kept;
+}

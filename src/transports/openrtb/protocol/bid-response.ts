@@ -1,5 +1,6 @@
 import { LIMITS } from '../../../core/base/limits.js';
 import { toMicros } from '../../../core/base/money.js';
+import type { MediaType } from './bid-request.js';
 import { fieldsOf, isObject, type JsonObject, listOf, textOf } from './json.js';
 import { LOSS, type LossCode } from './loss-codes.js';
 
@@ -19,6 +20,8 @@ export interface Offer {
   dealId: string | undefined;
   /** The bid as it was sent. Any field may hold anything. */
   bid: JsonObject;
+  /** The only media objects that its bidder was shown, if it was not shown all. */
+  mediaTypes?: readonly MediaType[];
   /** Why it takes no part, whatever the request asks for. */
   fault: LossCode | undefined;
 }

@@ -44,20 +44,26 @@ export function auctionIdOf(requestId: string, imp: Imp, at: number): string {
   return id.length <= LIMITS.idLengthMax ? id : `${wideHash(requestId)}:${at}`;
 }
 
-/** Records what each bidder was told, since learning must know under which price it stayed silent. */
+/**
+ * Records what each bidder was told, since learning must know under which price it stayed silent.
+ * One that was not asked, or failed to answer, was not silent.
+ */
 export function withFloorsTold(
   { imp, auction }: ImpAuction,
   bidders: string[],
   floorsMicros: number[],
+  areHeard: boolean[],
 ): ImpAuction {
   const floors = floorsMicros.map(fromMicros);
-  const toldFloor = Math.max(0, ...floors);
+  const toldFloor = Math.max(0, ...floors.filter((_, at) => areHeard[at]));
+  // The market's campaigns always answer.
+  const isUnheard = !areHeard.includes(true) && !imp.ext?.outcry;
   const lower = bidders.flatMap((bidder, at) =>
     floors[at] < toldFloor ? [[bidder, floors[at]] as const] : [],
   );
   return {
     imp,
-    auction: { ...auction, toldFloor },
+    auction: isUnheard ? { ...auction, toldFloor, unheard: true } : { ...auction, toldFloor },
     lowerToldFloors: lower.length > 0 ? new Map(lower) : undefined,
   };
 }

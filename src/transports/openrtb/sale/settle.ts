@@ -5,6 +5,7 @@ import { Problem } from '../../../core/base/problem.js';
 import type { Trace } from '../../../core/formats/single-price/clearing/clear.js';
 import { type BidFate, explainAuction } from '../../../core/formats/single-price/clearing/explain.js';
 import type { Auction, Settings } from '../../../core/formats/single-price/terms/request.js';
+import { withMediaOnly } from '../protocol/bid-request.js';
 import type { Offer } from '../protocol/bid-response.js';
 import { LOSS, type LossCode } from '../protocol/loss-codes.js';
 import { auctionOf, type ImpAuction } from './imp-auctions.js';
@@ -59,7 +60,10 @@ export async function settle<Cleared>(
   for (const offer of offers) {
     const place = admitted.get(offer.impId);
     const screened =
-      offer.fault ?? (place ? screen(offer, place.impAuction.imp, terms) : LOSS.invalidResponse);
+      offer.fault ??
+      (place
+        ? screen(offer, withMediaOnly(place.impAuction.imp, offer.mediaTypes), terms)
+        : LOSS.invalidResponse);
     results.set(offer, { offer, code: typeof screened === 'number' ? screened : LOSS.outbid });
     if (typeof screened !== 'number') place!.eligibleBids.push(screened);
     if (offer.group) addToGroup(groups, offer.group, offer);

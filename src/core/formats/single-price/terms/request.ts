@@ -112,6 +112,11 @@ export const AuctionSchema = Closed({
       'The floor that bidders were told. A learned first-price floor applies only if it was told.',
     ),
   ),
+  unheard: Optional(
+    Type.Boolean({
+      description: 'No bidder was asked, or none answered. Its lack of bids is not learned from.',
+    }),
+  ),
 });
 
 export const OutcomeSchema = Closed({
