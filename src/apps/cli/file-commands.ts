@@ -109,25 +109,35 @@ export function addAward(program: Command): void {
   const award = program
     .command('award')
     .description("award a tender from a spreadsheet of suppliers' bids, with no server")
-    .argument('<file>', 'a file with supplier, price, and optionally lot, quantity, capacity and attributes')
+    .argument('<file>', 'a row for each quote: supplier, price, and optionally lot, quantity, terms and attributes')
     .option(
       '-q, --quantity <[lot=]count>',
       'units to buy where the file does not say; LOT=COUNT overrides the file (repeatable)',
       collect,
     )
-    .option('--max-unit-price <price>', 'a bid above this loses', numberBetween(0, LIMITS.amountMax))
+    .addOption(
+      new Option('--pricing <rule>', 'what suppliers were promised: their own price, or a threshold').choices(['quoted', 'threshold']).conflicts('mechanism'),
+    )
+    .option('--max-unit-price <[lot=]price>', 'the cap, above which a quote loses (repeatable)', collect)
+    .option('--max-suppliers <count>', 'how many may win in all', wholeBetween(1, LIMITS.bidsPerAuctionMax))
+    .option('--max-share <share>', 'the most of all units for one supplier, as in 60%')
+    .option('--max-lot-suppliers <[lot=]count>', 'how many may share a lot (repeatable)', collect)
+    .option('--max-lot-share <[lot=]share>', 'the most of a lot for one supplier (repeatable)', collect)
     .option(
       '-a, --attribute <name:rules>',
-      'weigh or limit a column, as in days:target=5,weight=0.2,max=7 (repeatable)',
+      'weigh or limit a column, as in days:target=5,weight=0.2,max=7 or quality:weight=30%,better=more (repeatable)',
       collect,
     )
-    .option(
-      '--mechanism <name>',
-      'capped-scoring-vcg (the default), scoring-vcg, price-vcg, myerson or first-best',
-    )
+    .addOption(new Option('--price-score <rule>', 'how a price earns points, where weights are percentages').choices(['ratio', 'linear']))
+    .addOption(new Option('--tiers <kind>', "what one supplier's several rows for a lot are").choices(['discounts', 'separate']))
+    .option('--exclude <supplier>', 'leave its rows out, with a note (repeatable)', collect)
+    .option('--include <supplier>', 'keep one whose name reads like an estimate (repeatable)', collect)
+    .option('--mechanism <name>', 'in place of --pricing: scoring-vcg, price-vcg or myerson')
+    .option('--time-limit <seconds>', `for the solver (default: ${LIMITS.tenderSecondsMax})`, wholeBetween(1, LIMITS.periodSecondsMax))
     .option('--settings <file>', "a procurement market's settings as JSON, which flags override")
     .option('--id <id>', "the tender's id, which settles exact ties", 'tender')
-    .option('-o, --out <file>', 'write the award as CSV');
+    .option('-o, --out <file>', 'write the award as CSV')
+    .option('--html <file>', 'write the award as a page to print');
   withJsonOption(withReadOptions(award)).action(async (file, flags) =>
     (await import('./actions/award.js')).award(file, flags),
   );

@@ -215,6 +215,7 @@ export const LIMITS = {
 
   // Procurement
   lotsMax: 10_000,
+  claimWeightMax: 1_000,
   discountsMax: 20,
   /** Past this, the solver's tolerance could hide a whole unit. */
   unitsWithTermsMax: 100_000_000,

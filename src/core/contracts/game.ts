@@ -15,6 +15,15 @@ export interface Shift {
   apply(row: Float64Array, seat: number): void;
 }
 
+/** What a bidder states beside its amounts, and that the mechanism takes on trust. */
+export interface Claims {
+  /** With the range that a claim may take. */
+  attributes: { name: string; low: number; high: number }[];
+  truthOf(auction: number, seat: number): number[];
+  /** As `Game.utilities`, where trial k also claims row k. It earns `weight` times what it overstates, in money, on each unit won. */
+  utilities(trials: Trials, claimed: number[][], weight: number): Promise<Float64Array>;
+}
+
 /** A mechanism with sampled auctions, as an audit sees it. A bidder's report is a row of amounts. */
 export interface Game {
   /** The rules and the bidding language in a few sentences, for the sheet and for a language model. */
@@ -37,6 +46,7 @@ export interface Game {
   legalise?(row: Float64Array): void;
   /** Shifts that only this format has. */
   shifts?: Shift[];
+  claims?: Claims;
 
   /** Each trial's expected utility to its bidder at its true values, in micros, under the mechanism as it is served. */
   utilities(trials: Trials): Promise<Float64Array>;

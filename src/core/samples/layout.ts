@@ -14,6 +14,8 @@ export interface ColumnSpec {
   share?: boolean;
   /** Whether a cell that a spreadsheet has spoiled, such as #N/A or a rounded id, is refused and not taken as it is. */
   refusesSpoiled?: boolean;
+  /** Whether words such as "free" and "included" mean 0. */
+  mayBeFree?: boolean;
   minimum?: number;
   /** Of a label, its length. */
   maximum?: number;

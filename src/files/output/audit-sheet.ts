@@ -57,7 +57,19 @@ export function sheetBlocks(sheet: Sheet): Block[] {
       : []),
     { heading: 'The best misreports found' },
     misreportsBlock(sheet),
+    ...claimsBlocks(sheet),
   ]);
+}
+
+function claimsBlocks({ claims }: Sheet): Block[] {
+  if (!claims) return [];
+  return [
+    { heading: 'False claims of attributes' },
+    `The regret above takes attributes as verified. Here ${claims[0].cases} suppliers also claim any values within the range seen. Each earns the weight times what it overstates, in money: 0 if nobody checks, and -1 if the contract takes the shortfall back.`,
+    { columns: ['Weight', ...REGRET_COLUMNS], rows: claims.map(({ weight, regret }) => [weight, ...cellsOf(regret)]) },
+    'The best claims found where nobody checks:',
+    misreportsBlock(claims[0]),
+  ];
 }
 
 function chartOf(oracles: Sheet['oracles']): Block {
@@ -74,7 +86,7 @@ function chartOf(oracles: Sheet['oracles']): Block {
   };
 }
 
-function misreportsBlock({ misreports }: Sheet): Block {
+function misreportsBlock({ misreports }: Pick<Sheet, 'misreports'>): Block {
   if (misreports.length === 0) return 'None gained anything.';
   return {
     columns: ['Bidder', 'Oracle', 'Gain', 'Value → report'],

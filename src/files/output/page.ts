@@ -18,7 +18,8 @@ td.figure { white-space: nowrap }
 figure { margin: 2rem 0; break-inside: avoid }
 figure svg { font-size: 12px; width: 100% }
 figcaption { font-weight: 600 }
-.key { margin-right: 1.2rem; font-size: .9rem; white-space: nowrap }`;
+.key { margin-right: 1.2rem; font-size: .9rem; white-space: nowrap }
+@media print { body { max-width: none; margin: 0; font-size: 10pt } .table { overflow: visible } table { font-size: 7.5pt } th, td { padding: .2rem .3rem } tr { break-inside: avoid } h2 { break-after: avoid } }`;
 
 /** One file with no script and no outside resource, so that it can be mailed or served as it is. */
 export function renderPage(title: string, blocks: Block[]): string {

@@ -2,6 +2,7 @@ import { Module } from '@nestjs/common';
 import { AuctionsController } from './auctions.controller.js';
 import { AuditsController } from './audits.controller.js';
 import { AutobiddersController } from './autobidders.controller.js';
+import { AwardsController } from './awards.controller.js';
 import { BooksController } from './books.controller.js';
 import { CampaignsController } from './campaigns.controller.js';
 import { CommitmentsController } from './commitments.controller.js';
@@ -25,6 +26,7 @@ import { SessionController } from './session.controller.js';
     AuctionsController,
     AuditsController,
     AutobiddersController,
+    AwardsController,
     BooksController,
     CampaignsController,
     CommitmentsController,

@@ -10,9 +10,9 @@ import { printResult } from '../shared/output.js';
 type Flags = MarketFlags & AuditOptions & { model?: number | 'none'; html?: string };
 
 export async function auditMarket(flags: Flags): Promise<void> {
-  const { market, model, auctions, effort, shifts, html } = flags;
+  const { market, model, auctions, effort, shifts, claimWeight, html } = flags;
   const client = serverClient(flags);
-  const body = { model: model === 'none' ? null : model, auctions, effort, shifts };
+  const body = { model: model === 'none' ? null : model, auctions, effort, shifts, claimWeight };
   const { id } = await unwrap(
     client.POST('/v1/markets/{market}/audits', { params: { path: { market } }, body }),
   );

@@ -1,109 +1,64 @@
 import { fromMicros, toDecimalString } from '../../../core/base/money.js';
-import { Problem } from '../../../core/base/problem.js';
+import { invalid, Problem } from '../../../core/base/problem.js';
+import { procurementFormat } from '../../../core/formats/procurement/format.js';
 import { clear } from '../../../core/formats/procurement/mechanisms/clear.js';
-import {
-  explain,
-  type ExplainedBid,
-  type Tranche,
-} from '../../../core/formats/procurement/mechanisms/explain.js';
-import { attributesOf } from '../../../core/formats/procurement/mechanisms/lots.js';
-import type { Block } from '../../../files/output/page.js';
-import type { Table } from '../../../files/output/table.js';
-import { writeCsvFile } from '../shared/files.js';
-import { describeReading, printResult } from '../shared/output.js';
-import { ignoredHeadersOf, warnOfIgnored } from './sheet.js';
+import { explain, type ExplainedBid } from '../../../core/formats/procurement/mechanisms/explain.js';
+import { loadSolver } from '../../../core/formats/procurement/mechanisms/solver.js';
+import { checkedRequest } from '../../../core/formats/registry.js';
+import { shown } from '../../../files/logs/options.js';
+import { awardBlocks, awardTable, awardTitle } from '../../../files/output/award-document.js';
+import { present } from '../../../files/output/table.js';
+import { writeCsvFile, writePageFile } from '../shared/files.js';
+import { describeReading, notesOn, printResult } from '../shared/output.js';
+import { ignoredHeadersOf } from './sheet.js';
 import { readTender, type Tender, type TenderFlags } from './tender.js';
 
-const SETTERS: Record<Tranche['setBy'], string> = {
-  rival: '',
-  'several-rivals': 'further rivals',
-  'max-unit-price': 'the highest price allowed',
-  'own-bid': 'its own bid',
-  network: 'the network',
-  'award-without-it': 'the best award without it',
-};
+type Flags = TenderFlags & { out?: string; html?: string; timeLimit?: number; json?: boolean };
 
-function clearTender({ request, settings, lines }: Tender): ReturnType<typeof clear> {
+function clearTender({ request, settings, lines }: Tender, secondsMax?: number): ReturnType<typeof clear> {
   try {
-    return clear(request, { settings, model: null, secret: '', nowMs: 0 });
+    return clear(checkedRequest(procurementFormat, request), { settings, model: null, secret: '', nowMs: 0, secondsMax });
   } catch (error) {
     if (!(error instanceof Problem)) throw error;
-    throw new Problem(
-      error.code,
-      error.message.replace(/^bids\[(\d+)\]\./, (_, at) => `line ${lines[at]}: `),
-    );
+    throw new Problem(error.code, error.message.replace(/^bids\[(\d+)\]\./, (_, at) => `line ${lines[at][0]}: `));
   }
 }
 
-/** Lot by lot, and the best score first. */
-function tableOf({ request, settings }: Tender, bids: ExplainedBid[]): Table {
-  const names = attributesOf(settings).map(({ name }) => name);
-  const places = new Map(request.lots.map(({ id }, place) => [id, place]));
-  const rents = settings.mechanism === 'myerson' ? ['information rent'] : [];
-  const rankOf = ({ score }: ExplainedBid): number => score ?? Number.MAX_VALUE;
-  const rows = bids
-    .toSorted(
-      (a, b) => places.get(a.lot)! - places.get(b.lot)! || rankOf(a) - rankOf(b) || b.quantity - a.quantity,
-    )
-    .map(({ lot, bidder, parts, score, quantity, payment, reason, limit, paidFor }) => [
-      lot,
-      bidder,
-      parts.price,
-      ...rents.map(() => parts.informationRent),
-      ...names.map((name) => parts.attributes[name]),
-      score,
-      quantity,
-      payment,
-      reason.replaceAll('-', ' ') + (limit ? `: ${limit}` : ''),
-      paidFor
-        .map((part) => `${part.quantity} at ${part.unitPrice} (${part.rival ?? SETTERS[part.setBy]})`)
-        .join('; '),
-    ]);
-  const costs = names.map((name) => `${name} cost`);
-  return {
-    columns: [
-      'lot',
-      'supplier',
-      'price',
-      ...rents,
-      ...costs,
-      'score',
-      'awarded',
-      'payment',
-      'result',
-      'payment set by',
-    ],
-    rows,
-  };
+/** A cap that suits one lot can be many times the price of another, and a sole quote would be paid all of it. */
+function checkSharedCap({ request: { lots }, settings }: Tender, bids: ExplainedBid[]): void {
+  const shared = new Set(lots.filter(({ maxUnitPrice }) => maxUnitPrice === undefined).map(({ id }) => id));
+  const paidCap = bids.find(({ lot, paidFor }) => shared.has(lot) && paidFor.some(({ setBy }) => setBy === 'max-unit-price'));
+  if (paidCap && lots.length > 1)
+    throw invalid(
+      `${shown(paidCap.bidder)} quoted ${paidCap.parts.price} for ${shown(paidCap.lot)}, and for lack of rivals its payment would be set by ${settings.maxUnitPrice}, the cap for all lots. Give that lot its own, with --max-unit-price ${shown(`${paidCap.lot}=PRICE`)}`,
+    );
 }
 
-export async function award(
-  path: string,
-  flags: TenderFlags & { out?: string; json?: boolean },
-): Promise<void> {
-  const tender = await readTender(path, flags);
-  const { outcome, trace, revenueMicros, gainMicros } = clearTender(tender);
-  const { mechanism, bids } = explain({ ...tender, trace });
-  const table = tableOf(tender, bids);
-  if (flags.out) await writeCsvFile(flags.out, table);
+export async function award(path: string, flags: Flags): Promise<void> {
+  const [tender] = await Promise.all([readTender(path, flags), loadSolver()]);
+  const { request, reading, leftOut } = tender;
+  const { outcome, trace, revenueMicros, gainMicros } = clearTender(tender, flags.timeLimit);
+  const explanation = explain({ ...tender, trace });
+  checkSharedCap(tender, explanation.bids);
+
+  const ignoredColumns = ignoredHeadersOf(reading);
+  const uncapped = request.bids.filter(({ capacity, lumpSum }) => (capacity ?? lumpSum) === undefined).length;
+  const notes = present<string>([
+    ...notesOn({ ...reading, rowsWithoutBid: 0 }),
+    uncapped > 0 && `Quotes that give no capacity, and may each take a whole lot: ${uncapped}.`,
+    ignoredColumns.length > 0 && `These columns played no part: ${ignoredColumns.join(', ')}.`,
+  ]);
+  const document = { ...tender, ...explanation, notes };
+  const [title, blocks] = [awardTitle(document), awardBlocks(document)];
+  if (flags.out) await writeCsvFile(flags.out, awardTable(document));
+  if (flags.html) await writePageFile(flags.html, title, blocks);
 
   const [totalPayment, totalCost] = [toDecimalString(revenueMicros), fromMicros(Math.round(-gainMicros))];
-  const { columns, ...file } = tender.reading;
-  const ignoredColumns = ignoredHeadersOf(tender.reading);
-  const blocks: Block[] = [
-    ...describeReading(tender.reading),
-    table,
-    `Awarded by ${mechanism}. Payments: ${totalPayment}. With the cost of attributes: ${totalCost}.`,
-  ];
-  for (const [lot, units] of Object.entries(outcome.unfilled))
-    if (units > 0) blocks.push({ warning: `${units} units of ${lot} are unfilled.` });
-  const uncapped = tender.request.bids.filter(({ capacity }) => capacity === undefined).length;
-  if (uncapped > 0)
-    blocks.push({ warning: `${uncapped} bids give no capacity, and may each take a whole lot.` });
-  blocks.push(...warnOfIgnored(ignoredColumns, 'To weigh one, add --attribute.'));
-  printResult(
-    flags,
-    { ...outcome, mechanism, totalPayment, totalCost, bids, ignoredColumns, columns, file },
-    blocks,
-  );
+  const { columns, ...file } = reading;
+  printResult(flags, { id: request.id, ...outcome, ...explanation, totalPayment, totalCost, leftOut, ignoredColumns, columns, file }, [
+    ...describeReading(reading).slice(0, 2),
+    { heading: title },
+    ...blocks,
+    `Payments: ${totalPayment}. With the cost of attributes: ${totalCost}.`,
+  ]);
 }

@@ -1,28 +1,34 @@
 /** Turns a buyer's spreadsheet and flags into a procurement market and its auction. */
 import { text } from 'node:stream/consumers';
-import { addToGroup, getOrCreate } from '../../../core/base/groups.js';
+import { LIMITS } from '../../../core/base/limits.js';
 import { fromMicros } from '../../../core/base/money.js';
 import { invalid, messageOf } from '../../../core/base/problem.js';
 import { checkerFor } from '../../../core/base/schema.js';
 import { checkSettings } from '../../../core/formats/procurement/format.js';
-import { logLayout } from '../../../core/formats/procurement/mechanisms/bid-log.js';
-import { attributesOf } from '../../../core/formats/procurement/mechanisms/lots.js';
+import { pricePercentOf, priceScoreOf } from '../../../core/formats/procurement/mechanisms/points.js';
 import {
   type ProcurementRequest,
-  ProcurementRequestSchema,
   type ProcurementSettings,
   ProcurementSettingsSchema,
 } from '../../../core/formats/procurement/mechanisms/request.js';
-import { COLUMN, labelAt, type LabelColumn, numberAt } from '../../../core/samples/table.js';
-import { problemAt, type ReadOptions, shown } from '../../../files/logs/options.js';
+import { shown } from '../../../files/logs/options.js';
 import type { Reading } from '../../../files/logs/report.js';
-import { openInput, readLogFile } from '../shared/files.js';
+import type { LeftOut } from '../../../files/output/award-document.js';
+import { openInput } from '../shared/files.js';
+import { bidsOf, type SheetBid } from './quote-bids.js';
+import { checkUnread, groupsOf, nameKey, type QuoteFlags, type QuoteRow, readQuoteSheet, type Sheet, sortRows } from './quote-sheet.js';
 import { sharedValue } from './sheet.js';
 
-export interface TenderFlags extends ReadOptions {
+export interface TenderFlags extends QuoteFlags {
+  pricing?: 'quoted' | 'threshold';
   quantity?: string[];
-  maxUnitPrice?: number;
+  maxUnitPrice?: string[];
+  maxSuppliers?: number;
+  maxShare?: string;
+  maxLotSuppliers?: string[];
+  maxLotShare?: string[];
   attribute?: string[];
+  priceScore?: string;
   mechanism?: string;
   settings?: string;
   id: string;
@@ -30,15 +36,32 @@ export interface TenderFlags extends ReadOptions {
 
 export interface Tender {
   settings: ProcurementSettings;
+  /** Not yet checked against its schema. */
   request: ProcurementRequest;
   /** Of each bid. */
-  lines: number[];
+  lines: number[][];
+  leftOut: LeftOut[];
   reading: Reading;
 }
 
-type Sheet = Awaited<ReturnType<typeof readLogFile>>;
+const MECHANISMS = { quoted: 'first-best', threshold: 'capped-scoring-vcg' };
 
-const ONLY_LOT = 'all';
+const COUNT = { pattern: /^[1-9]\d*$/, words: 'a whole number' };
+const PRICE = { pattern: /^(\d+\.?\d*|\.\d+)$/, words: 'a price with a decimal point' };
+const SHARE = { pattern: /^(100|[1-9]\d?(\.\d+)?)%$|^(0?\.\d*[1-9]\d*|1)$/, words: 'a share, such as 60%' };
+
+const numberOf = (written: string): number => Number(written.replace(/%$/, 'e-2'));
+
+/** The values of a flag that may name a lot, by the lot's `nameKey`. The one for all lots has the key undefined. */
+function valuesByLot(flag: string, given: string[] = [], { pattern, words } = COUNT): Map<string | undefined, number> {
+  return new Map(
+    given.map((written) => {
+      const [, name, value] = /^(?:(.+)=)?(.*)$/s.exec(written)!;
+      if (!pattern.test(value)) throw invalid(`${flag} ${shown(written)} must be ${words}`);
+      return [name && nameKey(name), numberOf(value)];
+    }),
+  );
+}
 
 function parseAttribute(flag: string): [string, object] {
   const [, name, rules] = /^(.+):([^:]+)$/.exec(flag) ?? [];
@@ -48,7 +71,10 @@ function parseAttribute(flag: string): [string, object] {
   return [
     name.trim(),
     Object.fromEntries(
-      pairs.map(([key, value]) => [key, key === 'curve' ? value : Number(value.replace(/%$/, 'e-2'))]),
+      pairs.map(([key, value]) => {
+        if (key === 'percent' || (key === 'weight' && value.endsWith('%'))) return ['percent', Number(value.replace(/%$/, ''))];
+        return [key, key === 'curve' || key === 'better' ? value : numberOf(value)];
+      }),
     ),
   ];
 }
@@ -59,7 +85,7 @@ function checkPercentages({ columns }: Reading, attributeFlags: string[]): void 
     attributeFlags.map((written) => [parseAttribute(written)[0], written]),
   )) {
     const isPercentage = columns.some(({ readAs, unit }) => readAs === name && unit === '%');
-    const plain = [...flag.matchAll(/[:,]\s*(target|min|max)\s*=\s*([\d.]+)\s*(?=,|$)/g)].find(
+    const plain = [...flag.matchAll(/[:,]\s*(target|min|max|best|worst)\s*=\s*([\d.]+)\s*(?=,|$)/g)].find(
       ([, , value]) => Number(value) >= 1,
     );
     if (isPercentage && plain)
@@ -80,103 +106,88 @@ async function readSettings(path: string): Promise<Partial<ProcurementSettings>>
 
 async function settingsOf(flags: TenderFlags): Promise<ProcurementSettings> {
   const file = flags.settings ? await readSettings(flags.settings) : {};
-  const maxUnitPrice = flags.maxUnitPrice ?? file.maxUnitPrice;
-  if (maxUnitPrice === undefined)
-    throw invalid('give --max-unit-price: the most that you would pay for a unit');
+  const mechanism = flags.mechanism ?? (flags.pricing && MECHANISMS[flags.pricing]) ?? file.mechanism;
+  if (!mechanism)
+    throw invalid(
+      'say what suppliers were promised, since their quotes mean different things under each rule: --pricing quoted (a winner is paid its own price, as in most tenders) or --pricing threshold (it is paid the highest price at which it would still have won)',
+    );
+  const sharedCap = valuesByLot('--max-unit-price', flags.maxUnitPrice, PRICE).get(undefined);
   const own = checkerFor(ProcurementSettingsSchema)({
-    maxUnitPrice,
+    maxUnitPrice: sharedCap ?? file.maxUnitPrice ?? LIMITS.amountMax,
     attributes: { ...file.attributes, ...Object.fromEntries(flags.attribute?.map(parseAttribute) ?? []) },
-    mechanism: flags.mechanism ?? file.mechanism,
+    mechanism,
     costs: file.costs,
+    priceScore: flags.priceScore ?? file.priceScore,
   });
   const settings = { ...own, format: 'procurement', floor: 0 };
   checkSettings(settings);
   return settings;
 }
 
-function nameKey(name: string): string {
-  return name.normalize('NFKC').toLowerCase().replace(/\s+/g, ' ').replace(/\.$/, '');
-}
-
-/** Reads "MILK" and "milk." as the first spelling of milk, or one lot would be bought twice and a supplier outbid itself. */
-function firstSpellings(column: LabelColumn | undefined): LabelColumn | undefined {
-  if (!column) return undefined;
-  const first = new Map<string, string>();
-  const values = column.values.map((value) => getOrCreate(first, nameKey(value), () => value));
-  return { codes: column.codes, values };
-}
-
-function lotsOf(sheet: Sheet, lotIds: string[], quantityFlags: string[]): ProcurementRequest['lots'] {
-  const rowsByLot = new Map<string, number[]>();
-  lotIds.forEach((id, row) => addToGroup(rowsByLot, id, row));
-  const quantities = new Map<string | undefined, number>();
-  for (const flag of quantityFlags) {
-    const [, name, count] = /^(?:(.+)=)?([1-9]\d*)$/.exec(flag) ?? [];
-    const id = name && ([...rowsByLot.keys()].find((lot) => nameKey(lot) === nameKey(name)) ?? name);
-    if (!count) throw invalid(`--quantity ${shown(flag)} must be a whole number, or LOT=NUMBER`);
-    if (id !== undefined && !rowsByLot.has(id))
-      throw invalid(`--quantity names ${shown(id)}, for which there is no bid`);
-    quantities.set(id, Number(count));
-  }
-  return [...rowsByLot].map(([id, rows]) => {
-    const written = sharedValue(
-      sheet,
-      rows,
-      'lot',
-      'quantity',
-      '; if it is what each supplier offers, add --column capacity=quantity',
-    );
-    const quantity = quantities.get(id) ?? written ?? quantities.get(undefined);
-    if (!quantities.has(id) && quantity !== (quantities.get(undefined) ?? quantity))
+function lotsOf(sheet: Sheet, named: QuoteRow[], bids: SheetBid[], flags: TenderFlags): ProcurementRequest['lots'] {
+  const lots = groupsOf(named, ({ lot }) => lot);
+  const keys = new Set(lots.map(([{ lot }]) => nameKey(lot)));
+  const checked = (...flag: Parameters<typeof valuesByLot>): ReturnType<typeof valuesByLot> => {
+    const values = valuesByLot(...flag);
+    const unknown = [...values.keys()].find((key) => key !== undefined && !keys.has(key));
+    if (unknown) throw invalid(`${flag[0]} names ${shown(unknown)}, for which there is no bid`);
+    return values;
+  };
+  const [quantities, caps] = [checked('--quantity', flags.quantity), checked('--max-unit-price', flags.maxUnitPrice, PRICE)];
+  const [counts, shares] = [checked('--max-lot-suppliers', flags.maxLotSuppliers), checked('--max-lot-share', flags.maxLotShare, SHARE)];
+  const quoted = new Set(bids.map(({ bid }) => bid.lot));
+  const counted = new Set(bids.filter(({ bid }) => (bid.price ?? bid.capacity) !== undefined).map(({ bid }) => bid.lot));
+  return lots.flatMap((own) => {
+    const [id, key, rows] = [own[0].lot, nameKey(own[0].lot), own.map(({ row }) => row)];
+    const advice = '; if it is what each supplier offers, add --column capacity=quantity, and if a price starts at it, --column min_quantity=quantity';
+    const written = sharedValue(sheet, rows, 'lot', 'quantity', advice);
+    // A row with neither a price nor a quantity may be a heading or a footnote.
+    if (!quoted.has(id) && (quantities.get(key) ?? written) === undefined) return [];
+    const quantity = quantities.get(key) ?? written ?? quantities.get(undefined) ?? (counted.has(id) ? undefined : 1);
+    if (!quantities.has(key) && quantity !== (quantities.get(undefined) ?? quantity))
       sheet.reading.notes.push(
         `The file asks for ${quantity} units of ${shown(id)}, which counts. To override it, give --quantity ${id}=COUNT.`,
       );
     if (quantity === undefined)
       throw invalid(`say how many units of ${shown(id)} to buy, with --quantity or a quantity column`);
     const capMicros = sharedValue(sheet, rows, 'lot', 'max_unit_price');
-    return { id, quantity, ...(capMicros !== undefined && { maxUnitPrice: fromMicros(capMicros) }) };
+    return {
+      id,
+      quantity,
+      maxUnitPrice: caps.get(key) ?? (capMicros && fromMicros(capMicros)),
+      maxSuppliers: counts.get(key) ?? counts.get(undefined),
+      maxShare: shares.get(key) ?? shares.get(undefined),
+    };
   });
+}
+
+function checkCaps({ lots, bids }: ProcurementRequest, settings: ProcurementSettings): void {
+  const scoresByCap = pricePercentOf(settings) < 100 && priceScoreOf(settings) === 'linear';
+  if (settings.maxUnitPrice < LIMITS.amountMax || (settings.mechanism === 'first-best' && !scoresByCap)) return;
+  const quoted = new Set(bids.map(({ lot }) => lot));
+  const open = lots.find(({ id, maxUnitPrice }) => maxUnitPrice === undefined && quoted.has(id));
+  if (open)
+    throw invalid(
+      `give --max-unit-price ${lots.length > 1 ? shown(`${open.id}=PRICE`) : 'PRICE'}: the most that you would pay for a unit`,
+    );
 }
 
 export async function readTender(path: string, flags: TenderFlags): Promise<Tender> {
   const settings = await settingsOf(flags);
-  const required: Record<string, boolean | undefined> = { [COLUMN.bidder]: true, quantity: false };
-  const columns = logLayout(settings).columns.map((column) =>
-    Object.hasOwn(required, column.name) ? { ...column, required: required[column.name] } : column,
-  );
-  const sheet = await readLogFile(
-    path,
-    { columns, otherColumns: 'ignored' },
-    { auctions: 'id', ...flags, case: 'ignore' },
-  );
+  const sheet = await readQuoteSheet(path, settings, flags);
   checkPercentages(sheet.reading, flags.attribute ?? []);
-  const { lines, labels, auctionIds } = sheet;
-  const second = auctionIds.findIndex((id) => id !== auctionIds[0]);
-  if (second >= 0) throw problemAt(lines[second], 'a second tender starts here, and a file holds one');
-  const [lotNames, suppliers] = ['lot', COLUMN.bidder].map((name) => firstSpellings(labels.get(name)));
-  const bids = lines.map((line, row) => {
-    const lot = lotNames ? labelAt(lotNames, row) : ONLY_LOT;
-    if (lot === undefined)
-      throw problemAt(line, 'lot is empty: write it on every row, also where cells were merged');
-    return {
-      bidder: labelAt(suppliers, row),
-      lot,
-      price: fromMicros(numberAt(sheet, 'price', row)!),
-      capacity: numberAt(sheet, 'capacity', row),
-      attributes: Object.fromEntries(
-        attributesOf(settings).map(({ name }) => [name, numberAt(sheet, name, row)]),
-      ),
-    };
-  });
-  const lots = lotsOf(
-    sheet,
-    bids.map(({ lot }) => lot),
-    flags.quantity ?? [],
-  );
-  return {
-    settings,
-    request: checkerFor(ProcurementRequestSchema)({ id: auctionIds[0] ?? flags.id, lots, bids }),
-    lines,
-    reading: sheet.reading,
+  const { quotes, named, leftOut } = sortRows(sheet, flags);
+  checkUnread(sheet, quotes, flags);
+  const bids = bidsOf(sheet, quotes, Object.keys(settings.attributes ?? {}), flags);
+  if (flags.maxShare && !SHARE.pattern.test(flags.maxShare))
+    throw invalid(`--max-share ${shown(flags.maxShare)} must be ${SHARE.words}`);
+  const request = {
+    id: sheet.auctionIds[0] ?? flags.id,
+    lots: lotsOf(sheet, named, bids, flags),
+    bids: bids.map(({ bid }) => bid),
+    maxSuppliers: flags.maxSuppliers,
+    maxShare: flags.maxShare ? numberOf(flags.maxShare) : undefined,
   };
+  checkCaps(request, settings);
+  return { settings, request, lines: bids.map(({ lines }) => lines), leftOut, reading: sheet.reading };
 }

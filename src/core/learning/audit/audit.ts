@@ -11,6 +11,7 @@ import type { FitContext, ModelArtifact, Verdict } from '../../contracts/learner
 import type { BaseSettings } from '../../contracts/settings.js';
 import { type Samples, sliceAuctions } from '../../samples/table.js';
 import { byClearGain, byGainWithinRegret } from '../gate.js';
+import { auditClaims, USUAL_CLAIM_WEIGHTS } from './claims.js';
 import type { Proposer } from './language-model.js';
 import { affordablePlan, oraclesAt } from './plan.js';
 import { type Cases, casesOf, highBidsOf, type Oracle, Search } from './search.js';
@@ -43,6 +44,13 @@ export const AuditOptions = Closed({
     }),
   ),
   shifts: Type.Optional(Type.Boolean({ description: 'With false, shifted distributions are left out.' })),
+  claimWeight: Type.Optional(
+    Type.Number({
+      minimum: -LIMITS.claimWeightMax,
+      maximum: LIMITS.claimWeightMax,
+      description: 'In procurement, beside 0 and -1: what a supplier earns on each unit of money by which it overstates its attributes. A penalty is negative.',
+    }),
+  ),
 });
 export type AuditOptions = Static<typeof AuditOptions>;
 
@@ -140,7 +148,15 @@ async function auditGame(game: Game, context: Omit<AuditContext<unknown, unknown
     transferGap: Number((unseen.worstBidder - seen.worstBidder).toPrecision(6)),
     shifts: shifted,
     misreports: bestMisreports(searches, oracles),
+    ...(await falseClaims(game, cases, options, random)),
   };
+}
+
+async function falseClaims(game: Game, cases: Cases, { claimWeight = 0 }: AuditOptions, random: Random): Promise<Pick<Sheet, 'claims'>> {
+  if (!game.claims) return {};
+  const claims = [];
+  for (const weight of new Set([...USUAL_CLAIM_WEIGHTS, claimWeight])) claims.push(await auditClaims(game, game.claims, cases, weight, random));
+  return { claims };
 }
 
 async function underValues(

@@ -29,6 +29,15 @@ const Regret = Type.Object(
 );
 export type Regret = Static<typeof Regret>;
 
+const Misreports = Type.Array(
+    Type.Object({
+      bidder: Type.String(),
+      oracle: Family,
+      gain: Type.Number(),
+      changes: Type.Array(Type.Object({ entry: Type.String(), value: Type.Number(), report: Type.Number() })),
+    }),
+  );
+
 /** The robustness sheet. Amounts are in the market's currency. */
 export const Sheet = Type.Object({
   description: Type.String(),
@@ -66,12 +75,10 @@ export const Sheet = Type.Object({
   shifts: Type.Array(
     Type.Object({ name: Type.String(), oracles: Type.String(), gain: Mean, regret: Regret }),
   ),
-  misreports: Type.Array(
-    Type.Object({
-      bidder: Type.String(),
-      oracle: Family,
-      gain: Type.Number(),
-      changes: Type.Array(Type.Object({ entry: Type.String(), value: Type.Number(), report: Type.Number() })),
+  misreports: Misreports,
+  claims: Type.Optional(
+    Type.Array(Type.Object({ weight: Type.Number(), cases: Type.Integer(), regret: Regret, misreports: Misreports }), {
+      description: 'In procurement: what false claims of attributes gain, for each weight of lying. No part of `regret`.',
     }),
   ),
 });
@@ -108,7 +115,8 @@ export function regretOf(searches: Search[]): Regret {
   };
 }
 
-export function bestMisreports(searches: Search[], oracles: Oracle[]): Sheet['misreports'] {
+/** `claimsAt` gives what a case stated beside its amounts. */
+export function bestMisreports(searches: Search[], oracles: Pick<Oracle, 'family'>[], claimsAt: (at: number) => Sheet['misreports'][number]['changes'] = () => []): Sheet['misreports'] {
   return [...searches[0].bestGains.keys()]
     .map((at) => ({ at, search: bestAt(searches, at) }))
     .filter(({ at, search }) => search.bestGains[at] > 0)
@@ -124,6 +132,7 @@ export function bestMisreports(searches: Search[], oracles: Oracle[]): Sheet['mi
           value: fromMicros(search.truths[at * search.width + place]),
           report: fromMicros(search.bestReports[at * search.width + place]),
         }))
+        .concat(claimsAt(at))
         .filter(({ value, report }) => value !== report),
     }));
 }

@@ -38,7 +38,6 @@ export const TERM_COLUMNS: ColumnSpec[] = [
     maximum: LIMITS.unitsMax,
     aliases: [
       'moq',
-      'from',
       ...['min', 'minimum'].flatMap((least) =>
         ['order', 'qty', 'quantity', 'order qty', 'order quantity', 'units'].map(
           (what) => `${least} ${what}`,
@@ -54,11 +53,9 @@ export const TERM_COLUMNS: ColumnSpec[] = [
   },
   {
     name: 'fixed_charge',
+    mayBeFree: true,
     kind: 'amount',
     aliases: [
-      'freight',
-      'shipping',
-      'carriage',
       ...['fixed', 'delivery', 'shipping', 'freight', 'carriage', 'setup', 'tooling'].flatMap((what) =>
         ['charge', 'charges', 'cost', 'costs', 'fee'].map((word) => `${what} ${word}`),
       ),
@@ -66,6 +63,7 @@ export const TERM_COLUMNS: ColumnSpec[] = [
   },
   {
     name: 'supplier_charge',
+    mayBeFree: true,
     kind: 'amount',
     aliases: ['supplier fee', 'account fee', 'onboarding fee', 'onboarding cost', 'charge per supplier'],
   },

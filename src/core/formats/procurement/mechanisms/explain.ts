@@ -85,6 +85,8 @@ function tranchesByBid({ tranches }: ProcurementTrace, { bids }: ProcurementRequ
 export interface TenderExplanation {
   mechanism: string;
   bids: ExplainedBid[];
+  /** Present where some lots were awarded by the solver, and not by rank. */
+  hasTerms?: boolean;
   /** For each group of lots with terms: how much more the best award without each winner costs. */
   savings?: { bidder: string; lots: string[]; saving: number }[];
 }
@@ -228,5 +230,5 @@ export function explain({
       saving: fromMicros(micros),
     })),
   );
-  return { mechanism, bids, ...(savings.length > 0 && { savings }) };
+  return { mechanism, bids, ...(groups.length > 0 && { hasTerms: true }), ...(savings.length > 0 && { savings }) };
 }
