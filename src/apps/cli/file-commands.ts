@@ -109,14 +109,19 @@ export function addAward(program: Command): void {
   const award = program
     .command('award')
     .description("award a tender from a spreadsheet of suppliers' bids, with no server")
-    .argument('<file>', 'a row for each quote: supplier, price, and optionally lot, quantity, terms and attributes')
+    .argument(
+      '<file>',
+      'a row for each quote: supplier, price, and optionally lot, quantity, terms and attributes',
+    )
     .option(
       '-q, --quantity <[lot=]count>',
       'units to buy where the file does not say; LOT=COUNT overrides the file (repeatable)',
       collect,
     )
     .addOption(
-      new Option('--pricing <rule>', 'what suppliers were promised: their own price, or a threshold').choices(['quoted', 'threshold']).conflicts('mechanism'),
+      new Option('--pricing <rule>', 'what suppliers were promised: their own price, or a threshold')
+        .choices(['quoted', 'threshold'])
+        .conflicts('mechanism'),
     )
     .option('--max-unit-price <[lot=]price>', 'the cap, above which a quote loses (repeatable)', collect)
     .option('--max-suppliers <count>', 'how many may win in all', wholeBetween(1, LIMITS.bidsPerAuctionMax))
@@ -128,12 +133,26 @@ export function addAward(program: Command): void {
       'weigh or limit a column, as in days:target=5,weight=0.2,max=7 or quality:weight=30%,better=more (repeatable)',
       collect,
     )
-    .addOption(new Option('--price-score <rule>', 'how a price earns points, where weights are percentages').choices(['ratio', 'linear']))
-    .addOption(new Option('--tiers <kind>', "what one supplier's several rows for a lot are").choices(['discounts', 'separate']))
+    .addOption(
+      new Option('--price-score <rule>', 'how a price earns points, where weights are percentages').choices([
+        'ratio',
+        'linear',
+      ]),
+    )
+    .addOption(
+      new Option('--tiers <kind>', "what one supplier's several rows for a lot are").choices([
+        'discounts',
+        'separate',
+      ]),
+    )
     .option('--exclude <supplier>', 'leave its rows out, with a note (repeatable)', collect)
     .option('--include <supplier>', 'keep one whose name reads like an estimate (repeatable)', collect)
     .option('--mechanism <name>', 'in place of --pricing: scoring-vcg, price-vcg or myerson')
-    .option('--time-limit <seconds>', `for the solver (default: ${LIMITS.tenderSecondsMax})`, wholeBetween(1, LIMITS.periodSecondsMax))
+    .option(
+      '--time-limit <seconds>',
+      `for the solver (default: ${LIMITS.tenderSecondsMax})`,
+      wholeBetween(1, LIMITS.periodSecondsMax),
+    )
     .option('--settings <file>', "a procurement market's settings as JSON, which flags override")
     .option('--id <id>', "the tender's id, which settles exact ties", 'tender')
     .option('-o, --out <file>', 'write the award as CSV')

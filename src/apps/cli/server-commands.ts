@@ -83,7 +83,11 @@ export function addAudit(program: Command): void {
     )
     .option('--auctions <count>', 'how many of the newest to audit', wholeBetween(1, LIMITS.auditAuctionsMax))
     .option('--effort <factor>', "multiplies the oracles' budgets", numberBetween(0.1, LIMITS.auditEffortMax))
-    .option('--claim-weight <factor>', 'in procurement, what a false claim earns; a penalty is negative', numberBetween(-LIMITS.claimWeightMax, LIMITS.claimWeightMax))
+    .option(
+      '--claim-weight <factor>',
+      'in procurement, what a false claim earns; a penalty is negative',
+      numberBetween(-LIMITS.claimWeightMax, LIMITS.claimWeightMax),
+    )
     .option('--no-shifts', 'leave out shifted distributions')
     .option('--html <file>', 'also write the sheet as a page')
     .action(async (flags) => (await import('./actions/audit.js')).auditMarket(flags));

@@ -218,7 +218,7 @@ export const LIMITS = {
   claimWeightMax: 1_000,
   discountsMax: 20,
   /** Past this, the solver's tolerance could hide a whole unit. */
-  unitsWithTermsMax: 100_000_000,
+  unitsWithTermsMax: 10_000_000,
   /** For the award and all its payments. A tender that is not proven by then is refused. */
   tenderSecondsMax: 120,
   attributesMax: 100,

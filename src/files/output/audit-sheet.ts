@@ -66,7 +66,10 @@ function claimsBlocks({ claims }: Sheet): Block[] {
   return [
     { heading: 'False claims of attributes' },
     `The regret above takes attributes as verified. Here ${claims[0].cases} suppliers also claim any values within the range seen. Each earns the weight times what it overstates, in money: 0 if nobody checks, and -1 if the contract takes the shortfall back.`,
-    { columns: ['Weight', ...REGRET_COLUMNS], rows: claims.map(({ weight, regret }) => [weight, ...cellsOf(regret)]) },
+    {
+      columns: ['Weight', ...REGRET_COLUMNS],
+      rows: claims.map(({ weight, regret }) => [weight, ...cellsOf(regret)]),
+    },
     'The best claims found where nobody checks:',
     misreportsBlock(claims[0]),
   ];

@@ -2,10 +2,18 @@
 import { addToGroup } from '../../core/base/groups.js';
 import { toDecimalString, toMicros } from '../../core/base/money.js';
 import { sum } from '../../core/base/statistics.js';
-import type { ExplainedBid, TenderExplanation, Tranche } from '../../core/formats/procurement/mechanisms/explain.js';
+import type {
+  ExplainedBid,
+  TenderExplanation,
+  Tranche,
+} from '../../core/formats/procurement/mechanisms/explain.js';
 import { attributesOf } from '../../core/formats/procurement/mechanisms/lots.js';
 import { pricePercentOf } from '../../core/formats/procurement/mechanisms/points.js';
-import type { ProcurementBid, ProcurementRequest, ProcurementSettings } from '../../core/formats/procurement/mechanisms/request.js';
+import type {
+  ProcurementBid,
+  ProcurementRequest,
+  ProcurementSettings,
+} from '../../core/formats/procurement/mechanisms/request.js';
 import { supplierChargesOf } from '../../core/formats/procurement/mechanisms/terms.js';
 import { capOf, constraintsOf, ruleOf, supplierLimitsOf, weightsOf } from './award-rules.js';
 import type { Block } from './page.js';
@@ -68,7 +76,10 @@ const NAMES: Column[] = [
 function quoteColumns({ settings }: AwardDocument): Column[] {
   const discountsOf = ({ bid }: Row): string | undefined =>
     bid.discounts
-      ?.map(({ price, minQuantity, fixedCharge }) => `${price} from ${minQuantity}${fixedCharge === undefined ? '' : `, charge ${fixedCharge}`}`)
+      ?.map(
+        ({ price, minQuantity, fixedCharge }) =>
+          `${price} from ${minQuantity}${fixedCharge === undefined ? '' : `, charge ${fixedCharge}`}`,
+      )
       .join('; ');
   return [
     ['line', ({ lines }) => lines?.join(' ')],
@@ -94,7 +105,10 @@ function evaluationColumns({ settings, hasTerms }: AwardDocument): Column[] {
     pricePercentOf(settings) < 100
       ? [
           ['price points', ({ fate }) => fate.points?.price],
-          ...weighed.map(({ name }): Column => [`${name} points`, ({ fate }) => fate.points?.attributes[name]]),
+          ...weighed.map(({ name }): Column => [
+            `${name} points`,
+            ({ fate }) => fate.points?.attributes[name],
+          ]),
           ['points', ({ fate }) => fate.points?.total],
         ]
       : [
@@ -104,7 +118,9 @@ function evaluationColumns({ settings, hasTerms }: AwardDocument): Column[] {
   const allInOf = ({ fate: { score, parts: own } }: Row): number | undefined =>
     hasTerms && score !== null ? Number((own.price + (own.charges ?? 0)).toFixed(6)) : undefined;
   const settersOf = ({ fate }: Row): string =>
-    fate.paidFor.map((part) => `${part.quantity} at ${part.unitPrice} (${part.rival ?? SETTERS[part.setBy]})`).join('; ');
+    fate.paidFor
+      .map((part) => `${part.quantity} at ${part.unitPrice} (${part.rival ?? SETTERS[part.setBy]})`)
+      .join('; ');
   return [
     ['price with charge', allInOf],
     ...parts,
@@ -123,13 +139,21 @@ function rowsOf({ request, bids, lines }: AwardDocument): Row[] {
   const rankOf = ({ score }: ExplainedBid): number => score ?? Number.MAX_VALUE;
   return bids
     .map((fate, at) => ({ fate, bid: request.bids[at], lines: lines?.[at] }))
-    .sort(({ fate: a }, { fate: b }) => places.get(a.lot)! - places.get(b.lot)! || rankOf(a) - rankOf(b) || b.quantity - a.quantity);
+    .sort(
+      ({ fate: a }, { fate: b }) =>
+        places.get(a.lot)! - places.get(b.lot)! || rankOf(a) - rankOf(b) || b.quantity - a.quantity,
+    );
 }
 
 /** Leaves out the columns that no row has. */
 function tableOf(rows: Row[], columns: Column[]): Table {
-  const used = columns.filter(([, cellOf]) => rows.length === 0 || rows.some((row) => cellOf(row) !== undefined));
-  return { columns: used.map(([heading]) => heading), rows: rows.map((row) => used.map(([, cellOf]) => cellOf(row) ?? null)) };
+  const used = columns.filter(
+    ([, cellOf]) => rows.length === 0 || rows.some((row) => cellOf(row) !== undefined),
+  );
+  return {
+    columns: used.map(([heading]) => heading),
+    rows: rows.map((row) => used.map(([, cellOf]) => cellOf(row) ?? null)),
+  };
 }
 
 function bidsBy(key: 'lot' | 'bidder', bids: ExplainedBid[]): Map<string, ExplainedBid[]> {
@@ -138,7 +162,8 @@ function bidsBy(key: 'lot' | 'bidder', bids: ExplainedBid[]): Map<string, Explai
   return groups;
 }
 
-const totalOf = (amounts: number[]): string => toDecimalString(amounts.reduce((total, amount) => total + BigInt(toMicros(amount)), 0n));
+const totalOf = (amounts: number[]): string =>
+  toDecimalString(amounts.reduce((total, amount) => total + BigInt(toMicros(amount)), 0n));
 const paymentsOf = (bids: ExplainedBid[] = []): string => totalOf(bids.map(({ payment }) => payment));
 const unitsOf = (bids: ExplainedBid[] = []): number => sum(bids.map(({ quantity }) => quantity));
 
@@ -150,10 +175,13 @@ function findingsOf({ request, bids, savings = [], notes }: AwardDocument): stri
       return unfilled > 0 && `${unfilled} of ${quantity} units of ${id} are unfilled.`;
     }),
     ...[...supplierChargesOf(request.bids)].map(
-      ([bidder, micros]) => bySupplier.has(bidder) && `The payments to ${bidder} include its charge of ${toDecimalString(BigInt(micros))}, once.`,
+      ([bidder, micros]) =>
+        bySupplier.has(bidder) &&
+        `The payments to ${bidder} include its charge of ${toDecimalString(BigInt(micros))}, once.`,
     ),
     ...savings.map(
-      ({ bidder, lots, saving }) => `Without ${bidder} in ${lots.join(', ')}, the best award costs ${saving} more, which it is paid beside its quotes.`,
+      ({ bidder, lots, saving }) =>
+        `Without ${bidder} in ${lots.join(', ')}, the best award costs ${saving} more, which it is paid beside its quotes.`,
     ),
     ...notes,
   ]);
@@ -163,7 +191,11 @@ function findingsOf({ request, bids, savings = [], notes }: AwardDocument): stri
 export function awardTable(document: AwardDocument): Table {
   const { request, settings, mechanism, hasTerms = false, leftOut = [] } = document;
   const lots = new Map(request.lots.map((lot) => [lot.id, lot]));
-  const [rule, weights, constraints] = [ruleOf(mechanism, hasTerms), weightsOf(settings), constraintsOf(request, settings)];
+  const [rule, weights, constraints] = [
+    ruleOf(mechanism, hasTerms),
+    weightsOf(settings),
+    constraintsOf(request, settings),
+  ];
   const { columns, rows } = tableOf(rowsOf(document), [
     ['tender', () => request.id],
     ...NAMES,
@@ -173,25 +205,38 @@ export function awardTable(document: AwardDocument): Table {
     ['cap', ({ fate }) => capOf(lots.get(fate.lot)!, settings)],
     ['rule', () => rule],
     ['weights', () => weights],
-    ['constraints', ({ fate }) => [...constraints, ...supplierLimitsOf(lots.get(fate.lot)!, 'the lot')].join('; ')],
+    [
+      'constraints',
+      ({ fate }) => [...constraints, ...supplierLimitsOf(lots.get(fate.lot)!, 'the lot')].join('; '),
+    ],
   ]);
   const others = [
     ...leftOut.map(({ why, ...row }) => ({ ...row, result: `left out: ${why}` })),
     ...findingsOf(document).map((note) => ({ result: `note: ${note}` })),
   ].map((cells) => new Map<string, Cell>([['tender', request.id], ...Object.entries(cells)]));
-  return { columns, rows: [...rows, ...others.map((cells) => columns.map((heading) => cells.get(heading) ?? null))] };
+  return {
+    columns,
+    rows: [...rows, ...others.map((cells) => columns.map((heading) => cells.get(heading) ?? null))],
+  };
 }
 
 export const awardTitle = ({ request }: AwardDocument): string => `Award of ${request.id}`;
 
 /** A page would round numbers, and an award must show them in full. */
 function inFull({ columns, rows }: Table): Table {
-  return { columns, rows: rows.map((row) => row.map((cell) => (typeof cell === 'number' ? String(cell) : cell))) };
+  return {
+    columns,
+    rows: rows.map((row) => row.map((cell) => (typeof cell === 'number' ? String(cell) : cell))),
+  };
 }
 
 export function awardBlocks(document: AwardDocument): Block[] {
   const { request, settings, mechanism, hasTerms = false, bids, leftOut = [] } = document;
-  const [rows, byLot, constraints] = [rowsOf(document), bidsBy('lot', bids), constraintsOf(request, settings)];
+  const [rows, byLot, constraints] = [
+    rowsOf(document),
+    bidsBy('lot', bids),
+    constraintsOf(request, settings),
+  ];
   const lots = request.lots.map((lot) => [
     lot.id,
     lot.quantity,
@@ -212,10 +257,11 @@ export function awardBlocks(document: AwardDocument): Block[] {
     constraints.length > 0 && `Constraints: ${constraints.join('; ')}.`,
     { heading: 'Quotes' },
     inFull(tableOf(rows, [...NAMES, ...quoteColumns(document)])),
-    leftOut.length > 0 && inFull({
-      columns: ['lot', 'left out', 'line', 'price', 'why'],
-      rows: leftOut.map(({ lot, supplier, line, price, why }) => [lot, supplier, line, price, why]),
-    }),
+    leftOut.length > 0 &&
+      inFull({
+        columns: ['lot', 'left out', 'line', 'price', 'why'],
+        rows: leftOut.map(({ lot, supplier, line, price, why }) => [lot, supplier, line, price, why]),
+      }),
     { heading: 'Evaluation' },
     hasTerms && 'A quote is scored at the order that it was awarded, or else at its largest.',
     inFull(tableOf(rows, [...NAMES, ...evaluationColumns(document)])),

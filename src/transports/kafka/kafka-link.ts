@@ -203,12 +203,18 @@ async function subscribe(consumer: Consumer, topics: string[]): Promise<string[]
   return missing;
 }
 
+/** KafkaJS sends only as many as its own interval asks for. */
+const HEARTBEAT_MS = 250;
+
 /** An offset is resolved, and so can be committed, only once its message and all before it are dealt with. */
 async function takeBatch(payload: EachBatchPayload, prefix: string, handle: BatchHandler): Promise<void> {
   const { topic, partition, messages: all } = payload.batch;
   for (let from = 0; from < all.length && payload.isRunning(); from += MESSAGES_PER_TAKE) {
     const messages = all.slice(from, from + MESSAGES_PER_TAKE);
-    if (!(await handle({ topic: topic.slice(prefix.length), partition, messages }))) {
+    // A tender can take longer to solve than a session lasts. A failed heartbeat shows in the one that follows.
+    const beating = setInterval(() => void payload.heartbeat().catch(() => {}), HEARTBEAT_MS);
+    const taking = handle({ topic: topic.slice(prefix.length), partition, messages });
+    if (!(await taking.finally(() => clearInterval(beating)))) {
       setTimeout(payload.pause(), DEFER_MS).unref();
       return;
     }

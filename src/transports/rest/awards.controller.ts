@@ -3,7 +3,12 @@ import type { FastifyReply } from 'fastify';
 import { Problem } from '../../core/base/problem.js';
 import { procurementFormat } from '../../core/formats/procurement/format.js';
 import { explain } from '../../core/formats/procurement/mechanisms/explain.js';
-import { awardBlocks, type AwardDocument, awardTable, awardTitle } from '../../files/output/award-document.js';
+import {
+  awardBlocks,
+  type AwardDocument,
+  awardTable,
+  awardTitle,
+} from '../../files/output/award-document.js';
 import { toCsv } from '../../files/output/csv.js';
 import { Caller } from '../../platform/auth/caller.js';
 import { Endpoint, WhoCalls } from '../../platform/http/endpoint.js';
@@ -53,13 +58,18 @@ export class AwardsController {
   private async documentOf(name: string, id: string, caller: Caller): Promise<AwardDocument> {
     const market = await this.cache.get(name);
     if (!procurementFormat.names.includes(market.settings.format))
-      throw new Problem('wrong-state', `only a procurement market has awards, and this is ${market.settings.format}`);
+      throw new Problem(
+        'wrong-state',
+        `only a procurement market has awards, and this is ${market.settings.format}`,
+      );
     const auction = await this.search.one(market, id, filterFor(caller));
     if (!auction) throw new Problem('not-found', `there is no auction ${id}`);
     const { settingsVersion, atMs } = auction;
     const settings = (await this.markets.settingsHistory(market.id, [settingsVersion])).get(settingsVersion)!;
     const tender = pastAuctionOf(auction, settings) as Parameters<typeof procurementFormat.explain>[0];
-    const notes = [`Awarded in the market ${market.name} at ${new Date(atMs).toISOString()}. Amounts are in ${settings.currency}.`];
+    const notes = [
+      `Awarded in the market ${market.name} at ${new Date(atMs).toISOString()}. Amounts are in ${settings.currency}.`,
+    ];
     return { ...tender, ...explain(tender), notes };
   }
 }

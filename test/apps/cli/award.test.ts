@@ -2,6 +2,7 @@ import { execFile } from 'node:child_process';
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
+import Papa from 'papaparse';
 import { afterAll, expect, test } from 'vitest';
 import { CLI, removeDir, scratchDir } from '../../support/processes.js';
 import { DAIRY } from '../../core/formats/procurement/support.js';
@@ -10,6 +11,8 @@ const cwd = scratchDir();
 afterAll(() => removeDir(cwd));
 
 const RULES = [
+  '--pricing',
+  'threshold',
   '--max-unit-price',
   '10',
   '-a',
@@ -46,9 +49,21 @@ test('awards a spreadsheet as a European buyer saves it, and keeps names as text
   ].join('\r\n');
   const { stdout } = await award(Buffer.from(`\ufeff${sheet}`, 'utf16le'), '-q', '100', '-o', 'award.csv');
   expect(stdout).toContain('Payments: 895.5. With the cost of attributes: 904.');
-  expect(readFileSync(join(cwd, 'award.csv'), 'utf8').split('\r\n')[1]).toBe(
-    `all,"'=Müller+1",7,0.2,0.2,7.4,35,302.5,filled,10 at 8.5 (a2); 25 at 8.7 (a9)`,
-  );
+  const [first] = Papa.parse(readFileSync(join(cwd, 'award.csv'), 'utf8'), { header: true }).data;
+  expect(first).toMatchObject({
+    tender: 'tender',
+    supplier: "'=Müller+1",
+    price: '7',
+    time: '6',
+    'time cost': '0.2',
+    score: '7.4',
+    awarded: '35',
+    payment: '302.5',
+    'payment set by': '10 at 8.5 (a2); 25 at 8.7 (a9)',
+    cap: '10',
+    rule: expect.stringContaining('paid its threshold'),
+    weights: expect.stringContaining('0.2 × (time - 5) + 0.1 × (damage - 5)'),
+  });
 });
 
 test('takes each lot and its quantity from the file, however its name is typed', async () => {

@@ -1,5 +1,5 @@
 import { afterAll, beforeAll, expect, test } from 'vitest';
-import { startServer } from '../../support/server.js';
+import { startServer, TOKEN } from '../../support/server.js';
 import { DAIRY, randomTenders, settingsFor } from '../../core/formats/procurement/support.js';
 
 let server;
@@ -38,6 +38,27 @@ test('a signal and features are stored, and change no award', async () => {
   const plain = await server.call('POST', `${market}/auctions?dryRun=true`, DAIRY);
   expect((await server.call('POST', `${market}/auctions`, request)).winners).toEqual(plain.winners);
   expect((await server.call('GET', `${market}/auctions/${DAIRY.id}`)).request).toEqual(request);
+});
+
+test('a tender with terms is solved, stored, and given as a document', async () => {
+  const market = await server.createMarket({ format: 'procurement', maxUnitPrice: 10 });
+  const bids = [
+    { bidder: '<b>', price: 6, minQuantity: 5, discounts: [{ minQuantity: 8, price: 5 }] },
+    { bidder: '=rival', lumpSum: 70, supplierCharge: 5 },
+  ];
+  const { winners } = await server.call('POST', `${market}/auctions`, {
+    id: 't',
+    lots: [{ id: 'x', quantity: 10 }],
+    bids,
+  });
+  expect(winners).toEqual([{ bidder: '<b>', lot: 'x', quantity: 10, payment: 75 }]);
+  const textOf = async (path) =>
+    (await fetch(`${server.url}${market}/${path}`, { headers: { authorization: `Bearer ${TOKEN}` } })).text();
+  expect(await textOf('auctions/t/award.csv')).toMatch(
+    /t,x,<b>,6,,5 from 8,.*t,x,"'=rival",,70,.*outscored.*costs 25 more/s,
+  );
+  expect(await textOf('auctions/t/award.html')).toMatch(/Award of t.*&#60;b&#62;/s);
+  expect(await textOf('bids?format=csv')).toContain('outscored');
 });
 
 test.each([

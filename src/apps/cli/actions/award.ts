@@ -17,17 +17,28 @@ type Flags = TenderFlags & { out?: string; html?: string; timeLimit?: number; js
 
 function clearTender({ request, settings, lines }: Tender, secondsMax?: number): ReturnType<typeof clear> {
   try {
-    return clear(checkedRequest(procurementFormat, request), { settings, model: null, secret: '', nowMs: 0, secondsMax });
+    return clear(checkedRequest(procurementFormat, request), {
+      settings,
+      model: null,
+      secret: '',
+      nowMs: 0,
+      secondsMax,
+    });
   } catch (error) {
     if (!(error instanceof Problem)) throw error;
-    throw new Problem(error.code, error.message.replace(/^bids\[(\d+)\]\./, (_, at) => `line ${lines[at][0]}: `));
+    throw new Problem(
+      error.code,
+      error.message.replace(/^bids\[(\d+)\]\./, (_, at) => `line ${lines[at][0]}: `),
+    );
   }
 }
 
 /** A cap that suits one lot can be many times the price of another, and a sole quote would be paid all of it. */
 function checkSharedCap({ request: { lots }, settings }: Tender, bids: ExplainedBid[]): void {
   const shared = new Set(lots.filter(({ maxUnitPrice }) => maxUnitPrice === undefined).map(({ id }) => id));
-  const paidCap = bids.find(({ lot, paidFor }) => shared.has(lot) && paidFor.some(({ setBy }) => setBy === 'max-unit-price'));
+  const paidCap = bids.find(
+    ({ lot, paidFor }) => shared.has(lot) && paidFor.some(({ setBy }) => setBy === 'max-unit-price'),
+  );
   if (paidCap && lots.length > 1)
     throw invalid(
       `${shown(paidCap.bidder)} quoted ${paidCap.parts.price} for ${shown(paidCap.lot)}, and for lack of rivals its payment would be set by ${settings.maxUnitPrice}, the cap for all lots. Give that lot its own, with --max-unit-price ${shown(`${paidCap.lot}=PRICE`)}`,
@@ -55,10 +66,24 @@ export async function award(path: string, flags: Flags): Promise<void> {
 
   const [totalPayment, totalCost] = [toDecimalString(revenueMicros), fromMicros(Math.round(-gainMicros))];
   const { columns, ...file } = reading;
-  printResult(flags, { id: request.id, ...outcome, ...explanation, totalPayment, totalCost, leftOut, ignoredColumns, columns, file }, [
-    ...describeReading(reading).slice(0, 2),
-    { heading: title },
-    ...blocks,
-    `Payments: ${totalPayment}. With the cost of attributes: ${totalCost}.`,
-  ]);
+  printResult(
+    flags,
+    {
+      id: request.id,
+      ...outcome,
+      ...explanation,
+      totalPayment,
+      totalCost,
+      leftOut,
+      ignoredColumns,
+      columns,
+      file,
+    },
+    [
+      ...describeReading(reading).slice(0, 2),
+      { heading: title },
+      ...blocks,
+      `Payments: ${totalPayment}. With the cost of attributes: ${totalCost}.`,
+    ],
+  );
 }

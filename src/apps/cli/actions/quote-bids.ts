@@ -4,7 +4,14 @@ import { fromMicros, toMicros } from '../../../core/base/money.js';
 import type { ProcurementBid } from '../../../core/formats/procurement/mechanisms/request.js';
 import { numberAt } from '../../../core/samples/table.js';
 import { problemAt, shown } from '../../../files/logs/options.js';
-import { amountAt, bySupplierAndLot, groupsOf, type QuoteFlags, type QuoteRow, type Sheet } from './quote-sheet.js';
+import {
+  amountAt,
+  bySupplierAndLot,
+  groupsOf,
+  type QuoteFlags,
+  type QuoteRow,
+  type Sheet,
+} from './quote-sheet.js';
 
 export interface SheetBid {
   bid: ProcurementBid;
@@ -17,7 +24,10 @@ function discountedPrice(sheet: Sheet, row: number, price = 0): number | undefin
   if (!discount) return amountAt(sheet, 'discount_price', row);
   const { header, unit } = sheet.reading.columns.find(({ readAs }) => readAs === 'discount')!;
   if (unit !== '%' && (!header.includes('%') || discount < 0.5))
-    throw problemAt(sheet.lines[row], `${header} ${discount} could be money, a share or a percentage. Write it as in 5%`);
+    throw problemAt(
+      sheet.lines[row],
+      `${header} ${discount} could be money, a share or a percentage. Write it as in 5%`,
+    );
   return fromMicros(Math.round(toMicros(price) * (1 - (unit === '%' ? discount : discount / 100))));
 }
 
@@ -28,11 +38,15 @@ function bidOf(sheet: Sheet, { row, supplier, lot }: QuoteRow, attributeNames: s
     if (value === undefined) throw problemAt(line, `${name} is empty`);
     return [name, value];
   });
-  const termAt = (read: typeof amountAt, name: string): number | undefined => (attributeNames.includes(name) ? undefined : read(sheet, name, row));
+  const termAt = (read: typeof amountAt, name: string): number | undefined =>
+    attributeNames.includes(name) ? undefined : read(sheet, name, row);
   const [price, fixedCharge] = [amountAt(sheet, 'price', row), termAt(amountAt, 'fixed_charge')];
   const total = price === undefined ? termAt(amountAt, 'total_price') : undefined;
   if (total !== undefined && fixedCharge)
-    throw problemAt(line, 'the total may or may not include the charge. Head it "Lump sum" if it does not, and --ignore the charge if it does');
+    throw problemAt(
+      line,
+      'the total may or may not include the charge. Head it "Lump sum" if it does not, and --ignore the charge if it does',
+    );
   const bid: ProcurementBid = {
     bidder: supplier,
     lot,
@@ -44,11 +58,16 @@ function bidOf(sheet: Sheet, { row, supplier, lot }: QuoteRow, attributeNames: s
     supplierCharge: termAt(amountAt, 'supplier_charge'),
     attributes: Object.fromEntries(attributes),
   };
-  const discounted = attributeNames.some((name) => /^discount$/i.test(name)) ? undefined : discountedPrice(sheet, row, price);
+  const discounted = attributeNames.some((name) => /^discount$/i.test(name))
+    ? undefined
+    : discountedPrice(sheet, row, price);
   if (discounted === undefined) return bid;
   const from = numberAt(sheet, 'discount_from', row);
   if (from === undefined || price === undefined)
-    throw problemAt(line, 'a discount needs a unit price, and a "Discount from" column with the order at which it starts, which may be 1');
+    throw problemAt(
+      line,
+      'a discount needs a unit price, and a "Discount from" column with the order at which it starts, which may be 1',
+    );
   if (from <= Math.max(1, bid.minQuantity ?? 1)) return { ...bid, price: discounted };
   return { ...bid, discounts: [{ minQuantity: from, price: discounted }] };
 }
@@ -57,7 +76,9 @@ function bidOf(sheet: Sheet, { row, supplier, lot }: QuoteRow, attributeNames: s
 function asPriceList(rows: SheetBid[], sizeOf: (bid: ProcurementBid) => number): SheetBid[] | undefined {
   const sorted = rows.toSorted((first, second) => sizeOf(first.bid) - sizeOf(second.bid));
   const follows = ({ bid }: SheetBid, at: number): boolean =>
-    bid.price !== undefined && !bid.discounts && (at === 0 || (sizeOf(bid) > sizeOf(sorted[at - 1].bid) && bid.price < sorted[at - 1].bid.price!));
+    bid.price !== undefined &&
+    !bid.discounts &&
+    (at === 0 || (sizeOf(bid) > sizeOf(sorted[at - 1].bid) && bid.price < sorted[at - 1].bid.price!));
   return sorted.every(follows) ? sorted : undefined;
 }
 
@@ -71,17 +92,26 @@ function withDiscounts(rows: SheetBid[], { tiers }: QuoteFlags, notes: string[])
   const whose = `${shown(first.bidder)}'s rows for ${shown(first.lot!)}`;
   if (list.some(({ bid }) => !isDeepStrictEqual(bid.attributes, first.attributes))) {
     if (byMinimum) return rows;
-    throw problemAt(lines[0], `${whose} look like volume discounts, but their attributes differ. Give each its minimum order, or add --tiers separate`);
+    throw problemAt(
+      lines[0],
+      `${whose} look like volume discounts, but their attributes differ. Give each its minimum order, or add --tiers separate`,
+    );
   }
   // A cheap first batch and a small dear one beyond it look like a price list that is written backwards.
   if (!byMinimum && !tiers && list.some((row, at) => row !== rows[at]))
-    throw problemAt(lines[0], `${whose} could be volume discounts, or offers that add up. Add --tiers discounts or --tiers separate`);
+    throw problemAt(
+      lines[0],
+      `${whose} could be volume discounts, or offers that add up. Add --tiers discounts or --tiers separate`,
+    );
   if (!byMinimum)
-    notes.push(`${whose} are read as volume discounts, each price for orders up to its capacity. If they are offers that add up, give --tiers separate; if each price starts at its quantity, head that column "Min qty".`);
+    notes.push(
+      `${whose} are read as volume discounts, each price for orders up to its capacity. If they are offers that add up, give --tiers separate; if each price starts at its quantity, head that column "Min qty".`,
+    );
   const discounts = list.slice(1).map(({ bid }, at) => ({
     minQuantity: byMinimum ? bid.minQuantity! : list[at].bid.capacity! + 1,
     price: bid.price!,
-    ...(bid.fixedCharge !== undefined && bid.fixedCharge !== first.fixedCharge && { fixedCharge: bid.fixedCharge }),
+    ...(bid.fixedCharge !== undefined &&
+      bid.fixedCharge !== first.fixedCharge && { fixedCharge: bid.fixedCharge }),
   }));
   const capacities = list.map(({ bid }) => bid.capacity);
   // A capacity that is written once, on a row that it does not end, is the supplier's.
@@ -93,18 +123,29 @@ function withDiscounts(rows: SheetBid[], { tiers }: QuoteFlags, notes: string[])
 function noteRepeatedCharges(sheet: Sheet, quotes: QuoteRow[]): void {
   const chargeOf = ({ row }: QuoteRow): number | undefined => numberAt(sheet, 'fixed_charge', row);
   const repeats = groupsOf(quotes, ({ supplier }) => supplier).some(
-    ([first, ...others]) => chargeOf(first) && others.some((other) => other.lot !== first.lot && chargeOf(other) === chargeOf(first)),
+    ([first, ...others]) =>
+      chargeOf(first) &&
+      others.some((other) => other.lot !== first.lot && chargeOf(other) === chargeOf(first)),
   );
   if (!repeats) return;
   const { header } = sheet.reading.columns.find(({ readAs }) => readAs === 'fixed_charge')!;
-  sheet.reading.notes.push(`${header} is paid for each lot won. If it is paid once to a supplier, add --column ${shown(`supplier_charge=${header}`)}.`);
+  sheet.reading.notes.push(
+    `${header} is paid for each lot won. If it is paid once to a supplier, add --column ${shown(`supplier_charge=${header}`)}.`,
+  );
 }
 
 /** In the order of the file. */
-export function bidsOf(sheet: Sheet, quotes: QuoteRow[], attributeNames: string[], flags: QuoteFlags): SheetBid[] {
+export function bidsOf(
+  sheet: Sheet,
+  quotes: QuoteRow[],
+  attributeNames: string[],
+  flags: QuoteFlags,
+): SheetBid[] {
   noteRepeatedCharges(sheet, quotes);
   return bySupplierAndLot(quotes)
-    .map((rows) => rows.map((quote) => ({ bid: bidOf(sheet, quote, attributeNames), lines: [sheet.lines[quote.row]] })))
+    .map((rows) =>
+      rows.map((quote) => ({ bid: bidOf(sheet, quote, attributeNames), lines: [sheet.lines[quote.row]] })),
+    )
     .flatMap((rows) => withDiscounts(rows, flags, sheet.reading.notes))
     .sort((first, second) => first.lines[0] - second.lines[0]);
 }

@@ -29,27 +29,85 @@ const ONLY_LOT = 'all';
 
 /** Beside those of a bid log. */
 const HEADINGS: Record<string, string[]> = {
-  [COLUMN.bidder]: ['firm', 'company', 'company name', 'tenderer', 'contractor', 'vendor name', 'bidder name'],
-  lot: ['lot no', 'lot number', 'lot name', 'lot #', 'item', 'item name', 'line item', 'product', 'article', 'lane'],
-  quantity: ['qty', 'qty required', 'quantity required', 'required qty', 'required quantity', 'qty needed', 'quantity needed'],
+  [COLUMN.bidder]: [
+    'firm',
+    'company',
+    'company name',
+    'tenderer',
+    'contractor',
+    'vendor name',
+    'bidder name',
+  ],
+  lot: [
+    'lot no',
+    'lot number',
+    'lot name',
+    'lot #',
+    'item',
+    'item name',
+    'line item',
+    'product',
+    'article',
+    'lane',
+  ],
+  quantity: [
+    'qty',
+    'qty required',
+    'quantity required',
+    'required qty',
+    'required quantity',
+    'qty needed',
+    'quantity needed',
+  ],
   price: ['unit rate', 'quoted price', 'price each', 'cost per unit', 'price/unit'],
-  capacity: ['qty offered', 'quantity offered', 'offered qty', 'offered quantity', 'qty available', 'quantity available', 'available', 'max qty', 'max quantity', 'maximum quantity', 'max order', 'up to', 'to qty', 'qty to'],
+  capacity: [
+    'qty offered',
+    'quantity offered',
+    'offered qty',
+    'offered quantity',
+    'qty available',
+    'quantity available',
+    'available',
+    'max qty',
+    'max quantity',
+    'maximum quantity',
+    'max order',
+    'up to',
+    'to qty',
+    'qty to',
+  ],
   max_unit_price: ['cap', 'price cap', 'max price', 'maximum price', 'ceiling', 'ceiling price'],
 };
 
 const OWN_COLUMNS: ColumnSpec[] = [
-  { name: COLUMN.auction, kind: 'label', aliases: ['auction', 'tender', 'tender id', 'tender no', 'rfq', 'rfq no'] },
+  {
+    name: COLUMN.auction,
+    kind: 'label',
+    aliases: ['auction', 'tender', 'tender id', 'tender no', 'rfq', 'rfq no'],
+  },
   { name: 'lump_sum', kind: 'amount', aliases: ['lump sum price'] },
   { name: 'total_price', kind: 'amount', aliases: ['total bid', 'tender sum', 'tender price'] },
-  { name: 'discount', kind: 'number', minimum: 0, maximum: 100, aliases: ['discount %', 'volume discount', 'volume discount %'] },
+  {
+    name: 'discount',
+    kind: 'number',
+    minimum: 0,
+    maximum: 100,
+    aliases: ['discount %', 'volume discount', 'volume discount %'],
+  },
   { name: 'discount_price', kind: 'amount', aliases: ['discounted price', 'bulk price'] },
-  { name: 'discount_from', kind: 'integer', minimum: 1, aliases: ['discount qty', 'discount quantity', 'discount threshold', 'bulk qty'] },
+  {
+    name: 'discount_from',
+    kind: 'integer',
+    minimum: 1,
+    aliases: ['discount qty', 'discount quantity', 'discount threshold', 'bulk qty'],
+  },
 ];
 
 const PRICES = ['price', 'lump_sum', 'total_price'];
 const ITEM_WORD = /\b(items?|products?|description|parts?|sku|materials?|goods|services?|packages?|lots?)\b/i;
 const REMARK_WORD = /note|comment|remark|date|ref|tier|band|option/i;
-const TERM_WORD = /deliver|freight|shipping|carriage|transport|charge|\bfees?\b|set.?up|discount|rebate|\bmin|moq|\bmax|capacity|\bfrom\b/i;
+const TERM_WORD =
+  /deliver|freight|shipping|carriage|transport|charge|\bfees?\b|set.?up|discount|rebate|\bmin|moq|\bmax|capacity|\bfrom\b/i;
 const NOT_MONEY_WORD = /time|date|day|week|month|hour|term|address|%\)?\s*on|score|rating/i;
 const ESTIMATE =
   /\bestimate\b( ?\(.*\))?$|^estimated? (cost|price|value)$|^((our|internal|approved|project) )?(budget|benchmark|baseline|target|reserve|average|mean|median|lowest|highest|should.?cost|last year'?s?)( (price|cost|bid|quote))?$|^(current|previous) (price|cost)$/;
@@ -72,21 +130,38 @@ function firstSpellings(column: LabelColumn | undefined): LabelColumn | undefine
 }
 
 /** No cell is required, so that a row without a price can be named in the award. */
-export async function readQuoteSheet(path: string, settings: ProcurementSettings, flags: QuoteFlags): Promise<Sheet> {
+export async function readQuoteSheet(
+  path: string,
+  settings: ProcurementSettings,
+  flags: QuoteFlags,
+): Promise<Sheet> {
   const attributes = Object.keys(settings.attributes ?? {});
   const taken = new Set(attributes.map(normalName));
-  const columns = [...OWN_COLUMNS.filter(({ name }) => !taken.has(normalName(name))), ...logLayout(settings).columns].map((column) => ({
+  const columns = [
+    ...OWN_COLUMNS.filter(({ name }) => !taken.has(normalName(name))),
+    ...logLayout(settings).columns,
+  ].map((column) => ({
     ...column,
-    aliases: [...(column.aliases ?? []), ...(taken.has(normalName(column.name)) ? [] : (HEADINGS[column.name] ?? []))],
+    aliases: [
+      ...(column.aliases ?? []),
+      ...(taken.has(normalName(column.name)) ? [] : (HEADINGS[column.name] ?? [])),
+    ],
     required: false,
     expected: column.name === COLUMN.bidder || attributes.includes(column.name),
     refusesSpoiled: column.kind !== 'label',
   }));
-  const sheet = await readLogFile(path, { columns, otherColumns: 'ignored' }, { auctions: 'id', ...flags, case: 'ignore', keepCells: true });
+  const sheet = await readLogFile(
+    path,
+    { columns, otherColumns: 'ignored' },
+    { auctions: 'id', ...flags, case: 'ignore', keepCells: true },
+  );
   const { lines, auctionIds, reading } = sheet;
   if (!reading.columns.some(({ readAs }) => PRICES.includes(readAs)))
     throw invalid(
-      `there is no price among ${reading.columns.slice(0, 12).map(({ header }) => shown(header)).join(', ')}. Add --column price=HEADER for a unit's price, or --column lump_sum=HEADER`,
+      `there is no price among ${reading.columns
+        .slice(0, 12)
+        .map(({ header }) => shown(header))
+        .join(', ')}. Add --column price=HEADER for a unit's price, or --column lump_sum=HEADER`,
     );
   const second = auctionIds.findIndex((id) => id !== auctionIds[0]);
   if (second >= 0) throw problemAt(lines[second], 'a second tender starts here, and a file holds one');
@@ -94,25 +169,37 @@ export async function readQuoteSheet(path: string, settings: ProcurementSettings
 }
 
 /** `named` has the rows that name a lot, also those that are left out. */
-export function sortRows(sheet: Sheet, flags: QuoteFlags): { quotes: QuoteRow[]; named: QuoteRow[]; leftOut: LeftOut[] } {
+export function sortRows(
+  sheet: Sheet,
+  flags: QuoteFlags,
+): { quotes: QuoteRow[]; named: QuoteRow[]; leftOut: LeftOut[] } {
   const [lots, suppliers] = ['lot', COLUMN.bidder].map((name) => firstSpellings(sheet.labels.get(name)));
   const [excluded, included] = [flags.exclude, flags.include].map((names) => new Set(names?.map(nameKey)));
-  const unknown = [...excluded, ...included].find((key) => !suppliers?.values.some((name) => nameKey(name) === key));
+  const unknown = [...excluded, ...included].find(
+    (key) => !suppliers?.values.some((name) => nameKey(name) === key),
+  );
   if (unknown !== undefined) throw invalid(`there is no supplier ${shown(unknown)} to include or exclude`);
   const [quotes, named]: QuoteRow[][] = [[], []];
   const leftOut: LeftOut[] = [];
   const firstLines = new Map<string, number>();
   for (const [row, line] of sheet.lines.entries()) {
     const [supplier = '', lot = ''] = [labelAt(suppliers, row), lots ? labelAt(lots, row) : ONLY_LOT];
-    const price = PRICES.map((name) => amountAt(sheet, name, row)).find((amount) => amount !== undefined) ?? null;
-    const [key, firstLine] = [nameKey(supplier), getOrCreate(firstLines, JSON.stringify(sheet.cells[row]), () => line)];
+    const price =
+      PRICES.map((name) => amountAt(sheet, name, row)).find((amount) => amount !== undefined) ?? null;
+    const [key, firstLine] = [
+      nameKey(supplier),
+      getOrCreate(firstLines, JSON.stringify(sheet.cells[row]), () => line),
+    ];
     let why: string | undefined;
     if (price === null) why = 'no price';
     else if (excluded.has(key)) why = 'excluded by the buyer';
     else if (ESTIMATE.test(key) && !included.has(key)) why = 'an estimate, and not a quote';
     else if (firstLine !== line && flags.tiers !== 'separate') why = `a copy of line ${firstLine}`;
     else if (!supplier || !lot)
-      throw problemAt(line, `${lot ? 'supplier' : 'lot'} is empty: write it on every row, also where cells were merged`);
+      throw problemAt(
+        line,
+        `${lot ? 'supplier' : 'lot'} is empty: write it on every row, also where cells were merged`,
+      );
     if (price === null) sheet.reading.rowsWithoutBid++;
     if (lot) named.push({ row, supplier, lot });
     if (why) leftOut.push({ line, supplier, lot, price, why });
@@ -128,14 +215,21 @@ export function groupsOf(rows: QuoteRow[], keyOf: (row: QuoteRow) => string): Qu
   return [...groups.values()];
 }
 
-export const bySupplierAndLot = (rows: QuoteRow[]): QuoteRow[][] => groupsOf(rows, ({ supplier, lot }) => JSON.stringify([supplier, lot]));
+export const bySupplierAndLot = (rows: QuoteRow[]): QuoteRow[][] =>
+  groupsOf(rows, ({ supplier, lot }) => JSON.stringify([supplier, lot]));
 
 /** An unread column of items would merge lots, and one of terms would misprice them. */
 export function checkUnread(sheet: Sheet, quotes: QuoteRow[], flags: QuoteFlags): void {
   const ignored = [flags.ignore ?? []].flat().map(normalName);
   const [hasLots, repeats] = [sheet.labels.has('lot'), bySupplierAndLot(quotes)];
   for (const [at, { header, readAs }] of sheet.reading.columns.entries()) {
-    if (readAs !== 'ignored' || !header || ignored.includes(normalName(header)) || ignored.includes(String(at + 1))) continue;
+    if (
+      readAs !== 'ignored' ||
+      !header ||
+      ignored.includes(normalName(header)) ||
+      ignored.includes(String(at + 1))
+    )
+      continue;
     const cellOf = ({ row }: QuoteRow): string => nameKey(sheet.cells[row][at].trim());
     const varies = (rows: QuoteRow[]): boolean => new Set(rows.map(cellOf).filter(Boolean)).size > 1;
     const isText = quotes.every((quote) => /\p{L}{2}/u.test(cellOf(quote)));
@@ -144,8 +238,13 @@ export function checkUnread(sheet: Sheet, quotes: QuoteRow[], flags: QuoteFlags)
       ? repeats.some(varies) || (!hasLots && isText && varies(quotes))
       : !hasLots && isText && !REMARK_WORD.test(words) && repeats.some(varies);
     const orIgnore = `or --ignore ${shown(header)} if it plays no part`;
-    if (namesLots) throw invalid(`${shown(header)} seems to say what is quoted for. Add --column ${shown(`lot=${header}`)}, ${orIgnore}`);
-    const holdsFigures = quotes.some((quote) => /[1-9]/.test(cellOf(quote)) && !NOT_MONEY_WORD.test(cellOf(quote)));
+    if (namesLots)
+      throw invalid(
+        `${shown(header)} seems to say what is quoted for. Add --column ${shown(`lot=${header}`)}, ${orIgnore}`,
+      );
+    const holdsFigures = quotes.some(
+      (quote) => /[1-9]/.test(cellOf(quote)) && !NOT_MONEY_WORD.test(cellOf(quote)),
+    );
     if (TERM_WORD.test(words) && !NOT_MONEY_WORD.test(words) && holdsFigures)
       throw invalid(
         `${shown(header)} seems to be a term of the quotes. Add --column ${shown(`NAME=${header}`)}, with NAME one of fixed_charge, supplier_charge, min_quantity, capacity, discount and discount_from; or --attribute to weigh it; ${orIgnore}`,

@@ -16,7 +16,16 @@ import type { Reading } from '../../../files/logs/report.js';
 import type { LeftOut } from '../../../files/output/award-document.js';
 import { openInput } from '../shared/files.js';
 import { bidsOf, type SheetBid } from './quote-bids.js';
-import { checkUnread, groupsOf, nameKey, type QuoteFlags, type QuoteRow, readQuoteSheet, type Sheet, sortRows } from './quote-sheet.js';
+import {
+  checkUnread,
+  groupsOf,
+  nameKey,
+  type QuoteFlags,
+  type QuoteRow,
+  readQuoteSheet,
+  type Sheet,
+  sortRows,
+} from './quote-sheet.js';
 import { sharedValue } from './sheet.js';
 
 export interface TenderFlags extends QuoteFlags {
@@ -53,7 +62,11 @@ const SHARE = { pattern: /^(100|[1-9]\d?(\.\d+)?)%$|^(0?\.\d*[1-9]\d*|1)$/, word
 const numberOf = (written: string): number => Number(written.replace(/%$/, 'e-2'));
 
 /** The values of a flag that may name a lot, by the lot's `nameKey`. The one for all lots has the key undefined. */
-function valuesByLot(flag: string, given: string[] = [], { pattern, words } = COUNT): Map<string | undefined, number> {
+function valuesByLot(
+  flag: string,
+  given: string[] = [],
+  { pattern, words } = COUNT,
+): Map<string | undefined, number> {
   return new Map(
     given.map((written) => {
       const [, name, value] = /^(?:(.+)=)?(.*)$/s.exec(written)!;
@@ -72,7 +85,8 @@ function parseAttribute(flag: string): [string, object] {
     name.trim(),
     Object.fromEntries(
       pairs.map(([key, value]) => {
-        if (key === 'percent' || (key === 'weight' && value.endsWith('%'))) return ['percent', Number(value.replace(/%$/, ''))];
+        if (key === 'percent' || (key === 'weight' && value.endsWith('%')))
+          return ['percent', Number(value.replace(/%$/, ''))];
         return [key, key === 'curve' || key === 'better' ? value : numberOf(value)];
       }),
     ),
@@ -124,7 +138,12 @@ async function settingsOf(flags: TenderFlags): Promise<ProcurementSettings> {
   return settings;
 }
 
-function lotsOf(sheet: Sheet, named: QuoteRow[], bids: SheetBid[], flags: TenderFlags): ProcurementRequest['lots'] {
+function lotsOf(
+  sheet: Sheet,
+  named: QuoteRow[],
+  bids: SheetBid[],
+  flags: TenderFlags,
+): ProcurementRequest['lots'] {
   const lots = groupsOf(named, ({ lot }) => lot);
   const keys = new Set(lots.map(([{ lot }]) => nameKey(lot)));
   const checked = (...flag: Parameters<typeof valuesByLot>): ReturnType<typeof valuesByLot> => {
@@ -133,17 +152,27 @@ function lotsOf(sheet: Sheet, named: QuoteRow[], bids: SheetBid[], flags: Tender
     if (unknown) throw invalid(`${flag[0]} names ${shown(unknown)}, for which there is no bid`);
     return values;
   };
-  const [quantities, caps] = [checked('--quantity', flags.quantity), checked('--max-unit-price', flags.maxUnitPrice, PRICE)];
-  const [counts, shares] = [checked('--max-lot-suppliers', flags.maxLotSuppliers), checked('--max-lot-share', flags.maxLotShare, SHARE)];
+  const [quantities, caps] = [
+    checked('--quantity', flags.quantity),
+    checked('--max-unit-price', flags.maxUnitPrice, PRICE),
+  ];
+  const [counts, shares] = [
+    checked('--max-lot-suppliers', flags.maxLotSuppliers),
+    checked('--max-lot-share', flags.maxLotShare, SHARE),
+  ];
   const quoted = new Set(bids.map(({ bid }) => bid.lot));
-  const counted = new Set(bids.filter(({ bid }) => (bid.price ?? bid.capacity) !== undefined).map(({ bid }) => bid.lot));
+  const counted = new Set(
+    bids.filter(({ bid }) => (bid.price ?? bid.capacity) !== undefined).map(({ bid }) => bid.lot),
+  );
   return lots.flatMap((own) => {
     const [id, key, rows] = [own[0].lot, nameKey(own[0].lot), own.map(({ row }) => row)];
-    const advice = '; if it is what each supplier offers, add --column capacity=quantity, and if a price starts at it, --column min_quantity=quantity';
+    const advice =
+      '; if it is what each supplier offers, add --column capacity=quantity, and if a price starts at it, --column min_quantity=quantity';
     const written = sharedValue(sheet, rows, 'lot', 'quantity', advice);
     // A row with neither a price nor a quantity may be a heading or a footnote.
     if (!quoted.has(id) && (quantities.get(key) ?? written) === undefined) return [];
-    const quantity = quantities.get(key) ?? written ?? quantities.get(undefined) ?? (counted.has(id) ? undefined : 1);
+    const quantity =
+      quantities.get(key) ?? written ?? quantities.get(undefined) ?? (counted.has(id) ? undefined : 1);
     if (!quantities.has(key) && quantity !== (quantities.get(undefined) ?? quantity))
       sheet.reading.notes.push(
         `The file asks for ${quantity} units of ${shown(id)}, which counts. To override it, give --quantity ${id}=COUNT.`,
@@ -163,7 +192,8 @@ function lotsOf(sheet: Sheet, named: QuoteRow[], bids: SheetBid[], flags: Tender
 
 function checkCaps({ lots, bids }: ProcurementRequest, settings: ProcurementSettings): void {
   const scoresByCap = pricePercentOf(settings) < 100 && priceScoreOf(settings) === 'linear';
-  if (settings.maxUnitPrice < LIMITS.amountMax || (settings.mechanism === 'first-best' && !scoresByCap)) return;
+  if (settings.maxUnitPrice < LIMITS.amountMax || (settings.mechanism === 'first-best' && !scoresByCap))
+    return;
   const quoted = new Set(bids.map(({ lot }) => lot));
   const open = lots.find(({ id, maxUnitPrice }) => maxUnitPrice === undefined && quoted.has(id));
   if (open)

@@ -48,7 +48,8 @@ export const AuditOptions = Closed({
     Type.Number({
       minimum: -LIMITS.claimWeightMax,
       maximum: LIMITS.claimWeightMax,
-      description: 'In procurement, beside 0 and -1: what a supplier earns on each unit of money by which it overstates its attributes. A penalty is negative.',
+      description:
+        'In procurement, beside 0 and -1: what a supplier earns on each unit of money by which it overstates its attributes. A penalty is negative.',
     }),
   ),
 });
@@ -152,10 +153,16 @@ async function auditGame(game: Game, context: Omit<AuditContext<unknown, unknown
   };
 }
 
-async function falseClaims(game: Game, cases: Cases, { claimWeight = 0 }: AuditOptions, random: Random): Promise<Pick<Sheet, 'claims'>> {
+async function falseClaims(
+  game: Game,
+  cases: Cases,
+  { claimWeight = 0 }: AuditOptions,
+  random: Random,
+): Promise<Pick<Sheet, 'claims'>> {
   if (!game.claims) return {};
   const claims = [];
-  for (const weight of new Set([...USUAL_CLAIM_WEIGHTS, claimWeight])) claims.push(await auditClaims(game, game.claims, cases, weight, random));
+  for (const weight of new Set([...USUAL_CLAIM_WEIGHTS, claimWeight]))
+    claims.push(await auditClaims(game, game.claims, cases, weight, random));
   return { claims };
 }
 

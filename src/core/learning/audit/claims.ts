@@ -34,7 +34,9 @@ export async function auditClaims(
     const moved = round % (claims.attributes.length + 1);
     const movesPrice = isFresh ? round % 2 === 1 : moved === claims.attributes.length;
     const reports = search.reports((index, _, entry) =>
-      movesPrice ? Math.round(Math.min(game.highestMicros ?? Infinity, 1.2 * highs[entry] * random())) : (isFresh ? truths : bestReports)[index],
+      movesPrice
+        ? Math.round(Math.min(game.highestMicros ?? Infinity, 1.2 * highs[entry] * random()))
+        : (isFresh ? truths : bestReports)[index],
     );
     const claimed = bestClaims.map((best) =>
       claims.attributes.map((range, entry) => (isFresh || entry === moved ? draw(range) : best[entry])),
@@ -49,7 +51,11 @@ export async function auditClaims(
     }
   }
   const claimsAt = (at: number): Sheet['misreports'][number]['changes'] =>
-    claims.attributes.map(({ name }, entry) => ({ entry: name, value: trueClaims[at][entry], report: bestClaims[at][entry] }));
+    claims.attributes.map(({ name }, entry) => ({
+      entry: name,
+      value: trueClaims[at][entry],
+      report: bestClaims[at][entry],
+    }));
   const misreports = bestMisreports([search], [{ family: 'black-box' }], claimsAt).slice(0, EXAMPLES_SHOWN);
   return { weight, cases: count, regret: regretOf([search]), misreports };
 }

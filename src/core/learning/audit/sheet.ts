@@ -30,13 +30,13 @@ const Regret = Type.Object(
 export type Regret = Static<typeof Regret>;
 
 const Misreports = Type.Array(
-    Type.Object({
-      bidder: Type.String(),
-      oracle: Family,
-      gain: Type.Number(),
-      changes: Type.Array(Type.Object({ entry: Type.String(), value: Type.Number(), report: Type.Number() })),
-    }),
-  );
+  Type.Object({
+    bidder: Type.String(),
+    oracle: Family,
+    gain: Type.Number(),
+    changes: Type.Array(Type.Object({ entry: Type.String(), value: Type.Number(), report: Type.Number() })),
+  }),
+);
 
 /** The robustness sheet. Amounts are in the market's currency. */
 export const Sheet = Type.Object({
@@ -77,9 +77,13 @@ export const Sheet = Type.Object({
   ),
   misreports: Misreports,
   claims: Type.Optional(
-    Type.Array(Type.Object({ weight: Type.Number(), cases: Type.Integer(), regret: Regret, misreports: Misreports }), {
-      description: 'In procurement: what false claims of attributes gain, for each weight of lying. No part of `regret`.',
-    }),
+    Type.Array(
+      Type.Object({ weight: Type.Number(), cases: Type.Integer(), regret: Regret, misreports: Misreports }),
+      {
+        description:
+          'In procurement: what false claims of attributes gain, for each weight of lying. No part of `regret`.',
+      },
+    ),
   ),
 });
 export type Sheet = Static<typeof Sheet>;
@@ -116,7 +120,11 @@ export function regretOf(searches: Search[]): Regret {
 }
 
 /** `claimsAt` gives what a case stated beside its amounts. */
-export function bestMisreports(searches: Search[], oracles: Pick<Oracle, 'family'>[], claimsAt: (at: number) => Sheet['misreports'][number]['changes'] = () => []): Sheet['misreports'] {
+export function bestMisreports(
+  searches: Search[],
+  oracles: Pick<Oracle, 'family'>[],
+  claimsAt: (at: number) => Sheet['misreports'][number]['changes'] = () => [],
+): Sheet['misreports'] {
   return [...searches[0].bestGains.keys()]
     .map((at) => ({ at, search: bestAt(searches, at) }))
     .filter(({ at, search }) => search.bestGains[at] > 0)

@@ -189,16 +189,16 @@ describe.each([QUOTED, VCG])('%s', (mechanism) => {
   };
   const oneLot = (quantity, bids, more = {}) => ({ id: 't', lots: [{ id: 'x', quantity }], bids, ...more });
 
-  test('tells one unit and one cent apart among a hundred million', () => {
+  test('tells one unit and one cent apart among ten million', () => {
     const bids = [
-      { bidder: 'a', price: 5, capacity: 99_999_999 },
+      { bidder: 'a', price: 5, capacity: 9_999_999 },
       { bidder: 'b', price: 5.01, fixedCharge: 1000.01 },
       { bidder: 'c', price: 5.01, fixedCharge: 1000 },
       { bidder: 'd', price: 4, capacity: 100, fixedCharge: 2000 },
     ];
-    const units = explained(oneLot(1e8, bids)).map(({ quantity }) => quantity);
+    const units = explained(oneLot(1e7, bids)).map(({ quantity }) => quantity);
     // Below 201 units, the charge takes the order over the cap. Under thresholds, the last unit is not worth that.
-    expect(units).toEqual(mechanism === QUOTED ? [99_999_799, 0, 201, 0] : [99_999_999, 0, 0, 0]);
+    expect(units).toEqual(mechanism === QUOTED ? [9_999_799, 0, 201, 0] : [9_999_999, 0, 0, 0]);
   });
 
   test.each([0, 5])('calls a tie a tie, with a charge of %d', (fixedCharge) => {

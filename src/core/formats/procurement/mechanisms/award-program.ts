@@ -24,6 +24,7 @@ export class AwardProgram extends Program {
       const chargeMicros = linked.chargesMicros.get(bidder) ?? 0;
       if (isCounted || chargeMicros > 0) this.suppliers.set(bidder, this.addColumn(chargeMicros, 1));
     }
+    this.gates.push(...this.suppliers.values());
     if (isCounted)
       this.addRow(
         [...this.suppliers.values()].map((on) => [on, 1]),
@@ -31,7 +32,9 @@ export class AwardProgram extends Program {
       );
     for (const [lot, quotes] of groupedBy(linked.quotes, (quote) => quote.lot)) {
       this.addLot(lot, quotes);
-      this.addRow(this.unitsOf(quotes), lot.quantity, unitsMinOf(lot, quotes));
+      const unfilled = this.addColumn(lot.unfilledMicros, lot.quantity - unitsMinOf(lot, quotes));
+      this.penalties.push(unfilled);
+      this.addRow([...this.unitsOf(quotes), [unfilled, 1]], lot.quantity, lot.quantity);
     }
     for (const [bidder, quotes] of bySupplier) {
       if (linked.lots.length > 1)
@@ -46,7 +49,8 @@ export class AwardProgram extends Program {
 
   columnsOf(bidder: string): number[] {
     const quotes = this.linked.quotes.filter(({ offer }) => offer.bidder === bidder);
-    return this.unitsOf(quotes).map(([column]) => column);
+    const gate = this.suppliers.get(bidder);
+    return [...this.unitsOf(quotes).map(([column]) => column), ...(gate === undefined ? [] : [gate])];
   }
 
   awardOf(values: number[]): Award {
@@ -79,7 +83,8 @@ export class AwardProgram extends Program {
 
   /** A tier's switch buys its largest order, and a second column gives units back. */
   private addQuote(quote: Quote, gate: number | undefined): void {
-    const { tiers, offsetMicros } = quote;
+    const { tiers } = quote;
+    const offsetMicros = Math.round(quote.offer.qualityMicros);
     const [first] = tiers;
     if (tiers.length === 1 && first.from === 1 && first.fixedMicros === 0) {
       const units: Term[] = [[this.addColumn(first.priceMicros + offsetMicros, first.to), 1]];

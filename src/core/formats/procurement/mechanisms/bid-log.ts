@@ -55,11 +55,9 @@ export const TERM_COLUMNS: ColumnSpec[] = [
     name: 'fixed_charge',
     mayBeFree: true,
     kind: 'amount',
-    aliases: [
-      ...['fixed', 'delivery', 'shipping', 'freight', 'carriage', 'setup', 'tooling'].flatMap((what) =>
-        ['charge', 'charges', 'cost', 'costs', 'fee'].map((word) => `${what} ${word}`),
-      ),
-    ],
+    aliases: ['fixed', 'delivery', 'shipping', 'freight', 'carriage', 'setup', 'tooling'].flatMap((what) =>
+      ['charge', 'charges', 'cost', 'costs', 'fee'].map((word) => `${what} ${word}`),
+    ),
   },
   {
     name: 'supplier_charge',

@@ -230,5 +230,10 @@ export function explain({
       saving: fromMicros(micros),
     })),
   );
-  return { mechanism, bids, ...(groups.length > 0 && { hasTerms: true }), ...(savings.length > 0 && { savings }) };
+  return {
+    mechanism,
+    bids,
+    ...(groups.length > 0 && { hasTerms: true }),
+    ...(savings.length > 0 && { savings }),
+  };
 }

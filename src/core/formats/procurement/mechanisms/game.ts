@@ -11,7 +11,10 @@ import type { ProcurementSettings } from './request.js';
 const OFFERS_AT_ONCE = 50_000;
 
 /** `claim` changes the reporter's offer in a trial, and returns what that earns on each unit won. */
-type Utilities = (trials: Trials, claim?: (trial: number, lot: Lot, offer: Offer) => number) => Promise<Float64Array>;
+type Utilities = (
+  trials: Trials,
+  claim?: (trial: number, lot: Lot, offer: Offer) => number,
+) => Promise<Float64Array>;
 
 /** Equations 3, 4 and 8 of the paper, with a claim measured by what it would save the buyer if it were true. */
 function claimsOf(lots: Lot[], settings: ProcurementSettings, utilities: Utilities): Claims | undefined {
@@ -21,7 +24,11 @@ function claimsOf(lots: Lot[], settings: ProcurementSettings, utilities: Utiliti
   const extreme = (name: string, pick: (first: number, second: number) => number): number =>
     offers.reduce((found, { attributes }) => pick(found, attributes[name]), offers[0].attributes[name]);
   return {
-    attributes: rules.map(({ name }) => ({ name, low: extreme(name, Math.min), high: extreme(name, Math.max) })),
+    attributes: rules.map(({ name }) => ({
+      name,
+      low: extreme(name, Math.min),
+      high: extreme(name, Math.max),
+    })),
     truthOf: (auction, seat) => rules.map(({ name }) => lots[auction].offers[seat].attributes[name]),
     utilities: (trials, claimed, weight) =>
       utilities(trials, (trial, lot, offer) => {
@@ -54,7 +61,9 @@ export function procurementGame(
     const found = new Float64Array(count);
     const size = Math.ceil(OFFERS_AT_ONCE / seatCount);
     for (let first = 0; first < count; first += size) {
-      const tried = Array.from(auctions.subarray(first, Math.min(count, first + size)), (at) => lotAt(at, values));
+      const tried = Array.from(auctions.subarray(first, Math.min(count, first + size)), (at) =>
+        lotAt(at, values),
+      );
       const offers = tried.map((lot, at) => lot.offers[reporters[first + at]]);
       const costsMicros = offers.map((offer, at) => {
         const costMicros = offer.priceMicros;
@@ -63,7 +72,9 @@ export function procurementGame(
         return costMicros - (claim?.(first + at, tried[at], offer) ?? 0);
       });
       await awardAll(tried, mechanism);
-      offers.forEach((offer, at) => (found[first + at] = offer.paymentMicros - offer.quantity * costsMicros[at]));
+      offers.forEach(
+        (offer, at) => (found[first + at] = offer.paymentMicros - offer.quantity * costsMicros[at]),
+      );
     }
     return found;
   };
@@ -81,10 +92,10 @@ export function procurementGame(
     gains: (values) =>
       gainsOf(
         lots.map((_, auction) => {
- const lot = lotAt(auction, values);
- weighPoints(lot, settings);
- return [lot];
- }),
+          const lot = lotAt(auction, values);
+          weighPoints(lot, settings);
+          return [lot];
+        }),
         mechanism,
       ),
   };

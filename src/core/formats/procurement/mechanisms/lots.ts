@@ -96,7 +96,9 @@ export function addOffer(lot: Lot, rules: NamedAttribute[], bid: number, stated:
 /** Gives an offer other attributes, in the order of the rules. */
 export function restate(offer: Offer, rules: NamedAttribute[], values: number[]): void {
   offer.attributes = Object.fromEntries(rules.map(({ name }, at) => [name, values[at]]));
-  offer.qualityMicros = roundScore(rules.reduce((total, rule, at) => total + attributeCostMicros(rule, values[at]), 0));
+  offer.qualityMicros = roundScore(
+    rules.reduce((total, rule, at) => total + attributeCostMicros(rule, values[at]), 0),
+  );
 }
 
 /** Where weights are percentages, what a bid's attributes cost is known only once its lot has all its offers. */

@@ -19,6 +19,10 @@ export type Term = [column: number, coefficient: number];
 export class Program {
   readonly costs: number[] = [];
   readonly uppers: number[] = [];
+  /** Switches that each shut off many other columns. */
+  readonly gates: number[] = [];
+  /** Columns whose cost may be far above the others'. */
+  readonly penalties: number[] = [];
   readonly rowLowers: number[] = [];
   readonly rowUppers: number[] = [];
   readonly matrix = { starts: [0], indices: [] as number[], values: [] as number[] };
@@ -53,18 +57,35 @@ interface Bounds {
 
 /** HiGHS's tolerances are absolute, so costs are scaled until the largest is this. */
 const LARGEST_COST = 1e7;
+const LARGEST_PENALTY = 1e11;
 /** In scaled cost. It covers the rounding in a relaxation's value and reduced costs. */
 const SLACK = 1e-3;
 
+/** Of the columns that have a reduced cost, the share with the least, which a first and quick search may move. */
+const FIRST_SHARE = 0.1;
+
+/** That first search finds solutions sooner than these do. */
+const WITHOUT_HEURISTICS = {
+  mip_heuristic_run_feasibility_jump: false,
+  mip_heuristic_run_rins: false,
+  mip_heuristic_run_rens: false,
+  mip_heuristic_run_root_reduced_cost: false,
+};
+
 export function unproven(cause: string): Problem {
   return new Problem('too-large', `no award was made, since the best one could not be proven: ${cause}`);
+}
+
+function withClosed(values: number[], columns: number[]): number[] {
+  const closed = [...values];
+  for (const column of columns) closed[column] = 0;
+  return closed;
 }
 
 /** Solves one program many times, with some columns closed. */
 export class Solver {
   private readonly highs: Highs;
   private readonly costs: number[];
-  private readonly scale: number;
   private readonly tolerance: number;
   private readonly relaxation: Model;
 
@@ -86,8 +107,11 @@ export class Solver {
     this.highs = loaded;
     const largest = (values: number[]): number =>
       values.reduce((most, value) => Math.max(most, Math.abs(value)), 1);
-    this.scale = LARGEST_COST / largest(program.costs);
-    this.costs = program.costs.map((cost) => cost * this.scale);
+    const scale = Math.min(
+      LARGEST_COST / largest(withClosed(program.costs, program.penalties)),
+      LARGEST_PENALTY / largest(program.costs),
+    );
+    this.costs = program.costs.map((cost) => cost * scale);
     // A switch that is nearly off must not let a whole unit through.
     this.tolerance = Math.max(1e-9, Math.min(1e-6, 0.1 / largest(program.matrix.values)));
     this.relaxation = this.modelOf({ lowers: program.uppers.map(() => 0), uppers: program.uppers }, false);
@@ -95,32 +119,59 @@ export class Solver {
 
   /**
    * An optimum, or undefined if there is no solution. The relaxation is solved first, from its last basis. If that is
-   * not whole, its reduced costs fix every column that cannot move in a better solution than one already found.
+   * not whole, a search near it finds a good solution, and a second covers all that could still be better.
    */
   minimum(closed: number[] = []): number[] | undefined {
-    const uppers = [...this.program.uppers];
-    for (const column of closed) uppers[column] = 0;
-    const lowers = uppers.map(() => 0);
-    this.relaxation.changeColsBounds({ kind: 'range', from: 0, to: uppers.length - 1 }, lowers, uppers);
+    const uppers = withClosed(this.program.uppers, closed);
+    const bounds = { lowers: uppers.map(() => 0), uppers };
+    this.relaxation.changeColsBounds(
+      { kind: 'range', from: 0, to: uppers.length - 1 },
+      bounds.lowers,
+      uppers,
+    );
     if (!this.run(this.relaxation)) return undefined;
     const { colValue, colDual } = this.relaxation.getSolution();
     if (colValue.every((value) => Math.abs(value - Math.round(value)) < 1e-10))
       return Array.from(colValue, Math.round);
+    const unused = this.program.gates.filter((gate) => colValue[gate] < 1e-9 && uppers[gate] > 0);
+    return unused.length > 0 ? this.byGates(bounds, unused) : this.byReducedCosts(bounds, colDual);
+  }
 
+  /** A gate stays shut if even the relaxation costs more with it open than the best solution without it. */
+  private byGates({ lowers, uppers }: Bounds, unused: number[]): number[] | undefined {
+    const near = this.search({ lowers, uppers: withClosed(uppers, unused) });
+    if (!near) return this.search({ lowers, uppers });
+    const shut = unused.filter((gate) => {
+      this.relaxation.changeColBounds(gate, 1, 1);
+      const isDearer =
+        !this.run(this.relaxation) || this.relaxation.getObjectiveValue() > this.costOf(near) + SLACK;
+      this.relaxation.changeColBounds(gate, 0, isDearer ? 0 : 1);
+      return isDearer;
+    });
+    return shut.length === unused.length
+      ? near
+      : this.search({ lowers, uppers: withClosed(uppers, shut) }, near);
+  }
+
+  /** In a solution within some gap of the relaxation, no column moves further than that gap over its reduced cost. */
+  private byReducedCosts(bounds: Bounds, duals: Float64Array): number[] | undefined {
+    const { uppers } = bounds;
     const bound = this.relaxation.getObjectiveValue();
     const within = (gap: number): Bounds => {
-      const reach = (column: number): number => Math.floor((gap + SLACK) / Math.abs(colDual[column]));
+      const reach = (column: number): number => Math.floor((gap + SLACK) / Math.abs(duals[column]));
       return {
-        lowers: uppers.map((upper, column) => (colDual[column] < 0 ? Math.max(0, upper - reach(column)) : 0)),
-        uppers: uppers.map((upper, column) => (colDual[column] > 0 ? Math.min(upper, reach(column)) : upper)),
+        lowers: uppers.map((upper, column) => (duals[column] < 0 ? Math.max(0, upper - reach(column)) : 0)),
+        uppers: uppers.map((upper, column) => (duals[column] > 0 ? Math.min(upper, reach(column)) : upper)),
       };
     };
-    const near = this.search(within(0));
-    const gap = near ? this.costOf(near) - bound : Infinity;
-    if (gap <= SLACK / 2) return near;
-    const best = this.search(near ? within(gap) : { lowers, uppers }, near);
-    if (near && !best) throw unproven('the solver contradicted itself');
-    return best;
+    const stakes = duals
+      .map((dual, column) => Math.abs(dual) * uppers[column])
+      .filter((stake) => stake > SLACK);
+    const firstGap = stakes.sort()[Math.floor(FIRST_SHARE * stakes.length)] ?? 0;
+    const near = this.search(within(firstGap));
+    if (!near) return this.search(bounds);
+    const gap = this.costOf(near) - bound;
+    return gap <= firstGap ? near : this.search(within(gap), near);
   }
 
   private costOf(values: number[]): number {
@@ -131,7 +182,10 @@ export class Solver {
     const model = this.modelOf(bounds, true);
     try {
       if (start) model.setSolution({ colValue: start });
-      if (!this.run(model)) return undefined;
+      if (!this.run(model)) {
+        if (start) throw unproven('the solver contradicted itself');
+        return undefined;
+      }
       const values = Array.from(model.getSolution().colValue, Math.round);
       // The solver may have saved a little by a value that is only nearly whole.
       if (this.costOf(values) - model.getObjectiveValue() > 100 * LARGEST_COST * this.tolerance)
@@ -147,6 +201,7 @@ export class Solver {
     const size = { numCols: uppers.length, numRows: rowUppers.length };
     const model = this.highs.createModel();
     model.options.set({
+      ...WITHOUT_HEURISTICS,
       output_flag: false,
       mip_rel_gap: 0,
       mip_abs_gap: 0,

@@ -1,0 +1,75 @@
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { afterAll, expect, test, vi } from 'vitest';
+import { award } from '../../../src/apps/cli/actions/award.js';
+import { removeDir, scratchDir } from '../../support/processes.js';
+
+const dir = scratchDir();
+afterAll(() => removeDir(dir));
+
+async function awarded(sheet, flags = {}) {
+  const path = join(dir, 'quotes.csv');
+  writeFileSync(path, sheet.replaceAll(' / ', '\n'));
+  const write = vi.spyOn(process.stdout, 'write').mockReturnValue(true);
+  try {
+    await award(path, { id: 't', json: true, pricing: 'quoted', quantity: ['50'], ...flags });
+    return JSON.parse(String(write.mock.calls[0][0]));
+  } finally {
+    write.mockRestore();
+  }
+}
+
+const BANDS = 'Supplier,Price,Capacity / A,10,100 / A,9,500 / A,8,1000 / B,9.5,1000';
+const TWO_LOTS =
+  'Supplier,Item,Unit price,Delivery charge / A,Gloves,4,60 / B,Gloves,5,free / A,Masks,0.8,60';
+
+test.each([
+  [BANDS, {}, 'B 50 475'],
+  [BANDS, { quantity: ['600'] }, 'A 600 4800'],
+  [BANDS, { tiers: 'separate' }, 'A 50 400'],
+  ['Supplier,Price,Min qty,Max qty / A,8,100, / A,10,1,49 / A,9,50,99 / B,9.5,,', {}, 'A 50 450'],
+  ['Supplier,Price,Discount %,Discount from / A,10,10,50 / B,9.9,20,51', {}, 'A 50 450'],
+  ['Supplier,Price,Discount,Discount from / A,10,10%,50 / B,9.5,,', {}, 'A 50 450'],
+  ['Supplier,Price,MOQ / A,5,60 / B,9,', {}, 'B 50 450'],
+  ['Tenderer,Tender sum / A,900 / B,800', { quantity: [] }, 'B 1 800'],
+  ['Supplier,Price,Capacity / A,5,30 / A,5,30 / B,9,30', {}, 'A 30 150; B 20 180'],
+  ['Supplier,Price / A,5 / B,9', { maxLotShare: ['60%'] }, 'A 30 150; B 20 180'],
+  [TWO_LOTS, {}, 'B 50 250; A 50 100'],
+  [TWO_LOTS, { maxSuppliers: 1 }, 'A 50 260; A 50 100'],
+  [TWO_LOTS, { pricing: 'threshold', maxUnitPrice: ['6', 'masks=2.5'] }, 'B 50 260; A 50 125'],
+])('awards %j with %j', async (sheet, flags, expected) => {
+  const { winners } = await awarded(sheet, flags);
+  expect(winners.map(({ bidder, quantity, payment }) => `${bidder} ${quantity} ${payment}`).join('; ')).toBe(
+    expected,
+  );
+});
+
+test('pays a charge once to a supplier', async () => {
+  expect((await awarded(TWO_LOTS, { column: ['supplier_charge=Delivery charge'] })).totalPayment).toBe('300');
+});
+
+test.each([
+  [BANDS, { pricing: undefined }, '--pricing quoted'],
+  [TWO_LOTS, { pricing: 'threshold', maxUnitPrice: ['6'] }, '"Masks=PRICE"'],
+  [TWO_LOTS, { pricing: 'threshold', maxUnitPrice: ['masks=1'] }, '"Gloves=PRICE"'],
+  ['Supplier,Price,Capacity / A,7,50 / A,9,20', {}, '--tiers discounts or'],
+  ['Supplier,What,Price / A,Gloves,4 / A,Masks,1', {}, '"lot=What"'],
+  ['Supplier,Description,Price / A,Gloves,4 / B,Masks,1', {}, '"lot=Description"'],
+  ['Supplier,Price,Freight / A,4,90', {}, '"Freight" seems to be a term'],
+  ['Supplier,Price,Discount,Discount from / A,10,5,20', {}, 'Write it as in 5%'],
+  ['Supplier,Price,Lump sum / A,4,90', {}, 'line 2: lumpSum cannot go with price'],
+])('does not guess at %j with %j', async (sheet, flags, message) => {
+  await expect(awarded(sheet, flags)).rejects.toThrow(message);
+});
+
+test('leaves out what is no quote, and says so', async () => {
+  const sheet = "Supplier,Price / Engineer's Estimate,1 / Budget,2 / South,declined / Budget Paving Ltd,9";
+  const { winners, leftOut } = await awarded(sheet);
+  expect(winners).toMatchObject([{ bidder: 'Budget Paving Ltd' }]);
+  expect(leftOut.map(({ line, why }) => `${line} ${why}`)).toEqual([
+    '2 an estimate, and not a quote',
+    '3 an estimate, and not a quote',
+    '4 no price',
+  ]);
+  expect((await awarded(sheet, { include: ['budget'] })).winners).toMatchObject([{ bidder: 'Budget' }]);
+});
