@@ -42,6 +42,10 @@ import { TallyKeeper } from './reports/tally-keeper.js';
 import { Packer } from './retention/packer.js';
 import { Retention } from './retention/retention.js';
 import { ImportsService } from './samples/imports.service.js';
+import { SaleBids } from './sales/sale-bids.js';
+import { SaleClosing } from './sales/sale-closing.js';
+import { SaleOpening } from './sales/sale-opening.js';
+import { SalesService } from './sales/sales.service.js';
 
 const SERVICES = [
   AuctionFinder,
@@ -82,6 +86,10 @@ const SERVICES = [
   Retention,
   RollbackGuard,
   RoundsService,
+  SaleBids,
+  SaleClosing,
+  SaleOpening,
+  SalesService,
   Shoppers,
   SignalModelChecker,
   Solver,

@@ -5,6 +5,7 @@ import { hasPostgres } from '../support/postgres.js';
 import { lacks } from '../support/processes.js';
 import { BOOK_MARKETS, Books } from './books.js';
 import { Ledger } from './ledger.js';
+import { wrongBids } from './sale-traffic.js';
 import { simulateFaults } from './simulate.js';
 
 describe.skipIf(lacks('kcat', kcatPath) || lacks('a Postgres server', hasPostgres))(
@@ -41,6 +42,17 @@ test('the ledger notices an auction that is lost, unpublished or counted twice',
     'a0 was answered, and is lost or changed',
     'a1 did not reach the results topic',
     expect.stringContaining('totals are'),
+  ]);
+});
+
+test('the audit of sales notices a bid that is lost, and one that came late', () => {
+  const possible = new Map([
+    ['a ash', new Set([2])],
+    ['a elm', new Set([3, undefined])],
+  ]);
+  expect(wrongBids(possible, new Map([['a oak', 4]]))).toEqual([
+    'a ash was cleared with no bid',
+    'a oak was cleared with 4',
   ]);
 });
 

@@ -8,6 +8,7 @@ import { BudgetTraffic } from './budget-traffic.js';
 import { type Cluster, type DatabaseKind, startCluster } from './cluster.js';
 import { Ledger, MARKET } from './ledger.js';
 import { Links } from './links.js';
+import { SaleTraffic } from './sale-traffic.js';
 import { Traffic } from './traffic.js';
 
 const FAULTS_BETWEEN_RECOVERIES = 50;
@@ -94,7 +95,8 @@ export async function simulateFaults(
   const links = new Links(cluster, ledger, books);
   const bookTraffic = books.map((one) => new BookTraffic(links, one, trafficRandom));
   const budgets = (['sale', 'click'] as const).map((unit) => new BudgetTraffic(links, unit, trafficRandom));
-  const traffic = new Traffic(links, ledger, [...bookTraffic, ...budgets], trafficRandom);
+  const ownMarkets = [...budgets, new SaleTraffic(links, trafficRandom)];
+  const traffic = new Traffic(links, ledger, [...bookTraffic, ...ownMarkets], trafficRandom);
   const faults = faultsOf(cluster, links, random);
   const struck: Record<string, number> = {};
   // Each kind comes once before any comes twice, so that a short run has them all.
@@ -109,7 +111,7 @@ export async function simulateFaults(
   try {
     await cluster.replicas[0].createMarket({}, MARKET);
     for (const { name, settings } of BOOK_MARKETS) await cluster.replicas[0].createMarket(settings, name);
-    for (const market of budgets) await market.create(cluster.replicas[0]);
+    for (const market of ownMarkets) await market.create(cluster.replicas[0]);
     let reported = await awaitRecovery(cluster, links, ledger, books);
     for (let done = 0; done < count; onProgress(done)) {
       traffic.start();
@@ -123,7 +125,7 @@ export async function simulateFaults(
       links.confirmStreams();
     }
     const inBooks = await auditBooks(cluster, links, bookTraffic);
-    const inBudgets = await Promise.all(budgets.map((market) => market.audit(cluster.replicas[0])));
+    const inOwnMarkets = await Promise.all(ownMarkets.map((market) => market.audit(cluster.replicas[0])));
     const { rows, packedBlocks } = await cluster.killAndReadStorage(MARKET);
     ledger.audit(rows, reported);
     const inMarkets = books.map(({ market, warehouse, charged, streamedIds, closed }) => ({
@@ -133,11 +135,11 @@ export async function simulateFaults(
       eventsStreamed: streamedIds.size,
       monthsClosed: closed.size,
     }));
-    const checked = [...inMarkets, ...inBudgets.map(({ market, charges }) => ({ market, charges }))];
+    const checked = [...inMarkets, ...inOwnMarkets.map(({ market, charges }) => ({ market, charges }))];
     const violations = [
       ...ledger.violations,
       ...inBooks,
-      ...inBudgets.flatMap((market) => market.violations),
+      ...inOwnMarkets.flatMap((market) => market.violations),
     ];
     return { struck, answered: ledger.answered.size, stored: rows.length, checked, packedBlocks, violations };
   } finally {

@@ -42,7 +42,7 @@ export function addReserves(program: Command): void {
   const command = program
     .command('reserves')
     .description('price a catalogue: write it again as CSV, with a reserve for each lot')
-    .argument('<file>', 'a file with a row for each lot: its signal and features')
+    .argument('<file>', 'a file with a row for each lot: its signal, cost, floor and features')
     .addOption(
       new Option('-m, --market <name>', "use this market's model").conflicts(['log', 'floor', 'learner']),
     )
@@ -51,6 +51,7 @@ export function addReserves(program: Command): void {
     .option('--log-column <name=header>', 'like --column, for the log alone (repeatable)', collect)
     .option('--log-sheet <name>', 'like --sheet, for the log')
     .addOption(floorOption())
+    .option('--no-round', 'give each reserve to the millionth, as a quote does')
     .option('-o, --out <file>', 'write here, not to standard output');
   withJsonOption(withServerOptions(withLearnerOptions(withReadOptions(command)))).action(
     async (file, flags) => (await import('./actions/reserves.js')).priceCatalogue(file, flags),

@@ -10,6 +10,7 @@ import {
   addVerify,
 } from './file-commands.js';
 import { addLadder } from './ladder.js';
+import { addClear, addSale } from './sale-commands.js';
 import { addDemo, addServe } from './serve.js';
 import { addAudit, addBids, addImport, addModels, addRefit } from './server-commands.js';
 import { addSimulate } from './simulate.js';
@@ -26,6 +27,8 @@ addRefit(program);
 addModels(program);
 addBacktest(program);
 addReserves(program);
+addSale(program);
+addClear(program);
 addSimulate(program);
 addLearning(program);
 addAudit(program);

@@ -48,6 +48,12 @@ export const LIMITS = {
   /** A step takes about a microsecond. */
   bestSetStepsMax: 500_000,
 
+  // Sales
+  auctionsPerSaleMax: 50_000,
+  /** With these two, no bidder can fill an auction and so shut others out. */
+  saleBidsPerBidderMax: 2_000,
+  saleBytesPerBidderMax: 512 * 1024,
+
   // Campaigns
   /** Every replica holds them all in memory. */
   campaignsPerMarketMax: 500_000,

@@ -6,6 +6,7 @@ import type { BidTable } from './bid-table.js';
 import type { Curves, Sides } from './curves.js';
 import type { Game } from './game.js';
 import type { Learner, ModelArtifact } from './learner.js';
+import type { SaleRules } from './sale.js';
 import type { BaseSettings } from './settings.js';
 
 export interface BaseRequest {
@@ -109,6 +110,8 @@ export interface Timed {
 
 export interface QuoteRequest extends Timed {
   id: string;
+  floor?: number;
+  cost?: number;
   signal?: number;
   features?: Record<string, string | number>;
 }
@@ -173,6 +176,9 @@ export interface Format<
   quoteMicros?(request: QuoteRequest, context: ClearingContext<Settings, Model, Inference>): Promise<number>;
   /** Whether the outcome depends on having been quoted, so that the quote must be read before clearing. */
   needsQuote?(request: Request, model: Model, settings: Settings): boolean;
+  /** Whether a quote, if there was one, may hold the auction to another reserve than its own fields give. */
+  mayDifferFromQuote?(request: Request, model: Model, settings: Settings): boolean;
+  sale: SaleRules<Settings, Request>;
   /** Whether `clear` heeds a strength. Where it does not, the strength is the share of auctions that get the model. */
   softens?(settings: Settings): boolean;
   /** Whether the bids were made for this model, so that clearing them under another shows nothing. */

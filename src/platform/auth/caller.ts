@@ -9,6 +9,8 @@ export { PARTIES, type Party };
 /** Who may call a route. */
 export interface Access {
   right: Right | 'public';
+  /** Any of these will do in its place. */
+  otherRights?: readonly Right[];
   /** For a route with no market in its path that itself keeps a key to its markets. Others refuse such keys. */
   checksMarkets?: boolean;
   /** For a route that itself keeps a key to its bidders or publishers. Others refuse such keys, whatever their rights. */
@@ -81,8 +83,8 @@ export class Caller {
   }
 
   /** Throws unless the call is allowed. */
-  admit({ right, checksMarkets, checksParties }: Access, market: string | undefined): void {
-    if (!this.has(right)) {
+  admit({ right, otherRights, checksMarkets, checksParties }: Access, market: string | undefined): void {
+    if (!this.has(right) && !otherRights?.some((other) => this.has(other))) {
       throw new Problem('forbidden', `this key lacks the ${right} right`);
     }
     if (this.party && !checksParties?.includes(this.party)) {

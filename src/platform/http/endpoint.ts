@@ -38,12 +38,13 @@ export function Endpoint({
   const parties = access.checksParties
     ? ` Open to a key that lists ${access.checksParties.join(' or ')}.`
     : '';
+  const rights = [access.right, ...(access.otherRights ?? [])].join('` or `');
   return applyDecorators(
     RouteConfig({ access, takesFile }),
     HttpCode(status),
     ApiOperation({
       summary,
-      description: isPublic ? 'Needs no token.' : `Needs the \`${access.right}\` right.${parties}`,
+      description: isPublic ? 'Needs no token.' : `Needs the \`${rights}\` right.${parties}`,
       security: isPublic ? [] : [{ bearer: [] }],
     }),
     ApiResponse({ status, description: 'Success', ...(answer && { schema: plain(answer) }) }),

@@ -16,6 +16,7 @@ import { afterRequest, headText } from '../journal/auction-records.js';
 import { RECORD_SEPARATOR } from '../journal/blocks.js';
 import { ARM_COUNT_MAX } from '../markets/arms.js';
 import type { ClearedAuction } from './clear.js';
+import { HELD_BY_SALE } from './quotes.service.js';
 import { resultFields } from './result-message.js';
 
 const storedAuctions = new Counter({
@@ -125,9 +126,7 @@ export class AuctionStore {
       parts: int4Array(parts, Number),
       keys: hexInt8Array(keys),
       ids: textArray(auctions, ({ id }) => id),
-      terms: int4Array(auctions, ({ model, arm, yieldsToQuote }) =>
-        yieldsToQuote ? -1 : ARM_COUNT_MAX * model + arm,
-      ),
+      terms: int4Array(auctions, termOf),
       heads: textArray(blocks, ({ heads }) => heads.join(RECORD_SEPARATOR)),
       bodies: textArray(blocks, ({ body }) => body),
     });
@@ -135,6 +134,12 @@ export class AuctionStore {
     if (!places) storedAuctions.inc(auctions.length);
     return new Set(places?.map((place) => setOf[place - 1]));
   }
+}
+
+/** An auction is stored only if this is what its quote has, if it has one. */
+function termOf({ model, arm, yieldsToQuote, isOfSale }: ClearedAuction): number {
+  if (isOfSale) return ARM_COUNT_MAX * HELD_BY_SALE;
+  return yieldsToQuote ? -1 : ARM_COUNT_MAX * model + arm;
 }
 
 function sellsToAds({ hasAds, priceUnit, wins }: ClearedAuction): boolean {

@@ -33,6 +33,7 @@ export interface ClearedAuction extends AuctionHead {
   biddingsJson: string;
   /** Whether it must be cleared again if it was quoted, even under the same model. */
   yieldsToQuote: boolean;
+  isOfSale: boolean;
   /** What its transport keeps with it. */
   attachmentJson: string | undefined;
 }
@@ -61,6 +62,7 @@ export function clear(
   terms: Terms,
   dryRun: boolean,
 ): Awaitable<ClearedAuction> {
+  if (terms.refusal) throw terms.refusal;
   const { request } = auction;
   const nowMs = terms.repeatsMs ?? market.nowMs();
   if (request.expiresAt !== undefined) checkNotExpired(request.expiresAt, nowMs);
@@ -154,7 +156,11 @@ function answered(
     answerWithTokensJson: hasTokens ? jsonWithTokens(answer, tokenExpiryMinute, market.secret) : answerJson,
     traceJson: JSON.stringify(terms.atMs === undefined ? trace : { ...(trace as object), atMs: terms.atMs }),
     biddingsJson: JSON.stringify(biddingsOf(request, auction.campaignNumbers)),
-    yieldsToQuote: terms.atMs !== undefined && terms.quotedReserveMicros === undefined,
+    yieldsToQuote:
+      terms.quotedReserveMicros === undefined &&
+      (terms.atMs !== undefined ||
+        (version !== null && (format.mayDifferFromQuote?.(request, terms.model, settings) ?? false))),
+    isOfSale: terms.isOfSale ?? false,
     attachmentJson: undefined,
   };
 }

@@ -279,7 +279,7 @@ function assign<Answer>(
   round = 1,
 ): Attempt<Answer> {
   const { ids } = submission;
-  const terms = ids.map(termsFor);
+  const terms = ids.map((id, at) => submission.terms ?? termsFor(id, at));
   const autobidders = autobiddersIn(market, submission);
   return {
     market,

@@ -2,14 +2,14 @@ import { Injectable } from '@nestjs/common';
 import { type Static, Type } from '@sinclair/typebox';
 import { fromMicros } from '../../core/base/money.js';
 import { Problem } from '../../core/base/problem.js';
-import { checkerFor, Closed, Features, Id, Nullable } from '../../core/base/schema.js';
+import { Amount, checkerFor, Closed, Features, Id, Nullable } from '../../core/base/schema.js';
 import { idReused, sameContent } from '../../core/contracts/retries.js';
 import { hexInt8Array } from '../../platform/database/binary-arrays.js';
 import { Database } from '../../platform/database/database.js';
 import type { Quote } from '../../platform/database/generated/client.js';
 import { Batcher } from '../../platform/runtime/batcher.js';
 import { AuctionFinder } from '../journal/auction-finder.js';
-import { isHeldOut, isServed } from '../markets/arms.js';
+import { ARM, isHeldOut, isServed } from '../markets/arms.js';
 import { type Market, type Terms } from '../markets/market.js';
 import { type LoadedModel, loadModel } from '../markets/model-store.js';
 
@@ -17,7 +17,16 @@ export const QuoteRequest = Closed({
   id: Id,
   signal: Type.Optional(Type.Number()),
   features: Type.Optional(Features),
+  floor: Type.Optional(Amount),
+  cost: Type.Optional(Amount),
 });
+
+/** A sale holds each of its ids with a quote that has this for its model, and arm 0. No other auction matches it. */
+export const HELD_BY_SALE = -1;
+
+function heldBySale(id: string): Problem {
+  return new Problem('id-reused', `id ${id} belongs to an auction of a sale that has not closed`);
+}
 
 export const QuoteAnswer = Type.Object({
   id: Type.String(),
@@ -87,6 +96,7 @@ export class QuotesService {
       // Its key was another id's, as the finder now knows.
       return this.quote(market, body);
     }
+    if (first.model === HELD_BY_SALE) throw heldBySale(id);
     if (!sameContent(JSON.parse(first.request), request, QuoteRequest)) throw idReused('a quote', id);
     return answerOf({ ...first, reserveMicros: Number(first.reserveMicros) });
   }
@@ -99,6 +109,10 @@ export class QuotesService {
     const terms = new Map<string, Terms>();
     for (const [at, quote] of quotes.entries()) {
       if (!quote) continue;
+      if (quote.model === HELD_BY_SALE) {
+        terms.set(ids[at], { ...market.termsWith(ARM.noModel, null), refusal: heldBySale(ids[at]) });
+        continue;
+      }
       const key = `${quote.model}/${quote.arm}`;
       if (!known.has(key))
         known.set(key, market.termsWith(quote.arm, await this.modelOf(market, quote.model)));
@@ -108,7 +122,7 @@ export class QuotesService {
     return terms;
   }
 
-  private async modelOf({ id, format, loaded }: Market, version: number): Promise<LoadedModel | null> {
+  async modelOf({ id, format, loaded }: Market, version: number): Promise<LoadedModel | null> {
     if (version === 0) return null;
     if (!(loaded instanceof Problem) && loaded?.version === version) return loaded;
     return loadModel(this.database, id, version, format);

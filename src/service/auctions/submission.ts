@@ -30,6 +30,8 @@ export interface Submission<Answer> extends RetryCheck<Answer> {
   readonly caller?: Caller;
   /** What it holds while it waits for its autobidders. */
   readonly bytes?: number;
+  /** Those of all its auctions, if they were fixed when a sale opened. */
+  readonly terms?: Terms;
   /** Its auctions, with the bids that were sent in them. */
   requests(): BaseRequest[];
   /** Asks outside bidders, who are told the floors of these terms. */
@@ -53,6 +55,7 @@ export class SentAuction implements Submission<string> {
     body: unknown,
     private readonly json: Buffer,
     readonly caller?: Caller,
+    readonly terms?: Terms,
   ) {
     this.parsed = checkedRequest(format, body);
 

@@ -8,8 +8,8 @@ import { Market } from './market.js';
 
 const POLL_INTERVAL_MS = 500;
 const RETRY_INTERVAL_MS = 5_000;
-/** The model in service is judged before a refit replaces it, and a refit reads history before that is deleted. */
-const STAGES = ['judging', 'learning', 'storage'] as const;
+/** Sales close first. The model in service is judged before a refit replaces it, and a refit reads history before that is deleted. */
+const STAGES = ['closing', 'judging', 'learning', 'storage'] as const;
 
 /** Work that falls due as a market's time passes. It must be safe to run at any moment, on any number of replicas. */
 export interface ScheduledTask {

@@ -30,6 +30,10 @@ export interface Terms {
   atMs?: number;
   /** For a what-if on a stored auction: that one's time. Its draws are past, so they may be made again. */
   repeatsMs?: number;
+  /** For a sale that is closing, which alone may store the ids that it holds. */
+  isOfSale?: boolean;
+  /** For any other auction with such an id. */
+  refusal?: Problem;
 }
 
 export interface MarketRow {

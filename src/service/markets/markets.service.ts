@@ -169,6 +169,7 @@ export class MarketsService {
     const [{ hasData }] = await transaction.$queryRaw<{ hasData: boolean }[]>`
       SELECT EXISTS (SELECT FROM recent_blocks WHERE market_id = ${market.id})
         OR EXISTS (SELECT FROM packed_blocks WHERE market_id = ${market.id})
+        OR EXISTS (SELECT FROM sales WHERE market_id = ${market.id} AND status <> 'cancelled')
         OR EXISTS (SELECT FROM budgets WHERE market_id = ${market.id})
         OR EXISTS (SELECT FROM models WHERE market_id = ${market.id})
         OR (SELECT coalesce(sum(samples + auctions), 0) > 0 FROM all_tallies WHERE market_id = ${market.id}) AS "hasData"`;

@@ -32,6 +32,7 @@ const DELETE_BATCH = `
   WITH streamed_gone AS (${deleteOldest('streamed_samples', 'row_count AS samples')}),
     quotes_gone AS (${deleteOldest('quotes', '0 AS samples')}),
     purchases_gone AS (${deleteOldest('purchases', '0 AS samples')}),
+    sales_gone AS (DELETE FROM sales WHERE id = (SELECT id FROM sales WHERE market_id = $1 AND ended_at < $2 LIMIT 1)),
     gone AS (TABLE streamed_gone UNION ALL TABLE quotes_gone UNION ALL TABLE purchases_gone),
     counted AS (${UNCOUNT}, -sum(samples) FROM gone HAVING sum(samples) > 0)
   SELECT count(*)::int AS rows FROM gone`;

@@ -19,6 +19,7 @@ import { PreviewsController } from './previews.controller.js';
 import { PublishersController } from './publishers.controller.js';
 import { RefitsController } from './refits.controller.js';
 import { ReportsController } from './reports.controller.js';
+import { SalesController } from './sales.controller.js';
 import { SessionController } from './session.controller.js';
 
 @Module({
@@ -43,6 +44,7 @@ import { SessionController } from './session.controller.js';
     PublishersController,
     RefitsController,
     ReportsController,
+    SalesController,
     SessionController,
   ],
 })

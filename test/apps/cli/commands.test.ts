@@ -122,7 +122,7 @@ describe('with a server', () => {
     expect(json('refit -m shop')).toMatchObject({ model: 1, promoted: true });
     await server.call('PATCH', '/v1/markets/shop', { holdout: 0 });
     const quote = await server.call('POST', '/v1/markets/shop/reserves', { id: 'q', signal: 2 });
-    const { lots } = json('reserves lots.csv -m shop --column signal=Estimate');
+    const { lots } = json('reserves lots.csv -m shop --column signal=Estimate --no-round');
     expect(lots[1]).toMatchObject({ line: 5, reserve: quote.reserve });
     expect(outcry('models -m shop').stdout).toMatch(/1 +yes +\S+ +800 +passed/);
     expect(json('models rollback -m shop')).toEqual({ activeModel: null, promote: 'manual' });
@@ -141,9 +141,9 @@ describe('with a server', () => {
       quoted.push(
         (await server.call('POST', `${market}/reserves`, { id: wood, features: { wood } })).reserve,
       );
-    expect(json('reserves - -m wood', 'Lot,Wood\n1,oak\n2,pine').lots.map(({ reserve }) => reserve)).toEqual(
-      quoted,
-    );
+    expect(
+      json('reserves - -m wood --no-round', 'Lot,Wood\n1,oak\n2,pine').lots.map(({ reserve }) => reserve),
+    ).toEqual(quoted);
     expect(quoted[0]).toBeGreaterThan(5 * quoted[1]);
   });
 

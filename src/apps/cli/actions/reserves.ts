@@ -1,12 +1,20 @@
 import { fromMicros } from '../../../core/base/money.js';
-import { invalid } from '../../../core/base/problem.js';
+import { invalid, Problem } from '../../../core/base/problem.js';
 import type { BaseSettings } from '../../../core/contracts/settings.js';
 import { formatNamed } from '../../../core/formats/registry.js';
+import { roundedReserveMicros } from '../../../core/formats/single-price/clearing/published.js';
+import { singlePriceFormat } from '../../../core/formats/single-price/format.js';
+import { type Seen, warningAbout } from '../../../core/formats/single-price/signals/seen.js';
 import { BID_COLUMN } from '../../../core/formats/single-price/terms/columns.js';
-import { quoteRows } from '../../../core/learning/quotes.js';
 import type { LogLayout } from '../../../core/samples/layout.js';
-import { FEATURE_PREFIX, normalName, type SampleRows } from '../../../core/samples/table.js';
-import { SALE_HEADINGS } from '../../../files/logs/columns.js';
+import {
+  FEATURE_PREFIX,
+  featuresAt,
+  normalName,
+  numberAt,
+  type SampleRows,
+} from '../../../core/samples/table.js';
+import { keepCostAsFeature, lotColumnsOf, lotFieldsOf, takeEstimate } from '../../../files/logs/catalogue.js';
 import { type ReadOptions, shown } from '../../../files/logs/options.js';
 import { toCsv } from '../../../files/output/csv.js';
 import { unwrap } from '../../client/index.js';
@@ -23,6 +31,7 @@ interface ReserveFlags extends ServerFlags, LearnerFlags, ReadOptions {
   logColumn?: string[];
   logSheet?: string;
   floor: number;
+  round: boolean;
   out?: string;
   json?: boolean;
 }
@@ -30,11 +39,12 @@ interface ReserveFlags extends ServerFlags, LearnerFlags, ReadOptions {
 interface Pricer {
   settings: BaseSettings;
   model: unknown;
+  seen?: Seen;
   notes: string[];
 }
 
 const CATALOGUE: LogLayout = {
-  columns: [{ name: BID_COLUMN.signal, kind: 'number' }],
+  columns: lotColumnsOf(singlePriceFormat).filter(({ name }) => ['signal', 'cost', 'floor'].includes(name)),
   otherColumns: 'features',
 };
 
@@ -43,24 +53,23 @@ export async function priceCatalogue(file: string, flags: ReserveFlags): Promise
   if (!source) throw invalid('give --market, or --log with a bid log to learn from');
   const column = [flags.column ?? []]
     .flat()
-    .filter((pair) => !flags.log || normalName(pair).startsWith('signal='));
+    .filter((pair) => !flags.log || /^(signal|cost|floor)=/.test(normalName(pair)));
   const catalogue = await readLogFile(file, CATALOGUE, {
     ...flags,
     column,
-    auctions: undefined,
+    auctions: 'row',
     prices: undefined,
     keepCells: true,
   });
-  const { settings, model, notes } = flags.market
+  keepCostAsFeature(catalogue);
+  const pricer = flags.market
     ? await fromServer(source, catalogue, flags)
     : await fromLog(source, catalogue, flags);
+  const { settings, model, notes } = pricer;
   notes.unshift(...notesOn(catalogue.reading));
-  const format = formatNamed(settings.format);
-  const steadyModel = model && (format.withoutExperiment?.(model) ?? model);
-  const reserves = Array.from(
-    await quoteRows(format, settings, steadyModel, catalogue, showProgress),
-    fromMicros,
-  );
+  const { reserves, warnings } = await priceLots(catalogue, pricer, flags.round);
+  const flagged = warnings.filter(Boolean).length;
+  if (flagged > 0) notes.push(`Lots unlike those that were learned from, which have a warning: ${flagged}.`);
   const unsignalled = catalogue.numbers.get(BID_COLUMN.signal)?.filter(Number.isNaN).length;
   if (model && reserves.every((reserve) => reserve <= settings.floor)) {
     const cause =
@@ -79,17 +88,22 @@ export async function priceCatalogue(file: string, flags: ReserveFlags): Promise
   const columns = [
     ...headers,
     headers.some((header) => normalName(header) === 'reserve') ? 'learned_reserve' : 'reserve',
+    ...(flagged > 0 ? ['warning'] : []),
   ];
   // The sheet goes back to the program that saved it, so it keeps its delimiter and decimal mark.
   const written = (reserve: number): string =>
     String(reserve).replace('.', catalogue.hasDecimalCommas ? ',' : '.');
-  const table = { columns, rows: catalogue.cells.map((cells, row) => [...cells, written(reserves[row])]) };
+  const rows = catalogue.cells.map((cells, row) =>
+    [...cells, written(reserves[row]), warnings[row] ?? null].slice(0, columns.length),
+  );
+  const table = { columns, rows };
   if (flags.out) await writeCsvFile(flags.out, table, catalogue.delimiter);
   if (flags.json) {
     const priced = catalogue.cells.map((cells, row) => ({
       line: catalogue.lines[row],
       cells,
       reserve: reserves[row],
+      warning: warnings[row],
     }));
     return printResult(flags, { columns: headers, lots: priced, notes }, []);
   }
@@ -97,6 +111,27 @@ export async function priceCatalogue(file: string, flags: ReserveFlags): Promise
   process.stdout.write(
     flags.out ? `Wrote ${catalogue.rowCount} reserves to ${flags.out}.\n` : toCsv(table, catalogue.delimiter),
   );
+}
+
+async function priceLots(
+  catalogue: SampleRows,
+  { settings, model, seen }: Pricer,
+  rounds: boolean,
+): Promise<{ reserves: number[]; warnings: (string | undefined)[] }> {
+  const format = formatNamed(settings.format);
+  if (!format.quoteMicros)
+    throw new Problem('wrong-state', `a ${settings.format} market has no reserve to quote`);
+  const steadyModel = model && (format.withoutExperiment?.(model) ?? model);
+  const [reserves, warnings]: [number[], (string | undefined)[]] = [[], []];
+  for (let row = 0; row < catalogue.rowCount; row++) {
+    const fields = lotFieldsOf(CATALOGUE.columns, (column) => numberAt(catalogue, column, row));
+    const lot = { id: String(row), ...fields, features: featuresAt(catalogue, row) };
+    const exactMicros = await format.quoteMicros(lot, { settings, model: steadyModel, secret: '', nowMs: 0 });
+    reserves.push(fromMicros(rounds ? roundedReserveMicros(exactMicros, lot, settings) : exactMicros));
+    warnings.push(warningAbout(lot, seen));
+    showProgress(row / catalogue.rowCount, 'pricing');
+  }
+  return { reserves, warnings };
 }
 
 /** Prices here with a copy of the model: a quote from the server would be stored, and might fall in the holdout. */
@@ -123,7 +158,8 @@ async function fromServer(market: string, catalogue: SampleRows, flags: ServerFl
   return {
     settings,
     model: await formatNamed(format).loadModel({ parameters, network }),
-    notes: notes?.pricesPaid ? takeEstimate(catalogue) : [],
+    seen: notes?.seen as Seen | undefined,
+    notes: takeEstimate(catalogue),
   };
 }
 
@@ -137,10 +173,12 @@ async function fromLog(file: string, catalogue: SampleRows, flags: ReserveFlags)
     pricing,
     ignore: [],
     sheet: flags.logSheet,
-    column: [column, logColumn].flat(),
+    column: [...[column].flat().filter((pair) => !/^(cost|floor)=/.test(normalName(pair))), ...logColumn],
   };
   const { samples, reading } = await readSamples(file, market.format.logLayout(market.settings), options);
-  const ofEstimate = samples.numbers.has(BID_COLUMN.payment) ? takeEstimate(catalogue) : [];
+  const ofEstimate = [BID_COLUMN.payment, BID_COLUMN.signal].some((name) => samples.numbers.has(name))
+    ? takeEstimate(catalogue)
+    : [];
   // What the catalogue lacks is not known before the sale, or is of no use in pricing it.
   for (const columns of [samples.numbers, samples.labels]) {
     for (const name of columns.keys()) {
@@ -153,22 +191,16 @@ async function fromLog(file: string, catalogue: SampleRows, flags: ReserveFlags)
     ...ofEstimate,
     ...matchSpellings(catalogue, samples, flags.case === 'ignore'),
   ];
-  const { passed, reason } = (await market.refit(samples)).verdict;
+  const fit = await market.refit(samples);
+  const { passed, reason } = fit.verdict;
   return {
     settings: market.settings,
     model: market.model,
+    seen: passed ? (fit.notes?.seen as Seen | undefined) : undefined,
     notes: passed
       ? notes
       : [...notes, `Every reserve is the floor, since no model passed the gate: ${reason}.`],
   };
-}
-
-/** A log of prices paid has its estimate for a signal, so a catalogue without a signal has too. Returns a note of it. */
-function takeEstimate({ numbers }: SampleRows): string[] {
-  const heading = SALE_HEADINGS.signal.find((name) => numbers.has(FEATURE_PREFIX + normalName(name)));
-  if (!heading || numbers.has(BID_COLUMN.signal)) return [];
-  numbers.set(BID_COLUMN.signal, numbers.get(FEATURE_PREFIX + normalName(heading))!);
-  return [`The catalogue's ${heading} is taken for the signal.`];
 }
 
 /** Gives the catalogue's categories the log's spelling if case is ignored, and otherwise says where they differ. */

@@ -1,6 +1,7 @@
 import { open, realpath, rename, rm, stat, writeFile } from 'node:fs/promises';
 import { basename } from 'node:path';
-import { invalid, Problem } from '../../../core/base/problem.js';
+import { text } from 'node:stream/consumers';
+import { invalid, messageOf, Problem } from '../../../core/base/problem.js';
 import type { LogLayout } from '../../../core/samples/layout.js';
 import { type ReaderOptions, readLog } from '../../../files/logs/reader.js';
 import { toCsv } from '../../../files/output/csv.js';
@@ -41,6 +42,15 @@ export async function readLogFile(
   return readLog(await openInput(path), layout, options).catch(namingFile(path));
 }
 
+export async function readJsonFile(path: string): Promise<Record<string, unknown>> {
+  const json = await text(await openInput(path));
+  try {
+    return { ...JSON.parse(json) };
+  } catch (error) {
+    throw invalid(`${path} is not JSON: ${messageOf(error)}`);
+  }
+}
+
 /** Adds the file's name to a problem with its content. */
 export function namingFile(path: string): (error: unknown) => never {
   return (error) => {
@@ -75,12 +85,12 @@ export async function writeWholeFile(path: string, chunks: AsyncIterable<Uint8Ar
   }
 }
 
-async function writeOutput(path: string, text: string): Promise<void> {
+async function writeOutput(path: string, content: string): Promise<void> {
   const existing = await stat(path).catch(() => undefined);
   if (existing?.isFile() && inputFiles.has(`${existing.dev}:${existing.ino}`)) {
     throw invalid(`${path} is an input of this command: write to another file`);
   }
-  await writeFile(path, text).catch((error) => refuse('write', path, error));
+  await writeFile(path, content).catch((error) => refuse('write', path, error));
 }
 
 function refuse(verb: string, path: string, { code = '', message }: Partial<NodeJS.ErrnoException>): never {

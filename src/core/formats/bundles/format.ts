@@ -14,6 +14,7 @@ import { type BundleModel, loadBundleModel, modelInForce } from './mechanisms/mo
 import { lotteryOf, type NetworkOutput, runNetwork } from './mechanisms/network.js';
 import { BundleOutcome, BundleRequest, readBids } from './mechanisms/request.js';
 import { type BundleSettings, BundleSettingsSchema, MarketShape } from './mechanisms/settings.js';
+import { saleRules } from './sale.js';
 import { networkLearners } from './networks/learners.js';
 
 /** A game holds a value for every seat and entry, which may be thousands for each bid that was made. */
@@ -52,6 +53,7 @@ export const bundlesFormat: Format<
   clear,
   explain,
   bidTable,
+  sale: saleRules,
   fill: (_, winners: BundleOutcome['winners'], settings) => ({
     slots: settings.items.length,
     filled: sum(winners.map(({ items }) => items.length)),

@@ -7,6 +7,7 @@ import type { Format } from '../../contracts/format.js';
 import { bidTable } from './bid-table.js';
 import { allocate, type Allocation } from './clear.js';
 import { type Step, stepsOf } from './demand.js';
+import { saleRules } from './sale.js';
 import { multiUnitGame } from './game.js';
 import { autobidderOf, type MultiUnitTrace, withLadders } from './ladders.js';
 import {
@@ -59,6 +60,7 @@ export const multiUnitFormat: Format<MultiUnitSettings, MultiUnitRequest, never,
   requestSchema: MultiUnitRequestSchema,
   outcomeSchema: MultiUnitOutcomeSchema,
   bidTable,
+  sale: saleRules,
 
   clear(request, { settings }) {
     const allocation = allocate(request, settings);

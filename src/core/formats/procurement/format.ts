@@ -2,6 +2,7 @@ import { invalid, unlessRefused } from '../../base/problem.js';
 import { sum } from '../../base/statistics.js';
 import type { Format } from '../../contracts/format.js';
 import { COLUMN, normalName } from '../../samples/table.js';
+import { saleRules } from './sale.js';
 import { bidTable } from './bid-table.js';
 import { dualNetworkLearner, exactNetworkLearner } from './learning/network-learner.js';
 import { virtualCostLearner } from './learning/virtual-costs.js';
@@ -67,6 +68,7 @@ export const procurementFormat: Format<
   clear,
   explain,
   bidTable,
+  sale: saleRules,
   winningBids,
   fill: ({ lots }, winners: ProcurementOutcome['winners']) => ({
     slots: sum(lots.map(({ quantity }) => quantity)),

@@ -51,8 +51,8 @@ export function addBidSamples(
   addRow: (bidder: string | undefined, place: number) => void,
 ): void {
   if (request.unheard && request.bids.length === 0) return;
-  const toldMicros =
-    request.toldFloor === undefined ? (quotedReserveMicros ?? 0) : toMicros(request.toldFloor);
+  const told = request.toldFloor ?? request.reserve;
+  const toldMicros = told === undefined ? (quotedReserveMicros ?? 0) : toMicros(told);
   // The experiment compares only auctions that would have had a floor, had they drawn one.
   const isTold = request.toldFloor !== undefined || quotedReserveMicros !== null;
   const openPlaces = [...request.bids.keys()].filter((place) => request.bids[place].pricing === undefined);

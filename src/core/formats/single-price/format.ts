@@ -11,6 +11,7 @@ import {
   type Trace,
 } from './clearing/clear.js';
 import { explainAuction } from './clearing/explain.js';
+import { mayDifferFromQuote, publishedAt, publishedIn } from './clearing/published.js';
 import { curvesOf } from './curves.js';
 import { withFloors, type WithFloors } from './first-price/learners.js';
 import { singlePriceGame } from './game.js';
@@ -18,6 +19,7 @@ import { DEFAULT_LEARNER, LEARNERS, learningOnStep } from './learners.js';
 import { loadModel, type SinglePriceModel } from './model/model.js';
 import { replay } from './model/replay.js';
 import { signalledBy } from './model/signal-model.js';
+import { saleRules } from './sale.js';
 import { checkCallForAds } from './terms/ads.js';
 import { BID_COLUMN, truthfulAuctions, withoutPricesPaid } from './terms/columns.js';
 import { slotsOf } from './terms/constraints.js';
@@ -54,6 +56,9 @@ function learnedFor(auction: Omit<Auction, 'bids'>, context: Context): Learned |
 /** A first-price floor earns only from bidders who answer it. One that they were not told could only lose sales. */
 export function learnedInForce(auction: Auction, context: Context): Learned | null {
   const learned = learnedFor(auction, context);
+  const { settings, quotedReserveMicros, model } = context;
+  const published = publishedIn(auction, settings, learned, quotedReserveMicros, !!model?.signalModel);
+  if (published) return published;
   if (learned?.lottery === undefined) return learned;
   const toldMicros =
     auction.toldFloor === undefined ? context.quotedReserveMicros : toMicros(auction.toldFloor);
@@ -79,16 +84,19 @@ function learnedThen(past: PastAuction<Settings, Auction, Trace>): Learned | nul
     trace: { signal },
     clearedBy,
   } = past;
+  if (request.reserve !== undefined) return publishedAt(toMicros(request.reserve));
   if (!clearedBy) return clearedBy;
   // The first release did not store what a signal model had said.
   if (clearedBy.hasNetwork && signal === undefined && pricingOf(request, past.settings) === 'myerson')
     return undefined;
   const signalOf = (_: unknown, index: number): number =>
     (Array.isArray(signal) ? signal[index] : signal) ?? NaN;
-  return {
+  const learned = {
     ranking: softened((clearedBy.model as Model).ranking, clearedBy.strength),
     signals: signal === undefined ? undefined : Float64Array.from(request.bids, signalOf),
   };
+  const quotedMicros = past.quotedReserveMicros ?? undefined;
+  return publishedIn(request, past.settings, learned, quotedMicros, clearedBy.hasNetwork) ?? learned;
 }
 
 const learningFromValues: Format<Settings, Auction, Model, Trace, Float64Array> = {
@@ -105,8 +113,12 @@ const learningFromValues: Format<Settings, Auction, Model, Trace, Float64Array> 
   quoteMicros,
   needsQuote: (auction, { floors }, settings) =>
     floors !== undefined && auction.toldFloor === undefined && pricingOf(auction, settings) === 'first-price',
+  mayDifferFromQuote: (auction, { signalModel }, settings) =>
+    mayDifferFromQuote(auction, settings, !!signalModel),
+  sale: saleRules,
   softens: ({ format }) => format !== 'first-price',
-  bidsAnswerModel: (auction, settings) => pricingOf(auction, settings) === 'first-price',
+  bidsAnswerModel: (auction, settings) =>
+    auction.reserve !== undefined || pricingOf(auction, settings) === 'first-price',
   explain(past) {
     const { pricing, bids } = explainAuction(past, learnedThen(past));
     return { pricing, bids: [...bids, ...(past.request.idleAds ?? []).map((ad) => ({ ...ad, won: false }))] };

@@ -3,6 +3,7 @@ import type { Learner } from '../../contracts/learner.js';
 import { learningFromPricesPaid } from './learning/prices-paid.js';
 import type { SinglePriceModel } from './model/model.js';
 import { PAPER_LEARNERS } from './paper/learners.js';
+import { notingWhatWasSeen } from './signals/seen.js';
 import { fitWithFeatures } from './signals/learner.js';
 import { BID_COLUMN, pricesOf } from './terms/columns.js';
 import type { Settings } from './terms/request.js';
@@ -14,7 +15,7 @@ export const LEARNERS: Record<string, Learner<Settings, SinglePriceModel>> = {
   auto: {
     description:
       'The optimal auction for smooth models of the values, or a simpler floor where that earns more.',
-    fit: learningFromPricesPaid(fitWithFeatures),
+    fit: notingWhatWasSeen(learningFromPricesPaid(fitWithFeatures)),
   },
   ...PAPER_LEARNERS,
 };

@@ -15,6 +15,7 @@ import {
 import { awardByRank } from './greedy.js';
 import type { PriceRule, Ranking } from '../terms/ranking.js';
 import { type Auction, pricingOf, type Settings, type Winner } from '../terms/request.js';
+import { PublishedRule, reserveAtCostMicros } from '../terms/rules.js';
 
 /** Stored with every auction. Amounts are micros, and all else about a bid's fate follows from the request. */
 export interface Trace {
@@ -39,10 +40,20 @@ export interface Learned {
   lottery?: number;
 }
 
-function learnedReserveMicros(rule: PriceRule, breakEven: number, settings: Settings): number {
+function learnedReserveMicros(
+  rule: PriceRule,
+  breakEven: number,
+  settings: Settings,
+  virtualValues?: PriceRule,
+): number {
   const { maxReserve } = settings;
   const priceStepMicros = priceStepMicrosOf(settings);
-  const reserve = breakEven === 0 ? rule.reserveMicros : rule.lowestPriceMicros(breakEven, false);
+  let reserve = rule.reserveMicros;
+  if (rule instanceof PublishedRule) return upToStep(reserve, priceStepMicros);
+  if (breakEven > 0)
+    reserve = virtualValues
+      ? reserveAtCostMicros(reserve, virtualValues, breakEven)
+      : rule.lowestPriceMicros(breakEven, false);
   return Math.min(
     upToStep(reserve, priceStepMicros),
     maxReserve === undefined ? AMOUNT_MAX_MICROS + 1 : downToStep(toMicros(maxReserve), priceStepMicros),
@@ -62,8 +73,10 @@ export function reserveToTellMicros(
   learned: Learned | null,
 ): number {
   const costMicros = toMicros(auction.cost ?? 0);
-  const rule = learned?.ranking.ruleFor(learned.signals?.[0] ?? auction.signal ?? NaN, bidder);
-  const reserveMicros = rule ? learnedReserveMicros(rule, costMicros, settings) : 0;
+  const signal = learned?.signals?.[0] ?? auction.signal ?? NaN;
+  const rule = learned?.ranking.ruleFor(signal, bidder);
+  const virtualValues = costMicros > 0 ? learned?.ranking.virtualValues?.ruleFor(signal, bidder) : undefined;
+  const reserveMicros = rule ? learnedReserveMicros(rule, costMicros, settings, virtualValues) : 0;
   return Math.min(
     upToStep(
       Math.max(reserveMicros, costMicros, sellerFloorMicros({}, auction, settings)),
@@ -123,12 +136,17 @@ export function admit(
     let rule: PriceRule | null = null;
     let reserveMicros = 0;
     if (learned && bid.pricing === undefined) {
-      rule = learned.ranking.ruleFor(
-        learned.signals?.[index] ?? bid.signal ?? auction.signal ?? NaN,
-        bid.bidder,
-      );
+      const signal = learned.signals?.[index] ?? bid.signal ?? auction.signal ?? NaN;
+      rule = learned.ranking.ruleFor(signal, bid.bidder);
+      const virtualValues =
+        costMicros > 0 ? learned.ranking.virtualValues?.ruleFor(signal, bid.bidder) : undefined;
       // The model is asked about the cost as it is, since rounding it first would raise the reserve twice.
-      reserveMicros = learnedReserveMicros(rule, breakEvenMicros(bid, costMicros, 1), settings);
+      reserveMicros = learnedReserveMicros(
+        rule,
+        breakEvenMicros(bid, costMicros, 1),
+        settings,
+        virtualValues,
+      );
       if (reserveMicros < lowestReserve) lowestReserve = reserveMicros;
       if (reserveMicros > highestReserve) highestReserve = reserveMicros;
     }

@@ -89,5 +89,9 @@ export function candidatesFor(
     'second price': () => SECOND_PRICE,
   };
   const guard = sellThroughGuard(samples, settings);
-  return (name) => guard(builders[name]());
+  return (name) => {
+    const built = builders[name]();
+    const isPlainFloor = !built.ranking && built !== SECOND_PRICE && common.ranking;
+    return guard(isPlainFloor ? { ...built, virtualValues: common.ranking } : built);
+  };
 }

@@ -28,7 +28,7 @@ export function rankedBy(ranking: Bands<Curve>): ModelParameters {
 /** Multiplies every reserve by a factor of at most 1. The bids that this lets in rank last. */
 export function lowerReserves(parameters: ModelParameters, factor: number): ModelParameters {
   if (factor >= 1) return parameters;
-  const { reserves, ranking, bidders, ownedSignals } = parameters;
+  const { reserves, ranking, virtualValues, bidders, ownedSignals } = parameters;
   const lower = ({ prices, scores, slopes }: Curve): Curve => ({
     prices: [Math.floor(prices[0] * factor), ...prices],
     scores: [Math.min(SCORE_MIN, scores[0]), ...scores],
@@ -37,6 +37,7 @@ export function lowerReserves(parameters: ModelParameters, factor: number): Mode
   return {
     reserves: mapBands(reserves, (reserve) => reserve * factor),
     ...(ranking && { ranking: mapBands(ranking, lower) }),
+    ...(virtualValues && { virtualValues }),
     ...(bidders && { bidders: bidders.map(({ bidder, curve }) => ({ bidder, curve: lower(curve) })) }),
     ...(ownedSignals && {
       ownedSignals: ownedSignals.map((part) => ({ ...part, ...lowerReserves(part, factor) })),

@@ -30,6 +30,8 @@ export interface ModelParameters {
   reserves: Bands<number>;
   /** For `myerson`. Without it, that format runs second price above the reserves. */
   ranking?: Bands<Curve>;
+  /** In a model without `ranking`, the curves that say how far a seller's cost raises its reserves. */
+  virtualValues?: Bands<Curve>;
   /** Curves that take the place of the bands for named bidders. */
   bidders?: { bidder: string; curve: Curve }[];
   /** Cross-fitting for signals that only one standing bidder has: each is priced by a fit without that bidder. */
@@ -67,6 +69,7 @@ const PART_FIELDS = { reserves: BandsSchema(Micros), ranking: Type.Optional(Band
 const checkParameters = checkerFor(
   Type.Object({
     ...PART_FIELDS,
+    virtualValues: Type.Optional(BandsSchema(CurveSchema)),
     ownedSignals: Type.Optional(
       Type.Array(Type.Object({ ...PART_FIELDS, signals: Type.Array(Type.Number()) })),
     ),
@@ -118,19 +121,31 @@ export function blindPartOf(bidder: string, partCount: number): number {
   return hashText(bidder) % partCount;
 }
 
+function curveRanking(bands: Bands<Curve>): Ranking {
+  return new BandedRanking(bands, (curve, scale) => new CurveRule(curve, scale));
+}
+
 export function modelOf(parameters: ModelParameters): SinglePriceModel {
+  const model = rankingsOf(parameters);
+  const { ranking, virtualValues, ownedSignals, blindParts, bidders } = parameters;
+  if (virtualValues) model.reserves.virtualValues = model.ranking.virtualValues = curveRanking(virtualValues);
+  else if (ranking || ownedSignals || blindParts || bidders) model.reserves.virtualValues = model.ranking;
+  return model;
+}
+
+function rankingsOf(parameters: ModelParameters): SinglePriceModel {
   if (parameters.blindParts) {
-    const parts = parameters.blindParts.map(modelOf);
+    const parts = parameters.blindParts.map(rankingsOf);
     const blind = (kind: 'ranking' | 'reserves'): Ranking => ({
       ruleFor: (signal, bidder) => parts[blindPartOf(bidder, parts.length)][kind].ruleFor(signal, bidder),
     });
     return { parameters, ranking: blind('ranking'), reserves: blind('reserves') };
   }
   if (parameters.ownedSignals) {
-    const common = modelOf({ ...parameters, ownedSignals: undefined });
+    const common = rankingsOf({ ...parameters, ownedSignals: undefined });
     const partOf = new Map<number, SinglePriceModel>();
     for (const { signals, ...fitted } of parameters.ownedSignals) {
-      const part = modelOf(fitted);
+      const part = rankingsOf(fitted);
       for (const signal of signals) partOf.set(signal, part);
     }
     const blind = (kind: 'ranking' | 'reserves'): Ranking => ({
@@ -139,9 +154,7 @@ export function modelOf(parameters: ModelParameters): SinglePriceModel {
     return { parameters, ranking: blind('ranking'), reserves: blind('reserves') };
   }
   const reserves = reserveRanking(parameters.reserves);
-  const bySignal: Ranking = parameters.ranking
-    ? new BandedRanking(parameters.ranking, (curve, scale) => new CurveRule(curve, scale))
-    : reserves;
+  const bySignal: Ranking = parameters.ranking ? curveRanking(parameters.ranking) : reserves;
   if (!parameters.bidders) return { parameters, reserves, ranking: bySignal };
   const { bidders } = parameters;
   const byName = (others: Ranking, build: (curve: Curve) => PriceRule): Ranking => {
@@ -170,12 +183,13 @@ export async function loadModel(artifact: ModelArtifact): Promise<SinglePriceMod
   };
 }
 
-function isSound({ reserves, ranking, bidders = [] }: ModelParameters): boolean {
+function isSound({ reserves, ranking, virtualValues, bidders = [] }: ModelParameters): boolean {
+  const banded = [ranking, virtualValues].filter((bands) => bands !== undefined);
   const curves = [
-    ...(ranking ? [...ranking.rules, ranking.unsignalled] : []),
+    ...banded.flatMap(({ rules, unsignalled }) => [...rules, unsignalled]),
     ...bidders.map(({ curve }) => curve),
   ];
-  return areSoundBands(reserves) && (!ranking || areSoundBands(ranking)) && curves.every(isSoundCurve);
+  return areSoundBands(reserves) && banded.every(areSoundBands) && curves.every(isSoundCurve);
 }
 
 function ascends(values: number[]): boolean {

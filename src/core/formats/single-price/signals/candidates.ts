@@ -6,7 +6,7 @@ import { COLUMN, labelAt, type Samples, sliceAuctions } from '../../../samples/t
 import { mean } from '../../../base/statistics.js';
 import { BID_COLUMN, cell } from '../terms/columns.js';
 import { type AutoFit, fitAuto, type ScreenedFit } from '../learning/auto.js';
-import { censoringFloor, evenDraw, pricesOf, withoutBids } from '../learning/bids.js';
+import { bidsOf, censoringFloor, evenDraw, pricesOf, withoutBids } from '../learning/bids.js';
 import { SECOND_PRICE } from '../learning/curves.js';
 import {
   fairAuctions,
@@ -22,6 +22,7 @@ import { auctionsOf } from '../model/replay.js';
 import type { Settings } from '../terms/request.js';
 import { type Encoder, quantiles } from '../model/encoding.js';
 import { bestPrice, type PredictorDesign, typicalBid } from './predictors.js';
+import { fitValues, optimalAuction } from '../learning/values.js';
 import { type SignalModel, withSignals } from '../model/signal-model.js';
 import { trainSignalModel } from './training.js';
 
@@ -132,7 +133,7 @@ export class CrossFitting {
       },
       finish: async () => ({
         signalModel: await this.train(bestPrice, this.fair, FINAL_RUNS),
-        parameters,
+        parameters: { ...parameters, virtualValues: optimalAuction(fitValues(bidsOf(signalled))).ranking },
       }),
     };
   }
@@ -209,11 +210,18 @@ export class CrossFitting {
 }
 
 /** The same model, for signals that are `factor` times as large. */
-function withSignalsScaled({ reserves, ranking }: ModelParameters, factor: number): ModelParameters {
+function withSignalsScaled(
+  { reserves, ranking, virtualValues }: ModelParameters,
+  factor: number,
+): ModelParameters {
   const scaled = <Rule>(bands: Bands<Rule>): Bands<Rule> => ({
     ...bands,
     signals: bands.signals.map((signal) => signal * factor),
     growths: bands.growths.map((growth) => growth / factor),
   });
-  return { reserves: scaled(reserves), ...(ranking && { ranking: scaled(ranking) }) };
+  return {
+    reserves: scaled(reserves),
+    ...(ranking && { ranking: scaled(ranking) }),
+    ...(virtualValues && { virtualValues: scaled(virtualValues) }),
+  };
 }

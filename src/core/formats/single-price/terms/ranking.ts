@@ -17,4 +17,6 @@ export interface PriceRule {
 export interface Ranking {
   /** `signal` is NaN for a bid without one. */
   ruleFor(signal: number, bidder: string): PriceRule;
+  /** Where bids rank by price, the virtual values that say how far a seller's cost raises a reserve. */
+  virtualValues?: Ranking;
 }

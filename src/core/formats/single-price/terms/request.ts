@@ -73,6 +73,9 @@ export const AuctionSchema = Closed({
   ...AD_CALL_FIELDS,
   floor: Optional(Amount),
   cost: Optional(Described(Amount, 'What keeping one slot is worth to the seller.')),
+  reserve: Optional(
+    Described(Amount, 'A reserve that was published. It stands in place of any learned one.'),
+  ),
   signal: Optional(Signal),
   features: Optional(Features),
   slots: Optional(Count),

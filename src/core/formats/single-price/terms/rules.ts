@@ -29,12 +29,32 @@ export class ReserveRule implements PriceRule {
   }
 }
 
+/** A reserve that bidders were told. Neither a cost nor `maxReserve` moves it. */
+export class PublishedRule extends ReserveRule {}
+
+/**
+ * Myerson's reserve for a seller with a cost is where the virtual value meets that cost. A model whose own reserve is
+ * below Myerson's keeps the same share of the margin over the cost.
+ */
+export function reserveAtCostMicros(
+  reserveMicros: number,
+  virtualValues: PriceRule,
+  costMicros: number,
+): number {
+  const [free, atCost] = [1, costMicros].map((score) => virtualValues.lowestPriceMicros(score, false));
+  // No price has so high a virtual value, and any sale that covers the cost is still a gain.
+  if (atCost === Infinity) return Math.max(reserveMicros, costMicros);
+  const margin = Math.max(0, atCost - costMicros) * Math.min(1, reserveMicros / Math.max(1, free));
+  return Math.max(reserveMicros, costMicros + Math.round(margin));
+}
+
 /** Below full strength, bids rank by price above that share of each reserve. No bid moves a rule, so it stays truthful. */
 export function softened(ranking: Ranking, strength: number): Ranking {
   if (strength === 1) return ranking;
   return {
     ruleFor: (signal, bidder) =>
       new ReserveRule(Math.round(strength * ranking.ruleFor(signal, bidder).reserveMicros)),
+    virtualValues: ranking.virtualValues,
   };
 }
 

@@ -1,0 +1,103 @@
+/** Reads a catalogue, which has a row for each lot. */
+import { LIMITS } from '../../core/base/limits.js';
+import { fromMicros } from '../../core/base/money.js';
+import type { Format } from '../../core/contracts/format.js';
+import type { ColumnSpec, LogLayout } from '../../core/samples/layout.js';
+import {
+  COLUMN,
+  FEATURE_PREFIX,
+  featuresAt,
+  normalName,
+  numberAt,
+  type SampleRows,
+} from '../../core/samples/table.js';
+import { SALE_HEADINGS } from './columns.js';
+import { problemAt, shown } from './options.js';
+import type { LogReport } from './reader.js';
+import type { LogChunk } from './rows.js';
+
+export const LOT_ID: ColumnSpec = {
+  name: COLUMN.auction,
+  kind: 'label',
+  required: true,
+  aliases: ['auction'],
+};
+
+const COUNT = { kind: 'integer', minimum: 1, maximum: LIMITS.unitsMax } as const;
+
+/** Each is named as the field of an auction that it gives. */
+const LOT_COLUMNS: ColumnSpec[] = [
+  { name: 'signal', kind: 'number' },
+  { name: 'cost', kind: 'amount', aliases: ['seller cost', 'cost price'] },
+  { name: 'floor', kind: 'amount', aliases: ['floor price', 'minimum', 'minimum price', 'min price'] },
+  { name: 'reserve', kind: 'amount', aliases: ['reserve price'] },
+  { name: 'slots', ...COUNT },
+  { name: 'units', ...COUNT, aliases: ['supply', 'units on sale'] },
+];
+
+/** A row of a buyer's catalogue is a tender with one lot. */
+const TENDER_COLUMNS: ColumnSpec[] = [
+  { name: 'quantity', ...COUNT, required: true, aliases: ['qty'] },
+  { name: 'maxUnitPrice', kind: 'amount' },
+];
+
+/** Those that the format's auctions have a field for. A reserve is a floor in a format that learns none. */
+export function lotColumnsOf({ requestSchema: { properties } }: Format): ColumnSpec[] {
+  if ('lots' in properties) return TENDER_COLUMNS;
+  return LOT_COLUMNS.filter(({ name }) => name in properties).map((column) =>
+    column.name === 'floor' && !('reserve' in properties)
+      ? { ...column, aliases: [...column.aliases!, 'reserve', 'reserve price'] }
+      : column,
+  );
+}
+
+export function catalogueLayout(format: Format): LogLayout {
+  return { columns: [LOT_ID, ...lotColumnsOf(format)], otherColumns: 'features' };
+}
+
+/** Takes the estimate for the signal in a catalogue that has none. Returns a note of it. */
+export function takeEstimate({ numbers }: SampleRows): string[] {
+  const heading = SALE_HEADINGS.signal.find((name) => numbers.has(FEATURE_PREFIX + normalName(name)));
+  if (!heading || numbers.has('signal')) return [];
+  numbers.set('signal', numbers.get(FEATURE_PREFIX + normalName(heading))!);
+  return [`The catalogue's ${heading} is taken for the signal.`];
+}
+
+/** A bid log has no column of costs, so a model that learned from one knows it as a feature. */
+export function keepCostAsFeature({ numbers }: SampleRows): void {
+  const costs = numbers.get('cost');
+  if (costs) numbers.set(`${FEATURE_PREFIX}cost`, costs.map(fromMicros));
+}
+
+/** `valueOf` gives what the lot has in a column. */
+export function lotFieldsOf(
+  columns: ColumnSpec[],
+  valueOf: (column: string) => number | undefined,
+): Record<string, number> {
+  const fields: Record<string, number> = {};
+  for (const { name, kind } of columns) {
+    const value = valueOf(name);
+    if (value !== undefined) fields[name] = kind === 'amount' ? fromMicros(value) : value;
+  }
+  return fields;
+}
+
+/** The auction of each row, without bids. Its id is the prefix and then the lot's number. */
+export function auctionsOfCatalogue(format: Format, sheet: LogChunk & LogReport, prefix: string): object[] {
+  sheet.reading.notes.push(...takeEstimate(sheet));
+  keepCostAsFeature(sheet);
+  const columns = lotColumnsOf(format);
+  const lines = new Map<string, number>();
+  return sheet.auctionIds.map((number, row) => {
+    if (lines.has(number))
+      throw problemAt(sheet.lines[row], `lot ${shown(number)} is on line ${lines.get(number)} too`);
+    lines.set(number, sheet.lines[row]);
+    const fields = lotFieldsOf(columns, (column) => numberAt(sheet, column, row));
+    const features = featuresAt(sheet, row);
+    return {
+      id: prefix + number,
+      ...(columns === TENDER_COLUMNS ? { lots: [{ id: number, ...fields }] } : fields),
+      ...(Object.keys(features).length > 0 && { features }),
+    };
+  });
+}

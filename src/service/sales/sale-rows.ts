@@ -1,0 +1,107 @@
+import { setImmediate as nextTurn } from 'node:timers/promises';
+import { Problem } from '../../core/base/problem.js';
+import { NAME_PATTERN } from '../../core/base/schema.js';
+import type { Database } from '../../platform/database/database.js';
+import type { Sale } from '../../platform/database/generated/client.js';
+import type { Queries } from '../../platform/database/sql.js';
+import type { Market } from '../markets/market.js';
+import { type MarketSettings, withNewerDefaults } from '../markets/settings.js';
+import { ENTRY_SEPARATOR } from './seal.js';
+
+/** Work on a whole sale lets other requests in after this long. */
+const TURN_MS = 5;
+const PAGE_AUCTIONS = 2_000;
+
+export interface AuctionRow {
+  place: number;
+  id: string;
+  arm: number;
+  reserveMicros: number | null;
+  /** JSON, as it was sent. */
+  request: string;
+  warning: string | null;
+  bidCount: number;
+  bidBytes: number;
+  refusal: string | null;
+}
+
+export const AUCTION_ROW = `place, id, arm, reserve_micros::float8 AS "reserveMicros", request, warning,
+  bid_count AS "bidCount", bid_bytes AS "bidBytes", refusal`;
+
+/** Joins entries in a fixed order, so that every replica makes the same auction of them. */
+export const SEALED_ENTRIES = `string_agg(sealed, '${ENTRY_SEPARATOR}' ORDER BY bidder)`;
+
+export async function findSale(database: Database, { id }: Market, name: string): Promise<Sale | null> {
+  if (!NAME_PATTERN.test(name)) return null;
+  return database.prisma.sale.findUnique({ where: { marketId_name: { marketId: id, name } } });
+}
+
+export async function saleNamed(database: Database, market: Market, name: string): Promise<Sale> {
+  const sale = await findSale(database, market, name);
+  if (!sale) throw new Problem('not-found', `there is no sale ${name.slice(0, 100)}`);
+  return sale;
+}
+
+export function notOpen({ name, status, closesAt }: Sale): Problem {
+  const why = status === 'cancelled' ? 'was cancelled' : `closed at ${closesAt.toISOString()}`;
+  return new Problem('wrong-state', `the sale ${name} ${why}`);
+}
+
+/** The market with the settings that it had when the sale opened. */
+export async function marketAtOpening(
+  sql: Queries,
+  today: Market,
+  { settingsVersion }: Sale,
+): Promise<Market> {
+  const [{ settings }] = await sql.query<{ settings: MarketSettings }>(
+    'SELECT settings FROM settings_versions WHERE market_id = $1 AND version = $2',
+    [today.id, settingsVersion],
+  );
+  return today.asItWas(settingsVersion, withNewerDefaults(settings));
+}
+
+export async function auctionRowsOf(sql: Queries, { id, auctionCount }: Sale): Promise<AuctionRow[]> {
+  const rows: AuctionRow[] = [];
+  for (let first = 0; first < auctionCount; first += PAGE_AUCTIONS)
+    rows.push(
+      ...(await sql.query<AuctionRow>(
+        `SELECT ${AUCTION_ROW} FROM sale_auctions WHERE sale_id = $1 AND place >= $2 AND place < $3 ORDER BY place`,
+        [id, first, first + PAGE_AUCTIONS],
+      )),
+    );
+  return rows;
+}
+
+/** Bounds on what is cleared or read back at once, which keep each statement and each turn short. */
+const RUN = { auctions: 250, bids: 2_500, bytes: 1024 * 1024 };
+
+/** Splits a sale's auctions into runs of adjacent ones. */
+export function runsOf(rows: AuctionRow[]): AuctionRow[][] {
+  const runs: AuctionRow[][] = [];
+  let [bids, bytes] = [Infinity, 0];
+  for (const row of rows) {
+    bids += row.bidCount;
+    bytes += row.bidBytes + row.request.length;
+    if (bids > RUN.bids || bytes > RUN.bytes || runs.at(-1)!.length === RUN.auctions) {
+      runs.push([]);
+      [bids, bytes] = [row.bidCount, row.bidBytes + row.request.length];
+    }
+    runs.at(-1)!.push(row);
+  }
+  return runs;
+}
+
+export async function mapInTurns<Item, Result>(
+  items: readonly Item[],
+  work: (item: Item, at: number) => Result | Promise<Result>,
+): Promise<Result[]> {
+  const results: Result[] = [];
+  let turnEndsMs = performance.now() + TURN_MS;
+  for (const [at, item] of items.entries()) {
+    results.push(await work(item, at));
+    if (performance.now() < turnEndsMs) continue;
+    await nextTurn();
+    turnEndsMs = performance.now() + TURN_MS;
+  }
+  return results;
+}

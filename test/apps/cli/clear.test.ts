@@ -1,0 +1,49 @@
+import { execFile } from 'node:child_process';
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { promisify } from 'node:util';
+import { afterAll, expect, test } from 'vitest';
+import { CLI, removeDir, scratchDir } from '../../support/processes.js';
+
+const cwd = scratchDir();
+afterAll(() => removeDir(cwd));
+
+async function clear(bids: string, flags: string) {
+  writeFileSync(join(cwd, 'bids.csv'), bids);
+  writeFileSync(
+    join(cwd, 'lots.csv'),
+    'Lot no.,Title,Reserve,Cost\n001,Lathe,100,\n2a,Desk,,60\n3,Van,900,\n',
+  );
+  const args = [CLI, 'clear', 'bids.csv', ...flags.split(' ')];
+  const { stdout } = await promisify(execFile)(process.execPath, args, { cwd });
+  return stdout
+    .trim()
+    .split('\r\n')
+    .slice(1)
+    .map((line) => line.split(','));
+}
+
+test('an untidy sheet of bids is cleared against its catalogue', async () => {
+  const bids =
+    'Bids\n\nLot;Bidder name;Bid (EUR)\n1;Acme;1.200,50\n1;ACME;900\n1;=Zen;150\n2A;Zen;50\n3;Zen;No bid\n';
+  const rows = await clear(bids, '--format second-price --catalogue lots.csv');
+  expect(rows.map((row) => row.slice(0, 7).join())).toEqual([
+    '001,100,won,Acme,,1200.5,150',
+    '2a,60,unsold,,,,',
+    '3,900,no-bids,,,,',
+  ]);
+});
+
+test('a bid for a lot that is not in the catalogue is refused by its line', async () => {
+  await expect(
+    clear('Lot,Bidder,Bid\n1,a,5\n7,a,5\n', '--format first-price --catalogue lots.csv'),
+  ).rejects.toThrow('bids.csv: line 3: lot "7" is not in the catalogue');
+});
+
+test("a bidder's rows are the steps of its bid for units", async () => {
+  const rows = await clear(
+    'Bidder,Price,Qty\nash,5,2\nash,9,1\nelm,7,1\n',
+    '--format uniform-price --units 3',
+  );
+  expect(rows.map((row) => [row[3], row[6], row[7]].join())).toEqual(['ash,10,2', 'elm,5,1']);
+});
