@@ -25,11 +25,13 @@ export class MarketEditions {
   readonly rateOf: RateOf;
   private readonly importsByTag = new Map<number, ImportedFloors[]>([[0, []]]);
   private readonly tags = new Map<string | undefined, number>();
-  private readonly editions = new Map<string, Edition & { raisedCount: number; file?: Buffer }>();
+  private readonly editions = new Map<string, Edition & { raisedCount: number }>();
+  private readonly files = new Map<Edition, Buffer>();
 
   constructor(
-    private readonly market: Market,
+    readonly market: Market,
     readonly rates: Rates,
+    before: MarketEditions | undefined,
   ) {
     const converter = new Converter(market.settings.currency, rates);
     this.rateOf = (currency) => converter.rateOf(currency);
@@ -43,6 +45,9 @@ export class MarketEditions {
       this.tags.set(publisher, tag);
       this.importsByTag.set(tag, imports);
     }
+    // Imports change far less often than a market does, and are slow to join.
+    for (const [key, edition] of before?.editions ?? [])
+      if (this.importsByTag.has(edition.importTag)) this.editions.set(key, edition);
   }
 
   /** A file that is not ours is taken to have had the market's imported floors under it. */
@@ -55,9 +60,11 @@ export class MarketEditions {
     const { market } = this;
     const edition = this.editionOf(reader, this.tagOf(publisher));
     const floors = market.strength > 0 ? floorsOf(market) : undefined;
-    return (edition.file ??= Buffer.from(
-      JSON.stringify(prebidFileOf(floors, singlePriceSettingsOf(market), market.holdoutShare, edition)),
-    ));
+    return getOrCreate(this.files, edition, () =>
+      Buffer.from(
+        JSON.stringify(prebidFileOf(floors, singlePriceSettingsOf(market), market.holdoutShare, edition)),
+      ),
+    );
   }
 
   /** How many imported rules a file must serve above their own floor. */
@@ -69,7 +76,7 @@ export class MarketEditions {
     return this.tags.get(publisher) ?? this.tags.get('') ?? 0;
   }
 
-  private editionOf(reader: Reader, importTag: number): Edition & { raisedCount: number; file?: Buffer } {
+  private editionOf(reader: Reader, importTag: number): Edition & { raisedCount: number } {
     return getOrCreate(this.editions, reader + importTag, () => {
       if (importTag === 0) return { ...PLAIN_EDITION, reader, raisedCount: 0 };
       const groups = this.importsByTag.get(importTag)!.flatMap((imported) => imported.groups);
@@ -81,15 +88,17 @@ export class MarketEditions {
 
 @Injectable()
 export class Editions {
-  /** A market that changes is a new object, and so are rates. */
-  private readonly byMarket = new WeakMap<Market, MarketEditions>();
+  private readonly byMarketId = new Map<number, MarketEditions>();
 
   constructor(private readonly directory: Directory) {}
 
   of(market: Market): MarketEditions {
     const { rates } = this.directory;
-    if (this.byMarket.get(market)?.rates !== rates)
-      this.byMarket.set(market, new MarketEditions(market, rates));
-    return this.byMarket.get(market)!;
+    const before = this.byMarketId.get(market.id);
+    // A market that changes is a new object, and so are rates.
+    if (before?.market === market && before.rates === rates) return before;
+    const editions = new MarketEditions(market, rates, before);
+    this.byMarketId.set(market.id, editions);
+    return editions;
   }
 }

@@ -176,7 +176,7 @@ function checkColumns({ columns }: Reading, { ignore = [] }: ReadOptions): void 
 function valuesIn(field: string, { cells, line }: Row): string[] {
   const cell = (cells.get(field) ?? '').toLowerCase();
   if (cell === '' || EVERY.test(cell)) return [ANY];
-  const parts = LISTED_FIELDS.includes(field) ? cell.split(/[,;|\n]/).filter((part) => part.trim()) : [cell];
+  const parts = cell.split(LISTED_FIELDS.includes(field) ? /[,;|\n]/ : '\n').filter((part) => part.trim());
   return (parts.length > 0 ? parts : [cell]).map((part) => {
     let value = part.trim();
     if (field === 'size') value = value.replace(/\s*[x×*]\s*/, 'x');
@@ -187,7 +187,7 @@ function valuesIn(field: string, { cells, line }: Row): string[] {
       FORMS[field] ??
       (/domain$/i.test(field)
         ? [/^[^\s/*]+$/, 'a whole host name']
-        : [/^[^*]+$/, 'a whole value, or * alone']);
+        : [/^[^*]+$/, 'a whole value with no control character, or * alone']);
     if (!form.test(value) || !isStorable(value))
       throw problemAt(line, `${field} ${shown(part.trim())} must be ${rule}`);
     return value;

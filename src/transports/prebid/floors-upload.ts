@@ -13,8 +13,10 @@ import { csvBody } from '../../platform/http/csv-body.js';
 import { type Money, type ReadFloors, readPrebidFloors, type WrittenGroup } from './floors-json.js';
 import { readFloorSheet } from './floors-sheet.js';
 
+/** A brace, after any byte order mark, spaces and lines that were pasted with it. */
+const JSON_START = /^[^!-~]*((\/\/|```).*\r?\n[ \t]*){0,20}\{/;
 /** JSON Lines start with a brace too, but have none of these keys. */
-const PREBID_JSON = /^\s*\{[^]*"(schema|modelGroups|values|default|floorMin)"\s*:/i;
+const PREBID_JSON = /"(schema|modelGroups|values|default|floorMin)"\s*:/i;
 
 export async function readFloors(
   http: FastifyRequest,
@@ -53,8 +55,7 @@ async function readFile(http: FastifyRequest, options: ReadOptions, money: Money
     pieces.push(piece);
   }
   let text = '';
-  // A brace, after any byte order mark and spaces.
-  if (/^[^!-~]*\{/.test(pieces[0]?.toString('latin1') ?? ''))
+  if (JSON_START.test(pieces[0]?.toString('latin1') ?? ''))
     for await (const piece of new TextReader(options.encoding).read(readBytes(pieces))) text += piece;
   if (!PREBID_JSON.test(text)) return readFloorSheet(pieces, options, money);
   let json: unknown;

@@ -106,6 +106,7 @@ describe('an import', () => {
     [{ values: { a: 1 } }, /schema.fields/],
     [{ rules: [] }, /has no floors/],
     ['{"schema": {', /not valid JSON/],
+    ['// Ours\n{"default": 1}', /not valid JSON/],
     ['', /empty/],
     ['domain,browser,floor\na.example,safari,1', /"browser" is none of/],
     ['size,floor\nleaderboard,1', /line 2: size "leaderboard" must be a width and a height/],

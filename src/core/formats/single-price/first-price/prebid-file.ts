@@ -43,8 +43,8 @@ export const GROUP_COUNT = ARM_WEIGHTS.length + 1;
 const NO_SEGMENT = -1;
 /** Prebid Server takes no higher one. */
 const WEIGHT_MAX = 100;
-/** When the learned rules do not all fit, the next try keeps this share of them. */
-const SHRINK = 0.8;
+/** When the learned rules do not all fit, the next try keeps this share of them. Tries for Prebid.js are slower. */
+const SHRINK = { js: 0.5, server: 0.8 };
 /** Prebid.js sets aside a file with a field that it does not know, and keeps the page's own floors. */
 const NO_FLOORS_FIELD = 'noFloors';
 
@@ -105,11 +105,11 @@ function keysFor(edition: Edition, learned: RuleTable<number>, room: Room): Rule
   const rules = learned.rules.filter(
     ({ pattern }) => pattern.size > 0 && [...pattern.keys()].every((field) => fields.includes(field)),
   );
-  for (let count = rules.length; count > 0; count = Math.floor(SHRINK * count)) {
+  for (let count = rules.length; count > 0; count = Math.floor(SHRINK[reader] * count)) {
     const kept = new RuleTable(learned.fields, rules.slice(0, count), NO_SEGMENT);
     const outcomeOf = (request: Pattern): string =>
       `${least.match(request).value} ${kept.match(request).pattern.size > 0 && kept.match(request).value}`;
-    const keys = refined(keysOf(fields, [...least.rules, ...kept.rules]), [least, kept], outcomeOf, room);
+    const keys = refined(keysOf(fields, [...least.rules, ...kept.rules]), [kept, least], outcomeOf, room);
     if (keys) return keys;
   }
   // Prebid Server wants a field even where the default says it all.

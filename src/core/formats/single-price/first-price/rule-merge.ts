@@ -72,10 +72,13 @@ function* splitsOf(
   tables: RuleTable<unknown>[],
   outcomeOf: (request: Pattern) => string,
 ): Generator<Pattern> {
-  for (const overlaps of tables.map((table) => overlapsOf(keys, table))) {
+  for (const table of tables) {
+    const overlaps = overlapsOf(keys, table);
     for (const key of keys.rules) {
-      const outcome = outcomeOf(key.pattern);
+      let outcome: string | undefined;
       for (const overlap of overlaps(key)) {
+        if (overlap.pattern === key.pattern) continue;
+        outcome ??= outcomeOf(key.pattern);
         const pattern = patternOf(keys.fields, valuesOf(keys.fields, overlap.pattern));
         if (pattern.size > key.pattern.size && outcomeOf(pattern) !== outcome) yield pattern;
       }
