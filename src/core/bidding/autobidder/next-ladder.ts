@@ -56,8 +56,11 @@ export const NextLadder = Type.Object({
 });
 export type NextLadder = Static<typeof NextLadder>;
 
-/** The grid reaches this far below the lowest past price and above the highest, as a multiple. */
-const GRID_REACH = 1.5;
+/** How far the grid reaches past all past prices, as multiples. A high bid costs little where it is not what is paid. */
+const REACH_BELOW = 1.5;
+const REACH_ABOVE = { 'pay-as-bid': 1.5, 'uniform-price': 5 };
+/** A bid with less chance than this is not worth placing. */
+const CHANCE_MIN = 0.005;
 
 const checkShape = checkerFor(LadderRequest);
 
@@ -79,11 +82,9 @@ function planFor(
   pricesToBeatMicros: number[][],
 ): Plan {
   const past = Float64Array.from(pricesToBeatMicros.flat().filter(Number.isFinite), fromMicros).sort();
-  // Where a bid is not what is paid, it may lie far above every past price.
-  const reach =
-    pricing === 'pay-as-bid' ? GRID_REACH * Math.max(floor, past.at(-1) ?? 0) + (priceStep ?? 0) : 0;
+  const reach = REACH_ABOVE[pricing] * Math.max(floor, past.at(-1) ?? 0) + (priceStep ?? 0);
   const maxValue = Math.min(values[0], reach < 0.001 ? Infinity : reach);
-  const lowest = Math.max(floor, Math.min(past.at(0) ?? 0, maxValue) / GRID_REACH);
+  const lowest = Math.max(floor, Math.min(past.at(0) ?? 0, maxValue) / REACH_BELOW);
   const grid = gridFor(pricesToBeatMicros, { lowest, maxValue, priceStep, stepsMax: Infinity });
   // A step more keeps the grid from being empty. `legalBids` still holds bids to the values.
   const top = maxValue + grid.priceStep * Number(maxValue - lowest < grid.priceStep);
@@ -125,7 +126,7 @@ export function nextLadder(request: LadderRequest, pricesToBeatMicros: number[][
   const { levelCount } = plan;
   const chances = trackedChances({ plan, tables: accountAfterWatching(plan, pricesToBeatMicros).tables });
   for (let cell = 0; cell < chances.length; cell++) {
-    if (cell % levelCount === 0) chances[cell] = 0;
+    if (cell % levelCount === 0 || chances[cell] < CHANCE_MIN) chances[cell] = 0;
     // Each unit is forecast alone, but none is cheaper than the one before it.
     else if (cell > levelCount) chances[cell] = Math.min(chances[cell], chances[cell - levelCount]);
   }

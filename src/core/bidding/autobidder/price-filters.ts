@@ -17,14 +17,17 @@ export interface Model {
   prior: number;
 }
 
-/** Each filter is stored as these six numbers. */
-const [WEIGHT, LEVEL, TREND, LEVEL_VARIANCE, COVARIANCE, TREND_VARIANCE] = [0, 1, 2, 3, 4, 5];
-export const FILTER_SIZE = 6;
+/** Each filter is stored as these numbers. The last is the chance that the latest price was a wild one. */
+const [WEIGHT, LEVEL, TREND, LEVEL_VARIANCE, COVARIANCE, TREND_VARIANCE, WAS_WILD] = [0, 1, 2, 3, 4, 5, 6];
+export const FILTER_SIZE = 7;
 
 /** The chance in a round that the price jumps for good, and also that it strays for that round alone. */
-const SURPRISE_CHANCE = 0.01;
+const SURPRISE_CHANCE = 0.005;
 /** The variance of either is this, plus that of three times the noise. */
 const SURPRISE_VARIANCE = 0.12 ** 2;
+/** The chance of a wild price, as from a crash or a mistyped figure, and its variance. */
+const WILD_CHANCE = 0.004;
+const WILD_VARIANCE = 4;
 /** The chance in a round that the market begins to follow another model. */
 const SWITCH_CHANCE = 0.01;
 /** Filters with less weight are left out of a forecast, which then takes a fraction of the time. */
@@ -107,12 +110,12 @@ export function observe(
   }
 }
 
-/** Merges three accounts of a round: a usual one, a jump and a stray price. Returns the interval's chance. */
+/** Merges the accounts of a round: a usual one, a jump, a stray price and a wild one. Returns the interval's chance. */
 function condition(model: Model, bank: Float64Array, at: number, [low, high]: [number, number]): number {
   const [level, variance, covariance] = [bank[at + LEVEL], bank[at + LEVEL_VARIANCE], bank[at + COVARIANCE]];
   const surprise = surpriseVariance(model);
   let [total, levelMove, trendMove, levelSquare, product, trendSquare] = [1e-100, 0, 0, 0, 0, 0];
-  const account = (prior: number, jump: number, stray: number): void => {
+  const account = (prior: number, jump: number, stray: number): number => {
     const deviation = Math.sqrt(variance + jump + stray + model.noise ** 2);
     const seen = truncatedNormal((low - level) / deviation, (high - level) / deviation);
     const [levelGain, trendGain] = [(variance + jump) / deviation, covariance / deviation];
@@ -123,10 +126,15 @@ function condition(model: Model, bank: Float64Array, at: number, [low, high]: [n
     levelSquare += weight * (jump + levelGain ** 2 * excess);
     product += weight * levelGain * trendGain * excess;
     trendSquare += weight * trendGain ** 2 * excess;
+    return weight;
   };
   account(1 - 2 * SURPRISE_CHANCE, 0, 0);
   account(SURPRISE_CHANCE, surprise, 0);
   account(SURPRISE_CHANCE, 0, surprise);
+  // Only a known price can be seen to be wild. A filter for a moving level follows it, and the others wait for a second.
+  const wildJump = model.levelShock > 0 || bank[at + WAS_WILD] > 0.5 ? WILD_VARIANCE : 0;
+  const wild = high - low < Infinity ? account(WILD_CHANCE, wildJump, WILD_VARIANCE - wildJump) : 0;
+  bank[at + WAS_WILD] = wild / total;
   [levelMove, trendMove] = [levelMove / total, trendMove / total];
   bank[at + LEVEL] += levelMove;
   bank[at + TREND] += trendMove;

@@ -202,6 +202,14 @@ describe('the next ladder', () => {
     }
   });
 
+  test.each([
+    ['follows prices that have doubled', [...past.map((prices) => prices.map((price) => price / 2)), ...past.slice(0, 2)]],
+    ['passes over a mistyped price', [...past, [7012e6, 7012e6, 7012e6]]],
+  ])('%s', (_, prices) => {
+    const { ladder } = nextLadder({ values: [80, 78, 75], pricing: 'pay-as-bid', priceStep: 0.1 }, prices);
+    expect(Math.abs(ladder[0] - 72)).toBeLessThan(3);
+  });
+
   test('keeps to a budget, a return and a floor', () => {
     expect(ladderWith({ lot: 100, budget: 15_000 })).toMatchObject({
       ladder: [expect.any(Number), expect.any(Number), 0],
