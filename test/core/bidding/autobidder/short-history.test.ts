@@ -203,7 +203,10 @@ describe('the next ladder', () => {
   });
 
   test.each([
-    ['follows prices that have doubled', [...past.map((prices) => prices.map((price) => price / 2)), ...past.slice(0, 2)]],
+    [
+      'follows prices that have doubled',
+      [...past.map((prices) => prices.map((price) => price / 2)), ...past.slice(0, 2)],
+    ],
     ['passes over a mistyped price', [...past, [7012e6, 7012e6, 7012e6]]],
   ])('%s', (_, prices) => {
     const { ladder } = nextLadder({ values: [80, 78, 75], pricing: 'pay-as-bid', priceStep: 0.1 }, prices);
