@@ -7,7 +7,9 @@ import { Autobidding } from './autobidders/autobidding.js';
 import { RoundsService } from './autobidders/rounds.service.js';
 import { Solver } from './autobidders/solver.js';
 import { ChargesService } from './books/charges.service.js';
+import { NoticesService } from './books/notices.service.js';
 import { Posting } from './books/posting.js';
+import { ReconciliationService } from './books/reconciliation.service.js';
 import { StatementsService } from './books/statements.service.js';
 import { BalancesService } from './campaigns/balances.service.js';
 import { Budgets } from './campaigns/budgets.js';
@@ -76,11 +78,13 @@ const SERVICES = [
   MarketSchedule,
   MarketsService,
   ModelsService,
+  NoticesService,
   PartyReportsService,
   PreviewsService,
   Publishers,
   PurchasesService,
   QuotesService,
+  ReconciliationService,
   RefitsService,
   ReportsService,
   Retention,

@@ -23,6 +23,9 @@ async function expectRecordedAnswers(release: string, env: Record<string, string
     for (const { method, path, body, answer } of calls) {
       // A loser's `minToWin` used to be the lowest price paid, and is now its threshold.
       for (const bid of answer.bids ?? []) if (bid.won === false) delete bid.minToWin;
+      // Markup is no longer shown with a stored auction.
+      for (const { bid } of answer.attachment?.openrtb.answer.seatbid ?? [])
+        for (const won of bid) delete won.adm;
       expect(await clientFor(server.url, token).call(method, path, body), path).toMatchObject(answer);
     }
     // New rows need sequences that have moved past the restored ones.

@@ -86,6 +86,8 @@ export class Warehouse {
       const bidCount = ownBids.reduce((count, bid) => count + bid.bids, 0);
       const paidMicros = ownWins.reduce((total, { payment }) => total + Math.round(payment * 1e6), 0);
       const offered = auctions.filter(({ publisher }) => publisher === name);
+      const payouts = name === undefined ? [] : ownCharges.map(({ amount, payout = amount }) => payout);
+      const negated = (amount: string) => `-${amount}`.replace('--', '');
       return {
         [by]: name ?? null,
         billedRevenue: totalOf(ownCharges),
@@ -96,6 +98,8 @@ export class Warehouse {
         meanPrice: ownWins.length > 0 ? Math.round(paidMicros / ownWins.length) / 1e6 : null,
         ...amountsOf(ownCharges),
         ...(by === 'publisher' && {
+          payout: sumOf(payouts),
+          margin: sumOf([totalOf(ownCharges), negated(sumOf(payouts))]),
           auctions: offered.length,
           slots: offered.reduce((count, { slots }) => count + slots, 0),
           slotsFilled: offered.reduce((count, { slotsFilled }) => count + slotsFilled, 0),

@@ -163,6 +163,13 @@ export const LIMITS = {
   noticeUrlLengthMax: 16_384,
   openRequestsPerBidderMax: 2_048,
   openNoticesPerBidderMax: 20_000,
+  openBillingNoticesPerBidderMax: 256,
+  noticeRetryHours: 24,
+  /** Long enough to invoice a month that has closed. */
+  failedNoticeDays: 45,
+  markupMinutes: 60,
+  /** A longer `exp` would keep a billing URL for longer than any token lasts. */
+  bidExpiryDaysMax: 366,
 
   // First-price floors and Prebid
   observationRowsMax: 100_000,

@@ -33,6 +33,14 @@ export interface Win {
   paymentMicros: number;
 }
 
+/** What holds for showing a win that was sold over OpenRTB. */
+export interface Delivery {
+  /** An impression that comes later than this after the auction is not billed. 0 sets no limit. */
+  expirySeconds: number;
+  /** Whether its bidder is owed a billing notice. */
+  hasNotice: boolean;
+}
+
 /** What the payments of one auction are for. */
 export interface Billing {
   priceUnit: PriceUnit;

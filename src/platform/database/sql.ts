@@ -126,16 +126,30 @@ export class Sql implements Queries {
   }
 }
 
-/** Calls an SQL function with named arguments. Large ones should come last: `pg` copies all before them as its buffer grows. */
+export interface FunctionCall {
+  name: string;
+  values: Record<string, unknown>;
+}
+
+/**
+ * Calls an SQL function with named arguments. Large ones should come last: `pg` copies all before them as its buffer grows.
+ * If it returns nothing, `afterwards` is called in the same statement, and so is committed with it.
+ */
 export async function callFunction<Result>(
   queries: Queries,
   name: string,
   values: Record<string, unknown>,
+  afterwards?: FunctionCall,
 ): Promise<Result> {
-  const named = Object.keys(values).map((argument, at) => `${argument} => $${at + 1}`);
-  const [{ result }] = await queries.query<{ result: Result }>(
-    `SELECT ${name}(${named.join()}) AS result`,
-    Object.values(values),
-  );
+  const all: unknown[] = [];
+  const textOf = (call: FunctionCall): string =>
+    `${call.name}(${Object.entries(call.values)
+      .map(([argument, value]) => `${argument} => $${all.push(value)}`)
+      .join()})`;
+  const first = textOf({ name, values });
+  const statement = afterwards
+    ? `SELECT result, CASE WHEN coalesce(result::text, '') = '' THEN ${textOf(afterwards)} END FROM ${first} result`
+    : `SELECT ${first} AS result`;
+  const [{ result }] = await queries.query<{ result: Result }>(statement, all);
   return result;
 }

@@ -14,6 +14,7 @@ import { Budgets } from '../campaigns/budgets.js';
 import { AuctionFinder } from '../journal/auction-finder.js';
 import { afterRequest, headText } from '../journal/auction-records.js';
 import { RECORD_SEPARATOR } from '../journal/blocks.js';
+import { keepingOf, type PlacedPart } from '../journal/kept-parts.js';
 import { ARM_COUNT_MAX } from '../markets/arms.js';
 import type { ClearedAuction } from './clear.js';
 import { HELD_BY_SALE } from './quotes.service.js';
@@ -38,8 +39,10 @@ type AuctionSet = ClearedAuction[];
 function bytesOf(sets: AuctionSet[]): number {
   let bytes = 0;
   for (const set of sets)
-    for (const { requestJson, attachmentJson } of set)
+    for (const { requestJson, attachmentJson, keptParts } of set) {
       bytes += requestJson.length + (attachmentJson?.length ?? 0);
+      if (keptParts) for (const { content } of keptParts) bytes += content.length;
+    }
   return bytes;
 }
 
@@ -109,10 +112,14 @@ export class AuctionStore {
 
     const entries = new BookEntries(this.config.KAFKA_BROKERS !== undefined);
     const blocks: { heads: string[]; body: (string | Buffer)[] }[] = [];
-    const parts = auctions.map((auction) => {
+    const keptParts: PlacedPart[] = [];
+    const parts = auctions.map((auction, at) => {
       const own = entries.of(auction.market);
       enter(own, auction);
       const { heads, body } = (blocks[own.part - 1] ??= { heads: [], body: [] });
+      if (auction.keptParts)
+        for (const kept of auction.keptParts)
+          keptParts.push({ marketId: auction.market.id, key: keys[at], place: heads.length, kept });
       if (heads.push(headText(auction)) > 1) body.push(RECORD_SEPARATOR);
       body.push(
         auction.requestJson,
@@ -121,7 +128,7 @@ export class AuctionStore {
       return own.part;
     });
     const stopTimer = commitSeconds.startTimer();
-    const places = await callFunction<number[] | null>(queries, 'store_auctions', {
+    const values = {
       ...entries.toArguments(),
       parts: int4Array(parts, Number),
       keys: hexInt8Array(keys),
@@ -129,7 +136,13 @@ export class AuctionStore {
       terms: int4Array(auctions, termOf),
       heads: textArray(blocks, ({ heads }) => heads.join(RECORD_SEPARATOR)),
       bodies: textArray(blocks, ({ body }) => body),
-    });
+    };
+    const places = await callFunction<number[] | null>(
+      queries,
+      'store_auctions',
+      values,
+      keepingOf(keptParts),
+    );
     stopTimer();
     if (!places) storedAuctions.inc(auctions.length);
     return new Set(places?.map((place) => setOf[place - 1]));

@@ -9,6 +9,7 @@ import { andThen, type Awaitable } from '../../platform/runtime/awaitable.js';
 import { parseTimeMs, TIME_RULE } from '../../platform/runtime/time.js';
 import { biddingsOf } from '../books/party-totals.js';
 import type { AuctionHead } from '../journal/auction-records.js';
+import type { KeptPart } from '../journal/kept-parts.js';
 import { DAY_MS, MINUTE_MS } from '../markets/calendar.js';
 import { ARM, isHeldOut } from '../markets/arms.js';
 import { type Market, type Terms } from '../markets/market.js';
@@ -36,6 +37,8 @@ export interface ClearedAuction extends AuctionHead {
   isOfSale: boolean;
   /** What its transport keeps with it. */
   attachmentJson: string | undefined;
+  /** What it keeps only for a time. */
+  keptParts?: KeptPart[];
 }
 
 export interface AuctionToClear {

@@ -28,12 +28,26 @@ export class PeriodQuery extends FormatQuery {
   to?: string;
 }
 
-/** An optional filter by one name. */
-function Only(description: string): PropertyDecorator {
+function Optional(description: string, ...checks: PropertyDecorator[]): PropertyDecorator {
   return (target, field) => {
-    for (const decorate of [ApiPropertyOptional({ description }), IsOptional(), IsString(), IsNotEmpty()])
+    for (const decorate of [ApiPropertyOptional({ description }), IsOptional(), ...checks])
       decorate(target, field);
   };
+}
+
+/** An optional filter by one name. */
+export function Only(description: string): PropertyDecorator {
+  return Optional(description, IsString(), IsNotEmpty());
+}
+
+/** Where a page starts. `entry` is what a list holds, such as "a charge". */
+export function Cursor(pattern: RegExp, entry: string): PropertyDecorator {
+  const message = `after must be a page's next, or the id of ${entry}`;
+  return Optional(`The \`next\` of the page before, or the id of ${entry}.`, Matches(pattern, { message }));
+}
+
+export function PageLength(description: string): PropertyDecorator {
+  return Optional(description, IsInt(), Min(1), Max(LIMITS.listLengthMax));
 }
 
 export class ChargesQuery extends PeriodQuery {
@@ -46,18 +60,10 @@ export class ChargesQuery extends PeriodQuery {
   @Only('Only charges for the auction with this id.')
   auction?: string;
 
-  @ApiPropertyOptional({ description: 'The `next` of the page before, or the id of a charge.' })
-  @IsOptional()
-  @Matches(/^\d{1,15}-\d{1,10}$/, { message: "after must be a page's next, or the id of a charge" })
+  @Cursor(/^\d{1,15}-\d{1,10}$/, 'a charge')
   after?: string;
 
-  @ApiPropertyOptional({
-    description: `Charges on a page. Without it JSON has up to ${LIMITS.listLengthMax}, and CSV has them all.`,
-  })
-  @IsOptional()
-  @Max(LIMITS.listLengthMax)
-  @Min(1)
-  @IsInt()
+  @PageLength(`Charges on a page. Without it JSON has up to ${LIMITS.listLengthMax}, and CSV has them all.`)
   limit?: number;
 }
 

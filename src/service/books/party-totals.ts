@@ -51,6 +51,8 @@ const NO_TOTALS = {
   charged_margin_nanos: 0n,
   voided_margin_nanos: 0n,
   refunded_margin_nanos: 0n,
+  noticed_wins: 0,
+  noticed_nanos: 0n,
 };
 type Totals = typeof NO_TOTALS;
 const SUMS = Object.keys(NO_TOTALS) as (keyof Totals)[];
@@ -113,6 +115,10 @@ export class PartyTotals {
     const { atMs, bidder, seat, publisher, deal, campaign, item, type, amountNanos } = charge;
     const totals = totalsIn(this.groupOf(atMs, seat, publisher, deal, campaign, item), bidder);
     if (charge.prepaid) totals.prepaid_nanos += amountNanos;
+    if (charge.hasNotice) {
+      totals.noticed_wins++;
+      totals.noticed_nanos += amountNanos;
+    }
     const marginNanos = charge.payout ? amountNanos - charge.payout.nanos : 0n;
     if (type === 'void') {
       totals.voided_nanos -= amountNanos;

@@ -26,6 +26,7 @@ import { idsKnownAs } from '../journal/own-ids.js';
 import { DAY_MS, MINUTE_MS } from '../markets/calendar.js';
 import { Market } from '../markets/market.js';
 import type { EventAnswer } from './event-answer.js';
+import { attachedNoticesOf, type OwedNotice, queueingOf } from './owed-notices.js';
 import { PurchasesService, type SentPurchase } from './purchases.service.js';
 import {
   type Collect,
@@ -57,6 +58,7 @@ export interface RecordedEvent {
   event: AuctionEvent;
   auction: PlacedAuction;
   effects: Effect[];
+  attachedNotices?: Arrival['attachedNotices'];
 }
 
 /** An event whose token has been read. */
@@ -73,6 +75,8 @@ interface Arrival {
   user: string | undefined;
   /** Who clicked, once that is known. */
   shopper?: string;
+  /** By winner, for an auction that has its billing notices in its attachment. */
+  attachedNotices?: (string | undefined)[];
 }
 
 interface Stored {
@@ -121,6 +125,7 @@ export class EventsService {
       const targets = await this.targetsOf(arrivals);
       const wins = targets.flatMap((target) => (target instanceof Problem ? [] : target));
       await this.findShoppers(arrivals, targets);
+      await this.findAttachedNotices(arrivals, targets);
       const ledger = await WinLedger.read(this.database, wins, keys);
       const payers = arrivals.flatMap((arrival, at) => payersOf(arrival, targets[at]));
       const store = (queries: Queries, budgets?: LockedBudgets): Promise<Stored> =>
@@ -168,7 +173,8 @@ export class EventsService {
 
   private noteAds(recorded: RecordedEvent[]): void {
     for (const { market, event, auction, effects } of recorded)
-      for (const { winner, before, isBilling } of effects) {
+      for (const { winner, before, isBilling, isLate } of effects) {
+        if (isLate) continue;
         const { type } = event;
         if (isBilling) this.campaigns.noteBilled(market, auction.wins[winner], auction);
         if ((type === 'impression' || type === 'click') && !hasSeen(before, type))
@@ -187,6 +193,15 @@ export class EventsService {
     }
   }
 
+  private async findAttachedNotices(arrivals: Arrival[], targets: (WinRef[] | Problem)[]): Promise<void> {
+    for (const [at, arrival] of arrivals.entries()) {
+      if (arrival.event.type !== 'impression' || targets[at] instanceof Problem) continue;
+      const [{ auction }] = targets[at];
+      if (auction.hasAttachment && !auction.deliveries)
+        arrival.attachedNotices = await attachedNoticesOf(this.finder, arrival.market, auction);
+    }
+  }
+
   /** The wins that each event concerns. */
   private async targetsOf(arrivals: Arrival[]): Promise<(WinRef[] | Problem)[]> {
     const idsByMarket = new Map<Market, string[]>();
@@ -200,11 +215,21 @@ export class EventsService {
   private async write(queries: Queries, rows: WinEventRow[], recorded: RecordedEvent[]): Promise<void> {
     const entries = new BookEntries(this.config.KAFKA_BROKERS !== undefined);
     const parts: number[] = [];
-    for (const { market, event, auction, effects } of recorded) {
+    const notices: OwedNotice[] = [];
+    for (const { market, event, auction, effects, attachedNotices } of recorded) {
       const own = entries.of(market);
-      for (const { winner, before, chargeNanos, isPrepaid } of effects) {
+      for (const { winner, before, chargeNanos, isPrepaid, isLate } of effects) {
         parts.push(own.part);
         const win = auction.wins[winner];
+        // Only a win's first impression is notified, whatever ids its events have, and a void win never is.
+        const isShown =
+          event.type === 'impression' &&
+          !isLate &&
+          !hasSeen(before, 'impression') &&
+          !hasSeen(before, 'void');
+        const content = attachedNotices?.[winner];
+        const hasNotice = isShown && (auction.deliveries?.[winner].hasNotice ?? content !== undefined);
+        if (hasNotice) notices.push({ auction, winner, amountNanos: chargeNanos ?? 0n, content });
         if (chargeNanos !== undefined) {
           const charge = chargeFor(
             auction,
@@ -214,6 +239,7 @@ export class EventsService {
             event,
             before.balanceNanos,
           );
+          if (hasNotice) charge.hasNotice = true;
           own.addCharge(own.tallyOf(auction), charge);
           own.tallyOf(auction, auction.atMs).paidNanos += chargeNanos;
           const sums = own.experimentSumsOf(auction.arm, auction.atMs);
@@ -228,14 +254,16 @@ export class EventsService {
           bid: win.bid,
           winner,
           charged: nanosToDecimalString(chargeNanos ?? 0n),
+          late: isLate || undefined,
         });
       }
     }
-    await callFunction(queries, 'store_events', {
+    const values = {
       ...entries.toArguments(),
       parts: int4Array(parts, Number),
       ...rowArguments(rows),
-    });
+    };
+    await callFunction(queries, 'store_events', values, queueingOf(notices));
   }
 }
 
@@ -313,7 +341,7 @@ function settle(
   recorded: RecordedEvent[],
   collect: Collect,
 ): EventAnswer {
-  const { market, event, key, caller } = arrival;
+  const { market, event, key, caller, attachedNotices } = arrival;
   const { id } = event;
   const first = ledger.pastEvent(market.id, key);
   const isRetry = first && id !== undefined && sameContent(comparable(first.event), comparable(event));
@@ -326,19 +354,19 @@ function settle(
     throw new Problem('expired', 'the token has expired');
   if (wins instanceof Problem) throw wins;
   if (first) return { id, duplicate: true, charged: '0' };
-  const applied = ledger.apply(key, event, wins, collect);
-  recorded.push({ market, event, auction: wins[0].auction, effects: applied.effects });
+  const applied = ledger.apply(key, event, wins, collect, market.nowMs());
+  recorded.push({ market, event, auction: wins[0].auction, effects: applied.effects, attachedNotices });
   return answerOf(arrival, applied, false);
 }
 
 /** A publisher, and so its page, is told its own share. */
 function answerOf(
   { event, caller }: Arrival,
-  { chargedNanos, payoutNanos }: PastEvent,
+  { chargedNanos, payoutNanos, late }: PastEvent,
   duplicate: boolean,
 ): EventAnswer {
   const isNet = caller === KEYLESS || caller?.party === 'publishers';
-  return { id: event.id, duplicate, charged: nanosToDecimalString(isNet ? payoutNanos : chargedNanos) };
+  return { id: event.id, duplicate, charged: nanosToDecimalString(isNet ? payoutNanos : chargedNanos), late };
 }
 
 function comparable({ amount, ...event }: AuctionEvent): object {

@@ -3,6 +3,7 @@ import { LIMITS } from '../../core/base/limits.js';
 import { Problem } from '../../core/base/problem.js';
 import {
   afterEvent,
+  hasSeen,
   paidShareOf,
   PREPAID,
   stateAtAuction,
@@ -24,18 +25,19 @@ export interface PastEvent {
   chargedNanos: bigint;
   /** The publisher's part of that. */
   payoutNanos: bigint;
+  /** An impression that came after its bid had expired. */
+  late?: true;
 }
 
-/** The body holds the event, and the payout where that is not the whole charge. */
-function bodyOf({ event, chargedNanos, payoutNanos }: PastEvent): string {
-  return JSON.stringify(
-    payoutNanos === chargedNanos ? event : { ...event, payoutNanos: String(payoutNanos) },
-  );
+/** The body holds the event, with what it did beside its charge. */
+function bodyOf({ event, chargedNanos, payoutNanos, late }: PastEvent): string {
+  const payout = payoutNanos === chargedNanos ? undefined : String(payoutNanos);
+  return JSON.stringify({ ...event, payoutNanos: payout, late });
 }
 
 function pastEventOf(body: string, charged: string): PastEvent {
-  const { payoutNanos = charged, ...event } = JSON.parse(body);
-  return { event, chargedNanos: BigInt(charged), payoutNanos: BigInt(payoutNanos) };
+  const { payoutNanos = charged, late, ...event } = JSON.parse(body);
+  return { event, chargedNanos: BigInt(charged), payoutNanos: BigInt(payoutNanos), late };
 }
 
 /** One win, by its auction's position and its place among the winners. */
@@ -61,6 +63,8 @@ export interface Effect {
   chargeNanos: bigint | undefined;
   /** Whether it is the event that bills the win, even if there was no money for that. */
   isBilling: boolean;
+  /** Whether it is an impression that came too late, and so changed nothing. */
+  isLate?: boolean;
   /** Whether a prepaid balance paid the charge, or took it back. */
   isPrepaid?: boolean;
 }
@@ -141,6 +145,7 @@ export class WinLedger {
     event: AuctionEvent,
     wins: WinRef[],
     collect: Collect = (_, nanos) => ({ nanos, isPrepaid: false }),
+    nowMs = 0,
   ): PastEvent & { effects: Effect[] } {
     const steps = wins.map((ref) => {
       const { auction, winner } = ref;
@@ -150,12 +155,16 @@ export class WinLedger {
       };
       if (before.turn >= LIMITS.eventsPerWinMax && event.type !== 'void')
         throw new Problem('too-large', `that win of auction ${auction.id} already has ${before.turn} events`);
-      return { ref, before, after: afterEvent(before, event, auction.wins[winner], auction) };
+      const isLate = event.type === 'impression' && !hasSeen(before, 'impression') && hasExpired(ref, nowMs);
+      const after = isLate
+        ? { ...before, chargeNanos: undefined }
+        : afterEvent(before, event, auction.wins[winner], auction);
+      return { ref, before, after, isLate };
     });
-    const effects = steps.map(({ ref, before, after }): Effect => {
+    const effects = steps.map(({ ref, before, after, isLate }): Effect => {
       const { winner, auction } = ref;
       const dueNanos = auction.isTest ? undefined : after.chargeNanos;
-      if (dueNanos === undefined) return { winner, before, chargeNanos: undefined, isBilling: false };
+      if (dueNanos === undefined) return { winner, before, chargeNanos: undefined, isBilling: false, isLate };
       const { nanos, isPrepaid } = collect(ref, dueNanos, (before.seen & PREPAID) !== 0);
       if (isPrepaid) after.seen |= PREPAID;
       after.balanceNanos -= dueNanos - nanos;
@@ -175,7 +184,8 @@ export class WinLedger {
         total + payoutNanosOf(before.balanceNanos, chargeNanos, sharePpm),
       0n,
     );
-    const first = { key, event, chargedNanos, payoutNanos };
+    const late = effects.every(({ isLate }) => isLate) || undefined;
+    const first = { key, event, chargedNanos, payoutNanos, late };
     for (const [at, { ref, before, after }] of steps.entries()) {
       const { marketId, auction, winner } = ref;
       const row = {
@@ -193,6 +203,11 @@ export class WinLedger {
     this.events.set(`${wins[0].marketId}/${key}`, first);
     return { ...first, effects };
   }
+}
+
+function hasExpired({ auction, winner }: WinRef, nowMs: number): boolean {
+  const expirySeconds = auction.deliveries?.[winner].expirySeconds ?? 0;
+  return expirySeconds > 0 && nowMs > auction.atMs + 1000 * expirySeconds;
 }
 
 function winArguments(wins: WinRef[]): Record<string, Buffer> {

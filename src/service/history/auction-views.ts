@@ -14,11 +14,13 @@ import {
 import { formatNamed } from '../../core/formats/registry.js';
 import { parseSentRequest } from '../../core/formats/single-price/terms/ads.js';
 import { explained, pastAuctionOf } from '../auctions/past-auction.js';
+import type { NoticeView } from '../books/notices.dto.js';
 import type { eventsOf } from '../events/win-ledger.js';
 import type { AuctionHead, StoredAuction } from '../journal/auction-records.js';
 import { isHeldOut, isServed } from '../markets/arms.js';
 import type { LoadedModel } from '../markets/model-store.js';
 import type { MarketSettings } from '../markets/settings.js';
+import { shownAttachmentOf } from './shown-attachment.js';
 
 export interface AuctionHistory {
   auction: StoredAuction;
@@ -27,9 +29,22 @@ export interface AuctionHistory {
   /** With tokens, for a caller that may have them. */
   answer: string;
   events: Awaited<ReturnType<typeof eventsOf>>;
+  /** Of an OpenRTB imp that was sold. */
+  notices: NoticeView[] | undefined;
 }
 
-const EVENT_FIELDS = ['id', 'auction', 'type', 'bidder', 'bid', 'amount', 'reason', 'charged', 'createdAt'];
+const EVENT_FIELDS = [
+  'id',
+  'auction',
+  'type',
+  'bidder',
+  'bid',
+  'amount',
+  'reason',
+  'charged',
+  'late',
+  'createdAt',
+];
 
 export function stampOf({ arm, model }: AuctionHead): { model: number | null; holdout: boolean } {
   return { model: isServed(arm) ? model : null, holdout: isHeldOut(arm) };
@@ -68,9 +83,9 @@ export function wholeView(history: AuctionHistory, loaded: LoadedModel | undefin
   const past = pastAuctionOf(auction, settings, loaded);
   const { quotedReserveMicros } = past;
   const { sharePpm } = auction.publisherTerms;
-  const attachment = auction.attachment === null ? undefined : JSON.parse(auction.attachment);
-  const asked: string | undefined = attachment?.openrtb?.asked;
-  if (asked !== undefined) delete attachment.openrtb.asked;
+  const attachment = auction.attachment === null ? undefined : shownAttachmentOf(auction.attachment);
+  const asked = attachment?.openrtb?.asked;
+  delete attachment?.openrtb?.asked;
   return {
     ...explained(formatNamed(settings.format), past, answer),
     createdAt: new Date(auction.atMs),
@@ -81,6 +96,7 @@ export function wholeView(history: AuctionHistory, loaded: LoadedModel | undefin
     settings,
     quotedReserve: quotedReserveMicros && fromMicros(quotedReserveMicros),
     events: eventViewsOf(history),
+    notices: history.notices,
     bidders: asked === undefined ? undefined : unpackOutcomes(asked),
     attachment,
   };
@@ -122,16 +138,18 @@ export function sideView(history: AuctionHistory, side: Side): object {
     events: eventViewsOf(history, !isBidder)
       .filter(isShown)
       .map((event) => picked(event, EVENT_FIELDS)),
+    notices: isBidder ? history.notices?.filter(isShown) : undefined,
   };
 }
 
 function eventViewsOf({ auction, events }: AuctionHistory, isNet = false): { bidder: string }[] {
-  return events.map(({ event, winner, chargedNanos, payoutNanos, createdAt }) => ({
+  return events.map(({ event, winner, chargedNanos, payoutNanos, late, createdAt }) => ({
     ...event,
     auction: auction.id,
     amount: isNet && payoutNanos !== chargedNanos ? undefined : event.amount,
     bidder: auction.wins[winner].bidder,
     charged: nanosToDecimalString(isNet ? payoutNanos : chargedNanos),
+    late,
     createdAt,
   }));
 }

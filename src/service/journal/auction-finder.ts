@@ -13,6 +13,7 @@ import {
 } from './auction-records.js';
 import { type JournalRecord, KIND } from './blocks.js';
 import { readCommits } from './journal.js';
+import { ANSWER_PART } from './kept-parts.js';
 
 /** Enough for the last fifty thousand auctions or so, which is where most events fall. */
 const CACHED_HEAD_BYTES_MAX = 16 * 1024 * 1024;
@@ -50,7 +51,7 @@ export class AuctionFinder {
   async find(market: Owner, ids: readonly string[]): Promise<Map<string, StoredAuction>> {
     const records = await this.locate(market, ids, true);
     const found = new Map([...records].map(([id, record]) => [id, storedAuctionOf(record)]));
-    await this.applyAmendments([...found.values()].filter(({ hasAttachment }) => hasAttachment));
+    await this.addOutsideParts([...found.values()].filter(({ hasAttachment }) => hasAttachment));
     return found;
   }
 
@@ -124,14 +125,19 @@ export class AuctionFinder {
     return found;
   }
 
-  private async applyAmendments(auctions: StoredAuction[]): Promise<void> {
+  /** Earlier releases amended an attachment whose markup came after the commit. */
+  private async addOutsideParts(auctions: StoredAuction[]): Promise<void> {
     if (auctions.length === 0) return;
-    const amendments = await this.database.query<{ at: number; attachment: string }>(
-      `SELECT at::int - 1 AS at, attachment FROM unnest($1::bigint[], $2::int[]) WITH ORDINALITY a (c, p, at),
-         LATERAL (SELECT attachment FROM amendments WHERE commit = c AND place = p LIMIT 1) amended`,
+    const rows = await this.database.query<{ attachment: string | null; answer: string | null }>(
+      `SELECT (SELECT attachment FROM amendments WHERE commit = c AND place = p),
+         (SELECT content FROM kept_parts WHERE (commit, place, part) = (c, p, ${ANSWER_PART})) AS answer
+       FROM unnest($1::bigint[], $2::int[]) WITH ORDINALITY a (c, p, at) ORDER BY at`,
       [auctions.map(({ commit }) => commit), auctions.map(({ place }) => place)],
     );
-    for (const { at, attachment } of amendments) auctions[at].attachment = attachment;
+    for (const [at, { attachment, answer }] of rows.entries()) {
+      if (attachment !== null) auctions[at].attachment = attachment;
+      if (answer !== null) auctions[at].keptAnswer = answer;
+    }
   }
 }
 

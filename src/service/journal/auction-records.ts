@@ -1,6 +1,6 @@
 // How an auction is written in a block. Stored data depends on it: a later field goes at the end of its list.
 
-import { type Billing, PRICE_UNITS, type Win } from '../../core/billing/billing.js';
+import { type Billing, type Delivery, PRICE_UNITS, type Win } from '../../core/billing/billing.js';
 import { PLAIN_TERMS, type PublisherTerms } from '../../core/billing/revenue-share.js';
 import type { Fill } from '../../core/contracts/format.js';
 import { parseStoredRequest } from '../../core/formats/single-price/terms/ads.js';
@@ -28,6 +28,8 @@ export interface AuctionHead extends Billing, Fill {
   /** Of its winners' tokens, or 0 if they have none. */
   tokenExpiryMinute: number;
   wins: Win[];
+  /** One for each win of an OpenRTB imp. */
+  deliveries?: Delivery[];
   /** Who was shown its ads, in a form that only `Shoppers` can read, and only for a time. */
   sealedShopper?: string;
   /** In the market's own unit. It is stored only while a model is in service, to judge that model by. */
@@ -47,6 +49,8 @@ export interface StoredAuction extends PlacedAuction {
   trace: string;
   /** What its transport keeps with it. */
   attachment: string | null;
+  /** Its transport's whole answer, for as long as that is kept. Only `AuctionFinder` reads it. */
+  keptAnswer?: string;
 }
 
 type Optional = string | null;
@@ -73,7 +77,11 @@ export function headText(head: Omit<AuctionHead, 'publisherTerms'> & Partial<Auc
   const gain = head.model > 0 && head.gainMicros !== undefined ? Math.round(head.gainMicros) : undefined;
   const { sharePpm, grossFloorMicros } = head.publisherTerms ?? PLAIN_TERMS;
   const isPlain = sharePpm === PLAIN_TERMS.sharePpm && grossFloorMicros === 0;
-  const last = [gain, head.sealedShopper, isPlain ? undefined : [sharePpm, grossFloorMicros]];
+  const deliveries = head.deliveries?.map(({ expirySeconds, hasNotice }) => [
+    expirySeconds,
+    Number(hasNotice),
+  ]);
+  const last = [gain, head.sealedShopper, isPlain ? undefined : [sharePpm, grossFloorMicros], deliveries];
   while (last.length > 0 && last.at(-1) === undefined) last.pop();
   // prettier-ignore
   return JSON.stringify([
@@ -94,7 +102,7 @@ export function placedAuctionOf({
   const [
     id, settingsVersion, model, arm, signalBand, bidCount, flags,
     priceUnit, impressions, publisher, tokenExpiryMinute,
-    slots, filled, wins, gainMicros, sealedShopper, terms,
+    slots, filled, wins, gainMicros, sealedShopper, terms, deliveries,
   ] = JSON.parse(head);
   // prettier-ignore
   return {
@@ -102,6 +110,7 @@ export function placedAuctionOf({
     priceUnit: PRICE_UNITS[priceUnit], impressions, publisher: publisher ?? undefined, tokenExpiryMinute,
     slots, filled, wins: wins.map(winOf), sealedShopper: sealedShopper ?? undefined, gainMicros: gainMicros ?? undefined,
     publisherTerms: terms ? { sharePpm: terms[0], grossFloorMicros: terms[1] } : PLAIN_TERMS,
+    deliveries: deliveries?.map(([expirySeconds, hasNotice]: number[]) => ({ expirySeconds, hasNotice: hasNotice === 1 })),
     commit, place, atMs, quotedReserveMicros,
   };
 }

@@ -24,6 +24,8 @@ export interface NewCharge {
   prepaid?: true;
   /** The publisher's part of it. Absent where that is all of it. */
   payout?: { sharePpm: number; nanos: bigint };
+  /** A billing notice was queued with it. */
+  hasNotice?: true;
 }
 
 export interface Charge extends NewCharge, Position {
@@ -31,7 +33,7 @@ export interface Charge extends NewCharge, Position {
 }
 
 /** A charge as REST and Kafka give it. */
-export interface ChargeView extends Omit<NewCharge, 'amountNanos' | 'payout'> {
+export interface ChargeView extends Omit<NewCharge, 'amountNanos' | 'payout' | 'hasNotice'> {
   id: string;
   at: string;
   amount: string;
@@ -54,6 +56,7 @@ export function chargeText({
   reason,
   prepaid,
   payout,
+  hasNotice,
 }: NewCharge): string {
   const fields = [
     auction,
@@ -70,6 +73,7 @@ export function chargeText({
     item,
     prepaid,
     payout && [payout.sharePpm, String(payout.nanos)],
+    hasNotice,
   ];
   while (fields.at(-1) === undefined) fields.pop();
   return JSON.stringify(fields);
@@ -77,9 +81,8 @@ export function chargeText({
 
 export function chargeOf({ head, commit, place, atMs }: JournalRecord): Charge {
   const [auction, bidder, nanos, type, ...optional] = JSON.parse(head);
-  const [event, bid, publisher, seat, deal, reason, campaign, item, prepaid, payout] = optional.map(
-    (field: unknown) => field ?? undefined,
-  );
+  const [event, bid, publisher, seat, deal, reason, campaign, item, prepaid, payout, hasNotice] =
+    optional.map((field: unknown) => field ?? undefined);
   return {
     commit,
     place,
@@ -98,6 +101,7 @@ export function chargeOf({ head, commit, place, atMs }: JournalRecord): Charge {
     reason,
     prepaid,
     payout: payout && { sharePpm: payout[0], nanos: BigInt(payout[1]) },
+    hasNotice,
   };
 }
 

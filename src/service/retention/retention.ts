@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Injectable, type OnModuleInit } from '@nestjs/common';
+import { LIMITS } from '../../core/base/limits.js';
 import { sum } from '../../core/base/statistics.js';
 import { Config } from '../../platform/config/config.js';
 import { Database } from '../../platform/database/database.js';
@@ -40,8 +41,19 @@ const DELETE_BATCH = `
 /** What hangs on the auctions of the commits `$2`, up to the position `$3`, `$4`. */
 const DELETE_DEPENDANTS = `
   WITH events_gone AS (DELETE FROM win_events WHERE commit = ANY ($2) AND (commit, place) <= ($3, $4)),
-    amendments_gone AS (DELETE FROM amendments WHERE commit = ANY ($2) AND (commit, place) <= ($3, $4))
+    amendments_gone AS (DELETE FROM amendments WHERE commit = ANY ($2) AND (commit, place) <= ($3, $4)),
+    notices_gone AS (DELETE FROM billing_notices WHERE commit = ANY ($2) AND (commit, place) <= ($3, $4) AND status = 'acknowledged')
   ${UNCOUNT}, -$5::bigint`;
+
+/** Markup and notice URLs that nothing needs any longer, whatever the market's `retentionDays`. */
+const DELETE_EXPIRED = `
+  WITH parts_gone AS (DELETE FROM kept_parts WHERE ctid = ANY (ARRAY(
+      SELECT ctid FROM kept_parts WHERE market_id = $1 AND expires_at < $2
+      ORDER BY expires_at LIMIT ${BATCH_ROWS} FOR UPDATE SKIP LOCKED)) RETURNING 1),
+    urls_gone AS (UPDATE billing_notices SET content = NULL WHERE ctid = ANY (ARRAY(
+      SELECT ctid FROM billing_notices WHERE market_id = $1 AND status = 'failed' AND content IS NOT NULL AND billed_at < $3
+      ORDER BY billed_at LIMIT ${BATCH_ROWS} FOR UPDATE SKIP LOCKED)) RETURNING 1)
+  SELECT greatest((SELECT count(*) FROM parts_gone), (SELECT count(*) FROM urls_gone))::int AS rows`;
 
 /** A model that never served is kept this long, and so is the record of a job. */
 const UNUSED_MODEL_DAYS = 30;
@@ -91,11 +103,21 @@ export class Retention implements OnModuleInit {
     this.schedule.add('storage', { name: 'packing blocks', run: (market) => this.packer.packSome(market) });
     this.schedule.add('storage', { name, run: (market) => this.trim(market) });
     this.schedule.add('storage', {
+      name: 'deleting markup and notice URLs',
+      run: (market) => this.deleteExpired(market),
+    });
+    this.schedule.add('storage', {
       name: 'deleting unused models',
       run: (market) => this.deleteUnused(market),
     });
     if (this.config.hasRole('refits'))
       this.background.repeat(name, LOOK_INTERVAL_MS, () => this.deleteBatch(DELETE_ROUNDS, []));
+  }
+
+  private async deleteExpired(market: Market): Promise<number> {
+    const nowMs = market.nowMs();
+    const values = [market.id, new Date(nowMs), new Date(nowMs - LIMITS.failedNoticeDays * DAY_MS)];
+    return (await this.deleteBatch(DELETE_EXPIRED, values)) ? 0 : LOOK_INTERVAL_MS;
   }
 
   private async deleteUnused(market: Market): Promise<number> {

@@ -9,6 +9,7 @@ import { JSON_TYPE } from '../../platform/http/json.js';
 import { MarketCache } from '../../service/markets/market-cache.js';
 import { BIDDING, SELLING } from '../rest/auctions.controller.js';
 import { ExchangeService } from './exchange.service.js';
+import { impressionsAddressOf } from './impressions.controller.js';
 import { BidRequest, readBidRequest } from './protocol/bid-request.js';
 import { withLongIntegers, writeJson } from './protocol/long-integers.js';
 import type { BidResponse } from './sale/answer.js';
@@ -44,6 +45,7 @@ const WinningBid = Type.Object({
     campaign: Type.Optional(Text),
     item: Type.Optional(Text),
     token: Text,
+    impressionUrl: Type.String({ description: 'A GET on it, with no key, is the impression.' }),
   }),
 });
 const Answer = Type.Object(
@@ -71,7 +73,12 @@ export class ExchangeController {
     const arrivedMs = performance.now();
     const market = exchangeMarketOf(await this.markets.get(http.params.market));
     const request = asSent(readBidRequest(http.body), http);
-    send(reply, await this.exchange.sell(market, request, http.caller, arrivedMs));
+    const arrival = {
+      caller: http.caller,
+      arrivedMs,
+      impressionsAddress: impressionsAddressOf(market, http),
+    };
+    send(reply, await this.exchange.sell(market, request, arrival));
   }
 
   @Post('clear')
@@ -87,7 +94,12 @@ export class ExchangeController {
     const body = checkCollected(http.body);
     readBidRequest(body.request);
     const { request, responses } = asSent(body, http);
-    send(reply, await this.exchange.sell(market, request, http.caller, arrivedMs, responses));
+    const arrival = {
+      caller: http.caller,
+      arrivedMs,
+      impressionsAddress: impressionsAddressOf(market, http),
+    };
+    send(reply, await this.exchange.sell(market, request, arrival, responses));
   }
 }
 

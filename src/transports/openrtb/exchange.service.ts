@@ -1,31 +1,25 @@
 import { Injectable, type OnModuleInit } from '@nestjs/common';
-import { addToGroup } from '../../core/base/groups.js';
 import { toMicros } from '../../core/base/money.js';
 import { Problem } from '../../core/base/problem.js';
-import { hasSeen } from '../../core/billing/billing.js';
 import { parseStoredRequest } from '../../core/formats/single-price/terms/ads.js';
 import type { Auction } from '../../core/formats/single-price/terms/request.js';
 import { Caller } from '../../platform/auth/caller.js';
-import { log } from '../../platform/runtime/log.js';
 import type { ClearedAuction } from '../../service/auctions/clear.js';
 import { Pipeline } from '../../service/auctions/pipeline.js';
 import type { Submission } from '../../service/auctions/submission.js';
-import { EventsService, type RecordedEvent } from '../../service/events/events.service.js';
-import { AuctionFinder } from '../../service/journal/auction-finder.js';
-import { Market } from '../../service/markets/market.js';
 import { Publishers } from '../../service/publishers/publishers.js';
 import { Activity } from './bidders/activity.js';
 import { Directory } from './bidders/directory.js';
 import { askBidders, type Bidding, countBids, type ExchangeRequest } from './bidding.js';
+import { prepareDelivery } from './delivery.js';
 import { settleWithMarkup } from './fetched-markup.js';
 import { notifyLosers, notifyWinners, type Outcome, outcomeOf } from './outcome.js';
 import { type BidRequest, readBidRequest } from './protocol/bid-request.js';
 import { type Offer, readBidResponse } from './protocol/bid-response.js';
 import { DeadlinePlanner } from './protocol/deadline.js';
 import { LOSS } from './protocol/loss-codes.js';
-import { fillMacros } from './protocol/macros.js';
 import { withGrossFloors } from './publisher-floors.js';
-import { answerOf, attachmentOf, claimsOf, receiptOf, Receipts, retryCheckOf } from './receipts.js';
+import { attachmentOf, Receipts, retryCheckOf } from './receipts.js';
 import { type BidResponse, withoutBidPrices } from './sale/answer.js';
 import { asSold } from './sale/as-sold.js';
 import { Converter } from './sale/currency.js';
@@ -41,6 +35,14 @@ export interface CollectedResponse {
   response?: unknown;
 }
 
+/** How a request came. */
+export interface Arrival {
+  caller: Caller;
+  arrivedMs: number;
+  /** What a winner's token is appended to. */
+  impressionsAddress: string;
+}
+
 /** Sells bid requests: each imp goes through the pipeline as an ordinary auction, and only then are bidders told. */
 @Injectable()
 export class ExchangeService implements OnModuleInit {
@@ -51,18 +53,10 @@ export class ExchangeService implements OnModuleInit {
     private readonly activity: Activity,
     private readonly pipeline: Pipeline,
     private readonly receipts: Receipts,
-    private readonly finder: AuctionFinder,
     private readonly publishers: Publishers,
-    private readonly events: EventsService,
   ) {}
 
   onModuleInit(): void {
-    this.events.onRecorded(
-      (recorded) =>
-        void this.notifyBilled(recorded).catch((err: unknown) =>
-          log.error({ err }, 'billing notices were not sent'),
-        ),
-    );
     // Compiles the schema now, and not within the first request's `tmax`.
     readBidRequest({ id: 'warm', imp: [{ id: 'up' }] });
   }
@@ -71,11 +65,10 @@ export class ExchangeService implements OnModuleInit {
   async sell(
     market: ExchangeMarket,
     request: BidRequest,
-    caller: Caller,
-    arrivedMs: number,
+    { caller, arrivedMs, impressionsAddress }: Arrival,
     collected?: CollectedResponse[],
   ): Promise<BidResponse | null> {
-    const retry = retryCheckOf(request, collected);
+    const retry = retryCheckOf(request, collected, impressionsAddress);
     caller.checkSellsFor(retry.publisher, 'publisher.id');
     const answer = await this.receipts.once(market, retry, async () => {
       const publisher = this.publishers.of(market, retry.publisher);
@@ -95,7 +88,9 @@ export class ExchangeService implements OnModuleInit {
       const offers = collected?.flatMap(
         ({ bidder, response }) => readBidResponse(response, bidder, request.id) ?? [],
       );
-      const [result] = await this.pipeline.run(market, [this.submissionOf(exchangeRequest, retry, offers)]);
+      const [result] = await this.pipeline.run(market, [
+        this.submissionOf(exchangeRequest, retry, offers, impressionsAddress),
+      ]);
       return result;
     });
     if (answer instanceof Problem) throw answer;
@@ -106,11 +101,13 @@ export class ExchangeService implements OnModuleInit {
     exchangeRequest: ExchangeRequest,
     retry: ReturnType<typeof retryCheckOf>,
     collected: Offer[] | undefined,
+    impressionsAddress: string,
   ): Submission<BidResponse | null> {
     const { market, request, publisherTerms, converter, impAuctions, bidders, deadline } = exchangeRequest;
     let bidding: Bidding = { impAuctions, offers: collected ?? [], late: [] };
     let biddingEndedMs = 0;
     let outcome: Outcome;
+    let answer: BidResponse | null;
     // OpenRTB's prices are by the thousand, unless the market says that its bidders pay for clicks.
     const priceUnit = market.settings.priceUnit === 'click' ? 'click' : 'thousand';
     return {
@@ -153,7 +150,7 @@ export class ExchangeService implements OnModuleInit {
           sellerTerms.answerCurrency ?? converter.marketCurrency,
         );
         outcome.receipts[0].fingerprint = retry.fingerprint;
-        outcome.receipts[0].claims = claimsOf(cleared);
+        answer = prepareDelivery(exchangeRequest, outcome, cleared, impressionsAddress);
         cleared.forEach((auction, at) => {
           auction.hasAttachment = true;
           auction.isTest = Boolean(request.test);
@@ -166,17 +163,17 @@ export class ExchangeService implements OnModuleInit {
         this.deadlines.finished(biddingEndedMs);
         countBids(exchangeRequest, outcome.results, this.activity);
         bidding.learnFrom?.(outcome.results);
-        return this.announce(exchangeRequest, outcome, bidding.late);
+        this.announce(exchangeRequest, outcome, bidding.late);
+        return answer;
       },
     };
   }
 
-  /** Tells the bidders, and gives the answer for the caller. */
   private announce(
     exchangeRequest: ExchangeRequest,
-    { results, wins, receipts }: Outcome,
+    { results, wins }: Outcome,
     late: Bidding['late'],
-  ): BidResponse | null {
+  ): void {
     notifyWinners(exchangeRequest, wins);
     notifyLosers(exchangeRequest, results);
     for (const answer of late) {
@@ -186,32 +183,6 @@ export class ExchangeService implements OnModuleInit {
           offers.map((offer) => ({ offer, code: LOSS.expired })),
         ),
       );
-    }
-    return answerOf(receipts[0], exchangeRequest.market.secret);
-  }
-
-  /** Only a win's first impression is notified, whatever ids its events have, and a void win never is. */
-  private async notifyBilled(recorded: RecordedEvent[]): Promise<void> {
-    const shown = new Map<Market, { id: string; win: { bidder: string; bid?: string } }[]>();
-    for (const { market, event, auction, effects } of recorded) {
-      if (event.type !== 'impression' || !auction.hasAttachment) continue;
-      for (const { winner, before } of effects)
-        if (!hasSeen(before, 'impression') && !hasSeen(before, 'void'))
-          addToGroup(shown, market, { id: auction.id, win: auction.wins[winner] });
-    }
-    for (const [market, wins] of shown) {
-      const auctions = await this.finder.find(
-        market,
-        wins.map(({ id }) => id),
-      );
-      for (const { id, win } of wins) {
-        const notice = receiptOf(auctions.get(id)?.attachment ?? null)?.billing?.find(
-          ({ bid }) => bid === win.bid,
-        );
-        if (!notice) continue;
-        const url = fillMacros(notice.burl, { ...notice.macros, IMP_TS: market.nowMs() });
-        void this.directory.biddersOf(market).get(win.bidder)?.notices.send('billing', url);
-      }
     }
   }
 }

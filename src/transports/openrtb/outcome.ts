@@ -6,7 +6,15 @@ import type { ExchangeRequest } from './bidding.js';
 import { LOSS } from './protocol/loss-codes.js';
 import type { MacroValues } from './protocol/macros.js';
 import type { Receipt } from './receipts.js';
-import { adBidOf, type AnswerBid, answerBidOf, bidResponseOf, filled, macroValuesOf } from './sale/answer.js';
+import {
+  adBidOf,
+  type AnswerBid,
+  answerBidOf,
+  type BidResponse,
+  bidResponseOf,
+  filled,
+  macroValuesOf,
+} from './sale/answer.js';
 import type { Result } from './sale/settle.js';
 
 export interface Win {
@@ -20,6 +28,8 @@ export interface Outcome {
   results: Result[];
   wins: Win[];
   receipts: Receipt[];
+  /** Without tokens. Null if nothing was sold. */
+  answer: BidResponse | null;
 }
 
 /** The winners as the caller will see them, and a receipt for each imp. */
@@ -34,12 +44,7 @@ export function outcomeOf(
   const wins: Win[] = [];
   for (const result of results) {
     const { offer, code, bidId } = result;
-    const {
-      bidder,
-      seat,
-      priceMicros,
-      bid: { burl },
-    } = offer;
+    const { bidder, seat, priceMicros } = offer;
     const place = placeOf.get(offer.impId) ?? 0;
     if (bidId === undefined) {
       const refusal = {
@@ -59,9 +64,6 @@ export function outcomeOf(
       macros,
       bid: answerBidOf({ result, macros, auctionId: cleared[place].id, isNotified }, currency, converter),
     });
-    if (isNotified && !request.test && typeof burl === 'string' && burl !== '') {
-      (receipts[place].billing ??= []).push({ bidder, bid: bidId!, burl, macros });
-    }
   }
   const adWins = cleared.flatMap(({ id, wins: all }, at) =>
     all
@@ -73,8 +75,7 @@ export function outcomeOf(
   );
   const winners = [...wins.map(({ result, bid }) => ({ offer: result.offer, bid })), ...adWins];
   for (const { bid } of winners) bid.price = netPriceOf(bid.price, publisherTerms.sharePpm);
-  receipts[0].answer = bidResponseOf(request.id, currency, winners);
-  return { results, wins, receipts };
+  return { results, wins, receipts, answer: bidResponseOf(request.id, currency, winners) };
 }
 
 /** Tells each losing bid's bidder. */

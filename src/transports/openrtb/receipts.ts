@@ -2,19 +2,14 @@ import { Injectable } from '@nestjs/common';
 import { avalanche, hashText } from '../../core/base/hash.js';
 import { Problem } from '../../core/base/problem.js';
 import { type TokenClaim, tokenFor } from '../../core/billing/tokens.js';
-import { Database } from '../../platform/database/database.js';
-import { Batcher } from '../../platform/runtime/batcher.js';
 import type { ClearedAuction } from '../../service/auctions/clear.js';
 import { Pipeline } from '../../service/auctions/pipeline.js';
 import type { RetryCheck } from '../../service/auctions/submission.js';
-import { AuctionFinder } from '../../service/journal/auction-finder.js';
-import type { Position } from '../../service/journal/blocks.js';
 import type { Market } from '../../service/markets/market.js';
 import { type BidRequest, withoutShopper } from './protocol/bid-request.js';
 import { readJson, writeJson } from './protocol/long-integers.js';
 import type { LossCode } from './protocol/loss-codes.js';
-import type { MacroValues } from './protocol/macros.js';
-import type { AnswerBid, BidResponse } from './sale/answer.js';
+import { type AnswerBid, type BidResponse, withEachBid } from './sale/answer.js';
 import { publisherOf } from './sale/features.js';
 import { auctionIdOf } from './sale/imp-auctions.js';
 
@@ -24,8 +19,7 @@ export interface Receipt {
   asked?: string;
   /** The bids that are not in the auction. Those for no known imp are with the first. */
   refused?: { bidder: string; seat?: string; price: number; currency: string; code: LossCode }[];
-  billing?: { bidder: string; bid: string; burl: string; macros: MacroValues }[];
-  /** These three are with the first imp only. A null answer is a 204. */
+  /** These three are with the first imp only. A null answer is a 204. The answer has no markup, which is kept apart. */
   fingerprint?: number;
   answer?: BidResponse | null;
   /** What each winner's token is made from. The tokens can bill, so they are not stored where a reader sees them. */
@@ -39,22 +33,26 @@ export function claimsOf(auctions: ClearedAuction[]): Receipt['claims'] {
   return claims.length > 0 ? claims : undefined;
 }
 
-/** The answer for the caller, with a token in each winner's `ext`. */
-export function answerOf({ answer = null, claims }: Receipt, secret: string): BidResponse | null {
+/** The answer for the caller, with a token and an impression URL in each winner's `ext`. */
+export function answerOf(
+  { answer = null, claims }: Receipt,
+  secret: string,
+  impressionsAddress: string,
+): BidResponse | null {
   if (!answer || !claims) return answer;
   const tokens = new Map(claims.map((claim) => [`${claim.bid} ${claim.auction}`, tokenFor(claim, secret)]));
-  const withToken = (bid: AnswerBid): AnswerBid => ({
-    ...bid,
-    ext: { ...bid.ext, token: tokens.get(`${bid.ext.bid} ${bid.ext.auction}`) },
-  });
-  return { ...answer, seatbid: answer.seatbid.map(({ seat, bid }) => ({ seat, bid: bid.map(withToken) })) };
+  const withToken = (bid: AnswerBid): AnswerBid => {
+    const token = tokens.get(`${bid.ext.bid} ${bid.ext.auction}`)!;
+    return { ...bid, ext: { ...bid.ext, token, impressionUrl: impressionsAddress + token } };
+  };
+  return withEachBid(answer, withToken);
 }
 
 export function attachmentOf(receipt: Receipt): string {
   return writeJson({ openrtb: receipt });
 }
 
-export function receiptOf(attachmentJson: string | null): Receipt | undefined {
+function receiptOf(attachmentJson: string | null): Receipt | undefined {
   return attachmentJson === null ? undefined : (readJson(attachmentJson) as { openrtb?: Receipt }).openrtb;
 }
 
@@ -70,6 +68,7 @@ export function fingerprintOf(value: unknown, seed = 0): number {
 export function retryCheckOf(
   request: BidRequest,
   collected: unknown,
+  impressionsAddress: string,
 ): RetryCheck<BidResponse | null> & { fingerprint: number } {
   // A retry has less time left than the first try.
   const fingerprint = fingerprintOf([
@@ -86,7 +85,11 @@ export function retryCheckOf(
     firstTry(stored, { secret }) {
       // A fingerprint is short enough to forge, so it does not open another publisher's answer.
       const receipt = stored.publisher === publisher ? receiptOf(stored.attachment) : undefined;
-      return { content: receipt?.fingerprint, answer: answerOf(receipt ?? {}, secret) };
+      const { keptAnswer } = stored;
+      const answer = keptAnswer
+        ? (readJson(keptAnswer) as BidResponse)
+        : answerOf(receipt ?? {}, secret, impressionsAddress);
+      return { content: receipt?.fingerprint, answer };
     },
   };
 }
@@ -97,23 +100,14 @@ const RECENT_COUNT = 50_000;
 /** Null means that nothing was sold. */
 type Sold = BidResponse | null | Problem;
 
-interface Amendment extends Position {
-  attachment: string;
-}
-
 /** Gives a retry the first answer. The database decides; memory only spares the bidders a second request. */
 @Injectable()
 export class Receipts {
   private readonly underWay = new Map<string, Promise<Sold>>();
   private recent = new Set<string>();
   private older = new Set<string>();
-  private readonly amendments = new Batcher((rows: Amendment[]) => this.update(rows));
 
-  constructor(
-    private readonly pipeline: Pipeline,
-    private readonly database: Database,
-    private readonly finder: AuctionFinder,
-  ) {}
+  constructor(private readonly pipeline: Pipeline) {}
 
   /** Sells a request, unless it is known to be a retry. */
   async once(
@@ -134,24 +128,5 @@ export class Receipts {
       this.underWay.delete(key);
       if (this.recent.add(key).size > RECENT_COUNT) [this.older, this.recent] = [this.recent, new Set()];
     }
-  }
-
-  /** For an answer that gained markup after its commit. */
-  async amend(market: Market, id: string, receipt: Receipt): Promise<void> {
-    const attachment = attachmentOf(receipt);
-    for (const { commit, place } of (await this.finder.findHeads(market, [id])).values())
-      await this.amendments.submit([{ commit, place, attachment }], attachment.length);
-  }
-
-  private async update(rows: Amendment[]): Promise<Amendment[]> {
-    await this.database.query(
-      'INSERT INTO amendments SELECT * FROM unnest($1::bigint[], $2::int[], $3::text[]) ON CONFLICT DO NOTHING',
-      [
-        rows.map(({ commit }) => commit),
-        rows.map(({ place }) => place),
-        rows.map(({ attachment }) => attachment),
-      ],
-    );
-    return rows;
   }
 }

@@ -10,6 +10,7 @@ import { FORMATS } from '../../core/formats/registry.js';
 import { FILE_FORMATS, type FileFormat } from '../../files/output/file-formats.js';
 import { ProblemDocument } from '../../platform/http/endpoint.js';
 import { IsTime } from '../../platform/runtime/validated.js';
+import { NoticeView } from '../../service/books/notices.dto.js';
 
 export class AuctionQuery {
   @ApiPropertyOptional({ description: 'Clear with the active model, and store nothing.' })
@@ -141,6 +142,7 @@ export const StoredAuction = Type.Intersect([
         description: 'What each registered OpenRTB bidder answered, or why it was not asked.',
       }),
     ),
+    notices: Type.Optional(Type.Array(NoticeView, { description: "An OpenRTB imp's billing notices." })),
     attachment: Type.Optional(AnyObject),
   }),
 ]);

@@ -9,6 +9,7 @@ import { Caller } from '../../platform/auth/caller.js';
 import { Database } from '../../platform/database/database.js';
 import { sendDownload } from '../../platform/http/download.js';
 import { Endpoint, WhoCalls } from '../../platform/http/endpoint.js';
+import { NoticesService } from '../../service/books/notices.service.js';
 import { readPeriod } from '../../service/books/period.js';
 import { eventsOf } from '../../service/events/win-ledger.js';
 import { type AuctionFilter, filterFor } from '../../service/history/auction-filter.js';
@@ -45,6 +46,7 @@ export class HistoryController {
     private readonly markets: MarketsService,
     private readonly search: AuctionSearch,
     private readonly bidExport: BidExport,
+    private readonly notices: NoticesService,
     private readonly database: Database,
   ) {}
 
@@ -85,6 +87,8 @@ export class HistoryController {
       auction,
       settings: (await this.markets.settingsHistory(market.id, [settingsVersion])).get(settingsVersion)!,
       events: await eventsOf(this.database, auction),
+      notices:
+        auction.hasAttachment && auction.wins.length > 0 ? await this.notices.ofAuction(auction) : undefined,
       // A token can bill, so it is shown only to a key that may send events.
       answer: caller.has('auction')
         ? withTokens(auction.answer, tokenExpiryMinute, market.secret)

@@ -48,6 +48,7 @@ describe('a sale', () => {
       auction: 'r',
       bid: '#1',
       token: expect.any(String),
+      impressionUrl: expect.stringContaining(`${server.url}${market.path}/impressions/`),
     };
     expect(answer.body).toEqual({
       id: 'r',

@@ -1,15 +1,20 @@
 import type { Dispatcher } from 'undici';
 import { LIMITS } from '../../../core/base/limits.js';
 import { type BidderLabels, healthOf, type NoticeKind, type NoticeOutcome } from './health.js';
-import { call, type HttpAnswer } from './http-call.js';
+import { call, type HttpCall } from './http-call.js';
 
 export function countNotice(labels: BidderLabels, kind: NoticeKind, outcome: NoticeOutcome): void {
   healthOf(labels).countNotice(kind, outcome);
 }
 
-export function getNotice(dispatcher: Dispatcher, url: URL): Promise<HttpAnswer | undefined> {
-  const options = { origin: url.origin, path: url.pathname + url.search, method: 'GET', idempotent: false };
-  return call(dispatcher, options).answer;
+export function getNotice(dispatcher: Dispatcher, url: URL, headers?: string[]): HttpCall {
+  return call(dispatcher, {
+    origin: url.origin,
+    path: url.pathname + url.search,
+    method: 'GET',
+    headers,
+    idempotent: false,
+  });
 }
 
 /** Calls one bidder's notice URLs, on the origins that were registered for it. */
@@ -30,7 +35,7 @@ export class NoticeSender {
     return url?.protocol.startsWith('http') && this.origins.has(url.origin) ? url : undefined;
   }
 
-  /** Calls a notice URL once, and gives the body of a 200 answer. It never rejects. */
+  /** Calls a win or loss notice once, and gives the body of a 200 answer. It never rejects. */
   async send(kind: NoticeKind, address: string): Promise<string | undefined> {
     const url = this.allowed(address);
     // Loss notices are the first to go, as no money hangs on them.
@@ -40,7 +45,7 @@ export class NoticeSender {
       return undefined;
     }
     this.openCount++;
-    const answer = await getNotice(this.dispatcher, url);
+    const answer = await getNotice(this.dispatcher, url).answer;
     this.openCount--;
     countNotice(this.registration, kind, answer && answer.status < 300 ? 'sent' : 'failed');
     return answer?.status === 200 ? answer.text : undefined;

@@ -10,7 +10,7 @@ import type { Result } from './settle.js';
 export interface AnswerBid extends JsonObject {
   price: number;
   adm?: string;
-  ext: JsonObject & { bidder: string; auction: string; bid?: string };
+  ext: JsonObject & { bidder: string; auction: string; bid?: string; impressionUrl?: string };
 }
 
 export interface BidResponse {
@@ -126,11 +126,11 @@ export function bidResponseOf(
   return seats.size === 0 ? null : { id, cur, seatbid: [...seats.values()] };
 }
 
+export function withEachBid(answer: BidResponse, changed: (bid: AnswerBid) => AnswerBid): BidResponse {
+  return { ...answer, seatbid: answer.seatbid.map(({ seat, bid }) => ({ seat, bid: bid.map(changed) })) };
+}
+
 /** A publisher learns what it is paid, and not what the winner bid. */
 export function withoutBidPrices(answer: BidResponse): BidResponse {
-  const seatbid = answer.seatbid.map(({ seat, bid }) => ({
-    seat,
-    bid: bid.map((won) => ({ ...won, ext: { ...won.ext, origbidcpm: undefined } })),
-  }));
-  return { ...answer, seatbid };
+  return withEachBid(answer, (bid) => ({ ...bid, ext: { ...bid.ext, origbidcpm: undefined } }));
 }

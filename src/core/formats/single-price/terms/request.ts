@@ -1,5 +1,6 @@
 import { Optional, type Static, Type } from '@sinclair/typebox';
 import { LIMITS } from '../../../base/limits.js';
+import { invalid } from '../../../base/problem.js';
 import {
   Amount,
   AUCTION_FIELDS,
@@ -134,6 +135,24 @@ export const OutcomeSchema = Closed({
   ),
 });
 
+/** It admits no character that would need escaping in HTML, XML or JSON. */
+export const PUBLIC_URL = /^https?:\/\/[\w.:[\]-]+(\/[\w./~-]*)?$/;
+
+export function checkPublicUrl({
+  publicUrl,
+  impressionTrackers,
+}: Pick<Settings, 'publicUrl' | 'impressionTrackers'>): void {
+  if (publicUrl === undefined) {
+    if (impressionTrackers)
+      throw invalid('impressionTrackers needs publicUrl, the address at which browsers reach Outcry');
+    return;
+  }
+  // A secure page loads nothing over plain HTTP, except from its own machine.
+  const isLoadable = /^(https:|http:\/\/(localhost|127\.0\.0\.1)([:/]|$))/.test(publicUrl);
+  if (!isLoadable || !PUBLIC_URL.test(publicUrl) || !URL.canParse(publicUrl))
+    throw invalid('publicUrl must be an https address with no query, such as https://ads.example.com');
+}
+
 export const SettingsSchema = Closed({
   maxReserve: Optional(Described(Amount, 'No learned reserve is above this.')),
   publicFloors: Optional(Type.Boolean({ description: 'Serves prebid-floors.json without a token.' })),
@@ -144,6 +163,15 @@ export const SettingsSchema = Closed({
       description:
         "The exchange's name in OpenRTB's supply chain: a domain in lower case, such as exchange.example.",
     }),
+  ),
+  publicUrl: Optional(
+    Type.String({
+      maxLength: LIMITS.idLengthMax,
+      description: 'Where browsers and players reach Outcry, for `ext.impressionUrl`.',
+    }),
+  ),
+  impressionTrackers: Optional(
+    Type.Boolean({ description: "Puts `ext.impressionUrl` into each OpenRTB winner's markup." }),
   ),
   prepaid: Optional(Type.Boolean({ description: 'A campaign runs only if its bidder has a balance.' })),
   attributionDays: Optional(
