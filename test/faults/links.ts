@@ -8,6 +8,8 @@ type MessagesByTopic = Record<string, object[]>;
 
 /** How the traffic reaches the service: over REST to any replica, and through the broker. */
 export class Links {
+  /** As `market/id`, each auction that the results topic has held. */
+  readonly published = new Set<string>();
   /** What the broker has been given since the service last caught up. */
   private unconfirmed: MessagesByTopic = {};
   private producing: Promise<unknown> = Promise.resolve();
@@ -52,6 +54,8 @@ export class Links {
     for (const topic of [...BOOK_TOPICS, 'dead-letters']) {
       const values = await this.cluster.kafka.read(`outcry.${topic}`);
       if (topic === 'auction-results') this.ledger.noteResults(values);
+      if (topic === 'auction-results')
+        for (const { market, id } of values) this.published.add(`${market}/${id}`);
       for (const books of this.books) books.noteTopic(topic, values);
     }
   }

@@ -5,7 +5,7 @@ import { until } from '../support/processes.js';
 import type { Server } from '../support/server.js';
 import type { Links } from './links.js';
 
-const MARKET = 'sales';
+const MARKET = 'sealed';
 const PATH = `/v1/markets/${MARKET}`;
 const OPEN_MS = 3000;
 /** More than are cleared at once, so that a fault can strike half way through a close. */
@@ -52,6 +52,12 @@ export class SaleTraffic {
       (await replica.call('GET', `${PATH}/sales`)).sales.every(({ status }) => status === 'closed');
     await until('the sales to close', isOver, CLOSE_TIMEOUT_MS);
     const { sales } = await replica.call('GET', `${PATH}/sales`);
+    const arePublished = async () => {
+      await this.links.readTopics();
+      const count = [...this.links.published].filter((key) => key.startsWith(`${MARKET}/`)).length;
+      return count === LOT_COUNT * sales.length;
+    };
+    await until("the sales' results on their topic", arePublished, CLOSE_TIMEOUT_MS);
     const stored = new Map<string, number>();
     const [due, violations]: string[][] = [[], []];
     for (const name of this.sales) {

@@ -1,6 +1,7 @@
 /** Reads a catalogue, which has a row for each lot. */
 import { LIMITS } from '../../core/base/limits.js';
 import { fromMicros } from '../../core/base/money.js';
+import { Problem } from '../../core/base/problem.js';
 import type { Format } from '../../core/contracts/format.js';
 import type { ColumnSpec, LogLayout } from '../../core/samples/layout.js';
 import {
@@ -84,6 +85,8 @@ export function lotFieldsOf(
 
 /** The auction of each row, without bids. Its id is the prefix and then the lot's number. */
 export function auctionsOfCatalogue(format: Format, sheet: LogChunk & LogReport, prefix: string): object[] {
+  if (sheet.rowCount > LIMITS.auctionsPerSaleMax)
+    throw new Problem('too-large', `the catalogue has more than ${LIMITS.auctionsPerSaleMax} lots: split it`);
   sheet.reading.notes.push(...takeEstimate(sheet));
   keepCostAsFeature(sheet);
   const columns = lotColumnsOf(format);

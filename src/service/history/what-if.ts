@@ -6,7 +6,7 @@ import type { StoredAuction } from '../journal/auction-records.js';
 import { ARM, isServed } from '../markets/arms.js';
 import type { Market, Terms } from '../markets/market.js';
 import { loadModel } from '../markets/model-store.js';
-import { type MarketSettings, withNewerDefaults } from '../markets/settings.js';
+import { pastMarketOf } from '../markets/past-market.js';
 
 /**
  * Clears an auction and explains it, and stores nothing. One with the id of a `stored` auction gets that one's settings,
@@ -19,7 +19,7 @@ export async function whatIf(
   stored: StoredAuction | undefined,
   version: number | undefined,
 ): Promise<object> {
-  const market = stored ? await marketOf(sql, today, stored) : today;
+  const market = stored ? await pastMarketOf(sql, today, stored) : today;
   const { format, settings } = market;
   const storedVersion = stored && (isServed(stored.arm) ? stored.model : 0);
   version ??= storedVersion ?? today.activeModel ?? 0;
@@ -46,12 +46,4 @@ export async function whatIf(
   const clearedBy = loaded && { ...loaded, strength: terms.strength };
   const past = { request, trace: JSON.parse(traceJson), settings, holdout: false, quotedReserveMicros: null };
   return explained(format, { ...past, clearedBy }, answerJson);
-}
-
-async function marketOf(sql: Queries, today: Market, { settingsVersion }: StoredAuction): Promise<Market> {
-  const [{ settings }] = await sql.query<{ settings: MarketSettings }>(
-    'SELECT settings FROM settings_versions WHERE market_id = $1 AND version = $2',
-    [today.id, settingsVersion],
-  );
-  return today.asItWas(settingsVersion, withNewerDefaults(settings));
 }

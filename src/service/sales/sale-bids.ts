@@ -15,14 +15,8 @@ import { Batcher } from '../../platform/runtime/batcher.js';
 import { clearWithoutStalling } from '../auctions/long-search.js';
 import { isServed } from '../markets/arms.js';
 import type { Market } from '../markets/market.js';
-import {
-  AUCTION_ROW,
-  type AuctionRow,
-  marketAtOpening,
-  notOpen,
-  SEALED_ENTRIES,
-  saleNamed,
-} from './sale-rows.js';
+import { pastMarketOf } from '../markets/past-market.js';
+import { AUCTION_ROW, type AuctionRow, notOpen, SEALED_ENTRIES, saleNamed } from './sale-rows.js';
 import type { Receipt } from './sales.dto.js';
 import { Seal } from './seal.js';
 
@@ -112,7 +106,7 @@ export class SaleBids {
       const sale = await saleNamed(this.database, today, path.sale);
       opened = {
         sale,
-        market: await marketAtOpening(this.database, today, sale),
+        market: await pastMarketOf(this.database, today, sale),
         seal: new Seal(today.secret),
       };
       this.sales.set(saleKey, opened);

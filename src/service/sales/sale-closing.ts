@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { type BeforeApplicationShutdown, Injectable, type OnModuleInit } from '@nestjs/common';
 import { getOrCreate } from '../../core/base/groups.js';
 import { Problem, refusedOr } from '../../core/base/problem.js';
@@ -14,17 +15,19 @@ import { isServed } from '../markets/arms.js';
 import { MarketCache } from '../markets/market-cache.js';
 import { MarketSchedule } from '../markets/market-schedule.js';
 import type { Market, Terms } from '../markets/market.js';
+import { pastMarketOf } from '../markets/past-market.js';
 import {
   type AuctionRow,
   auctionRowsOf,
   mapInTurns,
-  marketAtOpening,
   runsOf,
+  saleNamed,
   SEALED_ENTRIES,
 } from './sale-rows.js';
 import { Seal } from './seal.js';
 
 const POLL_INTERVAL_MS = 250;
+const READER_WAIT_MS = 1_000;
 const RENEWAL_INTERVAL_MS = 1_000;
 /** After this long without a renewal, another replica takes over. */
 const LEASE = `clock_timestamp() + interval '3 seconds'`;
@@ -60,16 +63,30 @@ export class SaleClosing implements OnModuleInit, BeforeApplicationShutdown {
     // One query serves all markets, also those whose move of the clock was cut short.
     this.background.repeat(name, POLL_INTERVAL_MS, async () => {
       for (const { id, market } of await this.dueSales(null))
-        if (!this.running.has(id))
-          this.closeOnce(market, id, true).catch((err: unknown) =>
-            log.error({ err, market }, 'closing a sale failed, and will be tried again'),
-          );
+        if (!this.running.has(id)) void this.tryClosing(market, id);
     });
   }
 
   async beforeApplicationShutdown(): Promise<void> {
     this.isStopping = true;
     await Promise.allSettled(this.running.values());
+  }
+
+  /** Gives a sale that is due a moment to close, so that one who asks at its time is told how it ended. */
+  async settled(market: Market, name: string): Promise<Sale> {
+    const sale = await saleNamed(this.database, market, name);
+    if (sale.endedAt || sale.closesAt.getTime() > market.nowMs()) return sale;
+    await Promise.race([
+      this.tryClosing(market.name, sale.id),
+      sleep(READER_WAIT_MS, undefined, { ref: false }),
+    ]);
+    return saleNamed(this.database, market, name);
+  }
+
+  private tryClosing(market: string, id: number): Promise<void> {
+    return this.closeOnce(market, id, true).catch((err: unknown) =>
+      log.error({ err, market }, 'closing a sale failed, and will be tried again'),
+    );
   }
 
   private async closeDue(market: Market): Promise<void> {
@@ -114,7 +131,7 @@ export class SaleClosing implements OnModuleInit, BeforeApplicationShutdown {
   private async clearRest(marketName: string, id: number): Promise<void> {
     const sale = await this.database.prisma.sale.findUniqueOrThrow({ where: { id } });
     const today = await this.markets.getFresh(marketName);
-    const market = await marketAtOpening(this.database, today, sale);
+    const market = await pastMarketOf(this.database, today, sale);
     const loaded = await this.quotes.modelOf(today, sale.model);
     const termsByArm = new Map<number, Terms>();
     const termsOf = ({ arm, reserveMicros }: AuctionRow): Terms => {

@@ -1,5 +1,4 @@
 import { Injectable } from '@nestjs/common';
-import { LIMITS } from '../../core/base/limits.js';
 import { invalid, Problem } from '../../core/base/problem.js';
 import { NAME_PATTERN, NAME_RULE } from '../../core/base/schema.js';
 import { idReused, sameContent } from '../../core/contracts/retries.js';
@@ -39,10 +38,10 @@ export class SaleOpening {
     placeOf: (at: number) => string,
   ): Promise<SaleView> {
     if (!NAME_PATTERN.test(name)) throw invalid(`a sale's name ${NAME_RULE}`);
-    if (given.auctions.length > LIMITS.auctionsPerSaleMax)
-      throw new Problem('too-large', `a sale has at most ${LIMITS.auctionsPerSaleMax} auctions`);
     const closesAt = closingTimeOf(given.closesAt);
     const first = await findSale(this.database, market, name);
+    if (first?.status === 'cancelled')
+      throw new Problem('wrong-state', `the sale ${name} was cancelled: open it again under another name`);
     if (first) return this.answerAgain(market, first, closesAt, given.auctions);
     if (closesAt.getTime() <= market.nowMs()) throw invalid(`closesAt has passed: ${given.closesAt}`);
 

@@ -5,7 +5,6 @@ import type { Database } from '../../platform/database/database.js';
 import type { Sale } from '../../platform/database/generated/client.js';
 import type { Queries } from '../../platform/database/sql.js';
 import type { Market } from '../markets/market.js';
-import { type MarketSettings, withNewerDefaults } from '../markets/settings.js';
 import { ENTRY_SEPARATOR } from './seal.js';
 
 /** Work on a whole sale lets other requests in after this long. */
@@ -45,19 +44,6 @@ export async function saleNamed(database: Database, market: Market, name: string
 export function notOpen({ name, status, closesAt }: Sale): Problem {
   const why = status === 'cancelled' ? 'was cancelled' : `closed at ${closesAt.toISOString()}`;
   return new Problem('wrong-state', `the sale ${name} ${why}`);
-}
-
-/** The market with the settings that it had when the sale opened. */
-export async function marketAtOpening(
-  sql: Queries,
-  today: Market,
-  { settingsVersion }: Sale,
-): Promise<Market> {
-  const [{ settings }] = await sql.query<{ settings: MarketSettings }>(
-    'SELECT settings FROM settings_versions WHERE market_id = $1 AND version = $2',
-    [today.id, settingsVersion],
-  );
-  return today.asItWas(settingsVersion, withNewerDefaults(settings));
 }
 
 export async function auctionRowsOf(sql: Queries, { id, auctionCount }: Sale): Promise<AuctionRow[]> {

@@ -9,8 +9,9 @@ import type { Sale } from '../../platform/database/generated/client.js';
 import { pastAuctionOf } from '../auctions/past-auction.js';
 import { AuctionFinder } from '../journal/auction-finder.js';
 import type { Market } from '../markets/market.js';
-import { freeingIds } from './sale-closing.js';
-import { auctionRowsOf, mapInTurns, marketAtOpening, notOpen, runsOf, saleNamed } from './sale-rows.js';
+import { pastMarketOf } from '../markets/past-market.js';
+import { freeingIds, SaleClosing } from './sale-closing.js';
+import { auctionRowsOf, mapInTurns, notOpen, runsOf, saleNamed } from './sale-rows.js';
 import {
   closingTimeOf,
   publicViewOf,
@@ -29,6 +30,7 @@ export class SalesService {
   constructor(
     private readonly database: Database,
     private readonly finder: AuctionFinder,
+    private readonly closing: SaleClosing,
   ) {}
 
   async list(market: Market): Promise<SaleSummary[]> {
@@ -42,7 +44,7 @@ export class SalesService {
 
   /** A bidder is shown neither what the seller knows of a lot nor how many have bid. */
   async read(market: Market, name: string, caller: Caller): Promise<SaleView> {
-    const sale = await saleNamed(this.database, market, name);
+    const sale = await this.closing.settled(market, name);
     const isSeller = !caller.party && (caller.has('read') || caller.has('auction'));
     const auctions = await mapInTurns(await auctionRowsOf(this.database, sale), (row) => {
       const lot = JSON.parse(row.request);
@@ -100,13 +102,13 @@ export class SalesService {
 
   /** The sheet as CSV, made from the stored auctions. A bidder's key gets its own bids. */
   async *results(market: Market, name: string, hasLosers: boolean, caller: Caller): AsyncGenerator<Buffer> {
-    const sale = await saleNamed(this.database, market, name);
+    const sale = await this.closing.settled(market, name);
     if (sale.status !== 'closed')
       throw new Problem(
         'wrong-state',
         `the sale ${name} is ${summaryOf(sale, market.nowMs()).status}, and has no results`,
       );
-    const { format, settings } = await marketAtOpening(this.database, market, sale);
+    const { format, settings } = await pastMarketOf(this.database, market, sale);
     const side = caller.party && { party: caller.party, names: new Set(caller.bidders) };
     const sheet = new ResultSheet(format, hasLosers, side);
     // The byte-order mark tells a spreadsheet that the file is UTF-8.

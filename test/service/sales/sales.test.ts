@@ -147,6 +147,7 @@ test('a sale holds its ids until it is cancelled, and can be put off but not bro
   expect((await server.call('GET', `${market}/sales`)).sales).toMatchObject([
     { name: 'may', status: 'cancelled' },
   ]);
+  await expect(sale.open([{ id: 'a' }])).rejects.toThrow('was cancelled');
   expect([await sell('a'), await sell('b')]).toEqual([200, 200]);
 });
 

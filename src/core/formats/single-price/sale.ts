@@ -11,7 +11,7 @@ import { AD_CALL_FIELDS, type Auction, type Settings } from './terms/request.js'
 export const saleRules: SaleRules<Settings, Auction> = {
   publicFields: ['slots', 'positions', 'winsPerBidder', 'capacity', 'pricing'],
   refusedFields: {
-    lot: ['toldFloor', ...Object.keys(AD_CALL_FIELDS)],
+    lot: ['toldFloor', 'unheard', ...Object.keys(AD_CALL_FIELDS)],
     // Each would hold a bid to another reserve than the published one.
     bid: ['floor', 'toldFloor', 'pricing'],
   },
