@@ -182,7 +182,9 @@ async function terms() {
       if (!new RegExp(filter).test(`${name} ${mechanism}`)) continue;
       const settings = { format: 'procurement', floor: 0, maxUnitPrice: 100, mechanism };
       const [request, before] = [quotedTender(50, 200, shape, 1), process.cpuUsage()];
-      const result = refusedOr(() => format.clear(request, { settings, model: null, secret: '', nowMs: 0 }));
+      // The limit goes by the clock, and this measures CPU time.
+ const context = { settings, model: null, secret: '', nowMs: 0, secondsMax: 900 };
+ const result = refusedOr(() => format.clear(request, context));
       const seconds = rounded(process.cpuUsage(before).user / 1e6);
       const figures =
         result instanceof Problem

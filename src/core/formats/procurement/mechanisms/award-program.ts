@@ -24,7 +24,6 @@ export class AwardProgram extends Program {
       const chargeMicros = linked.chargesMicros.get(bidder) ?? 0;
       if (isCounted || chargeMicros > 0) this.suppliers.set(bidder, this.addColumn(chargeMicros, 1));
     }
-    this.gates.push(...this.suppliers.values());
     if (isCounted)
       this.addRow(
         [...this.suppliers.values()].map((on) => [on, 1]),

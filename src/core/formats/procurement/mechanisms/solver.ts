@@ -19,8 +19,6 @@ export type Term = [column: number, coefficient: number];
 export class Program {
   readonly costs: number[] = [];
   readonly uppers: number[] = [];
-  /** Switches that each shut off many other columns. */
-  readonly gates: number[] = [];
   /** Columns whose cost may be far above the others'. */
   readonly penalties: number[] = [];
   readonly rowLowers: number[] = [];
@@ -133,24 +131,7 @@ export class Solver {
     const { colValue, colDual } = this.relaxation.getSolution();
     if (colValue.every((value) => Math.abs(value - Math.round(value)) < 1e-10))
       return Array.from(colValue, Math.round);
-    const unused = this.program.gates.filter((gate) => colValue[gate] < 1e-9 && uppers[gate] > 0);
-    return unused.length > 0 ? this.byGates(bounds, unused) : this.byReducedCosts(bounds, colDual);
-  }
-
-  /** A gate stays shut if even the relaxation costs more with it open than the best solution without it. */
-  private byGates({ lowers, uppers }: Bounds, unused: number[]): number[] | undefined {
-    const near = this.search({ lowers, uppers: withClosed(uppers, unused) });
-    if (!near) return this.search({ lowers, uppers });
-    const shut = unused.filter((gate) => {
-      this.relaxation.changeColBounds(gate, 1, 1);
-      const isDearer =
-        !this.run(this.relaxation) || this.relaxation.getObjectiveValue() > this.costOf(near) + SLACK;
-      this.relaxation.changeColBounds(gate, 0, isDearer ? 0 : 1);
-      return isDearer;
-    });
-    return shut.length === unused.length
-      ? near
-      : this.search({ lowers, uppers: withClosed(uppers, shut) }, near);
+    return this.byReducedCosts(bounds, colDual);
   }
 
   /** In a solution within some gap of the relaxation, no column moves further than that gap over its reduced cost. */
