@@ -21,7 +21,8 @@ export interface SheetBid {
 /** The price after the row's own discount, if it has one. */
 function discountedPrice(sheet: Sheet, row: number, price = 0): number | undefined {
   const discount = numberAt(sheet, 'discount', row);
-  if (!discount) return amountAt(sheet, 'discount_price', row);
+  // A sheet often fills its empty cells with 0, which is no discount and not a gift.
+  if (!discount) return amountAt(sheet, 'discount_price', row) || undefined;
   const { header, unit } = sheet.reading.columns.find(({ readAs }) => readAs === 'discount')!;
   if (unit !== '%' && (!header.includes('%') || discount < 0.5))
     throw problemAt(

@@ -95,12 +95,6 @@ const OWN_COLUMNS: ColumnSpec[] = [
     aliases: ['discount %', 'volume discount', 'volume discount %'],
   },
   { name: 'discount_price', kind: 'amount', aliases: ['discounted price', 'bulk price'] },
-  {
-    name: 'discount_from',
-    kind: 'integer',
-    minimum: 1,
-    aliases: ['discount qty', 'discount quantity', 'discount threshold', 'bulk qty'],
-  },
 ];
 
 const PRICES = ['price', 'lump_sum', 'total_price'];

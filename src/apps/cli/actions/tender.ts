@@ -1,8 +1,7 @@
 /** Turns a buyer's spreadsheet and flags into a procurement market and its auction. */
-import { text } from 'node:stream/consumers';
 import { LIMITS } from '../../../core/base/limits.js';
 import { fromMicros } from '../../../core/base/money.js';
-import { invalid, messageOf } from '../../../core/base/problem.js';
+import { invalid } from '../../../core/base/problem.js';
 import { checkerFor } from '../../../core/base/schema.js';
 import { checkSettings } from '../../../core/formats/procurement/format.js';
 import { pricePercentOf, priceScoreOf } from '../../../core/formats/procurement/mechanisms/points.js';
@@ -14,7 +13,7 @@ import {
 import { shown } from '../../../files/logs/options.js';
 import type { Reading } from '../../../files/logs/report.js';
 import type { LeftOut } from '../../../files/output/award-document.js';
-import { openInput } from '../shared/files.js';
+import { readJsonFile } from '../shared/files.js';
 import { bidsOf, type SheetBid } from './quote-bids.js';
 import {
   checkUnread,
@@ -109,17 +108,8 @@ function checkPercentages({ columns }: Reading, attributeFlags: string[]): void 
   }
 }
 
-async function readSettings(path: string): Promise<Partial<ProcurementSettings>> {
-  const json = await text(await openInput(path));
-  try {
-    return { ...JSON.parse(json) };
-  } catch (error) {
-    throw invalid(`${path} is not JSON: ${messageOf(error)}`);
-  }
-}
-
 async function settingsOf(flags: TenderFlags): Promise<ProcurementSettings> {
-  const file = flags.settings ? await readSettings(flags.settings) : {};
+  const file: Partial<ProcurementSettings> = flags.settings ? await readJsonFile(flags.settings) : {};
   const mechanism = flags.mechanism ?? (flags.pricing && MECHANISMS[flags.pricing]) ?? file.mechanism;
   if (!mechanism)
     throw invalid(

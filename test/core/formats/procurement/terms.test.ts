@@ -208,6 +208,18 @@ describe.each([QUOTED, VCG])('%s', (mechanism) => {
     expect(fates.map(({ tiedWith }) => tiedWith)).toEqual(['b', 'a', undefined]);
   });
 
+  test('calls two suppliers tied whose totals are equal', () => {
+    const lots = ['x', 'y'].map((id) => ({ id, quantity: 2 }));
+    const bids = [
+      { bidder: 'a', lot: 'x', price: 4, supplierCharge: 2 },
+      { bidder: 'a', lot: 'y', price: 5 },
+      { bidder: 'b', lot: 'x', price: 7 },
+      { bidder: 'b', lot: 'y', price: 3 },
+    ];
+    const reasons = explained({ id: 't', lots, bids, maxSuppliers: 1 }).map(({ reason }) => reason);
+    expect(reasons.sort()).toEqual(['filled', 'filled', 'tied', 'tied']);
+  });
+
   test('buys at exactly the cap, and says what kept a bid out', () => {
     expect(explained(oneLot(10, [{ bidder: 'a', lumpSum: 100 }]))[0]).toMatchObject({
       quantity: 10,

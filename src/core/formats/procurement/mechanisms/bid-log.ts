@@ -65,6 +65,12 @@ export const TERM_COLUMNS: ColumnSpec[] = [
     kind: 'amount',
     aliases: ['supplier fee', 'account fee', 'onboarding fee', 'onboarding cost', 'charge per supplier'],
   },
+  {
+    name: 'discount_from',
+    kind: 'integer',
+    minimum: 0,
+    aliases: ['discount qty', 'discount quantity', 'discount threshold', 'bulk qty'],
+  },
 ];
 
 /** Set on the rows of a live tender that had terms of any kind. */

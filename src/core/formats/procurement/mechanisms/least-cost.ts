@@ -21,6 +21,8 @@ export interface Settlement {
   ties: [loser: number, winner: number][];
 }
 
+const bidderOf = ({ offer }: Quote): string => offer.bidder;
+
 /** No solution is trusted until it has been checked and priced in whole numbers. */
 function verified(linked: LinkedLots, program: AwardProgram, values: number[] | undefined): [Award, bigint] {
   const award = values && program.awardOf(values);
@@ -72,7 +74,7 @@ function thresholdAward(linked: LinkedLots, limit: TimeLimit, { savings, setByCa
     const [best, cost] = verified(linked, program, solver.minimum());
     const award = toppedUp(linked, best, cost);
     const units = unitsByLot(award);
-    for (const [bidder, won] of groupedBy(award.keys(), ({ offer }) => offer.bidder)) {
+    for (const [bidder, won] of groupedBy(award.keys(), bidderOf)) {
       const [without, costWithout] = verified(linked, program, solver.minimum(program.columnsOf(bidder)));
       const rest = new Map([...award].filter(([{ offer }]) => offer.bidder !== bidder));
       if (costWithout < cost || costWithout > costOfAward(linked, rest)!)
@@ -100,24 +102,43 @@ function pay(award: Award, won: Quote[], extraMicros: bigint): void {
   }
 }
 
+/** Tries each losing quote in the place of a winning one, and each losing supplier in the place of all of a winner's. */
 function tiesOf(linked: LinkedLots, award: Award): Settlement['ties'] {
   const cost = costOfAward(linked, award);
-  const winnersByLot = groupedBy(award.keys(), ({ lot }) => lot);
-  return linked.quotes.flatMap((loser): Settlement['ties'] => {
-    if (award.has(loser)) return [];
-    const winner = winnersByLot.get(loser.lot)?.find((rival) => {
-      const quantity = award.get(rival)!;
-      if (
-        rival.offer.bidder === loser.offer.bidder ||
-        costOfQuote(loser, quantity) !== costOfQuote(rival, quantity)
-      )
-        return false;
-      const swapped = new Map(award).set(loser, quantity);
-      swapped.delete(rival);
-      return costOfAward(linked, swapped) === cost;
-    });
-    return winner ? [[loser.offer.bid, winner.offer.bid]] : [];
-  });
+  const [winnersByLot, won] = [groupedBy(award.keys(), ({ lot }) => lot), groupedBy(award.keys(), bidderOf)];
+  const chargeOf = (quote: Quote): bigint => BigInt(linked.chargesMicros.get(bidderOf(quote)) ?? 0);
+  const ties: Settlement['ties'] = [];
+  const tryTie = (losers: (Quote | undefined)[], winners: Quote[], movesCharge: boolean): boolean => {
+    let difference = 0n;
+    for (const [at, loser] of losers.entries()) {
+      const quantity = award.get(winners[at])!;
+      const own = loser && costOfQuote(loser, quantity);
+      if (own === undefined) return false;
+      difference += own - costOfQuote(winners[at], quantity)!;
+    }
+    if (difference !== (movesCharge ? chargeOf(winners[0]) - chargeOf(losers[0]!) : 0n)) return false;
+    const swapped: Award = new Map(
+      [...award].map(([quote, units]) => [losers[winners.indexOf(quote)] ?? quote, units]),
+    );
+    if (swapped.size < award.size || costOfAward(linked, swapped) !== cost) return false;
+    for (const [at, { offer }] of winners.entries()) ties.push([losers[at]!.offer.bid, offer.bid]);
+    return true;
+  };
+  for (const [bidder, quotes] of groupedBy(linked.quotes, bidderOf)) {
+    const byLot = new Map(quotes.map((quote) => [quote.lot, quote]));
+    const replaces = (winners: Quote[]): boolean =>
+      tryTie(
+        winners.map(({ lot }) => byLot.get(lot)),
+        winners,
+        true,
+      );
+    if (!won.has(bidder) && [...won.values()].some(replaces)) continue;
+    for (const loser of quotes.filter((quote) => !award.has(quote)))
+      winnersByLot
+        .get(loser.lot)
+        ?.some((rival) => bidderOf(rival) !== bidder && tryTie([loser], [rival], false));
+  }
+  return ties;
 }
 
 /** Awards the lots in place. */
@@ -128,7 +149,7 @@ export function awardAtLeastCost(linked: LinkedLots, limit: TimeLimit): Settleme
     ? thresholdAward(linked, limit, settlement)
     : fullestAward(linked, limit);
   const savings = new Map(settlement.savings);
-  for (const [bidder, won] of groupedBy(award.keys(), ({ offer }) => offer.bidder))
+  for (const [bidder, won] of groupedBy(award.keys(), bidderOf))
     pay(award, won, BigInt(linked.chargesMicros.get(bidder) ?? 0) + BigInt(savings.get(bidder) ?? 0));
   return { ...settlement, ties: tiesOf(linked, award) };
 }
