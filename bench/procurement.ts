@@ -183,8 +183,8 @@ async function terms() {
       const settings = { format: 'procurement', floor: 0, maxUnitPrice: 100, mechanism };
       const [request, before] = [quotedTender(50, 200, shape, 1), process.cpuUsage()];
       // The limit goes by the clock, and this measures CPU time.
- const context = { settings, model: null, secret: '', nowMs: 0, secondsMax: 900 };
- const result = refusedOr(() => format.clear(request, context));
+      const context = { settings, model: null, secret: '', nowMs: 0, secondsMax: 900 };
+      const result = refusedOr(() => format.clear(request, context));
       const seconds = rounded(process.cpuUsage(before).user / 1e6);
       const figures =
         result instanceof Problem
