@@ -1,7 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import { Problem } from '../../core/base/problem.js';
 import { type PriceUnit, winsOf } from '../../core/billing/billing.js';
-import { PLAIN_TERMS, type PublisherTerms } from '../../core/billing/revenue-share.js';
+import { PLAIN_TERMS, type PublisherTerms, withLeastFloor } from '../../core/billing/revenue-share.js';
 import { jsonWithTokens } from '../../core/billing/tokens.js';
 import type { BaseRequest, Clearing } from '../../core/contracts/format.js';
 import type { Observation, Replay } from '../../core/learning/experiments/totals.js';
@@ -53,6 +53,15 @@ export interface AuctionToClear {
   publisherTerms?: PublisherTerms;
   /** What it is stored as, where the request's own id is another publisher's. */
   ownId?: string;
+}
+
+/** The raised floor is stored in the request, where explanations and learners read it. */
+export function withPublisherFloor(
+  sent: AuctionToClear,
+  { grossFloorMicros }: PublisherTerms,
+): AuctionToClear {
+  const request = withLeastFloor(sent.request, grossFloorMicros);
+  return request === sent.request ? sent : { ...sent, request, requestJson: JSON.stringify(request) };
 }
 
 /** A dry run draws from this, or it would reveal the draw of a live auction with the same id and bids. */

@@ -3,8 +3,7 @@ import { setImmediate as nextTurn } from 'node:timers/promises';
 import { Injectable } from '@nestjs/common';
 import { asRefusal, Problem } from '../../core/base/problem.js';
 import { sum } from '../../core/base/statistics.js';
-import { type PublisherTerms, withLeastFloor } from '../../core/billing/revenue-share.js';
-import { idReused, sameContent } from '../../core/contracts/retries.js';
+import { idReused } from '../../core/contracts/retries.js';
 import type { Queries } from '../../platform/database/sql.js';
 import { andThen, type Awaitable } from '../../platform/runtime/awaitable.js';
 import { forOneSlice, Lanes } from '../../platform/runtime/lanes.js';
@@ -16,14 +15,13 @@ import {
 } from '../autobidders/autobidding.js';
 import { CampaignBidding, type Hold } from '../campaigns/campaign-bidding.js';
 import { AuctionFinder } from '../journal/auction-finder.js';
-import type { StoredAuction } from '../journal/auction-records.js';
-import { ownIdOf } from '../journal/own-ids.js';
 import { Market, type Terms } from '../markets/market.js';
 import { Publishers } from '../publishers/publishers.js';
 import { AuctionStore } from './auction-store.js';
-import { type AuctionToClear, clear, type ClearedAuction } from './clear.js';
+import { type AuctionToClear, clear, type ClearedAuction, withPublisherFloor } from './clear.js';
 import { QuotesService } from './quotes.service.js';
 import type { RetryCheck, Submission } from './submission.js';
+import { answerToRetry, ownIdsOf } from './taken-ids.js';
 
 /** A batch of slow auctions lets other requests in after this long. */
 const TURN_MS = 20;
@@ -140,8 +138,8 @@ export class Pipeline {
     attempt.refusal = undefined;
     try {
       const clearing = submission.clear((index, sent) => {
-        const publisherTerms = sent.publisherTerms ?? this.termsOfPublisher(market, sent.request.publisher);
-        const floored = withFloor(sent, publisherTerms);
+        const publisherTerms = sent.publisherTerms ?? this.publishers.termsOf(market, sent.request.publisher);
+        const floored = withPublisherFloor(sent, publisherTerms);
         const auction: AuctionToClear = this.campaigns.addBids(
           market,
           floored,
@@ -174,12 +172,6 @@ export class Pipeline {
     } catch (error) {
       refuse(error);
     }
-  }
-
-  private termsOfPublisher(market: Market, id: string | undefined): PublisherTerms {
-    const publisher = this.publishers.of(market, id);
-    if (publisher.paused) throw new Problem('wrong-state', `publisher ${id} is paused`);
-    return publisher;
   }
 
   /**
@@ -294,23 +286,6 @@ function assign<Answer>(
   };
 }
 
-/** The raised floor is stored in the request, where explanations and learners read it. */
-function withFloor(sent: AuctionToClear, { grossFloorMicros }: PublisherTerms): AuctionToClear {
-  const request = withLeastFloor(sent.request, grossFloorMicros);
-  return request === sent.request ? sent : { ...sent, request, requestJson: JSON.stringify(request) };
-}
-
-/** Undefined unless the first of its ids to be taken is another publisher's. */
-function ownIdsOf(
-  market: Market,
-  retry: RetryCheck<unknown>,
-  stored: Map<string, StoredAuction>,
-): string[] | undefined {
-  const takenId = retry.ids.find((id) => stored.has(id));
-  if (takenId === undefined || !retry.isAnothers?.(stored.get(takenId)!)) return undefined;
-  return retry.ids.map((id) => ownIdOf(market, retry.publisher, id));
-}
-
 function autobiddersOf(attempts: Attempt[]): string[] {
   return [...new Set(attempts.flatMap(({ autobidders }) => autobidders ?? []))].sort();
 }
@@ -346,18 +321,4 @@ function answersOf<Answer>(attempts: Attempt<Answer>[]): Awaitable<(Answer | Pro
   return answers.some((answer) => answer instanceof Promise)
     ? Promise.all(answers.map(async (answer) => answer))
     : (answers as (Answer | Problem)[]);
-}
-
-function answerToRetry<Answer>(
-  market: Market,
-  retry: RetryCheck<Answer>,
-  ids: readonly string[],
-  stored: Map<string, StoredAuction>,
-): Answer | Problem | undefined {
-  const takenAt = ids.findIndex((id) => stored.has(id));
-  if (takenAt < 0) return undefined;
-  const taken = stored.get(ids[takenAt])!;
-  const first = takenAt === 0 && retry.firstTry(taken, market);
-  const isRetry = first && sameContent(first.content, retry.content(taken), market.format.requestSchema);
-  return isRetry ? first.answer : idReused('an auction', retry.ids[takenAt]);
 }

@@ -1,14 +1,11 @@
-import { hash } from 'node:crypto';
 import { Injectable } from '@nestjs/common';
 import { addToGroup } from '../../core/base/groups.js';
 import { fromMicros, NANOS_PER_MICRO, nanosToDecimalString } from '../../core/base/money.js';
 import { Problem, refusedOr } from '../../core/base/problem.js';
 import { amountToNanos, hasSeen, needsOneWin } from '../../core/billing/billing.js';
-import { type AuctionEvent, EventRequest } from '../../core/billing/events.js';
-import type { Purchase } from '../../core/billing/purchases.js';
-import { claimOf } from '../../core/billing/tokens.js';
+import type { AuctionEvent } from '../../core/billing/events.js';
 import { idReused, sameContent } from '../../core/contracts/retries.js';
-import { Caller, KEYLESS } from '../../platform/auth/caller.js';
+import { KEYLESS } from '../../platform/auth/caller.js';
 import { addCharge } from '../../core/learning/experiments/totals.js';
 import { Config } from '../../platform/config/config.js';
 import { int4Array } from '../../platform/database/binary-arrays.js';
@@ -22,9 +19,9 @@ import { Listings } from '../campaigns/listings.js';
 import { type Click, shopperOf, Shoppers } from '../campaigns/shoppers.js';
 import { AuctionFinder } from '../journal/auction-finder.js';
 import type { PlacedAuction } from '../journal/auction-records.js';
-import { idsKnownAs } from '../journal/own-ids.js';
 import { DAY_MS, MINUTE_MS } from '../markets/calendar.js';
 import { Market } from '../markets/market.js';
+import { type Arrival, arrivalOf, type SentEvent, winsConcerned } from './arrivals.js';
 import type { EventAnswer } from './event-answer.js';
 import { attachedNoticesOf, type OwedNotice, queueingOf } from './owed-notices.js';
 import { PurchasesService, type SentPurchase } from './purchases.service.js';
@@ -35,22 +32,12 @@ import {
   rowArguments,
   type WinEventRow,
   WinLedger,
-  winnersNamedBy,
   type WinRef,
 } from './win-ledger.js';
 
 /** One batch is read while another waits for the disk. */
 const COMMITS_AT_ONCE = 2;
 const TRIES_MAX = 20;
-
-export interface SentEvent {
-  market: Market;
-  request: EventRequest | Purchase;
-  /** Who clicked, for a protocol whose auctions need not say. */
-  user?: string;
-  /** Absent for an event from Kafka. */
-  caller?: Caller;
-}
 
 /** An event that was just committed. Across all replicas, each is announced at most once. */
 export interface RecordedEvent {
@@ -59,24 +46,6 @@ export interface RecordedEvent {
   auction: PlacedAuction;
   effects: Effect[];
   attachedNotices?: Arrival['attachedNotices'];
-}
-
-/** An event whose token has been read. */
-interface Arrival {
-  market: Market;
-  event: AuctionEvent;
-  caller: Caller | undefined;
-  /** What its auction may be stored as. A publisher's key may name it by the id of its request. */
-  auctionIds: string[];
-  /** The id that it is stored under. */
-  key: string;
-  /** Of its token, if it came with one. */
-  expiryMinute: number | undefined;
-  user: string | undefined;
-  /** Who clicked, once that is known. */
-  shopper?: string;
-  /** By winner, for an auction that has its billing notices in its attachment. */
-  attachedNotices?: (string | undefined)[];
 }
 
 interface Stored {
@@ -265,63 +234,6 @@ export class EventsService {
     };
     await callFunction(queries, 'store_events', values, queueingOf(notices));
   }
-}
-
-function arrivalOf({ market, request, caller, user }: SentEvent): Arrival | SentPurchase {
-  if (request.type === 'purchase') {
-    // Sales raise the bids of campaigns with a target, so a publisher could profit from making them up.
-    if (caller?.party) throw new Problem('forbidden', 'a key that lists publishers cannot report purchases');
-    return { market, request };
-  }
-  const claim = request.token === undefined ? undefined : claimOf(request.token, market.secret);
-  const { id, type, bidder, bid, amount, reason, auction = claim!.auction, winner = claim?.winner } = request;
-  const event = { id, type, auction, bidder, bid, winner, amount, reason };
-  const expiryMinute = claim?.expiryMinute;
-  const auctionIds = claim ? [auction] : idsKnownAs(market, auction, caller?.publishers);
-  if (caller !== KEYLESS) {
-    if (event.id === undefined) throw new Problem('invalid-input', 'id is required');
-    // Each publisher has ids of its own.
-    const key = caller?.party
-      ? `\t${hash('sha256', JSON.stringify(caller.publishers), 'base64')} ${event.id}`
-      : event.id;
-    return { market, event, caller, auctionIds, key, expiryMinute, user };
-  }
-  if (!claim || (event.type !== 'impression' && event.type !== 'click'))
-    throw new Problem(
-      'unauthenticated',
-      "without a key, only an impression or a click with its winner's token is taken",
-    );
-  // Whoever sees a page can send these. So a win has room for one of each type, under a key that no id can be.
-  const key = `\t${event.type} ${claim.expiryMinute} ${claim.winner} ${claim.auction}`;
-  return { market, event: { ...event, reason: undefined }, caller, auctionIds, key, expiryMinute, user };
-}
-
-function winsConcerned(
-  { market, event, caller, auctionIds, expiryMinute }: Arrival,
-  found: Map<string, PlacedAuction>,
-): WinRef[] {
-  const auction = auctionIds
-    .map((id) => found.get(id))
-    .find((stored) => stored && caller?.reachesPublisher(stored.publisher) !== false);
-  // An id may be used again after retention, and a token for the earlier auction must not bill the later.
-  const isAnother = expiryMinute !== undefined && expiryMinute !== auction?.tokenExpiryMinute;
-  if (!auction || isAnother) throw new Problem('not-found', `there is no auction ${event.auction}`);
-  const winners = winnersNamedBy(event, auction);
-  if (winners.length === 0) {
-    const who =
-      event.bid === undefined && event.winner === undefined
-        ? `bidder ${event.bidder}`
-        : `that bid of bidder ${event.bidder}`;
-    throw new Problem('invalid-input', `${who} did not win auction ${event.auction}`);
-  }
-  if (winners.length > 1 && needsOneWin(event.type, auction)) {
-    const detail = `bidder ${event.bidder} has ${winners.length} wins in auction ${event.auction}, so the ${event.type} is ambiguous`;
-    throw new Problem(
-      'invalid-input',
-      `${detail}: give its bid, its token, or its place in winners as winner`,
-    );
-  }
-  return winners.map((winner) => ({ marketId: market.id, auction, winner }));
 }
 
 /** The campaigns' wins whose money an event may move. */

@@ -54,6 +54,13 @@ export class Publishers implements OnModuleInit {
     return (id !== undefined && this.byMarketId.get(market.id)?.get(id)) || UNREGISTERED;
   }
 
+  /** Throws if the publisher is paused. */
+  termsOf(market: Market, id: string | undefined): PublisherTerms {
+    const publisher = this.of(market, id);
+    if (publisher.paused) throw new Problem('wrong-state', `publisher ${id} is paused`);
+    return publisher;
+  }
+
   async read(market: Market, id: string): Promise<PublisherView> {
     return viewOf((await rowOf(this.database, market, id)) ?? refuseUnknown(id));
   }

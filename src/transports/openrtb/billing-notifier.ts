@@ -62,7 +62,7 @@ export class BillingNotifier implements OnModuleInit, OnApplicationShutdown {
   private readonly settlements = new Batcher((all: Settlement[]) => this.settle(all));
   private readonly lanes = new Map<string, Lane>();
   private loop!: Loop;
-  private wakeTimer: NodeJS.Timeout | undefined;
+  private isWaking = false;
   private claiming: Promise<unknown> = Promise.resolve();
   /** Whether this replica may have queued a notice since its last claim. */
   private hasQueued = false;
@@ -79,7 +79,7 @@ export class BillingNotifier implements OnModuleInit, OnApplicationShutdown {
 
   onModuleInit(): void {
     const name = 'sending billing notices';
-    this.loop = this.background.repeat(name, POLL_INTERVAL_MS, async () => void (await this.sendDue()));
+    this.loop = this.background.repeat(name, POLL_INTERVAL_MS, () => this.sendDue().then(() => {}));
     this.events.onRecorded((recorded) => {
       if (!recorded.some(({ event, auction }) => event.type === 'impression' && auction.hasAttachment))
         return;
@@ -98,8 +98,10 @@ export class BillingNotifier implements OnModuleInit, OnApplicationShutdown {
   }
 
   wake(): void {
-    this.wakeTimer ??= setTimeout(() => {
-      this.wakeTimer = undefined;
+    if (this.isWaking) return;
+    this.isWaking = true;
+    setTimeout(() => {
+      this.isWaking = false;
       this.loop.wake();
     }, GATHER_MS).unref();
   }

@@ -19,7 +19,7 @@ import { type Offer, readBidResponse } from './protocol/bid-response.js';
 import { DeadlinePlanner } from './protocol/deadline.js';
 import { LOSS } from './protocol/loss-codes.js';
 import { withGrossFloors } from './publisher-floors.js';
-import { attachmentOf, Receipts, retryCheckOf } from './receipts.js';
+import { attach, Receipts, retryCheckOf } from './receipts.js';
 import { type BidResponse, withoutBidPrices } from './sale/answer.js';
 import { asSold } from './sale/as-sold.js';
 import { Converter } from './sale/currency.js';
@@ -151,12 +151,8 @@ export class ExchangeService implements OnModuleInit {
         );
         outcome.receipts[0].fingerprint = retry.fingerprint;
         answer = prepareDelivery(exchangeRequest, outcome, cleared, impressionsAddress);
-        cleared.forEach((auction, at) => {
-          auction.hasAttachment = true;
-          auction.isTest = Boolean(request.test);
-          outcome.receipts[at].asked = bidding.outcomes?.[at];
-          auction.attachmentJson = attachmentOf(outcome.receipts[at]);
-        });
+        outcome.receipts.forEach((receipt, at) => (receipt.asked = bidding.outcomes?.[at]));
+        attach(outcome.receipts, cleared, Boolean(request.test));
         return cleared;
       },
       answer: () => {

@@ -48,8 +48,13 @@ export function answerOf(
   return withEachBid(answer, withToken);
 }
 
-export function attachmentOf(receipt: Receipt): string {
-  return writeJson({ openrtb: receipt });
+/** Gives each imp's auction its receipt. */
+export function attach(receipts: Receipt[], auctions: ClearedAuction[], isTest: boolean): void {
+  for (const [at, auction] of auctions.entries()) {
+    auction.hasAttachment = true;
+    auction.isTest = isTest;
+    auction.attachmentJson = writeJson({ openrtb: receipts[at] });
+  }
 }
 
 function receiptOf(attachmentJson: string | null): Receipt | undefined {

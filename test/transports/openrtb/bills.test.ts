@@ -296,6 +296,28 @@ describe.skipIf(lacks('Postgres', hasPostgres))('an exchange', () => {
       .toMatchObject([{ canResend: false }, { canResend: false }]);
   });
 
+  it('sends a notice that an earlier release stored with its auction, and does not show it', async () => {
+    const market = await exchange();
+    await market.sell('earlier');
+    const billing = [
+      {
+        bidder: 'a',
+        bid: '#1',
+        burl: `${market.bidder.origin}/bill/\${AUCTION_PRICE}`,
+        macros: { PRICE: 2 },
+      },
+    ];
+    await queryOnce(
+      env.DATABASE_URL,
+      `WITH block AS (UPDATE recent_blocks SET heads = replace(heads, ',null,null,null,[[0,1]]', '') WHERE heads LIKE '["earlier"%' RETURNING number)
+       INSERT INTO amendments SELECT number, 0, $1 FROM block`,
+      [JSON.stringify({ openrtb: { billing } })],
+    );
+    await market.show('earlier');
+    await expect.poll(market.billed).toEqual(['/bill/2']);
+    expect((await market.read('auctions/earlier')).attachment).toEqual({ openrtb: {} });
+  });
+
   it('sends the notice of a replica that crashed while sending it', async () => {
     const market = await exchange();
     await market.sell('r');
