@@ -7,7 +7,7 @@ import { WORLDS } from './shaping/worlds.js';
 const { values: options } = parseArgs({
   options: {
     tuned: { type: 'boolean' },
-    requests: { type: 'string', default: '300000' },
+    requests: { type: 'string', default: '200000' },
     partners: { type: 'string', default: '15' },
     seed: { type: 'string', default: '1' },
   },
@@ -16,7 +16,7 @@ const percent = (share: number) => Number((100 * share).toFixed(1));
 
 console.table(
   WORLDS.filter(({ isTunedOn }) => isTunedOn || !options.tuned).map((world) => {
-    const { sold, random, learned, oracle } = simulate(
+    const { sold, lastThird, random, learned, oracle } = simulate(
       world,
       Number(options.seed),
       Number(options.requests),
@@ -28,6 +28,7 @@ console.table(
       calls: percent(learned.calls),
       random: percent(random.firstPrice),
       learned: percent(learned.firstPrice),
+      'in the last third': percent(lastThird),
       oracle: percent(oracle.firstPrice),
       'second price: random': percent(random.secondPrice),
       'learned ': percent(learned.secondPrice),

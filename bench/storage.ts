@@ -1,7 +1,10 @@
 // What an auction takes on a Postgres server once it is two days old: the growth of the whole database, so with its
 // indexes, charges and totals, and with no vacuum but the service's own.
-// Usage: npx tsx bench/storage.ts [auctions]
+// Usage: npx tsx bench/storage.ts [auctions] [part of a case's name]
 import { randomUUID } from 'node:crypto';
+import { once } from 'node:events';
+import { createServer } from 'node:http';
+import type { AddressInfo } from 'node:net';
 import { randomIndex, seededRandom } from '../dist/core/base/random.js';
 import { queryOnce, startPostgres } from '../test/support/postgres.js';
 import { type Server, startServer } from '../test/support/server.js';
@@ -58,6 +61,15 @@ const CASES: Record<string, (server: Server) => Promise<[string, () => Promise<n
   },
   async 'An unsold OpenRTB request'(server) {
     const market = await server.createMarket({ ...SETTINGS, priceUnit: 'thousand' });
+    // Five bidders never bid, fail now and then, and are capped or targeted.
+    const bidders = createServer((request, response) => {
+      request.resume().on('end', () => response.writeHead(random() < 0.02 ? 500 : 204).end());
+    });
+    await once(bidders.listen(0, '127.0.0.1').unref(), 'listening');
+    const url = `http://127.0.0.1:${(bidders.address() as AddressInfo).port}`;
+    const settings = [{}, {}, { countries: ['US'] }, { requestsPerSecond: 100 }, { requestsPerSecond: 200 }];
+    for (const [at, own] of settings.entries())
+      await server.call('PUT', `${market}/bidders/partner-${at}`, { url, ...own });
     return [market, () => server.call('POST', `${market}/openrtb`, bidRequest()).then(() => 1)];
   },
 };
@@ -65,6 +77,7 @@ const CASES: Record<string, (server: Server) => Promise<[string, () => Promise<n
 const postgres = await startPostgres({ shared_buffers: '1GB' });
 try {
   for (const [name, prepare] of Object.entries(CASES)) {
+    if (!name.includes(process.argv[3] ?? '')) continue;
     const url = await postgres.createDatabase();
     const server = await startServer({ DATABASE_URL: url });
     const sizes = async (): Promise<Record<string, number>> =>

@@ -29,7 +29,9 @@ export function simulate(world: World, seed: number, requestCount: number, partn
   let tastes = drawTastes();
   const shapers = tastes.map((_, partner) => new TrafficShaper(seededRandom(-seed - partner)));
   const totals = POLICIES.map(() => ({ calls: 0, firstPrice: 0, secondPrice: 0, sold: 0 }));
+  let earlier = totals;
   for (let count = 0, nowMs = 0; count < requestCount; count++) {
+    if (count === Math.floor((requestCount * 2) / 3)) earlier = structuredClone(totals);
     if (world.changes && count === requestCount >> 1) tastes = drawTastes();
     nowMs -= (1000 * Math.log(random())) / (requestsPerSecond * pace(nowMs / 1000));
     const kind = Math.floor(random() * kinds.length);
@@ -62,5 +64,14 @@ export function simulate(world: World, seed: number, requestCount: number, partn
     firstPrice: firstPrice / all.firstPrice,
     secondPrice: secondPrice / all.secondPrice,
   }));
-  return { sold: all.sold / requestCount, random: atRandom, learned, oracle };
+  const [allLately, , learnedLately] = totals.map(
+    ({ firstPrice }, at) => firstPrice - earlier[at].firstPrice,
+  );
+  return {
+    lastThird: learnedLately / allLately,
+    sold: all.sold / requestCount,
+    random: atRandom,
+    learned,
+    oracle,
+  };
 }

@@ -13,7 +13,7 @@ export interface World {
   /** Halfway through, every partner draws a new taste. */
   changes?: boolean;
   /** The rate of traffic at a time, as a multiple of its mean. */
-  pace?(seconds: number): number;
+  pace?: (seconds: number) => number;
   requestsPerSecond?: number;
   /** The learner's constants were chosen on these. */
   isTunedOn?: boolean;

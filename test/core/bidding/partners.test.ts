@@ -48,10 +48,20 @@ describe('a shaper', () => {
     }
   });
 
-  it('uses its cap when all requests look alike', () => {
+  it.each([
+    [2, 100],
+    [20, 100],
+    [20, 3_000],
+    [300, 1_000],
+  ])('uses most of a cap of %d at %d a second, though its forecast keeps falling', (cap, rate) => {
     const shaper = new TrafficShaper(seededRandom(1));
-    const sent = Array.from({ length: 20_000 }, (_, ms) => shaper.admits([home], 100, ms)).filter(Boolean);
-    expect(sent.length).toBeGreaterThan(1_800);
+    let sentCount = 0;
+    for (let count = 0; count < 10 * rate; count++) {
+      if (!shaper.admits([home], cap, (1_000 * count) / rate)) continue;
+      shaper.forecast.learn(home, 0);
+      sentCount++;
+    }
+    expect(sentCount).toBeGreaterThan((10 * cap) / 2);
   });
 
   it('finds a taste that moves to traffic which it had stopped sending', () => {

@@ -1,4 +1,7 @@
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
+import { addBidSamples } from '../../../src/core/formats/single-price/bid-log.js';
+import { SampleBuilder } from '../../../src/core/samples/builder.js';
+import { auctionOf, withFloorsTold } from '../../../src/transports/openrtb/sale/imp-auctions.js';
 import { clientFor, type Server, startServer } from '../../support/server.js';
 import { bids, mockBidder } from './mock-bidder.js';
 
@@ -175,6 +178,19 @@ describe('a bidder is asked', () => {
     expect(latest.length).toBeGreaterThan(15);
     expect((await market.read('a')).health.skipped.capped).toBeGreaterThan(0);
   });
+});
+
+it.each([
+  [[true, true], 3, 1],
+  [[true, false], 1, 1],
+  [[false, false], 0, 0],
+])('silence counts only under the floors of bidders that answered: %j', (areHeard, toldFloor, rowCount) => {
+  const impAuction = { imp: { id: '1' }, auction: { id: 'r' } };
+  const request = auctionOf(withFloorsTold(impAuction, ['a', 'b'], [1e6, 3e6], areHeard), []);
+  const builder = new SampleBuilder();
+  const past = { request, trace: {}, settings: { format: 'second-price' }, quotedReserveMicros: null };
+  addBidSamples(past as never, builder, () => builder.addRow());
+  expect([request.toldFloor, builder.rowCount]).toEqual([toldFloor, rowCount]);
 });
 
 describe("a bidder's record", () => {

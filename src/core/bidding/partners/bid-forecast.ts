@@ -53,12 +53,12 @@ const PRICE = 2;
 type Part = typeof ODDS | typeof PRICE;
 
 /** The variance of a weight before anything is seen, for the log odds of a bid and for its log price. */
-const PRIOR_VARIANCE = { [ODDS]: 0.35, [PRICE]: 0.05 };
+const PRIOR_VARIANCE = { [ODDS]: 0.35, [PRICE]: 0.02 };
 const LOG_PRICE_VARIANCE = 0.5;
 /** Each answer undoes this share of a weight's certainty, so that it can follow a change of taste. */
 const FORGETTING = 1e-4;
 /** In standard deviations. It has a bidder tried on traffic that it has seldom seen. */
-const OPTIMISM = 0.5;
+const OPTIMISM = 0.15;
 /** One wild price moves the forecast no further than a price this far off, as a logarithm. */
 const LOG_PRICE_ERROR_MAX = 3;
 
