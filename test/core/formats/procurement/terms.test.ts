@@ -8,6 +8,7 @@ import { clear, DAIRY, learn, randomTenders, samplesOf, settingsFor } from './su
 beforeAll(() => format.loadSolver!());
 
 const CAP = 10;
+const SUPPLIERS = ['a', 'b', 'c'];
 const under = (mechanism, weight = 0) => ({
   format: 'procurement',
   mechanism,
@@ -76,7 +77,7 @@ function valueOf(tender, units, mechanism, weight) {
   const { bids, lots } = tender;
   const unitsOf = (passes) => total(units.filter((_, at) => passes(bids[at])));
   const keeps = ({ maxSuppliers = 9, maxShare = 1 }, quantity, isIn) => {
-    const shares = [...'abc'].map((name) => unitsOf((bid) => bid.bidder === name && isIn(bid)));
+    const shares = SUPPLIERS.map((name) => unitsOf((bid) => bid.bidder === name && isIn(bid)));
     return (
       total(shares) <= quantity &&
       shares.filter(Boolean).length <= maxSuppliers &&
@@ -87,7 +88,7 @@ function valueOf(tender, units, mechanism, weight) {
     bids.every((bid, at) => quoteFor(bid, units[at], tender) <= CAP * units[at]) &&
     lots.every((lot) => keeps(lot, lot.quantity, (bid) => bid.lot === lot.id)) &&
     keeps(tender, total(lots.map(({ quantity }) => quantity)), () => true) &&
-    [...'abc'].every((name) => costTo(name, tender, units) <= CAP * unitsOf((bid) => bid.bidder === name));
+    SUPPLIERS.every((name) => costTo(name, tender, units) <= CAP * unitsOf((bid) => bid.bidder === name));
   if (!isAllowed) return NaN;
   const worthOf = ({ lot }) => {
     const rivals = bids.filter(
@@ -100,7 +101,7 @@ function valueOf(tender, units, mechanism, weight) {
   const beside = bids.map(
     (bid, at) => units[at] && units[at] * (weight * bid.attributes.days - worthOf(bid)),
   );
-  return total([...'abc'].map((name) => costTo(name, tender, units))) + total(beside);
+  return total(SUPPLIERS.map((name) => costTo(name, tender, units))) + total(beside);
 }
 
 function everyAward(tender) {
