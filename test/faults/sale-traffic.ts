@@ -8,10 +8,10 @@ import type { Links } from './links.js';
 const MARKET = 'sealed';
 const PATH = `/v1/markets/${MARKET}`;
 const OPEN_MS = 3000;
-/** More than are cleared at once, so that a fault can strike half way through a close. */
-const LOT_COUNT = 300;
-/** Those that get bids, from each end of the sale. */
-const BID_LOTS = [0, 1, LOT_COUNT - 1];
+const BID_LOTS = [0, 1, 2];
+/** Some sales have this many more between those, so that a fault can strike half way through a close. */
+const IDLE_LOTS = 260;
+const LARGE_ONE_IN = 5;
 const BIDDERS = ['ash', 'elm', 'oak'];
 const CLOSE_TIMEOUT_MS = 60_000;
 
@@ -52,10 +52,11 @@ export class SaleTraffic {
       (await replica.call('GET', `${PATH}/sales`)).sales.every(({ status }) => status === 'closed');
     await until('the sales to close', isOver, CLOSE_TIMEOUT_MS);
     const { sales } = await replica.call('GET', `${PATH}/sales`);
+    const lotCount = sales.reduce((count, { auctionCount }) => count + auctionCount, 0);
     const arePublished = async () => {
       await this.links.readTopics();
       const count = [...this.links.published].filter((key) => key.startsWith(`${MARKET}/`)).length;
-      return count === LOT_COUNT * sales.length;
+      return count === lotCount;
     };
     await until("the sales' results on their topic", arePublished, CLOSE_TIMEOUT_MS);
     const stored = new Map<string, number>();
@@ -75,7 +76,7 @@ export class SaleTraffic {
     if (!isDeepStrictEqual(charged.sort(), due.sort()))
       violations.push('the charges are not those of the winners');
     const { auctions } = (await replica.call('GET', `${PATH}/report`)).total;
-    if (auctions !== LOT_COUNT * sales.length)
+    if (auctions !== lotCount)
       violations.push(`${sales.length} sales came to ${auctions} auctions`);
     return {
       market: MARKET,
@@ -86,7 +87,10 @@ export class SaleTraffic {
 
   private async open() {
     const name = `s${this.count++}`;
-    const auctions = Array.from({ length: LOT_COUNT }, (_, lot) => ({ id: `${name}-${lot}`, floor: 1 }));
+    const idleCount = this.sales.length % LARGE_ONE_IN === 0 ? IDLE_LOTS : 0;
+    const idle = Array.from({ length: idleCount }, (_, lot) => BID_LOTS.length + lot);
+    const lots = BID_LOTS.toSpliced(1, 0, ...idle);
+    const auctions = lots.map((lot) => ({ id: `${name}-${lot}`, floor: 1 }));
     const sale = { closesAt: new Date(Date.now() + OPEN_MS), auctions };
     // After a long stall its time has passed, and it is refused.
     const answers = await Promise.all(
