@@ -67,7 +67,9 @@ export class Warehouse {
 
   statement(bidder: string, month: string) {
     const charges = this.charges.filter((charge) => charge.bidder === bidder && monthOf(charge) === month);
-    return { bidder, ...amountsOf(charges), total: totalOf(charges) };
+    const prepaid = totalOf(charges.filter((charge) => charge.prepaid));
+    const due = totalOf(charges.filter((charge) => !charge.prepaid));
+    return { bidder, ...amountsOf(charges), total: totalOf(charges), prepaid, due };
   }
 
   /** The rows of a report by bidder, seat, publisher or deal, by name. */
