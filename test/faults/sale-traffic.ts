@@ -76,8 +76,7 @@ export class SaleTraffic {
     if (!isDeepStrictEqual(charged.sort(), due.sort()))
       violations.push('the charges are not those of the winners');
     const { auctions } = (await replica.call('GET', `${PATH}/report`)).total;
-    if (auctions !== lotCount)
-      violations.push(`${sales.length} sales came to ${auctions} auctions`);
+    if (auctions !== lotCount) violations.push(`${sales.length} sales came to ${auctions} auctions`);
     return {
       market: MARKET,
       charges: charges.length,

@@ -155,7 +155,7 @@ describe('under a model that reads a category', () => {
   let market: string;
   beforeAll(async () => {
     market = await learnedMarket({});
-  }, 60_000);
+  });
 
   test('an auction that leaves out what its quote said is held to the quote', async () => {
     for (const category of ['Tools', 'Furniture']) {
