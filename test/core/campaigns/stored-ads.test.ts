@@ -2,10 +2,10 @@ import { expect, test } from 'vitest';
 import { integersFrom } from '../../../src/core/base/groups.js';
 import { AMOUNT_MAX_MICROS } from '../../../src/core/base/money.js';
 import { randomIndex, seededRandom } from '../../../src/core/base/random.js';
+import { storedJsonOf } from '../../../src/core/formats/single-price/terms/ad-writer.js';
 import {
   namesJsonOf,
   parseStoredRequest,
-  storedJsonOf,
   withAds,
 } from '../../../src/core/formats/single-price/terms/ads.js';
 

@@ -33,7 +33,10 @@ describe.each(['bidders', 'publishers'])('a key that lists %s', (party) => {
     );
     for (const { method, path, description } of guarded) {
       const url = path.replace('/v1/markets/{market}', market).replaceAll(/{\w+}/g, 'acme');
-      const isOpen = new RegExp(`Open to a key that lists .*${party}`).test(description);
+      // The floors file checks its own key, and lets a publisher read its own.
+      const isOpen =
+        new RegExp(`Open to a key that lists .*${party}`).test(description) ||
+        (party === 'publishers' && path.endsWith('floors.json'));
       // The second time the token is known, and a busy route takes the shortcut.
       for (const _ of [1, 2])
         expect(

@@ -1,5 +1,6 @@
 // Writes an auction's ads as JSON, straight into bytes. Joining strings took a tenth of an auction over 50 items.
 import type { AdEntry, NamedCampaign } from './ads.js';
+import type { Auction } from './request.js';
 
 const [COMMA, CLOSE_LIST, ZERO] = Buffer.from(',]0');
 const JSON_BYTES_PER_UNIT_MAX = 6;
@@ -9,12 +10,19 @@ const SMALL_INTEGER_MAX = 2 ** 31 - 1;
 
 const scratch = Buffer.allocUnsafeSlow(64 * 1024);
 
+/** The auction as it was sent, with its ads and never with its user. Flat lists are several times as quick to write. */
+export function storedJsonOf(sent: Auction, entries: readonly AdEntry<NamedCampaign>[]): Buffer {
+  const { items, user: _, ...rest } = sent;
+  const itemIds = items?.map(({ id }) => id);
+  const qualities = items?.some(({ quality }) => quality !== undefined)
+    ? items.map(({ quality }) => quality)
+    : undefined;
+  const fields = JSON.stringify(Object.assign(rest, { itemIds, qualities })).slice(0, -1);
+  return adsBetween(`${fields},"ads":[`, entries, ']}');
+}
+
 /** Each ad is a `StoredAd`, and they stand between the two texts. */
-export function adsBetween(
-  before: string,
-  entries: readonly AdEntry<NamedCampaign>[],
-  after: string,
-): Buffer {
+function adsBetween(before: string, entries: readonly AdEntry<NamedCampaign>[], after: string): Buffer {
   // In a loop of its own, so that the processor waits for many of these scattered reads at once.
   let units = before.length + after.length;
   for (const { campaign, item } of entries)

@@ -3,7 +3,6 @@ import { getOrCreate } from '../../../base/groups.js';
 import { fromMicros } from '../../../base/money.js';
 import { invalid } from '../../../base/problem.js';
 import type { BaseRequest, IdleAd } from '../../../contracts/format.js';
-import { adsBetween } from './ad-writer.js';
 import { groupOfItem } from './constraints.js';
 import type { Auction, Bid } from './request.js';
 
@@ -151,15 +150,4 @@ function parse(json: string): { sent: Auction; ads: AdEntry[] | undefined } {
     pacedPercent,
   });
   return { sent, ads: ads?.map(entryOf) };
-}
-
-/** The auction as it was sent, with its ads and never with its user. Flat lists are several times as quick to write. */
-export function storedJsonOf(sent: Auction, entries: readonly AdEntry<NamedCampaign>[]): Buffer {
-  const { items, user: _, ...rest } = sent;
-  const itemIds = items?.map(({ id }) => id);
-  const qualities = items?.some(({ quality }) => quality !== undefined)
-    ? items.map(({ quality }) => quality)
-    : undefined;
-  const fields = JSON.stringify(Object.assign(rest, { itemIds, qualities })).slice(0, -1);
-  return adsBetween(`${fields},"ads":[`, entries, ']}');
 }
