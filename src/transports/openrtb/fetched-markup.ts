@@ -1,3 +1,4 @@
+import type { Bidder } from './bidders/bidder.js';
 import type { ExchangeRequest } from './bidding.js';
 import type { Offer } from './protocol/bid-response.js';
 import { within } from './protocol/deadline.js';
@@ -12,6 +13,9 @@ export interface Seller<Cleared> {
   /** Told how long each wait for markup took. */
   waited: (waitedMs: number) => void;
 }
+
+/** The bidders whose latest win notice, of those that had to give markup, gave none. */
+const unreliable = new WeakSet<Bidder>();
 
 /**
  * Settles a sale so that every winner has an ad. A registered bidder may give its markup only in answer to its win notice,
@@ -33,14 +37,24 @@ export async function settleWithMarkup<Cleared>(
     const { nurl } = offer.bid;
     if (typeof nurl !== 'string' || !bidders.get(offer.bidder)!.notices.allowed(nurl)) conclude(offer);
   }
-  for (let round = 0; ; round++) {
+  for (let hasCalled = false; ;) {
     const sale = await settle();
-    const wins =
-      waiting.size === 0
-        ? []
-        : sale.results.filter(({ offer, code }) => code === LOSS.won && waiting.has(offer));
+    if (waiting.size === 0) return sale;
+    const unproven = sale.results.filter(({ offer }) => waiting.has(offer));
+    // A loser's `nurl` cannot be tried, since that would tell it that it had won. So its bidder's record decides.
+    const doubted = unproven.filter(
+      ({ offer, code }) => code === LOSS.outbid && unreliable.has(bidders.get(offer.bidder)!),
+    );
+    const wins = unproven.filter(({ code }) => code === LOSS.won);
+    // No bidder is told of a win when its markup could no longer arrive.
+    const isLate = wins.length > 0 && performance.now() >= deadline.answerMs;
+    if (isLate || doubted.length > 0) {
+      for (const { offer } of isLate ? unproven : doubted) conclude(offer);
+      continue;
+    }
     // A retry's sale is never stored, and must cause no notices.
-    if (wins.length === 0 || (round === 0 && (await isRetry()))) return sale;
+    if (wins.length === 0 || (!hasCalled && (await isRetry()))) return sale;
+    hasCalled = true;
 
     const arrived = new Map<Offer, string | undefined>();
     const calls = wins.map(async (win) => {
@@ -51,10 +65,13 @@ export async function settleWithMarkup<Cleared>(
     const calledMs = performance.now();
     await within((deadline.answerMs - calledMs) / 2, Promise.all(calls));
     waited(performance.now() - calledMs);
-    for (const { offer } of wins) conclude(offer, arrived.get(offer));
+    for (const { offer } of wins) {
+      conclude(offer, arrived.get(offer));
+      unreliable.delete(bidders.get(offer.bidder)!);
+    }
     // A bidder that failed gets no second try, or its many bids could use up the time.
     const failed = new Set(wins.flatMap(({ offer }) => (hasMarkup(offer.bid) ? [] : offer.bidder)));
-    const isLate = performance.now() >= deadline.answerMs;
-    for (const offer of waiting) if (isLate || failed.has(offer.bidder)) conclude(offer);
+    for (const name of failed) unreliable.add(bidders.get(name)!);
+    for (const offer of waiting) if (failed.has(offer.bidder)) conclude(offer);
   }
 }

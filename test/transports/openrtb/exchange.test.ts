@@ -401,6 +401,27 @@ describe('notices', () => {
     await expect.poll(() => a.notices).toEqual(['/win/r/1?price=2', `/loss/r/1?code=${code}`]);
   });
 
+  it('let a losing bid without markup set the price, unless its bidder last failed to give any', async () => {
+    let [price, markup] = [2, ''];
+    const a = await mockBidder(
+      (...call) => bids(price, { adm: undefined })(...call),
+      (_path, response) => response.end(markup),
+    );
+    const market = await exchange({ a, b: await mockBidder(bids(3)), c: await mockBidder(bids(1)) });
+    const sell = async (id: string, priceOfA: number) => {
+      price = priceOfA;
+      return winners(await market.sell({ id }))[0];
+    };
+    expect(await sell('trusted', 2)).toEqual(['b', 2]);
+    expect(await sell('fails', 9)).toEqual(['b', 1]);
+    expect(await sell('doubted', 2)).toEqual(['b', 1]);
+    markup = '<b>Ad</b>';
+    expect(await sell('delivers', 9)).toEqual(['a', 3]);
+    expect(await sell('trusted-again', 2)).toEqual(['b', 2]);
+    const wins = a.notices.filter((path) => path.startsWith('/win'));
+    expect(wins).toEqual(['/win/fails/1?price=3', '/win/delivers/1?price=3']);
+  });
+
   it('that may not be called give no markup, so their bid sets no price', async () => {
     const { path } = await exchange({ a: await mockBidder(bids(0)) });
     const { origin } = await mockBidder(bids(0));
