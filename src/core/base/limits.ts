@@ -149,7 +149,8 @@ export const LIMITS = {
   tmaxMsMax: 10_000,
   consentStringLengthMax: 16_384,
   /** Twenty lists that each span every registered vendor stay under this. */
-  consentRangeIdsMax: 50_000,
+  consentRangeIdsMax: 10_000,
+  consentRestrictedIdsMax: 100_000,
   consentCacheBytesMax: 32 * 1024 * 1024,
   gppSectionsMax: 64,
   gppCacheEntriesMax: 10_000,

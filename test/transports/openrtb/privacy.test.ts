@@ -1,6 +1,8 @@
 import { Sections } from '@iabgpp/cmpapi';
+import { TCString } from '@iabtechlabtcf/core';
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
+import { splitCore } from '../../../src/transports/openrtb/privacy/tcf-ranges.js';
 import { readBidRequest } from '../../../src/transports/openrtb/protocol/bid-request.js';
 import { RequestBodies } from '../../../src/transports/openrtb/request-bodies.js';
 import { asSold } from '../../../src/transports/openrtb/sale/as-sold.js';
@@ -169,6 +171,29 @@ describe('the GDPR', () => {
     ['a string from nowhere', 'ids profile', person({}, { consent, geo: null }, { geo: null })],
   ])('with %s gives %s', (_name, seen, request) => {
     expect(seenByFirst(request)).toBe(seen);
+  });
+
+  it("reads publisher restrictions as the IAB's library does, wherever in a byte they start", () => {
+    const id = fc.integer({ min: 1, max: 40 });
+    const range = fc.tuple(id, id).map((ends) => ends.sort((one, other) => one - other) as [number, number]);
+    const restrictions = fc.array(fc.tuple(fc.integer({ min: 1, max: 11 }), fc.nat(2), range));
+    const property = fc.property(fc.array(id), restrictions, (interestedVendors, list) => {
+      const whole = tcString({ interestedVendors, restrictions: list });
+      const split = splitCore(whole);
+      const [expected, rest] = [TCString.decode(whole), TCString.decode(split.unrestricted)];
+      expect([...rest.vendorLegitimateInterests]).toEqual([...expected.vendorLegitimateInterests]);
+      expect(rest.publisherRestrictions.isEmpty()).toBe(true);
+      const ours = split.restrictions.flatMap(({ purposeId, restrictionType, first, last }) =>
+        Array.from({ length: last - first + 1 }, (_, at) => `${purposeId}-${restrictionType} ${first + at}`),
+      );
+      const theirs = expected.publisherRestrictions
+        .getRestrictions()
+        .flatMap((one) =>
+          expected.publisherRestrictions.getVendors(one).map((vendor) => `${one.hash} ${vendor}`),
+        );
+      expect(new Set(ours)).toEqual(new Set(theirs));
+    });
+    fc.assert(property, { seed: 2 });
   });
 
   it('does not expand ranges that name millions of vendors', () => {
@@ -341,6 +366,12 @@ describe('the supply chain', () => {
     [{ schain: '1.0,1!network.example,7,1' }, { schain: chain(0, ours) }],
   ])('gains our node in %j', (source, told) => {
     expect(sent({ site, source }, { exchangeDomain: ours.asi })[0].source).toEqual(told);
+  });
+
+  it('keeps a node that the publisher wrote for us with its id as a number', () => {
+    const source = { schain: chain(1, { ...ours, sid: 7 }) };
+    const [told] = sent({ site: { publisher: { id: 7 } }, source }, { exchangeDomain: ours.asi });
+    expect(told.source).toEqual(source);
   });
 
   it("is a bidder's own where Prebid gives it one", () => {

@@ -4,6 +4,7 @@ import { LRUCache } from 'lru-cache';
 import { getOrCreate } from '../../../core/base/groups.js';
 import { LIMITS } from '../../../core/base/limits.js';
 import { ANONYMOUS, PERMIT, type Permits } from './permits.js';
+import { type Restriction, splitCore } from './tcf-ranges.js';
 
 /** A set of purposes has bit `n` for purpose `n`. */
 const purposes = (...ids: number[]): number => ids.reduce((set, id) => set | (1 << id), 0);
@@ -15,9 +16,6 @@ const ADVERTISING = purposes(2, 3, 4, 5, 6, 7, 8, 9, 10);
 const CONSENT_ONLY = purposes(3, 4, 5, 6);
 const CONSENT_ONLY_POLICY = 4;
 const PRECISE_GEOLOCATION = 1;
-
-/** Where the core segment's lists of vendors begin. */
-const VENDORS_START_BIT = 213;
 
 export interface Consent {
   /** By vendor id. A vendor that may not be called has 0, since one that may is at least told a rough location. */
@@ -43,53 +41,20 @@ export function consentOf(text: string): Consent {
       .split('.', 1)[0]
       .replace(/={1,2}$/, '');
     try {
-      if (!core.startsWith('C') || idsInRanges(core) > LIMITS.consentRangeIdsMax) return NO_CONSENT;
-      return consentIn(TCString.decode(core));
+      const { unrestricted, restrictions } = splitCore(core);
+      return consentIn(TCString.decode(unrestricted), restrictions);
     } catch {
       return NO_CONSENT;
     }
   });
 }
 
-/** The library expands every range of vendors, and six characters can name 65,535 of them. So they are counted first. */
-function idsInRanges(core: string): number {
-  const bytes = Buffer.from(`${core}AA`, 'base64url');
-  let at = VENDORS_START_BIT;
-  let idCount = 0;
-  const read = (bitCount: number): number => {
-    if (at + bitCount > core.length * 6) throw new RangeError('the consent string ends too soon');
-    let value = 0;
-    for (const end = at + bitCount; at < end; at++)
-      value = 2 * value + ((bytes[at >> 3] >> (7 - (at & 7))) & 1);
-    return value;
-  };
-  const countRanges = (): void => {
-    for (let left = read(12); left > 0; left--) {
-      const [isRange, first] = [read(1), read(16)];
-      idCount += isRange ? Math.max(1, read(16) - first + 1) : 1;
-    }
-  };
-  const countVendors = (): void => {
-    const [maxId, hasRanges] = [read(16), read(1)];
-    if (hasRanges) countRanges();
-    else at += maxId;
-  };
-  countVendors();
-  countVendors();
-  for (let restrictions = read(12); restrictions > 0; restrictions--) {
-    // Its purpose and its type.
-    read(8);
-    countRanges();
-  }
-  return idCount;
-}
-
 function purposesIn(vector: Vector): number {
   return purposes(...vector.values()) & ADVERTISING;
 }
 
-function consentIn(model: TCModel): Consent {
-  const { vendorConsents, vendorLegitimateInterests, publisherRestrictions } = model;
+function consentIn(model: TCModel, restrictions: Restriction[]): Consent {
+  const { vendorConsents, vendorLegitimateInterests } = model;
   const length = Math.max(vendorConsents.maxId, vendorLegitimateInterests.maxId) + 1;
   // Each vendor's purposes, by their legal basis.
   const [byConsent, byInterest] = [new Uint16Array(length), new Uint16Array(length)];
@@ -99,10 +64,9 @@ function consentIn(model: TCModel): Consent {
     (Number(model.policyVersion) >= CONSENT_ONLY_POLICY ? ~CONSENT_ONLY : ADVERTISING);
   for (const vendor of vendorConsents.values()) byConsent[vendor] = consented;
   for (const vendor of vendorLegitimateInterests.values()) byInterest[vendor] = unopposed;
-  for (const restriction of publisherRestrictions.getRestrictions()) {
-    const { purposeId, restrictionType } = restriction;
+  for (const { purposeId, restrictionType, first, last } of restrictions) {
     const others = purposeId > 10 ? ADVERTISING : ~purposes(purposeId);
-    for (const vendor of publisherRestrictions.getVendors(restriction)) {
+    for (let vendor = first; vendor <= last && vendor < length; vendor++) {
       if (restrictionType !== RestrictionType.REQUIRE_CONSENT) byConsent[vendor] &= others;
       if (restrictionType !== RestrictionType.REQUIRE_LI) byInterest[vendor] &= others;
     }

@@ -1,4 +1,4 @@
-import { fieldsOf, isObject, type JsonObject } from './json.js';
+import { fieldsOf, isObject, type JsonObject, textOf } from './json.js';
 
 export interface SupplyChainNode {
   /** The exchange's domain. */
@@ -35,6 +35,6 @@ function extended(chain: unknown, node: SupplyChainNode): JsonObject {
     return { ver: '1.0', complete: chain === undefined ? 1 : 0, nodes: [node] };
   // Publishers often write their exchange's node themselves.
   const { asi, sid } = fieldsOf(chain.nodes.at(-1));
-  const hasNode = typeof asi === 'string' && asi.toLowerCase() === node.asi && sid === node.sid;
+  const hasNode = typeof asi === 'string' && asi.toLowerCase() === node.asi && textOf(sid) === node.sid;
   return { ver: '1.0', complete: 0, ...chain, nodes: hasNode ? chain.nodes : [...chain.nodes, node] };
 }
