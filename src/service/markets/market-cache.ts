@@ -74,6 +74,7 @@ export class MarketCache implements OnModuleInit {
     );
     for (const { settings: stored, experiment, ...row } of changed) {
       const settings = withNewerDefaults(stored);
+      this.keepUnchangedImports(row);
       // A newer release may know a format that this one does not.
       if (FORMAT_NAMES.includes(settings.format)) {
         this.markets.set(
@@ -82,6 +83,16 @@ export class MarketCache implements OnModuleInit {
         );
       }
       this.revisions.set(row.id, row.revision);
+    }
+  }
+
+  /** Auctions index imported floors once for each object, so an import that has not changed stays the same object. */
+  private keepUnchangedImports({ name, importedFloors }: MarketRow): void {
+    const known = new Map(Object.entries(this.markets.get(name)?.importedFloors ?? {}));
+    for (const [publisher, { version, importedAt }] of Object.entries(importedFloors ?? {})) {
+      const before = known.get(publisher);
+      if (before?.version === version && before.importedAt === importedAt)
+        importedFloors![publisher] = before;
     }
   }
 

@@ -24,8 +24,18 @@ export interface Money {
 }
 
 const WRAPPERS = ['ext', 'prebid', 'floors', 'data'];
+/** A model group takes these from the levels around it, unless it has its own. */
+const SETTINGS = ['currency', 'floorMin', 'floorMinCur', 'skipRate'] as const;
 
 const bad = (detail: string): Problem => new Problem('invalid-file', detail);
+
+export function checkRuleCount(count: number): void {
+  if (count > LIMITS.importedFloorRulesMax)
+    throw new Problem(
+      'too-large',
+      `the file has more than ${LIMITS.importedFloorRulesMax} rules: join some with *`,
+    );
+}
 
 /** Prebid Server reads keys in any case. */
 function at(object: unknown, name: string): unknown {
@@ -39,10 +49,14 @@ export function readPrebidFloors(json: unknown): ReadFloors {
   // The innermost level comes first, since its settings win.
   const levels = [json];
   for (const name of WRAPPERS) if (isObject(at(levels[0], name))) levels.unshift(at(levels[0], name));
-  const setting = (name: string, group?: unknown): unknown =>
-    [group, ...levels].map((level) => at(level, name)).find((value) => value !== undefined && value !== '');
+  const firstIn = (holders: unknown[], name: string): unknown =>
+    holders.map((holder) => at(holder, name)).find((value) => value !== undefined && value !== '');
+  const shared = Object.fromEntries(SETTINGS.map((name) => [name, firstIn(levels, name)]));
+  const setting = (name: (typeof SETTINGS)[number], model: unknown): unknown =>
+    firstIn([model, shared], name);
   const models = at(levels[0], 'modelGroups') ?? [levels[0]];
   if (!Array.isArray(models)) throw bad('modelGroups must be a list');
+  checkRuleCount(models.length);
   const groups = models.flatMap((model) => {
     const currency = currencyOf(setting('currency', model) ?? 'USD');
     const own = groupOf(model, currency);
@@ -77,7 +91,9 @@ export function readPrebidFloors(json: unknown): ReadFloors {
 function groupOf(model: unknown, currency: string): WrittenGroup[] {
   const [schema, written] = [at(model, 'schema'), at(model, 'values') ?? {}];
   if (!isObject(written)) throw bad('values must be an object, with a floor for each rule');
-  const fields = schema === undefined && Object.keys(written).length === 0 ? ['mediaType'] : fieldsIn(schema);
+  const ruleCount = Object.keys(written).length;
+  checkRuleCount(ruleCount);
+  const fields = schema === undefined && ruleCount === 0 ? ['mediaType'] : fieldsIn(schema);
   const delimiter = at(schema, 'delimiter') || '|';
   if (typeof delimiter !== 'string') throw bad('schema.delimiter must be text');
   const fallback = amountOf(at(model, 'default'), 'default');

@@ -10,7 +10,13 @@ import { readBytes } from '../../files/logs/bytes.js';
 import { type ReadOptions, shown } from '../../files/logs/options.js';
 import { TextReader } from '../../files/logs/text.js';
 import { csvBody } from '../../platform/http/csv-body.js';
-import { type Money, type ReadFloors, readPrebidFloors, type WrittenGroup } from './floors-json.js';
+import {
+  checkRuleCount,
+  type Money,
+  type ReadFloors,
+  readPrebidFloors,
+  type WrittenGroup,
+} from './floors-json.js';
 import { readFloorSheet } from './floors-sheet.js';
 
 /** A brace, after any byte order mark, spaces and lines that were pasted with it. */
@@ -38,11 +44,7 @@ export async function readFloors(
       'too-large',
       `the file has more than ${LIMITS.importedFloorGroupsMax} model groups that differ in their rules`,
     );
-  if (sum(groups.map(({ rules }) => rules.length)) > LIMITS.importedFloorRulesMax)
-    throw new Problem(
-      'too-large',
-      `the file has more than ${LIMITS.importedFloorRulesMax} rules: join some with *`,
-    );
+  checkRuleCount(sum(groups.map(({ rules }) => rules.length)));
   return { ...read, groups };
 }
 

@@ -106,7 +106,7 @@ export class ImportedFloorsController {
     const { rateOf, rates } = this.editions.of(market);
     const money = { currency, rateOf, known: [...rates.keys()] };
     const { groups, notes, columns } = await readFloors(http, checkQuery(http.query), money);
-    const view = this.imports.view(
+    const view = await this.imports.view(
       await this.imports.replace(market, publisher, groups, http.caller.actor),
       publisher,
     );

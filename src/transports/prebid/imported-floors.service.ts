@@ -55,7 +55,7 @@ export class ImportedFloorsService {
     });
   }
 
-  view(market: Market, publisher: string): ImportedFloorsView {
+  async view(market: Market, publisher: string): Promise<ImportedFloorsView> {
     if (!Object.hasOwn(market.importedFloors ?? {}, publisher)) throw noFloors();
     const { groups, importedAt } = market.importedFloors![publisher];
     const modelGroups = groups.map(({ currency, fields, rules }) => {
@@ -64,8 +64,12 @@ export class ImportedFloorsService {
       return { modelWeight: 1, currency, schema: { fields, delimiter }, values };
     });
     const fields = [...new Set(groups.flatMap((group) => group.fields))];
-    const notes = READERS.flatMap((reader) => {
-      const raisedCount = this.editions.of(market).raisedCountFor(reader, publisher);
+    const editions = this.editions.of(market);
+    const raisedCounts = await Promise.all(
+      READERS.map((reader) => editions.raisedCountFor(reader, publisher)),
+    );
+    const notes = READERS.flatMap((reader, at) => {
+      const raisedCount = raisedCounts[at];
       if (raisedCount === 0) return [];
       const unknown = fields.filter((field) => !FIELDS_OF[reader].includes(field));
       const cause =

@@ -9,6 +9,8 @@ import {
   type Reading,
   readObservation,
 } from '../../core/formats/single-price/first-price/observation.js';
+import { drawnOf } from '../../core/formats/single-price/first-price/prebid-file.js';
+import type { RuleTable } from '../../core/formats/single-price/first-price/rule-table.js';
 import { bidSumsOf } from '../../core/learning/experiments/totals.js';
 import {
   addMoments,
@@ -54,10 +56,14 @@ export class ObservationsService {
     const editions = this.editions.of(market);
     const settings = singlePriceSettingsOf(market);
     const { observations, bidsLeftOut } = inMarketCurrency(sent, settings.currency, editions.rateOf, !sender);
+    const imported = new Map<string | undefined, RuleTable<number> | undefined>();
+    for (const { modelVersion } of observations)
+      if (!imported.has(modelVersion))
+        imported.set(modelVersion, await editions.importedUnder(drawnOf(modelVersion)));
     const context = {
       settings,
       floors: floorsOf(market),
-      importedUnder: editions.importedUnder,
+      importedUnder: (modelVersion: string | undefined) => imported.get(modelVersion),
       sender: sender?.number,
       nowMs,
     };

@@ -70,7 +70,7 @@ export class PrebidController {
       caller.admit({ right: 'read', checksParties: ['publishers'] }, name);
       caller.checkSellsFor(publisher, 'publisher');
     }
-    const file = this.editions.of(await this.markets.get(name)).fileFor(reader, publisher);
+    const file = await this.editions.of(await this.markets.get(name)).fileFor(reader, publisher);
     reply
       .header('cache-control', isPublic ? 'public, max-age=300' : 'no-store')
       .header('content-type', JSON_TYPE)

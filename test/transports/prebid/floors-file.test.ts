@@ -3,7 +3,11 @@ import { LIMITS } from '../../../src/core/base/limits.js';
 import { seededRandom } from '../../../src/core/base/random.js';
 import { ARM_WEIGHTS } from '../../../src/core/formats/single-price/first-price/arms.js';
 import { evidenceOf } from '../../../src/core/formats/single-price/first-price/evidence.js';
-import { tablesInMicros } from '../../../src/core/formats/single-price/first-price/imported-floors.js';
+import { liftOnArms } from '../../../src/core/formats/single-price/first-price/gate.js';
+import {
+  importedFloorMicros,
+  tablesInMicros,
+} from '../../../src/core/formats/single-price/first-price/imported-floors.js';
 import { readObservation } from '../../../src/core/formats/single-price/first-price/observation.js';
 import {
   coverFor,
@@ -207,6 +211,37 @@ describe('the file for Prebid Server', () => {
   });
 });
 
+it("gives an imp the highest floor that any value of a page's own fields could give it", () => {
+  const random = seededRandom(8);
+  const fields = ['tier', 'size', 'zone', 'country'];
+  const requests = Array.from({ length: 81 }, (_, n) =>
+    Object.fromEntries(fields.map((field, at) => [field, 'abc'[Math.floor(n / 3 ** at) % 3]])),
+  );
+  for (let round = 0; round < 40; round++) {
+    const key = () => fields.map(() => 'ab**'[Math.floor(4 * random())]).join('|');
+    const values = Object.fromEntries(Array.from({ length: 12 }, () => [key(), Math.ceil(9 * random())]));
+    const file = { schema: { fields }, values };
+    const imported: any = { groups: readPrebidFloors(file).groups };
+    for (const { size, country } of requests.filter(({ tier, zone }) => tier + zone === 'aa')) {
+      const alike = requests.filter((request) => request.size === size && request.country === country);
+      expect(importedFloorMicros([imported], new Map(Object.entries({ size, country })), () => 1)).toBe(
+        1e6 * Math.max(...alike.map((request) => floorIn(file, request))),
+      );
+    }
+  }
+});
+
+it('reads the settings around model groups once, and refuses too many groups unread', () => {
+  const readsWith = (groupCount: number) => {
+    let readCount = 0;
+    const file = { modelGroups: Array(groupCount).fill({ default: 1 }) };
+    readPrebidFloors(Object.defineProperty(file, 'other', { enumerable: true, get: () => readCount++ }));
+    return readCount;
+  };
+  expect(readsWith(100)).toBe(readsWith(1));
+  expect(() => readsWith(LIMITS.importedFloorRulesMax + 1)).toThrow('more than');
+});
+
 describe('learning', () => {
   const { least } = editionOf([{ schema: { fields: ['size'] }, values: { '1x1': 2 } }], 'js');
   const read = (modelVersion: string, floor: number, more = {}) =>
@@ -217,7 +252,7 @@ describe('learning', () => {
         floors: undefined,
         sender: undefined,
         nowMs: 0,
-        importedUnder: (drawn) => (drawn?.importTag === 1 ? least : undefined),
+        importedUnder: (modelVersion) => (modelVersion?.endsWith('js1') ? least : undefined),
       },
     );
 
@@ -239,6 +274,25 @@ describe('learning', () => {
 
   it('leaves out of the trials an auction whose imported floors have been replaced', () => {
     expect(read('outcry-5-0-js7', 3).rows[0].lottery).toBeUndefined();
+  });
+
+  it('is no surer of a floor because each page has eight ad units that earn alike', () => {
+    const errorWith = (unitCount: number, namesPage: boolean) => {
+      const [random, builder] = [seededRandom(4), new SampleBuilder()];
+      for (let page = 0; page < 400; page++) {
+        const [floor, price] = [random() < 0.5 ? 3 : 2, 2 + 4 * random()];
+        for (let unit = 0; unit < unitCount; unit++) {
+          const features = { size: '1x1', adUnitCode: `unit${unit}` };
+          const more = { features, bids: [{ price }], page: namesPage ? `p${page}` : undefined };
+          addRows(builder, read('outcry-5-3-js1', floor, more).rows);
+        }
+      }
+      const evidence = evidenceOf(trialsOf(splitIntoAuctions(builder.finish()), 0));
+      return liftOnArms([evidence], [3e6 / evidence.baseline.scaleMicros], [1]).standardError;
+    };
+    const alone = errorWith(1, true);
+    expect(errorWith(8, true) / alone).toBeCloseTo(1, 1);
+    expect(errorWith(8, false) / alone).toBeCloseTo(8 ** -0.5, 1);
   });
 
   it('does not let one sender vouch for a floor by coming back each day', () => {

@@ -90,6 +90,8 @@ export interface ArmTotals {
 /** Auctions that differ by nothing but the draw. */
 export interface Lottery {
   arms: ArmTotals[];
+  /** The trials that may share their draw with others, also in other lotteries. */
+  shared: { draw: number; bin: number; revenue: number }[];
   lastRow: number;
 }
 
@@ -129,7 +131,7 @@ export function evidenceOf(trials: Trial[]): Evidence {
     // The holdout joins the control arm of the lottery that was running in its segment.
     if (trial.lottery !== HOLDOUT) {
       latest = lotteries.get(trial.lottery);
-      if (!latest) lotteries.set(trial.lottery, (latest = { arms: [], lastRow: 0 }));
+      if (!latest) lotteries.set(trial.lottery, (latest = { arms: [], shared: [], lastRow: 0 }));
     }
     if (!latest) return;
     latest.lastRow = trial.row;
@@ -138,6 +140,7 @@ export function evidenceOf(trials: Trial[]): Evidence {
     const floor = trial.floor / baseline.scaleMicros;
     const revenue = Math.min(trial.revenue / baseline.scaleMicros, Math.max(baseline.cap, floor));
     const sold = revenue > 0 && revenue >= floor ? 1 : 0;
+    if (trial.draw !== undefined) latest.shared.push({ draw: trial.draw, bin, revenue });
     arm.count++;
     arm.floors += floor;
     arm.sold += sold;

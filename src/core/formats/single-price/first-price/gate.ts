@@ -32,15 +32,21 @@ interface Contrast extends Estimate {
  */
 export function liftOnArms(segments: Evidence[], floors: number[], weights: number[]): Contrast {
   let [total, totalWeight, variance, trialCount] = [0, 0, 0, 0];
+  // The trials of one draw err together. This adds up the products of their errors, pair by pair.
+  let covariance = 0;
+  const errorsByDraw = new Map<number, number>();
   segments.forEach(({ baseline, lotteries }, segment) => {
     if (floors[segment] === 0 || weights[segment] <= 0) return;
-    const bin = binOf(floors[segment]);
+    const floorBin = binOf(floors[segment]);
+    const isFloored = ({ bin }: { bin: number }): boolean => Math.abs(bin - floorBin) <= NEAR_BINS;
+    const isControl = ({ bin }: { bin: number }): boolean => bin === -Infinity;
     const sides = (arms: ArmTotals[]): ArmTotals[] => [
-      pooled(arms.filter((arm) => Math.abs(arm.bin - bin) <= NEAR_BINS)),
-      pooled(arms.filter((arm) => arm.bin === -Infinity)),
+      pooled(arms.filter(isFloored)),
+      pooled(arms.filter(isControl)),
     ];
-    const variances = sides([...totalsByBin(lotteries).values()]).map(varianceOf);
-    for (const { arms } of lotteries) {
+    const overall = sides([...totalsByBin(lotteries).values()]);
+    const [means, variances] = [overall.map(meanOf), overall.map(varianceOf)];
+    for (const { arms, shared } of lotteries) {
       const [floored, control] = sides(arms);
       if (floored.count === 0 || control.count === 0) continue;
       const precision =
@@ -50,10 +56,23 @@ export function liftOnArms(segments: Evidence[], floors: number[], weights: numb
       totalWeight += weight;
       variance += weight ** 2 / precision;
       trialCount += floored.count + control.count;
+      for (const trial of shared) {
+        if (!isFloored(trial) && !isControl(trial)) continue;
+        const deviation = isFloored(trial)
+          ? (trial.revenue - means[0]) / floored.count
+          : (means[1] - trial.revenue) / control.count;
+        const [error, earlier] = [
+          (weight * deviation) / baseline.sellRate,
+          errorsByDraw.get(trial.draw) ?? 0,
+        ];
+        covariance += error * earlier;
+        errorsByDraw.set(trial.draw, earlier + error);
+      }
     }
   });
   if (totalWeight === 0) return { mean: 0, standardError: 0, trialCount };
-  return { mean: total / totalWeight, standardError: Math.sqrt(variance) / totalWeight, trialCount };
+  const standardError = Math.sqrt(variance + 2 * Math.max(0, covariance)) / totalWeight;
+  return { mean: total / totalWeight, standardError, trialCount };
 }
 
 /** The floor of the largest arm in the latest lotteries, which is the one in service. */

@@ -1,8 +1,8 @@
 /** A publisher's own floors, as they are stored and as they are matched. */
+import { addToGroup, getOrCreate } from '../../../base/groups.js';
 import { AMOUNT_MAX_MICROS, MICROS_PER_UNIT } from '../../../base/money.js';
-import { FIELDS_OF, type Reader, readingsOf, roomOf } from './prebid-readers.js';
-import { coverOf } from './rule-merge.js';
-import { type FloorRequest, patternOf, RuleTable } from './rule-table.js';
+import { FIELDS_OF, type Reader, readingsOf } from './prebid-readers.js';
+import { type FloorRequest, keyOf, patternOf, type Rule, RuleTable } from './rule-table.js';
 
 /** Prebid keeps four decimals. */
 export const PREBID_STEP_MICROS = 100;
@@ -50,14 +50,7 @@ export function tablesInMicros(groups: FloorGroup[], reader: Reader, rateOf: Rat
   });
 }
 
-const serverTables = new WeakMap<FloorGroup, RuleTable<number>[]>();
-
-/** In the group's own currency. A rule with a field that the server does not know counts wherever it might match. */
-function serverTablesOf(group: FloorGroup): RuleTable<number>[] {
-  const tables = readingsOf(tableOf(group), 'server');
-  if (group.fields.every((field) => FIELDS_OF.server.includes(field))) return tables;
-  return [coverOf(tables, FIELDS_OF.server, roomOf('js', 1)).floors];
-}
+const serverMatchers = new WeakMap<FloorGroup, ((request: FloorRequest) => number)[]>();
 
 /** The floor of a request as Prebid Server would match it, with no limit on rules or fields. */
 export function importedFloorMicros(
@@ -67,9 +60,30 @@ export function importedFloorMicros(
 ): number {
   let highest = 0;
   for (const group of imports.flatMap(({ groups }) => groups)) {
-    if (!serverTables.has(group)) serverTables.set(group, serverTablesOf(group));
-    for (const table of serverTables.get(group)!)
-      highest = Math.max(highest, floorMicrosOf(table.match(request).value, group, rateOf));
+    if (!serverMatchers.has(group))
+      serverMatchers.set(group, readingsOf(tableOf(group), 'server').map(serverMatcherOf));
+    for (const floorOf of serverMatchers.get(group)!)
+      highest = Math.max(highest, floorMicrosOf(floorOf(request), group, rateOf));
   }
   return highest;
+}
+
+/** A field that the server does not know may have any value, so a request gets the highest floor that it might win. */
+function serverMatcherOf(table: RuleTable<number>): (request: FloorRequest) => number {
+  const isKnown = (field: string): boolean => FIELDS_OF.server.includes(field);
+  if (table.fields.every(isKnown)) return (request) => table.match(request).value;
+  const shapes = new Map<string, { fields: string[]; rules: Map<string, Rule<number>[]> }>();
+  for (const rule of table.rules.toSorted((one, other) => other.value - one.value)) {
+    const fields = [...rule.pattern.keys()].filter(isKnown);
+    const { rules } = getOrCreate(shapes, fields.join(), () => ({ fields, rules: new Map() }));
+    addToGroup(rules, keyOf(fields, rule.pattern), rule);
+  }
+  return (request) => {
+    const canWin = (rule: Rule<number>): boolean =>
+      table.match({ get: (field) => (isKnown(field) ? request : rule.pattern).get(field) }) === rule;
+    const floors = [...shapes.values()].map(
+      ({ fields, rules }) => rules.get(keyOf(fields, request))?.find(canWin)?.value ?? 0,
+    );
+    return Math.max(...floors);
+  };
 }

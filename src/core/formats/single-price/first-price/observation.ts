@@ -9,7 +9,7 @@ import type { Settings } from '../terms/request.js';
 import { CONTROL_ARM } from './arms.js';
 import { upToPrebidStep } from './imported-floors.js';
 import type { FloorParameters } from './model.js';
-import { type Drawn, drawnOf, HOLDOUT_ARM, lowestFloorMicros, segmentTableOf } from './prebid-file.js';
+import { drawnOf, HOLDOUT_ARM, lowestFloorMicros, segmentTableOf } from './prebid-file.js';
 import { columnOf, GPID, PREBID_FIELDS, type Reader, requestOf } from './prebid-readers.js';
 import type { FloorRequest, RuleTable } from './rule-table.js';
 import { DAY_MS, TRIAL_COLUMN } from './trials.js';
@@ -46,7 +46,7 @@ interface ObservationContext {
   /** The floors in service. */
   floors: FloorParameters | undefined;
   /** The imported floors under the file that was drawn from. Undefined once they have been replaced. */
-  importedUnder?: (drawn: Drawn | undefined) => RuleTable<number> | undefined;
+  importedUnder?: (modelVersion: string | undefined) => RuleTable<number> | undefined;
   /** Stands for a sender that is not trusted. */
   sender: number | undefined;
   nowMs: number;
@@ -66,7 +66,7 @@ const PREBID_COLUMNS = [...PREBID_FIELDS, GPID].map(columnOf);
 
 export function readObservation(observation: Observation, context: ObservationContext): Reading {
   const { floors, sender, nowMs } = context;
-  const { skipped, modelVersion, revenue } = observation;
+  const { page, skipped, modelVersion, revenue } = observation;
   const isTrusted = sender === undefined;
   const timeMs = isTrusted ? Math.min(observation.timeMs ?? nowMs, nowMs) : nowMs;
   const features = Object.entries(observation.features ?? {})
@@ -74,11 +74,10 @@ export function readObservation(observation: Observation, context: ObservationCo
     .filter(([column]) => isTrusted || PREBID_COLUMNS.includes(column))
     .sort(([one], [other]) => (one < other ? -1 : 1));
   const floorMicros = skipped ? 0 : toMicros(observation.floor ?? 0);
-  const drawn = drawnOf(modelVersion);
-  const { tag, arm, reader = 'js' } = drawn ?? {};
+  const { tag, arm, reader = 'js' } = drawnOf(modelVersion) ?? {};
   const featureMap = new Map(features);
   const request = requestOf((column) => featureMap.get(column), reader, !isTrusted);
-  const leastMicros = leastMicrosOf(observation, drawn, request, context);
+  const leastMicros = leastMicrosOf(observation, request, context);
   const isControl = arm === HOLDOUT_ARM || arm === CONTROL_ARM || tag === 0;
   // Our own file draws by Prebid's fields alone. Of another's, all that is known is the day and the features.
   const lottery =
@@ -96,6 +95,7 @@ export function readObservation(observation: Observation, context: ObservationCo
       isDrawn && !isControl && floorMicros > (leastMicros ?? 0) ? floorMicros : undefined,
     [TRIAL_COLUMN.lottery]:
       isDrawn && leastMicros !== undefined ? hashText(JSON.stringify(lottery)) : undefined,
+    [TRIAL_COLUMN.page]: page === undefined ? undefined : hashText(page, sender),
     [TRIAL_COLUMN.revenue]: revenue === undefined ? undefined : toMicros(revenue),
     [TRIAL_COLUMN.sender]: sender,
   };
@@ -124,12 +124,11 @@ export function readObservation(observation: Observation, context: ObservationCo
 
 /** The floor that the auction would have had without a learned one. */
 function leastMicrosOf(
-  { ownFloor = 0 }: Observation,
-  drawn: Drawn | undefined,
+  { ownFloor = 0, modelVersion }: Observation,
   request: FloorRequest,
   { settings, importedUnder }: ObservationContext,
 ): number | undefined {
-  const imported = importedUnder ? importedUnder(drawn)?.match(request).value : 0;
+  const imported = importedUnder ? importedUnder(modelVersion)?.match(request).value : 0;
   if (imported === undefined) return undefined;
   return Math.max(imported, lowestFloorMicros(settings), upToPrebidStep(toMicros(ownFloor)));
 }

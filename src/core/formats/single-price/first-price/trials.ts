@@ -8,6 +8,8 @@ export const TRIAL_COLUMN = {
   drawnFloor: 'drawn_floor',
   /** A number shared by auctions whose floors came from the same lottery. Only those are compared. */
   lottery: 'lottery',
+  /** A number shared by the auctions of one page, whose floors came from one draw. */
+  page: 'page_draw',
   /** What an observed auction earned, in micros, if it said. */
   revenue: 'revenue',
   /** A number that stands for an untrusted sender. */
@@ -29,6 +31,8 @@ export interface Trial {
   bidCount: number;
   /** NaN outside the experiment, and `HOLDOUT` where the model was not asked. */
   lottery: number;
+  /** Shared by the trials of one draw: a page's ad units, or an auction's slots. Absent for a trial on its own. */
+  draw?: number;
   trusted: boolean;
   /** The day in UTC. An untrusted sender has another number on each. */
   day: number;
@@ -40,9 +44,10 @@ export const HOLDOUT = -1;
 export function trialsOf(samples: Samples, marketFloorMicros: number): Trial[] {
   const { starts, numbers } = samples;
   const pricing = samples.labels.get(COLUMN.pricing);
-  const [drawn, lotteries, revenues, senders] = [
+  const [drawn, lotteries, pages, revenues, senders] = [
     TRIAL_COLUMN.drawnFloor,
     TRIAL_COLUMN.lottery,
+    TRIAL_COLUMN.page,
     TRIAL_COLUMN.revenue,
     TRIAL_COLUMN.sender,
   ].map((name) => numbers.get(name));
@@ -69,13 +74,17 @@ export function trialsOf(samples: Samples, marketFloorMicros: number): Trial[] {
     for (let bid = row; bid < starts[auction + 1]; bid++)
       if (cell(prices, bid, -1) >= lowest) bids.push(cell(prices, bid, 0));
     bids.sort((one, other) => other - one);
-    for (let slot = 0; slot < Math.min(cell(slotCounts, row, 1), SLOTS_MAX); slot++) {
+    const slotCount = Math.min(cell(slotCounts, row, 1), SLOTS_MAX);
+    // No page has a negative number.
+    const draw = cell(pages, row, 0) || (slotCount > 1 ? -1 - row : undefined);
+    for (let slot = 0; slot < slotCount; slot++) {
       trials.push({
         row,
         floor: cell(drawn, row, 0),
         revenue: cell(revenues, row, bids[slot] ?? 0),
         bidCount: bids.length,
         lottery: cell(lotteries, row, NaN),
+        draw,
         trusted,
         day: Math.floor(cell(times, row, 0) / DAY_MS),
       });
