@@ -1,6 +1,6 @@
 import { expect, it } from 'vitest';
 import { MarketEditions } from '../../../src/transports/prebid/editions.js';
-import * as worker from '../../../src/transports/prebid/editions.worker.js';
+import { join, writeFile } from '../../../src/transports/prebid/editions.worker.js';
 import { singlePriceFormat } from '../../../src/core/formats/single-price/format.js';
 import { floorIn } from './matching.js';
 
@@ -20,7 +20,7 @@ it('joins and writes imported floors on other threads, once for all who ask, and
   const threads: any = {
     async run(name: string, task: object) {
       if (tasks.push(name) === 1) throw new Error('the thread ended');
-      return structuredClone(worker[name](structuredClone(task)));
+      return structuredClone({ join, writeFile }[name](structuredClone(task)));
     },
   };
   const floorOf = async (editions: MarketEditions, publisher = 'news') =>
