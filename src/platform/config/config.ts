@@ -42,9 +42,18 @@ export class Config {
   @IsNotEmpty() KAFKA_GROUP: string = 'outcry';
   @IsInt() @Min(1000) KAFKA_SESSION_TIMEOUT_MS: number = 15_000;
   @IsBoolean() KAFKA_TLS: boolean = false;
-  @IsIn(['plain', 'scram-sha-256', 'scram-sha-512']) KAFKA_SASL_MECHANISM: string = 'plain';
-  @IsOptional() KAFKA_USERNAME?: string;
-  @IsOptional() KAFKA_PASSWORD?: string;
+  @IsOptional() KAFKA_TLS_CA_FILE?: string;
+  @ValidateIf((config: Config) => !!config.KAFKA_TLS_KEY_FILE) @IsNotEmpty() KAFKA_TLS_CERT_FILE?: string;
+  @ValidateIf((config: Config) => !!config.KAFKA_TLS_CERT_FILE) @IsNotEmpty() KAFKA_TLS_KEY_FILE?: string;
+  @IsIn(['plain', 'scram-sha-256', 'scram-sha-512', 'oauthbearer']) KAFKA_SASL_MECHANISM: string = 'plain';
+  @ValidateIf(usesOauth) @IsNotEmpty() KAFKA_USERNAME?: string;
+  @ValidateIf((config: Config) => !!config.KAFKA_USERNAME) @IsNotEmpty() KAFKA_PASSWORD?: string;
+
+  @ValidateIf(usesOauth)
+  @Matches(/^https?:\/\/[^\s@]+$/, { message: 'KAFKA_OAUTH_TOKEN_URL must be like https://host/token' })
+  KAFKA_OAUTH_TOKEN_URL?: string;
+
+  @IsOptional() KAFKA_OAUTH_SCOPE?: string;
 
   @Matches(/^(api|streams|refits)(,\s*(api|streams|refits))*$/, {
     message: 'ROLES must list some of api, streams and refits, with commas between',
@@ -73,6 +82,10 @@ export class Config {
   hasRole(role: Role): boolean {
     return this.ROLES.includes(role);
   }
+}
+
+function usesOauth(config: Config): boolean {
+  return config.KAFKA_SASL_MECHANISM === 'oauthbearer';
 }
 
 /** An empty variable counts as unset. */

@@ -43,7 +43,6 @@ function decompressZstd(bytes: Buffer): Buffer {
   return inflated.bytes();
 }
 
-/** By kafkajs's name for each. It has only gzip of its own, and that without a limit. */
 export const DECOMPRESSORS = {
   GZIP: (bytes: Buffer): Buffer => gunzipSync(bytes, { maxOutputLength: LIMITS.kafkaBatchBytesMax }),
   Snappy: decompressSnappy,

@@ -9,6 +9,7 @@ import { checkedSample } from '../../core/formats/registry.js';
 import { Database } from '../../platform/database/database.js';
 import { parseJson } from '../../platform/http/json.js';
 import { asProblem } from '../../platform/http/problems.js';
+import { forEachDespiteFailures } from '../../platform/runtime/background.js';
 import { log } from '../../platform/runtime/log.js';
 import { asObject } from '../../platform/runtime/validated.js';
 import { Pipeline } from '../../service/auctions/pipeline.js';
@@ -19,9 +20,9 @@ import { MarketCache } from '../../service/markets/market-cache.js';
 import type { Market } from '../../service/markets/market.js';
 import { storeStreamedSamples, type StreamedSample } from '../../service/samples/streamed.js';
 import { deadValueOf } from './dead-values.js';
-import type { IncomingBatch, IncomingMessage } from './kafka-link.js';
 import type { ReadProgress } from './read-progress.js';
-import { claimWaiting, setAside, stopWaiting } from './waiting-refunds.js';
+import type { IncomingBatch, IncomingMessage } from './records.js';
+import { claimWaiting, keepWaiting, marketsWaiting, setAside, type Wait, type Waiting } from './waiting.js';
 
 export const REQUESTS_TOPIC = 'auction-requests';
 export const EVENTS_TOPIC = 'events';
@@ -53,7 +54,15 @@ interface Group<Item> {
 
 type Refusals = Map<IncomingMessage, Problem>;
 
-/** Whether trying again later could go better. A broken model must not hold up other markets. */
+/** What a message that got this refusal can wait for. A win's state refuses only a refund, when nothing is billed. */
+function waitFor(topic: string, refusal: Problem | undefined): Wait | undefined {
+  if (refusal?.code === 'model-unavailable') return 'model';
+  if (topic !== EVENTS_TOPIC) return undefined;
+  if (refusal?.code === 'not-found') return 'auction';
+  return refusal?.code === 'wrong-state' ? 'charge' : undefined;
+}
+
+/** Whether the whole batch should be tried again. A broken model must not hold up other markets. */
 function mayPass(error: unknown): boolean {
   return error instanceof Problem && error.status === 503 && error.code !== 'model-unavailable';
 }
@@ -71,24 +80,19 @@ export class Inbox {
   /** True once each message is stored, or is waiting in the outbox, as a dead letter or to be tried again. */
   async take(batch: IncomingBatch, requests: ReadProgress): Promise<boolean> {
     try {
-      const requestsReadUpToMs = requests.upToMs;
       const refusals = await this.attempt(batch);
-      if (batch.topic !== EVENTS_TOPIC) {
-        await this.conclude(batch, refusals);
-        return true;
+      if (batch.topic === EVENTS_TOPIC && !requests.isStalled) {
+        // Waiting in the partition keeps the events in order.
+        const early = [...refusals]
+          .filter(([one, { code }]) => code === 'not-found' && !isBroken(this.marketOf(one)))
+          .map(([one]) => auctionDueMs(one));
+        const dueMs = Math.max(...early);
+        if (dueMs > requests.upToMs) {
+          if (dueMs <= Date.now()) await requests.refresh();
+          return false;
+        }
       }
-      const dueMs = auctionsDueMs(refusals);
-      if (dueMs > requestsReadUpToMs) {
-        if (dueMs <= Date.now()) await requests.refresh();
-        return false;
-      }
-      const early = earlyRefundsIn(refusals);
-      if (early.length > 0) await setAside(this.database, { ...batch, messages: early });
-      for (const message of early) refusals.delete(message);
-      await this.conclude(
-        { ...batch, messages: batch.messages.filter((one) => !early.includes(one)) },
-        refusals,
-      );
+      await this.conclude(batch, refusals, () => true);
       return true;
     } catch (err) {
       log.warn({ err, topic: batch.topic }, 'messages could not be stored, and will be read again');
@@ -96,21 +100,45 @@ export class Inbox {
     }
   }
 
-  /** Tries the refunds that came before their charges. One is refused for good once the events of its time are read. */
-  async retryRefunds(events: ReadProgress, claimMs: number): Promise<void> {
-    const eventsReadUpToMs = events.upToMs;
-    let isAnyOverdue = false;
-    for (const { id, sinceMs, batch } of await claimWaiting(this.database, claimMs)) {
-      const refusals = await this.attempt(batch);
-      const dueMs = sinceMs + EVENT_GRACE_MS;
-      if (earlyRefundsIn(refusals).length > 0 && dueMs > eventsReadUpToMs) {
-        isAnyOverdue ||= dueMs <= Date.now();
-        continue;
-      }
-      await this.conclude(batch, refusals);
-      await stopWaiting(this.database, id);
-    }
-    if (isAnyOverdue) await events.refresh();
+  /** Tries the messages that were set aside for this reason. True if any is done with. */
+  async retry(
+    wait: Wait,
+    progress: Record<'requests' | 'events', ReadProgress>,
+    claimMs: number,
+  ): Promise<boolean> {
+    const marketIds = await marketsWaiting(this.database, wait);
+    if (marketIds.size === 0) return false;
+    // What a message waits for is unread, set aside or stored, in that order. So it is looked for in that order.
+    const source = wait === 'charge' ? progress.events : progress.requests;
+    const readUpToMs = source.upToMs;
+    const behind = await marketsWaiting(this.database, wait === 'charge' ? 'auction' : 'model');
+    let [isAnyDone, isAnyOverdue] = [false, false];
+    const markets = this.markets.all().filter((one) => marketIds.has(one.id));
+    const retryRow = async (market: Market, row: Waiting): Promise<void> => {
+      const refusals = await this.attempt(row.batch);
+      const waiting = row.batch.messages.filter((message) => {
+        if (waitFor(row.batch.topic, refusals.get(message)) !== wait) return false;
+        if (wait === 'model' || behind.has(market.id)) return true;
+        const dueMs = wait === 'charge' ? row.sinceMs + EVENT_GRACE_MS : auctionDueMs(message);
+        isAnyOverdue ||= dueMs > readUpToMs && dueMs <= Date.now();
+        return dueMs > readUpToMs;
+      });
+      const messages = row.batch.messages.filter((message) => !waiting.includes(message));
+      await this.conclude({ ...row.batch, messages }, refusals, (next) => next !== wait);
+      await keepWaiting(this.database, row, waiting);
+      isAnyDone ||= messages.length > 0;
+    };
+    await forEachDespiteFailures(markets, async (market) => {
+      if (wait === 'model' && isBroken(market)) return;
+      for (const row of await claimWaiting(this.database, wait, market.id, claimMs))
+        await retryRow(market, row);
+    });
+    if (isAnyOverdue) await source.refresh();
+    return isAnyDone;
+  }
+
+  private marketOf({ value }: IncomingMessage): Market | undefined {
+    return this.markets.peek(asObject(parseJson(value!).value).market as string);
   }
 
   private async attempt({ topic, messages }: IncomingBatch): Promise<Refusals> {
@@ -119,10 +147,25 @@ export class Inbox {
     return refusals;
   }
 
-  private async conclude(batch: IncomingBatch, refusals: Refusals): Promise<void> {
-    await this.writeDeadLetters(batch, refusals);
-    consumed.inc({ topic: batch.topic, outcome: 'stored' }, batch.messages.length - refusals.size);
-    consumed.inc({ topic: batch.topic, outcome: 'dead' }, refusals.size);
+  /** Sets each refused message aside if it may wait, and otherwise makes it a dead letter. */
+  private async conclude(
+    batch: IncomingBatch,
+    refusals: Refusals,
+    mayWait: (wait: Wait) => boolean,
+  ): Promise<void> {
+    const refused = batch.messages.filter((message) => refusals.has(message));
+    const dead: Refusals = new Map();
+    const aside: Parameters<typeof setAside>[2] = [];
+    for (const message of refused) {
+      const wait = waitFor(batch.topic, refusals.get(message));
+      const market = wait && mayWait(wait) ? this.marketOf(message) : undefined;
+      if (wait && market) aside.push({ wait, marketId: market.id, message });
+      else dead.set(message, refusals.get(message)!);
+    }
+    await setAside(this.database, batch, aside);
+    await this.writeDeadLetters(batch, dead);
+    consumed.inc({ topic: batch.topic, outcome: 'stored' }, batch.messages.length - refused.length);
+    consumed.inc({ topic: batch.topic, outcome: 'dead' }, dead.size);
   }
 
   private readerOf(topic: string): TopicReader<unknown> {
@@ -226,18 +269,13 @@ export class Inbox {
 }
 
 /** Topics are read at their own pace. An event's auction is unknown only once the requests up to this time are read. */
-function auctionsDueMs(refusals: Refusals): number {
-  const sentAtMs = [...refusals]
-    .filter(([, problem]) => problem.code === 'not-found')
-    .map(([{ timestamp }]) => Number(timestamp))
-    // One dated in the future would hold up its partition until then.
-    .filter((atMs) => atMs < Date.now() + EVENT_GRACE_MS);
-  return Math.max(...sentAtMs) + EVENT_GRACE_MS;
+function auctionDueMs({ timestamp }: IncomingMessage): number {
+  // One dated in the future would wait until then.
+  return Number(timestamp) < Date.now() + EVENT_GRACE_MS ? Number(timestamp) + EVENT_GRACE_MS : 0;
 }
 
-/** The only event that a win's state can refuse is a refund, when nothing is billed. */
-function earlyRefundsIn(refusals: Refusals): IncomingMessage[] {
-  return [...refusals].filter(([, { code }]) => code === 'wrong-state').map(([message]) => message);
+function isBroken(market: Market | undefined): boolean {
+  return market?.loaded instanceof Problem;
 }
 
 const checkIdentity = checkerFor(Type.Object({ market: Id, id: Id }));

@@ -1,22 +1,7 @@
-import { Counter } from 'prom-client';
 import type { Queries } from '../../platform/database/sql.js';
-import type { KafkaLink, OutgoingMessage } from './kafka-link.js';
 
-/** Brokers refuse a batch over a mebibyte unless they are told otherwise. */
-const SEND_BYTES_MAX = 900_000;
-/** The client's time to sort a send into partitions grows with the square of its length. */
-const SEND_MESSAGES_MAX = 1_000;
-const MESSAGE_OVERHEAD_BYTES = 32;
 const CLAIM_ROWS_MAX = 500;
 const CLAIM_BYTES_MAX = 2 * 1024 * 1024;
-
-const [TAB, NEWLINE] = Buffer.from('\t\n');
-
-const published = new Counter({
-  name: 'outcry_published_total',
-  help: 'Messages sent to Kafka',
-  labelNames: ['topic'],
-});
 
 /** A claim keeps replicas from sending the same rows, without holding a transaction open during the send. */
 const CLAIM = `
@@ -40,56 +25,22 @@ export function claimRows(
   return database.query(CLAIM, [claimMs, topic]);
 }
 
-/** Sends a topic's oldest rows and then deletes them, so each goes out at least once. False if there were none. */
-export async function publishOutbox(
-  database: Queries,
-  kafka: KafkaLink,
-  topic: string,
-  claimMs: number,
-): Promise<boolean> {
-  const rows = await claimRows(database, topic, claimMs);
-  if (rows.length === 0) return false;
-  const ids = rows.map(({ id }) => id);
-  try {
-    for (const messages of inSends(rows)) {
-      await kafka.send(topic, messages);
-      published.inc({ topic }, messages.length);
-    }
-  } catch (error) {
+export async function deleteRows(database: Queries, ids: string[]): Promise<void> {
+  if (ids.length > 0) await database.query('DELETE FROM outbox WHERE id = ANY($1)', [ids]);
+}
+
+export async function releaseRows(database: Queries, ids: string[]): Promise<void> {
+  if (ids.length > 0)
     await database.query('UPDATE outbox SET claimed_until = NULL WHERE id = ANY($1)', [ids]);
-    throw error;
-  }
-  await database.query('DELETE FROM outbox WHERE id = ANY($1)', [ids]);
-  return true;
 }
 
-/** A row has a line for each message: its key, a tab and its value. */
-function* inSends(rows: { messages: string }[]): Generator<OutgoingMessage[]> {
-  let [messages, bytes]: [OutgoingMessage[], number] = [[], 0];
-  for (const row of rows) {
-    const lines = Buffer.from(`${row.messages}\n`);
-    for (let start = 0, end = 0; start < lines.length; start = end + 1) {
-      const tab = lines.indexOf(TAB, start);
-      end = lines.indexOf(NEWLINE, tab);
-      const lineBytes = end - start + MESSAGE_OVERHEAD_BYTES;
-      const isFull = messages.length === SEND_MESSAGES_MAX || bytes + lineBytes > SEND_BYTES_MAX;
-      if (isFull && messages.length > 0) {
-        yield messages;
-        [messages, bytes] = [[], 0];
-      }
-      const value = lines.subarray(tab + 1, end);
-      messages.push({
-        key: lines.subarray(start, tab),
-        value: lineBytes > SEND_BYTES_MAX ? pointerTo(value) : value,
-      });
-      bytes += lineBytes;
-    }
-  }
-  yield messages;
-}
-
-/** A message that the broker would never take must not hold up the rest. Its auction can be read over REST. */
-function pointerTo(value: Buffer): Buffer {
-  const { version, market, id } = JSON.parse(value.toString());
-  return Buffer.from(JSON.stringify({ version, market, id, tooLarge: true }));
+/** Leaves rows with what remains of them. The older one is, the longer it rests, so that newer rows get their turn. */
+export async function postponeRows(database: Queries, remainsById: Map<string, string>): Promise<void> {
+  if (remainsById.size === 0) return;
+  await database.query(
+    `UPDATE outbox SET messages = remains.messages,
+       claimed_until = now() + least(interval '250 ms' + (now() - created_at) / 10, interval '30 s')
+     FROM unnest($1::bigint[], $2::text[]) remains(id, messages) WHERE outbox.id = remains.id`,
+    [[...remainsById.keys()], [...remainsById.values()]],
+  );
 }

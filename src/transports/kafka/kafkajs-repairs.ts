@@ -1,0 +1,146 @@
+// Every change to kafkajs's insides, made when this file is imported. They fit the one version that package.json
+// pins. Most have one cause: kafkajs fails a whole answer for the fault of one partition in it.
+import { createRequire } from 'node:module';
+import type { Batch } from 'kafkajs';
+
+const require = createRequire(import.meta.url);
+const internal = (path: string): any => require(`kafkajs/src/${path}`);
+
+const { requests } = internal('protocol/requests');
+const Decoder = internal('protocol/decoder');
+
+export const crc32c: (bytes: Buffer) => number = internal('protocol/recordBatch/crc32C');
+export const errorOfCode: (code: number) => Error & { type: string } =
+  internal('protocol/error').createErrorFromCode;
+
+const OFFSET_OUT_OF_RANGE = 1;
+
+/** What a broker answered for one partition. */
+export interface Fetched {
+  fromOffset: number;
+  errorCode: number;
+  endOffset: number;
+  aborted: { producer: bigint; firstOffset: number }[];
+  records: Buffer;
+}
+
+interface Response {
+  decode(bytes: Buffer): Promise<any>;
+  parse(answer: any): Promise<unknown>;
+}
+
+interface FetchRequest {
+  topics: { topic: string; partitions: { partition: number; fetchOffset: string }[] }[];
+}
+
+function changeResponse(
+  api: string,
+  change: (usual: Response, version: number, request: any) => Partial<Response>,
+): void {
+  const { protocol } = requests[api];
+  requests[api].protocol =
+    ({ version }: { version: number }) =>
+    (request: unknown) => {
+      const call = protocol({ version })(request);
+      return { ...call, response: { ...call.response, ...change(call.response, version, request) } };
+    };
+}
+
+// With nothing queued, kafkajs still sets a timer that sets itself again every millisecond.
+const { prototype: requestQueue } = internal('network/requestQueue');
+const { scheduleCheckPendingRequests } = requestQueue;
+requestQueue.scheduleCheckPendingRequests = function (this: { pending: unknown[] }): void {
+  if (this.pending.length > 0) scheduleCheckPendingRequests.call(this);
+};
+
+// A partition without a leader is given any broker, which then refuses that partition alone.
+changeResponse('Metadata', (usual) => ({
+  parse(answer) {
+    for (const { partitionMetadata } of answer.topicMetadata)
+      for (const partition of partitionMetadata) {
+        partition.partitionErrorCode = 0;
+        if (partition.leader < 0) partition.leader = answer.brokers[0].nodeId;
+      }
+    return usual.parse(answer);
+  },
+}));
+
+// The caller sees each partition's `errorCode`, and so need not send again what the others took.
+changeResponse('Produce', () => ({ parse: async (answer) => answer }));
+
+// A partition that fails has the offset -1, which a consumer asks about again.
+changeResponse('ListOffsets', () => ({ parse: async (answer) => answer }));
+
+// kafkajs's decoder lets aborted messages through, checks no checksum and overflows its stack on a large batch. So it
+// is given one stand-in message for each partition, which carries the bytes to `records.ts`.
+changeResponse('Fetch', (usual, version, request: FetchRequest) => ({
+  decode: async (bytes) => decodeFetch(bytes, version, request),
+  async parse(answer) {
+    if (answer.errorCode !== 0) throw errorOfCode(answer.errorCode);
+    return usual.parse(answer);
+  },
+}));
+
+function decodeFetch(bytes: Buffer, version: number, { topics }: FetchRequest): object {
+  if (version < 4) throw new Error('the broker is older than Kafka 0.11');
+  const asked = new Map(
+    topics.flatMap(({ topic, partitions }) =>
+      partitions.map(({ partition, fetchOffset }) => [`${topic}/${partition}`, fetchOffset]),
+    ),
+  );
+  const decoder = new Decoder(bytes);
+  const int64 = (): bigint => decoder.readBytes(8).readBigInt64BE();
+  const readPartition = (topic: string): object => {
+    const [partition, errorCode, endOffset] = [decoder.readInt32(), decoder.readInt16(), Number(int64())];
+    // The last stable offset, and later the log's first offset too.
+    decoder.forward(version >= 5 ? 16 : 8);
+    const aborted = decoder.readArray(() => ({ producer: int64(), firstOffset: Number(int64()) }));
+    const preferredReadReplica = version >= 11 ? decoder.readInt32() : -1;
+    const records = decoder.readBytes() ?? Buffer.alloc(0);
+    const offset = asked.get(`${topic}/${partition}`);
+    const fetched: Fetched = { fromOffset: Number(offset), errorCode, endOffset, aborted, records };
+    return {
+      partition,
+      // kafkajs answers this one rightly, by starting at the earliest offset.
+      errorCode: errorCode === OFFSET_OUT_OF_RANGE ? errorCode : 0,
+      highWatermark: String(endOffset),
+      preferredReadReplica,
+      messages: [{ offset, fetched }],
+    };
+  };
+  const clientSideThrottleTime = decoder.readInt32();
+  const [errorCode] = version >= 7 ? [decoder.readInt16(), decoder.readInt32()] : [0];
+  const responses = decoder.readArray(() => {
+    const topicName = decoder.readString();
+    return { topicName, partitions: decoder.readArray(() => readPartition(topicName)) };
+  });
+  return { clientSideThrottleTime: version >= 8 ? clientSideThrottleTime : 0, errorCode, responses };
+}
+
+type RepairedBatch = Batch & {
+  fetchedOffset: string;
+  messages: { fetched: Fetched }[];
+  isCurrent(): boolean;
+};
+
+// An answer can arrive after the group has rebalanced or the reader has gone back. Taking it would skip messages.
+const { prototype: consumerGroup } = internal('consumer/consumerGroup');
+const { fetch: fetchFromBroker } = consumerGroup;
+consumerGroup.fetch = async function (nodeId: string): Promise<Batch[]> {
+  const { offsetManager } = this;
+  const batches: RepairedBatch[] = await fetchFromBroker.call(this, nodeId);
+  for (const batch of batches) {
+    batch.isCurrent = () =>
+      this.offsetManager === offsetManager &&
+      String(offsetManager.nextOffset(batch.topic, batch.partition)) === batch.fetchedOffset;
+    // The partition may have a new leader.
+    if (batch.messages[0].fetched.errorCode !== 0) this.cluster.brokerPool.metadataExpireAt = null;
+  }
+  return batches;
+};
+
+/** Undefined if the answer is out of date. */
+export function fetchedIn(batch: Batch): Fetched | undefined {
+  const repaired = batch as RepairedBatch;
+  return repaired.isCurrent() ? repaired.messages[0].fetched : undefined;
+}

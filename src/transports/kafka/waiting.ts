@@ -1,0 +1,78 @@
+// A message that waited in its partition could hold up other markets, or the very message that it waits for. So it
+// waits in the outbox, under a name that is never published.
+import type { Queries } from '../../platform/database/sql.js';
+import { claimRows, deleteRows, postponeRows } from './outbox.js';
+import type { IncomingBatch, IncomingMessage } from './records.js';
+
+/** An auction waits for its market's model, an event for its auction, and a refund for its charge. */
+export const WAITS = ['model', 'auction', 'charge'] as const;
+export type Wait = (typeof WAITS)[number];
+
+export interface Waiting {
+  id: string;
+  sinceMs: number;
+  batch: IncomingBatch;
+}
+
+interface Stored extends Omit<IncomingBatch, 'messages'> {
+  sinceMs: number;
+  messages: (Omit<IncomingMessage, 'value'> & { base64: string })[];
+}
+
+const queueOf = (wait: Wait, marketId: number | ''): string => `waiting-for-${wait}/${marketId}`;
+
+function rowOf({ topic, partition }: IncomingBatch, messages: IncomingMessage[], sinceMs: number): string {
+  const stored = messages.map(({ offset, timestamp, value }) => ({
+    offset,
+    timestamp,
+    base64: value!.toString('base64'),
+  }));
+  return JSON.stringify({ topic, partition, sinceMs, messages: stored } satisfies Stored);
+}
+
+export async function setAside(
+  database: Queries,
+  batch: IncomingBatch,
+  waiting: { wait: Wait; marketId: number; message: IncomingMessage }[],
+): Promise<void> {
+  if (waiting.length === 0) return;
+  const queues = new Map<string, IncomingMessage[]>();
+  for (const { wait, marketId, message } of waiting) {
+    const queue = queueOf(wait, marketId);
+    queues.set(queue, [...(queues.get(queue) ?? []), message]);
+  }
+  await database.query('INSERT INTO outbox (topic, messages) SELECT * FROM unnest($1::text[], $2::text[])', [
+    [...queues.keys()],
+    [...queues.values()].map((messages) => rowOf(batch, messages, Date.now())),
+  ]);
+}
+
+export async function marketsWaiting(database: Queries, wait: Wait): Promise<Set<number>> {
+  const markets = await database.query<{ id: number }>(
+    'SELECT id FROM markets WHERE EXISTS (SELECT FROM outbox WHERE topic = $1::text || markets.id)',
+    [queueOf(wait, '')],
+  );
+  return new Set(markets.map(({ id }) => id));
+}
+
+export async function claimWaiting(
+  database: Queries,
+  wait: Wait,
+  marketId: number,
+  claimMs: number,
+): Promise<Waiting[]> {
+  return (await claimRows(database, queueOf(wait, marketId), claimMs)).map((row) => {
+    const { sinceMs, topic, partition, ...stored }: Stored = JSON.parse(row.messages);
+    const messages = stored.messages.map(({ base64, ...message }) => ({
+      ...message,
+      value: Buffer.from(base64, 'base64'),
+    }));
+    return { id: row.id, sinceMs, batch: { topic, partition, messages } };
+  });
+}
+
+/** Leaves only these of a row's messages waiting. */
+export function keepWaiting(database: Queries, row: Waiting, messages: IncomingMessage[]): Promise<void> {
+  if (messages.length === 0) return deleteRows(database, [row.id]);
+  return postponeRows(database, new Map([[row.id, rowOf(row.batch, messages, row.sinceMs)]]));
+}
