@@ -16,6 +16,7 @@ import type { Market } from '../markets/market.js';
 
 /** Twelve bytes, in base64url. */
 const SHOPPER_LENGTH = 16;
+const STAND_IN = 'stand-in-';
 const BATCH_ROWS = 5_000;
 const LOOK_INTERVAL_MS = 10 * MINUTE_MS;
 
@@ -147,7 +148,20 @@ export class Shoppers implements OnModuleInit {
 }
 
 export function shopperOf({ secret }: Market, user: string): string {
+  if (user.startsWith(STAND_IN)) {
+    const shopper = user.slice(-SHOPPER_LENGTH);
+    if (user === signedStandIn(secret, shopper)) return shopper;
+  }
   return hmac(secret, `shopper ${user}`).slice(0, SHOPPER_LENGTH);
+}
+
+/** An id that has this user's shopper, for a message that must be stored before it can be dealt with. */
+export function standInFor(market: Market, user: string): string {
+  return signedStandIn(market.secret, shopperOf(market, user));
+}
+
+function signedStandIn(secret: Market['secret'], shopper: string): string {
+  return STAND_IN + hmac(secret, `stand-in ${shopper}`).slice(0, SHOPPER_LENGTH) + shopper;
 }
 
 function windowStartMs(market: Market): number {

@@ -22,7 +22,15 @@ import { storeStreamedSamples, type StreamedSample } from '../../service/samples
 import { deadValueOf } from './dead-values.js';
 import type { ReadProgress } from './read-progress.js';
 import type { IncomingBatch, IncomingMessage } from './records.js';
-import { claimWaiting, keepWaiting, marketsWaiting, setAside, type Wait, type Waiting } from './waiting.js';
+import {
+  claimWaiting,
+  keepWaiting,
+  marketsWaiting,
+  setAside,
+  type ToWait,
+  type Wait,
+  type Waiting,
+} from './waiting.js';
 
 export const REQUESTS_TOPIC = 'auction-requests';
 export const EVENTS_TOPIC = 'events';
@@ -155,11 +163,11 @@ export class Inbox {
   ): Promise<void> {
     const refused = batch.messages.filter((message) => refusals.has(message));
     const dead: Refusals = new Map();
-    const aside: Parameters<typeof setAside>[2] = [];
+    const aside: ToWait[] = [];
     for (const message of refused) {
       const wait = waitFor(batch.topic, refusals.get(message));
       const market = wait && mayWait(wait) ? this.marketOf(message) : undefined;
-      if (wait && market) aside.push({ wait, marketId: market.id, message });
+      if (wait && market) aside.push({ wait: isBroken(market) ? 'model' : wait, market, message });
       else dead.set(message, refusals.get(message)!);
     }
     await setAside(this.database, batch, aside);
@@ -177,7 +185,12 @@ export class Inbox {
     }
     if (topic === EVENTS_TOPIC) {
       return {
-        check: (market, body) => ({ market, request: checkedEvent(body) }),
+        check(market, body): SentEvent {
+          const request = checkedEvent(body);
+          // The click that led to it may be waiting for the model.
+          if (request.type === 'purchase' && market.loaded instanceof Problem) throw market.loaded;
+          return { market, request };
+        },
         store: (_, events: SentEvent[]) => this.events.record(events),
       };
     }

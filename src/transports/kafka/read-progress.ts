@@ -11,8 +11,6 @@ export class ReadProgress {
    * the attempt: what was missing may be stored a moment after.
    */
   upToMs = 0;
-  /** Whether the group has long failed to get past a mark, being stopped or far behind. */
-  isStalled = false;
   /** Moves `upToMs` on, if the group has. */
   readonly refresh = coalesced(async () => {
     const admin = this.newClient().admin();
@@ -22,10 +20,11 @@ export class ReadProgress {
       if (await this.isMarkPassed(admin))
         [this.upToMs, this.markedMs, this.ends] = [this.markedMs, undefined, undefined];
     } finally {
-      this.isStalled = this.markedMs !== undefined && Date.now() - this.markedMs > STALL_MS;
+      this.checkedMs = Date.now();
       await briefly(admin.disconnect());
     }
   });
+  private checkedMs = 0;
   private markedMs: number | undefined;
   /** Where the partitions ended at some moment after `markedMs`. */
   private ends: { partition: number; high: string; low: string }[] | undefined;
@@ -35,6 +34,12 @@ export class ReadProgress {
     private readonly groupId: string,
     private readonly topic: string,
   ) {}
+
+  /** Whether the group was lately found to be stopped or far behind. */
+  get isStalled(): boolean {
+    const { markedMs = Infinity, checkedMs } = this;
+    return checkedMs - markedMs > STALL_MS && Date.now() - checkedMs < STALL_MS;
+  }
 
   private async isMarkPassed(admin: Admin): Promise<boolean> {
     const { groupId, topic } = this;

@@ -1,12 +1,22 @@
 // A message that waited in its partition could hold up other markets, or the very message that it waits for. So it
 // waits in the outbox, under a name that is never published.
 import type { Queries } from '../../platform/database/sql.js';
+import { parseJson } from '../../platform/http/json.js';
+import { asObject } from '../../platform/runtime/validated.js';
+import { standInFor } from '../../service/campaigns/shoppers.js';
+import type { Market } from '../../service/markets/market.js';
 import { claimRows, deleteRows, postponeRows } from './outbox.js';
 import type { IncomingBatch, IncomingMessage } from './records.js';
 
 /** An auction waits for its market's model, an event for its auction, and a refund for its charge. */
 export const WAITS = ['model', 'auction', 'charge'] as const;
 export type Wait = (typeof WAITS)[number];
+
+export interface ToWait {
+  wait: Wait;
+  market: Market;
+  message: IncomingMessage;
+}
 
 export interface Waiting {
   id: string;
@@ -30,16 +40,19 @@ function rowOf({ topic, partition }: IncomingBatch, messages: IncomingMessage[],
   return JSON.stringify({ topic, partition, sinceMs, messages: stored } satisfies Stored);
 }
 
-export async function setAside(
-  database: Queries,
-  batch: IncomingBatch,
-  waiting: { wait: Wait; marketId: number; message: IncomingMessage }[],
-): Promise<void> {
+/** A user's id is never stored. */
+function withoutUser(market: Market, message: IncomingMessage): IncomingMessage {
+  const body = asObject(parseJson(message.value!).value);
+  if (typeof body.user !== 'string') return message;
+  return { ...message, value: Buffer.from(JSON.stringify({ ...body, user: standInFor(market, body.user) })) };
+}
+
+export async function setAside(database: Queries, batch: IncomingBatch, waiting: ToWait[]): Promise<void> {
   if (waiting.length === 0) return;
   const queues = new Map<string, IncomingMessage[]>();
-  for (const { wait, marketId, message } of waiting) {
-    const queue = queueOf(wait, marketId);
-    queues.set(queue, [...(queues.get(queue) ?? []), message]);
+  for (const { wait, market, message } of waiting) {
+    const queue = queueOf(wait, market.id);
+    queues.set(queue, [...(queues.get(queue) ?? []), withoutUser(market, message)]);
   }
   await database.query('INSERT INTO outbox (topic, messages) SELECT * FROM unnest($1::text[], $2::text[])', [
     [...queues.keys()],
