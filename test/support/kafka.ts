@@ -26,6 +26,13 @@ async function startMockBroker() {
   return { child, port };
 }
 
+/** Clients connect to the address that the broker names, so it must name its proxy's. */
+export function advertise(answer: Buffer, brokerPort: number, proxyPort: number) {
+  const own = advertisedAddress(brokerPort);
+  for (let at = answer.indexOf(own); at >= 0; at = answer.indexOf(own, at + 1))
+    advertisedAddress(proxyPort).copy(answer, at);
+}
+
 function advertisedAddress(port: number) {
   const bytes = Buffer.from('127.0.0.1\0\0\0\0');
   bytes.writeInt32BE(port, 9);
@@ -37,11 +44,8 @@ export async function startKafka() {
   let broker = await startMockBroker();
   /** The service is told that these do not exist, as by a broker that creates no topics. */
   const hiddenTopics = new Set<string>();
-  // Clients connect to the address that the broker names, so it must name the proxy's.
   const proxy = await startProxy(broker.port, (chunk) => {
-    const own = advertisedAddress(broker.port);
-    for (let at = chunk.indexOf(own); at >= 0; at = chunk.indexOf(own, at + 1))
-      advertisedAddress(proxy.port).copy(chunk, at);
+    advertise(chunk, broker.port, proxy.port);
     for (const topic of hiddenTopics) {
       // In an answer with metadata, a topic's name follows its error code and its length.
       const at = chunk.indexOf(Buffer.from([0, 0, 0, topic.length, ...Buffer.from(topic)]));
