@@ -1,7 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { createSecureContext, type SecureContextOptions } from 'node:tls';
-import { X509Certificate } from 'node:crypto';
 import kafkajs, { type Kafka, type SASLOptions } from 'kafkajs';
 import { invalid } from '../../core/base/problem.js';
 import type { Config } from '../../platform/config/config.js';
@@ -43,7 +42,7 @@ function tlsOf(config: Config): SecureContextOptions | boolean {
   try {
     const [ca, cert, key] = names.map((name) => (config[name] ? readFileSync(config[name]) : undefined));
     // Node passes over authorities that it cannot read.
-    if (ca) void new X509Certificate(ca.toString());
+    if (ca && !ca.includes('CERTIFICATE-----')) throw new Error('the CA file holds no certificate');
     createSecureContext({ ca, cert, key });
     return { ca, cert, key };
   } catch (error) {

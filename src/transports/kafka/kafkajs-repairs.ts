@@ -4,14 +4,13 @@ import { createRequire } from 'node:module';
 import type { Batch } from 'kafkajs';
 
 const require = createRequire(import.meta.url);
-const internal = (path: string): any => require(`kafkajs/src/${path}`);
 
-const { requests } = internal('protocol/requests');
-const Decoder = internal('protocol/decoder');
+const { requests } = require('kafkajs/src/protocol/requests');
+const Decoder = require('kafkajs/src/protocol/decoder');
 
-export const crc32c: (bytes: Buffer) => number = internal('protocol/recordBatch/crc32C');
+export const crc32c: (bytes: Buffer) => number = require('kafkajs/src/protocol/recordBatch/crc32C');
 export const errorOfCode: (code: number) => Error & { type: string } =
-  internal('protocol/error').createErrorFromCode;
+  require('kafkajs/src/protocol/error').createErrorFromCode;
 
 const OFFSET_OUT_OF_RANGE = 1;
 
@@ -25,8 +24,13 @@ export interface Fetched {
 }
 
 interface Response {
-  decode(bytes: Buffer): Promise<any>;
-  parse(answer: any): Promise<unknown>;
+  decode(bytes: Buffer): Promise<object>;
+  parse(answer: object): Promise<unknown>;
+}
+
+interface Metadata {
+  brokers: { nodeId: number }[];
+  topicMetadata: { partitionMetadata: { partitionErrorCode: number; leader: number }[] }[];
 }
 
 interface FetchRequest {
@@ -35,7 +39,7 @@ interface FetchRequest {
 
 function changeResponse(
   api: string,
-  change: (usual: Response, version: number, request: any) => Partial<Response>,
+  change: (usual: Response, version: number, request: unknown) => Partial<Response>,
 ): void {
   const { protocol } = requests[api];
   requests[api].protocol =
@@ -47,7 +51,7 @@ function changeResponse(
 }
 
 // With nothing queued, kafkajs still sets a timer that sets itself again every millisecond.
-const { prototype: requestQueue } = internal('network/requestQueue');
+const { prototype: requestQueue } = require('kafkajs/src/network/requestQueue');
 const { scheduleCheckPendingRequests } = requestQueue;
 requestQueue.scheduleCheckPendingRequests = function (this: { pending: unknown[] }): void {
   if (this.pending.length > 0) scheduleCheckPendingRequests.call(this);
@@ -55,7 +59,7 @@ requestQueue.scheduleCheckPendingRequests = function (this: { pending: unknown[]
 
 // A partition without a leader is given any broker, which then refuses that partition alone.
 changeResponse('Metadata', (usual) => ({
-  parse(answer) {
+  parse(answer: Metadata) {
     for (const { partitionMetadata } of answer.topicMetadata)
       for (const partition of partitionMetadata) {
         partition.partitionErrorCode = 0;
@@ -73,9 +77,9 @@ changeResponse('ListOffsets', () => ({ parse: async (answer) => answer }));
 
 // kafkajs's decoder lets aborted messages through, checks no checksum and overflows its stack on a large batch. So it
 // is given one stand-in message for each partition, which carries the bytes to `records.ts`.
-changeResponse('Fetch', (usual, version, request: FetchRequest) => ({
-  decode: async (bytes) => decodeFetch(bytes, version, request),
-  async parse(answer) {
+changeResponse('Fetch', (usual, version, request) => ({
+  decode: async (bytes) => decodeFetch(bytes, version, request as FetchRequest),
+  async parse(answer: { errorCode: number }) {
     if (answer.errorCode !== 0) throw errorOfCode(answer.errorCode);
     return usual.parse(answer);
   },
@@ -124,7 +128,7 @@ type RepairedBatch = Batch & {
 };
 
 // An answer can arrive after the group has rebalanced or the reader has gone back. Taking it would skip messages.
-const { prototype: consumerGroup } = internal('consumer/consumerGroup');
+const { prototype: consumerGroup } = require('kafkajs/src/consumer/consumerGroup');
 const { fetch: fetchFromBroker } = consumerGroup;
 consumerGroup.fetch = async function (nodeId: string): Promise<Batch[]> {
   const { offsetManager } = this;

@@ -50,7 +50,10 @@ export class PartitionReader {
   /** If this sets the reader to work, it returns when that work ends. */
   add(fetched: Fetched): Promise<void> | undefined {
     if (this.rest || this.isClosed) return undefined;
-    if (fetched.errorCode !== 0) return void this.fail(errorOfCode(fetched.errorCode), DEFER_MS);
+    if (fetched.errorCode !== 0) {
+      this.fail(errorOfCode(fetched.errorCode), DEFER_MS);
+      return undefined;
+    }
     const nextOffset = offsetAfter(fetched);
     if (!this.working) this.readOffset = fetched.fromOffset;
     this.endOffset = fetched.endOffset;

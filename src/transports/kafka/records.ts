@@ -61,8 +61,8 @@ export function* messagesIn({ records, fromOffset, aborted }: Fetched): Generato
         aborting.add(ahead.pop()!.producer);
       const [attributes, producer] = [batch.readInt16BE(AT.attributes), batch.readBigInt64BE(AT.producer)];
       if (attributes & CONTROL) {
-        for (const { key } of recordsIn(batch, 0))
-          if (key?.readInt16BE(2) === ABORT_MARKER) aborting.delete(producer);
+        const [marker] = recordsIn(batch, 0);
+        if (marker?.key?.readInt16BE(2) === ABORT_MARKER) aborting.delete(producer);
       } else if (!(attributes & TRANSACTIONAL && aborting.has(producer))) yield* recordsIn(batch, fromOffset);
     } catch (cause) {
       throw new Error(`the batch at offset ${batch.readBigInt64BE(0)} cannot be read`, { cause });

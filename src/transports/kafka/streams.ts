@@ -16,26 +16,6 @@ const RESULTS_INTERVAL_MS = 100;
 const NOTICES_INTERVAL_MS = 500;
 const WAITING_INTERVAL_MS = 500;
 
-let consumer: GroupConsumer | undefined;
-
-for (const [field, name, help] of [
-  ['lag', 'outcry_consumer_lag', "Messages not yet dealt with in this replica's partitions, as last fetched"],
-  [
-    'stoppedSeconds',
-    'outcry_consumer_stopped_seconds',
-    'How long a topic or one of its partitions has been stuck',
-  ],
-] as const) {
-  void new Gauge({
-    name,
-    help,
-    labelNames: ['topic'],
-    collect(): void {
-      for (const health of consumer?.health() ?? []) this.set({ topic: health.topic }, health[field]);
-    },
-  });
-}
-
 export function startStreams(
   config: Config,
   database: Database,
@@ -60,13 +40,41 @@ export function startStreams(
     background.repeat(`trying messages that wait for their ${wait}`, WAITING_INTERVAL_MS, () =>
       inbox.retry(wait, { requests, events }, claimMs),
     );
-  const member = (consumer = new GroupConsumer(config, newClient, INCOMING_TOPICS, async (batch) => {
+  const consumer = new GroupConsumer(config, newClient, INCOMING_TOPICS, async (batch) => {
     const isTaken = await inbox.take(batch, requests);
     // Whoever asks over Kafka is waiting for the answer there.
     if (isTaken && batch.topic === REQUESTS_TOPIC) results.wake();
     return isTaken;
-  }));
+  });
+  healthGauge(
+    consumer,
+    'lag',
+    'outcry_consumer_lag',
+    "Messages left in this replica's partitions, as last fetched",
+  );
+  healthGauge(
+    consumer,
+    'stoppedSeconds',
+    'outcry_consumer_stopped_seconds',
+    'How long a topic or one of its partitions has been stuck',
+  );
   background.repeat('consuming from Kafka', RECONNECT_INTERVAL_MS, async () => {
-    if (!stop.aborted) await member.run(stop);
+    if (!stop.aborted) await consumer.run(stop);
+  });
+}
+
+function healthGauge(
+  consumer: GroupConsumer,
+  field: 'lag' | 'stoppedSeconds',
+  name: string,
+  help: string,
+): Gauge {
+  return new Gauge({
+    name,
+    help,
+    labelNames: ['topic'],
+    collect(): void {
+      for (const health of consumer.health()) this.set({ topic: health.topic }, health[field]);
+    },
   });
 }

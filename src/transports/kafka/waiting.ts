@@ -61,11 +61,13 @@ export async function setAside(database: Queries, batch: IncomingBatch, waiting:
 }
 
 export async function marketsWaiting(database: Queries, wait: Wait): Promise<Set<number>> {
-  const markets = await database.query<{ id: number }>(
-    'SELECT id FROM markets WHERE EXISTS (SELECT FROM outbox WHERE topic = $1::text || markets.id)',
-    [queueOf(wait, '')],
+  const prefix = queueOf(wait, '');
+  // Unlike LIKE, a range uses the index under any collation. Digits sort before letters in all of them.
+  const queues = await database.query<{ topic: string }>(
+    'SELECT DISTINCT topic FROM outbox WHERE topic > $1 AND topic < $2',
+    [`${prefix}0`, `${prefix}a`],
   );
-  return new Set(markets.map(({ id }) => id));
+  return new Set(queues.map(({ topic }) => Number(topic.slice(prefix.length))));
 }
 
 export async function claimWaiting(
