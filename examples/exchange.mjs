@@ -1,14 +1,11 @@
 // Starts three mock bidders, sends them traffic through a running Outcry, and shows the gain appear.
 // Usage: OUTCRY_URL=http://127.0.0.1:3000 OUTCRY_TOKEN=… node examples/exchange.mjs [requests a round]
-import { once } from 'node:events';
-import { createServer } from 'node:http';
-import { json } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { marketApi, marketUrl, sendAll, startMock } from './exchange/support.mjs';
 
-const { OUTCRY_URL = 'http://127.0.0.1:3000', OUTCRY_TOKEN } = process.env;
 const REQUESTS_PER_ROUND = Number(process.argv[2] ?? 2_500);
 const ROUNDS = 3;
-const MARKET = `/v1/markets/example-${Date.now().toString(36)}`;
+const MARKET = `example-${Date.now().toString(36)}`;
 
 // What an impression tends to be worth. The bidders know this, and Outcry has to find it out.
 const WORTH_BY_SITE = { 'finance.example': 6, 'news.example': 2, 'games.example': 0.7 };
@@ -16,13 +13,7 @@ const WORTH_BY_DEVICE_TYPE = { 2: 1.3, 4: 0.8 };
 
 const pickKey = (table) => Object.keys(table)[Math.floor(Math.random() * Object.keys(table).length)];
 
-async function api(method, path, body) {
-  const headers = { authorization: `Bearer ${OUTCRY_TOKEN}`, 'content-type': 'application/json' };
-  const request = body === undefined ? { method, headers } : { method, headers, body: JSON.stringify(body) };
-  const response = await fetch(OUTCRY_URL + MARKET + path, request);
-  if (!response.ok) throw new Error(`${method} ${path}: ${(await response.json()).detail}`);
-  return response.status === 204 ? null : response.json();
-}
+const api = marketApi(MARKET);
 
 /** Wants half of all impressions, and bids its value if that reaches the floor. */
 function bidResponse({ id, imp: [imp], site, device }) {
@@ -35,32 +26,27 @@ function bidResponse({ id, imp: [imp], site, device }) {
 }
 
 async function startBidder(name) {
-  const server = createServer((request, response) => {
-    void json(request)
-      .then(bidResponse)
-      .then((bid) => response.writeHead(bid ? 200 : 204).end(JSON.stringify(bid)));
+  const { server, origin } = await startMock((_, request) => {
+    const bid = bidResponse(request);
+    return [bid ? 200 : 204, bid];
   });
-  await once(server.listen(0, '127.0.0.1'), 'listening');
-  await api('PUT', `/bidders/${name}`, { url: `http://127.0.0.1:${server.address().port}/bid` });
+  await api('PUT', `/bidders/${name}`, { url: `${origin}/bid` });
   return server;
 }
 
 /** Returns the mean price of an impression. */
 async function sendTraffic(round) {
-  let [sentCount, revenue] = [0, 0];
-  const sendUntilDone = async () => {
-    while (sentCount < REQUESTS_PER_ROUND) {
-      const answer = await api('POST', '/openrtb', {
-        id: `${round}-${sentCount++}`,
-        at: 2,
-        imp: [{ id: '1', bidfloor: 0.1, banner: { w: 300, h: 250 } }],
-        site: { domain: pickKey(WORTH_BY_SITE) },
-        device: { devicetype: Number(pickKey(WORTH_BY_DEVICE_TYPE)) },
-      });
-      revenue += answer?.seatbid[0].bid[0].price ?? 0;
-    }
-  };
-  await Promise.all(Array.from({ length: 16 }, sendUntilDone));
+  let revenue = 0;
+  await sendAll(REQUESTS_PER_ROUND, async (number) => {
+    const answer = await api('POST', '/openrtb', {
+      id: `${round}-${number}`,
+      at: 2,
+      imp: [{ id: '1', bidfloor: 0.1, banner: { w: 300, h: 250 } }],
+      site: { domain: pickKey(WORTH_BY_SITE) },
+      device: { devicetype: Number(pickKey(WORTH_BY_DEVICE_TYPE)) },
+    });
+    revenue += answer?.seatbid[0].bid[0].price ?? 0;
+  });
   return revenue / REQUESTS_PER_ROUND;
 }
 
@@ -90,5 +76,5 @@ for (let round = 1; round <= ROUNDS; round++) {
   console.log(`Round ${round}: CPM ${meanPrice.toFixed(2)}, ${describeGain(total.gainAtUnchangedBids)}`);
   if (round < ROUNDS) console.log(await refit());
 }
-console.log(`The full report is at ${OUTCRY_URL}${MARKET}/report`);
+console.log(`The full report is at ${marketUrl(MARKET)}/report`);
 for (const bidder of bidders) bidder.close().closeAllConnections();

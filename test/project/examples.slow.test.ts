@@ -1,6 +1,6 @@
 import { execFile } from 'node:child_process';
-import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { readdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
+import { join, resolve } from 'node:path';
 import { promisify } from 'node:util';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import { CLI, findProgram, lacks, removeDir, scratchDir } from '../support/processes.js';
@@ -36,6 +36,7 @@ describe.skipIf(lacks('curl', findProgram('curl')))('the shell examples', () => 
   test.each(scripts)('of %s run as written', async (_, script) => {
     const [server, cwd] = [await startServer(), scratchDir()];
     onTestFinished(() => server.stop());
+    symlinkSync(resolve('examples'), join(cwd, 'examples'));
     const env = { PATH: `${binDir}:${process.env.PATH}`, OUTCRY_URL: server.url, OUTCRY_TOKEN: TOKEN };
     const run = promisify(execFile)('bash', ['-euo', 'pipefail', '-c', script], {
       cwd,
