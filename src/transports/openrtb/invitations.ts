@@ -26,7 +26,11 @@ function identityOf(request: BidRequest): string {
   const { device, user } = fieldsOf(request);
   const { buyeruid, eids, ext } = fieldsOf(user);
   const hasDeviceId = /[^0-]/.test(textOf(fieldsOf(device).ifa) ?? '');
-  return [Boolean(buyeruid), listOf(eids ?? fieldsOf(ext).eids).length > 0, hasDeviceId].join();
+  return [
+    Boolean(buyeruid ?? fieldsOf(fieldsOf(ext).prebid).buyeruids),
+    listOf(eids ?? fieldsOf(ext).eids).length > 0,
+    hasDeviceId,
+  ].join();
 }
 
 export class Invitations {

@@ -86,8 +86,10 @@ export class RequestBodies {
     const permits = permitsFor(this.privacy, vendorId)! & this.ownData.permitsFor(bidder);
     const headKey = `${permits} ${this.ownData.isAddressed ? bidder : ''}`;
     const impKeys = imps.map(({ at, floorMicros, mediaTypes }) => {
-      const addressee = this.ownData.isAddressedIn(this.imps[at]) ? bidder : '';
-      return `${at} ${floorMicros} ${mediaTypes?.join()} ${this.dealsOpenTo(recipient, at)?.join()} ${addressee}`;
+      const deals = this.dealsOpenTo(recipient, at);
+      const namesSeats = deals?.some((place) => this.imps[at].pmp!.deals![place].wseat?.length);
+      const addressee = namesSeats || this.ownData.isAddressedIn(this.imps[at]) ? bidder : '';
+      return `${at} ${floorMicros} ${mediaTypes?.join()} ${deals?.join()} ${addressee}`;
     });
     return getOrCreate(this.bodies, `${tmax} ${headKey};${impKeys.join(';')}`, () => {
       const head = getOrCreate(this.writtenHeads, headKey, () => this.writeHead(bidder, permits));
@@ -142,7 +144,11 @@ export class RequestBodies {
     const { settings, converter, ownData } = this;
     const imp = { ...withMediaOnly(this.imps[at], mediaTypes) };
     if (imp.pmp?.deals) {
-      const deals = imp.pmp.deals.filter((deal) => isOpenTo(deal, seatsOf(recipient)));
+      const seats = seatsOf(recipient);
+      // Who else is party to a deal is the seller's business.
+      const deals = imp.pmp.deals
+        .filter((deal) => isOpenTo(deal, seats))
+        .map((deal) => ({ ...deal, wseat: deal.wseat?.filter((seat) => seats.includes(String(seat))) }));
       imp.pmp = deals.length > 0 ? { ...imp.pmp, deals } : undefined;
     }
     if (ownData.isAddressedIn(imp)) imp.ext = ownData.impExtFor(imp, recipient.bidder);

@@ -80,7 +80,7 @@ export const RICH_RESPONSE = {
           slotinpod: 1,
           mtype: 2,
           adid: 'ad',
-          adm: '<VAST/>',
+          adm: '<VAST><Ad></Ad></VAST>',
         },
       ],
     },

@@ -287,6 +287,12 @@ describe('each bidder sees only its own', () => {
       ],
       [['1', 'all']],
     ]);
+    const shared = [{ id: '1', pmp: { deals: [{ id: 'both', wseat: ['a', 's1', 'other'] }] } }];
+    expect(sent({ imp: shared }).map((request) => request.imp[0].pmp?.deals[0].wseat)).toEqual([
+      ['a'],
+      ['s1'],
+      undefined,
+    ]);
     expect(sent({ imp: [imp[1]] }).map(Boolean)).toEqual([false, true, false]);
     expect(sent({ wseat: ['z'] }).map(Boolean)).toEqual([true, false, true]);
   });

@@ -147,7 +147,12 @@ describe('floors and deals', () => {
     ['overlapping ranges', imp({ video: { durfloors } }), { dur: 15 }, 3],
     ['no range', imp({ bidfloor: 8, video: { durfloors } }), { dur: 60 }, 8],
     ['a banner beside a video', imp({ bidfloor: 1, banner, video: { durfloors } }), { adm: '<div>' }, 1],
-    ['VAST beside a banner', imp({ banner, video: { durfloors, maxduration: 30 } }), { adm: '<VAST>' }, 3],
+    [
+      'VAST beside a banner',
+      imp({ banner, video: { durfloors, maxduration: 30 } }),
+      { adm: '<VAST><Ad>' },
+      3,
+    ],
   ])('prices a lone bid with %s', async (_name, request, bid, price) => {
     expect((await sell(request, { a: { price: 9, ...bid } })).paid).toEqual([['a', price]]);
   });
@@ -272,7 +277,7 @@ describe('a refused bid neither wins nor sets a price', () => {
     [7, {}, { adm: null, nurl: 'none', adm_native: {} }],
     [0, {}, { adm: undefined, nurl: 'https://a.example/win' }],
     [0, imp({ native: {} }), { adm: undefined, adm_native: { assets: [] } }],
-    [204, imp({ banner }), { adm: '<?xml version="1.0"?>\n<VAST version="4.0"/>' }],
+    [204, imp({ banner }), { adm: '<?xml version="1.0"?>\n<VAST version="4.0"><Ad>' }],
     [210, imp({ banner, video }), { attr: [6], ext: { prebid: { type: 'video' } } }],
     [204, imp({ video: { podid: 'p', slotinpod: 1 } }), { slotinpod: -1 }],
     [0, imp({ video: { podid: 'p', slotinpod: 1 } }), { slotinpod: 2 }],
@@ -315,11 +320,20 @@ describe('a refused bid neither wins nor sets a price', () => {
 it.each([
   [
     207,
-    { adm: '<VAST><MediaFile type="video/mp4">\n <![CDATA[ http://a.example/v.mp4]]></MediaFile></VAST>' },
+    {
+      adm: '<VAST><Ad><MediaFile type="video/mp4">\n <![CDATA[ http://a.example/v.mp4]]></MediaFile></VAST>',
+    },
   ],
-  [207, { adm: '<VAST><VASTAdTagURI>HTTP://a.example/</VASTAdTagURI></VAST>' }],
-  [207, { adm: '<VAST><Tracking event="start">http://a.example/</Tracking></VAST>' }],
-  [0, { adm: '<VAST xmlns="http://www.iab.com/VAST"><ClickThrough>http://a.example/</ClickThrough></VAST>' }],
+  [7, { adm: '<VAST version="3.0"/>' }],
+  [7, { adm: '<VAST><Error>https://a.example/</Error></VAST>', nurl: 'https://a.example/' }],
+  [207, { adm: '<VAST><Ad><VASTAdTagURI>HTTP://a.example/</VASTAdTagURI></VAST>' }],
+  [207, { adm: '<VAST><Ad><Tracking event="start">http://a.example/</Tracking></VAST>' }],
+  [
+    0,
+    {
+      adm: '<VAST xmlns="http://www.iab.com/VAST"><Ad><ClickThrough>http://a.example/</ClickThrough></VAST>',
+    },
+  ],
   [0, { adm: '<a href="https://a.example/?data=http://b.example" onclick="new URL(`http://b.example`)">' }],
   [207, { adm: '<video poster="http://a.example/a.png">' }],
   [207, { adm: '<link rel="stylesheet" href="http://a.example/a.css">' }],

@@ -16,12 +16,15 @@ function admOf({ adm }: JsonObject): string {
   return typeof adm === 'string' ? adm : '';
 }
 
+/** A VAST document with no `Ad` is how an ad server says that it has nothing to show. */
 export function hasMarkup(bid: JsonObject): boolean {
+  if (isVast(bid)) return /<Ad[\s>]/i.test(admOf(bid));
   return /\S/.test(admOf(bid)) || (isObject(bid.adm_native) && Object.keys(bid.adm_native).length > 0);
 }
 
 /** Whether the bid has an ad, or says where to fetch one. */
 export function mayBeShown(bid: JsonObject): boolean {
+  if (isVast(bid)) return hasMarkup(bid);
   return hasMarkup(bid) || (typeof bid.nurl === 'string' && /^\s*(?:https?:)?\/\/\S/i.test(bid.nurl));
 }
 
