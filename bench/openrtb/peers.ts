@@ -1,11 +1,10 @@
-// The processes around Outcry in the OpenRTB benchmark: `bidders`, or a bare proxy that only fans out and takes the highest bid.
+// The processes around Outcry in the OpenRTB benchmark: `bidders` and their count, or a bare proxy that only fans out and takes the highest bid.
 import { once } from 'node:events';
 import { Agent, createServer, type IncomingMessage, request, type ServerResponse } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { Agent as UndiciAgent } from 'undici';
 import { call } from '../../dist/transports/openrtb/bidders/http-call.js';
 
-const BIDDER_COUNT = 5;
 const MARKUP = `<a href="https://shop.example/"><img src="https://cdn.example/${'x'.repeat(300)}.png?p=\${AUCTION_PRICE}"></a>`;
 
 function readBody(stream: IncomingMessage, done: (body: string) => void) {
@@ -27,9 +26,12 @@ async function startBidder(seat: number) {
     if (path === '/hang') return;
     if (body === '') return response.end();
     const { id, imp } = JSON.parse(body);
-    const notices = path === '/notices' && {
+    // A choosy bidder wants only the top slot, and half of those.
+    if (path === '/choosy' && (imp[0].tagid !== 'top' || Math.random() < 0.5)) return response.writeHead(204).end();
+    const notices = path !== '/bid' && {
       nurl: `${origin}/win?p=\${AUCTION_PRICE}`,
       lurl: `${origin}/loss?c=\${AUCTION_LOSS}`,
+      burl: path === '/choosy' ? `${origin}/bill?p=\${AUCTION_PRICE}` : undefined,
     };
     const bid = imp.map(({ id: impid }: { id: string }) => ({
       id: `${id}-${impid}`,
@@ -74,10 +76,10 @@ function startProxy(client: string, origins: string[]) {
   });
 }
 
-const [role, ...origins] = process.argv.slice(2);
+const [role, ...args] = process.argv.slice(2);
 process.on('disconnect', () => process.exit());
 process.send!(
   role === 'bidders'
-    ? await Promise.all(Array.from({ length: BIDDER_COUNT }, (_, seat) => startBidder(seat)))
-    : [await startProxy(role, origins)],
+    ? await Promise.all(Array.from({ length: Number(args[0]) }, (_, seat) => startBidder(seat)))
+    : [await startProxy(role, args)],
 );
