@@ -3,7 +3,17 @@
 import { parseArgs } from 'node:util';
 import { hasPostgres, startPostgres } from '../test/support/postgres.js';
 import { startServer } from '../test/support/server.js';
-import { agent, cpuMicrosOf, latenciesAt, marketWith, nextUser, post, type Sender, startPeer, USER_AGENT } from './openrtb/rig.js';
+import {
+  agent,
+  cpuMicrosOf,
+  latenciesAt,
+  marketWith,
+  nextUser,
+  post,
+  type Sender,
+  startPeer,
+  USER_AGENT,
+} from './openrtb/rig.js';
 
 const CALLERS = 64;
 const ROUNDS = 3;
@@ -51,23 +61,40 @@ async function atPeak({ send, pid }: { send: Sender; pid: number }, durationMs: 
       if (!(await send())) throw new Error('a request did not sell');
   };
   await Promise.all(Array.from({ length: CALLERS }, caller));
-  return { rate: (count * 1000) / (performance.now() - startMs), cpuMicros: (cpuMicrosOf(pid) - startMicros) / count };
+  return {
+    rate: (count * 1000) / (performance.now() - startMs),
+    cpuMicros: (cpuMicrosOf(pid) - startMicros) / count,
+  };
 }
 
 const postgres = hasPostgres && !options.embedded ? await startPostgres() : undefined;
 const server = await startServer(postgres ? { DATABASE_URL: await postgres.createDatabase() } : {});
 try {
   const { origins: bidders } = await startPeer('bidders', '5');
-  const [nodeProxy, undiciProxy] = [await startPeer('node:http', ...bidders), await startPeer('undici', ...bidders)];
+  const [nodeProxy, undiciProxy] = [
+    await startPeer('node:http', ...bidders),
+    await startPeer('undici', ...bidders),
+  ];
   const routeWith = async (pathOf: (bidder: number) => string) =>
-    `${await marketWith(server, bidders.map((origin, at) => ({ url: origin + pathOf(at) })))}/openrtb`;
+    `${await marketWith(
+      server,
+      bidders.map((origin, at) => ({ url: origin + pathOf(at) })),
+    )}/openrtb`;
   const [plain, noticed, hanging] = [
     await routeWith(() => '/bid'),
     await routeWith(() => '/notices'),
     await routeWith((at) => (at === 0 ? '/hang' : '/bid')),
   ];
-  const proxy = ({ origins, pid }: typeof nodeProxy, imps: number) => ({ imps, pid, send: senderTo(origins[0], '/', imps) });
-  const outcry = (route: string, imps: number) => ({ imps, pid: server.pid, send: senderTo(server.url, route, imps) });
+  const proxy = ({ origins, pid }: typeof nodeProxy, imps: number) => ({
+    imps,
+    pid,
+    send: senderTo(origins[0], '/', imps),
+  });
+  const outcry = (route: string, imps: number) => ({
+    imps,
+    pid: server.pid,
+    send: senderTo(server.url, route, imps),
+  });
   const cases = [
     { name: 'bare proxy on node:http', ...proxy(nodeProxy, 1) },
     { name: 'bare proxy on undici', ...proxy(undiciProxy, 1) },
@@ -78,7 +105,8 @@ try {
   ].map((entry) => ({ ...entry, rounds: [] as { rate: number; cpuMicros: number }[] }));
   for (const entry of cases) await atPeak(entry, 2 * roundMs);
   // After that warm-up the cases take turns, so that noise falls on all alike.
-  for (let round = 0; round < ROUNDS; round++) for (const entry of cases) entry.rounds.push(await atPeak(entry, roundMs));
+  for (let round = 0; round < ROUNDS; round++)
+    for (const entry of cases) entry.rounds.push(await atPeak(entry, roundMs));
   const medians = cases.map(({ rounds }) => rounds.sort((a, b) => a.rate - b.rate)[ROUNDS >> 1]);
   console.log(`Five bidders, ${CALLERS} callers, ${postgres ? 'Postgres' : 'the embedded database'}`);
   console.table(
@@ -93,7 +121,11 @@ try {
     })),
   );
 
-  const latencies = await latenciesAt(medians[2].rate / 2, senderTo(server.url, hanging, 1, TMAX_MS), 8 * roundMs);
+  const latencies = await latenciesAt(
+    medians[2].rate / 2,
+    senderTo(server.url, hanging, 1, TMAX_MS),
+    8 * roundMs,
+  );
   const share = latencies.filter((ms) => ms <= TMAX_MS).length / latencies.length;
   const at = (quantile: number) => latencies[Math.floor(quantile * (latencies.length - 1))].toFixed(1);
   console.log(

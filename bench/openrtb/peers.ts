@@ -27,7 +27,8 @@ async function startBidder(seat: number) {
     if (body === '') return response.end();
     const { id, imp } = JSON.parse(body);
     // A choosy bidder wants only the top slot, and half of those.
-    if (path === '/choosy' && (imp[0].tagid !== 'top' || Math.random() < 0.5)) return response.writeHead(204).end();
+    if (path === '/choosy' && (imp[0].tagid !== 'top' || Math.random() < 0.5))
+      return response.writeHead(204).end();
     const notices = path !== '/bid' && {
       nurl: `${origin}/win?p=\${AUCTION_PRICE}`,
       lurl: `${origin}/loss?c=\${AUCTION_LOSS}`,

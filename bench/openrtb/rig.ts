@@ -74,4 +74,3 @@ export async function latenciesAt(rate: number, send: Sender, durationMs: number
   }
   return Float64Array.from(await Promise.all(latencies)).sort();
 }
-

@@ -9,11 +9,26 @@ import { sum } from '../../dist/core/base/statistics.js';
 import { call } from '../../dist/transports/openrtb/bidders/http-call.js';
 import { queryOnce, startPostgres } from '../../test/support/postgres.js';
 import { type Server, startServer } from '../../test/support/server.js';
-import { agent, COUNTRIES, cpuMicrosOf, latenciesAt, marketWith, nextUser, post, PUBLISHER_COUNT, startPeer, USER_AGENT } from './rig.js';
+import {
+  agent,
+  COUNTRIES,
+  cpuMicrosOf,
+  latenciesAt,
+  marketWith,
+  nextUser,
+  post,
+  PUBLISHER_COUNT,
+  startPeer,
+  USER_AGENT,
+} from './rig.js';
 
 const PARTNER_COUNT = 15;
 const WARM_UP_MS = 8_000;
-const SIZES = [{ w: 300, h: 250 }, { w: 336, h: 280 }, { w: 300, h: 600 }];
+const SIZES = [
+  { w: 300, h: 250 },
+  { w: 336, h: 280 },
+  { w: 300, h: 600 },
+];
 
 const { values: options } = parseArgs({
   options: { rate: { type: 'string', default: '900' }, seconds: { type: 'string', default: '25' } },
@@ -82,8 +97,16 @@ async function measure(server: Server, url: string, partners: object[]) {
   };
   const counts = async () => {
     const metrics: string = await server.call('GET', '/metrics');
-    const calls = [...metrics.matchAll(/^outcry_bidder_requests_total\S* (\d+)/gm)].map(([, count]) => Number(count));
-    return { sentCount, soldCount, calls: sum(calls), service: cpuMicrosOf(server.pid), postgres: await postgresCpuMicros(url) };
+    const calls = [...metrics.matchAll(/^outcry_bidder_requests_total\S* (\d+)/gm)].map(([, count]) =>
+      Number(count),
+    );
+    return {
+      sentCount,
+      soldCount,
+      calls: sum(calls),
+      service: cpuMicrosOf(server.pid),
+      postgres: await postgresCpuMicros(url),
+    };
   };
 
   const empty = await diskOf(url);
@@ -101,7 +124,9 @@ async function measure(server: Server, url: string, partners: object[]) {
     'p99, ms': Math.round(latencies[Math.floor(0.99 * latencies.length)]),
     'service, µs': Math.round(each('service')),
     'Postgres, µs': Math.round(each('postgres')),
-    'upkeep in both, µs': Math.round((later.service + later.postgres - after.service - after.postgres) / sentCount),
+    'upkeep in both, µs': Math.round(
+      (later.service + later.postgres - after.service - after.postgres) / sentCount,
+    ),
     'bytes, new': Math.round((fresh.bytes - empty.bytes) / sentCount),
     'bytes, two days old': Math.round((packed.bytes - empty.bytes) / sentCount),
     'bytes of log': Math.round((packed.logBytes - empty.logBytes) / sentCount),
@@ -117,7 +142,9 @@ try {
     const server = await startServer({ DATABASE_URL: url });
     try {
       const partners = origins.map((origin) => ({ url: `${origin}/choosy`, requestsPerSecond }));
-      console.log(`Each request, at ${rate} a second, ${requestsPerSecond ? 'capped at a third' : 'uncapped'}`);
+      console.log(
+        `Each request, at ${rate} a second, ${requestsPerSecond ? 'capped at a third' : 'uncapped'}`,
+      );
       console.table(await measure(server, url, partners));
     } finally {
       await server.stop();

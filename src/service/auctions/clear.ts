@@ -2,7 +2,7 @@ import { randomBytes } from 'node:crypto';
 import { Problem } from '../../core/base/problem.js';
 import { type PriceUnit, winsOf } from '../../core/billing/billing.js';
 import { PLAIN_TERMS, type PublisherTerms, withLeastFloor } from '../../core/billing/revenue-share.js';
-import { jsonWithTokens } from '../../core/billing/tokens.js';
+import { jsonWithTokens, withTokens } from '../../core/billing/tokens.js';
 import type { BaseRequest, Clearing } from '../../core/contracts/format.js';
 import type { Observation, Replay } from '../../core/learning/experiments/totals.js';
 import { andThen, type Awaitable } from '../../platform/runtime/awaitable.js';
@@ -29,7 +29,8 @@ export interface ClearedAuction extends AuctionHead {
   requestJson: string | Buffer;
   /** As it is stored, without tokens. */
   answerJson: string;
-  answerWithTokensJson: string;
+  /** Undefined if no tokens were signed. Read it through `answerWithTokensJsonOf`. */
+  answerWithTokensJson: string | undefined;
   traceJson: string;
   biddingsJson: string;
   /** Whether it must be cleared again if it was quoted, even under the same model. */
@@ -53,6 +54,13 @@ export interface AuctionToClear {
   publisherTerms?: PublisherTerms;
   /** What it is stored as, where the request's own id is another publisher's. */
   ownId?: string;
+  /** Its transport signs the tokens as it writes its own form of answer. */
+  hasOwnAnswer?: boolean;
+}
+
+export function answerWithTokensJsonOf(auction: ClearedAuction): string {
+  const { answerWithTokensJson, answerJson, tokenExpiryMinute, market } = auction;
+  return answerWithTokensJson ?? withTokens(answerJson, tokenExpiryMinute, market.secret);
 }
 
 /** The raised floor is stored in the request, where explanations and learners read it. */
@@ -165,7 +173,10 @@ function answered(
     observation: observationOf(request, { gainMicros: clearing.gainMicros, filled, replay }, moneyPerPrice),
     requestJson,
     answerJson,
-    answerWithTokensJson: hasTokens ? jsonWithTokens(answer, tokenExpiryMinute, market.secret) : answerJson,
+    answerWithTokensJson:
+      hasTokens && !auction.hasOwnAnswer
+        ? jsonWithTokens(answer, tokenExpiryMinute, market.secret)
+        : undefined,
     traceJson: JSON.stringify(terms.atMs === undefined ? trace : { ...(trace as object), atMs: terms.atMs }),
     biddingsJson: JSON.stringify(biddingsOf(request, auction.campaignNumbers)),
     yieldsToQuote:

@@ -4,7 +4,7 @@ import { priceNanos } from '../../core/billing/billing.js';
 import { WHOLE_SHARE_PPM } from '../../core/billing/revenue-share.js';
 import { parseStoredRequest } from '../../core/formats/single-price/terms/ads.js';
 import { ARM } from '../markets/arms.js';
-import type { ClearedAuction } from './clear.js';
+import { answerWithTokensJsonOf, type ClearedAuction } from './clear.js';
 import { NO_SIGNAL_BAND, signalRangeOf } from './signal-bands.js';
 
 /** A broker takes a mebibyte by default, and some topics a quarter of that. A larger request is read over REST. */
@@ -16,7 +16,7 @@ export function resultFields(auction: ClearedAuction): (string | Buffer)[] {
   const requestJson = auction.hasAds
     ? JSON.stringify(parseStoredRequest(auction.requestJson.toString()))
     : auction.requestJson;
-  const start = `${JSON.stringify(factsOf(auction)).slice(1, -1)},${auction.answerWithTokensJson.slice(1, -1)},`;
+  const start = `${JSON.stringify(factsOf(auction)).slice(1, -1)},${answerWithTokensJsonOf(auction).slice(1, -1)},`;
   if (Buffer.byteLength(requestJson) > PUBLISHED_REQUEST_BYTES_MAX)
     return [start, `"requestTooLarge":true,"bidCounts":${JSON.stringify(bidCountsOf(auction))}}`];
   // The outbox has a message on each line, and in JSON a line break can only be white space.

@@ -7,7 +7,7 @@ import { Caller } from '../../platform/auth/caller.js';
 import { andThen, type Awaitable } from '../../platform/runtime/awaitable.js';
 import type { StoredAuction } from '../journal/auction-records.js';
 import { Market, type Terms } from '../markets/market.js';
-import type { AuctionToClear, ClearedAuction } from './clear.js';
+import { answerWithTokensJsonOf, type AuctionToClear, type ClearedAuction } from './clear.js';
 
 /** Clears the submission's auction with this index. */
 export type ClearAuction = (index: number, auction: AuctionToClear) => Awaitable<ClearedAuction>;
@@ -97,7 +97,7 @@ export class SentAuction implements Submission<string> {
     return andThen(clearAuction(0, { request, requestJson: this.json }), Array.of);
   }
 
-  answer([{ answerWithTokensJson }]: ClearedAuction[]): string {
-    return answerWithTokensJson;
+  answer([auction]: ClearedAuction[]): string {
+    return answerWithTokensJsonOf(auction);
   }
 }

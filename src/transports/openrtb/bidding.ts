@@ -106,7 +106,7 @@ export async function askBidders(
     impAuctions: impAuctions.map((impAuction, place) =>
       withFloorsTold(impAuction, names, floors[place], outcomes[place].map(isHeard)),
     ),
-    offers: asked.flatMap((part) => heldToWhatWasSent(part, request)),
+    offers: ([] as Offer[]).concat(...asked.map((part) => heldToWhatWasSent(part, request))),
     late: asked.filter(({ inquiry }) => !inquiry.inTime).map(lateOffersOf),
     outcomes: names.length > 0 ? outcomes.map((row) => packOutcomes(joinedNames, row)) : undefined,
     learnFrom: (results) => {

@@ -1,6 +1,7 @@
 import { Injectable, type OnModuleInit } from '@nestjs/common';
 import { toMicros } from '../../core/base/money.js';
 import { Problem } from '../../core/base/problem.js';
+import { withFields } from '../../core/base/with-fields.js';
 import { parseStoredRequest } from '../../core/formats/single-price/terms/ads.js';
 import type { Auction } from '../../core/formats/single-price/terms/request.js';
 import { Caller } from '../../platform/auth/caller.js';
@@ -110,11 +111,12 @@ export class ExchangeService implements OnModuleInit {
     let answer: BidResponse | null;
     // OpenRTB's prices are by the thousand, unless the market says that its bidders pay for clicks.
     const priceUnit = market.settings.priceUnit === 'click' ? 'click' : 'thousand';
-    return {
-      ...retry,
+    return withFields<typeof retry, Omit<Submission<BidResponse | null>, keyof typeof retry>>(retry, {
       // Bidders who are asked are told their floor, so no quote has to be read for them.
       requests: () =>
-        impAuctions.map(({ auction }) => ({ ...auction, bids: [], toldFloor: collected ? undefined : 0 })),
+        impAuctions.map(({ auction }) =>
+          withFields(auction, { bids: [], toldFloor: collected ? undefined : 0 }),
+        ),
       askBidders: async (terms) => {
         if (!collected) bidding = await askBidders(exchangeRequest, terms, this.activity);
         biddingEndedMs = Math.min(performance.now(), deadline.bidsMs);
@@ -133,6 +135,7 @@ export class ExchangeService implements OnModuleInit {
                 requestJson: JSON.stringify(auction),
                 priceUnit,
                 publisherTerms,
+                hasOwnAnswer: true,
               }),
             traceOf: ({ traceJson }: ClearedAuction) => JSON.parse(traceJson),
             withAdsOf: ({ hasAds, requestJson }) =>
@@ -162,7 +165,7 @@ export class ExchangeService implements OnModuleInit {
         this.announce(exchangeRequest, outcome, bidding.late);
         return answer;
       },
-    };
+    });
   }
 
   private announce(

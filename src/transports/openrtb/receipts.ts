@@ -1,12 +1,14 @@
 import { Injectable } from '@nestjs/common';
 import { avalanche, hashText } from '../../core/base/hash.js';
 import { Problem } from '../../core/base/problem.js';
+import { withFields } from '../../core/base/with-fields.js';
 import { type TokenClaim, tokenFor } from '../../core/billing/tokens.js';
 import type { ClearedAuction } from '../../service/auctions/clear.js';
 import { Pipeline } from '../../service/auctions/pipeline.js';
 import type { RetryCheck } from '../../service/auctions/submission.js';
 import type { Market } from '../../service/markets/market.js';
 import { type BidRequest, withoutShopper } from './protocol/bid-request.js';
+import type { JsonObject } from './protocol/json.js';
 import { readJson, writeJson } from './protocol/long-integers.js';
 import type { LossCode } from './protocol/loss-codes.js';
 import { type AnswerBid, type BidResponse, withEachBid } from './sale/answer.js';
@@ -43,7 +45,7 @@ export function answerOf(
   const tokens = new Map(claims.map((claim) => [`${claim.bid} ${claim.auction}`, tokenFor(claim, secret)]));
   const withToken = (bid: AnswerBid): AnswerBid => {
     const token = tokens.get(`${bid.ext.bid} ${bid.ext.auction}`)!;
-    return { ...bid, ext: { ...bid.ext, token, impressionUrl: impressionsAddress + token } };
+    return { ...bid, ext: withFields(bid.ext, { token, impressionUrl: impressionsAddress + token }) };
   };
   return withEachBid(answer, withToken);
 }
@@ -65,8 +67,8 @@ function receiptOf(attachmentJson: string | null): Receipt | undefined {
 export function fingerprintOf(value: unknown, seed = 0): number {
   if (typeof value !== 'object' || value === null) return hashText(String(value), seed);
   let total = seed;
-  for (const [key, inner] of Object.entries(value))
-    total = (total + fingerprintOf(inner, hashText(key, seed))) | 0;
+  for (const key of Object.keys(value))
+    total = (total + fingerprintOf((value as JsonObject)[key], hashText(key, seed))) | 0;
   return avalanche(total);
 }
 
@@ -77,7 +79,7 @@ export function retryCheckOf(
 ): RetryCheck<BidResponse | null> & { fingerprint: number } {
   // A retry has less time left than the first try.
   const fingerprint = fingerprintOf([
-    { ...request, imp: request.imp.map(withoutShopper), tmax: 0 },
+    withFields(request, { imp: request.imp.map(withoutShopper), tmax: 0 }),
     collected,
   ]);
   const publisher = publisherOf(request);

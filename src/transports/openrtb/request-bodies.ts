@@ -1,6 +1,7 @@
 import { getOrCreate } from '../../core/base/groups.js';
 import { toMicros } from '../../core/base/money.js';
 import { priceStepMicrosOf } from '../../core/base/price-step.js';
+import { withFields } from '../../core/base/with-fields.js';
 import type { Settings } from '../../core/formats/single-price/terms/request.js';
 import type { Registration } from './bidders/bidder.js';
 import { OwnData } from './privacy/own-data.js';
@@ -123,7 +124,7 @@ export class RequestBodies {
   private writeHead(bidder: string, permits: Permits): string {
     const { request, ownData } = this;
     const { device, source } = fieldsOf(request);
-    this.writtenCommon ??= writeFields({ ...request, ...APART });
+    this.writtenCommon ??= writeFields(withFields(request, APART));
     const writtenDevice = getOrCreate(this.writtenDevices, permits, () =>
       writeFields({ device: scrubbedDevice(device, permits) }),
     );

@@ -1,4 +1,5 @@
 import { Problem } from '../../core/base/problem.js';
+import { withFields } from '../../core/base/with-fields.js';
 import { floorToTellMicros, singlePriceFormat } from '../../core/formats/single-price/format.js';
 import type { Auction } from '../../core/formats/single-price/terms/request.js';
 import { isMarketOf, type MarketOf, type TermsOf } from '../../service/markets/market-of.js';
@@ -24,9 +25,12 @@ export async function floorsToTellMicros(
   bidders: string[],
 ): Promise<number[]> {
   const hasModel = isServed(terms.arm);
-  const asIfBid = (): Auction => ({ ...auction, bids: bidders.map((bidder) => ({ bidder, price: 0 })) });
+  const asIfBid = (): Auction =>
+    withFields(auction, { bids: bidders.map((bidder) => ({ bidder, price: 0 })) });
   const [signals] =
-    hasModel && terms.inferences ? await terms.inferences.submit([{ ...asIfBid(), atMs: terms.atMs }]) : [];
+    hasModel && terms.inferences
+      ? await terms.inferences.submit([withFields(asIfBid(), { atMs: terms.atMs })])
+      : [];
   const { settings, secret } = market;
   const [model, nowMs] = [hasModel ? terms.model : null, market.nowMs()];
   return bidders.map((bidder, at) =>

@@ -1,5 +1,6 @@
 // What a request addresses to one bidder by name, in the places where Prebid puts it. No bidder sees another's.
 import { getOrCreate } from '../../../core/base/groups.js';
+import { withFields } from '../../../core/base/with-fields.js';
 import type { BidRequest, Imp } from '../protocol/bid-request.js';
 import { fieldsOf, isObject, type JsonObject, listOf, textOf, withOnly } from '../protocol/json.js';
 import { EVERYTHING, PERMIT, type Permits } from './permits.js';
@@ -64,17 +65,16 @@ export class OwnData {
     if (!isObject(user)) return user;
     // A `buyeruid` is one bidder's id for the person, and the request does not say whose.
     const buyeruid = this.bidders.length === 1 ? user.buyeruid : undefined;
-    if (!this.isAddressed) return { ...user, buyeruid };
+    if (!this.isAddressed) return withFields(user, { buyeruid });
     const { prebid, eids } = fieldsOf(user.ext);
     const [ownId] = Object.values(ownEntryOf(fieldsOf(prebid).buyeruids, bidder) ?? {});
-    return {
-      ...user,
+    return withFields(user, {
       buyeruid: textOf(ownId) ?? buyeruid,
       eids: this.eidsFor(user.eids, bidder),
       ext: isObject(user.ext)
-        ? { ...user.ext, prebid: undefined, eids: this.eidsFor(eids, bidder) }
+        ? withFields(user.ext, { prebid: undefined, eids: this.eidsFor(eids, bidder) })
         : user.ext,
-    };
+    });
   }
 
   extFor(bidder: string): unknown {

@@ -1,4 +1,5 @@
 // Removes or coarsens what a bidder may not be told. The request itself is never changed.
+import { withFields } from '../../../core/base/with-fields.js';
 import ipaddr from 'ipaddr.js';
 import { isObject, type JsonObject, textOf, withOnly, without } from '../protocol/json.js';
 import { EVERYTHING, PERMIT, type Permits } from './permits.js';
@@ -21,12 +22,11 @@ export function scrubbedDevice(device: unknown, permits: Permits): unknown {
       : { ...without(device, DEVICE_IDS), ext: withOnly(device.ext, ANONYMOUS_DEVICE_EXT) };
   if (limitsTracking(device)) Object.assign(told, { lmt: 1 });
   if (permits & PERMIT.preciseLocation) return told;
-  return {
-    ...told,
+  return withFields(told, {
     ip: networkOf(device.ip),
     ipv6: networkOf(device.ipv6),
     geo: coarseGeo(device.geo, permits),
-  };
+  });
 }
 
 export function scrubbedUser(user: unknown, permits: Permits): unknown {
@@ -35,7 +35,7 @@ export function scrubbedUser(user: unknown, permits: Permits): unknown {
   const geo = permits & PERMIT.preciseLocation ? user.geo : coarseGeo(user.geo, permits);
   if (!(permits & PERMIT.ids))
     return { geo, consent: user.consent, ext: withOnly(user.ext, ANONYMOUS_USER_EXT) };
-  if (permits & PERMIT.profile) return { ...user, geo };
+  if (permits & PERMIT.profile) return withFields(user, { geo });
   return { ...without(user, PROFILE), geo, ext: isObject(user.ext) ? without(user.ext, PROFILE) : undefined };
 }
 

@@ -134,7 +134,7 @@ export function readBidRequest(body: unknown): BidRequest {
 /** The sizes that a banner names, less those given only as a ratio. */
 export function sizesOf({ banner }: Imp): { w: number; h: number }[] {
   const sizes = banner ? [banner, ...(banner.format ?? [])] : [];
-  return sizes.flatMap(({ w, h }) => (w && h ? [{ w, h }] : []));
+  return sizes.filter(({ w, h }) => w && h).map(({ w, h }) => ({ w: w!, h: h! }));
 }
 
 /** Without the marketplace's own id for its user, which bidders are not told and nothing stored may depend on. */
@@ -146,7 +146,8 @@ export function withoutShopper(imp: Imp): Imp {
 
 export function withMediaOnly(imp: Imp, mediaTypes: readonly MediaType[] | undefined): Imp {
   if (!mediaTypes) return imp;
-  const kept = { ...imp };
-  for (const type of MEDIA_TYPES) if (!mediaTypes.includes(type)) kept[type] = undefined;
+  let kept = imp;
+  for (const type of MEDIA_TYPES)
+    if (imp[type] !== undefined && !mediaTypes.includes(type)) kept = { ...kept, [type]: undefined };
   return kept;
 }

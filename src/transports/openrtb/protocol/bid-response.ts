@@ -93,5 +93,8 @@ function isListOfText(value: unknown): boolean {
 /** A winning bid is written out again, which deep nesting would turn into a stack overflow. */
 function isShallow(value: unknown, depthLeft: number): boolean {
   if (typeof value !== 'object' || value === null) return true;
-  return depthLeft > 0 && Object.values(value).every((inner) => isShallow(inner, depthLeft - 1));
+  if (depthLeft === 0) return false;
+  if (Array.isArray(value)) return value.every((inner) => isShallow(inner, depthLeft - 1));
+  for (const name in value) if (!isShallow((value as JsonObject)[name], depthLeft - 1)) return false;
+  return true;
 }

@@ -1,4 +1,5 @@
 import { fromMicros } from '../../../core/base/money.js';
+import { withFields } from '../../../core/base/with-fields.js';
 import type { Win } from '../../../core/billing/billing.js';
 import type { BidRequest } from '../protocol/bid-request.js';
 import type { Offer } from '../protocol/bid-response.js';
@@ -73,22 +74,20 @@ export function answerBidOf(
   converter: Converter,
 ): AnswerBid {
   const { offer } = result;
-  const bid: AnswerBid = {
-    ...offer.bid,
+  const bid: AnswerBid = withFields(offer.bid, {
     id: textOf(offer.bid.id),
     impid: offer.impId,
     dealid: offer.dealId,
     price: fromMicros(paymentIn(currency, result, converter)),
     adm: filled(offer, 'adm', macros),
-    ext: {
-      ...fieldsOf(offer.bid.ext),
+    ext: withFields(fieldsOf(offer.bid.ext), {
       bidder: offer.bidder,
       origbidcpm: fromMicros(offer.priceMicros),
       origbidcur: offer.currency,
       auction: auctionId,
       bid: result.bidId!,
-    },
-  };
+    }),
+  });
   if (bid.adm_native) bid.adm_native = fillMacrosWithin(bid.adm_native, macros);
   for (const field of NOTICE_FIELDS) bid[field] = isNotified ? undefined : filled(offer, field, macros);
   return bid;

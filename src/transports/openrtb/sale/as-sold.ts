@@ -1,3 +1,4 @@
+import { withFields } from '../../../core/base/with-fields.js';
 import type { Settings } from '../../../core/formats/single-price/terms/request.js';
 import { allowsAttribution, privacyOf } from '../privacy/signals.js';
 import { AUCTION_TYPE, type BidRequest, withoutShopper } from '../protocol/bid-request.js';
@@ -9,7 +10,7 @@ export function asSold(request: BidRequest, settings: Pick<Settings, 'format'>):
   const namesShopper = request.imp.some(({ ext }) => ext?.outcry?.user !== undefined);
   const imp =
     namesShopper && !allowsAttribution(privacyOf(request)) ? request.imp.map(withoutShopper) : request.imp;
-  return { ...request, at: auctionTypeOf(request, settings), imp };
+  return withFields(request, { at: auctionTypeOf(request, settings), imp });
 }
 
 /** An absent or unknown `at` gives way to the market's rule. Bidders know the learned ranking only by agreement, so it must be named. */

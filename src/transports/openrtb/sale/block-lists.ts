@@ -8,12 +8,16 @@ type Normalise = (eligible: string) => string;
 const exact: Normalise = (eligible) => eligible;
 export const caseless: Normalise = (eligible) => eligible.trim().toLowerCase();
 
+const BARE_DOMAIN = /^(?!www\.)[a-z\d.-]*[a-z\d]$/;
+
 /** Sellers and bidders alike write URLs where a domain belongs. */
 export const domainOf: Normalise = (eligible) =>
-  caseless(eligible)
-    .replace(/^([a-z]+:)?\/\//, '')
-    .split(/[/?#:]/, 1)[0]
-    .replace(/^(www|\*)\.|\.$/g, '');
+  BARE_DOMAIN.test(eligible)
+    ? eligible
+    : caseless(eligible)
+        .replace(/^([a-z]+:)?\/\//, '')
+        .split(/[/?#:]/, 1)[0]
+        .replace(/^(www|\*)\.|\.$/g, '');
 
 const languageOf: Normalise = (tag) => caseless(tag).replaceAll('_', '-');
 const primaryLanguageOf: Normalise = (tag) => languageOf(tag).split('-', 1)[0];
@@ -30,6 +34,7 @@ function taxonomyOf(category: string, cattax: unknown): string {
 }
 
 export function entriesOf(list: unknown, normalise: Normalise): string[] {
+  if (list === undefined) return [];
   return listOf(list)
     .map((eligible) => normalise(textOf(eligible) ?? ''))
     .filter(Boolean);
@@ -87,7 +92,7 @@ export class BlockLists {
 
   private blocksCategories({ bid }: Offer): boolean {
     const { bcat, acat, cattax } = this.request;
-    if (!bcat?.length && !acat?.length) return false;
+    if (!acat?.length && (!bcat?.length || bid.cat === undefined)) return false;
     const categories = entriesOf(bid.cat, caseless);
     // A bid that names no taxonomy is read in the request's.
     const ownTaxonomyOf = (category: string): string => taxonomyOf(category, bid.cattax || cattax);

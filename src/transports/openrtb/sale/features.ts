@@ -29,7 +29,7 @@ export function featuresOf(request: BidRequest, imp: Imp, nowMs: number): Record
   const place = fieldsOf(site ?? app ?? dooh);
   const { geo, devicetype, os } = fieldsOf(device);
   const size = sizesOf(imp)[0] ?? imp.video;
-  const texts = {
+  const texts: Record<string, string | undefined> = {
     domain: domainOf(textOf(place.domain) ?? textOf(place.page) ?? ''),
     bundle: textOf(place.bundle),
     publisher: publisherOf(request),
@@ -41,7 +41,9 @@ export function featuresOf(request: BidRequest, imp: Imp, nowMs: number): Record
     os: textOf(os)?.toLowerCase(),
   };
   const features: Record<string, string | number> = { hour: Math.floor(nowMs / HOUR_MS) % 24 };
-  for (const [name, text] of Object.entries(texts))
+  for (const name in texts) {
+    const text = texts[name];
     if (text) features[name] = text.slice(0, LIMITS.idLengthMax);
+  }
   return features;
 }

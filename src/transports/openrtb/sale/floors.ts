@@ -1,5 +1,6 @@
 import { AMOUNT_MAX_MICROS, fromMicros, toMicros } from '../../../core/base/money.js';
 import { upToStep } from '../../../core/base/price-step.js';
+import { withFields } from '../../../core/base/with-fields.js';
 import {
   AUCTION_TYPE,
   type Deal,
@@ -105,7 +106,7 @@ export function withFloorsRaised(
       priceStepMicros === 1 ? 0 : converter.toMarket(toMicros(holder.bidfloor ?? 0), currency)!;
     const neededMicros = upToStep(Math.max(micros, ownMicros), priceStepMicros);
     const bidfloor = fromMicros(converter.fromMarket(neededMicros, currency, Math.ceil));
-    return bidfloor > (holder.bidfloor ?? 0) ? { ...holder, bidfloor } : holder;
+    return bidfloor > (holder.bidfloor ?? 0) ? withFields(holder, { bidfloor }) : holder;
   };
   const rangesRaised = <Holder extends Deal | Player>(
     holder: Holder,
@@ -132,8 +133,10 @@ export function withFloorsRaised(
     imp.bidfloor ||
     [imp.video, imp.audio].some((player) => player && hasDurationFloor(player));
   const currency = namesCurrency ? currencyOf(imp) : converter.marketCurrency;
-  const told = { ...raised(imp, openMicros, currency) };
-  if (currency !== currencyOf(imp)) told.bidfloorcur = currency;
+  const told: Imp = withFields(
+    raised(imp, openMicros, currency),
+    currency === currencyOf(imp) ? {} : { bidfloorcur: currency },
+  );
   if (imp.video) told.video = rangesRaised(imp.video, openMicros, currency);
   if (imp.audio) told.audio = rangesRaised(imp.audio, openMicros, currency);
   for (const type of MEDIA_TYPES) if (told[type]) told[type] = extRaised(told[type]);

@@ -1,6 +1,7 @@
 import { wideHash } from '../../../core/base/hash.js';
 import { LIMITS } from '../../../core/base/limits.js';
 import { fromMicros } from '../../../core/base/money.js';
+import { withFields } from '../../../core/base/with-fields.js';
 import { callsForAds } from '../../../core/formats/single-price/terms/ads.js';
 import type { Auction, Bid, PricingRule } from '../../../core/formats/single-price/terms/request.js';
 import { AUCTION_TYPE, type BidRequest, type Imp } from '../protocol/bid-request.js';
@@ -58,12 +59,12 @@ export function withFloorsTold(
   const toldFloor = Math.max(0, ...floors.filter((_, at) => areHeard[at]));
   // The market's campaigns always answer.
   const isUnheard = !areHeard.includes(true) && !imp.ext?.outcry;
-  const lower = bidders.flatMap((bidder, at) =>
-    floors[at] < toldFloor ? [[bidder, floors[at]] as const] : [],
-  );
+  const lower = bidders
+    .map((bidder, at) => [bidder, floors[at]] as const)
+    .filter(([, floor]) => floor < toldFloor);
   return {
     imp,
-    auction: isUnheard ? { ...auction, toldFloor, unheard: true } : { ...auction, toldFloor },
+    auction: withFields(auction, isUnheard ? { toldFloor, unheard: true } : { toldFloor }),
     lowerToldFloors: lower.length > 0 ? new Map(lower) : undefined,
   };
 }
@@ -85,7 +86,7 @@ export function auctionOf(
     return bid;
   });
   const pod = dynamicPodOf(imp);
-  if (pod) return asPod({ ...auction, bids }, eligibleBids, pod);
+  if (pod) return asPod(withFields(auction, { bids }), eligibleBids, pod);
   const adCall = isOpen && !imp.pmp?.private_auction ? imp.ext?.outcry : undefined;
-  return adCall && callsForAds(adCall) ? { ...auction, ...adCall, bids } : { ...auction, bids };
+  return withFields(auction, adCall && callsForAds(adCall) ? withFields(adCall, { bids }) : { bids });
 }

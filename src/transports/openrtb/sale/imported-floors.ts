@@ -1,3 +1,4 @@
+import { withFields } from '../../../core/base/with-fields.js';
 import { grossFloorOf, type PublisherTerms } from '../../../core/billing/revenue-share.js';
 import {
   type ImportedFloors,
@@ -30,7 +31,7 @@ export function withImportedFloors(
     );
     if (netMicros === 0) return own;
     const micros = grossFloorOf(netMicros, sharePpm);
-    return { ...withFloorsRaised(own, micros, 0, converter), [IMPORTED_MICROS]: micros };
+    return withFields(withFloorsRaised(own, micros, 0, converter), { [IMPORTED_MICROS]: micros });
   });
   return { ...request, imp };
 }
