@@ -27,3 +27,10 @@ CREATE TABLE cap_shares (
   expires_at timestamptz NOT NULL,
   shares json NOT NULL
 );
+
+-- The last batch that each replica added to `bidder_hours`, so that one which is sent again counts once.
+CREATE TABLE bidder_hour_writers (
+  replica text PRIMARY KEY,
+  batch bigint NOT NULL,
+  written_at timestamptz NOT NULL
+);

@@ -18,3 +18,12 @@ ALTER TABLE party_totals
   ADD COLUMN charged_margin_nanos numeric NOT NULL DEFAULT 0,
   ADD COLUMN voided_margin_nanos numeric NOT NULL DEFAULT 0,
   ADD COLUMN refunded_margin_nanos numeric NOT NULL DEFAULT 0;
+
+-- The ids under which other publishers' auctions were stored, because the auction at this position had their request id.
+CREATE TABLE namesakes (
+  commit bigint NOT NULL,
+  place integer NOT NULL,
+  -- As JSON, since an id may hold a NUL.
+  own_id text NOT NULL,
+  PRIMARY KEY (commit, place, own_id)
+);

@@ -12,6 +12,9 @@ CREATE TABLE kept_parts (
 CREATE INDEX ON kept_parts (market_id, expires_at);
 ALTER TABLE kept_parts ALTER content SET STORAGE EXTERNAL;
 
+-- Markup is now fetched before its auction is committed.
+DROP TABLE amendments;
+
 -- A row for each win whose bidder is owed a notice. `due_at` goes by real time, and the other times by the market's.
 CREATE TABLE billing_notices (
   commit bigint NOT NULL,
@@ -32,7 +35,8 @@ CREATE TABLE billing_notices (
   status text NOT NULL DEFAULT 'pending',
   bidder text COLLATE "C" NOT NULL,
   auction text NOT NULL,
-  amount_nanos numeric NOT NULL,
+  -- Null where the impression made no charge. Such a notice is no part of `notice_totals`.
+  amount_nanos numeric,
   outcome text,
   -- Holds the URL. Null once that is no longer needed.
   content text,
@@ -69,20 +73,20 @@ BEGIN
 END
 $$;
 
--- Follows `store_events` in one statement. An entry of `contents` is null unless its auction is older than `kept_parts`.
+-- Follows `store_events` in one statement.
 CREATE FUNCTION queue_notices(
-  commits bigint[], places integer[], winners integer[], bidders text[], auctions text[], amounts text[], contents text[]
+  commits bigint[], places integer[], winners integer[], bidders text[], auctions text[], amounts text[]
 ) RETURNS void LANGUAGE plpgsql SET plan_cache_mode = force_generic_plan SET enable_seqscan = off SET jit = off AS $$
 BEGIN
   WITH owed AS (
-    SELECT a.*, e.*, kept.* FROM unnest(commits, places, winners, bidders, auctions, amounts, contents) a (c, p, w, b, id, amount, given)
+    SELECT a.*, e.*, kept.* FROM unnest(commits, places, winners, bidders, auctions, amounts) a (c, p, w, b, id, amount)
     CROSS JOIN LATERAL (SELECT market_id, created_at FROM win_events WHERE (commit, place, winner) = (c, p, w) ORDER BY turn DESC LIMIT 1) e
     LEFT JOIN LATERAL (SELECT ctid AS address, content FROM kept_parts WHERE (commit, place, part) = (c, p, w) LIMIT 1) kept ON true
   ), moved AS (
     DELETE FROM kept_parts WHERE ctid = ANY (ARRAY(SELECT address FROM owed))
   )
   INSERT INTO billing_notices (commit, place, winner, market_id, billed_at, queued_at, due_at, bidder, auction, amount_nanos, content)
-  SELECT c, p, w, market_id, created_at, created_at, now(), b, id, amount::numeric, coalesce(given, content) FROM owed;
+  SELECT c, p, w, market_id, created_at, created_at, now(), b, id, amount::numeric, content FROM owed;
 END
 $$;
 
@@ -130,7 +134,7 @@ BEGIN
     RETURNING n.*
   )
   INSERT INTO notice_totals AS t
-  SELECT market_id, day, count(*), bidder, status, sum(amount_nanos) FROM settled WHERE status <> 'pending'
+  SELECT market_id, day, count(*), bidder, status, sum(amount_nanos) FROM settled WHERE status <> 'pending' AND amount_nanos IS NOT NULL
   GROUP BY market_id, day, bidder, status ORDER BY market_id, day, bidder, status
   ON CONFLICT (market_id, day, bidder, status) DO UPDATE SET wins = t.wins + excluded.wins, amount_nanos = t.amount_nanos + excluded.amount_nanos;
 END

@@ -2,12 +2,13 @@ import { spawn } from 'node:child_process';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { gunzipSync } from 'node:zlib';
-import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import { applyMigrations } from '../../dist/platform/database/migrate.js';
 import { Sql } from '../../dist/platform/database/sql.js';
 import { hasPostgres, type Postgres, queryOnce, startPostgres } from '../support/postgres.js';
 import { CLI, endProcess, lacks, until } from '../support/processes.js';
 import { startServer, TOKEN } from '../support/server.js';
+import { bids, mockBidder } from '../transports/openrtb/mock-bidder.js';
 
 const COPIES = 30_000;
 
@@ -47,6 +48,47 @@ describe.skipIf(lacks('a Postgres server', hasPostgres))("the first release's da
   let postgres: Postgres;
   beforeAll(async () => void (postgres = await startPostgres()));
   afterAll(() => postgres.stop());
+
+  test('keeps markup and billing URLs only as long as new ones are kept, and still sends the notice', async () => {
+    const DATABASE_URL = await postgres.createDatabase();
+    await loadFirstRelease(DATABASE_URL);
+    const bidder = await mockBidder(bids(1));
+    const [sold] = await queryOnce(
+      DATABASE_URL,
+      `SELECT a.*, name FROM auctions a JOIN markets m ON m.id = market_id WHERE attachment LIKE '%"adm"%' LIMIT 1`,
+    );
+    const { openrtb } = JSON.parse(sold.attachment);
+    const [won] = openrtb.answer.seatbid[0].bid;
+    won.adm = 'for 192.0.2.7';
+    const burl = `${bidder.origin}/bill/\${AUCTION_PRICE}?ip=192.0.2.7`;
+    openrtb.billing = [{ bidder: won.ext.bidder, bid: won.ext.bid, burl, macros: { PRICE: 2 } }];
+    await queryOnce(
+      DATABASE_URL,
+      `INSERT INTO auctions SELECT (jsonb_populate_record(a, jsonb_build_object('id', age, 'created_at', now() - age::interval, 'attachment', $3::text))).*
+       FROM auctions a, unnest(ARRAY['1 minute', '1 day', '1 year']) age WHERE (market_id, id) = ($1, $2)`,
+      [sold.market_id, sold.id, JSON.stringify({ openrtb })],
+    );
+    await queryOnce(DATABASE_URL, 'UPDATE bidders SET url = $1', [bidder.origin]);
+
+    const server = await startServer({ DATABASE_URL, ROLES: 'api' });
+    onTestFinished(() => server.stop());
+    const path = `/v1/markets/${sold.name}`;
+    for (const id of ['1 minute', '1 day', '1 year'])
+      expect(JSON.stringify(await server.call('GET', `${path}/auctions/${id}`))).not.toContain('192.0.2.7');
+    expect(
+      await queryOnce(
+        DATABASE_URL,
+        `SELECT part FROM kept_parts WHERE content LIKE '%192.0.2.7%' ORDER BY 1`,
+      ),
+    ).toEqual([{ part: -1 }, { part: 0 }, { part: 0 }]);
+    await server.call('POST', `${path}/events`, {
+      id: 'shown',
+      type: 'impression',
+      auction: '1 day',
+      bidder: won.ext.bidder,
+    });
+    await expect.poll(() => bidder.notices, { timeout: 10_000 }).toEqual(['/bill/2?ip=192.0.2.7']);
+  });
 
   test('is converted in place, through a kill and by two replicas at once, and its past wins become charges', async () => {
     const DATABASE_URL = await postgres.createDatabase();

@@ -19,6 +19,9 @@ export const EventRequest = Closed({
     }),
   ),
   auction: Type.Optional(Id),
+  publisher: Type.Optional(
+    Described(Label, 'Whose auction it is, where several publishers have used its id.'),
+  ),
   bidder: Type.Optional(Label),
   bid: Type.Optional(
     Type.String({ description: "Which of the bidder's winning bids. A void without it is for all of them." }),
@@ -60,7 +63,7 @@ export function checkedEvent(body: unknown): EventRequest | Purchase {
   const event = checkFields(body);
   const isByToken = event.token !== undefined;
   const names = isByToken
-    ? (['auction', 'bidder', 'bid', 'winner'] as const)
+    ? (['auction', 'bidder', 'bid', 'winner', 'publisher'] as const)
     : (['auction', 'bidder'] as const);
   const misplaced = names.find((name) => (event[name] !== undefined) === isByToken);
   if (misplaced)

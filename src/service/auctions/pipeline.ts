@@ -1,9 +1,9 @@
 // The one way of an auction, from any transport: assign, gather, clear, commit, answer.
-import { setImmediate as nextTurn } from 'node:timers/promises';
 import { Injectable } from '@nestjs/common';
 import { asRefusal, Problem } from '../../core/base/problem.js';
 import { sum } from '../../core/base/statistics.js';
 import { idReused } from '../../core/contracts/retries.js';
+import { Database } from '../../platform/database/database.js';
 import type { Queries } from '../../platform/database/sql.js';
 import { andThen, type Awaitable } from '../../platform/runtime/awaitable.js';
 import { forOneSlice, Lanes } from '../../platform/runtime/lanes.js';
@@ -15,16 +15,16 @@ import {
 } from '../autobidders/autobidding.js';
 import { CampaignBidding, type Hold } from '../campaigns/campaign-bidding.js';
 import { AuctionFinder } from '../journal/auction-finder.js';
+import { type Namesake, storeNamesakes } from '../journal/own-ids.js';
 import { Market, type Terms } from '../markets/market.js';
 import { Publishers } from '../publishers/publishers.js';
 import { AuctionStore } from './auction-store.js';
 import { type AuctionToClear, clear, type ClearedAuction, withPublisherFloor } from './clear.js';
+import { clearEach } from './clear-each.js';
 import { QuotesService } from './quotes.service.js';
 import type { RetryCheck, Submission } from './submission.js';
-import { answerToRetry, ownIdsOf } from './taken-ids.js';
+import { answerToRetry, namesakesAmong, ownIdsOf } from './taken-ids.js';
 
-/** A batch of slow auctions lets other requests in after this long. */
-const TURN_MS = 20;
 /** A submission goes round again when a quote came between, or a budget ran out. More rounds mean that its own ids clash. */
 const ROUNDS_MAX = 4;
 
@@ -51,6 +51,7 @@ export class Pipeline {
   private readonly autobidderLanes = new Lanes((attempts: Attempt[]) => this.clearAndCommitSpend(attempts));
 
   constructor(
+    private readonly database: Database,
     private readonly store: AuctionStore,
     private readonly finder: AuctionFinder,
     private readonly quotes: QuotesService,
@@ -134,6 +135,7 @@ export class Pipeline {
     { session, holds, dryRun = false }: { session?: AutobiddingSession; holds?: Hold[]; dryRun?: boolean },
   ): Awaitable<void> {
     const { market, submission, ids, terms, round } = attempt;
+    const hasOwnIds = ids !== submission.ids;
     const refuse = (error: unknown): void => void (attempt.refusal = asRefusal(error));
     attempt.refusal = undefined;
     try {
@@ -147,7 +149,7 @@ export class Pipeline {
           round === ROUNDS_MAX,
         );
         auction.publisherTerms = publisherTerms;
-        auction.ownId = ids === submission.ids ? undefined : ids[index];
+        auction.ownId = hasOwnIds ? ids[index] : undefined;
         const outcome = andThen(
           session?.addBids(market, auction.request, submission.caller) ?? auction.request,
           (request) =>
@@ -160,7 +162,7 @@ export class Pipeline {
         );
         const user = dryRun ? undefined : sent.request.user;
         return andThen(outcome, (cleared) => this.campaigns.withShopper(market, cleared, user));
-      });
+      }, hasOwnIds);
       const booking = andThen(clearing, (cleared) => {
         attempt.cleared = cleared;
         session?.bookSpend();
@@ -210,10 +212,12 @@ export class Pipeline {
       unstored.flatMap(({ ids }) => ids),
     );
     const answers = new Map<Attempt<Answer>, Answer | Problem>();
+    const namesakes: Namesake[] = [];
     for (const attempt of unstored) {
       const { submission, ids, refusal, round } = attempt;
       const ownIds = ids === submission.ids && ownIdsOf(market, submission, stored);
       if (ownIds) {
+        namesakes.push(...namesakesAmong(ids, ownIds, stored));
         // Finding its own ids does not use up a round.
         Object.assign(attempt, { ids: ownIds, round: round - 1 });
         continue;
@@ -223,6 +227,9 @@ export class Pipeline {
       else if (refusal || round === ROUNDS_MAX)
         answers.set(attempt, refusal ?? idReused('an auction', submission.ids[0]));
     }
+
+    // These go ahead of their auctions, so that no event finds an auction and misses its namesake.
+    await storeNamesakes(this.database, namesakes);
 
     // The rest are cleared again. They were quoted under other terms, met another publisher's id, or sold to a campaign whose money had gone.
     const requoted = unstored.filter((attempt) => !answers.has(attempt));
@@ -292,24 +299,6 @@ function autobiddersOf(attempts: Attempt[]): string[] {
 
 function isReady({ state, refusal }: Attempt): boolean {
   return state === 'open' && !refusal;
-}
-
-/** Starts them all before waiting for any, so that those with a network share one run of it. */
-function clearEach(
-  attempts: Attempt[],
-  clearOne: (attempt: Attempt) => Awaitable<void>,
-): Promise<unknown> | undefined {
-  const waits: Promise<unknown>[] = [];
-  const turnEndsMs = attempts.length > 1 ? performance.now() + TURN_MS : Infinity;
-  for (let at = 0; at < attempts.length; at++) {
-    if (at > 0 && performance.now() > turnEndsMs) {
-      waits.push(nextTurn().then(() => clearEach(attempts.slice(at), clearOne)));
-      break;
-    }
-    const clearing = clearOne(attempts[at]);
-    if (clearing) waits.push(clearing);
-  }
-  return waits.length > 0 ? Promise.all(waits) : undefined;
 }
 
 function answerOf<Answer>({ submission, cleared, refusal }: Attempt<Answer>): Awaitable<Answer | Problem> {

@@ -37,7 +37,7 @@ export interface Submission<Answer> extends RetryCheck<Answer> {
   /** Asks outside bidders, who are told the floors of these terms. */
   askBidders?(terms: Terms[]): Promise<void>;
   /** May clear an auction several times. The last outcome of each is returned, and stored. */
-  clear(clearAuction: ClearAuction): Awaitable<ClearedAuction[]>;
+  clear(clearAuction: ClearAuction, hasOwnIds: boolean): Awaitable<ClearedAuction[]>;
   /** Called once its auctions are committed. */
   answer(cleared: ClearedAuction[]): Awaitable<Answer>;
 }

@@ -2,7 +2,7 @@
 import type { Problem } from '../../core/base/problem.js';
 import { idReused, sameContent } from '../../core/contracts/retries.js';
 import type { StoredAuction } from '../journal/auction-records.js';
-import { ownIdOf } from '../journal/own-ids.js';
+import { type Namesake, ownIdOf } from '../journal/own-ids.js';
 import type { Market } from '../markets/market.js';
 import type { RetryCheck } from './submission.js';
 
@@ -15,6 +15,18 @@ export function ownIdsOf(
   const takenId = retry.ids.find((id) => stored.has(id));
   if (takenId === undefined || !retry.isAnothers?.(stored.get(takenId)!)) return undefined;
   return retry.ids.map((id) => ownIdOf(market, retry.publisher, id));
+}
+
+/** No event can name an auction that sold nothing, so its namesakes are left out. */
+export function namesakesAmong(
+  ids: readonly string[],
+  ownIds: string[],
+  stored: Map<string, StoredAuction>,
+): Namesake[] {
+  return ids.flatMap((id, at) => {
+    const holder = stored.get(id);
+    return holder?.wins.length ? { commit: holder.commit, place: holder.place, ownId: ownIds[at] } : [];
+  });
 }
 
 /** The first answer, or a refusal if it is no retry. Undefined if none of `ids` is taken. */

@@ -13,7 +13,7 @@ const BEFORE_ALL = '0-0-0';
 
 type Row = Omit<NoticeView, 'billedAt' | 'triedAt'> & { billedAt: Date; triedAt: Date | null };
 
-const COLUMNS = `concat_ws('-', commit, place, winner) AS id, bidder, auction, winner, amount_nanos AS amount,
+const COLUMNS = `concat_ws('-', commit, place, winner) AS id, bidder, auction, winner, coalesce(amount_nanos, 0) AS amount,
   billed_at AS "billedAt", status, tries, tried_at AS "triedAt", outcome, status = 'failed' AND content IS NOT NULL AS "canResend"`;
 
 /** Takes the values of `failedValues`. */
@@ -28,7 +28,7 @@ const RESEND = `
     RETURNING *
   ), uncounted AS (
     UPDATE notice_totals t SET wins = t.wins - r.wins, amount_nanos = t.amount_nanos - r.nanos
-    FROM (SELECT day, bidder, count(*) AS wins, sum(amount_nanos) AS nanos FROM resent GROUP BY 1, 2) r
+    FROM (SELECT day, bidder, count(*) AS wins, sum(amount_nanos) AS nanos FROM resent WHERE amount_nanos IS NOT NULL GROUP BY 1, 2) r
     WHERE (t.market_id, t.day, t.bidder, t.status) = ($1, r.day, r.bidder, 'failed')
   )
   SELECT concat_ws('-', commit, place, winner) AS last, count(*) OVER ()::int FROM resent

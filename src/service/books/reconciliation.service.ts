@@ -42,9 +42,7 @@ export class ReconciliationService {
   ) {}
 
   async report(market: Market, query: NoticesQuery, caller: Scope): Promise<Reconciliation> {
-    const { currency, timeZone, priceUnit } = market.settings;
-    if (priceUnit === 'click')
-      throw new Problem('wrong-state', 'billing notices tell of impressions, and this market bills clicks');
+    const { currency, timeZone } = market.settings;
     const scope = scopeOf(caller, query);
     const period = readPeriod(market.calendar, query);
     const days = daysHolding(market.calendar, period, await booksTimeMs(this.database, market.id));

@@ -26,7 +26,7 @@ export interface Arrival {
   market: Market;
   event: AuctionEvent;
   caller: Caller | undefined;
-  /** What its auction may be stored as. A publisher's key may name it by the id of its request. */
+  /** What its auction may be stored as. With a publisher, or a publisher's key, it may be named by the id of its request. */
   auctionIds: string[];
   /** The id that it is stored under. */
   key: string;
@@ -35,8 +35,6 @@ export interface Arrival {
   user: string | undefined;
   /** Who clicked, once that is known. */
   shopper?: string;
-  /** By winner, for an auction that has its billing notices in its attachment. */
-  attachedNotices?: (string | undefined)[];
 }
 
 export function arrivalOf({ market, request, caller, user }: SentEvent): Arrival | SentPurchase {
@@ -46,10 +44,22 @@ export function arrivalOf({ market, request, caller, user }: SentEvent): Arrival
     return { market, request };
   }
   const claim = request.token === undefined ? undefined : claimOf(request.token, market.secret);
-  const { id, type, bidder, bid, amount, reason, auction = claim!.auction, winner = claim?.winner } = request;
-  const event = { id, type, auction, bidder, bid, winner, amount, reason };
+  const {
+    id,
+    type,
+    bidder,
+    bid,
+    amount,
+    reason,
+    publisher,
+    auction = claim!.auction,
+    winner = claim?.winner,
+  } = request;
+  const event = { id, type, auction, publisher, bidder, bid, winner, amount, reason };
+  if (publisher !== undefined) caller?.checkSellsFor(publisher, 'publisher');
+  const publishers = publisher === undefined ? caller?.publishers : [publisher];
   const expiryMinute = claim?.expiryMinute;
-  const auctionIds = claim ? [auction] : idsKnownAs(market, auction, caller?.publishers);
+  const auctionIds = claim ? [auction] : idsKnownAs(market, auction, publishers);
   if (caller !== KEYLESS) {
     if (event.id === undefined) throw new Problem('invalid-input', 'id is required');
     // Each publisher has ids of its own.
@@ -68,13 +78,23 @@ export function arrivalOf({ market, request, caller, user }: SentEvent): Arrival
   return { market, event: { ...event, reason: undefined }, caller, auctionIds, key, expiryMinute, user };
 }
 
+/** Whether nothing in it tells one publisher's auction from another's with the same id. */
+export function namesNoPublisher({ event, caller, expiryMinute }: Arrival): boolean {
+  return expiryMinute === undefined && event.publisher === undefined && !caller?.party;
+}
+
+/** `namesakeIds` are those of other publishers' auctions that were sent with the id that it gives. */
 export function winsConcerned(
   { market, event, caller, auctionIds, expiryMinute }: Arrival,
   found: Map<string, PlacedAuction>,
+  namesakeIds: string[] = [],
 ): WinRef[] {
-  const auction = auctionIds
-    .map((id) => found.get(id))
-    .find((stored) => stored && caller?.reachesPublisher(stored.publisher) !== false);
+  const [auction, ...namesakes] = [...new Set([...auctionIds, ...namesakeIds])]
+    .flatMap((id) => found.get(id) ?? [])
+    .filter(
+      ({ publisher }) =>
+        (event.publisher ?? publisher) === publisher && caller?.reachesPublisher(publisher) !== false,
+    );
   // An id may be used again after retention, and a token for the earlier auction must not bill the later.
   const isAnother = expiryMinute !== undefined && expiryMinute !== auction?.tokenExpiryMinute;
   if (!auction || isAnother) throw new Problem('not-found', `there is no auction ${event.auction}`);
@@ -86,6 +106,11 @@ export function winsConcerned(
         : `that bid of bidder ${event.bidder}`;
     throw new Problem('invalid-input', `${who} did not win auction ${event.auction}`);
   }
+  if (namesakes.some((namesake) => winnersNamedBy(event, namesake).length > 0))
+    throw new Problem(
+      'invalid-input',
+      `bidder ${event.bidder} won auctions of several publishers with the id ${event.auction}, so the ${event.type} is ambiguous: give its publisher or its token`,
+    );
   if (winners.length > 1 && needsOneWin(event.type, auction)) {
     const detail = `bidder ${event.bidder} has ${winners.length} wins in auction ${event.auction}, so the ${event.type} is ambiguous`;
     throw new Problem(

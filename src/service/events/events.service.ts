@@ -19,11 +19,12 @@ import { Listings } from '../campaigns/listings.js';
 import { type Click, shopperOf, Shoppers } from '../campaigns/shoppers.js';
 import { AuctionFinder } from '../journal/auction-finder.js';
 import type { PlacedAuction } from '../journal/auction-records.js';
+import { namesakesOf } from '../journal/own-ids.js';
 import { DAY_MS, MINUTE_MS } from '../markets/calendar.js';
 import { Market } from '../markets/market.js';
-import { type Arrival, arrivalOf, type SentEvent, winsConcerned } from './arrivals.js';
+import { type Arrival, arrivalOf, namesNoPublisher, type SentEvent, winsConcerned } from './arrivals.js';
 import type { EventAnswer } from './event-answer.js';
-import { attachedNoticesOf, type OwedNotice, queueingOf } from './owed-notices.js';
+import { type OwedNotice, queueingOf } from './owed-notices.js';
 import { PurchasesService, type SentPurchase } from './purchases.service.js';
 import {
   type Collect,
@@ -45,7 +46,6 @@ export interface RecordedEvent {
   event: AuctionEvent;
   auction: PlacedAuction;
   effects: Effect[];
-  attachedNotices?: Arrival['attachedNotices'];
 }
 
 interface Stored {
@@ -94,7 +94,6 @@ export class EventsService {
       const targets = await this.targetsOf(arrivals);
       const wins = targets.flatMap((target) => (target instanceof Problem ? [] : target));
       await this.findShoppers(arrivals, targets);
-      await this.findAttachedNotices(arrivals, targets);
       const ledger = await WinLedger.read(this.database, wins, keys);
       const payers = arrivals.flatMap((arrival, at) => payersOf(arrival, targets[at]));
       const store = (queries: Queries, budgets?: LockedBudgets): Promise<Stored> =>
@@ -162,30 +161,40 @@ export class EventsService {
     }
   }
 
-  private async findAttachedNotices(arrivals: Arrival[], targets: (WinRef[] | Problem)[]): Promise<void> {
-    for (const [at, arrival] of arrivals.entries()) {
-      if (arrival.event.type !== 'impression' || targets[at] instanceof Problem) continue;
-      const [{ auction }] = targets[at];
-      if (auction.hasAttachment && !auction.deliveries)
-        arrival.attachedNotices = await attachedNoticesOf(this.finder, arrival.market, auction);
-    }
-  }
-
   /** The wins that each event concerns. */
   private async targetsOf(arrivals: Arrival[]): Promise<(WinRef[] | Problem)[]> {
-    const idsByMarket = new Map<Market, string[]>();
-    for (const { market, auctionIds } of arrivals)
-      for (const id of auctionIds) addToGroup(idsByMarket, market, id);
-    const auctions = new Map<Market, Map<string, PlacedAuction>>();
-    for (const [market, ids] of idsByMarket) auctions.set(market, await this.finder.findHeads(market, ids));
-    return arrivals.map((arrival) => refusedOr(() => winsConcerned(arrival, auctions.get(arrival.market)!)));
+    const auctions = new Map(arrivals.map(({ market }) => [market, new Map<string, PlacedAuction>()]));
+    const find = async (some: Arrival[], idsOf: (arrival: Arrival) => string[]): Promise<void> => {
+      const idsByMarket = new Map<Market, string[]>();
+      for (const arrival of some)
+        for (const id of idsOf(arrival)) addToGroup(idsByMarket, arrival.market, id);
+      for (const [market, ids] of idsByMarket)
+        for (const [id, auction] of await this.finder.findHeads(market, ids))
+          auctions.get(market)!.set(id, auction);
+    };
+    await find(arrivals, ({ auctionIds }) => auctionIds);
+
+    const namedBy = ({ market, event }: Arrival): PlacedAuction | undefined =>
+      auctions.get(market)!.get(event.auction);
+    const doubtful = arrivals.filter(
+      (arrival) => namesNoPublisher(arrival) && mayHaveNamesakes(namedBy(arrival)),
+    );
+    const namesakes = await namesakesOf(
+      this.database,
+      doubtful.map((arrival) => namedBy(arrival)!),
+    );
+    const namesakeIds = new Map(doubtful.map((arrival, at) => [arrival, namesakes[at]]));
+    await find(doubtful, (arrival) => namesakeIds.get(arrival)!);
+    return arrivals.map((arrival) =>
+      refusedOr(() => winsConcerned(arrival, auctions.get(arrival.market)!, namesakeIds.get(arrival))),
+    );
   }
 
   private async write(queries: Queries, rows: WinEventRow[], recorded: RecordedEvent[]): Promise<void> {
     const entries = new BookEntries(this.config.KAFKA_BROKERS !== undefined);
     const parts: number[] = [];
     const notices: OwedNotice[] = [];
-    for (const { market, event, auction, effects, attachedNotices } of recorded) {
+    for (const { market, event, auction, effects } of recorded) {
       const own = entries.of(market);
       for (const { winner, before, chargeNanos, isPrepaid, isLate } of effects) {
         parts.push(own.part);
@@ -196,9 +205,8 @@ export class EventsService {
           !isLate &&
           !hasSeen(before, 'impression') &&
           !hasSeen(before, 'void');
-        const content = attachedNotices?.[winner];
-        const hasNotice = isShown && (auction.deliveries?.[winner].hasNotice ?? content !== undefined);
-        if (hasNotice) notices.push({ auction, winner, amountNanos: chargeNanos ?? 0n, content });
+        const hasNotice = isShown && auction.deliveries?.[winner].hasNotice;
+        if (hasNotice) notices.push({ auction, winner, amountNanos: chargeNanos });
         if (chargeNanos !== undefined) {
           const charge = chargeFor(
             auction,
@@ -219,6 +227,7 @@ export class EventsService {
         own.publishEvent({
           ...event,
           auction: auction.id,
+          publisher: undefined,
           bidder: win.bidder,
           bid: win.bid,
           winner,
@@ -234,6 +243,11 @@ export class EventsService {
     };
     await callFunction(queries, 'store_events', values, queueingOf(notices));
   }
+}
+
+/** Outside OpenRTB, an auction without a publisher shares its id with no other. */
+function mayHaveNamesakes(auction: PlacedAuction | undefined): boolean {
+  return auction !== undefined && (auction.publisher !== undefined || auction.hasAttachment);
 }
 
 /** The campaigns' wins whose money an event may move. */
@@ -253,7 +267,7 @@ function settle(
   recorded: RecordedEvent[],
   collect: Collect,
 ): EventAnswer {
-  const { market, event, key, caller, attachedNotices } = arrival;
+  const { market, event, key, caller } = arrival;
   const { id } = event;
   const first = ledger.pastEvent(market.id, key);
   const isRetry = first && id !== undefined && sameContent(comparable(first.event), comparable(event));
@@ -267,7 +281,7 @@ function settle(
   if (wins instanceof Problem) throw wins;
   if (first) return { id, duplicate: true, charged: '0' };
   const applied = ledger.apply(key, event, wins, collect, market.nowMs());
-  recorded.push({ market, event, auction: wins[0].auction, effects: applied.effects, attachedNotices });
+  recorded.push({ market, event, auction: wins[0].auction, effects: applied.effects });
   return answerOf(arrival, applied, false);
 }
 

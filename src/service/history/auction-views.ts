@@ -20,7 +20,6 @@ import type { AuctionHead, StoredAuction } from '../journal/auction-records.js';
 import { isHeldOut, isServed } from '../markets/arms.js';
 import type { LoadedModel } from '../markets/model-store.js';
 import type { MarketSettings } from '../markets/settings.js';
-import { shownAttachmentOf } from './shown-attachment.js';
 
 export interface AuctionHistory {
   auction: StoredAuction;
@@ -83,8 +82,8 @@ export function wholeView(history: AuctionHistory, loaded: LoadedModel | undefin
   const past = pastAuctionOf(auction, settings, loaded);
   const { quotedReserveMicros } = past;
   const { sharePpm } = auction.publisherTerms;
-  const attachment = auction.attachment === null ? undefined : shownAttachmentOf(auction.attachment);
-  const asked = attachment?.openrtb?.asked;
+  const attachment = auction.attachment === null ? undefined : JSON.parse(auction.attachment);
+  const asked: string | undefined = attachment?.openrtb?.asked;
   delete attachment?.openrtb?.asked;
   return {
     ...explained(formatNamed(settings.format), past, answer),

@@ -51,7 +51,7 @@ export class AuctionFinder {
   async find(market: Owner, ids: readonly string[]): Promise<Map<string, StoredAuction>> {
     const records = await this.locate(market, ids, true);
     const found = new Map([...records].map(([id, record]) => [id, storedAuctionOf(record)]));
-    await this.addOutsideParts([...found.values()].filter(({ hasAttachment }) => hasAttachment));
+    await this.addKeptAnswers([...found.values()].filter(({ hasAttachment }) => hasAttachment));
     return found;
   }
 
@@ -125,19 +125,14 @@ export class AuctionFinder {
     return found;
   }
 
-  /** Earlier releases amended an attachment whose markup came after the commit. */
-  private async addOutsideParts(auctions: StoredAuction[]): Promise<void> {
+  private async addKeptAnswers(auctions: StoredAuction[]): Promise<void> {
     if (auctions.length === 0) return;
-    const rows = await this.database.query<{ attachment: string | null; answer: string | null }>(
-      `SELECT (SELECT attachment FROM amendments WHERE commit = c AND place = p),
-         (SELECT content FROM kept_parts WHERE (commit, place, part) = (c, p, ${ANSWER_PART})) AS answer
+    const rows = await this.database.query<{ answer: string | null }>(
+      `SELECT (SELECT content FROM kept_parts WHERE (commit, place, part) = (c, p, ${ANSWER_PART})) AS answer
        FROM unnest($1::bigint[], $2::int[]) WITH ORDINALITY a (c, p, at) ORDER BY at`,
       [auctions.map(({ commit }) => commit), auctions.map(({ place }) => place)],
     );
-    for (const [at, { attachment, answer }] of rows.entries()) {
-      if (attachment !== null) auctions[at].attachment = attachment;
-      if (answer !== null) auctions[at].keptAnswer = answer;
-    }
+    for (const [at, { answer }] of rows.entries()) if (answer !== null) auctions[at].keptAnswer = answer;
   }
 }
 

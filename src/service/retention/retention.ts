@@ -38,11 +38,11 @@ const DELETE_BATCH = `
     counted AS (${UNCOUNT}, -sum(samples) FROM gone HAVING sum(samples) > 0)
   SELECT count(*)::int AS rows FROM gone`;
 
-/** What hangs on the auctions of the commits `$2`, up to the position `$3`, `$4`. */
+/** What hangs on the auctions of the commits `$2`, up to the position `$3`, `$4`. A notice that can still be sent stays. */
 const DELETE_DEPENDANTS = `
   WITH events_gone AS (DELETE FROM win_events WHERE commit = ANY ($2) AND (commit, place) <= ($3, $4)),
-    amendments_gone AS (DELETE FROM amendments WHERE commit = ANY ($2) AND (commit, place) <= ($3, $4)),
-    notices_gone AS (DELETE FROM billing_notices WHERE commit = ANY ($2) AND (commit, place) <= ($3, $4) AND status = 'acknowledged')
+    namesakes_gone AS (DELETE FROM namesakes WHERE commit = ANY ($2) AND (commit, place) <= ($3, $4)),
+    notices_gone AS (DELETE FROM billing_notices WHERE commit = ANY ($2) AND (commit, place) <= ($3, $4) AND status <> 'pending' AND content IS NULL)
   ${UNCOUNT}, -$5::bigint`;
 
 /** Markup and notice URLs that nothing needs any longer, whatever the market's `retentionDays`. */
@@ -50,10 +50,13 @@ const DELETE_EXPIRED = `
   WITH parts_gone AS (DELETE FROM kept_parts WHERE ctid = ANY (ARRAY(
       SELECT ctid FROM kept_parts WHERE market_id = $1 AND expires_at < $2
       ORDER BY expires_at LIMIT ${BATCH_ROWS} FOR UPDATE SKIP LOCKED)) RETURNING 1),
-    urls_gone AS (UPDATE billing_notices SET content = NULL WHERE ctid = ANY (ARRAY(
-      SELECT ctid FROM billing_notices WHERE market_id = $1 AND status = 'failed' AND content IS NOT NULL AND billed_at < $3
-      ORDER BY billed_at LIMIT ${BATCH_ROWS} FOR UPDATE SKIP LOCKED)) RETURNING 1)
-  SELECT greatest((SELECT count(*) FROM parts_gone), (SELECT count(*) FROM urls_gone))::int AS rows`;
+    given_up AS (
+      SELECT ctid AS address, (commit, place) <= (SELECT deleted_commit, deleted_place FROM markets WHERE id = $1) AS is_orphan
+      FROM billing_notices WHERE market_id = $1 AND status = 'failed' AND content IS NOT NULL AND billed_at < $3
+      ORDER BY billed_at LIMIT ${BATCH_ROWS} FOR UPDATE SKIP LOCKED),
+    orphans_gone AS (DELETE FROM billing_notices WHERE ctid = ANY (ARRAY(SELECT address FROM given_up WHERE is_orphan))),
+    urls_gone AS (UPDATE billing_notices SET content = NULL WHERE ctid = ANY (ARRAY(SELECT address FROM given_up WHERE is_orphan IS NOT TRUE)))
+  SELECT greatest((SELECT count(*) FROM parts_gone), (SELECT count(*) FROM given_up))::int AS rows`;
 
 /** A model that never served is kept this long, and so is the record of a job. */
 const UNUSED_MODEL_DAYS = 30;

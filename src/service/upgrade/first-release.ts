@@ -19,9 +19,11 @@ import { commitsUnder, firstKey, keysOf, markShared, spareKey } from '../journal
 import { afterRequest, type AuctionHead, headText, type StoredAuction } from '../journal/auction-records.js';
 import { type JournalRecord, KIND } from '../journal/blocks.js';
 import { chargeText, type NewCharge } from '../journal/charge-records.js';
+import type { KeptPart } from '../journal/kept-parts.js';
 import { insertPacked, PACKED_BLOCK, packRecords } from '../journal/packing.js';
 import { Calendar } from '../markets/calendar.js';
 import { type MarketSettings, withNewerDefaults } from '../markets/settings.js';
+import { splitReceipt } from './first-receipts.js';
 
 const CONVERSION_LOCK = 0x636f6e76;
 const STEP_TIMEOUT_MS = 600_000;
@@ -32,6 +34,7 @@ interface OldMarket {
   name: string;
   secret: string;
   calendar: Calendar;
+  tokenDays: number;
   settingsByVersion: Record<number, MarketSettings>;
 }
 
@@ -100,6 +103,17 @@ const ADD_COSTS = `
   GROUP BY 2, 3, 4, 5, 6
   ON CONFLICT (market_id, at, settings_version, model, arm, signal_band) DO UPDATE SET cost_nanos = t.cost_nanos + excluded.cost_nanos`;
 
+const BEGIN_COMMIT = `SELECT nextval('commit_numbers')::float8 AS commit, extract(epoch FROM now())::float8 * 1000 AS "nowMs"`;
+
+const ADD_EVENTS = `
+  INSERT INTO win_events SELECT c, at, $1, p, w, t, s, balance::numeric, charge::numeric, i, b
+  FROM unnest($2::timestamptz[], $3::bigint[], $4::int[], $5::int[], $6::int[], $7::int[], $8::text[], $9::text[], $10::text[], $11::text[])
+    e (at, c, p, w, t, s, balance, charge, i, b)`;
+
+const KEEP_PARTS = `
+  INSERT INTO kept_parts SELECT $1, to_timestamp("expiresAtMs" / 1000), $2, place, part, content
+  FROM json_to_recordset($3) k ("expiresAtMs" float8, place int, part int, content text)`;
+
 export async function convertFirstRelease(sql: Sql, timeZone: string | undefined): Promise<void> {
   const slow = {
     timeoutMs: STEP_TIMEOUT_MS,
@@ -110,7 +124,7 @@ export async function convertFirstRelease(sql: Sql, timeZone: string | undefined
   );
   if (!hasRows) return;
   if (timeZone) await sql.query(SET_TIME_ZONE, [timeZone]);
-  const markets = await sql.query<Omit<OldMarket, 'calendar'>>(
+  const markets = await sql.query<Omit<OldMarket, 'calendar' | 'tokenDays'>>(
     `SELECT id, name, secret, (SELECT json_object_agg(version, settings) FROM settings_versions WHERE market_id = id) AS "settingsByVersion"
      FROM markets ORDER BY id`,
   );
@@ -122,7 +136,7 @@ export async function convertFirstRelease(sql: Sql, timeZone: string | undefined
   let [converted, loggedAtMs] = [0, -Infinity];
   for (const stored of markets) {
     const settings = withNewerDefaults(Object.values(stored.settingsByVersion).at(-1)!);
-    const market = { ...stored, calendar: new Calendar(settings.timeZone) };
+    const market = { ...stored, calendar: new Calendar(settings.timeZone), tokenDays: settings.tokenDays };
     for (let from = '-infinity'; ;) {
       const moved = await sql.transaction((transaction) => convertStep(transaction, market, from), slow);
       if (moved.length === 0) break;
@@ -147,25 +161,26 @@ async function convertStep(transaction: Queries, market: OldMarket, from: string
   await transaction.query('SELECT pg_advisory_xact_lock($1)', [CONVERSION_LOCK]);
   const rows = await transaction.query<OldAuction>(TAKE, [market.id, from]);
   if (rows.length === 0) return rows;
-  const [{ commit }] = await transaction.query<{ commit: number }>(
-    `SELECT nextval('commit_numbers')::float8 AS commit`,
-  );
+  const [{ commit, nowMs }] = await transaction.query<{ commit: number; nowMs: number }>(BEGIN_COMMIT);
   const [totals, ledger] = [new PartyTotals(market), new WinLedger()];
   const [auctions, charges, eventTimes]: [JournalRecord[], JournalRecord[], string[]] = [[], [], []];
   const costs: object[] = [];
+  const keptParts: (KeptPart & { place: number })[] = [];
 
   for (const [place, row] of rows.entries()) {
     const request = parseStoredRequest(row.request);
-    const auction = {
-      ...row,
-      ...billingHeadOf(row, request, market.settingsByVersion[row.settingsVersion]),
-      commit,
-      place,
-    };
+    const head = billingHeadOf(row, request, market.settingsByVersion[row.settingsVersion]);
+    const receipt =
+      row.attachment === null
+        ? undefined
+        : splitReceipt(row.attachment, head.wins, row.atMs, market.tokenDays);
+    const auction = { ...row, ...head, deliveries: receipt?.deliveries, commit, place };
+    for (const kept of receipt?.keptParts ?? [])
+      if (kept.expiresAtMs > nowMs) keptParts.push({ place, ...kept });
     auctions.push({
       ...auction,
       head: headText(auction),
-      body: row.request + afterRequest(row.answer, row.trace, row.attachment),
+      body: row.request + afterRequest(row.answer, row.trace, receipt?.attachment),
     });
     totals.addAuction(auction, biddingsOf(request));
     // Only a gain by the click needs its cost to be restated in billed money.
@@ -203,12 +218,9 @@ async function convertStep(transaction: Queries, market: OldMarket, from: string
     rows.map(({ id }) => keysOf(market.secret, id)),
     commit,
   );
-  await transaction.query(
-    `INSERT INTO win_events SELECT c, at, $1, p, w, t, s, balance::numeric, charge::numeric, i, b
-     FROM unnest($2::timestamptz[], $3::bigint[], $4::int[], $5::int[], $6::int[], $7::int[], $8::text[], $9::text[], $10::text[], $11::text[])
-       e (at, c, p, w, t, s, balance, charge, i, b)`,
-    [market.id, eventTimes, ...Object.values(rowArguments(ledger.rows))],
-  );
+  await transaction.query(ADD_EVENTS, [market.id, eventTimes, ...Object.values(rowArguments(ledger.rows))]);
+  if (keptParts.length > 0)
+    await transaction.query(KEEP_PARTS, [commit, market.id, JSON.stringify(keptParts)]);
   if (costs.length > 0) await transaction.query(ADD_COSTS, [market.id, JSON.stringify(costs)]);
   await totals.save(transaction);
   return rows;

@@ -18,13 +18,15 @@ const LOSS_CODES = Object.values(LOSS).filter((code) => code !== LOSS.won);
 /** Every reason for a skip and every loss code has a column, so that files of different days line up. */
 function tableOf({ bidder, timeZone, by, total, rows }: BidderReport): Table {
   const { skipped: _, losses: __, ...figures } = total;
+  const skips = total.skipped ? SKIPS : [];
+  const fields = Object.keys(figures).filter((field) => total.skipped || field !== 'skips');
   const records = rows.map(({ skipped, losses, ...row }) => ({
     ...row,
-    ...Object.fromEntries(SKIPS.map((skip) => [`skipped_${skip}`, skipped[skip] ?? 0])),
+    ...Object.fromEntries(skips.map((skip) => [`skipped_${skip}`, skipped?.[skip] ?? 0])),
     ...Object.fromEntries(LOSS_CODES.map((code) => [`loss_${code}`, losses[code] ?? 0])),
   }));
-  const counts = [...SKIPS.map((skip) => `skipped_${skip}`), ...LOSS_CODES.map((code) => `loss_${code}`)];
-  return tableOfFields(['bidder', ...by, ...Object.keys(figures), ...counts, 'timeZone'], records, {
+  const counts = [...skips.map((skip) => `skipped_${skip}`), ...LOSS_CODES.map((code) => `loss_${code}`)];
+  return tableOfFields(['bidder', ...by, ...fields, ...counts, 'timeZone'], records, {
     bidder,
     timeZone,
   });
@@ -55,7 +57,7 @@ export class BidderReportsController {
     if (!caller.reachesBidder(name))
       throw new Problem('forbidden', `this key is limited to ${caller.bidders.join(', ')}`);
     const market = await this.markets.get(marketName);
-    const report = await this.reports.report(market, name, query);
+    const report = await this.reports.report(market, name, query, !caller.party);
     // A bidder that was removed keeps its past.
     if (report.rows.length === 0) {
       await this.directory.refresh();

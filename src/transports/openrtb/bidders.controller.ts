@@ -30,22 +30,29 @@ export class BiddersController {
     summary: 'List OpenRTB bidders with their health',
     answer: Type.Object({ bidders: Type.Array(BidderView) }),
   })
-  async list(@Param('market') marketName: string): Promise<{ bidders: BidderView[] }> {
+  async list(
+    @Param('market') marketName: string,
+    @WhoCalls() caller: Caller,
+  ): Promise<{ bidders: BidderView[] }> {
     const market = await this.markets.get(marketName);
     await this.directory.refresh();
     const states = await this.board.statesIn(market);
     const bidders = [...this.directory.biddersOf(market).values()].map(({ registration }) => {
       const { market: _, bidder: name, ...settings } = registration;
       const health = healthViewOf(states.get(name) ?? [], settings.paused, market.nowMs());
-      return { name, ...settings, ...withSecretsHidden(settings), health };
+      return { name, ...settings, ...withSecretsHidden(settings, caller.has('admin')), health };
     });
     return { bidders };
   }
 
   @Get('markets/:market/bidders/:bidder')
   @Endpoint({ right: 'read', summary: 'Read an OpenRTB bidder and its health', answer: BidderView })
-  async read(@Param('market') marketName: string, @Param('bidder') name: string): Promise<BidderView> {
-    const view = (await this.list(marketName)).bidders.find((bidder) => bidder.name === name);
+  async read(
+    @Param('market') marketName: string,
+    @Param('bidder') name: string,
+    @WhoCalls() caller: Caller,
+  ): Promise<BidderView> {
+    const view = (await this.list(marketName, caller)).bidders.find((bidder) => bidder.name === name);
     if (!view) throw noBidder(name);
     return view;
   }
@@ -67,7 +74,7 @@ export class BiddersController {
     exchangeMarketOf(market);
     if (!NAME_PATTERN.test(name)) throw new Problem('invalid-input', `bidder ${NAME_RULE}`);
     await this.directory.register('put', market, name, checkBidder(body), caller.actor);
-    return this.read(marketName, name);
+    return this.read(marketName, name, caller);
   }
 
   @Patch('markets/:market/bidders/:bidder')
@@ -85,7 +92,7 @@ export class BiddersController {
   ): Promise<BidderView> {
     const market = await this.markets.get(marketName);
     await this.directory.register('patch', market, name, checkPatch(body), caller.actor);
-    return this.read(marketName, name);
+    return this.read(marketName, name, caller);
   }
 
   @Delete('markets/:market/bidders/:bidder')

@@ -1,6 +1,6 @@
 import { LIMITS } from '../../core/base/limits.js';
 import type { ClearedAuction } from '../../service/auctions/clear.js';
-import { bareAnswerOf } from '../../service/history/shown-attachment.js';
+import { bareAnswerOf } from '../../service/journal/bare-answer.js';
 import { ANSWER_PART } from '../../service/journal/kept-parts.js';
 import { DAY_MS, MINUTE_MS } from '../../service/markets/calendar.js';
 import type { ExchangeRequest } from './bidding.js';

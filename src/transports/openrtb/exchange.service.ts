@@ -121,7 +121,8 @@ export class ExchangeService implements OnModuleInit {
         if (!collected) bidding = await askBidders(exchangeRequest, terms, this.activity);
         biddingEndedMs = Math.min(performance.now(), deadline.bidsMs);
       },
-      clear: async (clearAuction) => {
+      clear: async (clearAuction, hasOwnIds) => {
+        if (hasOwnIds) for (const impAuction of bidding.impAuctions) impAuction.hasOwnId = true;
         const leastMicros = Math.max(toMicros(market.settings.floor), publisherTerms.grossFloorMicros);
         const sellerTerms = sellerTermsOf(request, converter, leastMicros, (name) =>
           collected ? undefined : seatsOf(bidders.get(name)!.registration),

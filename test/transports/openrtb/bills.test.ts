@@ -4,6 +4,9 @@ import { get } from 'node:http';
 import { createServer } from 'node:https';
 import type { AddressInfo } from 'node:net';
 import { afterAll, beforeAll, describe, expect, it, onTestFinished } from 'vitest';
+import { Calendar } from '../../../dist/service/markets/calendar.js';
+import { Activity } from '../../../dist/transports/openrtb/bidders/activity.js';
+import { healthOf } from '../../../dist/transports/openrtb/bidders/health.js';
 import { verdictOn } from '../../../src/core/billing/notice-retries.js';
 import { CHROMIUM, launchBrowser } from '../../support/browser.js';
 import { hasPostgres, type Postgres, queryOnce, startPostgres } from '../../support/postgres.js';
@@ -296,26 +299,61 @@ describe.skipIf(lacks('Postgres', hasPostgres))('an exchange', () => {
       .toMatchObject([{ canResend: false }, { canResend: false }]);
   });
 
-  it('sends a notice that an earlier release stored with its auction, and does not show it', async () => {
-    const market = await exchange();
-    await market.sell('earlier');
-    const billing = [
-      {
-        bidder: 'a',
-        bid: '#1',
-        burl: `${market.bidder.origin}/bill/\${AUCTION_PRICE}`,
-        macros: { PRICE: 2 },
-      },
-    ];
-    await queryOnce(
-      env.DATABASE_URL,
-      `WITH block AS (UPDATE recent_blocks SET heads = replace(heads, ',null,null,null,[[0,1]]', '') WHERE heads LIKE '["earlier"%' RETURNING number)
-       INSERT INTO amendments SELECT number, 0, $1 FROM block`,
-      [JSON.stringify({ openrtb: { billing } })],
-    );
-    await market.show('earlier');
-    await expect.poll(market.billed).toEqual(['/bill/2']);
-    expect((await market.read('auctions/earlier')).attachment).toEqual({ openrtb: {} });
+  it('reconciles a market that bills clicks, whose notices carry no charge', async () => {
+    const market = await exchange({ priceUnit: 'click' });
+    await Promise.all([market.sell('clicked'), market.sell('seen')]);
+    for (const id of ['clicked', 'seen']) await market.show(id);
+    await server.call('POST', `${market.path}/events`, {
+      id: 'c',
+      auction: 'clicked',
+      bidder: 'a',
+      type: 'click',
+    });
+    await market.moveTo('2027-01-15T12:01:00Z');
+    expect((await market.read('auctions/seen')).notices).toMatchObject([
+      { status: 'acknowledged', amount: '0' },
+    ]);
+    expect((await market.read('reconciliation')).rows).toMatchObject([
+      { charged: '2', withoutNotice: '2', acknowledgedWins: 0, pendingWins: 0 },
+    ]);
+  });
+
+  it('deletes a failed notice once it cannot be resent and its auction is gone', async () => {
+    const market = await exchange({ retentionDays: 2 });
+    market.notices.status = 302;
+    await market.sell('refused');
+    await market.show('refused');
+    await market.moveTo('2027-01-20T00:00:00Z');
+    expect((await server.send('GET', `${market.path}/auctions/refused`)).status).toBe(404);
+    expect((await market.read('failed-notices')).notices).toMatchObject([{ canResend: true }]);
+    await market.moveTo('2027-03-05T00:00:00Z');
+    expect((await market.read('failed-notices')).notices).toEqual([]);
+    expect((await market.read('reconciliation')).failed).toBe('0.002');
+  });
+
+  it("counts a bidder's requests once when the answer to their commit is lost", async () => {
+    let isLost = true;
+    const query = async (text: string, values: unknown[]) => {
+      await queryOnce(env.DATABASE_URL, text, values);
+      if (isLost) throw new Error('connection lost');
+    };
+    const activity = new Activity({ query } as never, undefined as never, undefined as never);
+    const market = { id: 9_000, nowMs: () => 0, calendar: new Calendar('UTC') };
+    const count = () =>
+      activity
+        .recorderFor(market as never, { country: '', publisher: '' })
+        .outcome(healthOf({ market: 'doubt', bidder: 'a' }), 'bid');
+    count();
+    await expect(activity.flush()).rejects.toThrow('connection lost');
+    count();
+    isLost = false;
+    await activity.flush();
+    expect(
+      await queryOnce(
+        env.DATABASE_URL,
+        'SELECT outcomes[1] AS bids FROM bidder_hours WHERE market_id = 9000',
+      ),
+    ).toEqual([{ bids: 2 }]);
   });
 
   it('sends the notice of a replica that crashed while sending it', async () => {

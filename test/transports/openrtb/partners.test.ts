@@ -70,6 +70,16 @@ describe('secrets', () => {
     expect(Object.keys(a.headers[1])).not.toContain('x-key');
   });
 
+  it("in a URL's path are not shown to a key that only reads, and are kept when its view is sent back", async () => {
+    const { path } = await exchange({ a: { url: 'http://a.invalid/bid/SECRET' } });
+    const { token } = await server.call('POST', '/v1/keys', { name: 'reader', rights: ['read'] });
+    const { bidders } = await clientFor(server.url, token).call('GET', `${path}/bidders`);
+    expect(bidders[0].url).toBe('http://a.invalid/***');
+    expect((await server.call('PUT', `${path}/bidders/a`, bidders[0])).url).toBe(
+      'http://a.invalid/bid/SECRET',
+    );
+  });
+
   it.each([
     [{ headers: { 'a b': 'x' } }, 'header name'],
     [{ headers: { a: 'x\r\nb: y' } }, 'headers.a must be printable'],
@@ -238,6 +248,12 @@ describe("a bidder's record", () => {
     expect([await statusOf(server, 'c/report'), await statusOf(server, 'a/report?by=os')]).toEqual([
       404, 400,
     ]);
+
+    const keyOfB = await server.call('POST', '/v1/keys', { name: 'b', rights: ['read'], bidders: ['b'] });
+    const seenByB = (query: string) =>
+      clientFor(server.url, keyOfB.token).call('GET', `${market.path}/bidders/b/report?by=country${query}`);
+    expect((await seenByB('')).rows).toMatchObject([{ country: 'JPN', requests: 1 }]);
+    expect(JSON.stringify([await seenByB(''), await seenByB('&format=csv')])).not.toContain('skip');
 
     await moveTo('2030-05-01T00:00:00Z');
     expect((await market.read('a/report')).rows).toEqual([]);

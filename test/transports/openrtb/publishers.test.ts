@@ -157,6 +157,37 @@ describe('a publisher', () => {
     ]);
   });
 
+  it("never has a win billed or voided by an event that may mean another publisher's", async () => {
+    const { path, sell } = await exchange({ a: 3 });
+    const imp = [{ id: '1' }, { id: '2' }];
+    let count = 0;
+    const send = async (fields: object, client = clientFor(server.url)) => {
+      const event = { id: `e${count++}`, type: 'impression', auction: '1001', bidder: 'a', ...fields };
+      const { body } = await client.send('POST', `${path}/events`, event);
+      return body.charged ?? body.detail;
+    };
+    const news = wonBid(await sell('1001', 'news', { imp })).ext;
+    expect(await send({ id: 'early', auction: '1001:2' })).toBe('0.003');
+    const blog = wonBid(await sell('1001', 'blog', { imp })).ext;
+    expect(await send({ id: 'early', auction: '1001:2' })).toBe('0.003');
+
+    for (const fields of [{}, { type: 'void' }, { type: 'refund', auction: '1001:2' }, { winner: 0 }])
+      expect(await send(fields)).toContain('ambiguous');
+    expect(await send({}, await keyFor({ publishers: ['news', 'blog'] }))).toContain('ambiguous');
+    expect(await send({ bid: blog.bid })).toContain('did not win');
+    expect(await send({ publisher: 'shop' })).toContain('no auction');
+    expect(await send({ publisher: 'news' }, await keyFor({ publishers: ['blog'] }))).toContain(
+      'must be blog',
+    );
+
+    for (const { auction, bid } of [news, blog]) expect(await send({ auction, bid })).toBe('0.003');
+    expect(await send({ type: 'void', publisher: 'blog' })).toBe('-0.003');
+    expect((await server.call('GET', `${path}/payouts?month=2027-01`)).payouts).toMatchObject([
+      { publisher: 'blog', payout: '0' },
+      { publisher: 'news', payout: '0.006' },
+    ]);
+  });
+
   it('is paid the share of the auction, in a statement that never changes and shows nothing gross', async () => {
     const { path, sell } = await exchange({ a: 7.77 });
     await server.call('PUT', `${path}/publishers/news`, { revenueShare: 0.7 });

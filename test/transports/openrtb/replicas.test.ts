@@ -30,6 +30,25 @@ describe.skipIf(lacks('Postgres', hasPostgres))('two replicas', () => {
     expect(a.notices.filter((path) => path.includes('/r/'))).toEqual(['/win/r/1?price=0']);
   });
 
+  it('give each publisher that races for one id its own auction, and its own answer again', async () => {
+    const market = await replicas[0].createMarket({ priceUnit: 'thousand' });
+    const bid = ['1', '2'].map((impid) => ({ id: impid, impid, price: 3, adm: 'ad' }));
+    const sellAll = (first: number) =>
+      Promise.all(
+        ['news', 'blog', 'shop'].map((id, at) =>
+          replicas[(first + at) % 2].call('POST', `${market}/openrtb/clear`, {
+            request: { id: '1001', at: 1, imp: [{ id: '1' }, { id: '2' }], site: { publisher: { id } } },
+            responses: [{ bidder: 'a', response: { id: '1001', seatbid: [{ bid }] } }],
+          }),
+        ),
+      );
+    const answers = await sellAll(0);
+    expect(await sellAll(1)).toEqual(answers);
+    expect((await replicas[1].call('GET', `${market}/auctions`)).auctions).toHaveLength(6);
+    const event = { id: 'v', type: 'void', auction: '1001:2', bidder: 'a' };
+    expect((await replicas[1].send('POST', `${market}/events`, event)).body.detail).toContain('ambiguous');
+  });
+
   it('keep to one cap between them, and each shows the traffic of both', async () => {
     const a = await mockBidder((_request, response) => void response.writeHead(204).end());
     const market = await replicas[0].createMarket({ priceUnit: 'thousand' });

@@ -1,3 +1,4 @@
+import { randomUUID } from 'node:crypto';
 import { Injectable, type OnApplicationShutdown, type OnModuleInit } from '@nestjs/common';
 import { LIMITS } from '../../../core/base/limits.js';
 import { ANSWERS, type BidderOutcome, isHeard, OUTCOMES } from '../../../core/bidding/partners/outcomes.js';
@@ -9,7 +10,7 @@ import { MarketSchedule } from '../../../service/markets/market-schedule.js';
 import type { Market } from '../../../service/markets/market.js';
 import type { LossCode } from '../protocol/loss-codes.js';
 import type { Health } from './health.js';
-import { addTally, emptyTally, LATENCY_BOUNDS_MS, latencyBucketOf, type Tally } from './tally.js';
+import { emptyTally, LATENCY_BOUNDS_MS, latencyBucketOf, type Tally } from './tally.js';
 
 const LOOK_INTERVAL_MS = 1_000;
 /** Many rows are written less often, so that a replica writes about this many a second whatever its traffic. */
@@ -24,12 +25,16 @@ const OTHER_PUBLISHERS = '*';
 const added = (column: string, length: number): string =>
   `ARRAY[${Array.from({ length }, (_, at) => `old.${column}[${at + 1}] + excluded.${column}[${at + 1}]`).join()}]`;
 
-/** Rows are locked in one order, so that two replicas cannot deadlock. */
+/** Adds nothing if this replica's batch `$3` has been added. Rows are locked in one order, so that two replicas cannot deadlock. */
 const ADD = `
+  WITH unseen AS (
+    INSERT INTO bidder_hour_writers AS last VALUES ($2, $3, now())
+    ON CONFLICT (replica) DO UPDATE SET batch = $3, written_at = now() WHERE last.batch < $3 RETURNING 1)
   INSERT INTO bidder_hours AS old
   SELECT "marketId", day, to_timestamp("hourMs" / 1000), "latencySumMs", bidder, country, publisher, outcomes, latencies, codes
   FROM json_to_recordset($1) AS sent ("marketId" int, day int, "hourMs" float8, "latencySumMs" float8,
     bidder text, country text, publisher text, outcomes int[], latencies int[], codes jsonb)
+  WHERE EXISTS (TABLE unseen)
   ORDER BY "marketId", "hourMs", bidder, country, publisher
   ON CONFLICT (market_id, hour, bidder, country, publisher) DO UPDATE SET
     latency_sum_ms = old.latency_sum_ms + excluded.latency_sum_ms,
@@ -101,6 +106,10 @@ export class Activity implements OnModuleInit, OnApplicationShutdown {
   readonly flush = coalesced(() => this.write());
   private readonly hours = new Map<number, Hour>();
   private readonly unwritten = new Set<Stretch>();
+  private readonly replica = randomUUID();
+  private batchCount = 0;
+  /** The latest batch, until it is known to be stored. A write that failed may yet have been committed. */
+  private unconfirmed: string | undefined;
   private writeAtMs = 0;
 
   constructor(
@@ -136,33 +145,37 @@ export class Activity implements OnModuleInit, OnApplicationShutdown {
   }
 
   private async write(): Promise<void> {
+    await this.sendBatch();
     const stretches = [...this.unwritten];
     let rowCount = 0;
     while (stretches.length > 0) {
-      const taken: [Stretch, string, Tally][] = [];
-      while (stretches.length > 0 && taken.length < BATCH_ROWS) {
+      const rows: object[] = [];
+      while (stretches.length > 0 && rows.length < BATCH_ROWS) {
         const stretch = stretches.pop()!;
-        for (const [bidder, tally] of stretch.byBidder) taken.push([stretch, bidder, tally]);
-        stretch.byBidder.clear();
+        const { byBidder, ...key } = stretch;
+        for (const [bidder, tally] of byBidder) rows.push({ ...key, bidder, ...tally });
+        byBidder.clear();
         this.unwritten.delete(stretch);
       }
-      const rows = taken.map(([{ byBidder: _, ...key }, bidder, tally]) => ({ ...key, bidder, ...tally }));
       if (rows.length === 0) continue;
-      await this.database.query(ADD, [JSON.stringify(rows)]).catch((error: unknown) => {
-        for (const [stretch, bidder, tally] of taken) {
-          addTally(tallyIn(stretch, bidder), tally);
-          this.unwritten.add(stretch);
-        }
-        throw error;
-      });
+      this.unconfirmed = JSON.stringify(rows);
+      this.batchCount++;
+      await this.sendBatch();
       rowCount += rows.length;
     }
     this.writeAtMs = performance.now() + Math.min(WRITE_INTERVAL_MAX_MS, (1000 * rowCount) / ROWS_PER_SECOND);
   }
 
+  private async sendBatch(): Promise<void> {
+    if (this.unconfirmed === undefined) return;
+    await this.database.query(ADD, [this.unconfirmed, this.replica, this.batchCount]);
+    this.unconfirmed = undefined;
+  }
+
   private async trim(market: Market): Promise<number> {
     const [{ count }] = await this.database.query<{ count: number }>(
-      `WITH gone AS (DELETE FROM bidder_hours WHERE ctid = ANY (ARRAY(
+      `WITH writers_gone AS (DELETE FROM bidder_hour_writers WHERE written_at < now() - interval '7 days'),
+       gone AS (DELETE FROM bidder_hours WHERE ctid = ANY (ARRAY(
          SELECT ctid FROM bidder_hours WHERE market_id = $1 AND hour < $2 LIMIT ${DELETED_ROWS} FOR UPDATE SKIP LOCKED)) RETURNING 1)
        SELECT count(*)::int FROM gone`,
       [market.id, new Date(market.nowMs() - LIMITS.bidderReportDaysMax * DAY_MS)],

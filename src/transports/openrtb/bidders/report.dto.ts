@@ -36,7 +36,9 @@ const BidderFigures = Type.Object({
   noBids: Type.Integer(),
   errors: Type.Integer({ description: 'Failed calls and malformed answers.' }),
   timeouts: Type.Integer(),
-  skips: Type.Integer({ description: 'Requests that it was not sent.' }),
+  skips: Type.Optional(
+    Type.Integer({ description: "Requests that it was not sent. A bidder's key is not shown them." }),
+  ),
   bids: Type.Integer({ description: 'An answer may hold several.' }),
   wins: Type.Integer(),
   bidRate: Nullable(
@@ -47,7 +49,7 @@ const BidderFigures = Type.Object({
   p50LatencyMs: Figure,
   p95LatencyMs: Figure,
   p99LatencyMs: Figure,
-  skipped: Counts('Skips by reason.'),
+  skipped: Type.Optional(Counts('Skips by reason.')),
   losses: Counts('Bids by OpenRTB loss code.'),
 });
 export type BidderFigures = Static<typeof BidderFigures>;

@@ -46,7 +46,10 @@ function breakdownsOf(text = 'hour'): Breakdown[] {
   return known;
 }
 
-function figuresOf(tally: Tally): BidderFigures {
+/** Leaves out the traffic that a bidder was never sent. */
+const WAS_SENT = `AND (0 < ANY (outcomes[1:${ANSWERS.length}]) OR codes <> '{}')`;
+
+function figuresOf(tally: Tally, showsSkips: boolean): BidderFigures {
   const { [LOSS.won]: wins = 0, ...losses } = tally.codes;
   const [requests, bids] = [countOf(tally, ANSWERS), sum(Object.values(tally.codes))];
   return {
@@ -54,7 +57,7 @@ function figuresOf(tally: Tally): BidderFigures {
     noBids: countOf(tally, ['no-bid']),
     errors: countOf(tally, ['failed', 'malformed']),
     timeouts: countOf(tally, ['timed-out']),
-    skips: countOf(tally, SKIPS),
+    skips: showsSkips ? countOf(tally, SKIPS) : undefined,
     bids,
     wins,
     bidRate: requests > 0 ? countOf(tally, ['bid']) / requests : null,
@@ -63,7 +66,7 @@ function figuresOf(tally: Tally): BidderFigures {
     p50LatencyMs: latencyQuantileMsOf(tally, 0.5),
     p95LatencyMs: latencyQuantileMsOf(tally, 0.95),
     p99LatencyMs: latencyQuantileMsOf(tally, 0.99),
-    skipped: countsByName(tally, SKIPS),
+    skipped: showsSkips ? countsByName(tally, SKIPS) : undefined,
     losses,
   };
 }
@@ -76,7 +79,13 @@ export class BidderReports {
     private readonly activity: Activity,
   ) {}
 
-  async report({ id, calendar }: Market, bidder: string, query: BidderReportQuery): Promise<BidderReport> {
+  /** Skips tell how much traffic each publisher has, so they are not for the bidder itself. */
+  async report(
+    { id, calendar }: Market,
+    bidder: string,
+    query: BidderReportQuery,
+    showsSkips: boolean,
+  ): Promise<BidderReport> {
     const by = breakdownsOf(query.by);
     const { from, to } = readPeriod(calendar, query);
     const country = alpha3Of(query.country);
@@ -86,7 +95,7 @@ export class BidderReports {
     const rows = await this.database.query<Row>(
       `SELECT ${by.join()}, ${SUMS} FROM bidder_hours
        WHERE market_id = $1 AND bidder = $2 AND hour >= $3 AND hour < $4
-         AND country = coalesce($5, country) AND publisher = coalesce($6, publisher)
+         AND country = coalesce($5, country) AND publisher = coalesce($6, publisher) ${showsSkips ? '' : WAS_SENT}
        GROUP BY ${by.join()} ORDER BY ${by.join()} LIMIT ${LIMITS.bidderReportRowsMax + 1}`,
       [
         id,
@@ -109,13 +118,13 @@ export class BidderReports {
       bidder,
       timeZone: calendar.timeZone,
       by,
-      total: figuresOf(rows.reduce(addTally, emptyTally())),
+      total: figuresOf(rows.reduce(addTally, emptyTally()), showsSkips),
       rows: rows.map((row) => ({
         day: row.day === undefined ? undefined : dateOfDay(row.day),
         hour: row.hour && labelOf(row.hour.getTime()),
         country: row.country === '' ? null : row.country,
         publisher: row.publisher === '' ? null : row.publisher,
-        ...figuresOf(row),
+        ...figuresOf(row, showsSkips),
       })),
     };
   }

@@ -19,11 +19,15 @@ function parametersOf({ search }: URL): { prefix: string; value: string }[] {
   });
 }
 
-/** Any value in a query may be a key, so all are hidden. */
-export function withSecretsHidden(secrets: Secrets): Secrets & { credentials?: typeof HIDDEN } {
+/** Any value in a query may be a key, so all are hidden. So may a path, which only those who can set it need to see. */
+export function withSecretsHidden(
+  secrets: Secrets,
+  showsPath: boolean,
+): Secrets & { credentials?: typeof HIDDEN } {
   const url = new URL(secrets.url);
   const hasCredentials = url.username !== '' || url.password !== '';
   url.username = url.password = url.hash = '';
+  if (!showsPath && url.pathname !== '/') url.pathname = HIDDEN;
   url.search = parametersOf(url)
     .map(({ prefix }) => prefix + HIDDEN)
     .join('&');
@@ -45,6 +49,8 @@ export function restoredUrl(sent: string, keepsCredentials: boolean, stored: str
     if (!old.username && !old.password) unknownSecret('credentials');
     [url.username, url.password] = [old.username, old.password];
   }
+  if (unescape(url.pathname) === `/${HIDDEN}`)
+    url.pathname = stored ? old.pathname : unknownSecret("url's path");
   const unused = parametersOf(old);
   url.search = parametersOf(url)
     .map(({ prefix, value }) => {

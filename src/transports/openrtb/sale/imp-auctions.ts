@@ -17,6 +17,8 @@ export interface ImpAuction {
   auction: Omit<Auction, 'bids'>;
   /** The floors of bidders that were told less than the auction's `toldFloor`. */
   lowerToldFloors?: Map<string, number>;
+  /** Whether another publisher has its id. Its bids are then named apart, so that an event's `bid` fits only one of the two. */
+  hasOwnId?: boolean;
 }
 
 function pricingRuleOf({ at }: BidRequest): PricingRule {
@@ -71,12 +73,16 @@ export function withFloorsTold(
 
 /** The auction's bids are the eligible bids, in order, and campaigns' bids come after them. They are numbered afresh, as two bidders may choose one id. */
 export function auctionOf(
-  { imp, auction, lowerToldFloors }: ImpAuction,
+  { imp, auction, lowerToldFloors, hasOwnId }: ImpAuction,
   eligibleBids: EligibleBid[],
   isOpen = true,
 ): Auction {
   const bids = eligibleBids.map(({ offer, priceMicros, floorMicros, pricing, deal }, at) => {
-    const bid: Bid = { id: `#${at + 1}`, bidder: offer.bidder, price: fromMicros(priceMicros) };
+    const bid: Bid = {
+      id: `${hasOwnId ? '~' : '#'}${at + 1}`,
+      bidder: offer.bidder,
+      price: fromMicros(priceMicros),
+    };
     // A bid without a seat has its bidder's name as its seat, so the two must compete as one.
     if (offer.seat !== undefined && offer.seat !== offer.bidder) bid.seat = offer.seat;
     if (fromMicros(floorMicros) !== auction.floor) bid.floor = fromMicros(floorMicros);
