@@ -179,6 +179,8 @@ export interface Format<
   /** Whether a quote, if there was one, may hold the auction to another reserve than its own fields give. */
   mayDifferFromQuote?(request: Request, model: Model, settings: Settings): boolean;
   sale: SaleRules<Settings, Request>;
+  /** Whether no model can clear this auction. It is then cleared without one, and is no part of the experiment. */
+  isExempt?(request: Request): boolean;
   /** Whether `clear` heeds a strength. Where it does not, the strength is the share of auctions that get the model. */
   softens?(settings: Settings): boolean;
   /** Whether the bids were made for this model, so that clearing them under another shows nothing. */

@@ -79,11 +79,14 @@ const DRY_RUN_SECRET = randomBytes(32).toString('hex');
 export function clear(
   market: Market,
   auction: AuctionToClear,
-  terms: Terms,
+  assigned: Terms,
   dryRun: boolean,
 ): Awaitable<ClearedAuction> {
-  if (terms.refusal) throw terms.refusal;
+  if (assigned.refusal) throw assigned.refusal;
   const { request } = auction;
+  const terms = market.format.isExempt?.(request)
+    ? { ...assigned, ...market.termsWith(ARM.exempt, null) }
+    : assigned;
   const nowMs = terms.repeatsMs ?? market.nowMs();
   if (request.expiresAt !== undefined) checkNotExpired(request.expiresAt, nowMs);
   const { format, settings } = market;

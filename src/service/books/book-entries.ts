@@ -6,7 +6,7 @@ import { int4Array, textArray } from '../../platform/database/binary-arrays.js';
 import type { AuctionHead } from '../journal/auction-records.js';
 import { RECORD_SEPARATOR } from '../journal/blocks.js';
 import { chargeFields, chargeText, type NewCharge } from '../journal/charge-records.js';
-import { HOLDOUT_ARMS } from '../markets/arms.js';
+import { ARM, HOLDOUT_ARMS } from '../markets/arms.js';
 import { MINUTE_MS } from '../markets/calendar.js';
 import { Market } from '../markets/market.js';
 
@@ -72,7 +72,7 @@ export class MarketEntries {
   /** The experiment's sums for an auction of this arm and time. A format without models keeps none. */
   experimentSumsOf(arm: number, atMs: number): Totals | undefined {
     const { market } = this;
-    if (!market.hasLearners) return undefined;
+    if (!market.hasLearners || arm === ARM.exempt) return undefined;
     return this.experimentTotals.of(
       market.calendar.dayNumberOf(atMs),
       market.strengthIn(arm),

@@ -1,7 +1,7 @@
 import type { Strength } from '../../core/learning/experiments/totals.js';
 
 /** How an auction stood to the model in service. The numbers are stored, and SQL takes them to be under 16. */
-export const ARM = { noModel: 0, model: 1, holdout: 2, shadow: 3, dayOff: 4 } as const;
+export const ARM = { noModel: 0, model: 1, holdout: 2, shadow: 3, dayOff: 4, exempt: 9 } as const;
 export const ARM_COUNT_MAX = 16;
 
 /** The two sides of the holdout, at each strength of the market. On a day off every auction goes without the model. */
@@ -27,6 +27,11 @@ export function isServed(arm: number): boolean {
 /** Whether a model was in service and the experiment kept it out, by lot or for a day off. */
 export function isHeldOut(arm: number): boolean {
   return TRAITS[arm]?.isServed === false;
+}
+
+/** Whether a model was in service and could have cleared the auction. */
+export function isUnderModel(arm: number): boolean {
+  return arm !== ARM.noModel && arm !== ARM.exempt;
 }
 
 /** The arms that are drawn by lot to go without the model, beside others that have it. */

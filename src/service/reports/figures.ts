@@ -13,7 +13,7 @@ import {
   noMoments,
   scaledMoments,
 } from '../../core/learning/lift.js';
-import { ARM, isHeldOut, isServed, strengthOf } from '../markets/arms.js';
+import { ARM, isHeldOut, isServed, isUnderModel, strengthOf } from '../markets/arms.js';
 import type { Figures } from './report.dto.js';
 
 /** The totals of auctions that share an arm and the settings that bear on a report. */
@@ -88,13 +88,13 @@ function gainFigures(cells: Cell[]): Pick<Figures, 'gainAtUnchangedBids' | 'gain
   const overHoldout = holdoutLiftOf(cells);
   const lift = overHoldout ?? shadowLiftOf(cells);
   if (!lift) {
-    const gainNote = cells.some(({ arm }) => arm !== ARM.noModel)
+    const gainNote = cells.some(({ arm }) => isUnderModel(arm))
       ? `too few auctions: it takes ${LIFT_AUCTIONS_MIN} with the model and ${LIFT_AUCTIONS_MIN} in the holdout, not counting days off`
       : 'none of these auctions was cleared with a model';
     return { gainAtUnchangedBids: null, gainNote };
   }
   const { mean, low, high, modelGain } = lift;
-  const { cleared, paid } = salesOf(cells.filter(({ arm }) => arm !== ARM.noModel));
+  const { cleared, paid } = salesOf(cells.filter(({ arm }) => isUnderModel(arm)));
   return {
     gainNote:
       cleared > 0 && paid <= 0 ? 'nothing has been billed, so this is the gain that was expected' : undefined,

@@ -29,6 +29,15 @@ test('a market awards, learns from a log and live bids, and explains what the mo
   const { mechanism, bids } = await server.call('GET', `${market}/auctions/next`);
   expect(mechanism).toBe('virtual-costs');
   expect(bids[5].parts.informationRent).toBeCloseTo(1, 0);
+
+  const limited = { ...DAIRY, id: 'limited', maxSuppliers: 4 };
+  expect(await server.call('POST', `${market}/auctions`, limited)).toMatchObject({
+    unfilled: { milk: 0 },
+    model: null,
+    holdout: false,
+  });
+  expect((await server.call('GET', `${market}/auctions/limited`)).mechanism).toBe('capped-scoring-vcg');
+  expect(await server.runJob(`${market}/refits`)).toMatchObject({ status: 'succeeded' });
 });
 
 test('a signal and features are stored, and change no award', async () => {

@@ -15,7 +15,7 @@ export const bidTable: BidTable<PastAuction<ProcurementSettings, ProcurementRequ
     { name: 'score', type: 'number' },
   ],
 
-  // Here the best bid is each lot's lowest quote, among those that offer any units.
+  // Here the best bid is each lot's lowest quote, among those that offer any units at a price of their own.
   highestBidLost({ request: { bids, lots }, trace }) {
     const awarded = new Set(winningBids(trace));
     const quantities = new Map(lots.map(({ id, quantity }) => [id, quantity]));
@@ -24,8 +24,8 @@ export const bidTable: BidTable<PastAuction<ProcurementSettings, ProcurementRequ
       return toMicros(price ?? lumpSum / Math.min(capacity, quantities.get(lot)!));
     };
     const placesByLot = new Map<string, number[]>();
-    for (const [place, { lot = lots[0].id, capacity }] of bids.entries())
-      if (capacity !== 0) addToGroup(placesByLot, lot, place);
+    for (const [place, { lot = lots[0].id, capacity, package: name }] of bids.entries())
+      if (capacity !== 0 && name === undefined) addToGroup(placesByLot, lot, place);
     return [...placesByLot.values()].some((places) =>
       highestLost(
         places,

@@ -6,7 +6,7 @@ import { saleRules } from './sale.js';
 import { bidTable } from './bid-table.js';
 import { dualNetworkLearner, exactNetworkLearner } from './learning/network-learner.js';
 import { virtualCostLearner } from './learning/virtual-costs.js';
-import { addSamples, BID_COLUMNS, logLayout, replay } from './mechanisms/bid-log.js';
+import { addSamples, BID_COLUMNS, logLayout, plainTenders, replay } from './mechanisms/bid-log.js';
 import { clear } from './mechanisms/clear.js';
 import { statedCurve } from './mechanisms/cost-curve.js';
 import { explain, type ProcurementTrace, winningBids } from './mechanisms/explain.js';
@@ -24,7 +24,7 @@ import {
 } from './mechanisms/request.js';
 import { checkPercentages } from './mechanisms/points.js';
 import { loadSolver } from './mechanisms/solver.js';
-import { checkTerms } from './mechanisms/terms.js';
+import { checkTerms, hasTerms } from './mechanisms/terms.js';
 
 export function checkSettings(settings: ProcurementSettings): void {
   if (settings.priceStep !== undefined)
@@ -69,6 +69,7 @@ export const procurementFormat: Format<
   explain,
   bidTable,
   sale: saleRules,
+  isExempt: hasTerms,
   winningBids,
   fill: ({ lots }, winners: ProcurementOutcome['winners']) => ({
     slots: sum(lots.map(({ quantity }) => quantity)),
@@ -84,6 +85,7 @@ export const procurementFormat: Format<
   },
   defaultLearner: ({ mechanism }) => (mechanism === 'auto' ? 'virtual-costs' : undefined),
   loadModel,
+  replayable: plainTenders,
   replay,
   game: procurementGame,
 };

@@ -90,9 +90,22 @@ function valueOf(tender, units, mechanism, weight) {
     keeps(tender, total(lots.map(({ quantity }) => quantity)), () => true) &&
     SUPPLIERS.every((name) => costTo(name, tender, units) <= CAP * unitsOf((bid) => bid.bidder === name));
   if (!isAllowed) return NaN;
+  const hasOrder = (bid, cap) => [1, 2, 3, 4, 5].some((count) => quoteFor(bid, count, tender) <= cap * count);
+  const isCharged = (name) => bids.some(({ bidder, supplierCharge }) => bidder === name && supplierCharge);
+  const isInBoth = (name) =>
+    lots.every(({ id }) =>
+      bids.some((bid) => bid.bidder === name && bid.lot === id && hasOrder(bid, Infinity)),
+    );
+  const isLinked = (first, second) =>
+    first === second ||
+    (tender.maxSuppliers ?? tender.maxShare) ||
+    SUPPLIERS.some((name) => isCharged(name) && isInBoth(name));
   const worthOf = ({ lot }) => {
     const rivals = bids.filter(
-      (bid) => bid.lot === lot && [1, 2, 3, 4, 5].some((count) => quoteFor(bid, count, tender) >= 0),
+      (bid) =>
+        bid.lot === lot &&
+        hasOrder(bid, Infinity) &&
+        bids.some((own) => own.bidder === bid.bidder && isLinked(own.lot, lot) && hasOrder(own, CAP)),
     );
     return mechanism === QUOTED
       ? 1e6
@@ -250,18 +263,80 @@ test('leaves the serving thread, and refuses rather than guess when time runs ou
   expect(() => format.clear(LIMITED, { ...context, secondsMax: 1e-9 })).toThrow(/no award was made.*seconds/);
 });
 
-test('refuses terms under a mechanism or model that cannot honour them, and learns nothing from them', async () => {
+test('awards terms without the model, and learns from the plain tenders alone', async () => {
   const plain = randomTenders(30, 1);
-  const { model } = await learn('virtual-costs', plain, settingsFor());
-  expect(() => clear(LIMITED, settingsFor(), model)).toThrow(/the model in service cannot honour/);
+  const { model, artifact } = await learn('virtual-costs', plain, settingsFor());
+  expect(clear(LIMITED, settingsFor(), model)).toEqual(clear(LIMITED, settingsFor()));
   for (const mechanism of ['price-vcg', 'scoring-vcg'])
     expect(() => clear(LIMITED, settingsFor(0, 0, { mechanism }))).toThrow(`${mechanism} cannot honour`);
-  await expect(learn('virtual-costs', [...plain, LIMITED], settingsFor())).rejects.toThrow(/have terms/);
+  const mixed = plain.flatMap((tender) => [tender, LIMITED]);
+  const { parameters } = (await learn('virtual-costs', mixed, settingsFor())).artifact;
+  expect(parameters).toEqual(artifact.parameters);
+  await expect(learn('virtual-costs', mixed.slice(0, 30), settingsFor())).rejects.toThrow(/without terms/);
   expect([...(await format.replay(samplesOf([DAIRY, LIMITED]), settingsFor(), null))]).toEqual([-904e6, 0]);
+});
+
+describe('thresholds with weighed attributes', () => {
+  const settings = under(VCG, 1);
+  const lots = [{ id: 'x', quantity: 5 }];
+  const plainBids = (random) =>
+    SUPPLIERS.map((bidder) => ({
+      bidder,
+      id: bidder,
+      lot: 'x',
+      price: 4 + randomIndex(random, 30) / 4 + SUPPLIERS.indexOf(bidder) / 100,
+      capacity: 1 + randomIndex(random, 5),
+      attributes: { days: randomIndex(random, 4) },
+    }));
+
+  test('the only supplier with terms gains nothing by hiding them, nor a rival by a false price', () => {
+    for (let seed = 0; seed < 40; seed++) {
+      const random = seededRandom(seed);
+      const [own, ...rivals] = plainBids(random);
+      const tender = {
+        id: 't',
+        lots,
+        bids: [{ ...own, fixedCharge: 1 + randomIndex(random, 5) }, ...rivals],
+      };
+      for (const [at, bid] of [own, rivals[0]].entries()) {
+        const utilityOf = (bids) => {
+          const { units, paidTo, winners } = awarded({ ...tender, bids }, settings);
+          for (const { payment, quantity } of winners) expect(payment).toBeLessThanOrEqual(CAP * quantity);
+          return paidTo(bid.bidder) - costTo(bid.bidder, tender, units);
+        };
+        const truthful = utilityOf(tender.bids);
+        expect(truthful).toBeGreaterThan(-1e-9);
+        for (const price of [3, 6.5, 8.5, 10])
+          expect(utilityOf(tender.bids.with(at, { ...bid, price })), `${seed}`).toBeLessThan(truthful + 1e-9);
+      }
+    }
+  });
+
+  const fatesOf = (bids, more = {}) => {
+    const request = { id: 't', lots, bids, ...more };
+    const { bids: fates } = format.explain({ request, settings, trace: clear(request, settings).trace });
+    return fates.map(({ reason, payment }) => `${reason} ${payment}`);
+  };
+  const slow = { bidder: 'slow', price: 8, fixedCharge: 1, attributes: { days: 3 } };
+
+  test.each([{}, { maxSuppliers: 2 }])(
+    'a quote above the cap does not shut out one within it: %j',
+    (more) => {
+      const spoiler = { bidder: 'fast', price: 99, fixedCharge: 1, attributes: { days: 0 } };
+      expect(fatesOf([slow, spoiler], more)).toEqual(['filled 50', 'above-max-unit-price 0']);
+    },
+  );
+
+  test('does not call a quote within the cap above it', () => {
+    const fast = { bidder: 'fast', price: 9, minQuantity: 2, capacity: 2, attributes: { days: 0 } };
+    expect(fatesOf([slow, fast])).toEqual(['above-adjusted-cap 0', 'filled 20']);
+  });
 });
 
 test.each([
   [{}, 'price is required'],
+  [{ package: 'p' }, 'lumpSum on exactly one'],
+  [{ package: 'p', price: 1 }, 'package cannot go with price'],
   [{ price: 1, lumpSum: 5 }, 'lumpSum cannot go with price'],
   [{ price: 2, minQuantity: 5, discounts: [{ minQuantity: 5, price: 1 }] }, 'higher minQuantity'],
 ])('refuses the bid %j', (bid, detail) => {

@@ -33,6 +33,8 @@ function why({ reason, limit, tiedWith, paidFor }: ExplainedBid, price: (amount:
     'partly-filled': `Supplies part of what it offered: ${paid}.`,
     outscored: 'Suppliers with better scores came first.',
     'above-max-unit-price': 'Above your highest price.',
+    'above-adjusted-cap': 'Above your highest price, once its weaker attributes are counted.',
+    'package-lost': 'Part of a package that was not awarded.',
     'outside-limit': `Outside your limit on ${limit}.`,
     tied: `Tied with ${tiedWith}, and lost the tie-break.`,
     'minimum-too-large': 'Its minimum order is more than it could be given.',

@@ -6,7 +6,7 @@ import { countAtMost, mean } from '../../../base/statistics.js';
 import type { Learner } from '../../../contracts/learner.js';
 import { byClearGain } from '../../../learning/gate.js';
 import { type Samples, sliceAuctions } from '../../../samples/table.js';
-import { gainsOf, hadTerms, sampledLots } from '../mechanisms/bid-log.js';
+import { gainsOf, plainTenders, sampledLots } from '../mechanisms/bid-log.js';
 import { type CostCurve, stepCurve } from '../mechanisms/cost-curve.js';
 import type { Lot, Offer } from '../mechanisms/lots.js';
 import { type Curves, type Mechanism, mechanismInForce, mechanismOfCurves } from '../mechanisms/model.js';
@@ -15,8 +15,6 @@ import { smoothedCells } from './density.js';
 
 /** Leaves five auctions in each fold. */
 const AUCTIONS_MIN = 20;
-/** A model cannot honour terms, so none is made for a market that has had any in so many of its newest auctions. */
-const AUCTIONS_WITHOUT_TERMS_MIN = 1_000;
 /** Bounds the time and memory of a refit. The curve has only some 300 cells, which this many bids fill well. */
 const ROWS_MAX = 200_000;
 /** Each fold is one more fit. With four, each is judged on a curve from three quarters of the samples. */
@@ -33,31 +31,18 @@ const OWN_CURVE_BIDS_MIN = 50;
 const KS_CRITICAL_VALUE = 1.95;
 
 /** The newest auctions that a procurement learner reads. */
-export function recentAuctions(
-  samples: Samples,
-  settings: ProcurementSettings,
-  auctionsMin: number,
-): Samples {
+export function recentAuctions(all: Samples, settings: ProcurementSettings, auctionsMin: number): Samples {
   if (settings.mechanism !== 'auto')
     throw new Problem(
       'wrong-state',
       `no model is used while mechanism is ${settings.mechanism}: set it to auto`,
     );
+  const samples = plainTenders(all, settings);
   if (samples.auctionCount < auctionsMin)
     throw new Problem(
       'too-few-samples',
-      `this learner needs ${auctionsMin} auctions, and has ${samples.auctionCount}`,
+      `this learner needs ${auctionsMin} auctions${samples === all ? '' : ' without terms'}, and has ${samples.auctionCount}`,
     );
-  for (
-    let auction = Math.max(0, samples.auctionCount - AUCTIONS_WITHOUT_TERMS_MIN);
-    auction < samples.auctionCount;
-    auction++
-  )
-    if (hadTerms(samples, auction, settings))
-      throw new Problem(
-        'too-few-samples',
-        'recent tenders have terms, such as minimum orders or charges, which a model could not honour',
-      );
   const first = countAtMost(samples.starts, samples.rowCount - ROWS_MAX - 1);
   return sliceAuctions(samples, Math.min(first, samples.auctionCount - auctionsMin));
 }

@@ -1,16 +1,31 @@
 /** The award of linked lots as an integer program. Costs are in micros. */
-import { addToGroup } from '../../../base/groups.js';
-import type { Award, LimitedLot, LinkedLots, Quote } from './linked-lots.js';
+import { type Award, groupedBy, type LimitedLot, type LinkedLots, type Quote } from './linked-lots.js';
 import { Program, type Term } from './solver.js';
 import { quotedMicros } from './terms.js';
 
 /** A quote's units as a sum of columns, tier by tier. `on` is the switch of a tier that has one. */
 type Columns = { units: Term[]; on?: number }[];
 
+/** Adds a switch for each supplier that has a charge, or that counts against a limit, and returns their columns. */
+export function addSupplierSwitches(program: Program, linked: LinkedLots): Map<string, number> {
+  const bidders = new Set(linked.quotes.map(({ offer }) => offer.bidder));
+  const isCounted = linked.suppliersMax < bidders.size;
+  const switches = new Map<string, number>();
+  for (const bidder of bidders) {
+    const chargeMicros = linked.chargesMicros.get(bidder) ?? 0;
+    if (isCounted || chargeMicros > 0) switches.set(bidder, program.addColumn(chargeMicros, 1));
+  }
+  if (isCounted)
+    program.addRow(
+      [...switches.values()].map((on) => [on, 1]),
+      linked.suppliersMax,
+    );
+  return switches;
+}
+
 export class AwardProgram extends Program {
   private readonly columns = new Map<Quote, Columns>();
-  /** The switch of each supplier that has a charge, or that counts against a limit. */
-  private readonly suppliers = new Map<string, number>();
+  private readonly suppliers: Map<string, number>;
 
   /** `unitsMinOf` gives the least that a lot must get. */
   constructor(
@@ -19,21 +34,25 @@ export class AwardProgram extends Program {
   ) {
     super();
     const bySupplier = groupedBy(linked.quotes, ({ offer }) => offer.bidder);
-    const isCounted = linked.suppliersMax < bySupplier.size;
-    for (const bidder of bySupplier.keys()) {
-      const chargeMicros = linked.chargesMicros.get(bidder) ?? 0;
-      if (isCounted || chargeMicros > 0) this.suppliers.set(bidder, this.addColumn(chargeMicros, 1));
-    }
-    if (isCounted)
-      this.addRow(
-        [...this.suppliers.values()].map((on) => [on, 1]),
-        linked.suppliersMax,
-      );
+    this.suppliers = addSupplierSwitches(this, linked);
     for (const [lot, quotes] of groupedBy(linked.quotes, (quote) => quote.lot)) {
       this.addLot(lot, quotes);
       const unfilled = this.addColumn(lot.unfilledMicros, lot.quantity - unitsMinOf(lot, quotes));
       this.penalties.push(unfilled);
       this.addRow([...this.unitsOf(quotes), [unfilled, 1]], lot.quantity, lot.quantity);
+    }
+    for (const parts of linked.packages) {
+      // A part has one order, and so one column.
+      const [[first], ...others] = this.unitsOf(parts);
+      for (const [column] of others)
+        this.addRow(
+          [
+            [first, 1],
+            [column, -1],
+          ],
+          0,
+          0,
+        );
     }
     for (const [bidder, quotes] of bySupplier) {
       if (linked.lots.length > 1)
@@ -46,7 +65,8 @@ export class AwardProgram extends Program {
     return quotes.flatMap((quote) => this.columns.get(quote)!.flatMap(({ units }) => units));
   }
 
-  columnsOf(bidder: string): number[] {
+  columnsOf(bidder: string | undefined): number[] {
+    if (bidder === undefined) return [];
     const quotes = this.linked.quotes.filter(({ offer }) => offer.bidder === bidder);
     const gate = this.suppliers.get(bidder);
     return [...this.unitsOf(quotes).map(([column]) => column), ...(gate === undefined ? [] : [gate])];
@@ -138,10 +158,4 @@ export class AwardProgram extends Program {
     }
     if (canExceed) this.addRow([...terms, [this.suppliers.get(bidder)!, 1]], 0);
   }
-}
-
-export function groupedBy<Key>(quotes: Iterable<Quote>, keyOf: (quote: Quote) => Key): Map<Key, Quote[]> {
-  const groups = new Map<Key, Quote[]>();
-  for (const quote of quotes) addToGroup(groups, keyOf(quote), quote);
-  return groups;
 }

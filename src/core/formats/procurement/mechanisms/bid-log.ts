@@ -3,11 +3,18 @@ import { LIMITS } from '../../../base/limits.js';
 import { fromMicros, toMicros } from '../../../base/money.js';
 import type { SampleBuilder } from '../../../samples/builder.js';
 import type { ColumnSpec, LogLayout } from '../../../samples/layout.js';
-import { COLUMN, labelAt, normalName, numberAt, type Samples } from '../../../samples/table.js';
+import {
+  COLUMN,
+  filterAuctions,
+  labelAt,
+  normalName,
+  numberAt,
+  type Samples,
+} from '../../../samples/table.js';
 import { addOffer, attributesOf, type Lot, totalCostMicros, weighPoints } from './lots.js';
 import { awardAll, type Mechanism, mechanismInForce } from './model.js';
 import type { ProcurementRequest, ProcurementSettings } from './request.js';
-import { hasTiers, limitsSuppliers } from './terms.js';
+import { hasTerms } from './terms.js';
 
 export const BID_COLUMNS: ColumnSpec[] = [
   {
@@ -83,13 +90,17 @@ export function termColumnsOf(settings: ProcurementSettings): ColumnSpec[] {
 }
 
 /** A unit price beside a minimum order or a charge is not the cost of a unit, so nothing is learned from such a tender. */
-export function hadTerms(samples: Samples, auction: number, settings: ProcurementSettings): boolean {
+function hadTerms(samples: Samples, auction: number, settings: ProcurementSettings): boolean {
   return [HAS_TERMS, ...termColumnsOf(settings).map(({ name }) => name)].some((name) =>
     samples.numbers
       .get(name)
       ?.subarray(samples.starts[auction], samples.starts[auction + 1])
       .some((value) => value > (name === 'min_quantity' ? 1 : 0)),
   );
+}
+
+export function plainTenders(samples: Samples, settings: ProcurementSettings): Samples {
+  return filterAuctions(samples, (_, auction) => !hadTerms(samples, auction, settings));
 }
 
 export function logLayout(settings: ProcurementSettings): LogLayout {
@@ -112,16 +123,14 @@ export function addSamples(
   const lots = new Map<string | undefined, ProcurementRequest['lots'][number]>(
     request.lots.map((lot) => [lot.id, lot]),
   );
-  const hasTerms =
-    [request, ...request.lots].some(limitsSuppliers) ||
-    request.bids.some((bid) => hasTiers(bid) || bid.supplierCharge);
+  const isMarked = hasTerms(request);
   for (const [place, bid] of request.bids.entries()) {
     const lot = lots.get(bid.lot) ?? request.lots[0];
     addRow(bid.bidder, place);
     builder.setLabel('lot', lot.id);
     builder.setNumber('quantity', lot.quantity);
     builder.setNumber('price', toMicros(bid.price ?? 0));
-    if (hasTerms) builder.setNumber(HAS_TERMS, 1);
+    if (isMarked) builder.setNumber(HAS_TERMS, 1);
     builder.setNumber('capacity', bid.capacity);
     if (lot.maxUnitPrice !== undefined) builder.setNumber('max_unit_price', toMicros(lot.maxUnitPrice));
     for (const name in bid.attributes) builder.setNumber(name, bid.attributes[name]);

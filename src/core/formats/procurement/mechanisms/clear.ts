@@ -12,6 +12,7 @@ import { type Mechanism, mechanismInForce } from './model.js';
 import { awardByNetwork, type NetworkOutput } from './network.js';
 import { awardByRank, type OnTranche } from './ranked-award.js';
 import type { ProcurementOutcome, ProcurementRequest, ProcurementSettings } from './request.js';
+import { hasTerms } from './terms.js';
 
 /** Further rivals of one winner are recorded together, so that a trace grows no faster than its auction. */
 const RIVALS_NAMED_MAX = 8;
@@ -55,11 +56,11 @@ function awardWithTerms(
   trace: ProcurementTrace,
   context: Context,
 ): Set<Lot> {
-  const { settings, isHurried, secondsMax = LIMITS.tenderSecondsMax } = context;
+  const { isHurried, secondsMax = LIMITS.tenderSecondsMax } = context;
   const lots = groups.flat();
   if (trace.mechanism !== 'capped-scoring-vcg' && trace.mechanism !== 'first-best')
     throw invalid(
-      `lot ${JSON.stringify(lots[0].id)} has minimum orders, charges, discounts, lump sums or limits on suppliers, which ${settings.mechanism === 'auto' ? 'the model in service' : settings.mechanism} cannot honour. Set mechanism to capped-scoring-vcg, or to first-best to pay as quoted`,
+      `lot ${JSON.stringify(lots[0].id)} has minimum orders, charges, discounts, lump sums or limits on suppliers, which ${trace.mechanism} cannot honour. Set mechanism to auto, or to first-best to pay as quoted`,
     );
   const large = lots.find(({ quantity }) => quantity > LIMITS.unitsWithTermsMax);
   if (large)
@@ -80,7 +81,7 @@ export function clear(
   context: Context,
 ): Clearing<ProcurementTrace> & { outcome: ProcurementOutcome } {
   const { settings, model, inference, secret } = context;
-  const mechanism = mechanismInForce(settings, model);
+  const mechanism = mechanismInForce(settings, model && hasTerms(request) ? null : model);
   const trace: ProcurementTrace = { mechanism: mechanism.name, awards: [], tranches: [] };
   const outcome: ProcurementOutcome = { winners: [], unfilled: {} };
   const paymentsMicros: number[] = [];

@@ -114,13 +114,15 @@ function costsOf(
 /** A bid that took no part. */
 function excluded(bid: ProcurementBid, lot: string, rules: NamedAttribute[]): ExplainedBid {
   const { bidder, price = 0, capacity, attributes = {} } = bid;
+  const reason =
+    capacity === 0 ? 'no-capacity' : bid.package === undefined ? 'minimum-too-large' : 'package-lost';
   const limit = rules.find((rule) => breaksLimit(rule, attributes[rule.name]))?.name;
   const costs = costsOf(rules, (rule) => attributeCostMicros(rule, attributes[rule.name]));
   return {
     bidder,
     lot,
     won: false,
-    reason: limit ? 'outside-limit' : capacity === 0 ? 'no-capacity' : 'minimum-too-large',
+    reason: limit ? 'outside-limit' : reason,
     ...(limit && { limit }),
     score: null,
     parts: { price: inCurrency(toMicros(price)), informationRent: 0, attributes: costs },

@@ -1,15 +1,16 @@
 /** Awards linked lots at the least cost, and pays each supplier its quotes or its VCG payment. */
-import { sum } from '../../../base/statistics.js';
-import { AwardProgram, groupedBy } from './award-program.js';
 import {
   type Award,
   costOfAward,
   costOfQuote,
+  groupedBy,
   headroomMicros,
   type LinkedLots,
   type Quote,
+  withPackages,
 } from './linked-lots.js';
-import { Solver, type TimeLimit, unproven } from './solver.js';
+import { fullestAward, type Optimum, withOptima } from './optima.js';
+import { type TimeLimit, unproven } from './solver.js';
 import { quotedMicros, tierAt } from './terms.js';
 
 export interface Settlement {
@@ -22,32 +23,6 @@ export interface Settlement {
 }
 
 const bidderOf = ({ offer }: Quote): string => offer.bidder;
-
-/** No solution is trusted until it has been checked and priced in whole numbers. */
-function verified(linked: LinkedLots, program: AwardProgram, values: number[] | undefined): [Award, bigint] {
-  const award = values && program.awardOf(values);
-  const cost = award && costOfAward(linked, award);
-  if (cost === undefined) throw unproven("the solver's answer does not hold in whole units");
-  return [award!, cost];
-}
-
-/** The cheapest of the awards that buy the most units. */
-function fullestAward(linked: LinkedLots, limit: TimeLimit): Award {
-  const solve = (program: AwardProgram): number[] | undefined =>
-    Solver.with(program, limit, (solver) => solver.minimum());
-  const full = new AwardProgram(linked, (lot, quotes) =>
-    Math.min(lot.quantity, sum(quotes.map(({ tiers }) => tiers.at(-1)!.to))),
-  );
-  const values = solve(full);
-  if (values) return verified(linked, full, values)[0];
-
-  const [most, cheapest] = [new AwardProgram(linked), new AwardProgram(linked)];
-  const units = most.unitsOf(linked.quotes);
-  most.costs.fill(0);
-  for (const [column, count] of units) most.costs[column] = -count;
-  cheapest.addRow(units, Infinity, sum([...verified(linked, most, solve(most))[0].values()]));
-  return verified(linked, cheapest, solve(cheapest))[0];
-}
 
 function unitsByLot(award: Award): Map<Quote['lot'], number> {
   const units = new Map<Quote['lot'], number>();
@@ -65,26 +40,63 @@ function toppedUp(linked: LinkedLots, best: Award, cost: bigint): Award {
     const larger = new Map(award).set(quote, quantity);
     if (costOfAward(linked, larger) === cost) [award, units] = [larger, unitsByLot(larger)];
   }
+  for (const parts of linked.packages) {
+    if (parts.reduce((total, part) => total + costOfQuote(part, part.offer.capacity)!, 0n) !== 0n) continue;
+    const larger = new Map([...award, ...parts.map((part) => [part, part.offer.capacity] as const)]);
+    if (costOfAward(linked, larger) === cost) award = larger;
+  }
   return award;
 }
 
-function thresholdAward(linked: LinkedLots, limit: TimeLimit, { savings, setByCap }: Settlement): Award {
-  const program = new AwardProgram(linked);
-  return Solver.with(program, limit, (solver) => {
-    const [best, cost] = verified(linked, program, solver.minimum());
+/**
+ * A plain quote with better attributes than the cap is the price of would be paid more than the cap by VCG. So its
+ * supplier is measured against an award in which that quote asks the cap, as in a lot filled by rank. Undefined for a
+ * supplier that has no such quote.
+ */
+function atTheCap(linked: LinkedLots, bidder: string): LinkedLots | undefined {
+  const beatsUnfilled = ({ lot, offsetMicros }: Quote): boolean => lot.capMicros + offsetMicros < 0;
+  if (!linked.quotes.some((quote) => bidderOf(quote) === bidder && beatsUnfilled(quote))) return undefined;
+  const quotes = linked.quotes.flatMap((quote) => {
+    if (bidderOf(quote) !== bidder) return quote;
+    const tiers = [{ ...quote.tiers[0], priceMicros: quote.lot.capMicros }];
+    return beatsUnfilled(quote) ? { ...quote, tiers } : [];
+  });
+  return { ...linked, ...withPackages(quotes) };
+}
+
+const ofRivals = (award: Award, bidder: string): Award =>
+  new Map([...award].filter(([quote]) => bidderOf(quote) !== bidder));
+
+type Awarded = Omit<Settlement, 'ties'> & { award: Award };
+
+function thresholdAward(linked: LinkedLots, limit: TimeLimit): Awarded {
+  return withOptima(linked, limit, (optima) => {
+    const [[best, cost]] = optima([undefined]);
     const award = toppedUp(linked, best, cost);
-    const units = unitsByLot(award);
-    for (const [bidder, won] of groupedBy(award.keys(), bidderOf)) {
-      const [without, costWithout] = verified(linked, program, solver.minimum(program.columnsOf(bidder)));
-      const rest = new Map([...award].filter(([{ offer }]) => offer.bidder !== bidder));
-      if (costWithout < cost || costWithout > costOfAward(linked, rest)!)
-        throw unproven('the solver contradicted itself');
-      savings.push([bidder, Number(costWithout - cost)]);
-      const unitsWithout = unitsByLot(without);
-      for (const { lot, offer } of won)
-        if ((unitsWithout.get(lot) ?? 0) < units.get(lot)!) setByCap.push(offer.bid);
+    const [units, winners] = [unitsByLot(award), groupedBy(award.keys(), bidderOf)];
+    const benchmarks = new Map<string, Optimum>();
+    for (const bidder of winners.keys()) {
+      const capped = atTheCap(linked, bidder);
+      if (capped)
+        benchmarks.set(
+          bidder,
+          withOptima(capped, limit, (own) => own([undefined])[0]),
+        );
     }
-    return award;
+    const absentees = [...winners.keys()].filter((bidder) => !benchmarks.has(bidder));
+    for (const [at, optimum] of optima(absentees).entries()) benchmarks.set(absentees[at], optimum);
+
+    const awarded: Awarded = { award, savings: [], setByCap: [] };
+    for (const [bidder, won] of winners) {
+      const [without, costWithout] = benchmarks.get(bidder)!;
+      if (costWithout < cost || costWithout > costOfAward(linked, ofRivals(award, bidder))!)
+        throw unproven('the solver contradicted itself');
+      awarded.savings.push([bidder, Number(costWithout - cost)]);
+      const unitsWithout = unitsByLot(ofRivals(without, bidder));
+      for (const { lot, offer } of won)
+        if ((unitsWithout.get(lot) ?? 0) < units.get(lot)!) awarded.setByCap.push(offer.bid);
+    }
+    return awarded;
   });
 }
 
@@ -143,11 +155,10 @@ function tiesOf(linked: LinkedLots, award: Award): Settlement['ties'] {
 
 /** Awards the lots in place. */
 export function awardAtLeastCost(linked: LinkedLots, limit: TimeLimit): Settlement {
-  const settlement: Settlement = { savings: [], setByCap: [], ties: [] };
-  if (linked.quotes.length === 0) return settlement;
-  const award = linked.paysThreshold
-    ? thresholdAward(linked, limit, settlement)
-    : fullestAward(linked, limit);
+  if (linked.quotes.length === 0) return { savings: [], setByCap: [], ties: [] };
+  const { award, ...settlement }: Awarded = linked.paysThreshold
+    ? thresholdAward(linked, limit)
+    : { award: fullestAward(linked, limit), savings: [], setByCap: [] };
   const savings = new Map(settlement.savings);
   for (const [bidder, won] of groupedBy(award.keys(), bidderOf))
     pay(award, won, BigInt(linked.chargesMicros.get(bidder) ?? 0) + BigInt(savings.get(bidder) ?? 0));

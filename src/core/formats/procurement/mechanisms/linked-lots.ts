@@ -1,5 +1,5 @@
 /** Lots that cannot be awarded by rank, and the rules that an award of them must keep, in exact arithmetic. */
-import { getOrCreate } from '../../../base/groups.js';
+import { addToGroup, getOrCreate } from '../../../base/groups.js';
 import { tieRank } from '../../../base/hash.js';
 import { sum } from '../../../base/statistics.js';
 import type { Lot, Offer } from './lots.js';
@@ -40,6 +40,8 @@ export interface LinkedLots extends SupplierLimits {
   lots: LimitedLot[];
   /** In an order that does not depend on that of the request. */
   quotes: Quote[];
+  /** The quotes of each package. */
+  packages: Quote[][];
   chargesMicros: Map<string, number>;
   paysThreshold: boolean;
 }
@@ -47,17 +49,32 @@ export interface LinkedLots extends SupplierLimits {
 /** The units of each quote that gets any. */
 export type Award = Map<Quote, number>;
 
-/** Each lot with terms is a group of its own, unless a supplier's charge or a limit on the tender ties it to others. */
+function hasOwnTerms({ tiers, bidder }: Offer, chargesMicros: Map<string, number>): boolean {
+  return tiers !== undefined || chargesMicros.has(bidder);
+}
+
+/** The lots that the solver awards. Those that a supplier's charge, a package or a limit on the tender ties are one group. */
 export function groupsWithTerms(request: ProcurementRequest, lots: Lot[]): Lot[][] {
   if (limitsSuppliers(request)) return [lots];
-  const groups: Lot[][] = [];
   const charges = supplierChargesOf(request.bids);
-  const charged: Lot[] = [];
+  const groups = new Map<Lot, Lot[]>();
+  const firstLots = new Map<string | Offer[], Lot>();
+  const join = (lot: Lot, tie: string | Offer[]): void => {
+    const [into, own] = [groups.get(getOrCreate(firstLots, tie, () => lot))!, groups.get(lot)!];
+    if (into === own) return;
+    into.push(...own);
+    for (const member of own) groups.set(member, into);
+  };
   for (const [at, lot] of lots.entries()) {
-    if (charges.size > 0 && lot.offers.some(({ bidder }) => charges.has(bidder))) charged.push(lot);
-    else if (limitsSuppliers(request.lots[at]) || lot.offers.some(({ tiers }) => tiers)) groups.push([lot]);
+    if (!limitsSuppliers(request.lots[at]) && !lot.offers.some((offer) => hasOwnTerms(offer, charges)))
+      continue;
+    groups.set(lot, [lot]);
+    for (const offer of lot.offers) {
+      if (charges.has(offer.bidder)) join(lot, offer.bidder);
+      if (offer.package) join(lot, offer.package);
+    }
   }
-  return charged.length > 0 ? [charged, ...groups] : groups;
+  return [...new Set(groups.values())];
 }
 
 export function tiersOfOffer({ tiers, capacity, priceMicros }: Offer): Tier[] {
@@ -65,6 +82,61 @@ export function tiersOfOffer({ tiers, capacity, priceMicros }: Offer): Tier[] {
 }
 
 const inOrder = (first: string, second: string): number => Number(first > second) - Number(first < second);
+
+/** The suppliers that have any order within a cap. The others cannot win, and so have no say in what rivals may ask. */
+function contendersIn(lots: Lot[]): Set<string> {
+  const within = lots.flatMap(({ offers, capMicros }) =>
+    offers.filter((offer) => tiersWithin(tiersOfOffer(offer), capMicros).length > 0),
+  );
+  return new Set(within.map(({ bidder }) => bidder));
+}
+
+/**
+ * The cost of the attributes that the cap is the price of. They are the best among the offers that `counts`, so that
+ * no VCG payment to those can exceed the cap. Without such an offer they are the worst, and shut nobody out.
+ */
+function cappedQualityMicros(offers: Offer[], counts: (offer: Offer) => boolean): number {
+  const counted = offers.filter(counts).map(({ qualityMicros }) => qualityMicros);
+  return Math.round(
+    counted.length > 0 ? Math.min(...counted) : Math.max(...offers.map(({ qualityMicros }) => qualityMicros)),
+  );
+}
+
+/** The most that an offer may ask for a unit. A package is judged as a whole, so its parts meet only the cap. */
+export function priceLimitMicros(offer: Offer, lot: LimitedLot, paysThreshold: boolean): number {
+  if (!paysThreshold || offer.package) return lot.capMicros;
+  return Math.min(lot.capMicros, lot.unfilledMicros - Math.round(offer.qualityMicros));
+}
+
+function quotesOf(lot: LimitedLot, paysThreshold: boolean): Quote[] {
+  const rankOf = ({ offer }: Quote): number => tieRank(lot.auctionId, offer.bidder);
+  return lot.offers
+    .map((offer) => ({
+      offer,
+      lot,
+      tiers: tiersWithin(tiersOfOffer(offer), priceLimitMicros(offer, lot, paysThreshold), lot.unitsMax),
+      offsetMicros: Math.round(offer.qualityMicros) - lot.unfilledMicros,
+    }))
+    .filter(({ tiers }) => tiers.length > 0)
+    .sort(
+      (first, second) =>
+        rankOf(first) - rankOf(second) ||
+        inOrder(first.offer.bidder, second.offer.bidder) ||
+        first.offsetMicros - second.offsetMicros ||
+        inOrder(JSON.stringify(first.tiers), JSON.stringify(second.tiers)),
+    );
+}
+
+/** Leaves out the packages that lack a part. */
+export function withPackages(quotes: Quote[]): Pick<LinkedLots, 'quotes' | 'packages'> {
+  const parts = groupedBy(quotes, ({ offer }) => offer.package);
+  const isComplete = ({ offer }: Quote): boolean =>
+    parts.get(offer.package)!.length === offer.package?.length;
+  return {
+    quotes: quotes.filter((quote) => !quote.offer.package || isComplete(quote)),
+    packages: [...parts.values()].filter(([first]) => isComplete(first)),
+  };
+}
 
 export function linkedLotsOf(
   request: ProcurementRequest,
@@ -74,44 +146,39 @@ export function linkedLotsOf(
   const stated = new Map(request.lots.map((lot) => [lot.id, lot]));
   const chargesMicros = supplierChargesOf(request.bids);
   const unitsMax = unitsInShare(sum(request.lots.map(({ quantity }) => quantity)), request.maxShare);
-  const limited = (lot: Lot): LimitedLot => {
+  const limited = (lot: Lot, contenders: Set<string>): LimitedLot => {
     const { maxSuppliers = Infinity, maxShare } = stated.get(lot.id)!;
-    // The cap is the price of the best attributes on offer. No VCG payment can then exceed it.
-    const bestMicros = lot.offers.reduce(
-      (best, { qualityMicros }) => Math.min(best, Math.round(qualityMicros)),
-      Infinity,
-    );
+    const offers = lot.offers.filter(({ bidder }) => contenders.has(bidder));
+    // Without a limit, the only supplier with terms must face the prices that it would in a lot filled by rank.
+    const isLimited = [request, stated.get(lot.id)!].some(limitsSuppliers);
+    const counts = (offer: Offer): boolean => isLimited || hasOwnTerms(offer, chargesMicros);
     return {
       ...lot,
       suppliersMax: maxSuppliers,
       unitsMax: Math.min(unitsMax, unitsInShare(lot.quantity, maxShare)),
-      unfilledMicros: paysThreshold && lot.offers.length > 0 ? lot.capMicros + bestMicros : 0,
+      unfilledMicros:
+        paysThreshold && offers.length > 0 ? lot.capMicros + cappedQualityMicros(offers, counts) : 0,
     };
   };
-  const quotesOf = (lot: LimitedLot): Quote[] =>
-    lot.offers
-      .map((offer) => {
-        const offsetMicros = Math.round(offer.qualityMicros) - lot.unfilledMicros;
-        const tiers = tiersWithin(
-          tiersOfOffer(offer),
-          paysThreshold ? -offsetMicros : lot.capMicros,
-          lot.unitsMax,
-        );
-        return { offer, lot, tiers, offsetMicros };
-      })
-      .filter(({ tiers }) => tiers.length > 0)
-      .sort(
-        (first, second) =>
-          tieRank(request.id, first.offer.bidder) - tieRank(request.id, second.offer.bidder) ||
-          inOrder(first.offer.bidder, second.offer.bidder) ||
-          first.offsetMicros - second.offsetMicros ||
-          inOrder(JSON.stringify(first.tiers), JSON.stringify(second.tiers)),
-      );
   return groups.map((group) => {
-    const lots = group.map(limited).sort((first, second) => inOrder(first.id, second.id));
+    const contenders = contendersIn(group);
+    const lots = group
+      .map((lot) => limited(lot, contenders))
+      .sort((first, second) => inOrder(first.id, second.id));
+    const quotes = withPackages(lots.flatMap((lot) => quotesOf(lot, paysThreshold)));
     const suppliersMax = request.maxSuppliers ?? Infinity;
-    return { lots, quotes: lots.flatMap(quotesOf), chargesMicros, suppliersMax, unitsMax, paysThreshold };
+    return { lots, ...quotes, chargesMicros, suppliersMax, unitsMax, paysThreshold };
   });
+}
+
+export function groupedBy<Key>(quotes: Iterable<Quote>, keyOf: (quote: Quote) => Key): Map<Key, Quote[]> {
+  const groups = new Map<Key, Quote[]>();
+  for (const quote of quotes) addToGroup(groups, keyOf(quote), quote);
+  return groups;
+}
+
+export function unitsOnOffer(lot: LimitedLot, quotes: Quote[]): number {
+  return Math.min(lot.quantity, sum(quotes.map(({ tiers }) => tiers.at(-1)!.to)));
 }
 
 /** Undefined for a quantity that the quote does not accept. */
@@ -131,6 +198,8 @@ function keeps({ suppliersMax, unitsMax }: SupplierLimits, units: Map<string, nu
 
 /** What is minimised, in micros: quotes, charges and attributes, less what the units would cost unfilled. Undefined for an award that breaks a rule. */
 export function costOfAward(linked: LinkedLots, award: Award): bigint | undefined {
+  if (linked.packages.some((parts) => parts.some((part) => award.has(part) !== award.has(parts[0]))))
+    return undefined;
   const units = new Map<string, number>();
   const unitsByLot = new Map<LimitedLot, Map<string, number>>();
   const headrooms = new Map<string, bigint>();

@@ -1,6 +1,7 @@
 import { LIMITS } from '../../../base/limits.js';
 import { AMOUNT_MAX_MICROS, MICROS_PER_UNIT, toMicros } from '../../../base/money.js';
 import { invalid } from '../../../base/problem.js';
+import { joinPackages } from './packages.js';
 import { scaleOf } from './points.js';
 import type { Attribute, ProcurementBid, ProcurementRequest, ProcurementSettings } from './request.js';
 import { hasTiers, quotedMicros, type Tier, tiersOf } from './terms.js';
@@ -14,6 +15,8 @@ export interface Offer {
   priceMicros: number;
   /** Absent where it has one price for any number of units. */
   tiers?: Tier[];
+  /** The offers that win or lose with this one, itself included. */
+  package?: Offer[];
   /** At most the lot's quantity. */
   capacity: number;
   attributes: Record<string, number>;
@@ -88,7 +91,7 @@ export function addOffer(lot: Lot, rules: NamedAttribute[], bid: number, stated:
     if (tiers.length === 0) return;
     offer.priceMicros = quotedMicros(tiers.at(-1)!, offer.capacity) / offer.capacity;
     // For a single unit, any terms come to a plain price.
-    if (offer.capacity > 1) offer.tiers = tiers;
+    if (offer.capacity > 1 || stated.package !== undefined) offer.tiers = tiers;
   }
   lot.offers.push(offer);
 }
@@ -133,6 +136,7 @@ export function lotsOf(request: ProcurementRequest, settings: ProcurementSetting
       throw invalid(`bids[${at}].attributes.${unknown} is not an attribute of this market`);
     }
   }
+  joinPackages(lots, request.bids);
   for (const lot of lots) {
     weighPoints(lot, settings);
     lot.offers.forEach(checkSize);

@@ -1,7 +1,7 @@
 /** Why each offer of an awarded lot got what it did. Bids are named by their place in the request. */
 import { addToGroup } from '../../../base/groups.js';
 import type { Settlement } from './least-cost.js';
-import { type LimitedLot, type LinkedLots, tiersOfOffer } from './linked-lots.js';
+import { type LimitedLot, type LinkedLots, priceLimitMicros, tiersOfOffer } from './linked-lots.js';
 import type { Lot, Offer } from './lots.js';
 import { tiersWithin } from './terms.js';
 
@@ -12,6 +12,8 @@ export interface Fate {
     | 'outscored'
     | 'tied'
     | 'above-max-unit-price'
+    | 'above-adjusted-cap'
+    | 'package-lost'
     | 'supplier-limit'
     | 'share-limit'
     | 'dearer-overall';
@@ -67,12 +69,12 @@ export function fatesWithTerms(linked: LinkedLots, { ties }: Settlement): [numbe
       [linked, inTender],
     ] as const;
     const reasonOfLoser = (offer: Offer): Fate['reason'] => {
-      const limitMicros = linked.paysThreshold
-        ? lot.unfilledMicros - Math.round(offer.qualityMicros)
-        : lot.capMicros;
-      const [smallest] = tiersWithin(tiersOfOffer(offer), limitMicros);
-      if (!smallest) return 'above-max-unit-price';
+      const tiers = tiersOfOffer(offer);
+      if (tiersWithin(tiers, lot.capMicros).length === 0) return 'above-max-unit-price';
+      const [smallest] = tiersWithin(tiers, priceLimitMicros(offer, lot, linked.paysThreshold));
+      if (!smallest) return 'above-adjusted-cap';
       if (rivals.has(offer.bid)) return 'tied';
+      if (offer.package) return 'package-lost';
       if (offer.scoreMicros > worstMicros) return 'outscored';
       if (scopes.some(([{ unitsMax }, units]) => (units.get(offer.bidder) ?? 0) + smallest.from > unitsMax))
         return 'share-limit';

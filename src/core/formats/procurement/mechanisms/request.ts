@@ -112,6 +112,12 @@ const BID_TERMS = {
       'In place of price: the total for all that the bid offers, which is taken whole or not at all.',
     ),
   ),
+  package: Type.Optional(
+    Described(
+      Label,
+      "A supplier's bids with this name win together or not at all. One has the lumpSum for them all, and the others no price.",
+    ),
+  ),
   minQuantity: Type.Optional(
     Type.Integer({ minimum: 0, maximum: LIMITS.unitsMax, description: 'The smallest order.' }),
   ),
@@ -149,7 +155,9 @@ export const ProcurementRequestSchema = Closed({
       id: Type.Optional(Label),
       ...CONTEXT_FIELDS,
       lot: Type.Optional(Described(Label, 'May be left out when there is one lot.')),
-      price: Type.Optional(Described(Amount, 'For one unit. Required unless there is a lumpSum.')),
+      price: Type.Optional(
+        Described(Amount, 'For one unit. Required unless there is a lumpSum or a package.'),
+      ),
       ...BID_TERMS,
       capacity: Type.Optional(
         Type.Integer({ minimum: 0, maximum: LIMITS.unitsMax, description: 'By default, the whole lot.' }),

@@ -115,19 +115,22 @@ export class Solver {
     this.relaxation = this.modelOf({ lowers: program.uppers.map(() => 0), uppers: program.uppers }, false);
   }
 
+  /** An optimum in which columns may be fractions, or undefined if there is none. */
+  relaxed(closed: number[]): Float64Array | undefined {
+    const uppers = withClosed(this.program.uppers, closed);
+    const all = { kind: 'range', from: 0, to: uppers.length - 1 } as const;
+    this.relaxation.changeColsBounds(all, new Float64Array(uppers.length), uppers);
+    return this.run(this.relaxation) ? this.relaxation.getSolution().colValue : undefined;
+  }
+
   /**
    * An optimum, or undefined if there is no solution. The relaxation is solved first, from its last basis. If that is
    * not whole, a search near it finds a good solution, and a second covers all that could still be better.
    */
   minimum(closed: number[] = []): number[] | undefined {
+    if (!this.relaxed(closed)) return undefined;
     const uppers = withClosed(this.program.uppers, closed);
     const bounds = { lowers: uppers.map(() => 0), uppers };
-    this.relaxation.changeColsBounds(
-      { kind: 'range', from: 0, to: uppers.length - 1 },
-      bounds.lowers,
-      uppers,
-    );
-    if (!this.run(this.relaxation)) return undefined;
     const { colValue, colDual } = this.relaxation.getSolution();
     if (colValue.every((value) => Math.abs(value - Math.round(value)) < 1e-10))
       return Array.from(colValue, Math.round);

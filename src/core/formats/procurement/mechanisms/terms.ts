@@ -1,6 +1,7 @@
 /** What a bid says beyond one price for any number of units. */
 import { toMicros } from '../../../base/money.js';
 import { invalid } from '../../../base/problem.js';
+import { checkPackages } from './packages.js';
 import type { ProcurementBid, ProcurementRequest } from './request.js';
 
 /** An order of `from` up to `to` units costs this price for every unit, and the fixed charge once. */
@@ -11,13 +12,20 @@ export interface Tier {
   fixedMicros: number;
 }
 
+/** Whether all that a bid offers is taken, or none of it. */
+function isWhole(bid: ProcurementBid): boolean {
+  return bid.lumpSum !== undefined || bid.package !== undefined;
+}
+
 export function checkTerms({ bids }: ProcurementRequest): void {
   for (let at = 0; at < bids.length; at++) {
     const { price, lumpSum, minQuantity, discounts } = bids[at];
-    if (lumpSum === undefined && price === undefined)
-      throw invalid(`bids[${at}].price is required, or else lumpSum`);
-    if (lumpSum !== undefined && (price ?? minQuantity ?? discounts) !== undefined)
-      throw invalid(`bids[${at}].lumpSum cannot go with price, minQuantity or discounts`);
+    if (!isWhole(bids[at])) {
+      if (price === undefined) throw invalid(`bids[${at}].price is required, or else lumpSum`);
+    } else if ((price ?? minQuantity ?? discounts) !== undefined)
+      throw invalid(
+        `bids[${at}].${lumpSum === undefined ? 'package' : 'lumpSum'} cannot go with price, minQuantity or discounts`,
+      );
     if (!discounts) continue;
     let before = minQuantity ?? 0;
     for (const discount of discounts) {
@@ -26,16 +34,18 @@ export function checkTerms({ bids }: ProcurementRequest): void {
       before = discount.minQuantity;
     }
   }
+  checkPackages(bids);
 }
 
-export function hasTiers({ lumpSum, minQuantity = 0, fixedCharge = 0, discounts }: ProcurementBid): boolean {
-  return lumpSum !== undefined || minQuantity > 1 || fixedCharge > 0 || !!discounts?.length;
+export function hasTiers(bid: ProcurementBid): boolean {
+  const { minQuantity = 0, fixedCharge = 0, discounts } = bid;
+  return isWhole(bid) || minQuantity > 1 || fixedCharge > 0 || !!discounts?.length;
 }
 
 /** The orders that a bid accepts, up to `capacity` units, smallest first. None if its minimum is above that. */
 export function tiersOf(bid: ProcurementBid, capacity: number): Tier[] {
-  const { lumpSum, price = 0, minQuantity = 1, fixedCharge = 0, discounts = [] } = bid;
-  if (lumpSum !== undefined) {
+  const { lumpSum = 0, price = 0, minQuantity = 1, fixedCharge = 0, discounts = [] } = bid;
+  if (isWhole(bid)) {
     const fixedMicros = toMicros(lumpSum) + toMicros(fixedCharge);
     return [{ from: capacity, to: capacity, priceMicros: 0, fixedMicros }];
   }
@@ -85,6 +95,14 @@ export function limitsSuppliers({
   maxShare?: number;
 }): boolean {
   return maxSuppliers !== undefined || maxShare < 1;
+}
+
+export function hasTerms(request: ProcurementRequest): boolean {
+  return (
+    limitsSuppliers(request) ||
+    request.lots.some(limitsSuppliers) ||
+    request.bids.some((bid) => hasTiers(bid) || bid.supplierCharge)
+  );
 }
 
 /** Rounded down. The allowance is for 0.29 * 100, which is 28.999999999999996. */
