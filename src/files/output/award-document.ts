@@ -43,7 +43,7 @@ interface Row {
   lines?: number[];
 }
 
-type Column = [heading: string, cellOf: (row: Row) => Cell | undefined];
+type Column = [heading: string, cellOf: (row: Row) => Cell | undefined, namedBy?: 'user'];
 
 const SETTERS: Record<Tranche['setBy'], string> = {
   rival: '',
@@ -60,6 +60,8 @@ const RESULTS: Record<ExplainedBid['reason'], string> = {
   outscored: 'outscored',
   tied: 'lost the tie-break',
   'above-max-unit-price': 'above the cap',
+  'above-adjusted-cap': 'above the cap, once its weaker attributes are counted',
+  'package-lost': 'its package was not awarded',
   'outside-limit': 'outside limit',
   'no-capacity': 'no capacity',
   'minimum-too-large': 'minimum order too large',
@@ -85,13 +87,14 @@ function quoteColumns({ settings }: AwardDocument): Column[] {
     ['line', ({ lines }) => lines?.join(' ')],
     ['bid', ({ bid }) => bid.id],
     ['price', ({ bid }) => bid.price],
+    ['package', ({ bid }) => bid.package],
     ['lump sum', ({ bid }) => bid.lumpSum],
     ['discounts', discountsOf],
     ['capacity', ({ bid }) => bid.capacity],
     ['minimum order', ({ bid }) => bid.minQuantity],
     ['fixed charge', ({ bid }) => bid.fixedCharge],
     ['supplier charge', ({ bid }) => bid.supplierCharge],
-    ...attributesOf(settings).map(({ name }): Column => [name, ({ bid }) => bid.attributes?.[name]]),
+    ...attributesOf(settings).map(({ name }): Column => [name, ({ bid }) => bid.attributes?.[name], 'user']),
   ];
 }
 
@@ -150,8 +153,12 @@ function tableOf(rows: Row[], columns: Column[]): Table {
   const used = columns.filter(
     ([, cellOf]) => rows.length === 0 || rows.some((row) => cellOf(row) !== undefined),
   );
+  // An attribute may well be called "score".
+  const ours = new Set(columns.flatMap(([heading, , namedBy]) => (namedBy ? [] : heading)));
   return {
-    columns: used.map(([heading]) => heading),
+    columns: used.map(([heading, , namedBy]) =>
+      namedBy && ours.has(heading.toLowerCase()) ? `${heading} (attribute)` : heading,
+    ),
     rows: rows.map((row) => used.map(([, cellOf]) => cellOf(row) ?? null)),
   };
 }
@@ -179,9 +186,11 @@ function findingsOf({ request, bids, savings = [], notes }: AwardDocument): stri
         bySupplier.has(bidder) &&
         `The payments to ${bidder} include its charge of ${toDecimalString(BigInt(micros))}, once.`,
     ),
+    request.bids.some((bid) => bid.package !== undefined) &&
+      "A package's lump sum is the price of all its lots. It is shown shared among them in proportion to their lowest other quotes, within their caps.",
     ...savings.map(
       ({ bidder, lots, saving }) =>
-        `Without ${bidder} in ${lots.join(', ')}, the best award costs ${saving} more, which it is paid beside its quotes.`,
+        `The best award of ${lots.join(', ')} without the prices of ${bidder} costs ${saving} more, which it is paid beside its quotes.`,
     ),
     ...notes,
   ]);

@@ -26,9 +26,9 @@ const RULES: Record<string, string> = {
 const TIES =
   'Equal scores go to the better attributes, and then by a hash of the tender id and the supplier.';
 const SOLVED =
-  'Lots with minimum orders, charges, discounts, lump sums or limits on suppliers are instead awarded as a whole';
+  'Lots with minimum orders, charges, discounts, lump sums, packages or limits on suppliers are instead awarded as a whole';
 const SOLVED_AS_QUOTED = `${SOLVED}: of the awards that buy the most units within the caps, the one that costs least, attributes included.`;
-const SOLVED_BY_VCG = `${SOLVED}, at the least cost, attributes included. There the cap is the price of the best attributes on offer, and a unit left unfilled costs the cap. A supplier is paid its quotes, plus what the best award without it would cost more.`;
+const SOLVED_BY_VCG = `${SOLVED}, at the least cost, attributes included. There a unit left unfilled costs the cap, with the best attributes among the quotes that have terms or, where suppliers are limited, among all. A supplier is paid its quotes, plus what the best award without it would cost more. A quote with still better attributes stays in that award, at the cap.`;
 const SOLVED_TIES =
   'The award was proven optimal. Among equal ones the solver chose, given the suppliers in the order of that hash.';
 

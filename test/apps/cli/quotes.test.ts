@@ -1,4 +1,4 @@
-import { writeFileSync } from 'node:fs';
+import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, expect, test, vi } from 'vitest';
 import { award } from '../../../src/apps/cli/actions/award.js';
@@ -22,8 +22,17 @@ async function awarded(sheet, flags = {}) {
 const BANDS = 'Supplier,Price,Capacity / A,10,100 / A,9,500 / A,8,1000 / B,9.5,1000';
 const TWO_LOTS =
   'Supplier,Item,Unit price,Delivery charge / A,Gloves,4,60 / B,Gloves,5,free / A,Masks,0.8,60';
+const SEPARATE = 'Supplier,Item,Unit price,Lump sum / A,Gloves,4, / B,Health and safety,1, / B,Masks,1,';
 
 test.each([
+  [`${SEPARATE} / C,Gloves + Masks,,200`, {}, 'C 50 160; B 50 50; C 50 40'],
+  [`${SEPARATE} / C,Gloves + Masks,,251`, {}, 'A 50 200; B 50 50; B 50 50'],
+  [`${SEPARATE} / C,Health and safety & masks,,80`, {}, 'A 50 200; C 50 40; C 50 40'],
+  [`${SEPARATE} / C,All lots,,240`, {}, 'C 50 160; C 50 40; C 50 40'],
+  ['Supplier,Lot,Lump sum / A,1,50 / B,2,50 / C,Lots 1 and 2,90', { quantity: [] }, 'C 1 45; C 1 45'],
+  ['Supplier,Price / A,0 / B,9', {}, 'B 50 450'],
+  ['Supplier,Price / A,0 / B,9', { include: ['A'] }, 'A 50 0'],
+  ['Supplier,Price,Capacity / A,9,20 / Total,9,20', {}, 'A 20 180'],
   [BANDS, {}, 'B 50 475'],
   [BANDS, { quantity: ['600'] }, 'A 600 4800'],
   [BANDS, { tiers: 'separate' }, 'A 50 400'],
@@ -44,11 +53,18 @@ test.each([
   );
 });
 
+test('keeps an attribute apart from a column of the same name', async () => {
+  const out = join(dir, 'award.csv');
+  await awarded('Supplier,Price,Score / A,9,80', { attribute: ['score:weight=-0.1'], out });
+  expect(readFileSync(out, 'utf8')).toMatch(/,score \(attribute\),score cost,score,.*,80,-8,1,/s);
+});
+
 test('pays a charge once to a supplier', async () => {
   expect((await awarded(TWO_LOTS, { column: ['supplier_charge=Delivery charge'] })).totalPayment).toBe('300');
 });
 
 test.each([
+  [`${SEPARATE} / C,Gloves + Gowns,,200`, {}, 'reads like a package'],
   [BANDS, { pricing: undefined }, '--pricing quoted'],
   [TWO_LOTS, { pricing: 'threshold', maxUnitPrice: ['6'] }, '"Masks=PRICE"'],
   [TWO_LOTS, { pricing: 'threshold', maxUnitPrice: ['masks=1'] }, '"Gloves=PRICE"'],

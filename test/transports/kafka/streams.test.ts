@@ -97,6 +97,19 @@ describe.skipIf(lacks('kcat', kcatPath) || lacks('a Postgres server', hasPostgre
     expect((await server.call('GET', `${market}/campaigns/boots`)).spent).toBe('1');
   });
 
+  test('a tender with terms is solved, and its result published', async () => {
+    await server.createMarket({ format: 'procurement', maxUnitPrice: 10 }, 'tenders');
+    const lots = ['x', 'y'].map((id) => ({ id, quantity: 10 }));
+    const quotes = [
+      { bidder: 'a', lot: 'x', package: 'both', lumpSum: 100 },
+      { bidder: 'a', lot: 'y', package: 'both' },
+      ...lots.map(({ id }) => ({ bidder: 'b', lot: id, price: 5, minQuantity: 5, supplierCharge: 20 })),
+    ];
+    await kafka.produce('outcry.auction-requests', [{ market: 'tenders', id: 't', lots, bids: quotes }]);
+    const winners = lots.map(({ id }) => ({ bidder: 'a', lot: id, quantity: 10, payment: 60 }));
+    await expect.poll(() => resultsOf('tenders')).toMatchObject([{ value: { winners } }]);
+  });
+
   test('the example consumer prints results', async () => {
     const example = spawn(process.execPath, ['examples/consume-results.mjs'], {
       env: { KAFKA_BROKERS: kafka.directAddress },

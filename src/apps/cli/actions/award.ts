@@ -53,7 +53,9 @@ export async function award(path: string, flags: Flags): Promise<void> {
   checkSharedCap(tender, explanation.bids);
 
   const ignoredColumns = ignoredHeadersOf(reading);
-  const uncapped = request.bids.filter(({ capacity, lumpSum }) => (capacity ?? lumpSum) === undefined).length;
+  const uncapped = request.bids.filter(
+    ({ capacity, price }) => capacity === undefined && price !== undefined,
+  ).length;
   const notes = present<string>([
     ...notesOn({ ...reading, rowsWithoutBid: 0 }),
     uncapped > 0 && `Quotes that give no capacity, and may each take a whole lot: ${uncapped}.`,

@@ -85,7 +85,7 @@ const OWN_COLUMNS: ColumnSpec[] = [
     kind: 'label',
     aliases: ['auction', 'tender', 'tender id', 'tender no', 'rfq', 'rfq no'],
   },
-  { name: 'lump_sum', kind: 'amount', aliases: ['lump sum price'] },
+  { name: 'lump_sum', kind: 'amount', aliases: ['lump sum price', 'package price'] },
   { name: 'total_price', kind: 'amount', aliases: ['total bid', 'tender sum', 'tender price'] },
   {
     name: 'discount',
@@ -105,6 +105,7 @@ const TERM_WORD =
 const NOT_MONEY_WORD = /time|date|day|week|month|hour|term|address|%\)?\s*on|score|rating/i;
 const ESTIMATE =
   /\bestimate\b( ?\(.*\))?$|^estimated? (cost|price|value)$|^((our|internal|approved|project) )?(budget|benchmark|baseline|target|reserve|average|mean|median|lowest|highest|should.?cost|last year'?s?)( (price|cost|bid|quote))?$|^(current|previous) (price|cost)$/;
+const TOTAL = /^(grand |sub.?)?totals?:?$/;
 
 export function nameKey(name: string): string {
   return name.normalize('NFKC').toLowerCase().replace(/\s+/g, ' ').replace(/\.$/, '');
@@ -178,8 +179,8 @@ export function sortRows(
   const firstLines = new Map<string, number>();
   for (const [row, line] of sheet.lines.entries()) {
     const [supplier = '', lot = ''] = [labelAt(suppliers, row), lots ? labelAt(lots, row) : ONLY_LOT];
-    const price =
-      PRICES.map((name) => amountAt(sheet, name, row)).find((amount) => amount !== undefined) ?? null;
+    const amounts = PRICES.flatMap((name) => amountAt(sheet, name, row) ?? []);
+    const price = amounts.find(Boolean) ?? amounts.at(0) ?? null;
     const [key, firstLine] = [
       nameKey(supplier),
       getOrCreate(firstLines, JSON.stringify(sheet.cells[row]), () => line),
@@ -188,6 +189,8 @@ export function sortRows(
     if (price === null) why = 'no price';
     else if (excluded.has(key)) why = 'excluded by the buyer';
     else if (ESTIMATE.test(key) && !included.has(key)) why = 'an estimate, and not a quote';
+    else if (TOTAL.test(key) && !included.has(key)) why = 'a total, and not a quote';
+    else if (price === 0 && !included.has(key)) why = 'a price of 0, taken as no quote';
     else if (firstLine !== line && flags.tiers !== 'separate') why = `a copy of line ${firstLine}`;
     else if (!supplier || !lot)
       throw problemAt(

@@ -10,11 +10,13 @@ import {
   type ProcurementSettings,
   ProcurementSettingsSchema,
 } from '../../../core/formats/procurement/mechanisms/request.js';
+import { numberAt } from '../../../core/samples/table.js';
 import { shown } from '../../../files/logs/options.js';
 import type { Reading } from '../../../files/logs/report.js';
 import type { LeftOut } from '../../../files/output/award-document.js';
 import { readJsonFile } from '../shared/files.js';
 import { bidsOf, type SheetBid } from './quote-bids.js';
+import { packagesAmong, withPackages } from './quote-packages.js';
 import {
   checkUnread,
   groupsOf,
@@ -128,6 +130,12 @@ async function settingsOf(flags: TenderFlags): Promise<ProcurementSettings> {
   return settings;
 }
 
+/** Leaves out headings and footnotes, which have neither a supplier nor a quantity. */
+function lotNamesOf(sheet: Sheet, named: QuoteRow[]): string[] {
+  const rows = named.filter(({ row, supplier }) => supplier || numberAt(sheet, 'quantity', row));
+  return [...new Set(rows.map(({ lot }) => lot))];
+}
+
 function lotsOf(
   sheet: Sheet,
   named: QuoteRow[],
@@ -198,12 +206,19 @@ export async function readTender(path: string, flags: TenderFlags): Promise<Tend
   checkPercentages(sheet.reading, flags.attribute ?? []);
   const { quotes, named, leftOut } = sortRows(sheet, flags);
   checkUnread(sheet, quotes, flags);
-  const bids = bidsOf(sheet, quotes, Object.keys(settings.attributes ?? {}), flags);
+  const rows = bidsOf(sheet, quotes, Object.keys(settings.attributes ?? {}), flags);
+  const packages = packagesAmong(lotNamesOf(sheet, named), rows);
+  for (const [name, lots] of packages)
+    sheet.reading.notes.push(
+      `${shown(name)} is read as a package of ${lots.map((lot) => shown(lot)).join(', ')}.`,
+    );
+  const bids = withPackages(rows, packages);
+  const lotRows = named.filter(({ lot }) => !packages.has(lot));
   if (flags.maxShare && !SHARE.pattern.test(flags.maxShare))
     throw invalid(`--max-share ${shown(flags.maxShare)} must be ${SHARE.words}`);
   const request = {
     id: sheet.auctionIds[0] ?? flags.id,
-    lots: lotsOf(sheet, named, bids, flags),
+    lots: lotsOf(sheet, lotRows, bids, flags),
     bids: bids.map(({ bid }) => bid),
     maxSuppliers: flags.maxSuppliers,
     maxShare: flags.maxShare ? numberOf(flags.maxShare) : undefined,
