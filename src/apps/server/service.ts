@@ -17,6 +17,7 @@ import { ValidationPipe } from '../../platform/http/validation.pipe.js';
 import { keepMemoryLean } from '../../platform/runtime/lean-memory.js';
 import { log } from '../../platform/runtime/log.js';
 import { convertFirstRelease } from '../../service/upgrade/first-release.js';
+import { ExchangeController } from '../../transports/openrtb/exchange.controller.js';
 import { AuctionsController } from '../../transports/rest/auctions.controller.js';
 import { EventsController } from '../../transports/rest/events.controller.js';
 import { AppModule } from './app.module.js';
@@ -56,10 +57,12 @@ export async function createApp(config: Config, database: Database): Promise<Nes
   if (config.hasRole('api')) {
     serveConsole(adapter.getInstance());
     const [auctions, events] = [app.get(AuctionsController), app.get(EventsController)];
+    const exchange = app.get(ExchangeController);
     addShortcut(
       app.getHttpServer(),
       app.get(KeysService),
-      (url) => auctions.busyRouteOf(url) ?? events.busyRouteOf(url),
+      (url, request) =>
+        auctions.busyRouteOf(url) ?? events.busyRouteOf(url) ?? exchange.busyRouteOf(url, request),
     );
   }
   return app;

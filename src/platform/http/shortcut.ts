@@ -16,7 +16,10 @@ const served = new Counter({
 export interface BusyRoute {
   access: Access;
   market: string;
-  answer(json: ParsedJson | undefined, caller: Caller): Promise<string>;
+  /** Sent with each answer that is no refusal: a name, its value, and so on. */
+  headers?: string[];
+  /** Null is sent as 204. */
+  answer(json: ParsedJson | undefined, caller: Caller): Promise<string | null>;
 }
 
 /**
@@ -26,13 +29,13 @@ export interface BusyRoute {
 export function addShortcut(
   server: Server,
   keys: KeysService,
-  routeOf: (url: string) => BusyRoute | undefined,
+  routeOf: (url: string, request: IncomingMessage) => BusyRoute | undefined,
 ): void {
   const [longWay] = server.listeners('request') as RequestListener[];
   server.off('request', longWay).on('request', (request, response) => {
     const { authorization = '', 'content-type': type } = request.headers;
     const isUsual = request.method === 'POST' && isJson(type) && server.listening;
-    const route = isUsual ? routeOf(request.url!) : undefined;
+    const route = isUsual ? routeOf(request.url!, request) : undefined;
     const caller = route && keys.knownCaller(authorization);
     if (caller) serve(route, caller, request, response);
     else longWay(request, response);
@@ -48,8 +51,12 @@ function serve(route: BusyRoute, caller: Caller, request: IncomingMessage, respo
     const { status, headers, body } = refusalOf(error);
     response.writeHead(status, { ...headers, 'content-length': Buffer.byteLength(body) }).end(body);
   };
-  const send = (body: string): void => {
-    response.writeHead(200, ['content-type', JSON_TYPE, 'content-length', Buffer.byteLength(body)]).end(body);
+  const send = (body: string | null): void => {
+    const { headers = [] } = route;
+    if (body === null) return void response.writeHead(204, headers).end();
+    response
+      .writeHead(200, ['content-type', JSON_TYPE, 'content-length', Buffer.byteLength(body), ...headers])
+      .end(body);
   };
   served.inc();
   try {

@@ -109,11 +109,16 @@ export async function askBidders(
     offers: ([] as Offer[]).concat(...asked.map((part) => heldToWhatWasSent(part, request))),
     late: asked.filter(({ inquiry }) => !inquiry.inTime).map(lateOffersOf),
     outcomes: names.length > 0 ? outcomes.map((row) => packOutcomes(joinedNames, row)) : undefined,
-    learnFrom: (results) => {
-      if (request.test) return;
-      for (const { bidder, places } of asked)
-        if (bidder.cap) invitations.learn(bidder, places, results, converter);
-    },
+    learnFrom: request.test ? undefined : learnerFor(asked, invitations, converter),
+  };
+}
+
+/** Undefined without a capped bidder, so that the bodies and calls are not held until the commit. */
+function learnerFor(asked: Asked[], invitations: Invitations, converter: Converter): Bidding['learnFrom'] {
+  const capped = asked.filter(({ bidder }) => bidder.cap);
+  if (capped.length === 0) return undefined;
+  return (results) => {
+    for (const { bidder, places } of capped) invitations.learn(bidder, places, results, converter);
   };
 }
 

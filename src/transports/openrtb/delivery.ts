@@ -9,8 +9,8 @@ import type { Outcome, Win } from './outcome.js';
 import { fieldsOf, textOf } from './protocol/json.js';
 import { writeJson } from './protocol/long-integers.js';
 import { fillMacros } from './protocol/macros.js';
-import { answerOf, claimsOf } from './receipts.js';
-import { type BidResponse, withEachBid } from './sale/answer.js';
+import { answerOf, claimsOf, type Sale } from './receipts.js';
+import { withEachBid } from './sale/answer.js';
 import { withTracker } from './trackers.js';
 
 /** A billing URL outlasts its bid by this much, since the auction is dated a moment later and by another clock. */
@@ -25,7 +25,7 @@ export function prepareDelivery(
   { wins, receipts: [receipt], answer }: Outcome,
   cleared: ClearedAuction[],
   impressionsAddress: string,
-): BidResponse | null {
+): Sale | null {
   const { market, request } = exchangeRequest;
   receipt.answer = answer && bareAnswerOf(answer);
   if (!answer) return null;
@@ -53,8 +53,9 @@ export function prepareDelivery(
     );
   }
   const expiresAtMs = nowMs + LIMITS.markupMinutes * MINUTE_MS;
-  (cleared[0].keptParts ??= []).push({ part: ANSWER_PART, expiresAtMs, content: writeJson(whole) });
-  return whole;
+  const json = writeJson(whole);
+  (cleared[0].keptParts ??= []).push({ part: ANSWER_PART, expiresAtMs, content: json });
+  return { response: whole, json };
 }
 
 /** Of a bid or an imp. 0 if it gives none that can be read. */

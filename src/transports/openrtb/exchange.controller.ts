@@ -1,21 +1,27 @@
+import type { IncomingMessage } from 'node:http';
 import { Controller, Post, Req, Res } from '@nestjs/common';
 import { ApiParam, ApiResponse } from '@nestjs/swagger';
 import { Type } from '@sinclair/typebox';
 import type { FastifyReply, FastifyRequest } from 'fastify';
 import { LIMITS } from '../../core/base/limits.js';
 import { Amount, checkerFor, Closed, Label } from '../../core/base/schema.js';
+import type { Caller } from '../../platform/auth/caller.js';
 import { Endpoint } from '../../platform/http/endpoint.js';
-import { JSON_TYPE } from '../../platform/http/json.js';
+import { JSON_TYPE, type ParsedJson } from '../../platform/http/json.js';
+import type { BusyRoute } from '../../platform/http/shortcut.js';
 import { MarketCache } from '../../service/markets/market-cache.js';
+import type { Market } from '../../service/markets/market.js';
 import { BIDDING, SELLING } from '../rest/auctions.controller.js';
 import { ExchangeService } from './exchange.service.js';
-import { impressionsAddressOf } from './impressions.controller.js';
+import { type Addressed, impressionsAddressOf } from './impressions.controller.js';
 import { BidRequest, readBidRequest } from './protocol/bid-request.js';
-import { withLongIntegers, writeJson } from './protocol/long-integers.js';
-import type { BidResponse } from './sale/answer.js';
+import { withLongIntegers } from './protocol/long-integers.js';
 import { exchangeMarketOf } from './told-floors.js';
 
 type MarketRequest = FastifyRequest<{ Params: { market: string } }>;
+
+const SALE_PATH = /^\/v1\/markets\/([^/]+)\/openrtb$/;
+const VERSION_HEADER: [string, string] = ['x-openrtb-version', '2.6'];
 
 const Collected = Closed({
   request: BidRequest,
@@ -62,6 +68,19 @@ export class ExchangeController {
     private readonly exchange: ExchangeService,
   ) {}
 
+  busyRouteOf(url: string, http: IncomingMessage): BusyRoute | undefined {
+    const name = SALE_PATH.exec(url)?.[1];
+    // Only Fastify knows which of several proxies to trust.
+    if (!name || !this.markets.peek(name) || http.headers['x-forwarded-proto']?.includes(','))
+      return undefined;
+    return {
+      access: SELLING,
+      market: name,
+      headers: VERSION_HEADER,
+      answer: (json, caller) => this.sell(this.markets.get(name), json, caller, http),
+    };
+  }
+
   @Post()
   @Endpoint({
     ...SELLING,
@@ -70,15 +89,21 @@ export class ExchangeController {
     answer: Answer,
   })
   async ask(@Req() http: MarketRequest, @Res() reply: FastifyReply): Promise<void> {
+    const json = http.json && { bytes: http.json.bytes, value: http.body };
+    send(reply, await this.sell(this.markets.get(http.params.market), json, http.caller, http));
+  }
+
+  private async sell(
+    found: Promise<Market>,
+    json: Pick<ParsedJson, 'bytes' | 'value'> | undefined,
+    caller: Caller,
+    http: Addressed,
+  ): Promise<string | null> {
     const arrivedMs = performance.now();
-    const market = exchangeMarketOf(await this.markets.get(http.params.market));
-    const request = asSent(readBidRequest(http.body), http);
-    const arrival = {
-      caller: http.caller,
-      arrivedMs,
-      impressionsAddress: impressionsAddressOf(market, http),
-    };
-    send(reply, await this.exchange.sell(market, request, arrival));
+    const market = exchangeMarketOf(await found);
+    const request = asSent(readBidRequest(json?.value), json!);
+    const impressionsAddress = impressionsAddressOf(market, http);
+    return this.exchange.sell(market, request, { caller, arrivedMs, impressionsAddress });
   }
 
   @Post('clear')
@@ -93,7 +118,7 @@ export class ExchangeController {
     const market = exchangeMarketOf(await this.markets.get(http.params.market));
     const body = checkCollected(http.body);
     readBidRequest(body.request);
-    const { request, responses } = asSent(body, http);
+    const { request, responses } = asSent(body, http.json!);
     const arrival = {
       caller: http.caller,
       arrivedMs,
@@ -104,12 +129,12 @@ export class ExchangeController {
 }
 
 /** A body that has passed its checks, with every digit. The schemas bound each number that is computed with. */
-function asSent<Body>(body: Body, { json }: MarketRequest): Body {
-  return withLongIntegers(body, json!.bytes.toString());
+function asSent<Body>(body: Body, { bytes }: { bytes: Buffer }): Body {
+  return withLongIntegers(body, bytes.toString());
 }
 
-function send(reply: FastifyReply, answer: BidResponse | null): void {
-  reply.header('x-openrtb-version', '2.6');
-  if (answer) reply.type(JSON_TYPE).send(writeJson(answer));
+function send(reply: FastifyReply, answer: string | null): void {
+  reply.header(...VERSION_HEADER);
+  if (answer) reply.type(JSON_TYPE).send(answer);
   else reply.status(204).send();
 }

@@ -18,10 +18,11 @@ import { notifyLosers, notifyWinners, type Outcome, outcomeOf } from './outcome.
 import { type BidRequest, readBidRequest } from './protocol/bid-request.js';
 import { type Offer, readBidResponse } from './protocol/bid-response.js';
 import { DeadlinePlanner } from './protocol/deadline.js';
+import { writeJson } from './protocol/long-integers.js';
 import { LOSS } from './protocol/loss-codes.js';
 import { withGrossFloors } from './publisher-floors.js';
-import { attach, Receipts, retryCheckOf } from './receipts.js';
-import { type BidResponse, withoutBidPrices } from './sale/answer.js';
+import { attach, Receipts, retryCheckOf, type Sale } from './receipts.js';
+import { withoutBidPrices } from './sale/answer.js';
 import { asSold } from './sale/as-sold.js';
 import { Converter } from './sale/currency.js';
 import { seatsOf } from './sale/deals.js';
@@ -62,13 +63,13 @@ export class ExchangeService implements OnModuleInit {
     readBidRequest({ id: 'warm', imp: [{ id: 'up' }] });
   }
 
-  /** Asks the registered bidders, unless their responses are given. Null means that nothing was sold. */
+  /** Asks the registered bidders, unless their responses are given. Gives the answer as JSON, or null if nothing was sold. */
   async sell(
     market: ExchangeMarket,
     request: BidRequest,
     { caller, arrivedMs, impressionsAddress }: Arrival,
     collected?: CollectedResponse[],
-  ): Promise<BidResponse | null> {
+  ): Promise<string | null> {
     const retry = retryCheckOf(request, collected, impressionsAddress);
     caller.checkSellsFor(retry.publisher, 'publisher.id');
     const answer = await this.receipts.once(market, retry, async () => {
@@ -95,7 +96,10 @@ export class ExchangeService implements OnModuleInit {
       return result;
     });
     if (answer instanceof Problem) throw answer;
-    return answer && caller.party ? withoutBidPrices(answer) : answer;
+    if (!answer) return null;
+    return caller.party
+      ? writeJson(withoutBidPrices(answer.response))
+      : (answer.json ?? writeJson(answer.response));
   }
 
   private submissionOf(
@@ -103,15 +107,15 @@ export class ExchangeService implements OnModuleInit {
     retry: ReturnType<typeof retryCheckOf>,
     collected: Offer[] | undefined,
     impressionsAddress: string,
-  ): Submission<BidResponse | null> {
+  ): Submission<Sale | null> {
     const { market, request, publisherTerms, converter, impAuctions, bidders, deadline } = exchangeRequest;
     let bidding: Bidding = { impAuctions, offers: collected ?? [], late: [] };
     let biddingEndedMs = 0;
     let outcome: Outcome;
-    let answer: BidResponse | null;
+    let answer: Sale | null;
     // OpenRTB's prices are by the thousand, unless the market says that its bidders pay for clicks.
     const priceUnit = market.settings.priceUnit === 'click' ? 'click' : 'thousand';
-    return withFields<typeof retry, Omit<Submission<BidResponse | null>, keyof typeof retry>>(retry, {
+    return withFields<typeof retry, Omit<Submission<Sale | null>, keyof typeof retry>>(retry, {
       // Bidders who are asked are told their floor, so no quote has to be read for them.
       requests: () =>
         impAuctions.map(({ auction }) =>

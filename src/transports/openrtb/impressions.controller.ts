@@ -1,3 +1,4 @@
+import type { IncomingMessage } from 'node:http';
 import { Controller, Get, Req, Res } from '@nestjs/common';
 import { ApiParam } from '@nestjs/swagger';
 import type { FastifyReply, FastifyRequest } from 'fastify';
@@ -19,13 +20,16 @@ const HEADERS = {
   'cross-origin-resource-policy': 'cross-origin',
 };
 
+/** `protocol` is what Fastify read from a trusted proxy's header. */
+export type Addressed = Pick<IncomingMessage, 'headers' | 'socket'> & { protocol?: string };
+
 /**
  * What a winner's token is appended to. Without `publicUrl` it is the address that the caller used, which is safe to
  * take on trust since the answer goes to that caller alone.
  */
 export function impressionsAddressOf(
   { name, settings }: ExchangeMarket,
-  { headers, protocol, socket }: FastifyRequest,
+  { headers, protocol, socket }: Addressed,
 ): string {
   const isSecure = protocol === 'https' || headers['x-forwarded-proto'] === 'https';
   let base = settings.publicUrl ?? `${isSecure ? 'https' : 'http'}://${headers.host ?? ''}`;

@@ -2,7 +2,7 @@ import { LIMITS } from '../../core/base/limits.js';
 import { fromMicros, toMicros } from '../../core/base/money.js';
 import { grossFloorOf, type PublisherTerms, WHOLE_SHARE_PPM } from '../../core/billing/revenue-share.js';
 import { AUCTION_TYPE, type BidRequest, type Imp } from './protocol/bid-request.js';
-import { isObject, textOf } from './protocol/json.js';
+import { isObject, numberOf } from './protocol/json.js';
 import type { Converter } from './sale/currency.js';
 import { withSellableDeals } from './sale/deals.js';
 import { withFloorsRaised } from './sale/floors.js';
@@ -34,7 +34,7 @@ function grossedUp(holder: unknown, sharePpm: number, fields = [...HOLDERS, 'ext
   if (!isObject(holder) || holder.at === AUCTION_TYPE.fixedPrice) return holder;
   const copy = { ...holder };
   for (const field of FLOORS) {
-    const floor = Number(textOf(holder[field]));
+    const floor = numberOf(holder[field]);
     if (floor > 0 && floor <= LIMITS.amountMax)
       copy[field] = fromMicros(grossFloorOf(toMicros(floor), sharePpm));
   }

@@ -15,6 +15,13 @@ import { type AnswerBid, type BidResponse, withEachBid } from './sale/answer.js'
 import { publisherOf } from './sale/features.js';
 import { auctionIdOf } from './sale/imp-auctions.js';
 
+/** An answer for the caller. */
+export interface Sale {
+  response: BidResponse;
+  /** The response as JSON, where that was written already. */
+  json?: string;
+}
+
 /** What is stored with each imp's auction, as its attachment's `openrtb`. */
 export interface Receipt {
   /** Each registered bidder's outcome, from `packOutcomes`. */
@@ -76,7 +83,7 @@ export function retryCheckOf(
   request: BidRequest,
   collected: unknown,
   impressionsAddress: string,
-): RetryCheck<BidResponse | null> & { fingerprint: number } {
+): RetryCheck<Sale | null> & { fingerprint: number } {
   // A retry has less time left than the first try.
   const fingerprint = fingerprintOf([
     withFields(request, { imp: request.imp.map(withoutShopper), tmax: 0 }),
@@ -93,10 +100,10 @@ export function retryCheckOf(
       // A fingerprint is short enough to forge, so it does not open another publisher's answer.
       const receipt = stored.publisher === publisher ? receiptOf(stored.attachment) : undefined;
       const { keptAnswer } = stored;
-      const answer = keptAnswer
+      const response = keptAnswer
         ? (readJson(keptAnswer) as BidResponse)
         : answerOf(receipt ?? {}, secret, impressionsAddress);
-      return { content: receipt?.fingerprint, answer };
+      return { content: receipt?.fingerprint, answer: response && { response } };
     },
   };
 }
@@ -105,7 +112,7 @@ export function retryCheckOf(
 const RECENT_COUNT = 50_000;
 
 /** Null means that nothing was sold. */
-type Sold = BidResponse | null | Problem;
+type Sold = Sale | null | Problem;
 
 /** Gives a retry the first answer. The database decides; memory only spares the bidders a second request. */
 @Injectable()
@@ -117,11 +124,7 @@ export class Receipts {
   constructor(private readonly pipeline: Pipeline) {}
 
   /** Sells a request, unless it is known to be a retry. */
-  async once(
-    market: Market,
-    retry: RetryCheck<BidResponse | null>,
-    sell: () => Promise<Sold>,
-  ): Promise<Sold> {
+  async once(market: Market, retry: RetryCheck<Sale | null>, sell: () => Promise<Sold>): Promise<Sold> {
     const key = `${market.id}\n${retry.ids[0]}\n${retry.publisher ?? ''}`;
     for (let first; (first = this.underWay.get(key));) await first.catch(() => {});
     const isKnown = this.recent.has(key) || this.older.has(key);

@@ -24,6 +24,9 @@ const CASES: [string, number, unknown, Record<string, string>?][] = [
   ['auctions/batch', 200, { auctions: [{ id: 'd', bids }, { id: 'a', bids: [] }, 7] }],
   ['auctions/batch', 400, { auctions: {} }],
   ['events/batch', 200, { events: [{ id: 'e', auction: 'a', bidder: 'acme', type: 'void' }, {}] }],
+  ['openrtb', 204, { id: 'f', imp: [{ id: '1' }] }],
+  ['openrtb', 422, { id: 'f', imp: [{ id: '1', bidfloor: 1 }] }],
+  ['openrtb', 400, ''],
 ];
 
 async function seenBy(

@@ -133,8 +133,10 @@ export function readBidRequest(body: unknown): BidRequest {
 
 /** The sizes that a banner names, less those given only as a ratio. */
 export function sizesOf({ banner }: Imp): { w: number; h: number }[] {
-  const sizes = banner ? [banner, ...(banner.format ?? [])] : [];
-  return sizes.filter(({ w, h }) => w && h).map(({ w, h }) => ({ w: w!, h: h! }));
+  if (!banner) return [];
+  const sizes = banner.w && banner.h ? [{ w: banner.w, h: banner.h }] : [];
+  for (const { w, h } of banner.format ?? []) if (w && h) sizes.push({ w, h });
+  return sizes;
 }
 
 /** Without the marketplace's own id for its user, which bidders are not told and nothing stored may depend on. */

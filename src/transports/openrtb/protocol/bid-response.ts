@@ -81,6 +81,7 @@ function isShort(text: string | undefined): boolean {
 }
 
 function isListOfText(value: unknown): boolean {
+  if (value === undefined) return true;
   const eligibleBids = listOf(value);
   return (
     eligibleBids.length <= LIMITS.bidListEntriesMax &&
@@ -94,7 +95,7 @@ function isListOfText(value: unknown): boolean {
 function isShallow(value: unknown, depthLeft: number): boolean {
   if (typeof value !== 'object' || value === null) return true;
   if (depthLeft === 0) return false;
-  if (Array.isArray(value)) return value.every((inner) => isShallow(inner, depthLeft - 1));
-  for (const name in value) if (!isShallow((value as JsonObject)[name], depthLeft - 1)) return false;
+  for (const inner of Array.isArray(value) ? value : Object.values(value))
+    if (!isShallow(inner, depthLeft - 1)) return false;
   return true;
 }

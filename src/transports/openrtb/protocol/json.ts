@@ -15,6 +15,11 @@ export function textOf(value: unknown): string | undefined {
   return typeof value === 'string' && value !== '' ? value : undefined;
 }
 
+/** NaN for anything but a number, which may arrive as text. */
+export function numberOf(value: unknown): number {
+  return typeof value === 'number' ? value : Number(textOf(value) ?? NaN);
+}
+
 /** A list, also where the sender wrote its only entry bare. */
 export function listOf(value: unknown): unknown[] {
   if (Array.isArray(value)) return value;

@@ -58,6 +58,7 @@ export function fillMacrosWithin(
 
 /** Keeps an id from ending the query, attribute or script that it stands in. */
 function escapeText(value: string): string {
+  if (/^[\d.]*$/.test(value)) return value;
   return value.replace(/[^\w.~:-]+/g, (run) =>
     Buffer.from(run).toString('hex').toUpperCase().replace(/../g, '%$&'),
   );

@@ -35,9 +35,8 @@ function taxonomyOf(category: string, cattax: unknown): string {
 
 export function entriesOf(list: unknown, normalise: Normalise): string[] {
   if (list === undefined) return [];
-  return listOf(list)
-    .map((eligible) => normalise(textOf(eligible) ?? ''))
-    .filter(Boolean);
+  const entries = listOf(list).map((eligible) => normalise(textOf(eligible) ?? ''));
+  return entries.includes('') ? entries.filter(Boolean) : entries;
 }
 
 /** The seller's allow and block lists. Each is read once, when a bid first meets it. */

@@ -11,7 +11,7 @@ import {
   sizesOf,
 } from '../protocol/bid-request.js';
 import type { Offer } from '../protocol/bid-response.js';
-import { fieldsOf, textOf } from '../protocol/json.js';
+import { fieldsOf, numberOf } from '../protocol/json.js';
 import { LOSS, type LossCode } from '../protocol/loss-codes.js';
 import { BlockLists } from './block-lists.js';
 import type { Converter } from './currency.js';
@@ -126,10 +126,11 @@ function dealPricingOf(at: BidRequest['at'], namesPrice: boolean): Bid['pricing'
 
 /** Bids from before OpenRTB 2.6 have no `mtype`, so where the imp offers a choice the markup tells. */
 function mediaTypeOf({ bid }: Offer, imp: Imp): MediaType | undefined {
+  const mtype = numberOf(bid.mtype);
   // Prebid's bidders state it in `ext`.
+  const prebidType = fieldsOf(fieldsOf(bid.ext).prebid).type;
   const stated =
-    (MEDIA_TYPES[Number(textOf(bid.mtype)) - 1] as MediaType | undefined) ??
-    MEDIA_TYPES.find((type) => type === fieldsOf(fieldsOf(bid.ext).prebid).type);
+    MEDIA_TYPES.find((_, at) => at + 1 === mtype) ?? MEDIA_TYPES.find((type) => type === prebidType);
   if (stated) return stated;
   const offered = MEDIA_TYPES.filter((type) => imp[type]);
   if (offered.length < 2) return offered[0];
@@ -156,7 +157,8 @@ function creativeRefusalOf(
   if ((mediaType === 'banner' || mediaType === 'native') && isVast(offer.bid)) return LOSS.wrongFormat;
   if (lists.blocksAttributes(offer, imp[mediaType].battr)) return LOSS.attributeBlocked;
   const isFlexible = imp.instl || imp.banner?.format?.some((format) => !format.w);
-  const [w, h] = [Number(textOf(offer.bid.w)), Number(textOf(offer.bid.h))];
+  const w = numberOf(offer.bid.w);
+  const h = numberOf(offer.bid.h);
   if (mediaType !== 'banner' || isFlexible || Number.isNaN(w + h)) return undefined;
   const sizes = sizesOf(imp);
   return sizes.length === 0 || sizes.some((size) => w <= size.w && h <= size.h)
@@ -166,7 +168,7 @@ function creativeRefusalOf(
 
 /** A bid that gives no duration is taken to be as long as the player allows. */
 function secondsOf({ bid }: Offer, { maxduration, rqddurs }: Player): number | undefined {
-  const stated = Number(textOf(bid.dur));
+  const stated = numberOf(bid.dur);
   if (stated > 0) return Math.min(Math.ceil(stated), 2 ** 31);
   return (rqddurs?.length ? Math.max(...rqddurs) : maxduration) || undefined;
 }
