@@ -10,6 +10,7 @@ import { readBytes } from '../../files/logs/bytes.js';
 import { type ReadOptions, shown } from '../../files/logs/options.js';
 import { TextReader } from '../../files/logs/text.js';
 import { csvBody } from '../../platform/http/csv-body.js';
+import { alpha3Of } from '../openrtb/protocol/countries.js';
 import {
   checkRuleCount,
   type Money,
@@ -31,7 +32,7 @@ export async function readFloors(
 ): Promise<ReadFloors & { groups: FloorGroup[] }> {
   const read =
     http.body instanceof Readable ? await readFile(http, options, money) : readPrebidFloors(http.body);
-  const groups = distinct(read.groups).map((group) => {
+  const groups = distinct(read.groups.map(withAlpha3Countries)).map((group) => {
     const rate = money.rateOf(group.currency);
     if (rate !== undefined) return { ...group, rate };
     throw new Problem(
@@ -67,6 +68,17 @@ async function readFile(http: FastifyRequest, options: ReadOptions, money: Money
     throw new Problem('invalid-file', `the file is not valid JSON: ${messageOf(error)}`);
   }
   return readPrebidFloors(json);
+}
+
+/** Requests name a country by three letters, and people by two. */
+function withAlpha3Countries(group: WrittenGroup): WrittenGroup {
+  const at = group.fields.indexOf('country');
+  if (at < 0) return group;
+  const rules = group.rules.map(({ values, floor }) => ({
+    floor,
+    values: values.with(at, alpha3Of(values[at])?.toLowerCase() ?? values[at]),
+  }));
+  return { ...group, rules };
 }
 
 /** A rule that is written twice keeps its higher floor, and so do groups that differ in nothing but their floors. */

@@ -186,7 +186,7 @@ describe('over OpenRTB', () => {
         'a.example|/1/top|*|*|*|*': 3,
         'a.example|*|video-outstream|*|*|*': 4,
         'a.example|*|video|*|*|*': 5,
-        'a.example|*|*|*|usa|tablet': 6,
+        'a.example|*|*|*|us|tablet': 6,
       },
     });
   });
@@ -194,7 +194,7 @@ describe('over OpenRTB', () => {
   const banner = { format: [{ w: 300, h: 250 }] };
   it.each([
     ['one size', 2, { banner }, {}],
-    ['several sizes', 1, { banner: { format: [...banner.format, { w: 1, h: 1 }] } }, {}],
+    ['several sizes', 2, { banner: { format: [...banner.format, { w: 1, h: 1 }] } }, {}],
     ['a lower floor of the media type', 2, { banner: { ...banner, ext: { bidfloor: 0.1 } } }, {}],
     ['a higher floor of its own', 9, { banner, bidfloor: 9 }, {}],
     ['a GPID', 3, { tagid: 'other', ext: { gpid: '/1/Top' } }, {}],
@@ -207,6 +207,16 @@ describe('over OpenRTB', () => {
       await sell(imp, floor - 0.01, fields, { dur: 15 }),
       await sell(imp, floor, fields, { dur: 15 }),
     ];
+    expect([under.status, at.status]).toEqual([204, 200]);
+  });
+
+  it.each([
+    [2, { w: 300, h: 250, mtype: 1 }],
+    [1, { w: 1, h: 1, mtype: 1 }],
+    [4, { mtype: 2 }],
+  ])('a bid meets the floor of %d for its own format, %j', async (floor, bid) => {
+    const imp = { banner: { format: [...banner.format, { w: 1, h: 1 }] }, video: {} };
+    const [under, at] = [await sell(imp, floor - 0.01, {}, bid), await sell(imp, floor, {}, bid)];
     expect([under.status, at.status]).toEqual([204, 200]);
   });
 

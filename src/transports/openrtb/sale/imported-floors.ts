@@ -6,18 +6,26 @@ import {
 } from '../../../core/formats/single-price/first-price/imported-floors.js';
 import { OUTSTREAM } from '../../../core/formats/single-price/first-price/prebid-readers.js';
 import type { FloorRequest } from '../../../core/formats/single-price/first-price/rule-table.js';
-import { type BidRequest, type Imp, MEDIA_TYPES } from '../protocol/bid-request.js';
+import { type BidRequest, type Imp, MEDIA_TYPES, type MediaType } from '../protocol/bid-request.js';
 import { alpha3Of } from '../protocol/countries.js';
-import { fieldsOf, textOf } from '../protocol/json.js';
+import { fieldsOf, type JsonObject, textOf } from '../protocol/json.js';
 import { domainOf } from './block-lists.js';
 import type { Converter } from './currency.js';
 import { withFloorsRaised } from './floors.js';
 
 /** A symbol goes along with copies of an imp, and never into JSON. */
-const IMPORTED_MICROS = Symbol('imported floor');
+const IMPORTED_FLOORS = Symbol('imported floors');
 const IN_STREAM = 1;
+const NO_MEDIA = Object.fromEntries(MEDIA_TYPES.map((type) => [type, undefined]));
 
-/** Raises each imp to the price at which its publisher is paid its imported floor. */
+interface Format {
+  mediaType?: MediaType;
+  size?: string;
+}
+type FormatImp = Format & { imp: Imp };
+type FormatFloor = Format & { micros: number };
+
+/** Raises each imp to the least price at which its publisher is paid its imported floor, for any size or media type. */
 export function withImportedFloors(
   request: BidRequest,
   imports: ImportedFloors[],
@@ -25,20 +33,52 @@ export function withImportedFloors(
   converter: Converter,
 ): BidRequest {
   if (imports.length === 0) return request;
-  const imp = request.imp.map((own) => {
-    const netMicros = importedFloorMicros(imports, floorRequestOf(request, own), (currency) =>
-      converter.rateOf(currency),
+  const microsOf = (imp: Imp): number =>
+    grossFloorOf(
+      importedFloorMicros(imports, floorRequestOf(request, imp), (currency) => converter.rateOf(currency)),
+      sharePpm,
     );
-    if (netMicros === 0) return own;
-    const micros = grossFloorOf(netMicros, sharePpm);
-    return withFields(withFloorsRaised(own, micros, 0, converter), { [IMPORTED_MICROS]: micros });
+  const imp = request.imp.map((own) => {
+    const wholeMicros = microsOf(own);
+    const floors = formatsOf(own).map(({ imp: single, ...format }): FormatFloor => ({
+      ...format,
+      micros: single === own ? wholeMicros : Math.max(wholeMicros, microsOf(single)),
+    }));
+    if (floors.every(({ micros }) => micros === 0)) return own;
+    const leastMicros = Math.min(...floors.map(({ micros }) => micros));
+    return withFields(withFloorsRaised(own, leastMicros, 0, converter), { [IMPORTED_FLOORS]: floors });
   });
   return { ...request, imp };
 }
 
-/** What an open bid must reach, also where a floor by the second would ask less. */
-export function importedFloorMicrosOf(imp: Imp & { [IMPORTED_MICROS]?: number }): number {
-  return imp[IMPORTED_MICROS] ?? 0;
+/** What an open bid must reach, also where a floor by the second would ask less. One of no offered size meets the highest. */
+export function importedFloorMicrosOf(
+  imp: Imp & { [IMPORTED_FLOORS]?: FormatFloor[] },
+  mediaType: MediaType | undefined,
+  { w, h }: JsonObject,
+): number {
+  const floors = imp[IMPORTED_FLOORS];
+  if (!floors) return 0;
+  const ofType = floors.filter((floor) => floor.mediaType === mediaType);
+  const ofSize = ofType.filter(({ size }) => size === `${textOf(w)}x${textOf(h)}`);
+  const fitting = [ofSize, ofType, floors].find(({ length }) => length > 0)!;
+  return Math.max(...fitting.map(({ micros }) => micros));
+}
+
+/** Each media type and size that an imp offers, as an imp that offers only that. */
+function formatsOf(imp: Imp): FormatImp[] {
+  const offered = MEDIA_TYPES.filter((type) => imp[type]);
+  const sizes = imp.banner?.format ?? [];
+  if (offered.length < 2 && sizes.length < 2) return [{ imp }];
+  return offered.flatMap((mediaType): FormatImp[] => {
+    const only = { ...imp, ...NO_MEDIA, [mediaType]: imp[mediaType] };
+    if (mediaType !== 'banner' || sizes.length === 0) return [{ mediaType, imp: only }];
+    return sizes.map((size) => ({
+      mediaType,
+      size: `${size.w}x${size.h}`,
+      imp: { ...only, banner: { format: [size] } },
+    }));
+  });
 }
 
 function textAt(value: unknown, ...path: string[]): string | undefined {

@@ -101,7 +101,9 @@ export function screen(offer: Offer, imp: Imp, terms: SellerTerms): EligibleBid 
   if (floorMicros === undefined || priceMicros === undefined || !answerCurrency) return LOSS.noCurrencyRate;
   if (priceMicros > AMOUNT_MAX_MICROS) return LOSS.invalidResponse;
   const pricing = deal && dealPricingOf(deal.at || at, agreedFloor !== undefined);
-  const heldMicros = deal ? floorMicros : Math.max(floorMicros, importedFloorMicrosOf(imp));
+  const heldMicros = deal
+    ? floorMicros
+    : Math.max(floorMicros, importedFloorMicrosOf(imp, mediaType, offer.bid));
   return { offer, priceMicros, floorMicros: heldMicros, deal, pricing, player, seconds };
 }
 
