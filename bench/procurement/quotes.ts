@@ -1,11 +1,14 @@
 /** Large tenders with terms, in which every supplier quotes for every lot. */
 import { randomIndex, seededRandom } from '../../dist/core/base/random.js';
+import { sum } from '../../dist/core/base/statistics.js';
 import type { ProcurementRequest } from '../../dist/core/formats/procurement/mechanisms/request.js';
 
 export interface Shape {
   /** Half of the bids can supply only part of their lot. */
   capacities?: boolean;
   supplierCharges?: boolean;
+  /** Each supplier also offers five lots as a package, at 8% under its prices. */
+  packages?: boolean;
   maxSuppliers?: number;
   maxShare?: number;
 }
@@ -16,6 +19,7 @@ export const SHAPES: Record<string, Shape> = {
   'at most 5 suppliers': { supplierCharges: true, maxSuppliers: 5 },
   'charges and capacities': { supplierCharges: true, capacities: true },
   'at most 5, with capacities': { supplierCharges: true, capacities: true, maxSuppliers: 5 },
+  'packages and capacities': { supplierCharges: true, capacities: true, packages: true },
   'a share of 20%': { supplierCharges: true, maxShare: 0.2 },
 };
 
@@ -34,7 +38,7 @@ export function quotedTender(
     quantity: 100 * (1 + randomIndex(random, 20)),
     maxUnitPrice: cents(4 + 36 * random()),
   }));
-  const bids = Array.from({ length: supplierCount }, (_, at) => {
+  const quotes = Array.from({ length: supplierCount }, (_, at) => {
     const [level, supplierCharge] = [1 + 0.2 * random(), 100 * (5 + randomIndex(random, 20))];
     return lots.map(({ id, quantity, maxUnitPrice }) => {
       const price = cents(0.5 * maxUnitPrice * level * (1 + 0.2 * random()));
@@ -50,6 +54,18 @@ export function quotedTender(
         ...(shape.supplierCharges && { supplierCharge }),
       };
     });
-  }).flat();
+  });
+  const packages = (shape.packages ? quotes : []).flatMap((own) => {
+    const first = randomIndex(random, lotCount - 4);
+    const parts = own.slice(first, first + 5);
+    const lumpSum = cents(0.92 * sum(parts.map(({ price }, at) => price * lots[first + at].quantity)));
+    return parts.map(({ bidder, lot }, at) => ({
+      bidder,
+      lot,
+      package: 'five',
+      ...(at === 0 && { lumpSum }),
+    }));
+  });
+  const bids = [...quotes.flat(), ...packages];
   return { id: `tender ${seed}`, lots, bids, maxSuppliers: shape.maxSuppliers, maxShare: shape.maxShare };
 }

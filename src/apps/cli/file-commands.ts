@@ -147,7 +147,11 @@ export function addAward(program: Command): void {
       ]),
     )
     .option('--exclude <supplier>', 'leave its rows out, with a note (repeatable)', collect)
-    .option('--include <supplier>', 'keep one whose name reads like an estimate (repeatable)', collect)
+    .option(
+      '--include <supplier>',
+      'keep one that quotes 0, or whose name reads like an estimate (repeatable)',
+      collect,
+    )
     .option('--mechanism <name>', 'in place of --pricing: scoring-vcg, price-vcg or myerson')
     .option(
       '--time-limit <seconds>',

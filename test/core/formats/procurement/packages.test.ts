@@ -73,6 +73,21 @@ test.each(['first-best', 'capped-scoring-vcg'])(
   },
 );
 
+test('a package may cover part of a lot', () => {
+  const bids = [
+    ...bidsOf([{ bidder: 'a', lots: LOTS.slice(1), price: 9 }]).map((bid) => ({ ...bid, capacity: 2 })),
+    { bidder: 'b', lot: 'y', price: 4 },
+    { bidder: 'b', lot: 'z', price: 2 },
+  ];
+  const settings = { format: 'procurement', mechanism: 'first-best', maxUnitPrice: 100 };
+  const { winners } = clear({ id: 't', lots: LOTS, bids }, settings).outcome;
+  expect(winners.map(({ bidder, quantity, payment }) => [bidder, quantity, payment].join())).toEqual([
+    'a,2,6',
+    'b,3,6',
+    'a,2,3',
+  ]);
+});
+
 test('a package loses as a whole when one of its parts breaks a limit', () => {
   const attributes = { days: { target: 0, weight: 0, curve: 'linear', max: 5 } };
   const settings = { format: 'procurement', mechanism: 'auto', maxUnitPrice: 100, attributes };

@@ -8,7 +8,7 @@ import {
 } from '../../../../src/core/formats/procurement/mechanisms/linked-lots.js';
 import { lotsOf } from '../../../../src/core/formats/procurement/mechanisms/lots.js';
 import { loadSolver, Solver } from '../../../../src/core/formats/procurement/mechanisms/solver.js';
-import { SplitSearch } from '../../../../src/core/formats/procurement/mechanisms/split-program.js';
+import { SplitSearch } from '../../../../src/core/formats/procurement/mechanisms/split-search.js';
 
 beforeAll(loadSolver);
 
@@ -16,9 +16,15 @@ beforeAll(loadSolver);
 test.each([
   [false, 2],
   [true, 2],
+  [false, undefined],
   [true, undefined],
 ])('splits and orders agree (thresholds: %s, at most %s suppliers)', (paysThreshold, maxSuppliers) => {
-  const request = quotedTender(14, 4, { supplierCharges: true, capacities: true, maxSuppliers }, 3);
+  const request = quotedTender(
+    12,
+    6,
+    { supplierCharges: true, capacities: true, packages: !maxSuppliers, maxSuppliers },
+    3,
+  );
   const [linked] = linkedLotsOf(request, [lotsOf(request, { maxUnitPrice: 100 })], paysThreshold);
   const limit = { seconds: 100, usedSeconds: 0 };
   const search = new SplitSearch(linked, limit);

@@ -3,7 +3,7 @@ import { sum } from '../../../base/statistics.js';
 import { AwardProgram } from './award-program.js';
 import { type Award, costOfAward, type LinkedLots, unitsOnOffer } from './linked-lots.js';
 import { Solver, type TimeLimit, unproven } from './solver.js';
-import { SplitSearch } from './split-program.js';
+import { SplitSearch } from './split-search.js';
 import { SplitsFailed } from './splits.js';
 
 /** No solution is trusted until it has been checked and priced in whole numbers. */
@@ -19,14 +19,14 @@ function verified(linked: LinkedLots, program: AwardProgram, values: number[] | 
   return [award!, cost];
 }
 
-/** Undefined where splits do not settle the matter. They leave some rules out, and their optimum may break one. */
+/** Undefined where splits do not settle the matter. They leave out the limits on shares and on charges, so their optimum may break one. */
 function bySplits<Result>(
   linked: LinkedLots,
   limit: TimeLimit,
   work: (optima: Optima) => Result,
 ): Result | undefined {
-  const isShared = linked.unitsMax < sum(linked.lots.map(({ quantity }) => quantity));
-  if (linked.lots.length === 1 || linked.packages.length > 0 || isShared) return undefined;
+  const sharesLot = linked.packages.flat().some(({ offer, lot }) => offer.capacity < lot.quantity);
+  if (linked.lots.length === 1 || sharesLot) return undefined;
   try {
     const search = new SplitSearch(linked, limit);
     return work((absentees) =>

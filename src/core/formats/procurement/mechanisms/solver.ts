@@ -48,6 +48,15 @@ export interface TimeLimit {
   usedSeconds: number;
 }
 
+/** An optimum in which columns may be fractions. */
+interface Relaxation {
+  values: Float64Array;
+  duals: Float64Array;
+  cost: number;
+  /** How far rounding may have moved the cost. */
+  slack: number;
+}
+
 interface Bounds {
   lowers: number[];
   uppers: number[];
@@ -84,6 +93,7 @@ function withClosed(values: number[], columns: number[]): number[] {
 export class Solver {
   private readonly highs: Highs;
   private readonly costs: number[];
+  private readonly scale: number;
   private readonly tolerance: number;
   private readonly relaxation: Model;
 
@@ -105,22 +115,30 @@ export class Solver {
     this.highs = loaded;
     const largest = (values: number[]): number =>
       values.reduce((most, value) => Math.max(most, Math.abs(value)), 1);
-    const scale = Math.min(
+    this.scale = Math.min(
       LARGEST_COST / largest(withClosed(program.costs, program.penalties)),
       LARGEST_PENALTY / largest(program.costs),
     );
-    this.costs = program.costs.map((cost) => cost * scale);
+    this.costs = program.costs.map((cost) => cost * this.scale);
     // A switch that is nearly off must not let a whole unit through.
     this.tolerance = Math.max(1e-9, Math.min(1e-6, 0.1 / largest(program.matrix.values)));
     this.relaxation = this.modelOf({ lowers: program.uppers.map(() => 0), uppers: program.uppers }, false);
   }
 
-  /** An optimum in which columns may be fractions, or undefined if there is none. */
-  relaxed(closed: number[]): Float64Array | undefined {
+  /** With the `closed` columns at 0 and the `opened` at 1. Undefined if there is no solution. */
+  relaxed(closed: number[], opened: number[] = []): Relaxation | undefined {
     const uppers = withClosed(this.program.uppers, closed);
-    const all = { kind: 'range', from: 0, to: uppers.length - 1 } as const;
-    this.relaxation.changeColsBounds(all, new Float64Array(uppers.length), uppers);
-    return this.run(this.relaxation) ? this.relaxation.getSolution().colValue : undefined;
+    const lowers = new Float64Array(uppers.length);
+    for (const column of opened) lowers[column] = 1;
+    this.relaxation.changeColsBounds({ kind: 'range', from: 0, to: uppers.length - 1 }, lowers, uppers);
+    if (!this.run(this.relaxation)) return undefined;
+    const { colValue: values, colDual: duals } = this.relaxation.getSolution();
+    return {
+      values,
+      duals,
+      cost: this.relaxation.getObjectiveValue() / this.scale,
+      slack: SLACK / this.scale,
+    };
   }
 
   /**
@@ -128,13 +146,12 @@ export class Solver {
    * not whole, a search near it finds a good solution, and a second covers all that could still be better.
    */
   minimum(closed: number[] = []): number[] | undefined {
-    if (!this.relaxed(closed)) return undefined;
+    const relaxed = this.relaxed(closed);
+    if (!relaxed) return undefined;
+    if (relaxed.values.every((value) => Math.abs(value - Math.round(value)) < 1e-10))
+      return Array.from(relaxed.values, Math.round);
     const uppers = withClosed(this.program.uppers, closed);
-    const bounds = { lowers: uppers.map(() => 0), uppers };
-    const { colValue, colDual } = this.relaxation.getSolution();
-    if (colValue.every((value) => Math.abs(value - Math.round(value)) < 1e-10))
-      return Array.from(colValue, Math.round);
-    return this.byReducedCosts(bounds, colDual);
+    return this.byReducedCosts({ lowers: uppers.map(() => 0), uppers }, relaxed.duals);
   }
 
   /** In a solution within some gap of the relaxation, no column moves further than that gap over its reduced cost. */

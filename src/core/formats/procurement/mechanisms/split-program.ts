@@ -5,123 +5,111 @@
  */
 import { addToGroup } from '../../../base/groups.js';
 import { sum } from '../../../base/statistics.js';
-import { type Award, groupedBy, type LinkedLots, type Quote } from './linked-lots.js';
-import { Program, Solver, type Term, type TimeLimit } from './solver.js';
-import { cheapestSplits, type Splits, SplitsFailed } from './splits.js';
 import { addSupplierSwitches } from './award-program.js';
+import type { Award, LimitedLot, LinkedLots, Quote } from './linked-lots.js';
+import { Program, type Term } from './solver.js';
+import { type Splits, SplitsFailed } from './splits.js';
 
-const FIRST_COUNT = 16;
-const GROWTH = 3;
-/** A few seconds of listing, and a program that the solver still takes in seconds. */
-const STEPS_MAX = 10_000_000;
-const SPLITS_MAX = 100_000;
+/** A smaller value in a relaxation is rounding. */
+const NOISE = 1e-9;
 
-class SplitProgram extends Program {
-  private readonly suppliers: Map<string, number>;
-  private readonly columnsByBidder = new Map<string, number[]>();
+/** A supplier, or a package of whole lots. */
+export type Choice = string | Quote[];
+
+/** Taken off all of a lot's columns, so that the solver's precision goes to their differences. */
+function baseMicros({ listed: [cheapest] }: Splits): number {
+  return cheapest?.isFull ? cheapest.costMicros : 0;
+}
+
+export class SplitProgram extends Program {
+  private readonly switches: Map<Choice, number>;
+  private readonly columnsByChoice = new Map<Choice, number[]>();
+  /** The packages that cover each lot, as their suppliers and columns. */
+  private readonly covers = new Map<LimitedLot, [bidder: string, column: number][]>();
   /** Each lot's columns follow one another, and the one for unlisted splits is last. */
   private readonly firstColumns: number[];
 
   constructor(
-    linked: LinkedLots,
+    private readonly linked: LinkedLots,
     private readonly lots: Splits[],
   ) {
     super();
-    this.suppliers = addSupplierSwitches(this, linked);
+    this.switches = addSupplierSwitches(this, linked);
+    const bases = new Map(lots.map((splits) => [splits.lot, baseMicros(splits)]));
+    for (const parts of linked.packages) {
+      const costs = parts.map(
+        ({ lot, offer, tiers }) =>
+          tiers[0].fixedMicros + Math.round(offer.qualityMicros) * lot.quantity - bases.get(lot)!,
+      );
+      const column = this.addColumn(sum(costs), 1);
+      this.switches.set(parts, column);
+      for (const { lot, offer } of parts) addToGroup(this.covers, lot, [offer.bidder, column]);
+    }
     this.firstColumns = lots.map((lot) => this.addLot(lot));
   }
 
-  columnsOf(bidder: string | undefined): number[] {
-    return bidder === undefined ? [] : (this.columnsByBidder.get(bidder) ?? []);
+  columnsOf(choices: Choice[]): number[] {
+    return [
+      ...choices.flatMap((choice) => this.columnsByChoice.get(choice) ?? []),
+      ...this.switchesOf(choices),
+    ];
   }
 
-  /** The lots that a solution, whole or not, gives an unlisted split. */
-  lotsLacking(values: ArrayLike<number>): number[] {
+  switchesOf(choices: Choice[]): number[] {
+    return choices.flatMap((choice) => this.switches.get(choice) ?? []);
+  }
+
+  /** The choice whose switch is furthest on without being wholly so. */
+  undecided(values: Float64Array): Choice | undefined {
+    const partial = [...this.switches].filter(([, on]) => values[on] > NOISE && values[on] < 1 - NOISE);
+    return partial.sort(([, first], [, second]) => values[second] - values[first]).at(0)?.[0];
+  }
+
+  /** The lots that a relaxation gives any part of an unlisted split. */
+  lotsLacking(values: Float64Array): number[] {
     return [...this.lots.keys()].filter((lot) => {
       const { listed, unlistedMicros } = this.lots[lot];
-      return unlistedMicros < Infinity && values[this.firstColumns[lot] + listed.length] > 1e-6;
+      return unlistedMicros < Infinity && values[this.firstColumns[lot] + listed.length] > NOISE;
     });
   }
 
-  awardOf(values: number[]): Award {
-    return new Map(
-      this.lots.flatMap(
-        ({ listed }, lot) => listed.find((_, at) => values[this.firstColumns[lot] + at])!.units,
-      ),
+  /** For a relaxation with nothing undecided and no lot lacking. It can mix only splits of equal cost. */
+  awardOf(values: Float64Array): Award {
+    const packages = this.linked.packages.filter((parts) => values[this.switches.get(parts)!] > 0.5);
+    const splits = this.lots.flatMap(
+      ({ listed }, lot) =>
+        listed.find((_, at) => values[this.firstColumns[lot] + at] > 0.5 / listed.length) ?? [],
     );
+    return new Map([
+      ...packages.flat().map((part) => [part, part.lot.quantity] as const),
+      ...splits.flatMap(({ units }) => units),
+    ]);
   }
 
-  private addLot({ listed, unlistedMicros }: Splits): number {
-    if (listed.length === 0) throw new SplitsFailed();
-    const leastMicros = listed[0].costMicros;
+  private addLot(splits: Splits): number {
+    const { lot, listed, unlistedMicros } = splits;
+    const first = this.costs.length;
+    const row: Term[] = [];
     const uses = new Map<string, Term[]>();
-    const choices = listed.map(({ bidders, costMicros, isFull }): Term => {
-      const column = this.addColumn(costMicros - leastMicros, 1);
-      if (!isFull) this.penalties.push(column);
+    const offer = (column: number, bidders: string[]): void => {
+      row.push([column, 1]);
       for (const bidder of bidders) {
         addToGroup(uses, bidder, [column, 1]);
-        addToGroup(this.columnsByBidder, bidder, column);
+        addToGroup(this.columnsByChoice, bidder, column);
       }
-      return [column, 1];
-    });
-    if (unlistedMicros < Infinity) {
-      const column = this.addColumn(unlistedMicros - leastMicros, 1);
-      this.penalties.push(column);
-      choices.push([column, 1]);
+    };
+    const unlisted =
+      unlistedMicros < Infinity ? [{ bidders: [], costMicros: unlistedMicros, isFull: false }] : [];
+    for (const { bidders, costMicros, isFull } of [...listed, ...unlisted]) {
+      const column = this.addColumn(costMicros - baseMicros(splits), 1);
+      if (!isFull) this.penalties.push(column);
+      offer(column, bidders);
     }
-    this.addRow(choices, 1, 1);
-    for (const [bidder, terms] of uses) {
-      const gate = this.suppliers.get(bidder);
-      if (gate !== undefined) this.addRow([...terms, [gate, -1]], 0);
-    }
-    return choices[0][0];
-  }
-}
-
-/** Lists more of a lot's splits whenever an optimum calls for them. It knows nothing of packages and shares. */
-export class SplitSearch {
-  private readonly budget = { steps: STEPS_MAX };
-  private readonly quotes: Quote[][];
-  private readonly lots: Splits[];
-
-  constructor(
-    private readonly linked: LinkedLots,
-    private readonly limit: TimeLimit,
-  ) {
-    this.quotes = [...groupedBy(linked.quotes, ({ lot }) => lot).values()];
-    this.lots = this.quotes.map((_, lot) => this.list(lot, FIRST_COUNT));
-  }
-
-  /** The best award without each of these suppliers. Undefined stands for none. */
-  optima(absentees: (string | undefined)[]): Award[] {
-    const awards = new Map<string | undefined, Award>();
-    while (awards.size < absentees.length) {
-      if (sum(this.lots.map(({ listed }) => listed.length)) > SPLITS_MAX) throw new SplitsFailed();
-      const program = new SplitProgram(this.linked, this.lots);
-      const short = new Set<number>();
-      Solver.with(program, this.limit, (solver) => {
-        for (const absentee of absentees.filter((bidder) => !awards.has(bidder))) {
-          const closed = program.columnsOf(absentee);
-          // A relaxation shows most lists that are too short, at a fraction of the cost of a search.
-          const relaxed = solver.relaxed(closed);
-          if (!relaxed) throw new SplitsFailed();
-          let lots = program.lotsLacking(relaxed);
-          if (lots.length === 0) {
-            const values = solver.minimum(closed);
-            if (!values) throw new SplitsFailed();
-            lots = program.lotsLacking(values);
-            if (lots.length === 0) awards.set(absentee, program.awardOf(values));
-          }
-          for (const lot of lots) short.add(lot);
-        }
-      });
-      for (const lot of short) this.lots[lot] = this.list(lot, GROWTH * this.lots[lot].listed.length);
-    }
-    return absentees.map((bidder) => awards.get(bidder)!);
-  }
-
-  private list(lot: number, count: number): Splits {
-    const [quotes, { paysThreshold }] = [this.quotes[lot], this.linked];
-    return cheapestSplits(quotes[0].lot, quotes, { count, paysThreshold, budget: this.budget });
+    for (const [bidder, column] of this.covers.get(lot) ?? []) offer(column, [bidder]);
+    if (row.length === 0) throw new SplitsFailed();
+    this.addRow(row, 1, 1);
+    for (const [bidder, terms] of uses)
+      for (const on of this.switchesOf([bidder])) this.addRow([...terms, [on, -1]], 0);
+    return first;
   }
 }

@@ -11,6 +11,7 @@ export interface Split {
 }
 
 export interface Splits {
+  lot: LimitedLot;
   /** Cheapest first. */
   listed: Split[];
   /** Any other split costs at least this, or is no cheaper than a listed one with only some of its suppliers. */
@@ -62,13 +63,13 @@ function costOf(orders: Order[], quantity: number, elsewhereMicros: number, unit
   return left > 0 ? totalMicros + left * elsewhereMicros : totalMicros;
 }
 
-/** Where quotes are paid, a split buys every unit on offer. `budget` is shared by the lots of a tender. */
+/** No split uses a package. Where quotes are paid, a split buys every unit on offer. `budget` is shared by the lots of a tender. */
 export function cheapestSplits(
   lot: LimitedLot,
   quotes: Quote[],
   { count, paysThreshold, budget }: { count: number; paysThreshold: boolean; budget: { steps: number } },
 ): Splits {
-  const orders = ordersOf(quotes);
+  const orders = ordersOf(quotes.filter(({ offer }) => !offer.package));
   const quantity = paysThreshold ? lot.quantity : unitsOnOffer(lot, quotes);
   const unfilledMicros = paysThreshold ? lot.unfilledMicros : Infinity;
   let found = new Map<string, Split>();
@@ -108,5 +109,5 @@ export function cheapestSplits(
   };
   extend([], 0, Infinity);
   trim();
-  return { listed: [...found.values()], unlistedMicros };
+  return { lot, listed: [...found.values()], unlistedMicros };
 }
