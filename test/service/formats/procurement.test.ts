@@ -1,4 +1,5 @@
 import { afterAll, beforeAll, expect, test } from 'vitest';
+import { sum } from '../../../src/core/base/statistics.js';
 import { startServer, TOKEN } from '../../support/server.js';
 import { DAIRY, randomTenders, settingsFor } from '../../core/formats/procurement/support.js';
 
@@ -7,7 +8,11 @@ beforeAll(async () => void (server = await startServer()));
 afterAll(() => server.stop());
 
 test('a market awards, learns from a log and live bids, and explains what the model did', async () => {
-  const market = await server.createMarket(settingsFor());
+  const market = await server.createMarket({
+    ...settingsFor(),
+    holdout: 1e-9,
+    clock: '2030-01-01T12:00:00Z',
+  });
   const first = await server.call('POST', `${market}/auctions`, DAIRY);
   expect(first).toMatchObject({ unfilled: { milk: 0 }, model: null });
   expect(first.winners[0]).toEqual({ bidder: 'a5', lot: 'milk', quantity: 35, payment: 302.5 });
@@ -37,7 +42,9 @@ test('a market awards, learns from a log and live bids, and explains what the mo
     holdout: false,
   });
   expect((await server.call('GET', `${market}/auctions/limited`)).mechanism).toBe('capped-scoring-vcg');
-  expect(await server.runJob(`${market}/refits`)).toMatchObject({ status: 'succeeded' });
+  await server.call('POST', `${market}/clock`, { to: '2030-01-02T01:00:00Z' });
+  const { total, experiment } = await server.call('GET', `${market}/report`);
+  expect([total.auctions, sum(experiment.days.map(({ auctions }) => auctions))]).toEqual([3, 2]);
 });
 
 test('a signal and features are stored, and change no award', async () => {
