@@ -76,10 +76,13 @@ function siftedEndQuery(order: 'ASC' | 'DESC'): string {
     WHERE market_id = $1 AND kind = $2 AND number BETWEEN $3 AND $4 ORDER BY b.number ${order} OFFSET (SELECT ${BLOCKS_SIFTED}) LIMIT 1`;
 }
 
-const BY_COMMIT = blocksWhere(
-  'number = ANY ($4::bigint[])',
-  `number = ANY (ARRAY(SELECT ${packedBlockOf('c')} FROM unnest($4::bigint[]) c))`,
-);
+/** Each block is looked up alone. Given `number = ANY`, a planner with stale statistics reads all of a market's blocks. */
+const BY_COMMIT = `
+  SELECT block.* FROM (
+    SELECT c, false FROM unnest($4::bigint[]) c UNION SELECT ${packedBlockOf('c')}, true FROM unnest($4::bigint[]) c
+  ) wanted (commit, is_packed),
+  LATERAL (${blocksWhere('NOT is_packed AND number = commit LIMIT 1', 'is_packed AND number = commit LIMIT 1')}) block
+  ORDER BY is_packed, commit`;
 
 /** The last commit that is surely before `$3`, and the first that is surely after `$4`. */
 const COMMITS_AROUND = `
