@@ -84,16 +84,23 @@ async function diskOf(url: string): Promise<Record<'bytes' | 'logBytes' | 'hourR
   return sizes;
 }
 
+function failed(what: string, answer: object | undefined) {
+  console.error(`${what} got`, answer ?? 'no answer');
+  return false;
+}
+
 async function measure(server: Server, url: string, partners: object[]) {
   const market = await marketWith(server, partners, { clock: '2030-01-01T00:00:00Z' });
   let [sentCount, soldCount] = [0, 0];
   const send = async () => {
     sentCount++;
     const answer = await post(server.url, `${market}/openrtb`, bidRequest());
-    if (answer?.status !== 200) return answer?.status === 204;
+    if (answer?.status === 204) return true;
+    if (answer?.status !== 200) return failed('a bid request', answer);
     soldCount++;
     const path = new URL(JSON.parse(answer.text).seatbid[0].bid[0].ext.impressionUrl).pathname;
-    return (await call(agent, { origin: server.url, path, method: 'GET' }).answer)?.status === 200;
+    const shown = await call(agent, { origin: server.url, path, method: 'GET' }).answer;
+    return shown?.status === 200 || failed('an impression', shown);
   };
   const counts = async () => {
     const metrics: string = await server.call('GET', '/metrics');
