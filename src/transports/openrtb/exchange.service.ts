@@ -111,7 +111,8 @@ export class ExchangeService implements OnModuleInit {
     const { market, request, publisherTerms, converter, impAuctions, bidders, deadline } = exchangeRequest;
     let bidding: Bidding = { impAuctions, offers: collected ?? [], late: [] };
     let biddingEndedMs = 0;
-    let outcome: Outcome;
+    // Only what is needed after the commit, since the collector copies whatever waits for one.
+    let settled: Pick<Outcome, 'results' | 'wins'>;
     let answer: Sale | null;
     // OpenRTB's prices are by the thousand, unless the market says that its bidders pay for clicks.
     const priceUnit = market.settings.priceUnit === 'click' ? 'click' : 'thousand';
@@ -151,7 +152,7 @@ export class ExchangeService implements OnModuleInit {
           isRetry: async () => (await this.pipeline.firstAnswer(market, retry)) !== undefined,
           waited: (waitedMs) => (biddingEndedMs += waitedMs),
         });
-        outcome = outcomeOf(
+        const outcome = outcomeOf(
           exchangeRequest,
           results,
           cleared,
@@ -161,13 +162,14 @@ export class ExchangeService implements OnModuleInit {
         answer = prepareDelivery(exchangeRequest, outcome, cleared, impressionsAddress);
         outcome.receipts.forEach((receipt, at) => (receipt.asked = bidding.outcomes?.[at]));
         attach(outcome.receipts, cleared, Boolean(request.test));
+        settled = { results, wins: outcome.wins };
         return cleared;
       },
       answer: () => {
         this.deadlines.finished(biddingEndedMs);
-        countBids(exchangeRequest, outcome.results, this.activity);
-        bidding.learnFrom?.(outcome.results);
-        this.announce(exchangeRequest, outcome, bidding.late);
+        countBids(exchangeRequest, settled.results, this.activity);
+        bidding.learnFrom?.(settled.results);
+        this.announce(exchangeRequest, settled, bidding.late);
         return answer;
       },
     });
@@ -175,7 +177,7 @@ export class ExchangeService implements OnModuleInit {
 
   private announce(
     exchangeRequest: ExchangeRequest,
-    { results, wins }: Outcome,
+    { results, wins }: Pick<Outcome, 'results' | 'wins'>,
     late: Bidding['late'],
   ): void {
     notifyWinners(exchangeRequest, wins);

@@ -3,6 +3,7 @@ import { fromMicros } from '../../core/base/money.js';
 import { netPriceOf } from '../../core/billing/revenue-share.js';
 import type { ClearedAuction } from '../../service/auctions/clear.js';
 import type { ExchangeRequest } from './bidding.js';
+import type { Offer } from './protocol/bid-response.js';
 import { LOSS } from './protocol/loss-codes.js';
 import type { MacroValues } from './protocol/macros.js';
 import type { Receipt } from './receipts.js';
@@ -20,8 +21,6 @@ import type { Result } from './sale/settle.js';
 export interface Win {
   result: Result;
   macros: MacroValues;
-  /** As it stands in the answer. */
-  bid: AnswerBid;
 }
 
 export interface Outcome {
@@ -42,6 +41,7 @@ export function outcomeOf(
   const receipts: Receipt[] = impAuctions.map(() => ({}));
   const placeOf = new Map<string | undefined, number>(impAuctions.map(({ imp }, at) => [imp.id, at]));
   const wins: Win[] = [];
+  const bidWins: { offer: Offer; bid: AnswerBid }[] = [];
   for (const result of results) {
     const { offer, code, bidId } = result;
     const { bidder, seat, priceMicros } = offer;
@@ -59,9 +59,9 @@ export function outcomeOf(
     if (code !== LOSS.won) continue;
     const macros = macroValuesOf(result, request, converter);
     const isNotified = bidders.has(bidder);
-    wins.push({
-      result,
-      macros,
+    wins.push({ result, macros });
+    bidWins.push({
+      offer,
       bid: answerBidOf({ result, macros, auctionId: cleared[place].id, isNotified }, currency, converter),
     });
   }
@@ -73,7 +73,7 @@ export function outcomeOf(
         bid: adBidOf(win, id, impAuctions[at].imp.id, converter.fromMarket(win.paymentMicros, currency)),
       })),
   );
-  const winners = [...wins.map(({ result, bid }) => ({ offer: result.offer, bid })), ...adWins];
+  const winners = [...bidWins, ...adWins];
   for (const { bid } of winners) bid.price = netPriceOf(bid.price, publisherTerms.sharePpm);
   return { results, wins, receipts, answer: bidResponseOf(request.id, currency, winners) };
 }

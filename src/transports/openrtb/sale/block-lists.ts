@@ -71,6 +71,7 @@ export class BlockLists {
   }
 
   blocksAttributes({ bid }: Offer, battr: number[] | null | undefined): boolean {
+    if (bid.attr === undefined) return false;
     return entriesOf(bid.attr, caseless).some((attribute) => this.has(battr, attribute, caseless));
   }
 

@@ -11,7 +11,7 @@ import {
   sizesOf,
 } from '../protocol/bid-request.js';
 import type { Offer } from '../protocol/bid-response.js';
-import { fieldsOf, numberOf } from '../protocol/json.js';
+import { fieldsOf, type JsonObject, numberOf } from '../protocol/json.js';
 import { LOSS, type LossCode } from '../protocol/loss-codes.js';
 import { BlockLists } from './block-lists.js';
 import type { Converter } from './currency.js';
@@ -128,14 +128,10 @@ function dealPricingOf(at: BidRequest['at'], namesPrice: boolean): Bid['pricing'
 
 /** Bids from before OpenRTB 2.6 have no `mtype`, so where the imp offers a choice the markup tells. */
 function mediaTypeOf({ bid }: Offer, imp: Imp): MediaType | undefined {
-  const mtype = numberOf(bid.mtype);
-  // Prebid's bidders state it in `ext`.
-  const prebidType = fieldsOf(fieldsOf(bid.ext).prebid).type;
-  const stated =
-    MEDIA_TYPES.find((_, at) => at + 1 === mtype) ?? MEDIA_TYPES.find((type) => type === prebidType);
+  const stated = statedMediaTypeOf(bid);
   if (stated) return stated;
-  const offered = MEDIA_TYPES.filter((type) => imp[type]);
-  if (offered.length < 2) return offered[0];
+  const first = MEDIA_TYPES.find((type) => imp[type]);
+  if (first === MEDIA_TYPES.findLast((type) => imp[type])) return first;
   const start = typeof bid.adm === 'string' ? bid.adm.slice(0, 500).trimStart() : '';
   const likely =
     /<(VAST|DAAST)\b/i.test(start) || bid.dur
@@ -143,7 +139,14 @@ function mediaTypeOf({ bid }: Offer, imp: Imp): MediaType | undefined {
       : start.startsWith('{') || bid.adm_native
         ? ['native']
         : [];
-  return offered.find((type) => likely.includes(type)) ?? offered[0];
+  return MEDIA_TYPES.find((type) => imp[type] && likely.includes(type)) ?? first;
+}
+
+/** Prebid's bidders state it in `ext`. */
+function statedMediaTypeOf({ mtype, ext }: JsonObject): MediaType | undefined {
+  if (mtype === undefined && ext === undefined) return undefined;
+  const prebidType = fieldsOf(fieldsOf(ext).prebid).type;
+  return MEDIA_TYPES[numberOf(mtype) - 1] ?? MEDIA_TYPES.find((type) => type === prebidType);
 }
 
 function creativeRefusalOf(
