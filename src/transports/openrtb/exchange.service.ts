@@ -7,7 +7,7 @@ import type { Auction } from '../../core/formats/single-price/terms/request.js';
 import { Caller } from '../../platform/auth/caller.js';
 import type { ClearedAuction } from '../../service/auctions/clear.js';
 import { Pipeline } from '../../service/auctions/pipeline.js';
-import type { Submission } from '../../service/auctions/submission.js';
+import type { ClearAuction, Submission } from '../../service/auctions/submission.js';
 import { Publishers } from '../../service/publishers/publishers.js';
 import { Activity } from './bidders/activity.js';
 import { Directory } from './bidders/directory.js';
@@ -29,7 +29,7 @@ import { seatsOf } from './sale/deals.js';
 import { impAuctionsOf } from './sale/imp-auctions.js';
 import { withImportedFloors } from './sale/imported-floors.js';
 import { sellerTermsOf } from './sale/screening.js';
-import { settle, type Settled } from './sale/settle.js';
+import { type Clearer, settle } from './sale/settle.js';
 import type { ExchangeMarket } from './told-floors.js';
 
 export interface CollectedResponse {
@@ -114,8 +114,6 @@ export class ExchangeService implements OnModuleInit {
     // Only what is needed after the commit, since the collector copies whatever waits for one.
     let settled: Pick<Outcome, 'results' | 'wins'>;
     let answer: Sale | null;
-    // OpenRTB's prices are by the thousand, unless the market says that its bidders pay for clicks.
-    const priceUnit = market.settings.priceUnit === 'click' ? 'click' : 'thousand';
     return withFields<typeof retry, Omit<Submission<Sale | null>, keyof typeof retry>>(retry, {
       // Bidders who are asked are told their floor, so no quote has to be read for them.
       requests: () =>
@@ -132,23 +130,9 @@ export class ExchangeService implements OnModuleInit {
         const sellerTerms = sellerTermsOf(request, converter, leastMicros, (name) =>
           collected ? undefined : seatsOf(bidders.get(name)!.registration),
         );
-        const settleOnce = (): Promise<Settled<ClearedAuction>> =>
-          settle(bidding.impAuctions, bidding.offers, sellerTerms, {
-            settings: market.settings,
-            clear: async (auction, impIndex) =>
-              clearAuction(impIndex, {
-                request: auction,
-                requestJson: JSON.stringify(auction),
-                priceUnit,
-                publisherTerms,
-                hasOwnAnswer: true,
-              }),
-            traceOf: ({ traceJson }: ClearedAuction) => JSON.parse(traceJson),
-            withAdsOf: ({ hasAds, requestJson }) =>
-              hasAds ? (parseStoredRequest(requestJson.toString()) as Auction) : undefined,
-          });
+        const clearer = clearerOf(exchangeRequest, clearAuction);
         const { cleared, results } = await settleWithMarkup(exchangeRequest, bidding.offers, {
-          settle: settleOnce,
+          settle: () => settle(bidding.impAuctions, bidding.offers, sellerTerms, clearer),
           isRetry: async () => (await this.pipeline.firstAnswer(market, retry)) !== undefined,
           waited: (waitedMs) => (biddingEndedMs += waitedMs),
         });
@@ -191,4 +175,26 @@ export class ExchangeService implements OnModuleInit {
       );
     }
   }
+}
+
+function clearerOf(
+  { market: { settings }, publisherTerms }: ExchangeRequest,
+  clearAuction: ClearAuction,
+): Clearer<ClearedAuction> {
+  // OpenRTB's prices are by the thousand, unless the market says that its bidders pay for clicks.
+  const priceUnit = settings.priceUnit === 'click' ? 'click' : 'thousand';
+  return {
+    settings,
+    clear: async (request, impIndex) =>
+      clearAuction(impIndex, {
+        request,
+        requestJson: JSON.stringify(request),
+        priceUnit,
+        publisherTerms,
+        hasOwnAnswer: true,
+      }),
+    traceOf: ({ traceJson }) => JSON.parse(traceJson),
+    withAdsOf: ({ hasAds, requestJson }) =>
+      hasAds ? (parseStoredRequest(requestJson.toString()) as Auction) : undefined,
+  };
 }

@@ -29,8 +29,8 @@ subscribe('undici:client:connected', (message) => {
 });
 
 const gunzipAsync = promisify(gunzip);
-/** Drops a byte-order mark, which `JSON.parse` would refuse. */
-const decoder = new TextDecoder();
+/** `JSON.parse` would refuse it. */
+const BYTE_ORDER_MARK = /^\uFEFF/;
 
 /** One request, with no retry and no redirect. `dispatch` spares the stream that `request` would build for each answer. */
 export function call(dispatcher: Dispatcher, options: Dispatcher.DispatchOptions): HttpCall {
@@ -44,7 +44,10 @@ export function call(dispatcher: Dispatcher, options: Dispatcher.DispatchOptions
     settle(undefined);
     controller?.abort(new Error('abandoned'));
   };
-  const decoded = (body: Buffer): HttpAnswer => ({ status, text: decoder.decode(body) });
+  const decoded = (body: Buffer): HttpAnswer => ({
+    status,
+    text: body.toString().replace(BYTE_ORDER_MARK, ''),
+  });
 
   dispatcher.dispatch(options, {
     onRequestStart(started) {
@@ -53,7 +56,8 @@ export function call(dispatcher: Dispatcher, options: Dispatcher.DispatchOptions
     },
     onResponseStart(_controller, statusCode, headers) {
       status = statusCode;
-      isGzipped = /gzip/i.test(String(headers['content-encoding']));
+      const encoding = headers['content-encoding'];
+      isGzipped = encoding !== undefined && /gzip/i.test(String(encoding));
     },
     onResponseData(_controller, chunk) {
       byteCount += chunk.length;
@@ -62,8 +66,9 @@ export function call(dispatcher: Dispatcher, options: Dispatcher.DispatchOptions
     },
     onResponseEnd() {
       controller = undefined;
+      if (byteCount === 0) return settle({ status, text: '' });
       const body = chunks.length === 1 ? chunks[0] : Buffer.concat(chunks);
-      if (!isGzipped || byteCount === 0) return settle(decoded(body));
+      if (!isGzipped) return settle(decoded(body));
       settle(
         gunzipAsync(body, { maxOutputLength: LIMITS.bidResponseBytesMax }).then(decoded, () => undefined),
       );
