@@ -31,7 +31,7 @@ const SIZES = [
 ];
 
 const { values: options } = parseArgs({
-  options: { rate: { type: 'string', default: '900' }, seconds: { type: 'string', default: '25' } },
+  options: { rate: { type: 'string', default: '900' }, seconds: { type: 'string', default: '40' } },
 });
 const rate = Number(options.rate);
 const random = seededRandom(1);
