@@ -6,7 +6,7 @@ import { DAY_MS, MINUTE_MS } from '../../service/markets/calendar.js';
 import type { ExchangeRequest } from './bidding.js';
 import type { NoticeContent } from './billing-notifier.js';
 import type { Outcome, Win } from './outcome.js';
-import { fieldsOf, textOf } from './protocol/json.js';
+import { fieldsOf, numberOf } from './protocol/json.js';
 import { writeJson } from './protocol/long-integers.js';
 import { fillMacros } from './protocol/macros.js';
 import { answerOf, claimsOf, type Sale } from './receipts.js';
@@ -60,7 +60,7 @@ export function prepareDelivery(
 
 /** Of a bid or an imp. 0 if it gives none that can be read. */
 function expirySecondsOf(holder: unknown): number {
-  const seconds = Math.ceil(Number(textOf(fieldsOf(holder).exp)));
+  const seconds = Math.ceil(numberOf(fieldsOf(holder).exp));
   return seconds > 0 ? Math.min(seconds, (LIMITS.bidExpiryDaysMax * DAY_MS) / 1000) : 0;
 }
 

@@ -1,7 +1,7 @@
 // Removes or coarsens what a bidder may not be told. The request itself is never changed.
 import { withFields } from '../../../core/base/with-fields.js';
 import ipaddr from 'ipaddr.js';
-import { isObject, type JsonObject, textOf, withOnly, without } from '../protocol/json.js';
+import { isObject, type JsonObject, numberOf, withOnly, without } from '../protocol/json.js';
 import { EVERYTHING, PERMIT, type Permits } from './permits.js';
 import { limitsTracking } from './signals.js';
 
@@ -46,7 +46,7 @@ function coarseGeo(geo: unknown, permits: Permits): JsonObject | undefined {
 
 /** To a hundredth of a degree, which is about a kilometre. */
 function rounded(degrees: unknown): number | undefined {
-  const value = Number(textOf(degrees));
+  const value = numberOf(degrees);
   return Number.isFinite(value) ? Math.round(value * 100) / 100 : undefined;
 }
 

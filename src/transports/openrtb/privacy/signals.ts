@@ -1,7 +1,7 @@
 // Finds a request's privacy signals, in their places under OpenRTB 2.6 and in `ext` under 2.5.
 import type { BidRequest } from '../protocol/bid-request.js';
 import { alpha3Of } from '../protocol/countries.js';
-import { fieldsOf, type JsonObject, listOf, textOf } from '../protocol/json.js';
+import { fieldsOf, type JsonObject, listOf, numberOf, textOf } from '../protocol/json.js';
 import { isUsSection, sectionsOf, TCF_SECTION, usPermitsOf, usPrivacyPermitsOf } from './gpp.js';
 import { ANONYMOUS, EVERYTHING, NOTHING, PERMIT, type Permits } from './permits.js';
 import { type Consent, consentOf, NO_CONSENT } from './tcf.js';
@@ -88,7 +88,7 @@ function isInGdprCountry(device: unknown, user: unknown): boolean | undefined {
 function gppOf(regs: unknown): { permits: Permits; namesTcf: boolean; tcf?: string } {
   const listed = valuesOf(regs, 'gpp_sid').find((ids) => ids !== undefined && ids !== null);
   const ids = (typeof listed === 'string' ? listed.split(',') : listOf(listed))
-    .map((id) => Number(textOf(id)))
+    .map((id) => numberOf(id))
     .filter(Number.isInteger);
   const namesTcf = ids.includes(TCF_SECTION);
   const text = textsOf(regs, 'gpp').at(0);

@@ -1,6 +1,6 @@
 import type { BidRequest, Deal } from '../protocol/bid-request.js';
 import type { Offer } from '../protocol/bid-response.js';
-import { listOf, textOf } from '../protocol/json.js';
+import { listOf, numberOf, textOf } from '../protocol/json.js';
 import { LOSS, type LossCode } from '../protocol/loss-codes.js';
 
 type Normalise = (eligible: string) => string;
@@ -29,7 +29,7 @@ const CONTENT_TAXONOMIES = new Set(['2', '5', '6', '7', '9']);
 
 /** Only the first taxonomy has codes like IAB7, whatever `cattax` says. */
 function taxonomyOf(category: string, cattax: unknown): string {
-  const taxonomy = category.startsWith('iab') ? '1' : String(Number(textOf(cattax)) || 1);
+  const taxonomy = category.startsWith('iab') ? '1' : String(numberOf(cattax) || 1);
   return CONTENT_TAXONOMIES.has(taxonomy) ? '2' : taxonomy;
 }
 

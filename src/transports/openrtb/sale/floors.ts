@@ -9,7 +9,7 @@ import {
   type MediaType,
   type Player,
 } from '../protocol/bid-request.js';
-import { fieldsOf, type JsonObject, textOf } from '../protocol/json.js';
+import { fieldsOf, type JsonObject, numberOf, textOf } from '../protocol/json.js';
 import type { Converter } from './currency.js';
 
 export interface Floor {
@@ -42,7 +42,7 @@ export function playerFloor(imp: Imp, player: Player, seconds: number | undefine
 function extFloor(imp: Imp, holder: unknown): Floor | undefined {
   const { bidfloor, bidfloorcur } = fieldsOf(fieldsOf(holder).ext);
   if (bidfloor === undefined) return undefined;
-  const amount = Number(textOf(bidfloor));
+  const amount = numberOf(bidfloor);
   if (!(amount >= 0)) return undefined;
   const micros = toMicros(Math.min(amount, fromMicros(AMOUNT_MAX_MICROS)));
   return { micros, currency: textOf(bidfloorcur)?.toUpperCase() ?? currencyOf(imp) };
@@ -53,7 +53,7 @@ export function mediaFloors(imp: Imp, mediaType: MediaType | undefined, bid: Jso
   const floor = (mediaType && extFloor(imp, imp[mediaType])) ?? impFloor(imp);
   const formats = mediaType === 'banner' ? imp.banner?.format : undefined;
   if (!formats?.some((format) => extFloor(imp, format))) return [floor];
-  const [w, h] = [Number(textOf(bid.w)), Number(textOf(bid.h))];
+  const [w, h] = [numberOf(bid.w), numberOf(bid.h)];
   const exact = formats.filter((format) => format.w === w && format.h === h);
   const fitting =
     exact.length > 0

@@ -1,7 +1,7 @@
 import { LIMITS } from '../../../core/base/limits.js';
 import type { Auction } from '../../../core/formats/single-price/terms/request.js';
 import type { Imp, Player } from '../protocol/bid-request.js';
-import { type JsonObject, textOf } from '../protocol/json.js';
+import { type JsonObject, numberOf, textOf } from '../protocol/json.js';
 import { caseless, domainOf, entriesOf } from './block-lists.js';
 import { mediaFilesOf } from './markup.js';
 import type { EligibleBid } from './screening.js';
@@ -35,7 +35,7 @@ export function separationKeys({ offer: { bid, bidder }, player }: EligibleBid):
 
 /** The place in the break that a bid asks for, if any. Where it would take either end and only one is on offer, that one. */
 function slotOf(bid: JsonObject, { slotinpod: offered }: Player): number | undefined {
-  const asked = Number(textOf(bid.slotinpod));
+  const asked = numberOf(bid.slotinpod);
   if (asked === SLOT.first || asked === SLOT.last) return asked;
   if (asked !== SLOT.firstOrLast) return undefined;
   return offered === SLOT.first || offered === SLOT.last ? offered : asked;
