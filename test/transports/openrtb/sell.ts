@@ -16,14 +16,12 @@ export const RATES = new Map([
 
 /** A response with one seat. Each bid is on imp 1 unless it says otherwise, and a number is a bid's price. */
 export function bidding(bids, response = {}, seatBid = {}) {
-  const bid = [bids]
-    .flat()
-    .map((one, at) => ({
-      id: `b${at}`,
-      impid: '1',
-      adm: 'ad',
-      ...(typeof one === 'number' ? { price: one } : one),
-    }));
+  const bid = [bids].flat().map((one, at) => ({
+    id: `b${at}`,
+    impid: '1',
+    adm: 'ad',
+    ...(typeof one === 'number' ? { price: one } : one),
+  }));
   return { id: 'r', seatbid: [{ bid, ...seatBid }], ...response };
 }
 

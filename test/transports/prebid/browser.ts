@@ -70,13 +70,11 @@ export async function openPage(origin: string, marketUrl: string, key: string, o
     const [width, height] = unit.sizes[0];
     told.set(unit.code, { floor, floorData: request.floorData });
     const fixed = { width, height, ad: 'ad', ttl: 60, creativeId: 'c', netRevenue: true, currency: 'USD' };
-    return unit
-      .bid(floor)
-      .map((bid) => ({
-        ...fixed,
-        requestId: request.bidId,
-        ...(typeof bid === 'number' ? { cpm: bid } : bid),
-      }));
+    return unit.bid(floor).map((bid) => ({
+      ...fixed,
+      requestId: request.bidId,
+      ...(typeof bid === 'number' ? { cpm: bid } : bid),
+    }));
   };
   let responses: object[] = [];
   pbjs.registerBidAdapter(null, 'mock', {
