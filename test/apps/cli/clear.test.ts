@@ -47,3 +47,9 @@ test("a bidder's rows are the steps of its bid for units", async () => {
   );
   expect(rows.map((row) => [row[3], row[6], row[7]].join())).toEqual(['ash,10,2', 'elm,5,1']);
 });
+
+test('a bid that is marked as withdrawn takes no part', async () => {
+  const bids = 'Lot,Bidder,Bid,Notes\n1,a,9,Withdrawn 3 May\n1,a,6,\n1,b,7,\n2,b,5,void\n';
+  const rows = await clear(bids, '--format first-price');
+  expect(rows.map((row) => [row[0], row[2], row[3], row[6]].join())).toEqual(['1,won,b,7', '2,no-bids,,']);
+});

@@ -33,6 +33,14 @@ test.each([
   ['Supplier,Price / A,0 / B,9', {}, 'B 50 450'],
   ['Supplier,Price / A,0 / B,9', { include: ['A'] }, 'A 50 0'],
   ['Supplier,Price,Capacity / A,9,20 / Total,9,20', {}, 'A 20 180'],
+  ['Supplier,Price,Notes / A,4,Superseded / A,4.5,revised / B,4.2,', {}, 'B 50 210'],
+  ['Supplier,Price,Status / A,4,withdrawn by letter / B,4.2,not withdrawn', {}, 'B 50 210'],
+  ['Supplier,Price / A,4 / A,4.5 / B,4.2', { tiers: 'separate' }, 'A 50 200'],
+  [
+    'Supplier,Price,Capacity,Date / A,4,30,1/3/2027 / A,4.1,30,1/3/2027 / B,5,30,2/3/2027',
+    {},
+    'A 30 120; A 20 82',
+  ],
   [BANDS, {}, 'B 50 475'],
   [BANDS, { quantity: ['600'] }, 'A 600 4800'],
   [BANDS, { tiers: 'separate' }, 'A 50 400'],
@@ -65,6 +73,9 @@ test('pays a charge once to a supplier', async () => {
 
 test.each([
   [`${SEPARATE} / C,Gloves + Gowns,,200`, {}, 'reads like a package'],
+  ['Supplier,Price / A,4 / A,4.5 / B,4.2', {}, 'on lines 2, 3, and one quote may replace another'],
+  ['Supplier,Price,Capacity,Notes / A,4,30, / A,4.5,40,Revised quote', {}, 'may replace another'],
+  ['Supplier,Price,Capacity,Received / A,4,30,1 Mar 2027 / A,4.5,40,5 Mar 2027', {}, 'may replace another'],
   [BANDS, { pricing: undefined }, '--pricing quoted'],
   [TWO_LOTS, { pricing: 'threshold', maxUnitPrice: ['6'] }, '"Masks=PRICE"'],
   [TWO_LOTS, { pricing: 'threshold', maxUnitPrice: ['masks=1'] }, '"Gloves=PRICE"'],

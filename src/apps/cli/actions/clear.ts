@@ -23,7 +23,7 @@ import { toCsv } from '../../../files/output/csv.js';
 import { checkedSettings } from '../../../service/markets/settings.js';
 import { namingFile, readJsonFile, readLogFile, writeCsvFile } from '../shared/files.js';
 import { notesOn, printNotes } from '../shared/output.js';
-import { sharedValue } from './sheet.js';
+import { sharedValue, withdrawalAt } from './sheet.js';
 
 interface ClearFlags extends ReadOptions {
   catalogue?: string;
@@ -114,7 +114,7 @@ function readBids(file: string, format: Format, settings: BaseSettings, flags: C
     [...columns, ...lotColumnsOf(format), id, BIDDER].map((column) => [column.name, column]),
   );
   const layout = { columns: [...byName.values()], anyOf, otherColumns: 'ignored' as const };
-  return readLogFile(file, layout, { auctions: 'id', case: 'ignore', ...flags });
+  return readLogFile(file, layout, { auctions: 'id', case: 'ignore', ...flags, keepCells: true });
 }
 
 export async function clearSheet(file: string, flags: ClearFlags): Promise<void> {
@@ -136,7 +136,7 @@ export async function clearSheet(file: string, flags: ClearFlags): Promise<void>
 
   const sheet = new ResultSheet(format, flags.rows === 'bids');
   const context = { settings, model: null, secret: randomBytes(32).toString('hex'), nowMs: Date.now() };
-  const repeats: number[] = [];
+  const [repeats, withdrawn]: number[][] = [[], []];
   const rows = listed.flatMap(({ fields, rows: own }) =>
     naming(`lot ${String(fields.id)}`, () => {
       const lot: Lot = checkedLot(format, settings, {
@@ -144,7 +144,9 @@ export async function clearSheet(file: string, flags: ClearFlags): Promise<void>
         ...fields,
       });
       const byBidder = new Map<string, number[]>();
-      for (const row of own) addToGroup(byBidder, labelAt(bids.labels.get(COLUMN.bidder), row)!, row);
+      for (const row of own)
+        if (withdrawalAt(bids, row)) withdrawn.push(bids.lines[row]);
+        else addToGroup(byBidder, labelAt(bids.labels.get(COLUMN.bidder), row)!, row);
       const placed = [...byBidder.keys()].sort().flatMap((bidder) => {
         const made = format.sale.bidsOfRows!(bids, byBidder.get(bidder)!, settings);
         if (made.length > 1) repeats.push(bids.lines[byBidder.get(bidder)![1]]);
@@ -161,7 +163,11 @@ export async function clearSheet(file: string, flags: ClearFlags): Promise<void>
   );
   if (repeats.length > 0)
     notes.push(
-      `${file}: a bidder bids again for a lot on line ${repeats.slice(0, 20).join(', ')}. Its highest bid counts, so delete any that was withdrawn.`,
+      `${file}: a bidder bids again for a lot on line ${repeats.slice(0, 20).join(', ')}. Its highest bid counts, so write "withdrawn" in a column of notes beside any that no longer stands.`,
+    );
+  if (withdrawn.length > 0)
+    notes.push(
+      `${file}: ${withdrawn.length} bids are marked as no longer standing, and left out: line ${withdrawn.slice(0, 20).join(', ')}.`,
     );
   printNotes(notes);
   const table = { columns: sheet.columns, rows };

@@ -12,6 +12,7 @@ import {
   type QuoteRow,
   type Sheet,
 } from './quote-sheet.js';
+import { DATE, remarksAt } from './sheet.js';
 
 export interface SheetBid {
   bid: ProcurementBid;
@@ -121,6 +122,27 @@ function withDiscounts(rows: SheetBid[], { tiers }: QuoteFlags, notes: string[])
   return [{ bid: { ...first, capacity, supplierCharge, discounts }, lines }];
 }
 
+const REVISION =
+  /\b(revis|correct|amend|updat|re-?quot|re-?submi|replac|supersed|negotiat)|\b(final|bafo)\b/i;
+
+/** Taken as offers that add up, a quote would still win after its supplier had raised it. */
+function checkRevisions(sheet: Sheet, quotes: QuoteRow[], bids: SheetBid[]): void {
+  const termsOf = ({ bid: { price, lumpSum, ...terms } }: SheetBid): string => JSON.stringify(terms);
+  const open = bids.filter(({ bid }) => bid.capacity === undefined);
+  const remarks = quotes.map(({ row }) => remarksAt(sheet, row));
+  const dates = remarks.flatMap((own) => DATE.exec(own.find((remark) => DATE.test(remark)) ?? '')?.[0] ?? []);
+  const isRevised =
+    new Set(open.map(termsOf)).size < open.length ||
+    new Set(dates).size > 1 ||
+    new Set(remarks.map((own) => REVISION.test(own.join()))).size > 1;
+  if (!isRevised) return;
+  const [{ supplier, lot }, lines] = [quotes[0], bids.flatMap((bid) => bid.lines)];
+  throw problemAt(
+    lines[0],
+    `${shown(supplier)} quotes for ${shown(lot)} on lines ${lines.slice(0, 20).join(', ')}, and one quote may replace another. Write "superseded" in a column of notes beside any that no longer stands, or add --tiers separate or --tiers discounts if all do`,
+  );
+}
+
 function noteRepeatedCharges(sheet: Sheet, quotes: QuoteRow[]): void {
   const chargeOf = ({ row }: QuoteRow): number | undefined => numberAt(sheet, 'fixed_charge', row);
   const repeats = groupsOf(quotes, ({ supplier }) => supplier).some(
@@ -144,9 +166,13 @@ export function bidsOf(
 ): SheetBid[] {
   noteRepeatedCharges(sheet, quotes);
   return bySupplierAndLot(quotes)
-    .map((rows) =>
-      rows.map((quote) => ({ bid: bidOf(sheet, quote, attributeNames), lines: [sheet.lines[quote.row]] })),
-    )
-    .flatMap((rows) => withDiscounts(rows, flags, sheet.reading.notes))
+    .flatMap((own) => {
+      const rows = own.map((quote) => ({
+        bid: bidOf(sheet, quote, attributeNames),
+        lines: [sheet.lines[quote.row]],
+      }));
+      if (rows.length > 1 && !flags.tiers) checkRevisions(sheet, own, rows);
+      return withDiscounts(rows, flags, sheet.reading.notes);
+    })
     .sort((first, second) => first.lines[0] - second.lines[0]);
 }

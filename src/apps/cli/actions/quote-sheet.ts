@@ -9,6 +9,7 @@ import { COLUMN, labelAt, type LabelColumn, normalName, numberAt } from '../../.
 import { problemAt, type ReadOptions, shown } from '../../../files/logs/options.js';
 import type { LeftOut } from '../../../files/output/award-document.js';
 import { readLogFile } from '../shared/files.js';
+import { DATE, withdrawalAt } from './sheet.js';
 
 export type Sheet = Awaited<ReturnType<typeof readLogFile>>;
 
@@ -185,8 +186,10 @@ export function sortRows(
       nameKey(supplier),
       getOrCreate(firstLines, JSON.stringify(sheet.cells[row]), () => line),
     ];
+    const withdrawal = withdrawalAt(sheet, row);
     let why: string | undefined;
     if (price === null) why = 'no price';
+    else if (withdrawal) why = `marked as ${withdrawal}`;
     else if (excluded.has(key)) why = 'excluded by the buyer';
     else if (ESTIMATE.test(key) && !included.has(key)) why = 'an estimate, and not a quote';
     else if (TOTAL.test(key) && !included.has(key)) why = 'a total, and not a quote';
@@ -229,7 +232,7 @@ export function checkUnread(sheet: Sheet, quotes: QuoteRow[], flags: QuoteFlags)
       continue;
     const cellOf = ({ row }: QuoteRow): string => nameKey(sheet.cells[row][at].trim());
     const varies = (rows: QuoteRow[]): boolean => new Set(rows.map(cellOf).filter(Boolean)).size > 1;
-    const isText = quotes.every((quote) => /\p{L}{2}/u.test(cellOf(quote)));
+    const isText = quotes.every((quote) => /\p{L}{2}/u.test(cellOf(quote)) && !DATE.test(cellOf(quote)));
     const words = header.replaceAll('_', ' ');
     const namesLots = ITEM_WORD.test(words)
       ? repeats.some(varies) || (!hasLots && isText && varies(quotes))
