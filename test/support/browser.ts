@@ -1,4 +1,4 @@
-import { chromium, type Browser, type Page } from 'playwright-core';
+import { chromium, type Browser, type Dialog, type Page } from 'playwright-core';
 import { findProgram } from './processes.js';
 
 export const CHROMIUM =
@@ -11,7 +11,7 @@ export function launchBrowser() {
   return chromium.launch({ executablePath: CHROMIUM, args: ['--disable-gpu', '--disable-quic'] });
 }
 
-/** A new tab, with a list that collects whatever no page should ever do. */
+/** A new tab, with a list that collects whatever no page should ever do, and a queue of answers to its dialogs. */
 export async function openTab(browser: Browser, origin: string) {
   const page = await browser.newPage({
     viewport: WIDE,
@@ -21,7 +21,12 @@ export async function openTab(browser: Browser, origin: string) {
   page.setDefaultTimeout(120_000);
   const faults: string[] = [];
   page.on('pageerror', (error) => faults.push(`threw ${error.message}`));
-  page.on('dialog', (dialog) => (faults.push(`opened a dialog: ${dialog.message()}`), dialog.dismiss()));
+  const answers: ((dialog: Dialog) => Promise<void>)[] = [];
+  const unexpected = (dialog: Dialog) => (
+    faults.push(`opened a dialog: ${dialog.message()}`),
+    dialog.dismiss()
+  );
+  page.on('dialog', (dialog) => (answers.shift() ?? unexpected)(dialog));
   page.on(
     'request',
     (request) => new URL(request.url()).origin !== origin && faults.push(`asked for ${request.url()}`),
@@ -31,7 +36,7 @@ export async function openTab(browser: Browser, origin: string) {
     if (message.type() === 'error' && !message.text().startsWith('Failed to load resource'))
       faults.push(message.text());
   });
-  return { page, faults };
+  return { page, faults, answers };
 }
 
 /** Waits for a heading, and for nothing on the page to be loading. */

@@ -8,6 +8,7 @@ import { createRoot } from 'react-dom/client';
 import { Router } from 'wouter';
 import { queryClient } from './shared/api.js';
 import { App } from './app.js';
+import { askBeforeNavigating } from './shared/leaving.js';
 import { STYLE_NONCE, theme, themeVariables } from './shared/theme.js';
 
 // The scroll lock of dialogs looks for its nonce under this name.
@@ -21,7 +22,7 @@ createRoot(document.getElementById('root')!).render(
     getStyleNonce={() => STYLE_NONCE}
   >
     <QueryClientProvider client={queryClient}>
-      <Router base="/console">
+      <Router base="/console" aroundNav={askBeforeNavigating}>
         <App />
       </Router>
     </QueryClientProvider>

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { seededRandom } from '../../../src/core/base/random.js';
 import { uniformLog } from '../../support/bids.js';
-import { describeInBrowser, expectSoundOnBothScreens, open, page, server } from './shared.js';
+import { describeInBrowser, expectSoundOnBothScreens, open, page, server } from './support/shared.js';
 
 const after = (days: number) => new Date(Date.parse('2031-03-01') + days * 86_400_000).toISOString();
 const dollars = (amount: number) => amount.toLocaleString('en', { style: 'currency', currency: 'USD' });

@@ -6,7 +6,7 @@ import { seededRandom } from '../../../src/core/base/random.js';
 import { mean } from '../../../src/core/base/statistics.js';
 import { TWO_BIDS, uniformLog } from '../../support/bids.js';
 import { TOKEN } from '../../support/server.js';
-import { server } from './shared.js';
+import { server } from './support/shared.js';
 
 test('openapi.json describes the service as it is; if not, run `npm run openapi`', async () => {
   const committed = JSON.parse(readFileSync(new URL('../../../openapi.json', import.meta.url), 'utf8'));

@@ -1,7 +1,15 @@
 import { readFileSync } from 'node:fs';
 import { beforeAll, expect, test } from 'vitest';
 import { openTab, settled } from '../../support/browser.js';
-import { browser, describeInBrowser, expectSoundOnBothScreens, open, page, rows, server } from './shared.js';
+import {
+  browser,
+  describeInBrowser,
+  expectSoundOnBothScreens,
+  open,
+  page,
+  rows,
+  server,
+} from './support/shared.js';
 
 describeInBrowser('the books in the console', () => {
   const market = '/v1/markets/clicked';

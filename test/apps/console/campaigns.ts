@@ -1,5 +1,5 @@
 import { test } from 'vitest';
-import { describeInBrowser, expectSoundOnBothScreens, open, page, rows, server } from './shared.js';
+import { describeInBrowser, expectSoundOnBothScreens, open, page, rows, server } from './support/shared.js';
 
 describeInBrowser('campaigns in the console', () => {
   test('an auction names its ads and says why one made no bid, and billing has their sales', async () => {

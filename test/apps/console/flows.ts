@@ -3,17 +3,22 @@ import { expect, test } from 'vitest';
 import { TWO_BIDS, uniformAuctions, uniformLog } from '../../support/bids.js';
 import { NARROW, openTab, settled, sidewaysOverflow } from '../../support/browser.js';
 import { TOKEN } from '../../support/server.js';
-import { browser, describeInBrowser, expectSoundOnBothScreens, open, page, server, visit } from './shared.js';
+import {
+  browser,
+  button,
+  confirm,
+  describeInBrowser,
+  expectSoundOnBothScreens,
+  follow,
+  open,
+  page,
+  row,
+  see,
+  server,
+  visit,
+} from './support/shared.js';
 
 describeInBrowser('the console', () => {
-  const see = (text: string | RegExp) => page.getByText(text).first().waitFor();
-  const button = (name: string) => page.getByRole('button', { name, exact: true });
-  const follow = (name: string) => page.getByRole('link', { name, exact: true }).click();
-  const row = (text: string) => page.getByRole('row').filter({ hasText: text });
-  const confirm = async (name: string) => {
-    await page.getByRole('dialog').getByRole('button', { name }).click();
-    await page.getByRole('dialog').waitFor({ state: 'detached' });
-  };
   const drop = (name: string, csv: string) =>
     page.locator('input[type=file]').setInputFiles({ name, mimeType: 'text/csv', buffer: Buffer.from(csv) });
 

@@ -3,7 +3,7 @@ import { createClient } from '../../../src/apps/client/index.js';
 import { seededRandom } from '../../../src/core/base/random.js';
 import { DEMO_MARKETS } from '../../../src/apps/demo/markets.js';
 import { TOKEN } from '../../support/server.js';
-import { describeInBrowser, expectSoundOnBothScreens, NOTICE, open, page, server } from './shared.js';
+import { describeInBrowser, expectSoundOnBothScreens, NOTICE, open, page, server } from './support/shared.js';
 
 const PAGES = {
   markets: 'freight-tenders',

@@ -1,44 +1,71 @@
 import { Button, Group, Modal, Stack, Text } from '@mantine/core';
 import { useDisclosure } from '@mantine/hooks';
-import { useMutation } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
 import { unwrap } from '../../client/index.js';
 import { useIsAdmin } from '../shared/context.js';
+import { ignoreRepeatedClicks, useAction } from './action.js';
 import { Failure } from './states.js';
 
-interface ConfirmProps {
+interface QuestionProps {
   label: string;
   question: string;
   /** What will follow. */
   children: ReactNode;
-  call: () => Parameters<typeof unwrap>[0];
   colour?: string;
 }
 
+interface AskProps extends QuestionProps {
+  opened: boolean;
+  isBusy?: boolean;
+  onAnswer: (goesAhead: boolean) => void;
+}
+
+export function Ask({ opened, label, question, children, colour, isBusy, onAnswer }: AskProps): ReactNode {
+  return (
+    <Modal opened={opened} onClose={() => onAnswer(false)} title={question}>
+      <Stack>
+        {children}
+        <Group justify="flex-end">
+          <Button variant="default" onClick={() => onAnswer(false)} data-autofocus>
+            Cancel
+          </Button>
+          <Button color={colour} loading={isBusy} onClick={() => onAnswer(true)}>
+            {label}
+          </Button>
+        </Group>
+      </Stack>
+    </Modal>
+  );
+}
+
+interface ConfirmProps extends QuestionProps {
+  call: () => Parameters<typeof unwrap>[0];
+}
+
 /** An admin's button that asks before it acts. */
-export function Confirm({ label, question, children, call, colour }: ConfirmProps): ReactNode {
+export function Confirm({ call, children, ...words }: ConfirmProps): ReactNode {
   const [opened, { open, close }] = useDisclosure();
-  const action = useMutation({ mutationFn: () => unwrap(call()), onSuccess: close });
+  const action = useAction(() => unwrap(call()), { onSuccess: close });
   if (!useIsAdmin()) return null;
+  const ask = (): void => {
+    ignoreRepeatedClicks();
+    if (!action.isPending) action.reset();
+    open();
+  };
   return (
     <>
-      <Button variant="default" size="xs" onClick={open}>
-        {label}
+      <Button variant="default" size="xs" onClick={ask}>
+        {words.label}
       </Button>
-      <Modal opened={opened} onClose={close} onExitTransitionEnd={action.reset} title={question}>
-        <Stack>
-          <Text size="sm">{children}</Text>
-          <Failure error={action.error} />
-          <Group justify="flex-end">
-            <Button variant="default" onClick={close} data-autofocus>
-              Cancel
-            </Button>
-            <Button color={colour} loading={action.isPending} onClick={() => action.mutate()}>
-              {label}
-            </Button>
-          </Group>
-        </Stack>
-      </Modal>
+      <Ask
+        {...words}
+        opened={opened}
+        isBusy={action.isPending}
+        onAnswer={(goesAhead) => (goesAhead ? action.mutate() : close())}
+      >
+        <Text size="sm">{children}</Text>
+        <Failure error={action.error} isWrite />
+      </Ask>
     </>
   );
 }

@@ -1,7 +1,7 @@
 import { Button } from '@mantine/core';
-import { useMutation } from '@tanstack/react-query';
 import { Download } from 'lucide-react';
 import type { ReactNode } from 'react';
+import { useAction } from './action.js';
 import { Failure } from './states.js';
 
 interface DownloadProps {
@@ -13,8 +13,7 @@ interface DownloadProps {
 
 /** A plain link could not carry the token. */
 export function DownloadButton({ label, fileName, size, read }: DownloadProps): ReactNode {
-  const download = useMutation({
-    mutationFn: read,
+  const download = useAction(read, {
     onSuccess(file) {
       const href = URL.createObjectURL(file);
       Object.assign(document.createElement('a'), { href, download: fileName }).click();

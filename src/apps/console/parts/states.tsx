@@ -2,26 +2,28 @@ import { Alert, Button, Center, Skeleton, Stack, Text, ThemeIcon } from '@mantin
 import type { UseQueryResult } from '@tanstack/react-query';
 import { CircleAlert, Inbox } from 'lucide-react';
 import type { ReactNode } from 'react';
-import type { ProblemDocument } from '../../client/index.js';
 import { codeOf } from '../shared/api.js';
-import { sentence } from '../shared/text.js';
+import { isUnanswered, messageOf } from '../shared/refusal.js';
 
-function messageOf(error: unknown): string {
-  if (!codeOf(error)) return 'Outcry cannot be reached. Check that it is running, and your connection.';
-  return sentence((error as Partial<ProblemDocument>).detail ?? (error as Error).message);
-}
-
-/** Shows nothing without an error. */
-export function Failure({
-  error,
-  title,
-  retry,
-}: {
+interface FailureProps {
   error: unknown;
   title?: string;
   retry?: () => unknown;
-}): ReactNode {
+  /** Without an answer, nobody knows whether a write was made, and the title might be false. */
+  isWrite?: boolean;
+}
+
+/** Shows nothing without an error. */
+export function Failure({ error, title, retry, isWrite }: FailureProps): ReactNode {
   if (!error) return null;
+  if (isWrite && isUnanswered(error)) {
+    return (
+      <Alert color="yellow" icon={<CircleAlert />} title="No answer came">
+        This may or may not have been done. The page shows what is stored as soon as Outcry answers, so look
+        before you try again.
+      </Alert>
+    );
+  }
   return (
     <Alert color="red" icon={<CircleAlert />} title={title}>
       <Text size="sm">{messageOf(error)}</Text>

@@ -37,5 +37,6 @@ export const queryClient: QueryClient = new QueryClient({
     mutations: { networkMode: 'always' },
   },
   queryCache: new QueryCache({ onError: (error) => codeOf(error) === 'unauthenticated' && signOut() }),
-  mutationCache: new MutationCache({ onSuccess: () => void queryClient.invalidateQueries() }),
+  // A write that seemed to fail may have been made.
+  mutationCache: new MutationCache({ onSettled: () => void queryClient.invalidateQueries() }),
 });
