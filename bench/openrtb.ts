@@ -3,9 +3,9 @@
 import { parseArgs } from 'node:util';
 import { hasPostgres, startPostgres } from '../test/support/postgres.js';
 import { startServer } from '../test/support/server.js';
+import { cpuMicrosOf } from './cpu.js';
 import {
   agent,
-  cpuMicrosOf,
   latenciesAt,
   marketWith,
   nextUser,

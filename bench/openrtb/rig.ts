@@ -1,7 +1,6 @@
 // What the OpenRTB benchmarks share: peers, a market with targeting and publishers, consent, and load.
 import { fork } from 'node:child_process';
 import { once } from 'node:events';
-import { readFileSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Agent } from 'undici';
 import { call } from '../../dist/transports/openrtb/bidders/http-call.js';
@@ -14,8 +13,6 @@ export const USER_AGENT = 'Mozilla/5.0 (X11; Linux x86_64) AppleWebKit/537.36 Ch
 /** Every request falls under the GDPR, with one of these strings. Each consents to 700 vendors, as real ones do. */
 const VENDORS = Array.from({ length: 700 }, (_, at) => 2 * at + 1);
 const CONSENTS = Array.from({ length: 1_000 }, (_, tenths) => tcString({ vendors: VENDORS, tenths }));
-/** Linux counts CPU time in hundredths of a second. */
-const TICK_MICROS = 10_000;
 
 export const agent = new Agent();
 const headers = { authorization: `Bearer ${TOKEN}`, 'content-type': 'application/json' };
@@ -50,12 +47,6 @@ export async function marketWith(server: Server, bidders: object[], settings = {
   for (let at = 0; at < PUBLISHER_COUNT; at++)
     await server.call('PUT', `${market}/publishers/p${at}`, { floor: 0.05, revenueShare: 0.8 });
   return market;
-}
-
-/** Of a process, with all its threads and the children that have ended. Linux only. */
-export function cpuMicrosOf(pid: number) {
-  const fields = readFileSync(`/proc/${pid}/stat`, 'utf8').split(') ')[1].split(' ');
-  return fields.slice(11, 15).reduce((total, ticks) => total + Number(ticks) * TICK_MICROS, 0);
 }
 
 /** Sends at a fixed rate whatever comes back. A wrong answer counts as never answered. */

@@ -2,17 +2,16 @@
 // Each sale has its win and loss notices, its impression and its billing notice.
 // Usage: npx tsx bench/openrtb/sizing.ts [--rate N] [--seconds N]
 import { randomUUID } from 'node:crypto';
-import { readFileSync } from 'node:fs';
 import { parseArgs } from 'node:util';
 import { randomIndex, seededRandom } from '../../dist/core/base/random.js';
 import { sum } from '../../dist/core/base/statistics.js';
 import { call } from '../../dist/transports/openrtb/bidders/http-call.js';
 import { queryOnce, startPostgres } from '../../test/support/postgres.js';
 import { type Server, startServer } from '../../test/support/server.js';
+import { cpuMicrosOf, familyCpuMicrosOf, postgresPidOf } from '../cpu.js';
 import {
   agent,
   COUNTRIES,
-  cpuMicrosOf,
   latenciesAt,
   marketWith,
   nextUser,
@@ -57,22 +56,6 @@ function bidRequest() {
   return `{"user":${nextUser()},${rest.slice(1)}`;
 }
 
-/** Of the server and all its processes. */
-async function postgresCpuMicros(url: string) {
-  const [{ data_directory: dir }] = await queryOnce(url, 'SHOW data_directory');
-  const pid = parseInt(readFileSync(`${dir}/postmaster.pid`, 'utf8'));
-  const children = readFileSync(`/proc/${pid}/task/${pid}/children`, 'utf8').trim().split(' ').map(Number);
-  const ofChild = (child: number) => {
-    try {
-      return cpuMicrosOf(child);
-    } catch {
-      // It has just ended, and so counts with the server, which is read last.
-      return 0;
-    }
-  };
-  return sum(children.map(ofChild)) + cpuMicrosOf(pid);
-}
-
 /** The bidders' hourly rows grow with the hours and not with the requests, so they are counted apart. */
 async function diskOf(url: string): Promise<Record<'bytes' | 'logBytes' | 'hourRowBytes', number>> {
   const [sizes] = await queryOnce(
@@ -112,7 +95,7 @@ async function measure(server: Server, url: string, partners: object[]) {
       soldCount,
       calls: sum(calls),
       service: cpuMicrosOf(server.pid),
-      postgres: await postgresCpuMicros(url),
+      postgres: familyCpuMicrosOf(await postgresPidOf(url)),
     };
   };
 

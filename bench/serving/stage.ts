@@ -3,6 +3,7 @@ import { fork } from 'node:child_process';
 import { once } from 'node:events';
 import { queryOnce, startPostgres } from '../../test/support/postgres.js';
 import { startServer } from '../../test/support/server.js';
+import { cpuMicrosOf, familyCpuMicrosOf, postgresPidOf } from '../cpu.js';
 import { bodies, type Load, trainedMarket, wrk } from './rig.js';
 
 export const SECONDS = 3;
@@ -32,6 +33,23 @@ export const single = (load: Partial<Load> = {}) =>
 export const batch = (load: Partial<Load> = {}) =>
   single({ paths: [`${market}/auctions/batch`], ...BATCH, ...load });
 
+const postgresPid = await postgresPidOf(databaseUrl);
+
+/** Adds the CPU time that a process and Postgres took for each auction of a load. */
+export async function withCpu(pid: number, load: () => Promise<{ rate: number; seconds: number }>) {
+  const spent = () => [cpuMicrosOf(pid), familyCpuMicrosOf(postgresPid)];
+  const before = spent();
+  const { rate, seconds } = await load();
+  // Totals by bidder are posted in the background, and that work belongs to this load.
+  if (pid === server.pid)
+    for (const { name } of (await server.call('GET', '/v1/markets')).markets)
+      await server.call('GET', `/v1/markets/${name}/report?by=publisher`);
+  const [serviceMicros, postgresMicros] = spent().map(
+    (micros, at) => (micros - before[at]) / (rate * seconds),
+  );
+  return { rate, serviceMicros, postgresMicros };
+}
+
 export function show(what: string, figure: number, baseline: string, baseFigure: number) {
   const round = (value: number) => Number(value.toPrecision(3)).toLocaleString('en');
   console.log(
@@ -43,6 +61,7 @@ export async function startPeer(...args: string[]) {
   const child = fork(new URL('peers.mjs', import.meta.url), args, { execArgv: [] });
   return {
     url: `http://127.0.0.1:${(await once(child, 'message'))[0]}`,
+    pid: child.pid!,
     stop: async () => child.disconnect(),
   };
 }
