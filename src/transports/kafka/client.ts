@@ -1,10 +1,11 @@
 import { readFileSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { createSecureContext, type SecureContextOptions } from 'node:tls';
-import kafkajs, { type Kafka, type SASLOptions } from 'kafkajs';
+import type { Kafka, SASLOptions } from 'kafkajs';
 import { invalid } from '../../core/base/problem.js';
 import type { Config } from '../../platform/config/config.js';
 import { log } from '../../platform/runtime/log.js';
+import { kafkajs } from './kafkajs-repairs.js';
 import { oauthTokens } from './oauth.js';
 
 export const REQUEST_TIMEOUT_MS = 10_000;

@@ -1,18 +1,37 @@
 // Every change to kafkajs's insides, made when this file is imported. They fit the one version that package.json
 // pins. Most have one cause: kafkajs fails a whole answer for the fault of one partition in it.
 import { createRequire } from 'node:module';
-import type { Batch } from 'kafkajs';
+import type { Batch, PartitionerArgs } from 'kafkajs';
+import { addToGroup } from '../../core/base/groups.js';
+import { batchOf, type OutgoingMessage } from './outgoing-batch.js';
 
 const require = createRequire(import.meta.url);
 
+// kafkajs copies a partition's list for each message that it adds. Its producer binds this function as it loads.
+const GROUPING = require.resolve('kafkajs/src/producer/groupMessagesPerPartition');
+require(GROUPING);
+require.cache[GROUPING]!.exports = ({
+  topic,
+  partitionMetadata,
+  messages,
+  partitioner,
+}: Grouping): object => {
+  const groups = new Map<number, OutgoingMessage[]>();
+  for (const message of messages)
+    addToGroup(groups, partitioner({ topic, partitionMetadata, message }), message);
+  return Object.fromEntries(groups);
+};
+
+export const kafkajs: typeof import('kafkajs') = require('kafkajs');
 const { requests } = require('kafkajs/src/protocol/requests');
 const Decoder = require('kafkajs/src/protocol/decoder');
+const Encoder = require('kafkajs/src/protocol/encoder');
 
-export const crc32c: (bytes: Buffer) => number = require('kafkajs/src/protocol/recordBatch/crc32C');
 export const errorOfCode: (code: number) => Error & { type: string } =
   require('kafkajs/src/protocol/error').createErrorFromCode;
 
 const OFFSET_OUT_OF_RANGE = 1;
+const TOO_OLD = 'the broker is older than Kafka 0.11';
 
 /** What a broker answered for one partition. */
 export interface Fetched {
@@ -23,9 +42,9 @@ export interface Fetched {
   records: Buffer;
 }
 
-interface Response {
-  decode(bytes: Buffer): Promise<object>;
-  parse(answer: object): Promise<unknown>;
+interface Call {
+  request: { encode(): Promise<object> };
+  response: { decode(bytes: Buffer): Promise<object>; parse(answer: object): Promise<unknown> };
 }
 
 interface Metadata {
@@ -37,16 +56,28 @@ interface FetchRequest {
   topics: { topic: string; partitions: { partition: number; fetchOffset: string }[] }[];
 }
 
-function changeResponse(
+interface Grouping extends Omit<PartitionerArgs, 'message'> {
+  messages: OutgoingMessage[];
+  partitioner: (message: PartitionerArgs) => number;
+}
+
+interface ProduceRequest {
+  acks: number;
+  timeout: number;
+  topicData: { topic: string; partitions: { partition: number; messages: OutgoingMessage[] }[] }[];
+}
+
+function change<Part extends keyof Call>(
   api: string,
-  change: (usual: Response, version: number, request: unknown) => Partial<Response>,
+  part: Part,
+  changed: (usual: Call[Part], version: number, request: unknown) => Partial<Call[Part]>,
 ): void {
   const { protocol } = requests[api];
   requests[api].protocol =
     ({ version }: { version: number }) =>
     (request: unknown) => {
       const call = protocol({ version })(request);
-      return { ...call, response: { ...call.response, ...change(call.response, version, request) } };
+      return { ...call, [part]: { ...call[part], ...changed(call[part], version, request) } };
     };
 }
 
@@ -58,7 +89,7 @@ requestQueue.scheduleCheckPendingRequests = function (this: { pending: unknown[]
 };
 
 // A partition without a leader is given any broker, which then refuses that partition alone.
-changeResponse('Metadata', (usual) => ({
+change('Metadata', 'response', (usual) => ({
   parse(answer: Metadata) {
     for (const { partitionMetadata } of answer.topicMetadata)
       for (const partition of partitionMetadata) {
@@ -70,14 +101,32 @@ changeResponse('Metadata', (usual) => ({
 }));
 
 // The caller sees each partition's `errorCode`, and so need not send again what the others took.
-changeResponse('Produce', () => ({ parse: async (answer) => answer }));
+change('Produce', 'response', () => ({ parse: async (answer) => answer }));
+
+// kafkajs takes longer to encode an auction's messages than Outcry takes to clear it.
+change('Produce', 'request', (_, version, request) => ({
+  encode: async () => encodeProduce(version, request as ProduceRequest),
+}));
+
+function encodeProduce(version: number, { acks, timeout, topicData }: ProduceRequest): object {
+  if (version < 3) throw new Error(TOO_OLD);
+  const noTransaction = null;
+  const encoder = new Encoder().writeString(noTransaction).writeInt16(acks).writeInt32(timeout);
+  encoder.writeInt32(topicData.length);
+  for (const { topic, partitions } of topicData) {
+    encoder.writeString(topic).writeInt32(partitions.length);
+    for (const { partition, messages } of partitions)
+      encoder.writeInt32(partition).writeBytes(batchOf(messages, Date.now()));
+  }
+  return encoder;
+}
 
 // A partition that fails has the offset -1, which a consumer asks about again.
-changeResponse('ListOffsets', () => ({ parse: async (answer) => answer }));
+change('ListOffsets', 'response', () => ({ parse: async (answer) => answer }));
 
 // kafkajs's decoder lets aborted messages through, checks no checksum and overflows its stack on a large batch. So it
 // is given one stand-in message for each partition, which carries the bytes to `records.ts`.
-changeResponse('Fetch', (usual, version, request) => ({
+change('Fetch', 'response', (usual, version, request) => ({
   decode: async (bytes) => decodeFetch(bytes, version, request as FetchRequest),
   async parse(answer: { errorCode: number }) {
     if (answer.errorCode !== 0) throw errorOfCode(answer.errorCode);
@@ -86,7 +135,7 @@ changeResponse('Fetch', (usual, version, request) => ({
 }));
 
 function decodeFetch(bytes: Buffer, version: number, { topics }: FetchRequest): object {
-  if (version < 4) throw new Error('the broker is older than Kafka 0.11');
+  if (version < 4) throw new Error(TOO_OLD);
   const asked = new Map(
     topics.flatMap(({ topic, partitions }) =>
       partitions.map(({ partition, fetchOffset }) => [`${topic}/${partition}`, fetchOffset]),

@@ -1,14 +1,10 @@
 import type { PartitionerArgs, Producer } from 'kafkajs';
 import { briefly, type NewClient, REQUEST_TIMEOUT_MS } from './client.js';
 import { errorOfCode } from './kafkajs-repairs.js';
+import type { OutgoingMessage } from './outgoing-batch.js';
 import { partitionOf } from './partition.js';
 
 const SIZE_ERRORS = ['MESSAGE_TOO_LARGE', 'RECORD_LIST_TOO_LARGE'];
-
-export interface OutgoingMessage {
-  key: Buffer;
-  value: Buffer;
-}
 
 /** The messages for one partition, none of which it took. */
 export interface Refused<Message> {
@@ -40,7 +36,7 @@ export class TopicProducer {
       }
       const answers = await this.producer.send({
         topic: this.topic,
-        messages: messages.map(asRecord),
+        messages,
         acks: -1,
         timeout: REQUEST_TIMEOUT_MS,
       });
@@ -69,9 +65,4 @@ export class TopicProducer {
     this.partitionCount = partitionMetadata.length;
     return partitionOf(message.key as Buffer, this.partitionCount);
   };
-}
-
-/** kafkajs copies a message and sets these two, which is several times quicker if it has them already. */
-function asRecord({ key, value }: OutgoingMessage): OutgoingMessage & Record<string, unknown> {
-  return { key, value, offsetDelta: 0, timestampDelta: 0 };
 }

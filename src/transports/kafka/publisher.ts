@@ -2,12 +2,12 @@ import { Counter } from 'prom-client';
 import type { Queries } from '../../platform/database/sql.js';
 import { log } from '../../platform/runtime/log.js';
 import { claimRows, deleteRows, postponeRows, releaseRows } from './outbox.js';
-import type { OutgoingMessage, TopicProducer } from './producer.js';
+import type { OutgoingMessage } from './outgoing-batch.js';
+import type { TopicProducer } from './producer.js';
 
 /** Brokers refuse a batch over a mebibyte unless they are told otherwise. */
 const SEND_BYTES_MAX = 900_000;
-/** The client's time to sort a send into partitions grows with the square of its length. */
-const SEND_MESSAGES_MAX = 1_000;
+
 const MESSAGE_OVERHEAD_BYTES = 32;
 const [BACK_OFF_FIRST_MS, BACK_OFF_MAX_MS] = [100, 5_000];
 
@@ -118,7 +118,7 @@ function bytesOf({ key, value }: Line): number {
 function* inSends(lines: Line[]): Generator<Line[]> {
   let [from, bytes] = [0, 0];
   for (let at = 0; at < lines.length; at++) {
-    if (at - from === SEND_MESSAGES_MAX || bytes + bytesOf(lines[at]) > SEND_BYTES_MAX) {
+    if (bytes + bytesOf(lines[at]) > SEND_BYTES_MAX) {
       yield lines.slice(from, at);
       [from, bytes] = [at, 0];
     }

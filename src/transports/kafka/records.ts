@@ -1,7 +1,8 @@
-// Reads Kafka's record batches (kafka.apache.org/documentation/#recordbatch) a message at a time, so that a large
-// batch neither stalls the thread nor fills the memory.
+// Reads Kafka's record batches a message at a time, so that a large batch neither stalls the thread nor fills the memory.
+import { crc32c } from '@node-rs/crc32';
+import { AT, BATCH_FORMAT } from './batch-layout.js';
 import { DECOMPRESSORS } from './codecs.js';
-import { crc32c, type Fetched } from './kafkajs-repairs.js';
+import type { Fetched } from './kafkajs-repairs.js';
 
 export interface IncomingMessage {
   offset: string;
@@ -17,20 +18,6 @@ export interface IncomingBatch {
   messages: IncomingMessage[];
 }
 
-/** Where a batch's fields begin. */
-const AT = {
-  length: 8,
-  leaderEpoch: 12,
-  format: 16,
-  checksum: 17,
-  attributes: 21,
-  lastOffsetDelta: 23,
-  firstTimestamp: 27,
-  maxTimestamp: 35,
-  producer: 43,
-  count: 57,
-  records: 61,
-};
 const [CODEC_BITS, LOG_APPEND_TIME, TRANSACTIONAL, CONTROL] = [0x07, 0x08, 0x10, 0x20];
 const CODECS = [
   (bytes: Buffer): Buffer => bytes,
@@ -85,7 +72,8 @@ function lastOffsetOf(batch: Buffer): number {
 }
 
 function check(batch: Buffer): void {
-  if (batch[AT.format] !== 2) throw new Error('it is corrupt, or in a format from before Kafka 0.11');
+  if (batch[AT.format] !== BATCH_FORMAT)
+    throw new Error('it is corrupt, or in a format from before Kafka 0.11');
   if (batch.length < AT.records || crc32c(batch.subarray(AT.attributes)) !== batch.readUInt32BE(AT.checksum))
     throw new Error('its checksum is wrong');
 }

@@ -6,7 +6,9 @@ import { Publisher } from '../../../src/transports/kafka/publisher.js';
 test('after a failure only what the broker lacks is kept, and the tries grow rarer', async () => {
   vi.useFakeTimers({ toFake: ['Date'], now: 0 });
   onTestFinished(() => void vi.useRealTimers());
-  let messages = Array.from({ length: 1002 }, (_, n) => `k${n}\t{}`).join('\n');
+  // Two of these fill a send.
+  const lines = [0, 1, 2, 3].map((n) => `k${n}\t"${'x'.repeat(400_000)}"`);
+  let messages = lines.join('\n');
   const query = async (sql: string, values: string[][]) => {
     if (sql.includes('SET messages')) [messages] = values[1];
     return [{ id: '1', messages }];
@@ -21,6 +23,6 @@ test('after a failure only what the broker lacks is kept, and the tries grow rar
   );
   for (let nowMs = 0; nowMs < 12_000; vi.setSystemTime((nowMs += 100)))
     await publisher.publish().catch(() => {});
-  expect(messages).toBe('k1000\t{}\nk1001\t{}');
+  expect(messages).toBe(lines.slice(2).join('\n'));
   expect(triesMs).toEqual([0, 0, 100, 300, 700, 1500, 3100, 6300, 11_300]);
 });

@@ -2,13 +2,15 @@ import { readFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import fc from 'fast-check';
 import { expect, test, vi } from 'vitest';
-import { crc32c, type Fetched, fetchedIn } from '../../../src/transports/kafka/kafkajs-repairs.js';
+import { type Fetched, fetchedIn } from '../../../src/transports/kafka/kafkajs-repairs.js';
+import { batchOf as outgoingBatchOf } from '../../../src/transports/kafka/outgoing-batch.js';
 import { PartitionReader } from '../../../src/transports/kafka/partition-reader.js';
 import { messagesIn, offsetAfter } from '../../../src/transports/kafka/records.js';
 
 const require = createRequire(import.meta.url);
 const { RecordBatch } = require('kafkajs/src/protocol/recordBatch/v0');
 const Record = require('kafkajs/src/protocol/recordBatch/record/v0');
+const crc32c = require('kafkajs/src/protocol/recordBatch/crc32C');
 
 /** Written by kafkajs's encoder, which shares nothing with the reader. */
 async function batchOf(firstOffset: number, values: (string | null)[], fields: object = {}, key?: Buffer) {
@@ -120,6 +122,40 @@ test('a reader that is held up stops fetching, and lets no offset be committed',
   for (const offset of [0, 1, 2, 3])
     void reader.add(fetchOf([await batchOf(offset, ['x'.repeat(300_000)])], offset));
   expect([reader.doneOffset, fetching.setPaused.mock.lastCall]).toEqual([undefined, [true]]);
+});
+
+test("a batch that is sent has the bytes that kafkajs's own encoder gives it", async () => {
+  const bytes = fc
+    .constantFrom(0, 1, 50, 63, 64, 8_180, 8_191, 8_192, 70_000)
+    .map((size) => Buffer.alloc(size, size));
+  const holds = async (messages: { key: Buffer; value: Buffer }[], atMs: number) => {
+    const usual = await RecordBatch({
+      records: messages.map((message, offsetDelta) => Record({ ...message, offsetDelta })),
+      lastOffsetDelta: messages.length - 1,
+      firstTimestamp: atMs,
+      maxTimestamp: atMs,
+      partitionLeaderEpoch: -1,
+      producerEpoch: -1,
+      firstSequence: -1,
+    });
+    expect(outgoingBatchOf(messages, atMs).equals(usual.buffer)).toBe(true);
+  };
+  const messages = fc.array(fc.record({ key: bytes, value: bytes }), {
+    minLength: 1,
+    maxLength: 100,
+    size: 'max',
+  });
+  await fc.assert(fc.asyncProperty(messages, fc.integer({ min: 0, max: 2 ** 42 }), holds), {
+    seed: 1,
+    numRuns: 20,
+  });
+});
+
+test('a send is sorted into partitions without copying a list for each message', () => {
+  const messages = Array.from({ length: 1_000_000 }, (_, at) => at);
+  const partitioner = ({ message }: { message: number }) => message % 2;
+  const groups = require('kafkajs/src/producer/groupMessagesPerPartition')({ messages, partitioner });
+  expect([groups[0].length, groups[1].slice(0, 3)]).toEqual([500_000, [1, 3, 5]]);
 });
 
 test('an idle connection sets no timer', () => {
