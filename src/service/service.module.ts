@@ -37,6 +37,7 @@ import { MarketsService } from './markets/markets.service.js';
 import { Publishers } from './publishers/publishers.js';
 import { ExperimentReports } from './reports/experiment-reports.js';
 import { ExperimentSteering } from './reports/experiment-steering.js';
+import { CampaignReports } from './reports/campaign-reports.service.js';
 import { PartyReportsService } from './reports/party-reports.service.js';
 import { ReportsService } from './reports/reports.service.js';
 import { RollbackGuard } from './reports/rollback-guard.js';
@@ -63,6 +64,7 @@ const SERVICES = [
   Budgets,
   CampaignBidding,
   CampaignCache,
+  CampaignReports,
   CampaignsService,
   CampaignUploads,
   ChargesService,

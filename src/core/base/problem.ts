@@ -83,3 +83,8 @@ export function unlessRefused<Value>(work: () => Value): Value | undefined {
 export function invalid(detail: string): Problem {
   return new Problem('invalid-input', detail);
 }
+
+/** For a request that may only create. `what` is such as "a campaign boots". */
+export function alreadyThere(what: string): Problem {
+  return new Problem('version-mismatch', `there is already ${what}`);
+}

@@ -4,6 +4,8 @@ import type { SampleRows } from '../samples/table.js';
 export interface SaleRules<Settings, Request> {
   /** The fields of a lot that bidders are shown, beside its id and reserve. */
   publicFields: readonly string[];
+  /** What a bid gives a number for, where the settings name that: bundles, or a tender's attributes. */
+  askedNames?(settings: Settings): string[];
   /** The fields that no lot, and no bid, may have in a sale. */
   refusedFields: { lot: readonly string[]; bid: readonly string[] };
   /** The fields of a bid that say what the seller knows of it, and so are not its bidder's to give. */

@@ -5,6 +5,11 @@ import { checkerFor, Closed, OneOf } from '../../core/base/schema.js';
 const Repeatable = (description: string): ReturnType<typeof Type.Unsafe<string | string[]>> =>
   Type.Unsafe<string | string[]>({ type: ['string', 'array'], items: { type: 'string' }, description });
 
+/** For the query of a route that takes a file. */
+export const DryRun = Type.Optional(
+  OneOf(['true', 'false'], { description: 'Answer as an upload would, and change nothing.' }),
+);
+
 /** How to read a file that cannot say so itself. The same names serve as query parameters and as flags. */
 export const READ_OPTION_FIELDS = {
   column: Type.Optional(

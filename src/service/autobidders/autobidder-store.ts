@@ -100,12 +100,14 @@ export class AutobidderStore {
 
   constructor(private readonly database: Database) {}
 
-  async create(name: string, settings: AutobidderSettings): Promise<void> {
-    await this.database.query(
+  /** False if the name is taken. */
+  async create(name: string, settings: AutobidderSettings): Promise<boolean> {
+    const created = await this.database.query(
       `INSERT INTO autobidders (name, revision, settings, ledger, tables) VALUES ($1, $2, $3, $4, $5)
-       ON CONFLICT DO NOTHING`,
+       ON CONFLICT DO NOTHING RETURNING name`,
       [name, randomUUID(), ...columnsOf(settings, newAccount())],
     );
+    return created.length > 0;
   }
 
   /** Without their tables, in order of name. With no names, all. */

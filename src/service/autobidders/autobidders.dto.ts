@@ -2,7 +2,16 @@ import { ApiPropertyOptional } from '@nestjs/swagger';
 import { type Static, Type } from '@sinclair/typebox';
 import { IsOptional, Matches } from 'class-validator';
 import { LIMITS } from '../../core/base/limits.js';
-import { Amount, Closed, Described, Id, NAME_PATTERN, NAME_RULE, Time } from '../../core/base/schema.js';
+import {
+  Amount,
+  Closed,
+  Described,
+  Id,
+  NAME_PATTERN,
+  NAME_RULE,
+  Nullable,
+  Time,
+} from '../../core/base/schema.js';
 import { AutobidderSettingsSchema, Values } from '../../core/bidding/autobidder/settings.js';
 import { Status, Summary } from '../../core/bidding/autobidder/status.js';
 
@@ -12,6 +21,15 @@ export class AutobiddersQuery {
   @Matches(NAME_PATTERN, { message: `after ${NAME_RULE}` })
   after?: string;
 }
+
+const { budget, rounds, kafka, retentionDays } = AutobidderSettingsSchema.properties;
+
+export const AutobidderPatch = Type.Partial(
+  Closed(
+    { budget: Nullable(budget), rounds, kafka, retentionDays: Nullable(retentionDays) },
+    'The settings to change. Null removes one.',
+  ),
+);
 
 export const BidRequest = Closed({
   round: Id,

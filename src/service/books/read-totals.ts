@@ -23,6 +23,7 @@ export interface TotalsQuery {
   marketId: number;
   days: Days;
   scope: Scope;
+  campaign?: string;
   /** SQL, and never a caller's text. */
   select: string;
   where: string;
@@ -32,7 +33,7 @@ export interface TotalsQuery {
 
 /** The one way to read `party_totals`, so that no query can leave out its caller's scope. */
 export function readTotals<Row>(sql: Sql, query: TotalsQuery): Promise<Row[]> {
-  const { marketId, days, scope, select, where, rest } = query;
+  const { marketId, days, scope, campaign, select, where, rest } = query;
   const [bidders, publishers] = [scope.bidders, scope.publishers].map((names) =>
     names.length > 0 ? names.map(storedName) : null,
   );
@@ -42,8 +43,16 @@ export function readTotals<Row>(sql: Sql, query: TotalsQuery): Promise<Row[]> {
       `SELECT ${select} FROM ${scope.party === 'publishers' ? NET_TOTALS : 'party_totals'}
        WHERE market_id = $1 AND ($2::int IS NULL OR day >= $2) AND day < $3 AND (${where})
          AND ($4::text[] IS NULL OR bidder = ANY ($4)) AND ($5::text[] IS NULL OR publisher = ANY ($5))
+         AND ($6::text IS NULL OR campaign = $6)
        ${rest}`,
-      [marketId, days.fromDay ?? null, days.toDay, bidders, publishers],
+      [
+        marketId,
+        days.fromDay ?? null,
+        days.toDay,
+        bidders,
+        publishers,
+        campaign ? storedName(campaign) : null,
+      ],
     );
   });
 }

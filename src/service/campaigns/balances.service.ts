@@ -7,10 +7,21 @@ import type { Caller } from '../../platform/auth/caller.js';
 import { Database } from '../../platform/database/database.js';
 import { scopeOf } from '../books/scope.js';
 import type { Market } from '../markets/market.js';
-import { type AccountKey, bidderAccount, findBudgets, openBudgets, saveBudgets } from './budget-rows.js';
+import {
+  type AccountKey,
+  bidderAccount,
+  findBudgets,
+  openBudgets,
+  readBudgets,
+  saveBudgets,
+  type StoredBudget,
+} from './budget-rows.js';
 import { CampaignCache } from './campaign-cache.js';
 import {
+  type Balance,
+  type BalanceList,
   type BalanceView,
+  type CampaignsQuery,
   type NewestFirstQuery,
   pageOf,
   type TopUpRequest,
@@ -40,6 +51,17 @@ function viewOf({ id, at, amount, balance }: TopUpRow): TopUpView {
     at: at.toISOString(),
     amount: nanosToDecimalString(amount),
     balance: nanosToDecimalString(balance),
+  };
+}
+
+const PREFIX = bidderAccount('');
+
+function balanceOf({ account, limitNanos, spentNanos }: StoredBudget): Balance {
+  return {
+    bidder: account.slice(PREFIX.length),
+    balance: nanosToDecimalString(limitNanos! - spentNanos),
+    toppedUp: nanosToDecimalString(limitNanos!),
+    spent: nanosToDecimalString(spentNanos),
   };
 }
 
@@ -97,13 +119,25 @@ export class BalancesService {
       [market.id, bidder, query.after ?? null, query.limit + 1],
     );
     const [page, next] = pageOf(rows, query.limit, ({ number }) => number);
-    return {
-      bidder,
-      balance: nanosToDecimalString(budget.limitNanos! - budget.spentNanos),
-      toppedUp: nanosToDecimalString(budget.limitNanos!),
-      spent: nanosToDecimalString(budget.spentNanos),
-      topUps: page.map(viewOf),
-      next,
-    };
+    return { ...balanceOf(budget), topUps: page.map(viewOf), next };
+  }
+
+  async list(market: Market, query: CampaignsQuery, caller: Caller): Promise<BalanceList> {
+    const { bidders } = scopeOf(caller, query);
+    const budgets = await readBudgets(
+      this.database,
+      `WHERE market_id = $1 AND starts_with(account, '${PREFIX}') AND account > $2 AND limit_nanos IS NOT NULL
+         AND (cardinality($3::text[]) = 0 OR account = ANY ($3))
+         AND strpos(lower(substr(account, ${PREFIX.length + 1})), lower($4)) > 0 ORDER BY account LIMIT $5`,
+      [
+        market.id,
+        bidderAccount(query.after ?? ''),
+        bidders.map(bidderAccount),
+        query.search ?? '',
+        query.limit + 1,
+      ],
+    );
+    const [balances, next] = pageOf(budgets.map(balanceOf), query.limit, ({ bidder }) => bidder);
+    return { balances, next };
   }
 }

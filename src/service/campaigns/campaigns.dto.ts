@@ -1,11 +1,11 @@
-import { ApiPropertyOptional } from '@nestjs/swagger';
-import { type Static, Type } from '@sinclair/typebox';
+import { ApiProperty, ApiPropertyOptional } from '@nestjs/swagger';
+import { type Static, type TSchema, Type } from '@sinclair/typebox';
 import { IsInt, IsOptional, Length, Matches, Max, Min } from 'class-validator';
 import { LIMITS } from '../../core/base/limits.js';
 import { Closed, Described, Id, Nullable, OneOf, Time } from '../../core/base/schema.js';
 import { CampaignSchema, ChangeSchema } from '../../core/campaigns/campaign.js';
 import { OBSTACLES } from '../../core/formats/single-price/terms/ads.js';
-import { READ_OPTION_FIELDS } from '../../files/logs/options.js';
+import { DryRun, READ_OPTION_FIELDS } from '../../files/logs/options.js';
 import { Reading } from '../../files/logs/report.js';
 
 class PageQuery {
@@ -23,6 +23,13 @@ export class CampaignsQuery extends PageQuery {
   @Matches(/^[^\0]*$/, { message: 'bidder must not hold control characters' })
   bidder?: string;
 
+  @ApiPropertyOptional({
+    description: "Only those whose name, or bidder's name, holds this text in any case.",
+  })
+  @IsOptional()
+  @Matches(/^[^\0]*$/, { message: 'search must not hold control characters' })
+  search?: string;
+
   @ApiPropertyOptional({ description: 'The `next` of the page before.' })
   @IsOptional()
   @Matches(/^[^\0]+$/, { message: 'after must be the next of a page' })
@@ -35,6 +42,12 @@ export class NewestFirstQuery extends PageQuery {
   @IsOptional()
   @Matches(/^\d{1,9}$/, { message: 'after must be the next of a page' })
   after?: string;
+}
+
+export class AdQuery {
+  @ApiProperty()
+  @Length(1, LIMITS.idLengthMax)
+  item!: string;
 }
 
 const Next = Nullable(Type.String({ description: 'Send it as `after`. Null on the last page.' }));
@@ -58,14 +71,20 @@ export type CampaignSummary = Static<typeof CampaignSummary>;
 export const CampaignView = Type.Object({ ...CampaignSchema.properties, ...CAMPAIGN_STATE });
 export type CampaignView = Static<typeof CampaignView>;
 
+function removable(fields: Record<string, TSchema>): Record<string, TSchema> {
+  return Object.fromEntries(
+    Object.entries(fields).map(([field, schema]) => [field, Type.Optional(Nullable(schema))]),
+  );
+}
+
 export const CampaignPatch = Closed(
-  Object.fromEntries(
-    Object.entries(CampaignSchema.properties).map(([field, schema]) => [
-      field,
-      Type.Optional(Nullable(schema)),
-    ]),
-  ),
+  removable(CampaignSchema.properties),
   'The fields to change. Null removes one.',
+);
+
+export const AdPatch = Closed(
+  { ...removable(CampaignSchema.properties.ads.items.properties), item: Id },
+  'The item, and the fields of its ad to change. Null removes one.',
 );
 
 export const CampaignList = Type.Object({ campaigns: Type.Array(CampaignSummary), next: Next });
@@ -81,9 +100,7 @@ const { auctions: _auctions, ...READ_OPTIONS } = READ_OPTION_FIELDS;
 
 export const UploadQuery = Closed({
   bidder: Type.Optional(Described(Id, 'For new campaigns whose rows name none.')),
-  dryRun: Type.Optional(
-    OneOf(['true', 'false'], { description: 'Answer as an upload would, and change nothing.' }),
-  ),
+  dryRun: DryRun,
   ...READ_OPTIONS,
 });
 export type UploadQuery = Static<typeof UploadQuery>;
@@ -116,13 +133,21 @@ export const TopUpView = Type.Object({
 });
 export type TopUpView = Static<typeof TopUpView>;
 
-export const BalanceView = Type.Object({
+const Balance = Type.Object({
   bidder: Type.String(),
   balance: Type.String(),
   toppedUp: Type.String(),
   spent: Type.String({
     description: "Its campaigns' charges since the first top-up, less voids and refunds.",
   }),
+});
+export type Balance = Static<typeof Balance>;
+
+export const BalanceList = Type.Object({ balances: Type.Array(Balance), next: Next });
+export type BalanceList = Static<typeof BalanceList>;
+
+export const BalanceView = Type.Object({
+  ...Balance.properties,
   topUps: Type.Array(TopUpView, { description: 'Newest first.' }),
   next: Next,
 });

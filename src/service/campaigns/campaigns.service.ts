@@ -49,8 +49,13 @@ interface Changed {
 type ListedRow = CampaignRow & { adCount: number; updatedAt: Date };
 const LISTED = 'name, bidder, settings, ad_count AS "adCount", updated_at AS "updatedAt"';
 
-export function noSuchCampaign(name: string): Problem {
+function noSuchCampaign(name: string): Problem {
   return new Problem('not-found', `there is no campaign ${name}`);
+}
+
+export function existing(name: string, campaign: Campaign | undefined): Campaign {
+  if (!campaign) throw noSuchCampaign(name);
+  return campaign;
 }
 
 const checkName = checkerFor(Closed({ name: Id }));
@@ -137,22 +142,32 @@ export class CampaignsService {
     const { bidders } = scopeOf(caller, query);
     const rows = await this.database.query<ListedRow>(
       `SELECT ${LISTED} FROM campaigns WHERE market_id = $1 AND name > $2 AND settings IS NOT NULL
-         AND ($3::text[] IS NULL OR bidder = ANY ($3)) ORDER BY name LIMIT $4`,
-      [market.id, query.after ?? '', bidders.length > 0 ? bidders : null, query.limit + 1],
+         AND ($3::text[] IS NULL OR bidder = ANY ($3))
+         AND (strpos(lower(name), lower($5)) > 0 OR strpos(lower(bidder), lower($5)) > 0) ORDER BY name LIMIT $4`,
+      [
+        market.id,
+        query.after ?? '',
+        bidders.length > 0 ? bidders : null,
+        query.limit + 1,
+        query.search ?? '',
+      ],
     );
     const [page, next] = pageOf(rows, query.limit, ({ name }) => name);
     return { campaigns: await this.summariesOf(market, page), next };
   }
 
-  /** A deleted campaign keeps its history. */
-  async changes(market: Market, name: string, query: NewestFirstQuery, caller: Caller): Promise<ChangeList> {
-    const { prisma } = this.database;
-    const marketId = market.id;
-    const campaign = await prisma.campaign.findUnique({
-      where: { marketId_name: { marketId, name: checkedName(name) } },
+  /** Also of a deleted campaign, which keeps its history. */
+  async ownerOf(market: Market, name: string, caller: Caller): Promise<string> {
+    const campaign = await this.database.prisma.campaign.findUnique({
+      where: { marketId_name: { marketId: market.id, name: checkedName(name) } },
       select: { bidder: true },
     });
     if (!campaign || !caller.reachesBidder(campaign.bidder)) throw noSuchCampaign(name);
+    return campaign.bidder;
+  }
+
+  async changes(market: Market, name: string, query: NewestFirstQuery, caller: Caller): Promise<ChangeList> {
+    await this.ownerOf(market, name, caller);
     const rows = await this.database.query<{
       revision: number;
       at: Date;
@@ -163,7 +178,7 @@ export class CampaignsService {
          CASE WHEN sum(octet_length(change)) OVER (ORDER BY revision DESC) - octet_length(change) < ${PAGE_BYTES} THEN change END AS change
        FROM campaign_changes WHERE market_id = $1 AND campaign = $2 AND ($3::int IS NULL OR revision < $3)
        ORDER BY revision DESC LIMIT $4`,
-      [marketId, name, query.after ?? null, query.limit + 1],
+      [market.id, name, query.after ?? null, query.limit + 1],
     );
     const limit = Math.min(query.limit, rows.filter(({ change }) => change !== null).length);
     const [page, next] = pageOf(rows, limit, ({ revision }) => revision);

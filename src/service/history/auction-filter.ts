@@ -14,6 +14,8 @@ export interface AuctionFilter {
   toMs?: number;
   /** Any of these has a bid in it. */
   bidders?: ReadonlySet<string>;
+  /** With `bidders`: that bid is an ad of this campaign. */
+  campaign?: string;
   publishers?: ReadonlySet<string>;
   side?: Side;
 }
@@ -62,6 +64,11 @@ export function hasPublisher({ publishers }: AuctionFilter, { publisher }: { pub
   return !publishers || (publisher !== undefined && publishers.has(publisher));
 }
 
-export function hasBidder({ bidders }: AuctionFilter, { bids, idleAds = [] }: BaseRequest): boolean {
-  return !bidders || [bids, idleAds].some((some) => some.some(({ bidder }) => bidders.has(bidder)));
+export function hasBidder(
+  { bidders, campaign }: AuctionFilter,
+  { bids, idleAds = [] }: BaseRequest,
+): boolean {
+  const isWanted = (bid: { bidder: string; campaign?: string }): boolean =>
+    bidders!.has(bid.bidder) && (campaign === undefined || bid.campaign === campaign);
+  return !bidders || bids.some(isWanted) || idleAds.some(isWanted);
 }

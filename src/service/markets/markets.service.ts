@@ -1,7 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import { isDeepStrictEqual } from 'node:util';
 import { Injectable } from '@nestjs/common';
-import { Problem } from '../../core/base/problem.js';
+import { alreadyThere, Problem } from '../../core/base/problem.js';
 import { NAME_PATTERN, NAME_RULE } from '../../core/base/schema.js';
 import { formatNamed } from '../../core/formats/registry.js';
 import { type AdminTransaction, Database } from '../../platform/database/database.js';
@@ -63,8 +63,7 @@ export class MarketsService {
       }
       const market = await this.lock(transaction, name);
       checkVersion(ifMatch, market.settingsVersion);
-      if (mustBeNew && market.settingsVersion > 0)
-        throw new Problem('version-mismatch', `there is already a market ${name}`);
+      if (mustBeNew && market.settingsVersion > 0) throw alreadyThere(`a market ${name}`);
 
       const settings = checkedSettings(mode === 'patch' ? patched(market.settings, input) : input);
       checkClockStays(market, clockOf(clock, settings));

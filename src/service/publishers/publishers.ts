@@ -2,7 +2,7 @@ import { Injectable, type OnModuleInit } from '@nestjs/common';
 import { getOrCreate } from '../../core/base/groups.js';
 import { LIMITS } from '../../core/base/limits.js';
 import { fromMicros, toMicros } from '../../core/base/money.js';
-import { invalid, Problem } from '../../core/base/problem.js';
+import { alreadyThere, invalid, Problem } from '../../core/base/problem.js';
 import {
   grossFloorOf,
   PLAIN_TERMS,
@@ -83,8 +83,17 @@ export class Publishers implements OnModuleInit {
   }
 
   /** What is left out takes its default. */
-  put(market: Market, id: string, settings: PublisherSettings, actor: string): Promise<PublisherView> {
-    return this.change(market, id, actor, () => withSettings(UNREGISTERED, settings, market));
+  put(
+    market: Market,
+    id: string,
+    settings: PublisherSettings,
+    actor: string,
+    mustBeNew: boolean,
+  ): Promise<PublisherView> {
+    return this.change(market, id, actor, (now) => {
+      if (now && mustBeNew) throw alreadyThere(`a publisher ${id}`);
+      return withSettings(UNREGISTERED, settings, market);
+    });
   }
 
   patch(market: Market, id: string, settings: PublisherSettings, actor: string): Promise<PublisherView> {

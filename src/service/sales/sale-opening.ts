@@ -36,6 +36,7 @@ export class SaleOpening {
     name: string,
     given: { closesAt: string; auctions: unknown[] },
     placeOf: (at: number) => string,
+    isDryRun = false,
   ): Promise<SaleView> {
     if (!NAME_PATTERN.test(name)) throw invalid(`a sale's name ${NAME_RULE}`);
     const closesAt = closingTimeOf(given.closesAt);
@@ -52,6 +53,16 @@ export class SaleOpening {
       if (ids.size === ids.add(lot.id).size) throw invalid(`${placeOf(at)}: the id ${lot.id} is there twice`);
       return this.priced(market, lot, seen);
     });
+    if (isDryRun) {
+      const sale = {
+        name,
+        status: 'open',
+        openedAt: new Date(market.nowMs()),
+        closesAt,
+        auctionCount: lots.length,
+      };
+      return { ...summaryOf(sale, -Infinity), auctions: lots.map(sellersViewOf) };
+    }
     if (
       await this.database.transaction((transaction) => this.insert(transaction, market, name, closesAt, lots))
     )

@@ -3,7 +3,7 @@ import { LIMITS } from '../../core/base/limits.js';
 import { fromMicros } from '../../core/base/money.js';
 import { invalid } from '../../core/base/problem.js';
 import { Closed, Described, Id, Nullable, OneOf, Time } from '../../core/base/schema.js';
-import { READ_OPTION_FIELDS } from '../../files/logs/options.js';
+import { DryRun, READ_OPTION_FIELDS } from '../../files/logs/options.js';
 import { Reading } from '../../files/logs/report.js';
 import type { Sale } from '../../platform/database/generated/client.js';
 import { parseTimeMs, TIME_RULE } from '../../platform/runtime/time.js';
@@ -30,6 +30,7 @@ export const CatalogueQuery = Closed({
       description: "Goes before each lot's number to make its id. By default the sale's name and a dash.",
     }),
   ),
+  dryRun: DryRun,
   ...Type.Omit(Type.Object(READ_OPTION_FIELDS), ['auctions', 'prices']).properties,
 });
 
@@ -67,6 +68,11 @@ export type AuctionView = Static<typeof AuctionView>;
 export const SaleView = Type.Object({
   ...SaleSummary.properties,
   auctions: Type.Array(AuctionView),
+  asked: Type.Optional(
+    Type.Array(Type.String(), {
+      description: "The names in a bid's `values`, or in a quote's `attributes`.",
+    }),
+  ),
   receipts: Type.Optional(
     Type.Array(Receipt, { description: "For a bidder's key, its bids until the close." }),
   ),
@@ -81,7 +87,7 @@ export function closingTimeOf(closesAt: string): Date {
 }
 
 /** A sale is closing from the moment that it takes no more bids. */
-export function summaryOf(sale: Sale, nowMs: number): SaleSummary {
+export function summaryOf(sale: Pick<Sale, keyof SaleSummary>, nowMs: number): SaleSummary {
   const { name, openedAt, closesAt, auctionCount } = sale;
   const status = sale.status === 'open' && closesAt.getTime() <= nowMs ? 'closing' : sale.status;
   return {

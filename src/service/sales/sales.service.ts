@@ -54,7 +54,13 @@ export class SalesService {
       return { ...publicViewOf(row), ...Object.fromEntries(shown) };
     });
     const receipts = caller.party && (await this.receiptsOf(sale, caller.bidders));
-    return { ...summaryOf(sale, market.nowMs()), auctions, receipts };
+    const { format, settings } = await pastMarketOf(this.database, market, sale);
+    return {
+      ...summaryOf(sale, market.nowMs()),
+      auctions,
+      asked: format.sale.askedNames?.(settings),
+      receipts,
+    };
   }
 
   private async receiptsOf({ id }: Sale, bidders: readonly string[]): Promise<SaleView['receipts']> {

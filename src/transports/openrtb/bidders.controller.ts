@@ -4,6 +4,7 @@ import { Problem } from '../../core/base/problem.js';
 import { checkerFor, NAME_PATTERN, NAME_RULE } from '../../core/base/schema.js';
 import { Caller } from '../../platform/auth/caller.js';
 import { Endpoint, WhoCalls } from '../../platform/http/endpoint.js';
+import { OnlyNew } from '../../platform/http/only-new.js';
 import { MarketCache } from '../../service/markets/market-cache.js';
 import { BidderBody, BidderPatch, BidderView, RateTable } from './bidders/bidders.dto.js';
 import { Directory, noBidder } from './bidders/directory.js';
@@ -69,11 +70,18 @@ export class BiddersController {
     @Param('bidder') name: string,
     @Body() body: unknown,
     @WhoCalls() caller: Caller,
+    @OnlyNew() mustBeNew: boolean,
   ): Promise<BidderView> {
     const market = await this.markets.get(marketName);
     exchangeMarketOf(market);
     if (!NAME_PATTERN.test(name)) throw new Problem('invalid-input', `bidder ${NAME_RULE}`);
-    await this.directory.register('put', market, name, checkBidder(body), caller.actor);
+    await this.directory.register(
+      mustBeNew ? 'create' : 'put',
+      market,
+      name,
+      checkBidder(body),
+      caller.actor,
+    );
     return this.read(marketName, name, caller);
   }
 

@@ -1,14 +1,19 @@
-import { Body, Controller, Delete, Get, Param, Post, Put, Query } from '@nestjs/common';
+import { Body, Controller, Delete, Get, Param, Patch, Post, Put, Query } from '@nestjs/common';
 import { LIMITS } from '../../core/base/limits.js';
 import { fromMicros } from '../../core/base/money.js';
-import { invalid, Problem } from '../../core/base/problem.js';
+import { alreadyThere, invalid, Problem } from '../../core/base/problem.js';
 import { checkerFor, NAME_PATTERN, NAME_RULE } from '../../core/base/schema.js';
 import { type Bid, ladderMicros, replan } from '../../core/bidding/autobidder/account.js';
-import { AutobidderSettingsSchema, planOf } from '../../core/bidding/autobidder/settings.js';
+import {
+  type AutobidderSettings,
+  AutobidderSettingsSchema,
+  planOf,
+} from '../../core/bidding/autobidder/settings.js';
 import { summaryOf } from '../../core/bidding/autobidder/status.js';
 import type { Caller } from '../../platform/auth/caller.js';
 import { Database } from '../../platform/database/database.js';
 import { Endpoint, WhoCalls } from '../../platform/http/endpoint.js';
+import { OnlyNew } from '../../platform/http/only-new.js';
 import {
   type Autobidder,
   AutobidderStore,
@@ -16,6 +21,7 @@ import {
 } from '../../service/autobidders/autobidder-store.js';
 import {
   AutobidderList,
+  AutobidderPatch,
   AutobiddersQuery,
   AutobidderStatus,
   AutobidderView,
@@ -29,6 +35,7 @@ import { RoundsService } from '../../service/autobidders/rounds.service.js';
 import { Solver } from '../../service/autobidders/solver.js';
 
 const checkSettings = checkerFor(AutobidderSettingsSchema);
+const checkPatch = checkerFor(AutobidderPatch);
 const checkBid = checkerFor(BidRequest);
 const checkOutcome = checkerFor(OutcomeRequest);
 
@@ -72,17 +79,35 @@ export class AutobiddersController {
     @WhoCalls() caller: Caller,
     @Param('name') name: string,
     @Body() body: unknown,
+    @OnlyNew() mustBeNew: boolean,
   ): Promise<AutobidderView> {
     reached(caller, name);
     const settings = checkSettings(body);
-    const plan = planOf(settings);
-    await this.store.create(name, settings);
-    return this.store.change([name], [], async (found) => {
-      const before = found.get(name);
-      if (!before) throw noSuchAutobidder(name);
-      const autobidder = { ...before, settings, plan, account: replan(before.plan, plan, before.account) };
-      return { result: viewOf(autobidder), changed: [autobidder] };
-    });
+    // Settings that make no plan must not be stored.
+    planOf(settings);
+    if (!(await this.store.create(name, settings)) && mustBeNew) throw alreadyThere(`an autobidder ${name}`);
+    return this.changeSettings(name, () => settings);
+  }
+
+  @Patch(':name')
+  @Endpoint({
+    right: 'admin',
+    checksMarkets: true,
+    summary: "Change an autobidder's budget, rounds, use from Kafka or retention",
+    body: AutobidderPatch,
+    answer: AutobidderView,
+  })
+  patch(
+    @WhoCalls() caller: Caller,
+    @Param('name') name: string,
+    @Body() body: unknown,
+  ): Promise<AutobidderView> {
+    const sent = checkPatch(body);
+    return this.changeSettings(reached(caller, name), (before) =>
+      checkSettings(
+        Object.fromEntries(Object.entries({ ...before, ...sent }).filter(([, value]) => value !== null)),
+      ),
+    );
   }
 
   @Get(':name')
@@ -172,6 +197,20 @@ export class AutobiddersController {
     @Body() body: unknown,
   ): Promise<OutcomeAnswer> {
     return this.rounds.settle(reached(caller, name), checkOutcome(body));
+  }
+
+  private changeSettings(
+    name: string,
+    changed: (before: AutobidderSettings) => AutobidderSettings,
+  ): Promise<AutobidderView> {
+    return this.store.change([name], [], async (found) => {
+      const before = found.get(name);
+      if (!before) throw noSuchAutobidder(name);
+      const settings = changed(before.settings);
+      const plan = planOf(settings);
+      const autobidder = { ...before, settings, plan, account: replan(before.plan, plan, before.account) };
+      return { result: viewOf(autobidder), changed: [autobidder] };
+    });
   }
 
   private async find(name: string): Promise<Autobidder> {

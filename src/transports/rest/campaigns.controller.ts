@@ -1,13 +1,15 @@
 import { Body, Controller, Delete, Get, Param, Patch, Post, Put, Query, Req } from '@nestjs/common';
 import type { FastifyRequest } from 'fastify';
-import { invalid } from '../../core/base/problem.js';
+import { alreadyThere, invalid } from '../../core/base/problem.js';
 import { checkerFor } from '../../core/base/schema.js';
 import { type Campaign, CampaignSchema } from '../../core/campaigns/campaign.js';
 import type { Access, Caller } from '../../platform/auth/caller.js';
 import { csvBody, TakesCsv } from '../../platform/http/csv-body.js';
 import { Endpoint, WhoCalls } from '../../platform/http/endpoint.js';
+import { OnlyNew } from '../../platform/http/only-new.js';
 import { BalancesService } from '../../service/campaigns/balances.service.js';
 import {
+  BalanceList,
   BalanceView,
   CampaignList,
   CampaignPatch,
@@ -20,7 +22,7 @@ import {
   UploadQuery,
   UploadView,
 } from '../../service/campaigns/campaigns.dto.js';
-import { campaignFrom, CampaignsService, noSuchCampaign } from '../../service/campaigns/campaigns.service.js';
+import { campaignFrom, CampaignsService, existing } from '../../service/campaigns/campaigns.service.js';
 import { CampaignUploads } from '../../service/campaigns/uploads.service.js';
 import { MarketCache } from '../../service/markets/market-cache.js';
 
@@ -29,11 +31,6 @@ const READING: Access = { right: 'read', checksParties: ['bidders'] };
 
 const checkUpload = checkerFor(UploadQuery);
 const checkTopUp = checkerFor(TopUpRequest);
-
-function existing(name: string, campaign: Campaign | undefined): Campaign {
-  if (!campaign) throw noSuchCampaign(name);
-  return campaign;
-}
 
 @Controller('v1/markets/:market')
 export class CampaignsController {
@@ -83,10 +80,15 @@ export class CampaignsController {
     @Param('market') marketName: string,
     @Param('campaign') name: string,
     @Body() body: unknown,
+    @OnlyNew() mustBeNew: boolean,
   ): Promise<CampaignView> {
     const market = await this.markets.getFresh(marketName);
     const campaign = campaignFrom(body, market);
-    await this.campaigns.edit(market, new Map([[name, (): Campaign => campaign]]), caller);
+    const replaced = (before?: Campaign): Campaign => {
+      if (before && mustBeNew) throw alreadyThere(`a campaign ${name}`);
+      return campaign;
+    };
+    await this.campaigns.edit(market, new Map([[name, replaced]]), caller);
     return this.campaigns.read(market, name, caller);
   }
 
@@ -158,6 +160,16 @@ export class CampaignsController {
     @Body() body: unknown,
   ): Promise<TopUpView> {
     return this.balances.topUp(await this.markets.getFresh(market), bidder, checkTopUp(body), caller.actor);
+  }
+
+  @Get('balances')
+  @Endpoint({ ...READING, summary: 'List prepaid balances by bidder', answer: BalanceList })
+  async listBalances(
+    @WhoCalls() caller: Caller,
+    @Param('market') market: string,
+    @Query() query: CampaignsQuery,
+  ): Promise<BalanceList> {
+    return this.balances.list(await this.markets.get(market), query, caller);
   }
 
   @Get('balances/:bidder')

@@ -9,7 +9,7 @@ import { priceMicrosAt } from '../../core/bidding/autobidder/grid.js';
 import { checkLadderRequest, LadderRequest, NextLadder } from '../../core/bidding/autobidder/next-ladder.js';
 import { pricesToBeatIn } from '../../core/bidding/autobidder/past-auctions.js';
 import { parseValues } from '../../core/bidding/autobidder/settings.js';
-import { READ_OPTION_FIELDS } from '../../files/logs/options.js';
+import { DryRun, READ_OPTION_FIELDS } from '../../files/logs/options.js';
 import { readPastAuctions } from '../../files/logs/past-auctions.js';
 import { Reading } from '../../files/logs/report.js';
 import { csvBody, TakesCsv } from '../../platform/http/csv-body.js';
@@ -35,12 +35,13 @@ const PastQuery = Closed({
   ),
   bidder: Type.Optional(Type.String({ description: 'Your own name in a file of bids, to leave yours out.' })),
 });
+const StartQuery = Closed({ ...PastQuery.properties, dryRun: DryRun });
 const LadderQuery = Closed({
   ...PastQuery.properties,
   ...LadderRequest.properties,
   values: Type.String({ description: 'What a unit of each further lot is worth, as in 80,78,75.' }),
 });
-const [checkPastQuery, checkLadderQuery] = [checkerFor(PastQuery), checkerFor(LadderQuery)];
+const [checkStartQuery, checkLadderQuery] = [checkerFor(StartQuery), checkerFor(LadderQuery)];
 
 /** A query holds only text. What is no number stays text, for the check to refuse. */
 function withNumbers({ query }: FastifyRequest): object {
@@ -101,12 +102,12 @@ export class PastAuctionsController {
     takesFile: true,
     answer: Type.Object({ ...AutobidderView.properties, reading: Reading }),
   })
-  @TakesCsv(PastQuery)
+  @TakesCsv(StartQuery)
   async start(
     @Param('name') name: string,
     @Req() http: FastifyRequest,
   ): Promise<AutobidderView & { reading: Reading }> {
-    const query = checkPastQuery(withNumbers(http));
+    const { dryRun, ...query } = checkStartQuery(withNumbers(http));
     const { currency } = unstarted(await this.store.load([reached(http.caller, name)]), name).plan;
     const takesOnlyCsv = !http.caller.has('admin');
     const { auctions, reading } = await readPastAuctions(csvBody(http), { ...query, currency, takesOnlyCsv });
@@ -116,7 +117,7 @@ export class PastAuctionsController {
       const floor = plan.skippedSteps > 0 ? fromMicros(priceMicrosAt(plan, 1)) : 0;
       const past = pricesToBeatIn(auctions, { unitCount: plan.unitCount, lot: query.lot, floor });
       const autobidder = { ...before, account: await this.solver.watch(plan, past) };
-      return { result: { ...viewOf(autobidder), reading }, changed: [autobidder] };
+      return { result: { ...viewOf(autobidder), reading }, changed: dryRun === 'true' ? [] : [autobidder] };
     });
   }
 }

@@ -4,6 +4,7 @@ import { checkerFor } from '../../core/base/schema.js';
 import { toCsv } from '../../files/output/csv.js';
 import { type Access, Caller } from '../../platform/auth/caller.js';
 import { Endpoint, WhoCalls } from '../../platform/http/endpoint.js';
+import { OnlyNew } from '../../platform/http/only-new.js';
 import { type Heading, StatementQuery } from '../../service/books/books.dto.js';
 import { type PayoutLine, Payouts, PublisherStatement } from '../../service/books/payouts.dto.js';
 import { StatementsService } from '../../service/books/statements.service.js';
@@ -72,8 +73,10 @@ export class PublishersController {
     @Param('publisher') id: string,
     @Body() body: unknown,
     @WhoCalls() caller: Caller,
+    @OnlyNew() mustBeNew: boolean,
   ): Promise<PublisherView> {
-    return this.publishers.put(await this.markets.get(name), id, checkSettings(body ?? {}), caller.actor);
+    const market = await this.markets.get(name);
+    return this.publishers.put(market, id, checkSettings(body ?? {}), caller.actor, mustBeNew);
   }
 
   @Patch('publishers/:publisher')

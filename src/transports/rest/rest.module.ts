@@ -4,8 +4,11 @@ import { AuditsController } from './audits.controller.js';
 import { AutobiddersController } from './autobidders.controller.js';
 import { AwardsController } from './awards.controller.js';
 import { BooksController } from './books.controller.js';
+import { CampaignAdsController } from './campaign-ads.controller.js';
+import { CampaignReportsController } from './campaign-reports.controller.js';
 import { CampaignsController } from './campaigns.controller.js';
 import { CommitmentsController } from './commitments.controller.js';
+import { ContentsController } from './contents.controller.js';
 import { EventsController } from './events.controller.js';
 import { HealthController } from './health.controller.js';
 import { HistoryController } from './history.controller.js';
@@ -29,8 +32,11 @@ import { SessionController } from './session.controller.js';
     AutobiddersController,
     AwardsController,
     BooksController,
+    CampaignAdsController,
+    CampaignReportsController,
     CampaignsController,
     CommitmentsController,
+    ContentsController,
     EventsController,
     HealthController,
     HistoryController,

@@ -84,7 +84,7 @@ export class SalesController {
   ): Promise<SaleView> {
     const market = await this.markets.getFresh(name);
     const { format, settings } = market;
-    const { closesAt, prefix = `${sale}-`, ...options } = checkCatalogueQuery(http.query);
+    const { closesAt, dryRun, prefix = `${sale}-`, ...options } = checkCatalogueQuery(http.query);
     const sheet = await readLog(withinLimit(csvBody(http)), catalogueLayout(format), {
       ...options,
       auctions: 'id',
@@ -96,6 +96,7 @@ export class SalesController {
       sale,
       { closesAt, auctions },
       (at) => `line ${sheet.lines[at]}`,
+      dryRun === 'true',
     );
     return { ...view, reading: sheet.reading };
   }

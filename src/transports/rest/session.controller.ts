@@ -11,11 +11,15 @@ const Session = Type.Object({
   reachesAll: Type.Boolean({
     description: 'False for a key that lists markets, autobidders, bidders or publishers.',
   }),
+  markets: Type.Optional(Type.Array(Type.String(), { description: 'For a key that lists them.' })),
+  autobidders: Type.Optional(Type.Array(Type.String(), { description: 'For a key that lists them.' })),
   bidders: Type.Optional(Type.Array(Type.String(), { description: 'For a key that lists them.' })),
   publishers: Type.Optional(Type.Array(Type.String(), { description: 'For a key that lists them.' })),
   version: Type.String(),
   notice: Type.Optional(Type.String({ description: 'What the console shows above every page.' })),
 });
+
+const LISTS = ['markets', 'autobidders', ...PARTIES] as const;
 
 @Controller('v1/session')
 export class SessionController {
@@ -34,7 +38,9 @@ export class SessionController {
       actor: caller.actor,
       rights: [...caller.rights],
       reachesAll: caller.reaches(undefined),
-      ...(caller.party && { [caller.party]: caller[caller.party] }),
+      ...Object.fromEntries(
+        LISTS.filter((list) => caller[list].length > 0).map((list) => [list, caller[list]]),
+      ),
       version: VERSION,
       notice: this.config.CONSOLE_NOTICE,
     };

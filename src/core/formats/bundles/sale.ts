@@ -7,6 +7,7 @@ import type { BundleSettings } from './mechanisms/settings.js';
 
 export const saleRules: SaleRules<BundleSettings, BundleRequest> = {
   publicFields: [],
+  askedNames: (settings) => languageOf(settings).entries.map(({ name }) => name),
   refusedFields: { lot: [], bid: [] },
   sellersFields: [],
   ownReserveMicros: (lot, settings) => readBids(lot, languageOf(settings), settings.floor).floorMicros,

@@ -11,6 +11,7 @@ const QUOTES_PER_LOT = 20;
 
 export const saleRules: SaleRules<ProcurementSettings, ProcurementRequest> = {
   publicFields: ['lots', 'maxSuppliers', 'maxShare'],
+  askedNames: ({ attributes = {} }) => Object.keys(attributes),
   refusedFields: { lot: [], bid: [] },
   sellersFields: [],
   // No model can honour a minimum order or a fixed charge, and any supplier may quote one.

@@ -1,7 +1,7 @@
 import { Injectable, type OnApplicationShutdown, type OnModuleInit } from '@nestjs/common';
 import { Agent } from 'undici';
 import { LIMITS } from '../../../core/base/limits.js';
-import { Problem } from '../../../core/base/problem.js';
+import { alreadyThere, Problem } from '../../../core/base/problem.js';
 import { Database, queriesOf } from '../../../platform/database/database.js';
 import { Background, coalesced } from '../../../platform/runtime/background.js';
 import type { Market } from '../../../service/markets/market.js';
@@ -65,9 +65,9 @@ export class Directory implements OnModuleInit, OnApplicationShutdown {
     return this.byMarket.get(market.name) ?? NO_BIDDERS;
   }
 
-  /** A `put` replaces the settings, and a `patch` changes some. */
+  /** A `create` is only for a new bidder, a `put` replaces the settings, and a `patch` changes some. */
   async register(
-    how: 'put' | 'patch',
+    how: 'create' | 'put' | 'patch',
     market: Market,
     name: string,
     sent: BidderPatch,
@@ -80,6 +80,7 @@ export class Directory implements OnModuleInit, OnApplicationShutdown {
         `SELECT ${SETTINGS_COLUMNS} FROM bidders WHERE market_id = $1 AND name = $2 FOR UPDATE`,
         [market.id, name],
       );
+      if (stored && how === 'create') throw alreadyThere(`a bidder ${name}`);
       if (!stored && how === 'patch') throw noBidder(name);
       if (!stored && (await bidder.count({ where: { marketId: market.id } })) >= LIMITS.biddersPerMarketMax)
         throw new Problem('too-large', `a market has at most ${LIMITS.biddersPerMarketMax} bidders`);
