@@ -6,16 +6,22 @@ import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vit
 import { CLI, findProgram, lacks, removeDir, scratchDir } from '../support/processes.js';
 import { startServer, TOKEN } from '../support/server.js';
 
-const scripts = [
+const blocksOf = (page: string, language: string) =>
+  [...readFileSync(page, 'utf8').matchAll(new RegExp(`^\`\`\`${language}\\n(.*?)^\`\`\``, 'gms'))]
+    .map(([, block]) => block)
+    .join('');
+
+const pages = [
   'README.md',
   ...readdirSync('docs', { recursive: true }).map((name) => `docs/${String(name)}`),
-]
-  .filter((page) => page.endsWith('.md'))
-  .map((page) => [
-    page,
-    [...readFileSync(page, 'utf8').matchAll(/^```sh\n(.*?)^```/gms)].map(([, block]) => block).join(''),
-  ])
-  .filter(([, script]) => script !== '');
+].filter((page) => page.endsWith('.md') && blocksOf(page, 'sh') !== '');
+
+/** Results that a guide states in its prose, since their digits vary or lie within a long answer. */
+const STATED_RESULTS: Record<string, RegExp[]> = {
+  'docs/exchange.md': [/"seatbid":/, /"pendingWins":[1-9]/],
+  'docs/sealed-bid-sale.md': [/is now in service/, /^may-1,\d+,won,hale,,520,480,/m, /480$/m],
+  'docs/tenders.md': [/^Damson +1 of Waste collection +9650$/m],
+};
 
 describe.skipIf(lacks('curl', findProgram('curl')))('the shell examples', () => {
   const binDir = scratchDir();
@@ -33,16 +39,19 @@ describe.skipIf(lacks('curl', findProgram('curl')))('the shell examples', () => 
   });
   afterAll(() => removeDir(binDir));
 
-  test.each(scripts)('of %s run as written', async (_, script) => {
+  test.each(pages)('of %s run as written, and print what the page shows', async (page) => {
     const [server, cwd] = [await startServer(), scratchDir()];
     onTestFinished(() => server.stop());
     symlinkSync(resolve('examples'), join(cwd, 'examples'));
     const env = { PATH: `${binDir}:${process.env.PATH}`, OUTCRY_URL: server.url, OUTCRY_TOKEN: TOKEN };
-    const run = promisify(execFile)('bash', ['-euo', 'pipefail', '-c', script], {
+    const run = promisify(execFile)('bash', ['-euo', 'pipefail', '-c', blocksOf(page, 'sh')], {
       cwd,
       env,
       maxBuffer: 2 ** 26,
     });
-    await expect(run.finally(() => removeDir(cwd))).resolves.toBeDefined();
+    const { stdout } = await run.finally(() => removeDir(cwd));
+    const shownLines = blocksOf(page, 'text').split('\n');
+    expect(shownLines.filter((line) => !stdout.includes(line))).toEqual([]);
+    expect(STATED_RESULTS[page]?.filter((result) => !result.test(stdout)) ?? []).toEqual([]);
   });
 });
