@@ -6,7 +6,16 @@ export const LIMITS = {
   idLengthMax: 256,
   nameLengthMax: 64,
   partiesPerKeyMax: 1_000,
-  jsonBodyBytesMax: 16 * 1024 * 1024,
+  /** For every route that names no other size. */
+  jsonBodyBytesMax: 1024 * 1024,
+  jsonValuesMax: 50_000,
+  /** Room for 10,000 bids of a tender, each with its terms. */
+  auctionBytesMax: 4 * 1024 * 1024,
+  auctionValuesMax: 200_000,
+  /** A batch or a sale, whose auctions are dealt with one at a time. */
+  bulkBytesMax: 16 * 1024 * 1024,
+  bulkValuesMax: 1_000_000,
+  jsonNamesMax: 25_000,
   jsonDepthMax: 32,
   /** A JSON body that takes longer holds a connection that others need. */
   bodyArrivalSecondsMax: 10,
@@ -143,6 +152,8 @@ export const LIMITS = {
   bidderReportSourcesMax: 5_000,
   bidderReportRowsMax: 20_000,
   bidderReportDaysMax: 92,
+  /** It is written out again for each bidder. */
+  bidRequestBytesMax: 256 * 1024,
   impsPerRequestMax: 100,
   openRtbListEntriesMax: 10_000,
   impListEntriesMax: 1_000,

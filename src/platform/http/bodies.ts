@@ -1,11 +1,13 @@
 import type { IncomingMessage } from 'node:http';
-import { gunzipSync } from 'node:zlib';
+import { createGunzip, gunzipSync } from 'node:zlib';
 import type { FastifyInstance, FastifyRequest } from 'fastify';
 import { LIMITS } from '../../core/base/limits.js';
 import { Problem } from '../../core/base/problem.js';
+import { andThen, type Awaitable } from '../runtime/awaitable.js';
 import { inTimeSlice } from '../runtime/time-slices.js';
 import type { Admission } from './admission.js';
-import { type JsonSource, type ParsedJson, parseJson, tooLargeJson } from './json.js';
+import { JSON_SIZES, type JsonSize, tooManyBytes } from './json-sizes.js';
+import { type JsonSource, type ParsedJson, parseJson, SMALL_JSON_BYTES } from './json.js';
 
 declare module 'fastify' {
   interface FastifyRequest {
@@ -14,6 +16,7 @@ declare module 'fastify' {
   }
   interface FastifyContextConfig {
     takesFile?: boolean;
+    size?: JsonSize;
   }
 }
 
@@ -32,6 +35,8 @@ const STREAMED_TYPES = [
 
 const CUT_SHORT = new Problem('invalid-input', 'the body was cut short');
 
+const NOT_GZIP = new Problem('invalid-input', 'the body is not valid gzip');
+
 type Done<Value> = (error: Error | null, value?: Value) => void;
 
 /** Every other body is read as JSON, since OpenRTB callers may name no type and curl names a wrong one. */
@@ -48,55 +53,86 @@ export function readBodies(fastify: FastifyInstance): void {
 function attachJson(request: FastifyRequest, done: Done<unknown>): void {
   // An unknown route has asked for no token, so its body may take no room.
   if (!request.admission) return done(null);
-  readJson(request.raw, request.admission, (error, json) => {
+  const { size = JSON_SIZES.usual } = request.routeOptions.config;
+  readJson(request.raw, request.admission, size, (error, json) => {
     request.json = json && { bytes: json.bytes, entryBounds: json.entryBounds };
     done(error, json?.value);
   });
 }
 
 /** Gives no value for an empty body. */
-export function readJson(request: IncomingMessage, admission: Admission, done: Done<ParsedJson>): void {
+export function readJson(
+  request: IncomingMessage,
+  admission: Admission,
+  size: JsonSize,
+  done: Done<ParsedJson>,
+): void {
   const { 'content-length': length, 'content-encoding': encoding = 'identity' } = request.headers;
-  if (Number(length) > LIMITS.jsonBodyBytesMax) return done(tooLargeJson());
+  if (Number(length) > size.bytes) return done(tooManyBytes(size));
   if (encoding !== 'identity' && encoding !== 'gzip') {
     return done(new Problem('unsupported-media-type', 'content-encoding must be gzip, or absent'));
   }
-  whenArrived(request, admission, (error, sent) => {
+  whenArrived(request, admission, size, (error, sent) => {
     if (!sent?.length) return done(error);
-    let json: ParsedJson;
+    let json: Awaitable<ParsedJson>;
     try {
-      const bytes = encoding === 'gzip' ? inflate(sent) : sent;
-      admission.holdBody(bytes.length);
-      json = parseJson(bytes);
+      json =
+        encoding === 'gzip'
+          ? andThen(inflate(sent, admission, size), (bytes) => parseJson(bytes, size))
+          : parseJson(sent, size);
     } catch (problem) {
       return done(problem as Problem);
     }
-    done(null, json);
+    if (json instanceof Promise) json.then((parsed) => done(null, parsed), done);
+    else done(null, json);
   });
 }
 
-/** One at a time, on this thread, since many at once could each grow to the limit. */
-function inflate(bytes: Buffer): Buffer {
+function inflate(sent: Buffer, admission: Admission, size: JsonSize): Awaitable<Buffer> {
+  if (sent.length > SMALL_JSON_BYTES) return inflateLarge(sent, admission, size);
+  let bytes: Buffer;
   try {
-    return gunzipSync(bytes, { maxOutputLength: LIMITS.jsonBodyBytesMax });
+    bytes = gunzipSync(sent, { maxOutputLength: SMALL_JSON_BYTES });
   } catch (error) {
-    throw error instanceof RangeError
-      ? tooLargeJson()
-      : new Problem('invalid-input', 'the body is not valid gzip');
+    if (error instanceof RangeError) return inflateLarge(sent, admission, size);
+    throw NOT_GZIP;
   }
+  admission.holdBody(bytes.length);
+  return bytes;
+}
+
+/** On zlib's own threads. The body counts against the room for bodies as it grows. */
+async function inflateLarge(sent: Buffer, admission: Admission, size: JsonSize): Promise<Buffer> {
+  const chunks: Buffer[] = [];
+  let length = 0;
+  try {
+    for await (const chunk of createGunzip({ chunkSize: SMALL_JSON_BYTES }).end(sent)) {
+      if ((length += chunk.length) > size.bytes) throw tooManyBytes(size);
+      admission.holdBody(length);
+      chunks.push(chunk);
+    }
+  } catch (error) {
+    throw error instanceof Problem ? error : NOT_GZIP;
+  }
+  return Buffer.concat(chunks, length);
 }
 
 /** A small body has come with its headers by the end of the turn, and needs neither listeners nor a deadline. */
-function whenArrived(request: IncomingMessage, admission: Admission, done: Done<Buffer>): void {
+function whenArrived(
+  request: IncomingMessage,
+  admission: Admission,
+  size: JsonSize,
+  done: Done<Buffer>,
+): void {
   const isSmall = Number(request.headers['content-length']) < request.readableHighWaterMark;
-  if (!isSmall) return collect(request, admission, done);
+  if (!isSmall) return collect(request, admission, size, done);
   inTimeSlice(() => {
     if (request.complete) done(null, request.read(request.readableLength) ?? undefined);
-    else collect(request, admission, done);
+    else collect(request, admission, size, done);
   });
 }
 
-function collect(request: IncomingMessage, admission: Admission, done: Done<Buffer>): void {
+function collect(request: IncomingMessage, admission: Admission, size: JsonSize, done: Done<Buffer>): void {
   if (request.destroyed) return done(CUT_SHORT);
   const chunks: Buffer[] = [];
   let length = 0;
@@ -123,7 +159,7 @@ function collect(request: IncomingMessage, admission: Admission, done: Done<Buff
     length += chunk.length;
 
     try {
-      if (length > LIMITS.jsonBodyBytesMax) throw tooLargeJson();
+      if (length > size.bytes) throw tooManyBytes(size);
 
       admission.holdBody(length);
     } catch (problem) {

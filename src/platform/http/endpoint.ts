@@ -6,6 +6,7 @@ import type { FastifyRequest } from 'fastify';
 import { PROBLEM_STATUS } from '../../core/base/problem.js';
 import { OneOf } from '../../core/base/schema.js';
 import type { Access } from '../auth/caller.js';
+import type { JsonSize } from './json-sizes.js';
 
 export const ProblemDocument = Type.Object({
   title: Type.String(),
@@ -22,6 +23,8 @@ interface EndpointOptions extends Access {
   answer?: TSchema;
   /** Any body not typed as JSON arrives as the unread stream. */
   takesFile?: boolean;
+  /** Of a JSON body, where it is not the usual one. */
+  size?: JsonSize;
 }
 
 /** Says who may call a route, and describes it for the OpenAPI file. */
@@ -31,6 +34,7 @@ export function Endpoint({
   body,
   answer,
   takesFile,
+  size,
   ...access
 }: EndpointOptions): MethodDecorator {
   const plain = (schema: TSchema): SchemaObject => JSON.parse(JSON.stringify(schema));
@@ -40,7 +44,7 @@ export function Endpoint({
     : '';
   const rights = [access.right, ...(access.otherRights ?? [])].join('` or `');
   return applyDecorators(
-    RouteConfig({ access, takesFile }),
+    RouteConfig({ access, takesFile, size }),
     HttpCode(status),
     ApiOperation({
       summary,

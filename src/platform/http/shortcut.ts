@@ -4,6 +4,7 @@ import type { Access, Caller } from '../auth/caller.js';
 import type { KeysService } from '../auth/keys.service.js';
 import { Admission } from './admission.js';
 import { readJson } from './bodies.js';
+import type { JsonSize } from './json-sizes.js';
 import { JSON_TYPE, type ParsedJson } from './json.js';
 import { refusalOf } from './problems.js';
 
@@ -16,6 +17,7 @@ const served = new Counter({
 export interface BusyRoute {
   access: Access;
   market: string;
+  size: JsonSize;
   /** Sent with each answer that is no refusal: a name, its value, and so on. */
   headers?: string[];
   /** Null is sent as 204. */
@@ -61,7 +63,7 @@ function serve(route: BusyRoute, caller: Caller, request: IncomingMessage, respo
   served.inc();
   try {
     caller.admit(route.access, route.market);
-    readJson(request, new Admission(request, response, true), (error, json) => {
+    readJson(request, new Admission(request, response, true), route.size, (error, json) => {
       if (!error) return void route.answer(json, caller).then(send, refuse);
       // The rest of the body may never end.
       response.setHeader('connection', 'close');

@@ -147,7 +147,7 @@ export class SaleBids {
     if (written !== 'full') return written;
     throw new Problem(
       'too-large',
-      `auction ${id} is full: it takes ${write.countMax} bids, in ${LIMITS.jsonBodyBytesMax} bytes`,
+      `auction ${id} is full: it takes ${write.countMax} bids, in ${LIMITS.auctionBytesMax} bytes`,
     );
   }
 
@@ -169,7 +169,7 @@ export class SaleBids {
       places: int4Array(sorted, ({ place }) => place),
       bid_counts: int4Array(sorted, ({ bidCount }) => bidCount),
       count_limits: int4Array(sorted, ({ countMax }) => countMax),
-      byte_limit: LIMITS.jsonBodyBytesMax,
+      byte_limit: LIMITS.auctionBytesMax,
       bidders: sorted.map(({ bidder }) => bidder),
       texts: sorted.map(({ sealed }) => sealed),
     });

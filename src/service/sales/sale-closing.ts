@@ -8,6 +8,7 @@ import { Database } from '../../platform/database/database.js';
 import type { Sale } from '../../platform/database/generated/client.js';
 import { Background } from '../../platform/runtime/background.js';
 import { log } from '../../platform/runtime/log.js';
+import { mapInTurns } from '../../platform/runtime/turns.js';
 import { Pipeline } from '../auctions/pipeline.js';
 import { HELD_BY_SALE, QuotesService } from '../auctions/quotes.service.js';
 import { SentAuction } from '../auctions/submission.js';
@@ -16,14 +17,7 @@ import { MarketCache } from '../markets/market-cache.js';
 import { MarketSchedule } from '../markets/market-schedule.js';
 import type { Market, Terms } from '../markets/market.js';
 import { pastMarketOf } from '../markets/past-market.js';
-import {
-  type AuctionRow,
-  auctionRowsOf,
-  mapInTurns,
-  runsOf,
-  saleNamed,
-  SEALED_ENTRIES,
-} from './sale-rows.js';
+import { type AuctionRow, auctionRowsOf, runsOf, saleNamed, SEALED_ENTRIES } from './sale-rows.js';
 import { Seal } from './seal.js';
 
 const POLL_INTERVAL_MS = 250;

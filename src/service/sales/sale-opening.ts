@@ -7,13 +7,14 @@ import { checkedLot, type Lot, naming, reserveToPublishMicros, takesModel } from
 import { Database } from '../../platform/database/database.js';
 import type { Sale } from '../../platform/database/generated/client.js';
 import type { Queries } from '../../platform/database/sql.js';
+import { mapInTurns } from '../../platform/runtime/turns.js';
 import { HELD_BY_SALE } from '../auctions/quotes.service.js';
 import { AuctionFinder } from '../journal/auction-finder.js';
 import { commitsUnder } from '../journal/auction-keys.js';
 import { ARM, isServed } from '../markets/arms.js';
 import { MarketCache } from '../markets/market-cache.js';
 import type { Market } from '../markets/market.js';
-import { type AuctionRow, auctionRowsOf, findSale, mapInTurns } from './sale-rows.js';
+import { type AuctionRow, auctionRowsOf, findSale } from './sale-rows.js';
 import { closingTimeOf, type SaleView, sellersViewOf, summaryOf } from './sales.dto.js';
 
 type PricedLot = Pick<AuctionRow, 'id' | 'arm' | 'reserveMicros' | 'request' | 'warning'> & { key: string };

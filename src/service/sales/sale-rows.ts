@@ -1,4 +1,3 @@
-import { setImmediate as nextTurn } from 'node:timers/promises';
 import { Problem } from '../../core/base/problem.js';
 import { NAME_PATTERN } from '../../core/base/schema.js';
 import type { Database } from '../../platform/database/database.js';
@@ -7,8 +6,6 @@ import type { Queries } from '../../platform/database/sql.js';
 import type { Market } from '../markets/market.js';
 import { ENTRY_SEPARATOR } from './seal.js';
 
-/** Work on a whole sale lets other requests in after this long. */
-const TURN_MS = 5;
 const PAGE_AUCTIONS = 2_000;
 
 export interface AuctionRow {
@@ -75,19 +72,4 @@ export function runsOf(rows: AuctionRow[]): AuctionRow[][] {
     runs.at(-1)!.push(row);
   }
   return runs;
-}
-
-export async function mapInTurns<Item, Result>(
-  items: readonly Item[],
-  work: (item: Item, at: number) => Result | Promise<Result>,
-): Promise<Result[]> {
-  const results: Result[] = [];
-  let turnEndsMs = performance.now() + TURN_MS;
-  for (const [at, item] of items.entries()) {
-    results.push(await work(item, at));
-    if (performance.now() < turnEndsMs) continue;
-    await nextTurn();
-    turnEndsMs = performance.now() + TURN_MS;
-  }
-  return results;
 }

@@ -6,12 +6,13 @@ import { csvLines } from '../../files/output/csv.js';
 import type { Caller } from '../../platform/auth/caller.js';
 import { Database } from '../../platform/database/database.js';
 import type { Sale } from '../../platform/database/generated/client.js';
+import { mapInTurns } from '../../platform/runtime/turns.js';
 import { pastAuctionOf } from '../auctions/past-auction.js';
 import { AuctionFinder } from '../journal/auction-finder.js';
 import type { Market } from '../markets/market.js';
 import { pastMarketOf } from '../markets/past-market.js';
 import { freeingIds, SaleClosing } from './sale-closing.js';
-import { auctionRowsOf, mapInTurns, notOpen, runsOf, saleNamed } from './sale-rows.js';
+import { auctionRowsOf, notOpen, runsOf, saleNamed } from './sale-rows.js';
 import {
   closingTimeOf,
   publicViewOf,

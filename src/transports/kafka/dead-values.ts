@@ -1,5 +1,5 @@
 // A user's id is never published, and a message that was refused may hold one in any shape.
-import { parseJson } from '../../platform/http/json.js';
+import { parseSmallJson, SMALL_JSON_BYTES } from '../../platform/http/json.js';
 import { asObject } from '../../platform/runtime/validated.js';
 
 const VALUE_BYTES_MAX = 100_000;
@@ -13,8 +13,9 @@ export function deadValueOf(message: Buffer): string {
   const start = message.toString('utf8', 0, VALUE_BYTES_MAX);
   const doubtfulFrom = start.search(MAY_NAME_USER);
   if (doubtfulFrom < 0) return start;
+  if (message.length > SMALL_JSON_BYTES) return start.slice(0, doubtfulFrom);
   try {
-    const json = jsonWithoutUsers(asObject(parseJson(message).value));
+    const json = jsonWithoutUsers(asObject(parseSmallJson(message).value));
     return Buffer.from(json).toString('utf8', 0, VALUE_BYTES_MAX);
   } catch {
     // Nothing says where an id ends in a message that cannot be read.

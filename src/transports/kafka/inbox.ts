@@ -7,6 +7,7 @@ import { checkedEvent } from '../../core/billing/events.js';
 import { idReused, sameContent } from '../../core/contracts/retries.js';
 import { checkedSample } from '../../core/formats/registry.js';
 import { Database } from '../../platform/database/database.js';
+import { JSON_SIZES } from '../../platform/http/json-sizes.js';
 import { parseJson } from '../../platform/http/json.js';
 import { asProblem } from '../../platform/http/problems.js';
 import { forEachDespiteFailures } from '../../platform/runtime/background.js';
@@ -145,8 +146,8 @@ export class Inbox {
     return isAnyDone;
   }
 
-  private marketOf({ value }: IncomingMessage): Market | undefined {
-    return this.markets.peek(asObject(parseJson(value!).value).market as string);
+  private marketOf({ market }: IncomingMessage): Market | undefined {
+    return this.markets.peek(market!);
   }
 
   private async attempt({ topic, messages }: IncomingBatch): Promise<Refusals> {
@@ -222,8 +223,10 @@ export class Inbox {
     for (const message of messages) {
       try {
         const bytes = message.value ?? Buffer.alloc(0);
-        const { market: name, ...body } = asObject(parseJson(bytes).value);
+        const json = parseJson(bytes, JSON_SIZES.auction);
+        const { market: name, ...body } = asObject((json instanceof Promise ? await json : json).value);
         if (typeof name !== 'string') throw new Problem('invalid-input', 'market is required');
+        message.market = name;
         if (!hasRefreshed && !this.markets.peek(name))
           hasRefreshed = await this.markets.refresh().then(() => true);
         const market = this.markets.known(name);

@@ -4,7 +4,7 @@ import { errorOfCode, type Fetched } from './kafkajs-repairs.js';
 import { type IncomingBatch, type IncomingMessage, messagesIn, offsetAfter } from './records.js';
 
 /** Few enough to hold up other requests only briefly, and to be collected young. */
-const MESSAGES_PER_TAKE = 250;
+const TAKE = { messages: 250, bytes: 256 * 1024 };
 /** How much may wait behind the fetch that is being read. */
 const BYTES_AHEAD_MAX = 512 * 1024;
 const DEFER_MS = 500;
@@ -102,11 +102,12 @@ export class PartitionReader {
 
   private nextTake(): { messages: IncomingMessage[]; nextOffset: number; failure?: Error } {
     const messages: IncomingMessage[] = [];
-    let nextOffset = this.readOffset;
+    let [nextOffset, bytes] = [this.readOffset, 0];
     try {
-      while (this.queue.length > 0 && messages.length < MESSAGES_PER_TAKE) {
+      while (this.queue.length > 0 && messages.length < TAKE.messages && bytes < TAKE.bytes) {
         const { value } = this.queue[0].messages.next();
         if (value) messages.push(value);
+        bytes += value?.value?.length ?? 0;
         nextOffset = value ? Number(value.offset) + 1 : this.queue.shift()!.nextOffset;
       }
       return { messages, nextOffset };

@@ -9,6 +9,8 @@ export interface IncomingMessage {
   /** Milliseconds since 1970. */
   timestamp: string;
   value: Buffer | null;
+  /** The name that its value gives, once that has been read. */
+  market?: string;
 }
 
 export interface IncomingBatch {

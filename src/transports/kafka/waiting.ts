@@ -1,6 +1,8 @@
 // A message that waited in its partition could hold up other markets, or the very message that it waits for. So it
 // waits in the outbox, under a name that is never published.
+import { addToGroup } from '../../core/base/groups.js';
 import type { Queries } from '../../platform/database/sql.js';
+import { JSON_SIZES } from '../../platform/http/json-sizes.js';
 import { parseJson } from '../../platform/http/json.js';
 import { asObject } from '../../platform/runtime/validated.js';
 import { standInFor } from '../../service/campaigns/shoppers.js';
@@ -41,8 +43,8 @@ function rowOf({ topic, partition }: IncomingBatch, messages: IncomingMessage[],
 }
 
 /** A user's id is never stored. */
-function withoutUser(market: Market, message: IncomingMessage): IncomingMessage {
-  const body = asObject(parseJson(message.value!).value);
+async function withoutUser(market: Market, message: IncomingMessage): Promise<IncomingMessage> {
+  const body = asObject((await parseJson(message.value!, JSON_SIZES.auction)).value);
   if (typeof body.user !== 'string') return message;
   return { ...message, value: Buffer.from(JSON.stringify({ ...body, user: standInFor(market, body.user) })) };
 }
@@ -52,7 +54,7 @@ export async function setAside(database: Queries, batch: IncomingBatch, waiting:
   const queues = new Map<string, IncomingMessage[]>();
   for (const { wait, market, message } of waiting) {
     const queue = queueOf(wait, market.id);
-    queues.set(queue, [...(queues.get(queue) ?? []), withoutUser(market, message)]);
+    addToGroup(queues, queue, await withoutUser(market, message));
   }
   await database.query('INSERT INTO outbox (topic, messages) SELECT * FROM unnest($1::text[], $2::text[])', [
     [...queues.keys()],

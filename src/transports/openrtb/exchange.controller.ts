@@ -7,6 +7,7 @@ import { LIMITS } from '../../core/base/limits.js';
 import { Amount, checkerFor, Closed, Label } from '../../core/base/schema.js';
 import type { Caller } from '../../platform/auth/caller.js';
 import { Endpoint } from '../../platform/http/endpoint.js';
+import { JSON_SIZES } from '../../platform/http/json-sizes.js';
 import { JSON_TYPE, type ParsedJson } from '../../platform/http/json.js';
 import type { BusyRoute } from '../../platform/http/shortcut.js';
 import { MarketCache } from '../../service/markets/market-cache.js';
@@ -76,6 +77,7 @@ export class ExchangeController {
     return {
       access: SELLING,
       market: name,
+      size: JSON_SIZES.bidRequest,
       headers: VERSION_HEADER,
       answer: (json, caller) => this.sell(this.markets.get(name), json, caller, http),
     };
@@ -86,6 +88,7 @@ export class ExchangeController {
     ...SELLING,
     summary: 'Sell an OpenRTB bid request to the registered bidders',
     body: BidRequest,
+    size: JSON_SIZES.bidRequest,
     answer: Answer,
   })
   async ask(@Req() http: MarketRequest, @Res() reply: FastifyReply): Promise<void> {
@@ -111,6 +114,7 @@ export class ExchangeController {
     ...BIDDING,
     summary: 'Sell an OpenRTB bid request to responses already collected',
     body: Collected,
+    size: JSON_SIZES.auction,
     answer: Answer,
   })
   async clear(@Req() http: MarketRequest, @Res() reply: FastifyReply): Promise<void> {

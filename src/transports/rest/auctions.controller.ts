@@ -6,6 +6,7 @@ import { Problem } from '../../core/base/problem.js';
 import type { Format } from '../../core/contracts/format.js';
 import { type Access, Caller } from '../../platform/auth/caller.js';
 import { Endpoint } from '../../platform/http/endpoint.js';
+import { JSON_SIZES } from '../../platform/http/json-sizes.js';
 import { JSON_TYPE, type ParsedJson } from '../../platform/http/json.js';
 import type { BusyRoute } from '../../platform/http/shortcut.js';
 import { validatedFromText } from '../../platform/runtime/validated.js';
@@ -47,6 +48,7 @@ export class AuctionsController {
     return {
       access: BIDDING,
       market: name,
+      size: isBatch ? JSON_SIZES.bulk : JSON_SIZES.auction,
       // The market may have changed while the body arrived.
       answer: (json, caller) =>
         this.sell(this.markets.known(name), isBatch ? readAuctionBatch : readSingle, json, caller),
@@ -58,6 +60,7 @@ export class AuctionsController {
     ...BIDDING,
     summary: 'Clear and store an auction',
     body: AuctionRequest,
+    size: JSON_SIZES.auction,
     answer: AuctionAnswer,
   })
   @ApiParam({ name: 'market', type: String })
@@ -71,6 +74,7 @@ export class AuctionsController {
     ...BIDDING,
     summary: 'Clear and store many auctions',
     body: BatchRequest,
+    size: JSON_SIZES.bulk,
     answer: BatchAnswer,
   })
   @ApiParam({ name: 'market', type: String })

@@ -7,6 +7,7 @@ import type { Access, Caller } from '../../platform/auth/caller.js';
 import { csvBody, TakesCsv } from '../../platform/http/csv-body.js';
 import { Endpoint, WhoCalls } from '../../platform/http/endpoint.js';
 import { OnlyNew } from '../../platform/http/only-new.js';
+import { JSON_SIZES } from '../../platform/http/json-sizes.js';
 import { BalancesService } from '../../service/campaigns/balances.service.js';
 import {
   BalanceList,
@@ -73,6 +74,7 @@ export class CampaignsController {
     ...MANAGING,
     summary: 'Create or replace a campaign',
     body: CampaignSchema,
+    size: JSON_SIZES.auction,
     answer: CampaignView,
   })
   async put(
@@ -97,6 +99,7 @@ export class CampaignsController {
     ...MANAGING,
     summary: "Change some of a campaign's fields",
     body: CampaignPatch,
+    size: JSON_SIZES.auction,
     answer: CampaignView,
   })
   async patch(

@@ -9,6 +9,7 @@ import { checkedEvent, EventRequest } from '../../core/billing/events.js';
 import { checkPurchasedItems, Purchase } from '../../core/billing/purchases.js';
 import { Caller, KEYLESS } from '../../platform/auth/caller.js';
 import { Endpoint, ProblemDocument } from '../../platform/http/endpoint.js';
+import { JSON_SIZES } from '../../platform/http/json-sizes.js';
 import { JSON_TYPE } from '../../platform/http/json.js';
 import type { BusyRoute } from '../../platform/http/shortcut.js';
 import { EventAnswer } from '../../service/events/event-answer.js';
@@ -49,6 +50,7 @@ export class EventsController {
     return {
       access: SELLING,
       market: name,
+      size: JSON_SIZES.usual,
       answer: (json, caller) =>
         isBatch ? this.recordBatch(name, json?.value, caller) : this.recordOne(name, json?.value, caller),
     };

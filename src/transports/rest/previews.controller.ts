@@ -7,6 +7,7 @@ import { checkedRequest } from '../../core/formats/registry.js';
 import { withStoredAds } from '../../core/formats/single-price/terms/ads.js';
 import { Database } from '../../platform/database/database.js';
 import { Endpoint } from '../../platform/http/endpoint.js';
+import { JSON_SIZES } from '../../platform/http/json-sizes.js';
 import { CampaignBidding } from '../../service/campaigns/campaign-bidding.js';
 import { whatIf } from '../../service/history/what-if.js';
 import { AuctionFinder } from '../../service/journal/auction-finder.js';
@@ -63,6 +64,7 @@ export class PreviewsController {
     right: 'read',
     summary: 'Clear an auction with any model, and say why each bid would win or lose',
     body: AuctionRequest,
+    size: JSON_SIZES.auction,
     answer: ExplainedAuction,
   })
   async whatIf(

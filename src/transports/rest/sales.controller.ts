@@ -12,6 +12,7 @@ import { type Access, Caller } from '../../platform/auth/caller.js';
 import { csvBody, TakesCsv } from '../../platform/http/csv-body.js';
 import { sendDownload } from '../../platform/http/download.js';
 import { Endpoint, WhoCalls } from '../../platform/http/endpoint.js';
+import { JSON_SIZES } from '../../platform/http/json-sizes.js';
 import { MarketCache } from '../../service/markets/market-cache.js';
 import { type BidPath, SaleBids } from '../../service/sales/sale-bids.js';
 import { SaleOpening } from '../../service/sales/sale-opening.js';
@@ -42,12 +43,12 @@ const checkResultsQuery = checkerFor(ResultsQuery);
 const BidParams = (): MethodDecorator =>
   applyDecorators(...['market', 'sale', 'auction', 'bidder'].map((name) => ApiParam({ name, type: String })));
 
-/** A catalogue is held in memory whole, so it has the limit of a JSON body. */
+/** A catalogue is held in memory whole, so it has the limit of a sale in JSON. */
 async function* withinLimit(file: AsyncIterable<Uint8Array>): AsyncGenerator<Uint8Array> {
   let size = 0;
   for await (const bytes of file) {
-    if ((size += bytes.length) > LIMITS.jsonBodyBytesMax)
-      throw new Problem('too-large', `the catalogue is larger than ${LIMITS.jsonBodyBytesMax} bytes`);
+    if ((size += bytes.length) > LIMITS.bulkBytesMax)
+      throw new Problem('too-large', `the catalogue is larger than ${LIMITS.bulkBytesMax} bytes`);
     yield bytes;
   }
 }
@@ -62,7 +63,13 @@ export class SalesController {
   ) {}
 
   @Put(':sale')
-  @Endpoint({ ...RUNNING, summary: 'Open a sale, and publish its reserves', body: NewSale, answer: SaleView })
+  @Endpoint({
+    ...RUNNING,
+    summary: 'Open a sale, and publish its reserves',
+    body: NewSale,
+    size: JSON_SIZES.bulk,
+    answer: SaleView,
+  })
   async open(
     @Param('market') name: string,
     @Param('sale') sale: string,

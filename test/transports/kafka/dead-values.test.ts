@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { parseJson } from '../../../src/platform/http/json.js';
+import { parseSmallJson } from '../../../src/platform/http/json.js';
 import { deadValueOf } from '../../../src/transports/kafka/dead-values.js';
 
 const message = JSON.stringify({ market: 'm', user: 'ann@x.io' });
@@ -21,7 +21,7 @@ test.each([
 ])('neither the value nor the reason names the user of message %#', (text) => {
   let published = deadValueOf(Buffer.from(text));
   try {
-    parseJson(Buffer.from(text));
+    parseSmallJson(Buffer.from(text));
   } catch (error) {
     published += (error as Error).message;
   }

@@ -5,7 +5,7 @@ import { gzipSync } from 'node:zlib';
 import fc from 'fast-check';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { type Random, seededRandom } from '../../../src/core/base/random.js';
-import { parseJson } from '../../../src/platform/http/json.js';
+import { parseSmallJson } from '../../../src/platform/http/json.js';
 import { type Server, startServer, TOKEN } from '../../support/server.js';
 
 const TRIES_PER_ROUTE = Number(process.env.FUZZ_TRIES ?? 40);
@@ -147,7 +147,7 @@ test('the entries of a batch are cut from its bytes exactly', () => {
   const batches = fc.array(fc.jsonValue({ maxDepth: 4, stringUnit: 'binary' }), { minLength: 1 });
   fc.assert(
     fc.property(batches, fc.constantFrom(0, 2), (auctions, indent) => {
-      const { value, bytes, entryBounds } = parseJson(
+      const { value, bytes, entryBounds } = parseSmallJson(
         Buffer.from(JSON.stringify({ auctions }, null, indent)),
       );
       const cut = auctions.map((_, index) =>
@@ -174,10 +174,10 @@ test('a body that is too large or too slow is refused, and large ones are shed w
   const market = await server.createMarket();
   const large = JSON.stringify({ id: 'large', bids: [] }).padEnd(100_000);
   expect(await stall(market, 2 ** 30)).toContain('"too-large"');
-  const slow = [stall(market, 2 ** 24)];
+  const slow = [stall(market, 2 ** 22)];
   await expect.poll(() => server.call('GET', '/metrics')).toContain('\noutcry_requests_in_progress 1\n');
   expect((await server.send('POST', `${market}/auctions`, large)).status).toBe(200);
-  while (slow.length < 8) slow.push(stall(market, 2 ** 24));
+  while (slow.length < 8) slow.push(stall(market, 2 ** 22));
   await expect.poll(() => server.call('GET', '/metrics')).toContain('\noutcry_requests_in_progress 8\n');
   await expect
     .poll(async () => (await server.send('POST', `${market}/auctions`, large)).body.code)
@@ -205,7 +205,7 @@ test.each([
 test('of many large bodies at once some go through, and the rest are told to come again', async () => {
   const market = await server.createMarket();
   const send = (id: number) =>
-    server.send('POST', `${market}/auctions`, JSON.stringify({ id: `${id}`, bids: [] }).padEnd(10e6));
+    server.send('POST', `${market}/auctions`, JSON.stringify({ id: `${id}`, bids: [] }).padEnd(4e6));
   const statuses = (await Promise.all([1, 2, 3, 4, 5, 6].map(send))).map(({ status }) => status);
   expect(statuses.filter((status) => status !== 503)).toSatisfy(
     (rest) => new Set(rest).size === 1 && rest[0] === 200,
