@@ -4,6 +4,7 @@ import { toDecimalString } from '../../core/base/money.js';
 import { bidColumnsOf, bidRowsOf, type Side } from '../../core/formats/bid-rows.js';
 import type { Caller } from '../../platform/auth/caller.js';
 import { Database } from '../../platform/database/database.js';
+import { mapInTurns } from '../../platform/runtime/turns.js';
 import { pastAuctionOf } from '../auctions/past-auction.js';
 import { addUp, amountsOf, CHARGE_SUMS, type ChargeSums } from '../books/amounts.js';
 import { nameFromStored } from '../books/party-totals.js';
@@ -16,7 +17,6 @@ import { AuctionSearch } from '../history/auction-search.js';
 import { AuctionFinder } from '../journal/auction-finder.js';
 import type { Market } from '../markets/market.js';
 import { MarketsService } from '../markets/markets.service.js';
-import { mapInTurns } from '../sales/sale-rows.js';
 import type {
   AdOutcomes,
   CampaignFigures,
