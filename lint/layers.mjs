@@ -68,6 +68,7 @@ export const LAYERS = {
   'apps/client': ['generated', '.'],
   'apps/cli': ['shared', 'actions', '.'],
   'apps/console': ['shared', 'parts', 'formats', 'pages', '.'],
+  'apps/console/parts': ['.', 'upload'],
   'apps/console/formats': ['single-price', 'multi-unit', 'bundles', 'procurement', '.'],
   'apps/console/pages': ['models', 'settings', 'overview', 'auctions', 'data', 'markets', '.'],
 };

@@ -27,6 +27,8 @@ export interface LogLayout {
   /** At least one of these columns must be there. */
   anyOf?: string[];
   otherColumns: 'features' | 'ignored';
+  /** Whether two columns may name the same thing, in a file that is only being looked at. */
+  allowsRepeats?: boolean;
   /** Takes the place of `columns` in a log that has a `payment` for each lot, and no bids. */
   columnsOfSales?: ColumnSpec[];
 }

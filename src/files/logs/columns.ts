@@ -240,6 +240,7 @@ export class ColumnMatcher {
         `there are more than ${LIMITS.featuresPerBidMax} features. Leave some out with the ignore option`,
       );
     }
+    if (this.layout.allowsRepeats) return;
     const headerOf = new Map<string, string>();
     for (const { name, header, kind, chosenBy } of columns.filter((column) => column.kind !== 'ignored')) {
       if (header.length > LIMITS.idLengthMax)

@@ -2,7 +2,7 @@ import { type Static, Type } from '@sinclair/typebox';
 import { Problem } from '../../core/base/problem.js';
 import { checkerFor, Closed, OneOf } from '../../core/base/schema.js';
 
-const Repeatable = (description: string): ReturnType<typeof Type.Unsafe<string | string[]>> =>
+export const Repeatable = (description: string): ReturnType<typeof Type.Unsafe<string | string[]>> =>
   Type.Unsafe<string | string[]>({ type: ['string', 'array'], items: { type: 'string' }, description });
 
 /** For the query of a route that takes a file. */

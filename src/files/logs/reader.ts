@@ -4,13 +4,13 @@ import { LIMITS } from '../../core/base/limits.js';
 import type { LogLayout } from '../../core/samples/layout.js';
 import { concatRows } from '../../core/samples/merge.js';
 import { type ByteSource, startingWith } from './bytes.js';
-import { findHeader } from './header.js';
+import { findHeader, type Header } from './header.js';
 import { problemAt, type ReadOptions } from './options.js';
 import { type Records, RecordSplitter } from './records.js';
 import { type LogChunk, RowReader } from './rows.js';
 import type { Reading } from './report.js';
 import { checkSense } from './sense.js';
-import { openSource } from './source.js';
+import { openSource, type Source } from './source.js';
 
 export interface LogReport {
   rowCount: number;
@@ -40,14 +40,10 @@ export async function streamLog(
 ): Promise<LogReport> {
   const { text, file } = openSource(source, layout, options);
   try {
-    const lines = await readOpening(text);
-    const firstLine = file.format === 'parquet' || file.format === 'json-lines' ? 0 : 1;
-    const header = findHeader(lines.slice(0, LIMITS.csvTitleLinesMax + 1), layout, options, firstLine);
-    const splitter = new RecordSplitter(header.delimiter, header.lastLine + 1);
-    const body = startingWith(lines.slice(header.lastLine + 1 - firstLine).join('\n'), text);
+    const { header, batches } = await openTable(text, file, layout, options);
     const reader = new RowReader(header, options, true);
     let isFirst = true;
-    await readRows(recordsOf(body, splitter, options.onText), reader, (chunk) => {
+    await readRows(batches, reader, (chunk) => {
       if (isFirst) checkSense(chunk, header.columns, options);
       isFirst = false;
       reader.keepsCells = options.keepCells ?? false;
@@ -63,6 +59,21 @@ export async function streamLog(
   } finally {
     await text.return(undefined);
   }
+}
+
+/** Finds the header, and splits the text below it into rows as it arrives. */
+export async function openTable(
+  text: Source['text'],
+  file: Source['file'],
+  layout: LogLayout,
+  options: ReaderOptions,
+): Promise<{ header: Header; batches: AsyncGenerator<Records, void> }> {
+  const lines = await readOpening(text);
+  const firstLine = file.format === 'parquet' || file.format === 'json-lines' ? 0 : 1;
+  const header = findHeader(lines.slice(0, LIMITS.csvTitleLinesMax + 1), layout, options, firstLine);
+  const splitter = new RecordSplitter(header.delimiter, header.lastLine + 1);
+  const body = startingWith(lines.slice(header.lastLine + 1 - firstLine).join('\n'), text);
+  return { header, batches: recordsOf(body, splitter, options.onText) };
 }
 
 /** Reads a whole file into memory, in the file's order. */

@@ -12,6 +12,13 @@ export const ImportQuery = Closed({
   name: Type.Optional(
     Type.Unsafe<string>({ ...Id, description: 'What the list of imports calls this file.' }),
   ),
+  requestId: Type.Optional(
+    Type.Unsafe<string>({
+      ...Id,
+      description:
+        'Your own id for this upload. If it is sent again, it is answered as before and adds nothing.',
+    }),
+  ),
   dryRun: Type.Optional(
     OneOf(['true', 'false'], { description: 'Answer as an import would, and add nothing.' }),
   ),

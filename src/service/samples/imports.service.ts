@@ -20,6 +20,12 @@ import { commitRecount } from './recount.js';
 const SWEEP_INTERVAL_MS = 60_000;
 const SWEPT_CHUNKS_PER_ROUND = 8;
 
+class AlreadyImported extends Error {
+  constructor(readonly importId: string) {
+    super();
+  }
+}
+
 /** An import is `arriving`, then `visible`, and `withdrawn` from either until it is swept away. */
 @Injectable()
 export class ImportsService implements OnModuleInit {
@@ -37,8 +43,22 @@ export class ImportsService implements OnModuleInit {
   }
 
   async import(market: Market, file: ByteSource, query: ImportQuery, actor: string): Promise<ImportFacts> {
+    try {
+      return await this.receive(market, file, query, actor);
+    } catch (error) {
+      if (!(error instanceof AlreadyImported)) throw error;
+      return this.database.prisma.import.findUniqueOrThrow({ where: { id: error.importId } });
+    }
+  }
+
+  private async receive(
+    market: Market,
+    file: ByteSource,
+    query: ImportQuery,
+    actor: string,
+  ): Promise<ImportFacts> {
     const { format, settings } = market;
-    const { pricing = settings.format, name = null, dryRun, ...options } = query;
+    const { pricing = settings.format, name = null, requestId = null, dryRun, ...options } = query;
     if (!format.names.includes(pricing)) {
       throw new Problem('invalid-input', `pricing must be one of ${format.names.join(', ')}`);
     }
@@ -49,8 +69,8 @@ export class ImportsService implements OnModuleInit {
     this.arrivingCount++;
     try {
       await this.database.query(
-        'INSERT INTO imports (id, market_id, name, pricing, imported_by, created_at) VALUES ($1, $2, $3, $4, $5, market_time($2))',
-        [id, market.id, name, pricing, actor],
+        'INSERT INTO imports (id, market_id, name, pricing, imported_by, request_id, created_at) VALUES ($1, $2, $3, $4, $5, $6, market_time($2))',
+        [id, market.id, name, pricing, actor, requestId],
       );
       const live = new LiveAuctions(this.database, this.finder, market);
       const writer = new ImportWriter(
@@ -77,7 +97,10 @@ export class ImportsService implements OnModuleInit {
           createdAt: new Date(nowMs),
         };
       }
-      await writer.commit(log, (transaction) => checkUnchanged(transaction, market));
+      await writer.commit(log, async (transaction) => {
+        await checkIsNew(transaction, market, requestId);
+        await checkUnchanged(transaction, market);
+      });
       return await this.database.prisma.import.findUniqueOrThrow({ where: { id } });
     } finally {
       // Whatever did not become visible goes. Should this fail, the sweep finds the import by its age.
@@ -127,6 +150,15 @@ export class ImportsService implements OnModuleInit {
     await this.database.query('DELETE FROM imports WHERE id = $1', [gone.id]);
     return true;
   }
+}
+
+/** Runs while the market is locked, so that of two copies which arrive together only one is stored. */
+async function checkIsNew(transaction: Queries, market: Market, requestId: string | null): Promise<void> {
+  const [earlier] = await transaction.query<{ id: string }>(
+    `SELECT id FROM imports WHERE state = 'visible' AND market_id = $1 AND request_id = $2`,
+    [market.id, requestId],
+  );
+  if (earlier) throw new AlreadyImported(earlier.id);
 }
 
 /** A market without data may change its format or currency, even while a file is being read under the old ones. */

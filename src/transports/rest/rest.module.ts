@@ -10,6 +10,7 @@ import { CampaignsController } from './campaigns.controller.js';
 import { CommitmentsController } from './commitments.controller.js';
 import { ContentsController } from './contents.controller.js';
 import { EventsController } from './events.controller.js';
+import { FilesController } from './files.controller.js';
 import { HealthController } from './health.controller.js';
 import { HistoryController } from './history.controller.js';
 import { ImportsController } from './imports.controller.js';
@@ -38,6 +39,7 @@ import { SessionController } from './session.controller.js';
     CommitmentsController,
     ContentsController,
     EventsController,
+    FilesController,
     HealthController,
     HistoryController,
     ImportsController,

@@ -83,10 +83,9 @@ describeInBrowser('the console', () => {
     await open('markets/learning/data');
     await drop('broken.csv', 'price\n1\nmuch\n');
     await see(/Line 3.*much/);
-    await drop('bids.csv', uniformLog(800).replace('price', 'Offered sum'));
-    await see('Nothing was added from bids.csv');
-    await page.getByLabel('Heading of the price column').fill('Offered sum');
-    await button('Read it again').click();
+    await button('Choose another file').click();
+    await drop('bids.csv', uniformLog(800));
+    await button('Add these bids').click();
     await see('800 bids added');
 
     await button('Learn a model').click();

@@ -23,6 +23,25 @@ describe('imports', () => {
   afterAll(() => server.stop());
   const samplesOf = async (market) => (await server.call('GET', market)).samples;
 
+  it('an upload that is sent again with its requestId is answered as before, even while the first arrives', async () => {
+    const market = await server.createMarket();
+    const send = () => server.importCsv(market, 'price\n1\n2\n', '?requestId=march');
+    const answers = [...(await Promise.all([send(), send()])), await send()];
+    expect(answers[0].accepted).toBe(2);
+    expect((await server.call('GET', `${market}/imports`)).imports).toEqual([answers[0]]);
+    expect(answers.slice(1)).toEqual([answers[0], answers[0]]);
+  });
+
+  it('an outline gives the headings and first rows of a file that cannot be imported as it is', async () => {
+    const csv = `Sales, spring\n\nLot;Sum;Sum\n${'a;1,5\n'.repeat(9)}`;
+    expect(
+      await server.call('POST', '/v1/files/outline?expect=price', csv, { 'content-type': 'text/csv' }),
+    ).toEqual({
+      headers: ['Lot', 'Sum', 'Sum'],
+      rows: Array.from({ length: 5 }, () => ['a', '1,5', '']),
+    });
+  });
+
   it('stores a log once, however it is saved, until it is withdrawn', async () => {
     const market = await server.createMarket();
     const first = await server.importCsv(market, log(0, 50), '?name=march.csv');

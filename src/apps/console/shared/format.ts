@@ -59,10 +59,14 @@ export interface ConsoleFormat<Request = AuctionRequest, Explained = ExplainedAu
     guardRails: Field[];
     /** Whether old bids can show what a model would earn. */
     isReplayable: boolean;
-    /** What a bid log must hold, as a sentence. */
-    logColumns(market: Market): string;
-    /** The hints for reading a log that apply, beside those that apply to every log. */
-    logHints: ('price' | 'signal' | 'pricing')[];
+    log(market: Market): {
+      /** What a bid log must hold, as a sentence. */
+      about: string;
+      /** The words for its columns, beside those of every log. */
+      columns: Record<string, string>;
+      /** Its own read options, with the words for each value. */
+      options?: Record<string, { label: string; values: Record<string, string> }>;
+    };
   };
   sellsByOpenRtb?: boolean;
 

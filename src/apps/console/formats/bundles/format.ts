@@ -45,9 +45,10 @@ export const bundles: ConsoleFormat<BundleRequest, Explained> = {
   learning: {
     guardRails: [REGRET_BUDGET],
     isReplayable: true,
-    logColumns: ({ items = [] }) =>
-      `Columns: auction_id, bidder_id, and one for each of ${items.join(', ')}.`,
-    logHints: [],
+    log: (market) => ({
+      about: 'It needs a column for the auction, and one for what the bidder would pay for each item.',
+      columns: Object.fromEntries(onOffer(market).map((name) => [name, `Value of ${name}`])),
+    }),
   },
   Outcome: BundlesOutcome,
   editables(market, { bids }) {

@@ -37,9 +37,18 @@ export const procurement: ConsoleFormat<ProcurementRequest, Explained> = {
   learning: {
     guardRails: [REGRET_BUDGET],
     isReplayable: true,
-    logColumns: ({ attributes = {} }) =>
-      `Columns: ${['auction_id', 'lot', 'quantity', 'bidder_id', 'price', 'capacity', ...Object.keys(attributes)].join(', ')}.`,
-    logHints: ['price'],
+    log: ({ attributes = {} }) => ({
+      about: 'It needs the unit price and the quantity that you asked for, and a column for each attribute.',
+      columns: {
+        bidder_id: 'Supplier',
+        lot: 'Lot',
+        quantity: 'Quantity asked for',
+        price: 'Unit price',
+        capacity: 'Most that it can supply',
+        max_unit_price: 'Your highest price',
+        ...Object.fromEntries(Object.keys(attributes).map((name) => [name, `Attribute: ${name}`])),
+      },
+    }),
   },
   Outcome: ProcurementOutcome,
   editables: ({ attributes = {} }, { lots }) => ({

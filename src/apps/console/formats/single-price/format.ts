@@ -27,9 +27,27 @@ const learning: ConsoleFormat['learning'] = {
     },
   ],
   isReplayable: true,
-  logColumns: () =>
-    'It needs a price column. auction_id, bidder_id and signal make the model better, and any other column is used as a feature.',
-  logHints: ['price', 'signal', 'pricing'],
+  log: ({ format }) => ({
+    about:
+      'It needs a column of bids. Columns for the auction, the bidder and a signal make the model better, and any other is learned from as a feature.',
+    columns: {
+      price: 'Bid',
+      ...(format !== 'first-price' && { payment: 'Price paid for the lot' }),
+      signal: 'Signal, such as an estimate',
+      quality: 'Quality',
+      floor_in_force: 'Floor at the time',
+      bid_count: 'Number of bids',
+    },
+    options: {
+      ...(format !== 'first-price' && {
+        prices: { label: 'Prices are', values: { bids: 'Bids', paid: 'What was paid for each lot' } },
+      }),
+      pricing: {
+        label: 'The bids were made in',
+        values: { 'second-price': 'Second-price auctions', 'first-price': 'First-price auctions' },
+      },
+    },
+  }),
 };
 
 export const myerson: ConsoleFormat<Auction, Explained> = {
