@@ -39,7 +39,7 @@ export const LAYERS = {
   files: ['.', 'logs', 'output'],
 
   platform: ['runtime', 'config', 'database', 'auth', 'http'],
-  'platform/database': ['generated', 'embedded', '.'],
+  'platform/database': ['generated', 'embedded', 'server', '.'],
 
   service: [
     'markets',

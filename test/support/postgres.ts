@@ -8,7 +8,7 @@ const binDir = spawnSync('pg_config', ['--bindir'], { encoding: 'utf8' }).stdout
 export const hasPostgres = Boolean(binDir) && existsSync(join(binDir, 'initdb'));
 
 /** Postgres and PgBouncer refuse to run as root. */
-function unprivilegedDir(parent?: string) {
+export function unprivilegedDir(parent?: string) {
   const cwd = scratchDir(parent);
   if (process.getuid?.() !== 0) return { cwd };
   const [uid, gid] = ['-u', '-g'].map((flag) =>
@@ -29,16 +29,19 @@ export async function queryOnce(url: string, text: string, values?: unknown[]) {
   }
 }
 
-/** A Postgres server of its own, with durability on. */
-export async function startPostgres(settings: Record<string, string> = {}, parentDir?: string) {
+/** A Postgres server of its own, with durability on. Given a primary's port, it is a standby of that one. */
+export async function startPostgres(
+  settings: Record<string, string> = {},
+  parentDir?: string,
+  primaryPort?: number,
+) {
   const owner = unprivilegedDir(parentDir);
   const port = await freePort();
   const urlOf = (database: string, atPort = port) => `postgres://postgres@127.0.0.1:${atPort}/${database}`;
-  execFileSync(
-    join(binDir, 'initdb'),
-    ['-D', 'data', '-U', 'postgres', '-A', 'trust', '-E', 'UTF8', '--no-sync', '--no-locale'],
-    owner,
-  );
+  const [program, ...flags] = primaryPort
+    ? ['pg_basebackup', '-d', urlOf('postgres', primaryPort), '--write-recovery-conf', '--checkpoint=fast']
+    : ['initdb', '-U', 'postgres', '-A', 'trust', '-E', 'UTF8', '--no-locale'];
+  execFileSync(join(binDir, program), ['-D', 'data', '--no-sync', ...flags], owner);
   const options = Object.entries({ port, unix_socket_directories: owner.cwd, ...settings }).map(
     ([name, value]) => `--${name}=${value}`,
   );
@@ -76,7 +79,7 @@ export type Postgres = Awaited<ReturnType<typeof startPostgres>>;
 export const pgBouncerPath = findProgram('pgbouncer');
 
 /** PgBouncer in transaction mode, with so few server connections that clients must share them. */
-export async function startPgBouncer(postgres: Postgres) {
+export async function startPgBouncer(postgres: { port: number }, user = 'postgres') {
   const owner = unprivilegedDir();
   const port = await freePort();
   const settings = [
@@ -87,13 +90,13 @@ export async function startPgBouncer(postgres: Postgres) {
     'pool_mode=transaction',
     'default_pool_size=3',
   ];
-  const databases = `* = host=127.0.0.1 port=${postgres.port} user=postgres`;
+  const databases = `* = host=127.0.0.1 port=${postgres.port} user=${user}`;
   writeFileSync(
     join(owner.cwd, 'pgbouncer.ini'),
     ['[databases]', databases, '[pgbouncer]', ...settings].join('\n'),
   );
   const server = spawn(pgBouncerPath!, ['pgbouncer.ini'], { ...owner, stdio: 'ignore' });
-  await until('PgBouncer', () => queryOnce(postgres.urlOf('postgres', port), 'SELECT 1'));
+  await until('PgBouncer', () => queryOnce(`postgres://${user}@127.0.0.1:${port}/postgres`, 'SELECT 1'));
   return {
     through: (url: string) => url.replace(`:${postgres.port}/`, `:${port}/`),
     async stop() {

@@ -2,6 +2,7 @@
 // own text form, which keeps every type exact. The header names the migrations that shaped those rows.
 import pg from 'pg';
 import { Problem } from '../../core/base/problem.js';
+import { claimSchema } from './claim-schema.js';
 import { applyMigrations, migrationNames } from './migrate.js';
 import type { Queries, Sql } from './sql.js';
 
@@ -25,7 +26,7 @@ type OnProgress = (counts: RowCounts) => void;
 /** In the order of their making, so that a table comes after any that it refers to. */
 async function tablesOf(transaction: Queries): Promise<string[]> {
   const tables = await transaction.query<{ name: string }>(
-    `SELECT relname AS name FROM pg_class WHERE relkind = 'r' AND relnamespace = current_schema()::regnamespace
+    `SELECT relname AS name FROM pg_class WHERE relkind = 'r' AND relnamespace = quote_ident(current_schema())::regnamespace
        AND relname <> '_prisma_migrations' ORDER BY oid`,
   );
   return tables.map(({ name }) => name);
@@ -76,7 +77,7 @@ export function exportArchive(
     await emit({ end: true, sequences });
     return counts;
   };
-  const begin = `BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; SET LOCAL datestyle = ISO; SET LOCAL extra_float_digits = 3`;
+  const begin = 'BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY';
   return sql.transaction(work, { begin, timeoutMs: STATEMENT_TIMEOUT_MS });
 }
 
@@ -89,6 +90,7 @@ export function restoreArchive(
   const work = async (transaction: Queries): Promise<RowCounts> => {
     const counts: RowCounts = {};
     let tables: string[] | undefined;
+    await claimSchema(transaction, sql.connection.address.schema);
     for await (const text of readLines()) {
       const line = parseLine(text);
       if (!tables) tables = await prepare(transaction, line as Header);
@@ -110,7 +112,7 @@ export function restoreArchive(
     }
     throw new Problem('invalid-file', 'the archive is cut short or damaged, and nothing was restored');
   };
-  return sql.transaction(work, { begin: 'BEGIN', timeoutMs: STATEMENT_TIMEOUT_MS });
+  return sql.transaction(work, { timeoutMs: STATEMENT_TIMEOUT_MS });
 }
 
 function parseLine(text: string): Line {

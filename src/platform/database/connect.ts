@@ -1,5 +1,7 @@
 import type { Config } from '../config/config.js';
 import { EmbeddedPostgres } from './embedded/embedded-postgres.js';
+import { findServer } from './find-server.js';
+import { parseDatabaseUrl } from './server/url.js';
 import type { Connection } from './sql.js';
 
 export interface OpenConnection {
@@ -12,7 +14,7 @@ export interface OpenConnection {
 export async function connect(config: Config): Promise<OpenConnection> {
   const pooling = { connections: config.DATABASE_CONNECTIONS, timeoutMs: config.DATABASE_TIMEOUT_MS };
   if (config.DATABASE_URL) {
-    const address = { connectionString: config.DATABASE_URL };
+    const address = await findServer(parseDatabaseUrl(config.DATABASE_URL, process.env), pooling.timeoutMs);
     return { connection: { ...pooling, address, embedded: false }, release: async () => {} };
   }
   const postgres = new EmbeddedPostgres(config.DATA_DIR);

@@ -18,7 +18,11 @@ function rethrow(error: unknown): never {
 
 /** One pool, used by Prisma for admin queries and directly for batches. */
 export class Database extends Sql {
-  readonly prisma = new PrismaClient({ adapter: new PrismaPg(this.pool) }).$extends({
+  /** Prisma names the schema in its queries, between quotes, but does not escape it. */
+  private readonly escapedSchema = this.connection.address.schema?.replaceAll('"', '""');
+  readonly prisma = new PrismaClient({
+    adapter: new PrismaPg(this.pool, { schema: this.escapedSchema }),
+  }).$extends({
     query: { $allOperations: ({ args, query }) => query(args).catch(rethrow) },
   }) as unknown as PrismaClient;
 
@@ -27,10 +31,7 @@ export class Database extends Sql {
     let ownFailure: unknown;
     try {
       return await this.prisma.$transaction(
-        async (transaction) => {
-          await transaction.$executeRawUnsafe(this.abandonStalledTransaction);
-          return work(transaction).catch((error: unknown) => Promise.reject((ownFailure = error)));
-        },
+        (transaction) => work(transaction).catch((error: unknown) => Promise.reject((ownFailure = error))),
         { maxWait: timeoutMs, timeout: timeoutMs },
       );
     } catch (error) {

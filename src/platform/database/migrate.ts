@@ -1,10 +1,12 @@
 import { createHash, randomUUID } from 'node:crypto';
 import { readdirSync, readFileSync } from 'node:fs';
+import pg from 'pg';
+import { claimSchema } from './claim-schema.js';
 import type { Queries, Sql } from './sql.js';
 
 const MIGRATIONS_DIR = new URL('../../../migrations/', import.meta.url);
-const MIGRATION_LOCK = 0x6f7574;
 const MIGRATION_TIMEOUT_MS = 3_600_000;
+const DUPLICATE_TABLE = '42P07';
 
 /** Prisma's own ledger, so that its tools see the same history. */
 const CREATE_LEDGER = `CREATE TABLE IF NOT EXISTS _prisma_migrations (
@@ -18,7 +20,6 @@ export function migrationNames(): string[] {
 
 /** Applies those that are missing. Ones that a newer release applied are left alone. */
 export async function applyMigrations(transaction: Queries, names: string[]): Promise<void> {
-  await transaction.query('SELECT pg_advisory_xact_lock($1)', [MIGRATION_LOCK]);
   await transaction.query(CREATE_LEDGER);
   const applied = await transaction.query<{ name: string }>(
     'SELECT migration_name AS name FROM _prisma_migrations',
@@ -26,7 +27,7 @@ export async function applyMigrations(transaction: Queries, names: string[]): Pr
   for (const name of names) {
     if (applied.some((migration) => migration.name === name)) continue;
     const script = readFileSync(new URL(`${name}/migration.sql`, MIGRATIONS_DIR), 'utf8');
-    await transaction.query(script);
+    await transaction.query(script).catch(explainClash);
     await transaction.query(
       `INSERT INTO _prisma_migrations (id, checksum, migration_name, finished_at, applied_steps_count)
        VALUES ($1, $2, $3, now(), 1)`,
@@ -35,10 +36,15 @@ export async function applyMigrations(transaction: Queries, names: string[]): Pr
   }
 }
 
-/** Replicas that start together take turns. The lock ends with the transaction, which suits PgBouncer. */
+function explainClash(error: unknown): never {
+  if (!(error instanceof pg.DatabaseError && error.code === DUPLICATE_TABLE)) throw error;
+  throw new Error(`${error.message}: give Outcry a schema of its own, with schema=NAME in DATABASE_URL`);
+}
+
 export function migrate(sql: Sql): Promise<void> {
-  return sql.transaction((transaction) => applyMigrations(transaction, migrationNames()), {
-    timeoutMs: MIGRATION_TIMEOUT_MS,
-    begin: 'BEGIN',
-  });
+  const work = async (transaction: Queries): Promise<void> => {
+    await claimSchema(transaction, sql.connection.address.schema);
+    await applyMigrations(transaction, migrationNames());
+  };
+  return sql.transaction(work, { timeoutMs: MIGRATION_TIMEOUT_MS });
 }

@@ -1,10 +1,14 @@
 import pg from 'pg';
 import { Problem } from '../../core/base/problem.js';
 import { log } from '../runtime/log.js';
+import { type ServerAddress, serverPool } from './server/pool.js';
+
+// In local time `pg` would drop the seconds of an offset, which some zones had until 1972.
+pg.defaults.parseInputDatesAsUTC = true;
 
 /** How to reach the database. It is plain data, so that a job's process can be handed it. */
 export interface Connection {
-  address: pg.ClientConfig;
+  address: ServerAddress;
   connections: number;
   timeoutMs: number;
   embedded: boolean;
@@ -60,24 +64,21 @@ const UNDO = new Error('the transaction is to be undone');
 
 export class Sql implements Queries {
   readonly pool: pg.Pool;
-  /** Ends a transaction whose client has gone silent, or has given up waiting for a lock. */
-  protected readonly abandonStalledTransaction: string;
 
   constructor(readonly connection: Connection) {
     const { address, connections, timeoutMs, embedded } = connection;
-    this.pool = new pg.Pool({
+    const config = {
       ...address,
       max: connections,
       connectionTimeoutMillis: timeoutMs,
       query_timeout: timeoutMs,
       keepAlive: true,
       application_name: 'outcry',
-    });
+    };
+    this.pool = embedded ? new pg.Pool(config) : serverPool(config);
     this.pool.on('error', (err) => log.debug({ err }, 'an idle database connection closed'));
     // A connection that breaks while it is lent out also fails its next query, which is where that is handled.
     this.pool.on('connect', (client) => client.on('error', () => {}));
-    this.abandonStalledTransaction = `SELECT set_config('lock_timeout', '${timeoutMs}', true),
-      set_config('idle_in_transaction_session_timeout', '${embedded ? 0 : timeoutMs}', true)`;
   }
 
   query<Row = never>(text: string, values?: unknown[], timeoutMs?: number): Promise<Row[]> {
@@ -87,7 +88,7 @@ export class Sql implements Queries {
   /** Keep it short, and query only through its argument: on the embedded database all else waits for it. */
   async transaction<Result>(
     work: (transaction: Queries) => Promise<Result>,
-    { timeoutMs = this.connection.timeoutMs, begin = `BEGIN; ${this.abandonStalledTransaction}` } = {},
+    { timeoutMs = this.connection.timeoutMs, begin = 'BEGIN' } = {},
   ): Promise<Result> {
     const client = await this.pool.connect().catch(rethrow);
     const query = <Row>(text: string, values?: unknown[]): Promise<Row[]> =>
@@ -119,6 +120,12 @@ export class Sql implements Queries {
       if (error === UNDO) return false;
       throw error;
     }
+  }
+
+  /** The name of a table for VACUUM, which runs outside any transaction and so without Outcry's search path. */
+  qualified(table: string): string {
+    const { schema } = this.connection.address;
+    return schema === undefined ? table : `${pg.escapeIdentifier(schema)}.${table}`;
   }
 
   close(): Promise<void> {

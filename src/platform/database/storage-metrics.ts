@@ -37,7 +37,7 @@ export class StorageMetrics {
            (SELECT extract(epoch FROM now() - min(CASE status WHEN 'queued' THEN queued_at ELSE least(lease_until, now()) END))::float8
             FROM jobs WHERE status IN ('queued', 'running')) AS job,
            (SELECT json_object_agg(relname, pg_total_relation_size(oid)) FROM pg_class
-            WHERE relkind = 'r' AND relnamespace = current_schema()::regnamespace) AS tables`,
+            WHERE relkind = 'r' AND relnamespace = quote_ident(current_schema())::regnamespace) AS tables`,
       );
       outboxAge.set(outbox ?? 0);
       jobAge.set(job ?? 0);

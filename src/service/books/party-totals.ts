@@ -3,6 +3,7 @@ import { priceNanos } from '../../core/billing/billing.js';
 import { netOf } from '../../core/billing/revenue-share.js';
 import type { BaseRequest } from '../../core/contracts/format.js';
 import { hexInt8Array, int4Array, textArray } from '../../platform/database/binary-arrays.js';
+import { holdLock } from '../../platform/database/locks.js';
 import type { Queries } from '../../platform/database/sql.js';
 import type { PlacedAuction } from '../journal/auction-records.js';
 import type { Charge } from '../journal/charge-records.js';
@@ -58,7 +59,6 @@ type Totals = typeof NO_TOTALS;
 const SUMS = Object.keys(NO_TOTALS) as (keyof Totals)[];
 
 const ROWS_PER_STATEMENT = 2_000;
-const POSTING_LOCK = 0x706f7374;
 
 const ADD = `
   INSERT INTO party_totals AS t (market_id, day, others, seat, publisher, deal, campaign, item, bidder, ${SUMS.join()})
@@ -144,7 +144,7 @@ export class PartyTotals {
 
   /** Keeps other writers of the market's totals waiting until the transaction ends. */
   async lock(transaction: Queries): Promise<void> {
-    await transaction.query('SELECT pg_advisory_xact_lock($1, $2)', [POSTING_LOCK, this.market.id]);
+    await holdLock(transaction, 'party_totals', this.market.id);
   }
 
   /** Adds them to what is stored. The caller must hold the lock. */

@@ -8,7 +8,7 @@ const WAIT_MS_MAX = 5_000;
 /** The transactions that hold the lock of `begin_commits`, among those in `$1` if it is given. */
 const COMMITTING = `
   SELECT array_agg(virtualtransaction) AS open FROM pg_locks
-  WHERE locktype = 'advisory' AND classid = 1868920948 AND objid = 1 AND mode = 'ShareLock' AND granted
+  WHERE locktype = 'advisory' AND classid = 'commit_numbers'::regclass AND objid = 0 AND mode = 'ShareLock' AND granted
     AND database = (SELECT oid FROM pg_database WHERE datname = current_database())
     AND ($1::text[] IS NULL OR virtualtransaction = ANY ($1))`;
 

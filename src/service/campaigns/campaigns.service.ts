@@ -13,6 +13,7 @@ import { singlePriceFormat } from '../../core/formats/single-price/format.js';
 import type { Caller } from '../../platform/auth/caller.js';
 import { int4Array, textArray } from '../../platform/database/binary-arrays.js';
 import { Database } from '../../platform/database/database.js';
+import { holdLock } from '../../platform/database/locks.js';
 import type { Queries } from '../../platform/database/sql.js';
 import { parseTimeMs, TIME_RULE } from '../../platform/runtime/time.js';
 import { scopeOf } from '../books/scope.js';
@@ -31,7 +32,6 @@ import {
 } from './campaigns.dto.js';
 import { type CampaignRow, termsOf } from './market-campaigns.js';
 
-const CHANGES_LOCK = 0x63616d70;
 const ROWS_PER_STATEMENT = 1_000;
 /** One change can hold thousands of ads, so a page of them ends early past this. */
 const PAGE_BYTES = 4 * 1024 * 1024;
@@ -103,7 +103,7 @@ export class CampaignsService {
     const changed: Changed[] = [];
     await this.database.transaction(async (transaction) => {
       // One writer at a time, so that revisions are committed in their order.
-      await transaction.query('SELECT pg_advisory_xact_lock($1, $2)', [CHANGES_LOCK, market.id]);
+      await holdLock(transaction, 'campaigns', market.id);
       for (const some of inChunks(names)) {
         const rows = await transaction.query<CampaignRow>(
           'SELECT name, bidder, settings, ads FROM campaigns WHERE market_id = $1 AND name = ANY ($2)',

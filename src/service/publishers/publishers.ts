@@ -10,14 +10,13 @@ import {
   WHOLE_SHARE_PPM,
 } from '../../core/billing/revenue-share.js';
 import { Database } from '../../platform/database/database.js';
+import { holdLock } from '../../platform/database/locks.js';
 import type { Queries } from '../../platform/database/sql.js';
 import { Background, coalesced } from '../../platform/runtime/background.js';
 import type { Market } from '../markets/market.js';
 import type { PublisherPage, PublisherSettings, PublishersQuery, PublisherView } from './publishers.dto.js';
 
 const POLL_INTERVAL_MS = 1_000;
-/** Held from taking a revision until the commit, so that revisions become visible in order. */
-const REVISION_LOCK = 0x70756273;
 
 /** A publisher as auctions meet it. */
 export interface Publisher extends PublisherTerms {
@@ -111,7 +110,8 @@ export class Publishers implements OnModuleInit {
     changed: (now: Stored | undefined) => Stored & { removed?: boolean },
   ): Promise<PublisherView> {
     const view = await this.database.transaction(async (transaction) => {
-      await transaction.query('SELECT pg_advisory_xact_lock($1, 0)', [REVISION_LOCK]);
+      // Held from taking a revision until the commit, so that revisions become visible in order.
+      await holdLock(transaction, 'publishers');
       const now = await rowOf(transaction, market, id);
       const { floorMicros, sharePpm, paused, removed = false } = changed(now);
       if (!now) await checkRoom(transaction, market);

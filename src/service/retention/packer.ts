@@ -126,11 +126,8 @@ export class Packer implements OnApplicationShutdown {
     this.packedSinceReclaim = 0;
     const isBusy = await this.database.query(`SELECT FROM recent_blocks OFFSET ${QUIET_BLOCKS_MAX} LIMIT 1`);
     if (isBusy.length > 0) return;
-    await this.database.query(
-      `VACUUM (SKIP_LOCKED, TRUNCATE) ${CHURNING_TABLES.join()}, tally_deltas`,
-      [],
-      HOUR_MS,
-    );
+    const tables = [...CHURNING_TABLES, 'tally_deltas'].map((table) => this.database.qualified(table));
+    await this.database.query(`VACUUM (SKIP_LOCKED, TRUNCATE) ${tables.join()}`, [], HOUR_MS);
     for (const table of CHURNING_TABLES) {
       const reindex = `DO $$ BEGIN
         IF pg_relation_size('${table}') < ${REINDEXED_TABLE_BYTES_MAX} THEN

@@ -4,6 +4,7 @@ import { LIMITS } from '../../core/base/limits.js';
 import { sum } from '../../core/base/statistics.js';
 import { Config } from '../../platform/config/config.js';
 import { Database } from '../../platform/database/database.js';
+import { holdLock } from '../../platform/database/locks.js';
 import { Background } from '../../platform/runtime/background.js';
 import { deleteKeys, keysOf } from '../journal/auction-keys.js';
 import { placedAuctionOf } from '../journal/auction-records.js';
@@ -16,8 +17,6 @@ import { Market } from '../markets/market.js';
 import { Packer } from './packer.js';
 
 const LOOK_INTERVAL_MS = 60_000;
-/** `store_events` holds it shared. */
-const DELETION_LOCK = 1684368500;
 const BATCH_ROWS = 2_000;
 
 function deleteOldest(table: string, returning: string): string {
@@ -199,7 +198,8 @@ export class Retention implements OnModuleInit {
         last.place,
       ]);
       // Events that are being stored go first, and later ones see that their auction has gone.
-      await transaction.query('SELECT pg_advisory_xact_lock($1, $2)', [DELETION_LOCK, market.id]);
+      // `store_events` holds this lock shared.
+      await holdLock(transaction, 'win_events', market.id);
       const samples = sum(gone.map(({ isTest, bidCount }) => (isTest ? 0 : bidCount)));
       await transaction.query(DELETE_DEPENDANTS, [
         market.id,

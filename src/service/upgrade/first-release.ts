@@ -8,6 +8,7 @@ import type { AuctionEvent } from '../../core/billing/events.js';
 import type { BaseRequest } from '../../core/contracts/format.js';
 import { formatNamed } from '../../core/formats/registry.js';
 import { hexInt8Array } from '../../platform/database/binary-arrays.js';
+import { holdLock } from '../../platform/database/locks.js';
 import { type Queries, Sql } from '../../platform/database/sql.js';
 import { log } from '../../platform/runtime/log.js';
 import { parseStoredRequest } from '../../core/formats/single-price/terms/ads.js';
@@ -25,7 +26,6 @@ import { Calendar } from '../markets/calendar.js';
 import { type MarketSettings, withNewerDefaults } from '../markets/settings.js';
 import { splitReceipt } from './first-receipts.js';
 
-const CONVERSION_LOCK = 0x636f6e76;
 const STEP_TIMEOUT_MS = 600_000;
 const PROGRESS_INTERVAL_MS = 2_000;
 
@@ -151,14 +151,14 @@ export async function convertFirstRelease(sql: Sql, timeZone: string | undefined
     }
   }
   await sql.transaction(async (transaction) => {
-    await transaction.query('SELECT pg_advisory_xact_lock($1)', [CONVERSION_LOCK]);
+    await holdLock(transaction, 'unconverted_auctions');
     await transaction.query('TRUNCATE unconverted_auctions, unconverted_events');
   }, slow);
   log.info({ converted }, 'upgrading stored auctions: done');
 }
 
 async function convertStep(transaction: Queries, market: OldMarket, from: string): Promise<OldAuction[]> {
-  await transaction.query('SELECT pg_advisory_xact_lock($1)', [CONVERSION_LOCK]);
+  await holdLock(transaction, 'unconverted_auctions');
   const rows = await transaction.query<OldAuction>(TAKE, [market.id, from]);
   if (rows.length === 0) return rows;
   const [{ commit, nowMs }] = await transaction.query<{ commit: number; nowMs: number }>(BEGIN_COMMIT);
