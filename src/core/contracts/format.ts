@@ -185,9 +185,13 @@ export interface Format<
   softens?(settings: Settings): boolean;
   /** Whether the bids were made for this model, so that clearing them under another shows nothing. */
   bidsAnswerModel?(request: Request, settings: Settings): boolean;
-  explain(auction: PastAuction<Settings, Request, Trace>): Explanation;
-  /** Whether `explain` says more with the model that cleared the auction, which it takes without its network. */
-  explainsByModel?: boolean;
+  /** `inDetail` adds what a person asks of one auction, and takes too long for many: who beat whom, and what would have won. */
+  explain(auction: PastAuction<Settings, Request, Trace>, inDetail?: boolean): Explanation;
+  /**
+   * When `explain` says more with the model that cleared the auction. It takes the model without its network, and
+   * `in-detail` takes only one that has none.
+   */
+  explainsByModel?: 'always' | 'in-detail';
   /** The request with the bids that autobidders made in it, where the stored one lacks them. */
   asCleared?(request: Request, trace: Trace): Request;
   /** A time in the period whose seed drew this outcome, which may have ended before the auction was stored. */

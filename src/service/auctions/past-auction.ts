@@ -27,7 +27,7 @@ export function explained(
   past: PastAuction<BaseSettings, BaseRequest, unknown>,
   answerJson: string,
 ): object {
-  const explanation = format.explain(past);
+  const explanation = format.explain(past, true);
   const bids = explanation.bids.map((fate, index) => ({ ...past.request.bids[index], ...fate }));
   return { ...explanation, ...JSON.parse(answerJson), bids };
 }

@@ -15,10 +15,13 @@ export async function readPastModel(
   sql: Queries,
   { id, format }: Market,
   { model: version, arm }: AuctionHead,
+  inDetail = false,
 ): Promise<PastModel | undefined> {
-  if (!format.explainsByModel || !isServed(arm)) return undefined;
+  const isAlways = format.explainsByModel === 'always';
+  if (!(isAlways || (inDetail && format.explainsByModel)) || !isServed(arm)) return undefined;
   try {
     const { parameters, network } = await readArtifact(sql, id, version);
+    if (network && !isAlways) return undefined;
     return { version, parameters, hasNetwork: network !== undefined };
   } catch (error) {
     if (error instanceof Problem) return undefined;

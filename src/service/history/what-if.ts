@@ -44,6 +44,7 @@ export async function whatIf(
   }
   const { traceJson, answerJson } = await clear(market, { request, requestJson: '' }, terms, true);
   const clearedBy = loaded && { ...loaded, strength: terms.strength };
-  const past = { request, trace: JSON.parse(traceJson), settings, holdout: false, quotedReserveMicros: null };
+  const quotedReserveMicros = terms.quotedReserveMicros ?? null;
+  const past = { request, trace: JSON.parse(traceJson), settings, holdout: false, quotedReserveMicros };
   return explained(format, { ...past, clearedBy }, answerJson);
 }

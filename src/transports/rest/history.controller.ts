@@ -95,7 +95,7 @@ export class HistoryController {
         : auction.answer,
     };
     if (filter.side) return sideView(history, filter.side);
-    const model = await readPastModel(this.database, market, auction);
+    const model = await readPastModel(this.database, market, auction, true);
     return wholeView(history, model && (await openPastModel(market.format, model)));
   }
 

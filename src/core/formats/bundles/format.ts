@@ -6,6 +6,7 @@ import type { ColumnSpec, LogLayout } from '../../samples/layout.js';
 import { COLUMN, type Samples, sliceAuctions } from '../../samples/table.js';
 import { bidTable } from './bid-table.js';
 import { TRUTHFUL_LEARNERS } from './learning/learners.js';
+import { Counterfactuals } from './mechanisms/causes.js';
 import { commitmentTo, drawLottery, periodAt, periodsAround, spanOf } from './mechanisms/draw.js';
 import { bundleGame } from './mechanisms/game.js';
 import { knownEntry, type Language, languageOf } from './mechanisms/language.js';
@@ -52,6 +53,7 @@ export const bundlesFormat: Format<
   infer,
   clear,
   explain,
+  explainsByModel: 'in-detail',
   bidTable,
   sale: saleRules,
   fill: (_, winners: BundleOutcome['winners'], settings) => ({
@@ -172,14 +174,22 @@ function winnerOf(
   return id === undefined ? { bidder, items, payment } : { bidder, bid: id, items, payment };
 }
 
-function explain({
-  request,
-  trace,
-  settings,
-}: PastAuction<BundleSettings, BundleRequest, BundleTrace>): Explanation & {
-  mechanism: string;
-  floor: number;
-} {
+type Past = PastAuction<BundleSettings, BundleRequest, BundleTrace>;
+
+/** A network's lottery cannot be run again here, and the trace says all that is known of it. */
+function counterfactualsOf({ request, trace, settings, clearedBy }: Past): Counterfactuals | undefined {
+  const plain = modelInForce(settings, null);
+  const model = [clearedBy?.model as BundleModel | undefined, plain].find(
+    (one) => one?.name === trace.mechanism,
+  );
+  if (!model || model.network || plain.network) return undefined;
+  const bids = readBids(request, model.language, settings.floor);
+  return new Counterfactuals(model.language, bids, model.mechanism, plain.mechanism);
+}
+
+function explain(past: Past, inDetail = false): Explanation & { mechanism: string; floor: number } {
+  const { request, trace, settings } = past;
+  const counterfactuals = inDetail ? counterfactualsOf(past) : undefined;
   const language = languageOf(settings);
   const floor = Math.max(settings.floor, request.floor ?? 0);
   const reasonFor = (values: Record<string, number>, place: number): string => {
@@ -200,6 +210,7 @@ function explain({
       bidder,
       won: trace.won.includes(place),
       reason: reasonFor(values, place),
+      ...counterfactuals?.causeOf(bidder),
     })),
   };
 }

@@ -56,7 +56,7 @@ export function allocate(request: MultiUnitRequest, settings: MultiUnitSettings)
   return { units, paymentsMicros, floorMicros, marginMicros, unitPriceMicros };
 }
 
-function tieOrder({
+export function tieOrder({
   id,
   bids,
 }: MultiUnitRequest): (first: { bid: number }, second: { bid: number }) => number {

@@ -1,12 +1,12 @@
 import { LIMITS } from '../../base/limits.js';
 import { AMOUNT_MAX_MICROS, fromMicros, toMicros, totalOfPayments } from '../../base/money.js';
-import { priceStepMicrosOf } from '../../base/price-step.js';
 import { invalid, Problem } from '../../base/problem.js';
 import { sum } from '../../base/statistics.js';
 import type { Format } from '../../contracts/format.js';
 import { bidTable } from './bid-table.js';
 import { allocate, type Allocation } from './clear.js';
-import { type Step, stepsOf } from './demand.js';
+import { stepsOf } from './demand.js';
+import { explainAuction } from './explain.js';
 import { saleRules } from './sale.js';
 import { multiUnitGame } from './game.js';
 import { autobidderOf, type MultiUnitTrace, withLadders } from './ladders.js';
@@ -39,15 +39,6 @@ function winnersOf(
   return [...winners.values()].sort(
     (first, second) => second.units - first.units || (first.bidder < second.bidder ? -1 : 1),
   );
-}
-
-/** Says what stopped a bid, from the first of its steps that did not win in full. */
-function reasonOf(steps: Step[], unitsWon: number, { floorMicros, marginMicros }: Allocation): string {
-  let unitsLeft = unitsWon;
-  const stopped = steps.find(({ quantity }) => (unitsLeft -= quantity) < 0);
-  if (!stopped) return steps.length === 0 ? 'no-demand' : 'filled';
-  if (stopped.priceMicros < floorMicros) return 'below-floor';
-  return stopped.priceMicros === marginMicros ? 'supply-exhausted' : 'outbid';
 }
 
 function noModel(): Promise<never> {
@@ -94,21 +85,7 @@ export const multiUnitFormat: Format<MultiUnitSettings, MultiUnitRequest, never,
   asCleared: (request, { ladders }) =>
     request.bids.some(({ values, ladder }) => values && !ladder) ? withLadders(request, ladders) : request,
 
-  explain({ request: given, trace, settings }) {
-    const request = withLadders(given, trace.ladders);
-    const allocation = allocate(request, settings);
-    return {
-      floor: fromMicros(allocation.floorMicros),
-      lastWinningPrice: allocation.marginMicros === undefined ? null : fromMicros(allocation.marginMicros),
-      bids: request.bids.map((bid, at) => ({
-        bidder: bid.bidder,
-        won: allocation.units[at] > 0,
-        reason: reasonOf(stepsOf([bid], priceStepMicrosOf(settings)), allocation.units[at], allocation),
-        units: allocation.units[at],
-        payment: fromMicros(allocation.paymentsMicros[at]),
-      })),
-    };
-  },
+  explain: ({ request, trace, settings }) => explainAuction(withLadders(request, trace.ladders), settings),
 
   logLayout: () => ({
     columns: [

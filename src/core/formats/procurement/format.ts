@@ -7,6 +7,7 @@ import { bidTable } from './bid-table.js';
 import { dualNetworkLearner, exactNetworkLearner } from './learning/network-learner.js';
 import { virtualCostLearner } from './learning/virtual-costs.js';
 import { addSamples, BID_COLUMNS, logLayout, plainTenders, replay } from './mechanisms/bid-log.js';
+import { causesOf } from './mechanisms/causes.js';
 import { clear } from './mechanisms/clear.js';
 import { statedCurve } from './mechanisms/cost-curve.js';
 import { explain, type ProcurementTrace, winningBids } from './mechanisms/explain.js';
@@ -66,7 +67,17 @@ export const procurementFormat: Format<
   },
   loadSolver,
   clear,
-  explain,
+  explain(past, inDetail) {
+    const explanation = explain(past);
+    if (!inDetail) return explanation;
+    const { request, settings, trace, clearedBy } = past;
+    const mechanism = [clearedBy?.model as Mechanism | undefined, mechanismInForce(settings, null)].find(
+      (one) => one?.name === trace.mechanism,
+    );
+    const causes = causesOf(explanation.bids, request, settings, mechanism);
+    return { ...explanation, bids: explanation.bids.map((bid, place) => ({ ...bid, ...causes.get(place) })) };
+  },
+  explainsByModel: 'in-detail',
   bidTable,
   sale: saleRules,
   isExempt: hasTerms,

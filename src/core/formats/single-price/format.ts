@@ -121,11 +121,11 @@ const learningFromValues: Format<Settings, Auction, Model, Trace, Float64Array> 
   softens: ({ format }) => format !== 'first-price',
   bidsAnswerModel: (auction, settings) =>
     auction.reserve !== undefined || pricingOf(auction, settings) === 'first-price',
-  explain(past) {
-    const { pricing, bids } = explainAuction(past, learnedThen(past));
+  explain(past, inDetail) {
+    const { pricing, bids } = explainAuction(past, learnedThen(past), inDetail);
     return { pricing, bids: [...bids, ...(past.request.idleAds ?? []).map((ad) => ({ ...ad, won: false }))] };
   },
-  explainsByModel: true,
+  explainsByModel: 'always',
   bidTable,
   // A pod with no count of slots has as many as it fills.
   fill: (auction, { length }) => ({

@@ -321,3 +321,39 @@ describe('refusals', () => {
     expect(() => bundlesFormat.checkSettings!(market(2, 2, more))).toThrow(message),
   );
 });
+
+it('explains a loss by one cause, and gives values that win when the auction is cleared again', async () => {
+  const causes = new Set();
+  await fc.assert(
+    fc.asyncProperty(anyCase, fc.boolean(), async ([settings, seed], hasModel) => {
+      const random = seededRandom(seed);
+      const model = hasModel ? randomAffine(settings, random, 250_000) : null;
+      const request = randomAuction(settings, random);
+      const { trace } = await serve(settings, model, request);
+      const past = { request, trace, settings, clearedBy: model && { model } };
+      const wins = async (bidder, bids, by = model) =>
+        (await serve(settings, by, { ...request, bids })).outcome.winners.some(
+          (one) => one.bidder === bidder,
+        );
+      for (const [at, { bidder, won, cause, winsFrom }] of bundlesFormat.explain(past, true).bids.entries()) {
+        if (won) continue;
+        causes.add(cause);
+        const bid = request.bids[at];
+        if (cause) expect(await wins(bidder, [bid])).toBe(cause !== 'below-reserve');
+        if (cause === 'price' || cause === 'ranking')
+          expect(await wins(bidder, request.bids, null)).toBe(cause === 'ranking');
+        expect(Object.keys(winsFrom)).not.toEqual([]);
+        for (const [name, lowest] of Object.entries<number>(winsFrom)) {
+          const bidding = (value) =>
+            request.bids.with(at, { bidder, values: { ...bid.values, [name]: value } });
+          expect([await wins(bidder, bidding(lowest - 1e-6)), await wins(bidder, bidding(lowest))]).toEqual([
+            false,
+            true,
+          ]);
+        }
+      }
+    }),
+    RUNS,
+  );
+  expect([...causes]).toEqual(expect.arrayContaining(['below-reserve', 'price', 'ranking', 'tie']));
+});

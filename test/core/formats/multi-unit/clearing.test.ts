@@ -2,6 +2,7 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { tieRank } from '../../../../src/core/base/hash.js';
 import { allocate, pricesToBeatMicros } from '../../../../src/core/formats/multi-unit/clear.js';
+import { explainAuction } from '../../../../src/core/formats/multi-unit/explain.js';
 import { multiUnitFormat } from '../../../../src/core/formats/multi-unit/format.js';
 
 const PAY_AS_BID = { format: 'pay-as-bid', floor: 0, ties: 'hash', clearingPrice: 'highest-losing' };
@@ -123,5 +124,30 @@ test('a price step clears as if bids were rounded down to it, and the floor up',
         .units[0];
     expect(unitsAt(micros)).toBe(1);
     if (micros > 0) expect(unitsAt(micros - 1)).toBe(0);
+  });
+});
+
+test('an explanation names the bid that set the price, and the price that would have won a loser a unit', () => {
+  forAll((request) => {
+    for (const settings of [
+      PAY_AS_BID,
+      UNIFORM,
+      { ...UNIFORM, clearingPrice: 'lowest-winning', ties: 'pro-rata' },
+    ]) {
+      const { bids, priceSetBy, floor } = explainAuction(request, settings);
+      const { clearingPrice = floor } = clear(request, settings);
+      expect(priceSetBy === undefined ? [floor] : request.bids[priceSetBy].ladder).toContain(clearingPrice);
+      for (const [at, { bidder, won, winsFrom }] of bids.entries()) {
+        if (won) continue;
+        const winsAt = (price) =>
+          clear(
+            { ...request, bids: request.bids.with(at, { bidder, ladder: [price] }) },
+            settings,
+          ).winners.some((winner) => winner.bidder === bidder);
+        expect(winsAt(winsFrom)).toBe(true);
+        const lower = winsFrom! - (settings.ties === 'hash' ? 1e-6 : 2e-6);
+        if (lower >= 0) expect(winsAt(lower)).toBe(false);
+      }
+    }
   });
 });

@@ -40,10 +40,26 @@ export function entriesToBestSet(
   return (loser) => best.entryOf(loser);
 }
 
+/** For one of the winners, the bids that would join the best set without it. Bids are named by their place in the request. */
+export function substitutesInBestSet(
+  rankedBids: RankedBid[],
+  auction: Auction,
+): (winner: number, winners: number[]) => number[] {
+  const stepLimit = new StepLimit(true);
+  return (winner, winners) => {
+    const gone = rankedBids.find(({ index }) => index === winner)!;
+    const others = rankedBids.filter(
+      (other) => other !== gone && (areRivals(other, gone) || winners.includes(other.index)),
+    );
+    const best = new BestSet(others, auction, stepLimit);
+    return best.winners.map((at) => best.rankedBids[at].index).filter((index) => !winners.includes(index));
+  };
+}
+
 class BestSet {
   /** Places in `rankedBids`, in slot order. */
   readonly winners: number[] = [];
-  private readonly rankedBids: RankedBid[];
+  readonly rankedBids: RankedBid[];
   private readonly graph: ConflictGraph;
   private readonly plan: Plan;
   private readonly search: Search;

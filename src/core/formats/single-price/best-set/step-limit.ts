@@ -23,3 +23,13 @@ export class StepLimit {
     );
   }
 }
+
+/** Undefined in place of a hurried search that grew long. */
+export function withinSteps<Value>(search: () => Value): Value | undefined {
+  try {
+    return search();
+  } catch (error) {
+    if (!(error instanceof LongSearch)) throw error;
+    return undefined;
+  }
+}

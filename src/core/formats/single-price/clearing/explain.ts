@@ -1,8 +1,10 @@
 import type { PastAuction } from '../../../contracts/format.js';
 import { fromMicros, toMicros } from '../../../base/money.js';
 import { downToStep, priceStepMicrosOf } from '../../../base/price-step.js';
+import { type Loss, lossesIn, type Replay } from './causes.js';
 import type { Learned, Trace } from './clear.js';
-import { loserThresholdsMicros } from './loser-thresholds.js';
+import { type Entry, loserEntries } from './loser-thresholds.js';
+import { type PricePart, priceSettersIn } from './price-setters.js';
 import { conflictTest, groupLimitOf } from '../terms/constraints.js';
 import { breakEvenMicros, sellerFloorMicros } from '../terms/ranked-bid.js';
 import {
@@ -28,7 +30,8 @@ type Reason =
   | 'outbid'
   | 'outranked';
 
-export interface BidFate {
+/** The fields of a `Loss`, and the last two, are given only in detail. */
+export interface BidFate extends Partial<Loss> {
   bidder: string;
   bid?: string;
   price: number;
@@ -43,6 +46,9 @@ export interface BidFate {
   payment?: number;
   /** Its threshold. Absent for a loser that no price would have saved, or whose threshold was not worked out. */
   minToWin?: number;
+  /** A winner's slot, counted from 1. */
+  position?: number;
+  priceParts?: PricePart[];
 }
 
 type Past = Pick<PastAuction<Settings, Auction, Trace>, 'request' | 'trace' | 'settings'>;
@@ -54,10 +60,13 @@ const STORED_RESERVES: Ranking = { ruleFor: (reserveMicros) => new ReserveRule(r
 export function explainAuction(
   past: Past,
   learned?: Learned | null,
+  inDetail = false,
 ): { pricing: PricingRule; bids: BidFate[] } {
   const { request, trace, settings } = past;
   const slotOf = new Map(trace.won.map((index, slot) => [index, slot]));
-  const thresholds = learned === undefined ? undefined : thresholdsOfLosers(past, learned);
+  const replay = { ...past, learned: learned && asStored(past, learned) };
+  const entries =
+    replay.learned === undefined ? undefined : loserEntries(request, settings, replay.learned, trace.won);
   const priceStepMicros = priceStepMicrosOf(settings);
   const whyLost = lossReasons(past);
   const bids = request.bids.map((bid, index): BidFate => {
@@ -65,7 +74,8 @@ export function explainAuction(
     const floor = sellerFloorMicros(bid, request, settings);
     const breakEven = breakEvenMicros(bid, toMicros(request.cost ?? 0), priceStepMicros);
     const reserve = Math.max(floor, breakEven, bid.pricing ? 0 : storedReserveMicros(trace, index));
-    const threshold = slot === undefined ? thresholds?.get(index) : (trace.thresholds ?? trace.paid)[slot];
+    const threshold =
+      slot === undefined ? entries?.get(index)?.thresholdMicros : (trace.thresholds ?? trace.paid)[slot];
     const givenMicros = toMicros(bid.price);
     const price = downToStep(givenMicros, priceStepMicros);
     let reason: Reason;
@@ -86,22 +96,34 @@ export function explainAuction(
       minToWin: threshold && fromMicros(threshold),
     };
   });
+  if (inDetail) addDetail(bids, replay, entries);
   return { pricing: pricingOf(request, settings), bids };
+}
+
+function addDetail(fates: BidFate[], replay: Replay, entries: Map<number, Entry | null> | undefined): void {
+  const [lossOf, priceSettersOf] = [lossesIn(replay, entries), priceSettersIn(replay)];
+  for (const [slot, place] of replay.trace.won.entries()) {
+    fates[place].position = slot + 1;
+    fates[place].priceParts = priceSettersOf(slot, toMicros(fates[place].reserve));
+  }
+  for (const [place, { reason }] of fates.entries()) {
+    if (reason === 'won') continue;
+    Object.assign(
+      fates[place],
+      lossOf(place, reason === 'outbid' || reason === 'outranked' ? 'rank' : reason),
+    );
+  }
 }
 
 function storedReserveMicros({ reserve = 0 }: Trace, index: number): number {
   return Array.isArray(reserve) ? reserve[index] : reserve;
 }
 
-function thresholdsOfLosers(
-  { request, trace, settings }: Past,
-  learned: Learned | null,
-): Map<number, number> {
-  if (!learned || pricingOf(request, settings) === 'myerson')
-    return loserThresholdsMicros(request, settings, learned, trace.won);
-  // Where bids rank by price, the stored reserves are all that the model did.
+/** Where bids rank by price, the stored reserves are all that the model did. */
+function asStored({ request, trace, settings }: Past, learned: Learned): Learned {
+  if (pricingOf(request, settings) === 'myerson') return learned;
   const signals = Float64Array.from(request.bids, (_, index) => storedReserveMicros(trace, index));
-  return loserThresholdsMicros(request, settings, { ranking: STORED_RESERVES, signals }, trace.won);
+  return { ranking: STORED_RESERVES, signals };
 }
 
 /** Returns what kept a bid that met its reserve from joining the winners. */

@@ -182,6 +182,7 @@ function stepPast(rival: RankedBid, winner: RankedBid, share: number, auction: A
   return {
     weight: rival.weight,
     share,
+    rival,
     keptOnTie: () => Number(compareTied(winner.bid, rival.bid, auction.id) < 0),
   };
 }

@@ -35,6 +35,8 @@ export interface RankedBid {
 export interface Step {
   weight: number;
   share: number;
+  /** Whose weight it is, where winners are taken by rank. */
+  rival?: RankedBid;
   /** The part of the share, from 0 to 1, that it keeps in a tie. Needed only where ironing gives many prices this weight. */
   keptOnTie(): number;
 }
@@ -119,7 +121,12 @@ export function drawnOntoStep(micros: number, priceStepMicros: number, auctionId
 }
 
 /** The price under which a winner loses a step's share. */
-function lossPriceMicros(ranked: RankedBid, step: Step, costMicros: number, priceStepMicros: number): number {
+export function lossPriceMicros(
+  ranked: RankedBid,
+  step: Step,
+  costMicros: number,
+  priceStepMicros: number,
+): number {
   const tying = upToStep(lowestPriceMicros(ranked, step.weight, false, costMicros), priceStepMicros);
   // Where one price alone ties, that price is the threshold whoever wins the tie.
   if (tying === ranked.priceMicros || weightAt(ranked, tying + priceStepMicros, costMicros) > step.weight)

@@ -181,16 +181,19 @@ describe('any auction', () => {
     }));
 });
 
-it('gives a loser the price from which it would have won, as bisection finds it', () => {
+function variedMarkets() {
   const deal = fc.record({ pricing: fc.constantFrom('second-price', 'fixed-price'), floor: price });
-  const varied = fc
+  return fc
     .tuple(markets({ ownBids: true }), maybe(fc.constantFrom(0.01, 0.7)), maybe(deal))
     .map(([{ auction, settings, model }, priceStep, terms]) => ({
       auction: { ...auction, bids: auction.bids.map((bid, n) => (n === 2 ? { ...bid, ...terms } : bid)) },
       settings: { ...settings, priceStep },
       model,
     }));
-  holds(varied, (market) => {
+}
+
+it('gives a loser the price from which it would have won, as bisection finds it', () => {
+  holds(variedMarkets(), (market) => {
     const learned = market.model ? { ranking: RANKINGS[market.model] } : null;
     const losers = explainAuction(run(market), learned).bids.filter(({ won }) => !won);
     if (losers.length === 0) return;
@@ -210,6 +213,70 @@ it('gives a loser the price from which it would have won, as bisection finds it'
       winning - Math.round(1e6 * minToWin!),
     );
   });
+});
+
+describe('an explanation in detail', () => {
+  const fatesIn = (market: Market) =>
+    explainAuction(run(market), market.model ? { ranking: RANKINGS[market.model] } : null, true).bids;
+  /** Some of the bids, in an auction with one slot and no other limit. */
+  const duel = ({ auction: { id, floor, cost }, ...market }: Market, bids: object[]) =>
+    run({ ...market, auction: { id, floor, cost, bids } }).winners[0];
+
+  it('gives each loser a price that wins when it is cleared again, where one step less loses', () =>
+    holds(variedMarkets(), (market) => {
+      const step = Math.round(1e6 * (market.settings.priceStep ?? MICRO));
+      for (const { bid, winsFrom } of fatesIn(market).filter(({ won }) => !won)) {
+        expect(winsFrom).toBeDefined();
+        const micros = winsFrom === null ? 2 ** 34 : Math.round(1e6 * winsFrom!);
+        expect(clicksAt(market, bid!, micros) > 0).toBe(winsFrom !== null);
+        if (micros > 0) expect(clicksAt(market, bid!, micros - step)).toBe(0);
+      }
+    }));
+
+  it('names a rival that beats the loser, and the one thing that it does so on', () => {
+    const seen = new Set();
+    holds(markets({ ownBids: true }), (market) => {
+      const { bids } = market.auction;
+      for (const [place, { cause, lostTo }] of fatesIn(market).entries()) {
+        seen.add(cause);
+        if (!['price', 'quality', 'ranking', 'tie'].includes(cause!)) continue;
+        const pair = [bids[place], bids[lostTo!]];
+        const [loser, rival] = pair;
+        const bare = { ...market, model: undefined, auction: { id: market.auction.id } };
+        const worth = ({ price, quality = 1 }) => Math.round(price * quality * 1e9);
+        if (cause !== 'tie') expect(duel(market, pair)?.bid).not.toBe(loser.id);
+        if (cause === 'price') expect(rival.price).toBeGreaterThan(loser.price);
+        if (cause === 'price' || cause === 'quality') expect(duel(bare, pair).bid).toBe(rival.id);
+        if (cause === 'quality') expect(rival.price).toBeLessThanOrEqual(loser.price);
+        if (cause === 'ranking')
+          expect([market.model, worth(loser) >= worth(rival)]).toEqual(['curve', true]);
+        if (cause === 'tie' && !market.model) expect(worth(loser)).toBe(worth(rival));
+      }
+    });
+    expect([...seen]).toEqual(expect.arrayContaining(['price', 'quality', 'ranking', 'tie', 'group-limit']));
+  });
+
+  it('gives the parts of each price, which add up to it and come from the bids named', () =>
+    holds(markets(), (market) => {
+      const { bids } = market.auction;
+      const fates = fatesIn(market);
+      for (const [slot, { bid, payment }] of run(market).winners.entries()) {
+        const place = bids.findIndex(({ id }) => id === bid);
+        const { position, priceParts } = fates[place];
+        expect(position).toBe(slot + 1);
+        expect(priceParts!.reduce((total, { price, share }) => total + price * share, 0)).toBeCloseTo(
+          payment,
+          5,
+        );
+        for (const { setBy, rivals, price } of priceParts!) {
+          if (setBy === 'rival') expect(duel(market, [bids[place], bids[rivals![0]]]).payment).toBe(price);
+          if (setBy !== 'best-set') continue;
+          const without = run(market, bids.toSpliced(place, 1)).winners;
+          const placesOf = without.map((winner) => bids.findIndex(({ id }) => id === winner.bid));
+          expect(rivals).toEqual(placesOf.filter((other) => !fates[other].won));
+        }
+      }
+    }));
 });
 
 describe('with a price step', () => {
