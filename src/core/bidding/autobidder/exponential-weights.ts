@@ -11,7 +11,7 @@ import { type BidLearner, gainScores, legalBids, type Update, type Situation, ta
 import type { Plan } from './settings.js';
 import { drawBid, weighBids } from './solver.js';
 
-/** The paper's rate is for the worst case, and is slow against steady rivals: docs/autobidders.md compares them. */
+/** The paper's rate is for the worst case, and is slow against steady rivals, as bench/autobidders.ts shows. */
 const DEFAULT_RATE_MULTIPLE = 8;
 /** An estimate with less variance can take a higher rate. */
 const RESIDUAL_RATE_MULTIPLE = 32;

@@ -37,7 +37,7 @@ const VALUES_MAX = 1_000_000;
 const HELD_OUT = { share: 0.2, most: 20_000 };
 /** Training aims at this share of the regret budget, since the audit measures on a sample. */
 const REGRET_TARGET_SHARE = 0.7;
-/** The sizes that docs/networks.md measures. A step of attention costs more, so that network is smaller. */
+/** The sizes that docs/results.md measures. A step of attention costs more, so that network is smaller. */
 const DEFAULTS = {
   canet: { width: 64, depth: 3, steps: 3_000 },
   caformer: { width: 16, depth: 1, steps: 2_000 },

@@ -25,7 +25,7 @@ const AUCTIONS_MIN = 200;
 const HELD_OUT_SHARE = 0.2;
 /** Smaller than an audit on request, since every refit waits for it. */
 const GATE_AUDIT: AuditOptions = { auctions: 100, shifts: false };
-/** The length that docs/procurement.md measures. */
+/** The length that docs/results.md measures. */
 const DEFAULT_STEPS = 3000;
 /** Training's coarse search finds less than an audit does, so it aims at this share of the regret budget. */
 const REGRET_TARGET_SHARE = 0.4;

@@ -1,5 +1,5 @@
 // The default learner: model selection by held-out revenue, between Myerson's auction for estimated values and
-// plainer floors. docs/learning.md gives what each heuristic is worth in revenue.
+// plainer floors. Those win where the bids in an auction move together, which makes Myerson's reserves too high.
 import type { FitContext, Verdict } from '../../../contracts/learner.js';
 import {
   byGainOnUnseen,

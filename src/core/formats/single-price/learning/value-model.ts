@@ -1,5 +1,6 @@
 // Estimates the distribution of values given the signal, as a mixture of hazard models with one for each alignment.
-// Floors in force are treated as left truncation. docs/learning.md gives what each part is worth in revenue.
+// Floors in force are treated as left truncation. An alignment takes the signal's effect out of the prices, so
+// that all bids can be pooled, where the paper's method uses only those with nearby signals.
 import { AMOUNT_MAX_MICROS } from '../../../base/money.js';
 import { countAtMost, sum } from '../../../base/statistics.js';
 import { Aligner, Alignment, SHAPES } from './alignment.js';

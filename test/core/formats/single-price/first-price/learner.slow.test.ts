@@ -9,7 +9,7 @@ import { optimum, outcomeUnder } from './theory.js';
 
 const FIRST_PRICE = { format: 'first-price', floor: 0 };
 const SEEDS = [7101, 7102, 7103, 7104];
-/** What docs/first-price.md allows trials to cost where floors add nothing. */
+/** What docs/learning.md allows trials to cost where floors add nothing. */
 const TRIAL_COST_MAX = 0.0042;
 const [placement] = placementsOf('best-responding');
 
