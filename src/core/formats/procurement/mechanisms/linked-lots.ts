@@ -60,8 +60,10 @@ export function groupsWithTerms(request: ProcurementRequest, lots: Lot[]): Lot[]
   const groups = new Map<Lot, Lot[]>();
   const firstLots = new Map<string | Offer[], Lot>();
   const join = (lot: Lot, tie: string | Offer[]): void => {
-    const [into, own] = [groups.get(getOrCreate(firstLots, tie, () => lot))!, groups.get(lot)!];
-    if (into === own) return;
+    const [tied, its] = [groups.get(getOrCreate(firstLots, tie, () => lot))!, groups.get(lot)!];
+    if (tied === its) return;
+    // The smaller group moves, or a chain of lots would take quadratic time.
+    const [into, own] = tied.length >= its.length ? [tied, its] : [its, tied];
     into.push(...own);
     for (const member of own) groups.set(member, into);
   };

@@ -1,6 +1,12 @@
 import { tieRank } from '../../../base/hash.js';
 import { type CostCurve, virtualCost } from './cost-curve.js';
 import { type Lot, type Offer, roundScore } from './lots.js';
+import { firstFailing, SpareUnits } from './spare-units.js';
+
+/** Further rivals of one winner are recorded together, so that a trace grows no faster than its auction. */
+export const RIVALS_NAMED_MAX = 8;
+/** If every winner walked past every loser, the time would grow with the square of the bids. */
+const PLACES_WALKED_MAX = 32;
 
 /** A mechanism that fills capacities in order of score. */
 export interface RankingRule {
@@ -31,19 +37,20 @@ function offsetMicros({ curve, weighsQuality }: RankingRule, offer: Offer): numb
   return (curve.qualitySlope + Number(weighsQuality)) * offer.qualityMicros;
 }
 
-/** The highest price at which the offer still ranks before the rival. */
-function thresholdMicros(lot: Lot, rule: RankingRule, offer: Offer, rival: Offer): number {
-  const { tops, scores, slopes, tailSlope, qualitySlope } = rule.curve;
+/** How many of the curve's pieces the offer could lie in and still rank before the rival. */
+function piecesBeaten(lot: Lot, rule: RankingRule, offer: Offer, rival: Offer): number {
+  const { scores } = rule.curve;
   const offset = offsetMicros(rule, offer);
-  let [beaten, high] = [0, tops.length];
-  while (beaten < high) {
-    const middle = (beaten + high) >>> 1;
-    const score = roundScore(scores[middle] + offset);
-    if (score < rival.scoreMicros || (score === rival.scoreMicros && winsTie(lot, offer, rival)))
-      beaten = middle + 1;
-    else high = middle;
-  }
-  const target = rival.scoreMicros - offset;
+  return firstFailing(0, scores.length, (piece) => {
+    const score = roundScore(scores[piece] + offset);
+    return score < rival.scoreMicros || (score === rival.scoreMicros && winsTie(lot, offer, rival));
+  });
+}
+
+/** The highest price at which the offer still ranks before a rival that has this score, and so many pieces beaten. */
+function thresholdMicros(rule: RankingRule, offer: Offer, beaten: number, rivalScoreMicros: number): number {
+  const { tops, scores, slopes, tailSlope, qualitySlope } = rule.curve;
+  const target = rivalScoreMicros - offsetMicros(rule, offer);
   let price = beaten > 0 ? tops[beaten - 1] : -Infinity;
   if (beaten === tops.length) price += (target - scores[beaten - 1]) / tailSlope;
   else if (slopes[beaten] > 0)
@@ -69,6 +76,7 @@ export function awardByRank(lot: Lot, rule: RankingRule, onTranche?: OnTranche):
   for (let left = lot.quantity; left > 0 && winnerCount < ranked.length; winnerCount++)
     left -= ranked[winnerCount].quantity = Math.min(left, ranked[winnerCount].capacity);
 
+  const standings = { lot, rule, ranked, winnerCount, onTranche };
   // A bidder with several winning bids displaces each rival unit only once.
   const unitsPriced = new Map<string, number>();
   for (let place = winnerCount - 1; place >= 0; place--) {
@@ -79,7 +87,7 @@ export function awardByRank(lot: Lot, rule: RankingRule, onTranche?: OnTranche):
     }
     const skipped = unitsPriced.get(winner.bidder) ?? 0;
     unitsPriced.set(winner.bidder, skipped + winner.quantity);
-    winner.paymentMicros = pay({ lot, rule, ranked, winnerCount, onTranche }, winner, skipped);
+    winner.paymentMicros = pay(standings, winner, skipped);
   }
   ranked.length = winnerCount;
   return ranked;
@@ -91,25 +99,34 @@ interface Standings {
   ranked: Offer[];
   winnerCount: number;
   onTranche?: OnTranche;
+  spare?: SpareUnits;
 }
 
 /** Each unit is paid its threshold against the rival unit that would take its place. */
-function pay(
-  { lot, rule, ranked, winnerCount, onTranche }: Standings,
-  winner: Offer,
-  skipped: number,
-): number {
+function pay(standings: Standings, winner: Offer, skipped: number): number {
+  const { lot, rule, ranked, winnerCount, onTranche } = standings;
   let left = winner.quantity;
   let toSkip = skipped;
   let paymentMicros = 0;
   for (let place = winnerCount - 1; left > 0 && place < ranked.length; place++) {
+    if (place === winnerCount + PLACES_WALKED_MAX) {
+      const far = payFarRivals(standings, winner, skipped + winner.quantity - left, left);
+      paymentMicros += far.paymentMicros;
+      left -= far.quantity;
+      break;
+    }
     const rival = ranked[place];
     if (rival.bidder === winner.bidder) continue;
     const spare = rival.capacity - rival.quantity;
     const quantity = Math.min(left, spare - toSkip);
     toSkip = Math.max(0, toSkip - spare);
     if (quantity <= 0) continue;
-    const priceMicros = thresholdMicros(lot, rule, winner, rival);
+    const priceMicros = thresholdMicros(
+      rule,
+      winner,
+      piecesBeaten(lot, rule, winner, rival),
+      rival.scoreMicros,
+    );
     if (rule.pays === 'capped-threshold' && priceMicros > lot.capMicros) break;
     onTranche?.(winner, quantity, priceMicros, rival);
     paymentMicros += quantity * priceMicros;
@@ -117,4 +134,45 @@ function pay(
   }
   if (left > 0) onTranche?.(winner, left, lot.capMicros, undefined);
   return Math.round(paymentMicros + left * lot.capMicros);
+}
+
+/**
+ * Goes on where `pay` leaves off, for `wanted` of the rivals' spare units after the first `skipped`. Over a run of
+ * rivals in which the threshold is linear in their score, their mean score gives the mean threshold.
+ */
+function payFarRivals(
+  standings: Standings,
+  winner: Offer,
+  skipped: number,
+  wanted: number,
+): { quantity: number; paymentMicros: number } {
+  const { lot, rule, ranked, winnerCount, onTranche } = standings;
+  const spare = (standings.spare ??= new SpareUnits(ranked.slice(winnerCount - 1)));
+  const { losers } = spare;
+  const unitsBefore = (place: number): number => spare.unitsBefore(place, winner.bidder);
+  const limitMicros = rule.pays === 'capped-threshold' ? lot.capMicros : Infinity;
+  let [unit, paymentMicros] = [skipped, 0];
+  for (let tranches = 0; unit < skipped + wanted; tranches++) {
+    const first = firstFailing(0, losers.length, (place) => unitsBefore(place + 1) <= unit);
+    if (first === losers.length) break;
+    const beaten = piecesBeaten(lot, rule, winner, losers[first]);
+    const priceAt = (scoreMicros: number): number => thresholdMicros(rule, winner, beaten, scoreMicros);
+    // The threshold stands still at its least for that piece, and then rises.
+    const isLeast = (place: number): boolean => priceAt(losers[place].scoreMicros) === priceAt(-Infinity);
+    if (priceAt(losers[first].scoreMicros) > limitMicros) break;
+    const isInRun = (place: number): boolean =>
+      unitsBefore(place + 1) <= skipped + wanted &&
+      piecesBeaten(lot, rule, winner, losers[place]) === beaten &&
+      isLeast(place) === isLeast(first) &&
+      priceAt(losers[place].scoreMicros) <= limitMicros;
+    const end = tranches > RIVALS_NAMED_MAX ? firstFailing(first + 1, losers.length, isInRun) : first + 1;
+    const quantity = Math.min(unitsBefore(end), skipped + wanted) - unit;
+    const priceMicros = priceAt(
+      end === first + 1 ? losers[first].scoreMicros : spare.meanScoreMicros(first, end, winner.bidder),
+    );
+    onTranche?.(winner, quantity, priceMicros, losers[first]);
+    paymentMicros += quantity * priceMicros;
+    unit += quantity;
+  }
+  return { quantity: unit - skipped, paymentMicros };
 }
