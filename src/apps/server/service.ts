@@ -62,7 +62,9 @@ export async function createApp(config: Config, database: Database): Promise<Nes
       app.getHttpServer(),
       app.get(KeysService),
       (url, request) =>
-        auctions.busyRouteOf(url) ?? events.busyRouteOf(url) ?? exchange.busyRouteOf(url, request),
+        auctions.busyRouteOf(url, request.socket) ??
+        events.busyRouteOf(url) ??
+        exchange.busyRouteOf(url, request),
     );
   }
   return app;

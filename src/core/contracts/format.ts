@@ -172,6 +172,8 @@ export interface Format<
   followsTime?(model: Model): boolean;
   /** Must have finished before `clear` is called without `isHurried`. */
   loadSolver?(): Promise<void>;
+  /** Whether clearing it may take the solver, and so minutes. */
+  needsSolver?(request: Request): boolean;
   clear(request: Request, context: ClearingContext<Settings, Model, Inference>): Clearing<Trace>;
   quoteMicros?(request: QuoteRequest, context: ClearingContext<Settings, Model, Inference>): Promise<number>;
   /** Whether the outcome depends on having been quoted, so that the quote must be read before clearing. */

@@ -1,8 +1,8 @@
-import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { Awaitable } from '../../platform/runtime/awaitable.js';
+import { nextTurn } from '../../platform/runtime/turns.js';
 
 /** A batch of slow auctions lets other requests in after this long. */
-const TURN_MS = 20;
+const TURN_MS = 10;
 
 /** Starts them all before waiting for any, so that those with a network share one run of it. */
 export function clearEach<Attempt>(

@@ -6,6 +6,7 @@ import { jsonWithTokens, withTokens } from '../../core/billing/tokens.js';
 import type { BaseRequest, Clearing } from '../../core/contracts/format.js';
 import type { Observation, Replay } from '../../core/learning/experiments/totals.js';
 import { andThen, type Awaitable } from '../../platform/runtime/awaitable.js';
+import { CALLER_LEFT, type Waiter } from '../../platform/runtime/thread-pool.js';
 import { parseTimeMs, TIME_RULE } from '../../platform/runtime/time.js';
 import { biddingsOf } from '../books/party-totals.js';
 import type { AuctionHead } from '../journal/auction-records.js';
@@ -56,6 +57,8 @@ export interface AuctionToClear {
   ownId?: string;
   /** Its transport signs the tokens as it writes its own form of answer. */
   hasOwnAnswer?: boolean;
+  /** Work on another thread is dropped once it has left. */
+  waiter?: Waiter;
 }
 
 export function answerWithTokensJsonOf(auction: ClearedAuction): string {
@@ -83,6 +86,7 @@ export function clear(
   dryRun: boolean,
 ): Awaitable<ClearedAuction> {
   if (assigned.refusal) throw assigned.refusal;
+  if (dryRun && auction.waiter?.destroyed) throw CALLER_LEFT;
   const { request } = auction;
   const terms = market.format.isExempt?.(request)
     ? { ...assigned, ...market.termsWith(ARM.exempt, null) }
@@ -106,7 +110,8 @@ export function clear(
         nowMs,
         isHurried: true,
       };
-      return andThen(clearWithoutStalling(format, request, context, parameters), (withModel) => {
+      const claim = { owner: market.id, waiter: auction.waiter };
+      return andThen(clearWithoutStalling(format, request, context, parameters, claim), (withModel) => {
         if (dryRun) return answered(market, auction, terms, dryRun, withModel);
         if (terms.arm !== ARM.shadow) {
           const replay = replayOf(market, request, context, withModel);
@@ -117,6 +122,7 @@ export function clear(
           request,
           { ...context, model: null, inference: undefined },
           null,
+          claim,
         );
         return andThen(plain, (clearing) =>
           answered(market, auction, terms, dryRun, clearing, { shadow: withModel }),

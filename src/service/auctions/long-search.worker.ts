@@ -13,7 +13,7 @@ export interface Task {
 export async function clear({ request, context }: Task): Promise<Clearing | ProblemBody> {
   const format = formatNamed(context.settings.format);
   const model = context.model && (await format.loadModel({ parameters: context.model }));
-  await format.loadSolver?.();
+  if (format.needsSolver?.(request)) await format.loadSolver?.();
   try {
     return format.clear(request, { ...context, model, isHurried: false });
   } catch (error) {

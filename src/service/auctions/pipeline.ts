@@ -149,6 +149,7 @@ export class Pipeline {
           round === ROUNDS_MAX,
         );
         auction.publisherTerms = publisherTerms;
+        auction.waiter = submission.waiter;
         auction.ownId = hasOwnIds ? ids[index] : undefined;
         const outcome = andThen(
           session?.addBids(market, auction.request, submission.caller) ?? auction.request,

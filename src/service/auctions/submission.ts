@@ -5,6 +5,7 @@ import { checkedRequest } from '../../core/formats/registry.js';
 import { parseSentRequest } from '../../core/formats/single-price/terms/ads.js';
 import { Caller } from '../../platform/auth/caller.js';
 import { andThen, type Awaitable } from '../../platform/runtime/awaitable.js';
+import type { Waiter } from '../../platform/runtime/thread-pool.js';
 import type { StoredAuction } from '../journal/auction-records.js';
 import { Market, type Terms } from '../markets/market.js';
 import { answerWithTokensJsonOf, type AuctionToClear, type ClearedAuction } from './clear.js';
@@ -32,6 +33,8 @@ export interface Submission<Answer> extends RetryCheck<Answer> {
   readonly bytes?: number;
   /** Those of all its auctions, if they were fixed when a sale opened. */
   readonly terms?: Terms;
+  /** Absent where the work goes on whether or not anybody waits. */
+  readonly waiter?: Waiter;
   /** Its auctions, with the bids that were sent in them. */
   requests(): BaseRequest[];
   /** Asks outside bidders, who are told the floors of these terms. */
@@ -56,6 +59,7 @@ export class SentAuction implements Submission<string> {
     private readonly json: Buffer,
     readonly caller?: Caller,
     readonly terms?: Terms,
+    readonly waiter?: Waiter,
   ) {
     this.parsed = checkedRequest(format, body);
 

@@ -10,6 +10,11 @@ import { type LoadedModel, readArtifact } from '../markets/model-store.js';
 /** Plain data, which another thread can be sent. */
 export type PastModel = Omit<LoadedModel, 'model'>;
 
+/** Whether an explanation reads the model. It never runs a network. */
+export function explainsWith({ explainsByModel }: Format, hasNetwork: boolean, inDetail: boolean): boolean {
+  return explainsByModel === 'always' || (explainsByModel === 'in-detail' && inDetail && !hasNetwork);
+}
+
 /** Undefined where none is needed. An auction is still shown if its model is damaged or gone, and then says less. */
 export async function readPastModel(
   sql: Queries,
@@ -17,11 +22,10 @@ export async function readPastModel(
   { model: version, arm }: AuctionHead,
   inDetail = false,
 ): Promise<PastModel | undefined> {
-  const isAlways = format.explainsByModel === 'always';
-  if (!(isAlways || (inDetail && format.explainsByModel)) || !isServed(arm)) return undefined;
+  if (!explainsWith(format, false, inDetail) || !isServed(arm)) return undefined;
   try {
     const { parameters, network } = await readArtifact(sql, id, version);
-    if (network && !isAlways) return undefined;
+    if (network && !explainsWith(format, true, inDetail)) return undefined;
     return { version, parameters, hasNetwork: network !== undefined };
   } catch (error) {
     if (error instanceof Problem) return undefined;

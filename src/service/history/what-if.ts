@@ -1,12 +1,14 @@
 import type { BaseRequest } from '../../core/contracts/format.js';
 import type { Queries } from '../../platform/database/sql.js';
+import type { Waiter } from '../../platform/runtime/thread-pool.js';
 import { clear } from '../auctions/clear.js';
-import { explained } from '../auctions/past-auction.js';
 import type { StoredAuction } from '../journal/auction-records.js';
 import { ARM, isServed } from '../markets/arms.js';
 import type { Market, Terms } from '../markets/market.js';
 import { loadModel } from '../markets/model-store.js';
 import { pastMarketOf } from '../markets/past-market.js';
+import { explainsWith } from './past-models.js';
+import { writeView } from './views.js';
 
 /**
  * Clears an auction and explains it, and stores nothing. One with the id of a `stored` auction gets that one's settings,
@@ -15,10 +17,10 @@ import { pastMarketOf } from '../markets/past-market.js';
 export async function whatIf(
   sql: Queries,
   today: Market,
-  given: BaseRequest,
+  { given, isLarge, waiter }: { given: BaseRequest; isLarge: boolean; waiter: Waiter },
   stored: StoredAuction | undefined,
   version: number | undefined,
-): Promise<object> {
+): Promise<string | Buffer> {
   const market = stored ? await pastMarketOf(sql, today, stored) : today;
   const { format, settings } = market;
   const storedVersion = stored && (isServed(stored.arm) ? stored.model : 0);
@@ -42,9 +44,12 @@ export async function whatIf(
     const repeatsMs = format.drawnAtMs?.(JSON.parse(stored.answer)) ?? stored.atMs;
     terms = { ...terms, repeatsMs, atMs: terms.atMs && (trace.atMs ?? stored.atMs) };
   }
-  const { traceJson, answerJson } = await clear(market, { request, requestJson: '' }, terms, true);
-  const clearedBy = loaded && { ...loaded, strength: terms.strength };
+  const { traceJson, answerJson } = await clear(market, { request, requestJson: '', waiter }, terms, true);
+  const model =
+    loaded && explainsWith(format, loaded.hasNetwork, true)
+      ? { version, parameters: loaded.parameters, hasNetwork: loaded.hasNetwork, strength: terms.strength }
+      : null;
   const quotedReserveMicros = terms.quotedReserveMicros ?? null;
   const past = { request, trace: JSON.parse(traceJson), settings, holdout: false, quotedReserveMicros };
-  return explained(format, { ...past, clearedBy }, answerJson);
+  return writeView('whatIf', { past, answerJson, model }, isLarge, { owner: market.id, waiter });
 }

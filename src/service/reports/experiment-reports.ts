@@ -57,13 +57,17 @@ export class ExperimentReports implements OnApplicationShutdown {
     await this.posting.catchUp(market);
     // The days around a period say as much about how buyers react as those within it.
     const totals = await readEvidence(this.database, market, fromDay - MEMORY_DAYS, toDay + MEMORY_DAYS);
-    const answer = await this.threads.run<Analysis>('analyse', {
-      totals,
-      now: market.calendar.fractionalDayOf(market.nowMs()),
-      state: market.experiment,
-      fromDay,
-      toDay,
-    } satisfies AnalysisTask);
+    const answer = await this.threads.run<Analysis>(
+      'analyse',
+      {
+        totals,
+        now: market.calendar.fractionalDayOf(market.nowMs()),
+        state: market.experiment,
+        fromDay,
+        toDay,
+      } satisfies AnalysisTask,
+      { owner: market.id },
+    );
     if (!pause) return answer;
     // What was measured before the pause still stands.
     const added = answer.added || market.isExperimenting ? answer : nothingAdded(pause.note);

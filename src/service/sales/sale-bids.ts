@@ -133,7 +133,7 @@ export class SaleBids {
         )
       : [];
     const request = withEntries(lot, [entry, ...seal.open(others?.sealed ?? null)]);
-    await clearWithoutStalling(format, request, trialContext(settings), null);
+    await clearWithoutStalling(format, request, trialContext(settings), null, { owner: sale.marketId });
   }
 
   private async commit(

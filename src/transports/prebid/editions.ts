@@ -28,6 +28,9 @@ function once<Key, Value>(
   );
 }
 
+/** Does a market's work on another thread. */
+type Run = <Result>(name: string, task: object) => Promise<Result>;
+
 /** The imported floors that hold for one publisher, at one set of rates. */
 class Imports {
   /** Stands for them in a file's `modelVersion`. It is 0 without any. */
@@ -39,7 +42,7 @@ class Imports {
   constructor(
     imports: ImportedFloors[],
     rateOf: RateOf,
-    private readonly threads: ThreadPool,
+    private readonly run: Run,
   ) {
     const groups = imports.flatMap((imported) => imported.groups);
     this.task = { groups, rates: new Map(groups.map(({ currency }) => [currency, rateOf(currency)])) };
@@ -49,7 +52,7 @@ class Imports {
 
   async joinedFor(reader: Reader): Promise<JoinedFloors> {
     if (this.tag === 0) return NO_FLOORS;
-    return once(this.joins, reader, () => this.threads.run('join', { ...this.task, reader }));
+    return once(this.joins, reader, () => this.run('join', { ...this.task, reader }));
   }
 
   leastFor(reader: Reader): Promise<RuleTable<number>> {
@@ -68,14 +71,14 @@ export class MarketEditions {
   constructor(
     readonly market: Market,
     readonly rates: Rates,
-    private readonly threads: ThreadPool,
+    private readonly run: Run,
     before: MarketEditions | undefined,
   ) {
     const converter = new Converter(market.settings.currency, rates);
     this.rateOf = (currency) => converter.rateOf(currency);
-    this.importsByTag.set(0, new Imports([], this.rateOf, threads));
+    this.importsByTag.set(0, new Imports([], this.rateOf, run));
     for (const publisher of new Set(['', ...Object.keys(market.importedFloors ?? {})])) {
-      const fresh = new Imports(market.floorsImportedFor(publisher), this.rateOf, threads);
+      const fresh = new Imports(market.floorsImportedFor(publisher), this.rateOf, run);
       // Imports change far less often than a market does, and are slow to join.
       const known = before?.importsByPublisher.get(publisher);
       const imports = known?.tag === fresh.tag ? known : fresh;
@@ -104,9 +107,7 @@ export class MarketEditions {
         joined: await imports.joinedFor(reader),
       };
       // Learned rules alone are too few to need a thread.
-      return Buffer.from(
-        imports.tag === 0 ? writeFile(task) : await this.threads.run<string>('writeFile', task),
-      );
+      return Buffer.from(imports.tag === 0 ? writeFile(task) : await this.run<string>('writeFile', task));
     });
   }
 
@@ -129,7 +130,9 @@ export class Editions implements OnApplicationShutdown {
     const before = this.byMarketId.get(market.id);
     // A market that changes is a new object, and so are rates.
     if (before?.market === market && before.rates === rates) return before;
-    const editions = new MarketEditions(market, rates, this.threads, before);
+    const claim = { owner: market.id };
+    const run: Run = (name, task) => this.threads.run(name, task, claim);
+    const editions = new MarketEditions(market, rates, run, before);
     this.byMarketId.set(market.id, editions);
     return editions;
   }

@@ -3,12 +3,12 @@ import { ApiParam, ApiQuery } from '@nestjs/swagger';
 import type { Static } from '@sinclair/typebox';
 import type { FastifyReply, FastifyRequest } from 'fastify';
 import { Problem } from '../../core/base/problem.js';
-import type { Format } from '../../core/contracts/format.js';
 import { type Access, Caller } from '../../platform/auth/caller.js';
 import { Endpoint } from '../../platform/http/endpoint.js';
 import { JSON_SIZES } from '../../platform/http/json-sizes.js';
 import { JSON_TYPE, type ParsedJson } from '../../platform/http/json.js';
 import type { BusyRoute } from '../../platform/http/shortcut.js';
+import type { Waiter } from '../../platform/runtime/thread-pool.js';
 import { validatedFromText } from '../../platform/runtime/validated.js';
 import { Pipeline } from '../../service/auctions/pipeline.js';
 import { QuoteAnswer, QuoteRequest, QuotesService } from '../../service/auctions/quotes.service.js';
@@ -16,14 +16,17 @@ import { SentAuction } from '../../service/auctions/submission.js';
 import { MarketCache } from '../../service/markets/market-cache.js';
 import { Market } from '../../service/markets/market.js';
 import { AuctionAnswer, AuctionQuery, AuctionRequest, BatchAnswer, BatchRequest } from './auctions.dto.js';
-import { answerBatch, type BatchEntry, onlyAnswer, readAuctionBatch } from './batches.js';
+import { answerAuctionBatch, onlyAnswer } from './batches.js';
 
 type MarketRequest = FastifyRequest<{ Params: { market: string } }>;
 
-type Reader = (format: Format, json: ParsedJson, caller: Caller) => SentAuction | BatchEntry<SentAuction>[];
-
-const readSingle: Reader = (format, { value, bytes }, caller) =>
-  new SentAuction(format, value, bytes, caller);
+/** How auctions were sent. */
+interface Sending {
+  isBatch: boolean;
+  isDryRun: boolean;
+  caller: Caller;
+  waiter: Waiter;
+}
 
 /** Closed to a publisher's key, which could otherwise bid, and so run up a bill, in any bidder's name. */
 export const BIDDING: Access = { right: 'auction' };
@@ -41,7 +44,7 @@ export class AuctionsController {
   ) {}
 
   /** The single and the batch route of a known market, if the URL has no query. */
-  busyRouteOf(url: string): BusyRoute | undefined {
+  busyRouteOf(url: string, waiter: Waiter): BusyRoute | undefined {
     const path = AUCTIONS_PATH.exec(url);
     if (!path || !this.markets.peek(path[1])) return undefined;
     const [, name, isBatch] = path;
@@ -51,7 +54,12 @@ export class AuctionsController {
       size: isBatch ? JSON_SIZES.bulk : JSON_SIZES.auction,
       // The market may have changed while the body arrived.
       answer: (json, caller) =>
-        this.sell(this.markets.known(name), isBatch ? readAuctionBatch : readSingle, json, caller),
+        this.sell(this.markets.known(name), json, {
+          isBatch: isBatch !== undefined,
+          isDryRun: false,
+          caller,
+          waiter,
+        }),
     };
   }
 
@@ -66,7 +74,7 @@ export class AuctionsController {
   @ApiParam({ name: 'market', type: String })
   @ApiQuery({ type: AuctionQuery })
   async single(@Req() http: MarketRequest, @Res() reply: FastifyReply): Promise<void> {
-    await this.answer(http, reply, readSingle);
+    await this.answer(http, reply, false);
   }
 
   @Post('auctions/batch')
@@ -80,7 +88,7 @@ export class AuctionsController {
   @ApiParam({ name: 'market', type: String })
   @ApiQuery({ type: AuctionQuery })
   async batch(@Req() http: MarketRequest, @Res() reply: FastifyReply): Promise<void> {
-    await this.answer(http, reply, readAuctionBatch);
+    await this.answer(http, reply, true);
   }
 
   @Post('reserves')
@@ -94,16 +102,15 @@ export class AuctionsController {
     return this.quotes.quote(await this.markets.get(name), body);
   }
 
-  private async answer(http: MarketRequest, reply: FastifyReply, read: Reader): Promise<void> {
+  private async answer(http: MarketRequest, reply: FastifyReply, isBatch: boolean): Promise<void> {
     const market = await this.markets.get(http.params.market);
     const isDryRun = http.url.includes('?') && validatedFromText(AuctionQuery, http.query as object).dryRun;
-    const answering = this.sell(
-      market,
-      read,
-      http.json && { ...http.json, value: http.body },
-      http.caller,
+    const answering = this.sell(market, http.json && { ...http.json, value: http.body }, {
+      isBatch,
       isDryRun,
-    );
+      caller: http.caller,
+      waiter: http.socket,
+    });
     // The parsed bids can be collected as soon as they are cleared.
     http.body = undefined;
     reply.type(JSON_TYPE).send(await answering);
@@ -112,17 +119,18 @@ export class AuctionsController {
   /** It is not an async function, whose arguments would live until the commit. */
   private sell(
     market: Market,
-    read: Reader,
     json: ParsedJson | undefined,
-    caller: Caller,
-    isDryRun = false,
+    { isBatch, isDryRun, caller, waiter }: Sending,
   ): Promise<string> {
     const run = (auctions: SentAuction[]): Promise<(string | Problem)[]> =>
       isDryRun ? this.pipeline.dryRun(market, auctions) : this.pipeline.run(market, auctions);
     try {
       if (!json) throw new Problem('invalid-input', 'the body must be a JSON object');
-      const sent = read(market.format, json, caller);
-      return Array.isArray(sent) ? answerBatch(sent, run) : run([sent]).then(onlyAnswer);
+      const read = (body: unknown, bytes: Buffer): SentAuction =>
+        new SentAuction(market.format, body, bytes, caller, undefined, waiter);
+      return isBatch
+        ? answerAuctionBatch(json, read, run)
+        : run([read(json.value, json.bytes)]).then(onlyAnswer);
     } catch (error) {
       return Promise.reject(error);
     }

@@ -1,20 +1,11 @@
 import { Controller, Get, Param, Res } from '@nestjs/common';
-import type { FastifyReply } from 'fastify';
+import type { FastifyReply, FastifyRequest } from 'fastify';
 import { Problem } from '../../core/base/problem.js';
 import { procurementFormat } from '../../core/formats/procurement/format.js';
-import { explain } from '../../core/formats/procurement/mechanisms/explain.js';
-import {
-  awardBlocks,
-  type AwardDocument,
-  awardTable,
-  awardTitle,
-} from '../../files/output/award-document.js';
-import { toCsv } from '../../files/output/csv.js';
-import { Caller } from '../../platform/auth/caller.js';
-import { Endpoint, WhoCalls } from '../../platform/http/endpoint.js';
-import { pastAuctionOf } from '../../service/auctions/past-auction.js';
+import { Endpoint } from '../../platform/http/endpoint.js';
 import { filterFor } from '../../service/history/auction-filter.js';
 import { AuctionSearch } from '../../service/history/auction-search.js';
+import { LARGE_AUCTION_CHARACTERS, writeView } from '../../service/history/views.js';
 import { MarketCache } from '../../service/markets/market-cache.js';
 import { MarketsService } from '../../service/markets/markets.service.js';
 import { markAsCsv } from './csv-answers.js';
@@ -33,12 +24,11 @@ export class AwardsController {
   async sheet(
     @Param('market') name: string,
     @Param('id') id: string,
-    @WhoCalls() caller: Caller,
     @Res({ passthrough: true }) reply: FastifyReply,
-  ): Promise<string> {
-    const table = awardTable(await this.documentOf(name, id, caller));
+  ): Promise<string | Buffer> {
+    const sheet = await this.written(name, id, 'csv', reply.request);
     markAsCsv(reply, 'award');
-    return `\ufeff${toCsv(table)}`;
+    return sheet;
   }
 
   @Get('award.html')
@@ -46,16 +36,19 @@ export class AwardsController {
   async page(
     @Param('market') name: string,
     @Param('id') id: string,
-    @WhoCalls() caller: Caller,
     @Res({ passthrough: true }) reply: FastifyReply,
-  ): Promise<string> {
-    const document = await this.documentOf(name, id, caller);
-    const { renderPage } = await import('../../files/output/page.js');
+  ): Promise<string | Buffer> {
+    const page = await this.written(name, id, 'html', reply.request);
     reply.type('text/html; charset=utf-8');
-    return renderPage(awardTitle(document), awardBlocks(document));
+    return page;
   }
 
-  private async documentOf(name: string, id: string, caller: Caller): Promise<AwardDocument> {
+  private async written(
+    name: string,
+    id: string,
+    form: 'csv' | 'html',
+    { caller, socket }: FastifyRequest,
+  ): Promise<string | Buffer> {
     const market = await this.cache.get(name);
     if (!procurementFormat.names.includes(market.settings.format))
       throw new Problem(
@@ -66,10 +59,14 @@ export class AwardsController {
     if (!auction) throw new Problem('not-found', `there is no auction ${id}`);
     const { settingsVersion, atMs } = auction;
     const settings = (await this.markets.settingsHistory(market.id, [settingsVersion])).get(settingsVersion)!;
-    const tender = pastAuctionOf(auction, settings) as Parameters<typeof procurementFormat.explain>[0];
     const notes = [
       `Awarded in the market ${market.name} at ${new Date(atMs).toISOString()}. Amounts are in ${settings.currency}.`,
     ];
-    return { ...tender, ...explain(tender), notes };
+    // Loading what draws a page takes long, however small the tender.
+    const isLarge = form === 'html' || auction.request.length > LARGE_AUCTION_CHARACTERS;
+    return writeView('award', { auction, settings, notes, form }, isLarge, {
+      owner: market.id,
+      waiter: socket,
+    });
   }
 }

@@ -2,10 +2,8 @@ import { Type } from '@sinclair/typebox';
 import { LIMITS } from '../../core/base/limits.js';
 import { Problem, refusedOr } from '../../core/base/problem.js';
 import { checkerFor, Closed } from '../../core/base/schema.js';
-import type { Format } from '../../core/contracts/format.js';
-import { Caller } from '../../platform/auth/caller.js';
 import type { ParsedJson } from '../../platform/http/json.js';
-import { SentAuction } from '../../service/auctions/submission.js';
+import { nextTurn } from '../../platform/runtime/turns.js';
 
 const checkBatch = checkerFor(
   Closed({ auctions: Type.Array(Type.Unknown(), { maxItems: LIMITS.auctionsPerBatchMax }) }),
@@ -17,16 +15,39 @@ export interface BatchEntry<Item> {
   item: Item | Problem;
 }
 
-export function readAuctionBatch(
-  format: Format,
+type Run<Item> = (items: Item[]) => Promise<(string | Problem)[]>;
+
+/** A larger batch is sold in runs of about this size, one after another. */
+const RUN_BYTES = 512 * 1024;
+
+/** It is not an async function, which would keep the parsed bids of a single run alive until the commit. */
+export function answerAuctionBatch<Item>(
   { value, bytes, entryBounds }: ParsedJson,
-  caller: Caller,
-): BatchEntry<SentAuction>[] {
-  return readEntries(
-    checkBatch(value).auctions,
-    (body, at) =>
-      new SentAuction(format, body, bytes.subarray(entryBounds[at] + 1, entryBounds[at + 1]), caller),
-  );
+  read: (body: unknown, json: Buffer) => Item,
+  run: Run<Item>,
+): Promise<string> {
+  const { auctions } = checkBatch(value);
+  const entriesFrom = (from: number, to: number): BatchEntry<Item>[] =>
+    readEntries(auctions.slice(from, to), (body, at) =>
+      read(body, bytes.subarray(entryBounds[from + at] + 1, entryBounds[from + at + 1])),
+    );
+  if (bytes.length <= RUN_BYTES) return answerBatch(entriesFrom(0, auctions.length), run);
+  return answerInRuns(entryBounds.slice(0, auctions.length + 1), entriesFrom, run);
+}
+
+async function answerInRuns<Item>(
+  bounds: number[],
+  entriesFrom: (from: number, to: number) => BatchEntry<Item>[],
+  run: Run<Item>,
+): Promise<string> {
+  const results: string[] = [];
+  for (let from = 0, to = 1; to < bounds.length; to++) {
+    if (bounds[to + 1] - bounds[from] <= RUN_BYTES) continue;
+    await nextTurn();
+    results.push(...(await resultsOf(entriesFrom(from, to), run)));
+    from = to;
+  }
+  return listed(results);
 }
 
 export function readEntries<Item>(
@@ -39,19 +60,23 @@ export function readEntries<Item>(
   });
 }
 
+export function answerBatch<Item>(entries: BatchEntry<Item>[], run: Run<Item>): Promise<string> {
+  return resultsOf(entries, run).then(listed);
+}
+
 /** Runs the entries that could be read, and gives each its answer or its refusal, in order. */
-export async function answerBatch<Item>(
-  entries: BatchEntry<Item>[],
-  run: (items: Item[]) => Promise<(string | Problem)[]>,
-): Promise<string> {
+async function resultsOf<Item>(entries: BatchEntry<Item>[], run: Run<Item>): Promise<string[]> {
   const answers = await run(
     entries.map(({ item }) => item).filter((item): item is Item => !(item instanceof Problem)),
   );
   let next = 0;
-  const results = entries.map(({ id, item }) => {
+  return entries.map(({ id, item }) => {
     const answer = item instanceof Problem ? item : answers[next++];
     return typeof answer === 'string' ? answer : JSON.stringify({ id, error: answer });
   });
+}
+
+function listed(results: string[]): string {
   return `{"results":[${results.join(',')}]}`;
 }
 

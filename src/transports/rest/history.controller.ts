@@ -9,14 +9,15 @@ import { Caller } from '../../platform/auth/caller.js';
 import { Database } from '../../platform/database/database.js';
 import { sendDownload } from '../../platform/http/download.js';
 import { Endpoint, WhoCalls } from '../../platform/http/endpoint.js';
+import { JSON_TYPE } from '../../platform/http/json.js';
 import { NoticesService } from '../../service/books/notices.service.js';
 import { readPeriod } from '../../service/books/period.js';
 import { eventsOf } from '../../service/events/win-ledger.js';
 import { type AuctionFilter, filterFor } from '../../service/history/auction-filter.js';
 import { type AuctionPage, AuctionSearch } from '../../service/history/auction-search.js';
-import { sideView, wholeView } from '../../service/history/auction-views.js';
 import { BidExport } from '../../service/history/bid-export.js';
-import { openPastModel, readPastModel } from '../../service/history/past-models.js';
+import { readPastModel } from '../../service/history/past-models.js';
+import { LARGE_AUCTION_CHARACTERS, writeView } from '../../service/history/views.js';
 import { MarketCache } from '../../service/markets/market-cache.js';
 import type { Market } from '../../service/markets/market.js';
 import { MarketsService } from '../../service/markets/markets.service.js';
@@ -77,7 +78,8 @@ export class HistoryController {
     @Param('id') id: string,
     @Query() query: OneAuctionQuery,
     @WhoCalls() caller: Caller,
-  ): Promise<object> {
+    @Res({ passthrough: true }) reply: FastifyReply,
+  ): Promise<string | Buffer> {
     const market = await this.cache.get(name);
     const filter = filterFor(caller, query);
     const auction = await this.search.one(market, id, filter);
@@ -94,9 +96,15 @@ export class HistoryController {
         ? withTokens(auction.answer, tokenExpiryMinute, market.secret)
         : auction.answer,
     };
-    if (filter.side) return sideView(history, filter.side);
-    const model = await readPastModel(this.database, market, auction, true);
-    return wholeView(history, model && (await openPastModel(market.format, model)));
+    const { side } = filter;
+    const model = side ? undefined : await readPastModel(this.database, market, auction, true);
+    const isLarge = auction.request.length + auction.answer.length > LARGE_AUCTION_CHARACTERS;
+    const view = await writeView('stored', { history, side, model }, isLarge, {
+      owner: market.id,
+      waiter: reply.request.socket,
+    });
+    reply.type(JSON_TYPE);
+    return view;
   }
 
   @Get('bids')

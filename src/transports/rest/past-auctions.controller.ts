@@ -91,7 +91,7 @@ export class PastAuctionsController {
       takesOnlyCsv: !http.caller.has('admin'),
     });
     const past = pricesToBeatIn(auctions, { unitCount: values.length, lot, floor });
-    return { ...(await this.solver.ladder(request, past)), reading };
+    return { ...(await this.solver.ladder(request, past, http.socket)), reading };
   }
 
   @Put('autobidders/:name/past-auctions')
@@ -116,7 +116,7 @@ export class PastAuctionsController {
       const { plan } = before;
       const floor = plan.skippedSteps > 0 ? fromMicros(priceMicrosAt(plan, 1)) : 0;
       const past = pricesToBeatIn(auctions, { unitCount: plan.unitCount, lot: query.lot, floor });
-      const autobidder = { ...before, account: await this.solver.watch(plan, past) };
+      const autobidder = { ...before, account: await this.solver.watch(before, past) };
       return { result: { ...viewOf(autobidder), reading }, changed: dryRun === 'true' ? [] : [autobidder] };
     });
   }

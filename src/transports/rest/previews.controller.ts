@@ -1,6 +1,7 @@
-import { Body, Controller, Get, Param, Post, Query } from '@nestjs/common';
+import { Body, Controller, Get, Param, Post, Query, Res } from '@nestjs/common';
 import { ApiPropertyOptional } from '@nestjs/swagger';
 import { IsInt, IsOptional, Max, Min } from 'class-validator';
+import type { FastifyReply } from 'fastify';
 import { Preview } from '../../core/analysis/preview/preview.js';
 import { Problem } from '../../core/base/problem.js';
 import { checkedRequest } from '../../core/formats/registry.js';
@@ -8,7 +9,9 @@ import { withStoredAds } from '../../core/formats/single-price/terms/ads.js';
 import { Database } from '../../platform/database/database.js';
 import { Endpoint } from '../../platform/http/endpoint.js';
 import { JSON_SIZES } from '../../platform/http/json-sizes.js';
+import { JSON_TYPE } from '../../platform/http/json.js';
 import { CampaignBidding } from '../../service/campaigns/campaign-bidding.js';
+import { LARGE_AUCTION_CHARACTERS } from '../../service/history/views.js';
 import { whatIf } from '../../service/history/what-if.js';
 import { AuctionFinder } from '../../service/journal/auction-finder.js';
 import { PreviewsService } from '../../service/learning/previews.service.js';
@@ -71,7 +74,9 @@ export class PreviewsController {
     @Param('market') name: string,
     @Query() query: ModelQuery,
     @Body() body: unknown,
-  ): Promise<object> {
+    @Res({ passthrough: true }) reply: FastifyReply,
+  ): Promise<string | Buffer> {
+    const { json, socket } = reply.request;
     const market = await this.markets.get(name);
     const sent = checkedRequest(market.format, body);
     const stored = (await this.finder.find(market, [sent.id])).get(sent.id);
@@ -80,6 +85,15 @@ export class PreviewsController {
     const request =
       (stored && withStoredAds(sent, stored.request)) ??
       this.campaigns.addBids(market, { request: sent, requestJson: '' }, terms).request;
-    return whatIf(this.database, market, request, stored, query.model);
+    const isLarge = json!.bytes.length > LARGE_AUCTION_CHARACTERS;
+    const view = await whatIf(
+      this.database,
+      market,
+      { given: request, isLarge, waiter: socket },
+      stored,
+      query.model,
+    );
+    reply.type(JSON_TYPE);
+    return view;
   }
 }

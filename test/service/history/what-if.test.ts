@@ -98,6 +98,7 @@ test('a lottery is drawn again in its own period, though it was stored in the ne
   const answer = JSON.stringify({ winners: [], draw: { period: '600-60' } });
   const stored: any = { arm: 0, model: 0, atMs: 660_002, trace: '{}', answer, quotedReserveMicros: null };
   const clear = vi.spyOn(market.format, 'clear');
-  await whatIf({ query: async () => [{ settings }] } as any, market, { id: 'a', ...tie }, stored, undefined);
+  const sent = { given: { id: 'a', ...tie }, isLarge: false, waiter: { destroyed: false } };
+  await whatIf({ query: async () => [{ settings }] } as any, market, sent, stored, undefined);
   expect(periodAt(clear.mock.calls[0][1].nowMs, 60)).toBe('600-60');
 });

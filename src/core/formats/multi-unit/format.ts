@@ -2,7 +2,7 @@ import { LIMITS } from '../../base/limits.js';
 import { AMOUNT_MAX_MICROS, fromMicros, toMicros, totalOfPayments } from '../../base/money.js';
 import { invalid, Problem } from '../../base/problem.js';
 import { sum } from '../../base/statistics.js';
-import type { Format } from '../../contracts/format.js';
+import { type Format, LongSearch } from '../../contracts/format.js';
 import { bidTable } from './bid-table.js';
 import { allocate, type Allocation } from './clear.js';
 import { stepsOf } from './demand.js';
@@ -41,6 +41,14 @@ function winnersOf(
   );
 }
 
+/** A few milliseconds of clearing. */
+const HURRIED_STEPS_MAX = 10_000;
+
+/** In steps. A bid costs as much as several. */
+function sizeOf({ bids }: MultiUnitRequest): number {
+  return sum(bids.map(({ ladder, steps }) => 4 + ((ladder ?? steps)?.length ?? 0)));
+}
+
 function noModel(): Promise<never> {
   return Promise.reject(new Problem('invalid-model', 'a multi-unit market has no models'));
 }
@@ -53,7 +61,8 @@ export const multiUnitFormat: Format<MultiUnitSettings, MultiUnitRequest, never,
   bidTable,
   sale: saleRules,
 
-  clear(request, { settings }) {
+  clear(request, { settings, isHurried }) {
+    if (isHurried && sizeOf(request) > HURRIED_STEPS_MAX) throw new LongSearch();
     const allocation = allocate(request, settings);
     const revenueMicros = totalOfPayments(allocation.paymentsMicros);
     const outcome: MultiUnitOutcome = { winners: winnersOf(request, allocation) };

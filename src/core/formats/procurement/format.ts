@@ -66,6 +66,7 @@ export const procurementFormat: Format<
     return auctions.map(({ length }) => outputs.slice(first, (first += length)));
   },
   loadSolver,
+  needsSolver: hasTerms,
   clear,
   explain(past, inDetail) {
     const explanation = explain(past);

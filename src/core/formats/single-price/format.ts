@@ -57,8 +57,10 @@ function learnedFor(auction: Omit<Auction, 'bids'>, context: Context): Learned |
 /** A first-price floor earns only from bidders who answer it. One that they were not told could only lose sales. */
 export function learnedInForce(auction: Auction, context: Context): Learned | null {
   const learned = learnedFor(auction, context);
-  const { settings, quotedReserveMicros, model } = context;
-  const published = publishedIn(auction, settings, learned, quotedReserveMicros, !!model?.signalModel);
+  const { settings, quotedReserveMicros, model, inference } = context;
+  // Another thread has the network's answer, and not the network.
+  const readsFeatures = Boolean(model?.signalModel ?? inference);
+  const published = publishedIn(auction, settings, learned, quotedReserveMicros, readsFeatures);
   if (published) return published;
   if (learned?.lottery === undefined) return learned;
   const toldMicros =

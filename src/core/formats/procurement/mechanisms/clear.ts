@@ -10,12 +10,12 @@ import { groupsWithTerms, linkedLotsOf } from './linked-lots.js';
 import { type Lot, lotsOf, type Offer, totalCostMicros } from './lots.js';
 import { type Mechanism, mechanismInForce } from './model.js';
 import { awardByNetwork, type NetworkOutput } from './network.js';
-import { awardByRank, type OnTranche } from './ranked-award.js';
+import { awardByRank, type OnTranche, RIVALS_NAMED_MAX } from './ranked-award.js';
 import type { ProcurementOutcome, ProcurementRequest, ProcurementSettings } from './request.js';
 import { hasTerms } from './terms.js';
 
-/** Further rivals of one winner are recorded together, so that a trace grows no faster than its auction. */
-const RIVALS_NAMED_MAX = 8;
+/** About five milliseconds of clearing. */
+const HURRIED_BIDS_MAX = 1_000;
 
 function trancheRecorder(tranches: number[]): OnTranche {
   let current: Offer | undefined;
@@ -82,6 +82,8 @@ export function clear(
 ): Clearing<ProcurementTrace> & { outcome: ProcurementOutcome } {
   const { settings, model, inference, secret } = context;
   const mechanism = mechanismInForce(settings, model && hasTerms(request) ? null : model);
+  if (context.isHurried && !mechanism.network && request.bids.length > HURRIED_BIDS_MAX)
+    throw new LongSearch();
   const trace: ProcurementTrace = { mechanism: mechanism.name, awards: [], tranches: [] };
   const outcome: ProcurementOutcome = { winners: [], unfilled: {} };
   const paymentsMicros: number[] = [];

@@ -1,8 +1,8 @@
-import type { Clearing } from '../../../contracts/format.js';
+import { type Clearing, LongSearch } from '../../../contracts/format.js';
 import { AMOUNT_MAX_MICROS, fromMicros, toMicros, totalOfPayments } from '../../../base/money.js';
 import { downToStep, priceStepMicrosOf, upToStep } from '../../../base/price-step.js';
 import { awardBestSet } from '../best-set/award.js';
-import { checkConstraints, groupLimitOf, needsBestSet } from '../terms/constraints.js';
+import { checkConstraints, groupLimitOf, needsBestSet, slotsOf } from '../terms/constraints.js';
 import {
   type Award,
   breakEvenMicros,
@@ -86,6 +86,15 @@ export function reserveToTellMicros(
   );
 }
 
+/** A few milliseconds. */
+const HURRIED_STEPS_MAX = 50_000;
+
+/** At worst each winner is passed by every other bid. Even for one slot, a bid costs some steps to admit. */
+function stepsByRank(auction: Auction): number {
+  const { length } = auction.bids;
+  return length * (15 + Math.min(length, slotsOf(auction)));
+}
+
 export function clearAuction(
   auction: Auction,
   settings: Settings,
@@ -93,6 +102,7 @@ export function clearAuction(
   isHurried = false,
 ): Clearing<Trace> {
   checkConstraints(auction);
+  if (isHurried && !needsBestSet(auction) && stepsByRank(auction) > HURRIED_STEPS_MAX) throw new LongSearch();
   const { rankedBids, reserve } = admit(auction, settings, learned);
   const awards = needsBestSet(auction)
     ? awardBestSet(rankedBids, auction, isHurried)
