@@ -8,6 +8,7 @@ import { createRoot } from 'react-dom/client';
 import { Router } from 'wouter';
 import { queryClient } from './shared/api.js';
 import { App } from './app.js';
+import { Connection } from './parts/connection.js';
 import { askBeforeNavigating } from './shared/leaving.js';
 import { STYLE_NONCE, theme, themeVariables } from './shared/theme.js';
 
@@ -22,6 +23,7 @@ createRoot(document.getElementById('root')!).render(
     getStyleNonce={() => STYLE_NONCE}
   >
     <QueryClientProvider client={queryClient}>
+      <Connection />
       <Router base="/console" aroundNav={askBeforeNavigating}>
         <App />
       </Router>

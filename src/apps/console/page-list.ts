@@ -23,7 +23,7 @@ import { BillingPage } from './pages/billing/billing-page.js';
 import { type Party, partyOf, type Session } from './shared/context.js';
 import { DataPage } from './pages/data/data-page.js';
 import type { ConsoleFormat } from './shared/format.js';
-import { KeysPage } from './pages/keys-page.js';
+import { KeysPage } from './pages/keys/keys-page.js';
 import { MarketsPage } from './pages/markets/markets-page.js';
 import { ModelsPage } from './pages/models/models-page.js';
 import { OverviewPage } from './pages/overview/overview-page.js';

@@ -9,6 +9,7 @@ import {
   confirm,
   describeInBrowser,
   expectSoundOnBothScreens,
+  field,
   follow,
   open,
   page,
@@ -41,7 +42,7 @@ describeInBrowser('the console', () => {
     await tabTo('New market');
     await keyboard.press('Enter');
     await page.locator('input:focus').waitFor();
-    for (const typed of ['home page', 'EUR', 'Second', '']) {
+    for (const typed of ['home page', 'EUR', '', 'Second', '']) {
       await keyboard.type(typed);
       await keyboard.press('Tab');
     }
@@ -70,7 +71,7 @@ describeInBrowser('the console', () => {
     await page.getByLabel('Kind of auction').selectOption('procurement');
     await page.getByLabel('Highest price for a unit').fill('10');
     await button('Add an attribute').click();
-    await page.getByLabel('Attribute', { exact: true }).fill('days');
+    await field('Attribute').fill('days');
     await page.getByLabel('Cost a step').fill('0.2');
     await button('Create market').click();
     await follow('What if');
@@ -212,7 +213,7 @@ describeInBrowser('the console', () => {
     expect(await guest.getByText(/^(Keys|New market)$/).count()).toBe(0);
     await guest.getByRole('main').getByRole('link').click();
     await guest.getByRole('link', { name: 'Settings' }).click();
-    expect(await guest.getByLabel('Floor').isDisabled()).toBe(true);
+    expect(await guest.getByLabel('Floor', { exact: true }).isDisabled()).toBe(true);
 
     await row('analyst').getByRole('button', { name: 'Revoke' }).click();
     await confirm('Revoke');

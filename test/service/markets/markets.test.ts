@@ -36,6 +36,13 @@ describe('a market', () => {
     });
   });
 
+  test('refuses a cap on reserves under the floor, whichever of the two moves', async () => {
+    const market = await server.createMarket({ floor: 2, maxReserve: 2 });
+    for (const patch of [{ floor: 2.01 }, { maxReserve: 1.99 }])
+      expect((await server.send('PATCH', market, patch)).status).toBe(400);
+    expect(await server.call('GET', market)).toMatchObject({ floor: 2, maxReserve: 2 });
+  });
+
   test('lets one of two racing changes with the same If-Match through', async () => {
     const market = await server.createMarket();
     const headers = { 'if-match': (await server.send('GET', market)).headers.get('etag')! };

@@ -191,7 +191,7 @@ describe('under a model that reads a category', () => {
     const all = [...auctions, ...mixed];
     for (const { id, reserve } of all)
       await saleIn(market, id.split('-')[0]).bid(id, 'ash', { price: reserve });
-    await server.call('PATCH', market, { floor: 50_000, priceStep: 7, maxReserve: 1, holdout: 1 });
+    await server.call('PATCH', market, { floor: 50_000, priceStep: 7, maxReserve: 50_000, holdout: 1 });
     await server.call('DELETE', `${market}/active-model`);
     await saleIn(market).close();
     for (const { id, reserve } of all) {

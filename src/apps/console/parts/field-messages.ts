@@ -32,7 +32,7 @@ export function refusalMessages(
   const inputs = inputsOf(form);
   if (error instanceof FieldError) return inputs.has(error.field) ? { [error.field]: error.message } : {};
   if (!codeOf(error)) return {};
-  const detail = detailOf(error).replace(/^each value in /, '');
+  const detail = detailOf(error).replace(/^each (value in|of) /, '');
   const paths = [...Object.keys(fieldOf), ...inputs.keys()].filter(
     (path) => detail.startsWith(path) && /^[\s:.[]/.test(detail.slice(path.length)),
   );
@@ -40,12 +40,14 @@ export function refusalMessages(
   const name = fieldOf[path] ?? path;
   const input = inputs.get(name);
   if (!input) return {};
-  const rest = detail.slice(path.length).replace(/^\S*\s+/, '');
-  const said = /^(must|cannot|can) /.test(rest)
-    ? rest
-    : /^(is|has|needs) /.test(rest)
-      ? `this ${rest}`
-      : detail;
+  // What is left of the path names a part of the field, as in `items[2]` or `attributes.days`.
+  const [, part, rest] = /^(\S*)\s*(.*)$/s.exec(detail.slice(path.length))!;
+  const subject = part
+    .replace(/^\[(\d+)\]/, (_, at) => `entry ${Number(at) + 1}`)
+    .replace(/[.:]/g, ' ')
+    .trim();
+  const isPredicate = /^(must|cannot|can|is|has|needs) /.test(rest);
+  const said = isPredicate ? `${subject || (/^(must|can)/.test(rest) ? '' : 'this')} ${rest}`.trim() : detail;
   return { [name]: sentence(withLabels(inUnitsOf(input, said), inputs)) };
 }
 

@@ -1,10 +1,12 @@
 import { type ChangeEvent, type RefObject, useRef, useState } from 'react';
+import { codeOf } from '../shared/api.js';
+import type { Complaints, FieldProps } from '../shared/fields.js';
 import { useLeavingWarning } from '../shared/leaving.js';
 import { isSame, nameOf, type Path, valueAt } from '../shared/paths.js';
-import { FieldError } from '../shared/refusal.js';
+import { FieldError, isUnanswered } from '../shared/refusal.js';
 import { ignoreRepeatedClicks, useAction } from './action.js';
 import { inputsOf, type Messages, ownMessages, refusalMessages, showFirst } from './field-messages.js';
-import { useEdits } from './use-edits.js';
+import { type Edits, useEdits } from './use-edits.js';
 
 export interface Question {
   question: string;
@@ -16,10 +18,14 @@ export interface Question {
 interface FormOptions<Values, Answer> {
   /** It may be live data. */
   initial: Values;
-  /** Reads the stored values just before a send, where `initial` may be a few seconds old. */
+  /**
+   * Reads the stored values just before a send, where `initial` may be a few seconds old.
+   * If `send` then meets a newer version still, both are tried again.
+   */
   reread?: () => Promise<Values>;
-  /** Messages by the name of a field, such as `ads[0].price`. */
-  check?: (values: Values) => Record<string, string | false | null | undefined>;
+  /** A field's stored value in words, for the message that somebody else has changed it. */
+  describe?: (name: string, stored: Values) => string;
+  check?: (values: Values) => Complaints;
   confirm?: (values: Values, edits: Partial<Values>) => Question | false | undefined;
   send: (values: Values, edits: Partial<Values>) => Promise<Answer>;
   onDone?: (answer: Answer, values: Values) => unknown;
@@ -27,17 +33,7 @@ interface FormOptions<Values, Answer> {
   fieldOf?: Record<string, string>;
 }
 
-interface Named {
-  name: string;
-  'data-field': string;
-  error: string | undefined;
-}
-
-export interface FieldProps<Value> extends Named {
-  value: Value;
-  /** Takes a value or an input's event. */
-  onChange: (change: unknown) => void;
-}
+export type { FieldProps };
 
 export interface FormStatus {
   ref: RefObject<HTMLFormElement | null>;
@@ -60,8 +56,7 @@ export interface FormState<Values> extends FormStatus {
   toggle: (...path: Path) => Omit<FieldProps<never>, 'value'> & { checked: boolean };
 }
 
-const OVERTAKEN =
-  'Somebody else has changed this since you began. Save again to replace their value with yours.';
+const TRIES_MAX = 3;
 
 function valueOf(change: unknown): unknown {
   if (!(change instanceof Object && 'nativeEvent' in change)) return change;
@@ -106,16 +101,42 @@ export function useForm<Values extends object, Answer>(
   };
 }
 
+function isStored(edits: object, stored: object): boolean {
+  return Object.keys(edits).length > 0 && isSame({ ...stored, ...edits }, stored);
+}
+
 function isWithin(one: string, other: string): boolean {
   const [short, long] = [one, other].toSorted((first, second) => first.length - second.length);
   return long.startsWith(short) && /^($|[.[])/.test(long.slice(short.length));
 }
 
+async function sendUnlessOvertaken<Values extends object, Answer>(
+  options: FormOptions<Values, Answer>,
+  draft: Edits<Values>,
+  triesLeft = TRIES_MAX,
+): Promise<Answer> {
+  const stored = (await options.reread?.()) ?? options.initial;
+  const [name] = draft.overtaken(stored);
+  if (name) {
+    draft.rebase({ [name]: valueAt(stored, [name]) } as Partial<Values>);
+    const theirs = options.describe ? ` to “${options.describe(name, stored)}”` : '';
+    throw new FieldError(
+      name,
+      `Somebody else has just changed this${theirs}. Save again to replace that with yours.`,
+    );
+  }
+  return options.send(draft.values, draft.edits).catch((error: unknown) => {
+    if (codeOf(error) !== 'version-mismatch' || !options.reread || triesLeft === 1) throw error;
+    return sendUnlessOvertaken(options, draft, triesLeft - 1);
+  });
+}
+
 function useSending<Values extends object, Answer>(
   options: FormOptions<Values, Answer>,
-  { values, edits, ...draft }: ReturnType<typeof useEdits<Values>>,
+  draft: Edits<Values>,
   setMessages: (messages: Messages) => void,
 ): FormStatus {
+  const { values, edits } = draft;
   const ref = useRef<HTMLFormElement>(null);
   const [question, setQuestion] = useState<Question>();
   const [failure, setFailure] = useState<unknown>();
@@ -128,17 +149,11 @@ function useSending<Values extends object, Answer>(
     showFirst(messages, ref.current);
   };
   const sending = useAction(
-    async () => {
-      const stored = (await options.reread?.()) ?? options.initial;
-      const [overtaken] = draft.overtaken(stored);
-      if (overtaken) {
-        draft.rebase({ [overtaken]: valueAt(stored, [overtaken]) } as Partial<Values>);
-        throw new FieldError(overtaken, OVERTAKEN);
-      }
-      const answer = await options.send(values, edits);
+    async (sent: Edits<Values>) => {
+      const answer = await sendUnlessOvertaken(options, sent);
       liftWarning();
-      await options.onDone?.(answer, values);
-      draft.rebase(edits);
+      await options.onDone?.(answer, sent.values);
+      sent.rebase(sent.edits);
     },
     { onError: (error) => report(refusalMessages(error, ref.current, options.fieldOf), error) },
   );
@@ -153,19 +168,21 @@ function useSending<Values extends object, Answer>(
     if (first) return;
     const asked = options.confirm?.(values, edits);
     if (asked) setQuestion(asked);
-    else sending.mutate();
+    else sending.mutate(draft);
   };
+  // An answer was lost, but the live values have since shown what was sent.
+  const isSeenDone = isUnanswered(failure) && isStored(sending.variables?.edits ?? {}, options.initial);
   return {
     ref,
     isChanged,
     isPending: sending.isPending,
-    isDone: sending.isSuccess,
-    failure,
+    isDone: sending.isSuccess || isSeenDone,
+    failure: isSeenDone ? undefined : failure,
     question,
     submit,
     answer(goesAhead) {
       setQuestion(undefined);
-      if (goesAhead) sending.mutate();
+      if (goesAhead) sending.mutate(draft);
     },
     reset() {
       draft.reset();

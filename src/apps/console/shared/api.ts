@@ -1,13 +1,17 @@
-import { MutationCache, QueryCache, QueryClient } from '@tanstack/react-query';
+import { MutationCache, QueryClient } from '@tanstack/react-query';
 import createQueryHooks, { type MethodResponse } from 'openapi-react-query';
 import { createClient, type paths, type ProblemDocument } from '../../client/index.js';
-import { readToken, signOut } from './token.js';
+import { dropRefusedToken, readToken, restart } from './token.js';
 
 export const token = readToken();
-// A link pasted over this very page changes only its fragment.
-addEventListener('hashchange', () => readToken() !== token && location.reload());
+// A link was pasted over this very page, another tab signed out, or Back brought the page out of the cache.
+for (const event of ['hashchange', 'storage', 'pageshow'])
+  addEventListener(event, () => readToken() !== token && restart());
 
 export const client = createClient({ url: location.origin, token: token ?? '' });
+client.use({
+  onResponse: ({ response }) => void (response.status === 401 && token && dropRefusedToken(token)),
+});
 export const api = createQueryHooks(client);
 
 type GetPath = { [Path in keyof paths]: paths[Path] extends { get: object } ? Path : never }[keyof paths];
@@ -17,6 +21,9 @@ export type Answer<Path extends GetPath> = MethodResponse<typeof api, 'get', Pat
 
 /** Query options for what changes while a page is open. */
 export const LIVE = { refetchInterval: 3000 };
+
+/** How long a request that costs the service nothing may go unanswered. */
+export const PATIENCE_MS = 6000;
 
 export function codeOf(error: unknown): ProblemDocument['code'] | undefined {
   return (error as Partial<ProblemDocument> | null)?.code;
@@ -36,7 +43,6 @@ export const queryClient: QueryClient = new QueryClient({
     },
     mutations: { networkMode: 'always' },
   },
-  queryCache: new QueryCache({ onError: (error) => codeOf(error) === 'unauthenticated' && signOut() }),
   // A write that seemed to fail may have been made.
   mutationCache: new MutationCache({ onSettled: () => void queryClient.invalidateQueries() }),
 });

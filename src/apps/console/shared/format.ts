@@ -1,6 +1,7 @@
 import type { ReactNode } from 'react';
 import type { components, operations } from '../../client/index.js';
 import type { Answer } from './api.js';
+import type { Field, FieldGroup } from './fields.js';
 
 export type Market = Answer<'/v1/markets/{market}'>;
 export type FormatName = NonNullable<components['schemas']['CommonSettings']['format']>;
@@ -23,29 +24,6 @@ export interface Editable {
   path: (string | number)[];
 }
 
-interface InputProps {
-  label: string;
-  description?: string;
-  onChange: (value: unknown) => void;
-}
-
-export interface Field {
-  name: keyof Market;
-  label: string;
-  description?: string;
-  /** A list is a choice among values, each with its words. A function draws an input of the format's own. */
-  input:
-    | 'number'
-    | 'whole'
-    | 'percent'
-    | 'switch'
-    | 'names'
-    | [unknown, string][]
-    | ((settings: Partial<Market>, props: InputProps) => ReactNode);
-  placeholder?: string;
-  required?: boolean;
-}
-
 /** All that the console knows of one value of the `format` setting. */
 export interface ConsoleFormat<Request = AuctionRequest, Explained = ExplainedAuction> {
   label: string;
@@ -53,6 +31,8 @@ export interface ConsoleFormat<Request = AuctionRequest, Explained = ExplainedAu
   words: typeof SELLING;
   /** The settings that say what is sold. */
   fields: Field[];
+  /** Further settings, which a new market can do without. */
+  groups?: FieldGroup[];
   /** Absent where the format has no models. */
   learning?: {
     /** The settings that hold a model in check. */
@@ -97,30 +77,6 @@ export const SELLING = {
   earned: 'earned',
   /** Turns a gain into the amount that `earn` speaks of. */
   gainSign: 1,
-};
-
-export const FLOOR: Field = {
-  name: 'floor',
-  label: 'Floor',
-  description: 'Your own minimum price. No model sells below it.',
-  input: 'number',
-  placeholder: '0',
-};
-
-export const PRICE_STEP: Field = {
-  name: 'priceStep',
-  label: 'Price step',
-  description: 'Every payment is a multiple of it. A bid between steps counts as the step below.',
-  input: 'number',
-  placeholder: 'None',
-};
-
-export const REGRET_BUDGET: Field = {
-  name: 'regretBudget',
-  label: 'Most that lying may gain',
-  description: 'For a bidder, on average per auction. A network above it fails its audit.',
-  input: 'number',
-  placeholder: 'A thousandth of a high bid',
 };
 
 export function editable(label: string, ...path: Editable['path']): Editable {

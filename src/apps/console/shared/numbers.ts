@@ -98,5 +98,6 @@ function problemOf(value: number, decimals: number, rules: NumberRules): string 
 export function withMark(value: number, rules: NumberRules): string {
   const style = rules.unit === 'percent' ? 'percent' : 'decimal';
   const number = value.toLocaleString('en', { style, maximumSignificantDigits: 17 });
-  return style === 'percent' ? number : [number, markOf(rules)].join(' ').trim();
+  const mark = value === 1 ? markOf(rules)?.replace(/(?<=\w{3})s$/, '') : markOf(rules);
+  return style === 'percent' ? number : [number, mark].join(' ').trim();
 }

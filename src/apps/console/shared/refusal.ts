@@ -20,6 +20,7 @@ const PLAIN_WORDS: [RegExp, string][] = [
   [/must be an integer number/, 'must be a whole number'],
   [/must NOT have fewer than 1 \w+|should not be empty/, 'cannot be empty'],
   [/must NOT have duplicate items.*/, 'has the same entry twice'],
+  [/must be shorter than or equal to/, 'can have at most'],
   [/must NOT have more than/, 'can have at most'],
   [/must NOT have fewer than/, 'must have at least'],
   [/must match (pattern|format) .*/, 'is not written in the right form'],

@@ -24,7 +24,7 @@ import { checkCallForAds } from './terms/ads.js';
 import { BID_COLUMN, truthfulAuctions, withoutPricesPaid } from './terms/columns.js';
 import { slotsOf } from './terms/constraints.js';
 import {
-  checkPublicUrl,
+  checkSettings,
   type Auction,
   AuctionSchema,
   OutcomeSchema,
@@ -105,7 +105,7 @@ function learnedThen(past: PastAuction<Settings, Auction, Trace>): Learned | nul
 const learningFromValues: Format<Settings, Auction, Model, Trace, Float64Array> = {
   names: PRICING_RULES,
   settingsSchema: SettingsSchema,
-  checkSettings: checkPublicUrl,
+  checkSettings,
   takesSignalModel: ({ format }) => format !== 'first-price',
   requestSchema: AuctionSchema,
   checkRequest: checkCallForAds,

@@ -1,13 +1,7 @@
 import type { BundleRequest } from '../../../../core/formats/bundles/mechanisms/request.js';
-import {
-  type ConsoleFormat,
-  editable,
-  exampleBids,
-  FLOOR,
-  type Market,
-  REGRET_BUDGET,
-  SELLING,
-} from '../../shared/format.js';
+import { type ConsoleFormat, editable, exampleBids, type Market, SELLING } from '../../shared/format.js';
+import { AUDIT_FIELDS } from '../../shared/fields.js';
+import { FIELDS, GROUPS } from './fields.js';
 import { BundlesOutcome, type Explained } from './outcome.js';
 
 const onOffer = (market: Market): string[] => market.bundles ?? market.items ?? [];
@@ -16,34 +10,10 @@ export const bundles: ConsoleFormat<BundleRequest, Explained> = {
   label: 'Bundles',
   about: 'Several different items are sold at once, alone or together.',
   words: SELLING,
-  fields: [
-    {
-      name: 'items',
-      label: 'Items',
-      description: 'Press Enter after each. Fixed once there are bids.',
-      input: 'names',
-    },
-    {
-      name: 'bidders',
-      label: 'Most bidders in one auction',
-      description: 'Fixed once there are bids.',
-      input: 'whole',
-      placeholder: '2',
-    },
-    {
-      name: 'valuation',
-      label: 'How bidders value items',
-      description: 'Fixed once there are bids.',
-      input: [
-        ['additive', 'Each item adds its own value'],
-        ['unit-demand', 'Each bidder wants one item at most'],
-        ['combinatorial', 'Each bundle has a value of its own'],
-      ],
-    },
-    FLOOR,
-  ],
+  fields: FIELDS,
+  groups: GROUPS,
   learning: {
-    guardRails: [REGRET_BUDGET],
+    guardRails: AUDIT_FIELDS,
     isReplayable: true,
     log: (market) => ({
       about: 'It needs a column for the auction, and one for what the bidder would pay for each item.',

@@ -1,12 +1,6 @@
 import type { MultiUnitRequest } from '../../../../core/formats/multi-unit/request.js';
-import {
-  type ConsoleFormat,
-  editable,
-  exampleBids,
-  FLOOR,
-  PRICE_STEP,
-  SELLING,
-} from '../../shared/format.js';
+import { type ConsoleFormat, editable, exampleBids, SELLING } from '../../shared/format.js';
+import { CLEARING_PRICE, FIELDS } from './fields.js';
 import { type Explained, MultiUnitOutcome, withChosenLadders } from './outcome.js';
 
 const range = (count: number): number[] => [...Array(count).keys()];
@@ -15,19 +9,7 @@ export const payAsBid: ConsoleFormat<MultiUnitRequest, Explained> = {
   label: 'Many units, pay as bid',
   about: 'Identical units go to the highest bids, each at its own price.',
   words: SELLING,
-  fields: [
-    FLOOR,
-    PRICE_STEP,
-    {
-      name: 'ties',
-      label: 'Ties',
-      description: 'How equal bids share the last units.',
-      input: [
-        ['hash', 'By a fair draw'],
-        ['pro-rata', 'In proportion to what each asked for'],
-      ],
-    },
-  ],
+  fields: FIELDS,
   Outcome: MultiUnitOutcome,
   editables(_, { bids }) {
     const stepCount = Math.max(0, ...bids.map(({ steps = [] }) => steps.length));
@@ -55,4 +37,5 @@ export const uniformPrice: typeof payAsBid = {
   ...payAsBid,
   label: 'Many units, one price',
   about: 'Identical units go to the highest bids, all at the same price.',
+  fields: [...FIELDS, CLEARING_PRICE],
 };

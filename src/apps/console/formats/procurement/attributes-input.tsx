@@ -1,65 +1,90 @@
-import { Button, CloseButton, Group, Input, NumberInput, Stack, TextInput } from '@mantine/core';
-import { type ReactNode, useState } from 'react';
-import type { Market } from '../../shared/format.js';
+import { Button, CloseButton, Group, Input, NativeSelect, Paper, Stack, TextInput } from '@mantine/core';
+import type { ReactNode } from 'react';
+import { NumberField, type NumberFieldProps } from '../../parts/number-field.js';
+import type { OwnInput, OwnInputProps } from '../../shared/fields.js';
+import {
+  type Attributes,
+  checkRows,
+  figuresOf,
+  type Row,
+  RULES,
+  toAttributes,
+  toRows,
+} from './attributes.js';
 
-type Attributes = NonNullable<Market['attributes']>;
-type Row = Attributes[string] & { key: number; name: string };
+const FIGURES: Record<string, Partial<NumberFieldProps>> = {
+  target: { label: 'Target', placeholder: '0' },
+  weight: { label: 'Cost a step', unit: 'money', placeholder: '0' },
+  percent: { label: 'Points of 100', above: 0, required: true },
+  worst: { label: 'Worst value', required: true },
+  best: { label: 'Best value', required: true },
+  min: { label: 'Least allowed', placeholder: 'No limit' },
+  max: { label: 'Most allowed', placeholder: 'No limit' },
+};
 
-interface AttributesProps {
-  label: string;
-  description?: string;
-  initial: Attributes | undefined;
-  onChange: (attributes: Attributes) => void;
-}
-
-export function AttributesInput({ label, description, initial = {}, onChange }: AttributesProps): ReactNode {
-  const [rows, setRows] = useState(() =>
-    Object.entries(initial).map(([name, attribute], key): Row => ({ key, name, ...attribute })),
-  );
-  const replace = (next: Row[]): void => {
-    setRows(next);
-    onChange(Object.fromEntries(next.map(({ key: _, name, ...attribute }) => [name.trim(), attribute])));
-  };
-  const edit = (row: Row, change: Partial<Row>): void =>
-    replace(rows.map((other) => (other === row ? { ...row, ...change } : other)));
-  const add = (): void =>
-    replace([...rows, { key: (rows.at(-1)?.key ?? 0) + 1, name: '', target: 0, weight: 0, curve: 'linear' }]);
+function AttributesInput({ label, description, currency, at }: OwnInputProps): ReactNode {
+  const { value: rows, onChange, name: _, ...bound } = at<Row[]>('attributes');
   return (
-    <Input.Wrapper label={label} description={description} labelElement="div">
-      <Stack gap="xs" mt="xs" align="flex-start">
-        {rows.map((row) => (
-          <Group key={row.key} gap="xs" align="flex-end" wrap="nowrap">
-            <TextInput
-              size="xs"
-              label="Attribute"
-              placeholder="days"
-              required
-              withAsterisk={false}
-              value={row.name}
-              onChange={(event) => edit(row, { name: event.target.value })}
-            />
-            <NumberInput
-              size="xs"
-              label="Target"
-              defaultValue={row.target}
-              onValueChange={({ floatValue = 0 }) => edit(row, { target: floatValue })}
-            />
-            <NumberInput
-              size="xs"
-              label="Cost a step"
-              defaultValue={row.weight}
-              onValueChange={({ floatValue = 0 }) => edit(row, { weight: floatValue })}
-            />
+    <Input.Wrapper
+      {...bound}
+      label={label}
+      description={`${description} Make a cost negative where more is better.`}
+      labelElement="div"
+    >
+      <Stack gap="xs" my="xs">
+        {rows.map((row, place) => (
+          <Paper key={place} withBorder p="sm" pr={44} pos="relative">
+            <Group gap="xs" align="flex-start">
+              <TextInput
+                label="Attribute"
+                required
+                flex="1 1 140px"
+                {...at<string>('attributes', place, 'name')}
+              />
+              <NativeSelect
+                label="Counts as"
+                flex="2 1 300px"
+                data={Object.entries(RULES).map(([value, rule]) => ({ value, label: rule.label }))}
+                {...at<string>('attributes', place, 'rule')}
+              />
+            </Group>
+            <Group gap="xs" align="flex-start" mt="xs">
+              {figuresOf(row).map((figure) => (
+                <NumberField
+                  key={figure}
+                  flex="1 1 105px"
+                  min={-Infinity}
+                  currency={currency}
+                  {...FIGURES[figure]}
+                  {...at<number>('attributes', place, figure)}
+                />
+              ))}
+            </Group>
             <CloseButton
+              pos="absolute"
+              top={8}
+              right={8}
               aria-label={`Remove ${row.name}`}
-              onClick={() => replace(rows.filter((other) => other !== row))}
+              onClick={() => onChange(rows.toSpliced(place, 1))}
             />
-          </Group>
+          </Paper>
         ))}
-        <Button variant="default" size="xs" onClick={add}>
-          Add an attribute
-        </Button>
       </Stack>
+      <Button
+        variant="default"
+        size="xs"
+        mb={4}
+        onClick={() => onChange([...rows, { name: '', rule: 'linear' }])}
+      >
+        Add an attribute
+      </Button>
     </Input.Wrapper>
   );
 }
+
+export const attributesInput: OwnInput<Attributes, Row[]> = {
+  Input: AttributesInput,
+  toEdited: toRows,
+  toStored: toAttributes,
+  check: checkRows,
+};

@@ -1,6 +1,7 @@
 import type { ProcurementRequest } from '../../../../core/formats/procurement/mechanisms/request.js';
-import { type ConsoleFormat, editable, exampleBids, REGRET_BUDGET } from '../../shared/format.js';
-import { AttributesInput } from './attributes-input.js';
+import { type ConsoleFormat, editable, exampleBids } from '../../shared/format.js';
+import { AUDIT_FIELDS } from '../../shared/fields.js';
+import { FIELDS, GROUPS } from './fields.js';
 import { type Explained, ProcurementOutcome } from './outcome.js';
 
 export const procurement: ConsoleFormat<ProcurementRequest, Explained> = {
@@ -18,24 +19,10 @@ export const procurement: ConsoleFormat<ProcurementRequest, Explained> = {
     earned: 'cost',
     gainSign: -1,
   },
-  fields: [
-    {
-      name: 'maxUnitPrice',
-      label: 'Highest price for a unit',
-      description: 'A bid above it loses.',
-      input: 'number',
-      required: true,
-    },
-    {
-      name: 'attributes',
-      label: 'What counts beside price',
-      description:
-        'Each step above the target adds its cost to a unit. Make the cost negative where more is better.',
-      input: ({ attributes }, words) => <AttributesInput {...words} initial={attributes} />,
-    },
-  ],
+  fields: FIELDS,
+  groups: GROUPS,
   learning: {
-    guardRails: [REGRET_BUDGET],
+    guardRails: AUDIT_FIELDS,
     isReplayable: true,
     log: ({ attributes = {} }) => ({
       about: 'It needs the unit price and the quantity that you asked for, and a column for each attribute.',

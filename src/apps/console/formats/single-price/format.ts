@@ -1,31 +1,10 @@
 import type { Auction } from '../../../../core/formats/single-price/terms/request.js';
-import {
-  type ConsoleFormat,
-  editable,
-  exampleBids,
-  FLOOR,
-  PRICE_STEP,
-  SELLING,
-} from '../../shared/format.js';
+import { type ConsoleFormat, editable, exampleBids, SELLING } from '../../shared/format.js';
+import { FIELDS, GROUPS, GUARD_RAILS } from './fields.js';
 import { type Explained, SinglePriceOutcome } from './outcome.js';
 
 const learning: ConsoleFormat['learning'] = {
-  guardRails: [
-    {
-      name: 'maxReserve',
-      label: 'Highest reserve',
-      description: 'No learned reserve goes above it.',
-      input: 'number',
-      placeholder: 'No limit',
-    },
-    {
-      name: 'minSellThrough',
-      label: 'Lowest sell-through',
-      description: 'New models must fill at least this share of slots.',
-      input: 'percent',
-      placeholder: 'No limit',
-    },
-  ],
+  guardRails: GUARD_RAILS,
   isReplayable: true,
   log: ({ format }) => ({
     about:
@@ -54,20 +33,8 @@ export const myerson: ConsoleFormat<Auction, Explained> = {
   label: 'Learned ranking',
   about: 'Earns the most at unchanged bids. Reserves and the ranking are learned, so a lower bid can win.',
   words: SELLING,
-  fields: [
-    {
-      name: 'priceUnit',
-      label: 'A price buys',
-      description: 'It decides when a win is billed, and cannot change once there is data.',
-      input: [
-        ['sale', 'One sale'],
-        ['click', 'One click'],
-        ['thousand', 'A thousand impressions'],
-      ],
-    },
-    FLOOR,
-    PRICE_STEP,
-  ],
+  fields: FIELDS,
+  groups: GROUPS,
   learning,
   sellsByOpenRtb: true,
   Outcome: SinglePriceOutcome,

@@ -1,4 +1,4 @@
-import { Badge, Box, Button, Card, Group, Modal, SimpleGrid, Skeleton, Text } from '@mantine/core';
+import { Badge, Box, Button, Card, Group, SimpleGrid, Skeleton, Text } from '@mantine/core';
 import { useDisclosure, useIntersection } from '@mantine/hooks';
 import { Plus } from 'lucide-react';
 import type { ReactNode } from 'react';
@@ -7,6 +7,7 @@ import { api, LIVE } from '../../shared/api.js';
 import { firstPage, useIsAdmin, useParty } from '../../shared/context.js';
 import type { Market } from '../../shared/format.js';
 import { toolsFor } from '../../formats/registry.js';
+import { FormDialog } from '../../parts/form.js';
 import { Page } from '../../parts/layout.js';
 import { Empty, Loaded } from '../../parts/states.js';
 import { formatNumber, modelName, NOTHING } from '../../shared/text.js';
@@ -50,9 +51,9 @@ export function MarketsPage(): ReactNode {
           )
         }
       </Loaded>
-      <Modal opened={opened} onClose={close} title="New market" size="lg">
+      <FormDialog opened={opened} onClose={close} title="New market" size="lg">
         <NewMarket />
-      </Modal>
+      </FormDialog>
     </Page>
   );
 }

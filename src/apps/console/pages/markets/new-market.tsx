@@ -1,75 +1,52 @@
-import { Button, NativeSelect, SimpleGrid, Stack, TextInput } from '@mantine/core';
-import { useInputState } from '@mantine/hooks';
-import { type ReactNode, useState } from 'react';
+import { TextInput } from '@mantine/core';
+import type { ReactNode } from 'react';
 import { useLocation } from 'wouter';
-import { api } from '../../shared/api.js';
-import { DEFAULT_FORMAT, FORMATS, isFormatName } from '../../formats/registry.js';
-import { Failure } from '../../parts/states.js';
-import { type Draft, Setting } from '../../parts/setting.js';
+import { unwrap } from '../../../client/index.js';
+import { FORMATS } from '../../formats/registry.js';
+import { Form } from '../../parts/form.js';
+import { checkDraft, type Draft, draftOf, SettingFields, settingsOf } from '../../parts/setting.js';
+import { useForm } from '../../parts/use-form.js';
+import { client } from '../../shared/api.js';
+import type { Field } from '../../shared/fields.js';
+import type { FormatName } from '../../shared/format.js';
+import { ALL_FIELDS, CURRENCY, FORMAT, TIME_ZONE } from '../settings/fields.js';
 
-const CURRENCY_NAMES = new Intl.DisplayNames('en', { type: 'currency' });
-const CURRENCIES = Intl.supportedValuesOf('currency').map((value) => ({
-  value,
-  label: `${value}, ${CURRENCY_NAMES.of(value)}`,
-}));
+function fieldsOf(draft: Draft): Field[] {
+  const { about, fields } = FORMATS[draft.format as FormatName];
+  return [CURRENCY, TIME_ZONE, { ...FORMAT, description: about }, ...fields];
+}
 
 export function NewMarket(): ReactNode {
   const [, navigate] = useLocation();
-  const [typedName, setName] = useInputState('');
-  const [currency, setCurrency] = useInputState('USD');
-  const [format, setFormat] = useState(DEFAULT_FORMAT);
-  const [draft, setDraft] = useState<Draft>({});
-  const name = typedName.trim().replace(/\s+/g, '-');
-  const create = api.useMutation('put', '/v1/markets/{market}', {
-    onSuccess: () => navigate(`/markets/${name}/${FORMATS[format].learning ? 'data' : 'overview'}`),
+  const form = useForm({
+    initial: { ...draftOf(ALL_FIELDS, {}), name: '' } as Draft,
+    check: (draft) => ({
+      ...checkDraft(fieldsOf(draft), draft),
+      // A browser would take these for steps in the address.
+      name: /^\s*\.+\s*$/.test(draft.name as string) && 'Must start with a letter or digit.',
+    }),
+    send: (draft) =>
+      unwrap(
+        client.PUT('/v1/markets/{market}', {
+          params: { path: { market: (draft.name as string).trim().replace(/\s+/g, '-') } },
+          headers: { 'if-none-match': '*' },
+          body: settingsOf(fieldsOf(draft), draft),
+        }),
+      ),
+    onDone: ({ name, format }) =>
+      navigate(`/markets/${name}/${FORMATS[format!].learning ? 'data' : 'overview'}`),
+    fieldOf: { "the market's name": 'name', 'there is already a market': 'name' },
   });
   return (
-    <form
-      onSubmit={(event) => {
-        event.preventDefault();
-        create.mutate({
-          params: { path: { market: name } },
-          headers: { 'if-none-match': '*' },
-          body: { ...draft, format, currency },
-        });
-      }}
-    >
-      <Stack>
-        <SimpleGrid cols={{ base: 1, xs: 2 }}>
-          <TextInput
-            label="Name"
-            placeholder="homepage-banner"
-            required
-            data-autofocus
-            value={typedName}
-            onChange={setName}
-          />
-          <NativeSelect label="Currency" data={CURRENCIES} value={currency} onChange={setCurrency} />
-        </SimpleGrid>
-        <NativeSelect
-          label="Kind of auction"
-          description={FORMATS[format].about}
-          inputWrapperOrder={['label', 'input', 'description']}
-          data={Object.entries(FORMATS).map(([value, { label }]) => ({ value, label }))}
-          value={format}
-          onChange={(event) => {
-            if (isFormatName(event.target.value)) setFormat(event.target.value);
-            setDraft({});
-          }}
-        />
-        {FORMATS[format].fields.map((field) => (
-          <Setting
-            key={format + field.name}
-            field={field}
-            settings={draft}
-            onChange={(value) => setDraft({ ...draft, [field.name]: value })}
-          />
-        ))}
-        <Failure error={create.error} />
-        <Button type="submit" loading={create.isPending}>
-          Create market
-        </Button>
-      </Stack>
-    </form>
+    <Form form={form} submit="Create market" failed="No market was created">
+      <TextInput
+        label="Name"
+        placeholder="homepage-banner"
+        required
+        data-autofocus
+        {...form.at<string>('name')}
+      />
+      <SettingFields fields={fieldsOf(form.values)} form={form} />
+    </Form>
   );
 }

@@ -1,4 +1,4 @@
-import { DateTime } from 'luxon';
+import { timeIn } from '../../parts/month.js';
 import type { Market } from '../../shared/format.js';
 
 /** The periods of a report, in hours. 0 is all time. */
@@ -12,11 +12,6 @@ export const PERIODS = [
 
 /** Long enough to hold days with the model and days without it. */
 export const USUAL_PERIOD = '720';
-
-/** The present, by the market's own clock if it has one. */
-export function timeIn({ clock, timeZone = 'UTC' }: Market): DateTime {
-  return (clock ? DateTime.fromISO(clock) : DateTime.now()).setZone(timeZone);
-}
 
 /**
  * A period of several days is today and the whole days before it, as `added` is.

@@ -1,34 +1,45 @@
 import type { ReactNode } from 'react';
-import type { Answer } from '../../shared/api.js';
 import { DataTable } from '../../parts/data-table.js';
-import { formatTime, modelName, sentence, spaced, words } from '../../shared/text.js';
+import { Section } from '../../parts/layout.js';
+import { Loaded } from '../../parts/states.js';
+import { api, LIVE } from '../../shared/api.js';
+import { useMarket } from '../../shared/context.js';
+import { formatTime } from '../../shared/text.js';
+import { inWords, type Telling } from './change-words.js';
 
-type Change = Answer<'/v1/markets/{market}/changes'>['changes'][number];
-
-function describe({ action, detail }: Change): string {
-  if (action === 'created') return 'Created the market.';
-  if (action === 'promotion' || action === 'rollback') {
-    const { model, reason } = detail as { model: number | null; reason?: string };
-    const name = modelName(model).toLowerCase();
-    return `${action === 'promotion' ? 'Promoted' : 'Rolled back to'} ${name}. ${reason ? sentence(reason) : ''}`;
-  }
-  const parts = Object.entries(detail).map(([name, value]) => {
-    return `${spaced(name)} ${value === null ? 'cleared' : typeof value === 'string' ? value : JSON.stringify(value)}`;
-  });
-  return `${words(action)}: ${parts.join(', ')}.`;
+function What({ summary, differences }: Telling): ReactNode {
+  return (
+    <>
+      {summary && <div>{summary}</div>}
+      {differences.map(({ label, before, after }) => (
+        <div key={label}>
+          {label}: {before && `${before} → `}
+          <b>{after}</b>
+        </div>
+      ))}
+    </>
+  );
 }
 
-export function Changes({ changes }: { changes: Change[] }): ReactNode {
+export function Changes(): ReactNode {
+  const { market, path } = useMarket();
+  const query = api.useQuery('get', '/v1/markets/{market}/changes', { params: { path } }, LIVE);
   return (
-    <DataTable
-      label="Changes"
-      pageSize={8}
-      rows={changes}
-      columns={[
-        { title: 'When', cell: ({ createdAt }) => formatTime(createdAt) },
-        { title: 'Who', cell: ({ actor }) => actor },
-        { title: 'What', kind: 'prose', cell: describe },
-      ]}
-    />
+    <Section title="Who changed what">
+      <Loaded query={query}>
+        {({ changes }) => (
+          <DataTable
+            label="Changes"
+            pageSize={8}
+            rows={inWords(changes, market.currency!)}
+            columns={[
+              { title: 'When', cell: ({ createdAt }) => formatTime(createdAt) },
+              { title: 'Who', cell: ({ actor }) => actor },
+              { title: 'What', kind: 'prose', cell: (change) => <What {...change} /> },
+            ]}
+          />
+        )}
+      </Loaded>
+    </Section>
   );
 }

@@ -1,5 +1,6 @@
 import { Optional, type Static, Type } from '@sinclair/typebox';
 import { LIMITS } from '../../../base/limits.js';
+import { toMicros } from '../../../base/money.js';
 import { invalid } from '../../../base/problem.js';
 import {
   Amount,
@@ -138,7 +139,7 @@ export const OutcomeSchema = Closed({
 /** It admits no character that would need escaping in HTML, XML or JSON. */
 export const PUBLIC_URL = /^https?:\/\/[\w.:[\]-]+(\/[\w./~-]*)?$/;
 
-export function checkPublicUrl({
+function checkPublicUrl({
   publicUrl,
   impressionTrackers,
 }: Pick<Settings, 'publicUrl' | 'impressionTrackers'>): void {
@@ -151,6 +152,13 @@ export function checkPublicUrl({
   const isLoadable = /^(https:|http:\/\/(localhost|127\.0\.0\.1)([:/]|$))/.test(publicUrl);
   if (!isLoadable || !PUBLIC_URL.test(publicUrl) || !URL.canParse(publicUrl))
     throw invalid('publicUrl must be an https address with no query, such as https://ads.example.com');
+}
+
+export function checkSettings(settings: Settings): void {
+  checkPublicUrl(settings);
+  const { floor, maxReserve = floor } = settings;
+  if (toMicros(maxReserve) < toMicros(floor))
+    throw invalid(`maxReserve must be at least ${floor}, which is the market's floor`);
 }
 
 export const SettingsSchema = Closed({

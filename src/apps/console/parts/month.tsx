@@ -1,0 +1,54 @@
+import { ActionIcon, Group, Text } from '@mantine/core';
+import { ChevronLeft, ChevronRight } from 'lucide-react';
+import { DateTime } from 'luxon';
+import type { ReactNode } from 'react';
+import { useSearchParams } from 'wouter';
+import { useMarket } from '../shared/context.js';
+import type { Market } from '../shared/format.js';
+
+export interface MonthProps {
+  /** Such as 2027-01. */
+  month: string;
+  /** Its first date, and that of the next month. */
+  days: { from: string; to: string };
+}
+
+/** The present, by the market's own clock if it has one. */
+export function timeIn({ clock, timeZone = 'UTC' }: Market): DateTime {
+  return (clock ? DateTime.fromISO(clock) : DateTime.now()).setZone(timeZone);
+}
+
+export function monthName(month: string): string {
+  return DateTime.fromISO(month).toFormat('LLLL yyyy', { locale: 'en-GB' });
+}
+
+/** One of the market's months, which is kept in the address, and the buttons that choose it. */
+export function useMonth(): MonthProps & { picker: ReactNode; choose: (month: string) => void } {
+  const current = timeIn(useMarket().market).toFormat('yyyy-MM');
+  const [search, setSearch] = useSearchParams();
+  const asked = search.get('month') ?? '';
+  const month = /^\d{4}-(0[1-9]|1[0-2])$/.test(asked) ? asked : current;
+  const shifted = (months: number): string => DateTime.fromISO(month).plus({ months }).toFormat('yyyy-MM');
+  const choose = (chosen: string): void =>
+    setSearch((old) => ({ ...Object.fromEntries(old), month: chosen }), { replace: true });
+  const picker = (
+    <Group gap="xs">
+      <ActionIcon variant="default" size="lg" aria-label="Month before" onClick={() => choose(shifted(-1))}>
+        <ChevronLeft size={16} />
+      </ActionIcon>
+      <Text fw={600} w={140} ta="center" aria-live="polite">
+        {monthName(month)}
+      </Text>
+      <ActionIcon
+        variant="default"
+        size="lg"
+        aria-label="Month after"
+        disabled={month >= current}
+        onClick={() => choose(shifted(1))}
+      >
+        <ChevronRight size={16} />
+      </ActionIcon>
+    </Group>
+  );
+  return { month, days: { from: `${month}-01`, to: `${shifted(1)}-01` }, picker, choose };
+}
