@@ -16,6 +16,25 @@ export function adColumns(bids: { campaign?: string }[]): Column<{ campaign?: st
   ];
 }
 
+/** What each loser would have had to bid, with the other bids as they were. */
+export function wouldHaveWonColumn<Bid extends { won: boolean }>(
+  bids: Bid[],
+  cell: (bid: Bid) => string | undefined,
+  kind: Column<Bid>['kind'] = 'figure',
+): Column<Bid> | false {
+  const ofLoser = (bid: Bid): string | undefined => (bid.won ? undefined : cell(bid));
+  return bids.some(ofLoser) && { title: 'Would have won at', kind, cell: ofLoser };
+}
+
+/** Null is a bid that no price would have saved. Undefined was not worked out. */
+export function winningPrice(
+  amount: number | null | undefined,
+  price: (amount: number) => string,
+): string | undefined {
+  if (amount === undefined) return undefined;
+  return amount === null ? 'No price' : price(amount);
+}
+
 export function winnersFirst<Bid extends { won: boolean }>(
   bids: Bid[],
   rank: (bid: Bid) => number = () => 0,

@@ -21,6 +21,7 @@ export interface OutcomeProps<Request = AuctionRequest, Explained = ExplainedAuc
 /** A number that a what-if may change, and where it lies in a bid or an auction. */
 export interface Editable {
   label: string;
+  unit: 'money' | 'whole' | 'number';
   path: (string | number)[];
 }
 
@@ -79,8 +80,8 @@ export const SELLING = {
   gainSign: 1,
 };
 
-export function editable(label: string, ...path: Editable['path']): Editable {
-  return { label, path };
+export function editable(label: string, unit: Editable['unit'], ...path: Editable['path']): Editable {
+  return { label, unit, path };
 }
 
 /** Two bidders, who bid around 3 and 2. */

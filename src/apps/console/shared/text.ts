@@ -57,6 +57,10 @@ export function counted(count: number, noun: string): string {
   return `${formatNumber(count)} ${noun}${count === 1 ? '' : 's'}`;
 }
 
+export function listed(names: string[]): string {
+  return new Intl.ListFormat('en-GB').format(new Set(names));
+}
+
 export function capitalised(text: string): string {
   return text.charAt(0).toUpperCase() + text.slice(1);
 }

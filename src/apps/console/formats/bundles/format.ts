@@ -24,8 +24,8 @@ export const bundles: ConsoleFormat<BundleRequest, Explained> = {
   editables(market, { bids }) {
     const names = new Set([...onOffer(market), ...bids.flatMap(({ values }) => Object.keys(values))]);
     return {
-      auction: [editable('Floor', 'floor')],
-      bid: [...names].map((name) => editable(name, 'values', name)),
+      auction: [editable('Floor', 'money', 'floor')],
+      bid: [...names].map((name) => editable(name, 'money', 'values', name)),
     };
   },
   example: (market) => ({

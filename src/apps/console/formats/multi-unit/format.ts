@@ -15,13 +15,13 @@ export const payAsBid: ConsoleFormat<MultiUnitRequest, Explained> = {
     const stepCount = Math.max(0, ...bids.map(({ steps = [] }) => steps.length));
     const unitCount = Math.max(stepCount > 0 ? 0 : 3, ...bids.map(({ ladder = [] }) => ladder.length));
     return {
-      auction: [editable('Units for sale', 'units'), editable('Floor', 'floor')],
+      auction: [editable('Units for sale', 'whole', 'units'), editable('Floor', 'money', 'floor')],
       bid: [
         ...range(stepCount).flatMap((step) => [
-          editable(`Price ${step + 1}`, 'steps', step, 'price'),
-          editable(`Quantity ${step + 1}`, 'steps', step, 'quantity'),
+          editable(`Price ${step + 1}`, 'money', 'steps', step, 'price'),
+          editable(`Quantity ${step + 1}`, 'whole', 'steps', step, 'quantity'),
         ]),
-        ...range(unitCount).map((unit) => editable(`Unit ${unit + 1}`, 'ladder', unit)),
+        ...range(unitCount).map((unit) => editable(`Unit ${unit + 1}`, 'money', 'ladder', unit)),
       ],
     };
   },

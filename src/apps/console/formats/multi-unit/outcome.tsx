@@ -1,4 +1,5 @@
 import type { ReactNode } from 'react';
+import type { MultiUnitExplanation, MultiUnitFate } from '../../../../core/formats/multi-unit/explain.js';
 import type {
   MultiUnitBid,
   MultiUnitOutcome as Answer,
@@ -7,12 +8,12 @@ import type {
 import { useMarket } from '../../shared/context.js';
 import { DataTable } from '../../parts/data-table.js';
 import { Section } from '../../parts/layout.js';
-import { counted, formatNumber, words } from '../../shared/text.js';
+import { counted, formatNumber } from '../../shared/text.js';
 import type { OutcomeProps } from '../../shared/format.js';
-import { WHO_AND_RESULT, winnersFirst } from '../../parts/bid-table.js';
+import { WHO_AND_RESULT, winnersFirst, winningPrice, wouldHaveWonColumn } from '../../parts/bid-table.js';
 
-type Bid = MultiUnitBid & { won: boolean; reason: string; units: number; payment: number };
-export type Explained = Answer & { bids: Bid[]; floor: number; lastWinningPrice: number | null };
+type Bid = MultiUnitBid & MultiUnitFate;
+export type Explained = Answer & Omit<MultiUnitExplanation, 'bids'> & { bids: Bid[] };
 
 const STEPS_SHOWN = 12;
 
@@ -29,7 +30,8 @@ export function withChosenLadders<Given extends MultiUnitBid>(
 
 export function MultiUnitOutcome({ auction, request }: OutcomeProps<MultiUnitRequest, Explained>): ReactNode {
   const { price, perUnit } = useMarket();
-  const { clearingPrice, floor, lastWinningPrice } = auction;
+  const { clearingPrice, floor, lastWinningPrice, lastWinner, priceSetBy } = auction;
+  const floorName = auction.floorIsCost ? "the seller's cost" : 'the floor';
   const bids = winnersFirst(withChosenLadders(auction.bids, auction), ({ units }) => -units);
   const sold = bids.reduce((total, { units }) => total + units, 0);
   const offered = ({ ladder, steps = [] }: Bid): string => {
@@ -40,25 +42,20 @@ export function MultiUnitOutcome({ auction, request }: OutcomeProps<MultiUnitReq
   };
   const why = ({ reason, won }: Bid): string => {
     const subject = won ? 'Its other units were' : 'It was';
-    const reasons: Record<string, string> = {
+    const reasons: Record<Bid['reason'], string> = {
       filled: 'It won every unit that it asked for.',
       'no-demand': 'It asked for nothing.',
-      'below-floor': `${subject} below the floor of ${price(floor)}.`,
+      'below-floor': `${subject} below ${floorName} of ${price(floor)}.`,
       'supply-exhausted': `${subject} at the last winning price, where the units ran out.`,
-      outbid: `${subject} below the last winning price of ${price(lastWinningPrice ?? 0)}.`,
+      outbid: `${subject} outbid: ${auction.bids[lastWinner ?? 0].bidder} took the last unit with a bid of ${price(lastWinningPrice ?? 0)}.`,
     };
-    return reasons[reason] ?? words(reason);
+    return reasons[reason];
   };
-  const setter =
-    clearingPrice === floor
-      ? 'the floor'
-      : clearingPrice === lastWinningPrice
-        ? 'the last winning price'
-        : 'the highest losing bid';
+  const setter = priceSetBy === undefined ? floorName : `a bid of ${auction.bids[priceSetBy].bidder}`;
   const rule =
     clearingPrice === undefined
       ? 'Each winner pays what it bid.'
-      : `Every unit costs ${price(clearingPrice)}, which is ${setter}.`;
+      : `Every unit costs ${price(clearingPrice)}, which was set by ${setter}.`;
   return (
     <Section
       title={`${formatNumber(sold)} of ${counted(request.units, 'unit')} sold`}
@@ -72,6 +69,7 @@ export function MultiUnitOutcome({ auction, request }: OutcomeProps<MultiUnitReq
           { title: 'Bid for each unit', kind: 'prose', cell: offered },
           { title: 'Units', kind: 'figure', cell: ({ units }) => formatNumber(units) },
           { title: perUnit('Pays'), kind: 'figure', cell: ({ payment }) => price(payment) },
+          wouldHaveWonColumn(bids, ({ winsFrom }) => winningPrice(winsFrom, price)),
           { title: 'Why', kind: 'prose', cell: why },
         ]}
       />

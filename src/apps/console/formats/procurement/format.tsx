@@ -39,11 +39,11 @@ export const procurement: ConsoleFormat<ProcurementRequest, Explained> = {
   },
   Outcome: ProcurementOutcome,
   editables: ({ attributes = {} }, { lots }) => ({
-    auction: lots.map(({ id }, lot) => editable(`Units of ${id}`, 'lots', lot, 'quantity')),
+    auction: lots.map(({ id }, lot) => editable(`Units of ${id}`, 'whole', 'lots', lot, 'quantity')),
     bid: [
-      editable('Price', 'price'),
-      editable('Capacity', 'capacity'),
-      ...Object.keys(attributes).map((name) => editable(name, 'attributes', name)),
+      editable('Price', 'money', 'price'),
+      editable('Capacity', 'whole', 'capacity'),
+      ...Object.keys(attributes).map((name) => editable(name, 'number', 'attributes', name)),
     ],
   }),
   example: ({ maxUnitPrice = 0, attributes = {} }) => ({

@@ -1,5 +1,6 @@
 import { Pagination } from '@mantine/core';
 import { type ReactNode, useState } from 'react';
+import type { QuoteCause } from '../../../../core/formats/procurement/mechanisms/causes.js';
 import type { ExplainedBid, Tranche } from '../../../../core/formats/procurement/mechanisms/explain.js';
 import type { ProcurementRequest } from '../../../../core/formats/procurement/mechanisms/request.js';
 import { useMarket } from '../../shared/context.js';
@@ -7,9 +8,10 @@ import { DataTable } from '../../parts/data-table.js';
 import { Section } from '../../parts/layout.js';
 import { counted, formatNumber, NOTHING } from '../../shared/text.js';
 import type { OutcomeProps } from '../../shared/format.js';
-import { WHO_AND_RESULT, winnersFirst } from '../../parts/bid-table.js';
+import { WHO_AND_RESULT, winnersFirst, winningPrice, wouldHaveWonColumn } from '../../parts/bid-table.js';
 
-export type Explained = { bids: ExplainedBid[]; winners: object[] };
+type Bid = ExplainedBid & QuoteCause;
+export type Explained = { bids: Bid[]; winners: object[] };
 
 const LOTS_A_PAGE = 5;
 
@@ -21,7 +23,20 @@ const SETTERS: Record<Exclude<Tranche['setBy'], 'rival'>, string> = {
   'award-without-it': 'the best award without it',
 };
 
-function why({ reason, limit, tiedWith, paidFor }: ExplainedBid, price: (amount: number) => string): string {
+function whyOutscored({ cause, lostTo }: Bid, bids: Bid[], price: (amount: number) => string): string {
+  if (!cause) return 'The units went to other suppliers.';
+  const { bidder, parts } = bids[lostTo!];
+  const unitPrice = `${price(parts.price + (parts.charges ?? 0))}${parts.charges ? ' with its charges' : ''}`;
+  const causes = {
+    price: `Lost on price to ${bidder}, which quoted ${unitPrice}.`,
+    attributes: `Lost on attributes to ${bidder}, which had the better score at ${unitPrice}.`,
+    ranking: `The model's adjustment put ${bidder} ahead of it.`,
+  };
+  return causes[cause];
+}
+
+function why(bid: Bid, bids: Bid[], price: (amount: number) => string): string {
+  const { reason, limit, tiedWith, paidFor } = bid;
   const paid = paidFor
     .map(
       ({ quantity, unitPrice, setBy, rival }) =>
@@ -31,7 +46,7 @@ function why({ reason, limit, tiedWith, paidFor }: ExplainedBid, price: (amount:
   const reasons: Record<ExplainedBid['reason'], string> = {
     filled: `Supplies all that it offered: ${paid}.`,
     'partly-filled': `Supplies part of what it offered: ${paid}.`,
-    outscored: 'Suppliers with better scores came first.',
+    outscored: whyOutscored(bid, bids, price),
     'above-max-unit-price': 'Above your highest price.',
     'above-adjusted-cap': 'Above your highest price, once its weaker attributes are counted.',
     'package-lost': 'Part of a package that was not awarded.',
@@ -73,7 +88,7 @@ export function ProcurementOutcome({
             title={`${lot.id}: ${formatNumber(total('quantity'))} of ${counted(lot.quantity, 'unit')} awarded for ${price(total('payment'))}`}
             about="A score is the price with its adjustments, and the lowest wins."
           >
-            <DataTable<ExplainedBid>
+            <DataTable<Bid>
               label={`Bids for ${lot.id}`}
               rows={winnersFirst(bids, ({ score }) => score ?? Number.MAX_VALUE)}
               columns={[
@@ -87,7 +102,8 @@ export function ProcurementOutcome({
                 },
                 { title: 'Units', kind: 'figure', cell: ({ quantity }) => formatNumber(quantity) },
                 { title: 'Is paid', kind: 'figure', cell: ({ payment }) => price(payment) },
-                { title: 'Why', kind: 'prose', cell: (bid) => why(bid, price) },
+                wouldHaveWonColumn(bids, ({ winsUpTo }) => winningPrice(winsUpTo, price)),
+                { title: 'Why', kind: 'prose', cell: (bid) => why(bid, auction.bids, price) },
               ]}
             />
           </Section>

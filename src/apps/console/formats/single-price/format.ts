@@ -40,11 +40,11 @@ export const myerson: ConsoleFormat<Auction, Explained> = {
   Outcome: SinglePriceOutcome,
   editables: () => ({
     auction: [
-      editable('Floor', 'floor'),
-      editable('Winners allowed', 'slots'),
-      editable('Signal for all bids', 'signal'),
+      editable('Floor', 'money', 'floor'),
+      editable('Winners allowed', 'whole', 'slots'),
+      editable('Signal for all bids', 'number', 'signal'),
     ],
-    bid: [editable('Bid', 'price'), editable('Signal', 'signal'), editable('Quality', 'quality')],
+    bid: [editable('Bid', 'money', 'price'), editable('Signal', 'number', 'signal'), editable('Quality', 'number', 'quality')],
   }),
   example: () => ({ id: 'what-if', bids: exampleBids((price) => ({ price })) }),
 };

@@ -1,18 +1,16 @@
 import type { ReactNode } from 'react';
-import type { BidFate } from '../../../../core/formats/single-price/clearing/explain.js';
 import type { Obstacle } from '../../../../core/formats/single-price/terms/ads.js';
-import type { Auction, Bid as GivenBid } from '../../../../core/formats/single-price/terms/request.js';
-import { useMarket } from '../../shared/context.js';
-import { DataTable } from '../../parts/data-table.js';
+import type { Auction } from '../../../../core/formats/single-price/terms/request.js';
+import { type MarketTools, useMarket } from '../../shared/context.js';
+import { type Column, DataTable } from '../../parts/data-table.js';
 import { Section } from '../../parts/layout.js';
 import { counted, formatNumber, NOTHING } from '../../shared/text.js';
 import type { OutcomeProps } from '../../shared/format.js';
-import { adColumns, WHO_AND_RESULT, winnersFirst } from '../../parts/bid-table.js';
+import { adColumns, WHO_AND_RESULT, winnersFirst, winningPrice, wouldHaveWonColumn } from '../../parts/bid-table.js';
+import { type Bid, type Telling, whatSetThePrice, whyLost } from './reasons.js';
 
-type Bid = GivenBid & BidFate;
 type IdleAd = { bidder: string; campaign: string; item: string; won: false; reason: Obstacle };
 export type Explained = { bids: (Bid | IdleAd)[]; winners: object[]; pricing: string };
-type Price = (amount: number) => string;
 
 const WHY_NO_BID: Record<Obstacle, string> = {
   paused: 'Its campaign was paused.',
@@ -27,59 +25,12 @@ const WHY_NO_BID: Record<Obstacle, string> = {
 
 const isBid = (entry: Bid | IdleAd): entry is Bid => 'price' in entry;
 
-function whatSetThePrice(bid: Bid, { bids, pricing }: Explained, { cost, positions }: Auction): string {
-  const rule = bid.pricing ?? pricing;
-  if (rule === 'first-price') return 'Pays its own bid.';
-  if (rule === 'fixed-price') return 'Pays the fixed price of its deal.';
-  if (bid.payment === bid.floor)
-    return bid.floor > 0 ? 'The floor set the price.' : 'With no rival and no floor, it pays nothing.';
-  if (bid.payment === bid.reserve)
-    return `The ${cost && bid.reserve <= cost / (bid.quality ?? 1) + 1e-6 ? "seller's cost" : 'learned reserve'} set the price.`;
-  const rival = bids
-    .filter(isBid)
-    .find((other) => other.bidder !== bid.bidder && (other.countedAs ?? other.price) === bid.payment);
-  if (rival) return `The bid of ${rival.bidder} set the price.`;
-  if (positions)
-    return 'The bids below it set the price: it pays a weighted mean of what each lower position would have taken.';
-  return 'Its rivals set the price: this is the least that it could have bid and still ranked above them.';
-}
-
-function whyLost(bid: Bid, price: Price): string {
-  const reasons: Record<Exclude<Bid['reason'], 'won'>, string> = {
-    'below-floor': `Below the floor of ${price(bid.floor)}.`,
-    'below-cost': 'Worth less than keeping the item.',
-    'below-reserve': `Below the learned reserve of ${price(bid.reserve)}.`,
-    'bidder-limit': 'This bidder had already won as often as it may.',
-    'group-limit': 'Its group already had as many winners as it may.',
-    conflict: 'It may not win together with one of the winners.',
-    'no-room': 'It did not fit in the room that the winners left.',
-    outbid: 'A higher bid, or an equal one that won the draw, came first.',
-    outranked: 'A lower bid ranked above it, for its quality or because it was higher for its own signal.',
-  };
-  return bid.reason === 'won' ? '' : reasons[bid.reason];
-}
-
-export function SinglePriceOutcome({ auction, request }: OutcomeProps<Auction, Explained>): ReactNode {
-  const { price, perUnit } = useMarket();
-  const bids = winnersFirst(auction.bids.filter(isBid), (bid) => -bid.price);
-  const idleAds = auction.bids.filter((entry) => !isBid(entry));
-  const winners = bids.filter(({ won }) => won);
-  const title =
-    winners.length === 1
-      ? perUnit(`${winners[0].bidder} wins and pays ${price(winners[0].payment ?? 0)}`)
-      : winners.length === 0
-        ? 'Nothing is sold'
-        : counted(winners.length, 'winner');
+function columnsOf(telling: Telling, perUnit: MarketTools['perUnit']): (Column<Bid> | false)[] {
+  const { bids, request, price } = telling;
   const optional = (value: number | undefined): string =>
     value === undefined ? NOTHING : formatNumber(value);
-  return (
-    <>
-      <Section title={title}>
-        {bids.length > 0 && (
-          <DataTable<Bid>
-            label="Bids"
-            rows={bids}
-            columns={[
+  return [
+              request.positions !== undefined && { title: 'Position', cell: ({ position }) => position },
               ...WHO_AND_RESULT,
               ...adColumns(bids),
               { title: perUnit('Bid'), kind: 'figure', cell: (bid) => price(bid.price) },
@@ -104,12 +55,31 @@ export function SinglePriceOutcome({ auction, request }: OutcomeProps<Auction, E
                 kind: 'figure',
                 cell: ({ payment }) => (payment === undefined ? NOTHING : price(payment)),
               },
-              {
-                title: 'Why',
-                kind: 'prose',
-                cell: (bid) => (bid.won ? whatSetThePrice(bid, auction, request) : whyLost(bid, price)),
-              },
-            ]}
+              wouldHaveWonColumn(bids, ({ winsFrom }) => winningPrice(winsFrom, price)),
+              { title: 'Why', kind: 'prose', cell: (bid) => (bid.won ? whatSetThePrice : whyLost)(bid, telling) },
+            ];
+}
+
+export function SinglePriceOutcome({ auction, request }: OutcomeProps<Auction, Explained>): ReactNode {
+  const { price, perUnit } = useMarket();
+  const telling = { bids: auction.bids.filter(isBid), request, price };
+  const bids = winnersFirst(telling.bids, (bid) => bid.position ?? -bid.price * (bid.quality ?? 1));
+  const idleAds = auction.bids.filter((entry) => !isBid(entry));
+  const winners = bids.filter(({ won }) => won);
+  const title =
+    winners.length === 1
+      ? perUnit(`${winners[0].bidder} wins and pays ${price(winners[0].payment ?? 0)}`)
+      : winners.length === 0
+        ? 'Nothing is sold'
+        : counted(winners.length, 'winner');
+  return (
+    <>
+      <Section title={title}>
+        {bids.length > 0 && (
+          <DataTable<Bid>
+            label="Bids"
+            rows={bids}
+            columns={columnsOf(telling, perUnit)}
           />
         )}
       </Section>

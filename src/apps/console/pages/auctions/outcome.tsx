@@ -4,6 +4,11 @@ import { useMarket } from '../../shared/context.js';
 import { Empty } from '../../parts/states.js';
 import type { OutcomeProps } from '../../shared/format.js';
 
+export function clearedBy({ holdout, model }: { holdout: boolean; model: number | null }): string {
+  if (holdout) return 'In the holdout or on a day off, so cleared without the model';
+  return model ? `Cleared by model ${model}` : 'Cleared without a model';
+}
+
 /** Why each bid won or lost, and what set the price. */
 export function Outcome(props: OutcomeProps): ReactNode {
   const { format } = useMarket();

@@ -1,61 +1,42 @@
-import { Button, CloseButton, Group, NumberInput, type NumberInputProps, TextInput } from '@mantine/core';
+import { Alert, Button, Stack, Text, Title } from '@mantine/core';
 import { useDebouncedValue } from '@mantine/hooks';
 import { keepPreviousData, useQuery } from '@tanstack/react-query';
-import { Plus } from 'lucide-react';
+import { CircleAlert } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
+import { fromMicros, toMicros } from '../../../../core/base/money.js';
 import { unwrap } from '../../../client/index.js';
-import { api, client } from '../../shared/api.js';
-import { type MarketTools, useMarket } from '../../shared/context.js';
-import type { AuctionRequest, Editable, Market } from '../../shared/format.js';
-import { ModelSelect } from '../models/model-select.js';
-import { DataTable } from '../../parts/data-table.js';
-import { Page, Section } from '../../parts/layout.js';
+import { toolsFor } from '../../formats/registry.js';
+import { refusalMessages } from '../../parts/field-messages.js';
+import { Page, Section, Stats } from '../../parts/layout.js';
 import { Loaded } from '../../parts/states.js';
-import { useAuctionId } from './auction-id.js';
-import { valueAt, withValue } from './editable.js';
-import { Outcome } from './outcome.js';
+import { type Answer, api, client } from '../../shared/api.js';
+import { MarketContext, type MarketTools, useMarket } from '../../shared/context.js';
+import type { AuctionRequest } from '../../shared/format.js';
+import { isSame } from '../../shared/paths.js';
+import { counted, formatTime } from '../../shared/text.js';
+import { ModelSelect } from '../models/model-select.js';
+import { useAddressQuery } from './address.js';
+import { clearedBy, Outcome } from './outcome.js';
+import { Editor, unreadableField } from './what-if-editor.js';
 
-/** Wider tables cannot be worked with. The numbers beyond stay as they were. */
-const EDITABLE_MAX = 12;
+type Stored = Answer<'/v1/markets/{market}/auctions/{id}'>;
 
-interface StartingPoint {
-  request: AuctionRequest;
-  /** With the settings that the auction is cleared under. */
-  market: Market;
-  isStored: boolean;
-  model: number | null;
-}
-
-/** The auction with this id, or else the newest, or else an example. */
-async function startingPoint(
-  { market, format, path }: MarketTools,
-  chosenId: string | null,
-): Promise<StartingPoint> {
-  const id =
-    chosenId ??
-    (
-      await unwrap(client.GET('/v1/markets/{market}/auctions', { params: { path, query: { limit: 1 } } }))
-    ).auctions.at(0)?.id;
-  if (id === undefined)
-    return { request: format.example(market), market, isStored: false, model: market.activeModel };
-  const stored = await unwrap(
-    client.GET('/v1/markets/{market}/auctions/{id}', { params: { path: { ...path, id } } }),
-  );
-  const request = { ...stored.request, expiresAt: undefined };
-  return {
-    request: format.asCleared?.(request, stored) ?? request,
-    market: { ...market, ...stored.settings },
-    isStored: true,
-    model: stored.model,
-  };
+/** The auction with this id, or else the newest. Null in a market that has had none. */
+async function storedAuction({ path }: MarketTools, chosenId: string | null): Promise<Stored | null> {
+  const newest = (): Promise<Answer<'/v1/markets/{market}/auctions'>> =>
+    unwrap(client.GET('/v1/markets/{market}/auctions', { params: { path, query: { limit: 1 } } }));
+  const id = chosenId ?? (await newest()).auctions.at(0)?.id;
+  if (id === undefined) return null;
+  return unwrap(client.GET('/v1/markets/{market}/auctions/{id}', { params: { path: { ...path, id } } }));
 }
 
 export function WhatIfPage(): ReactNode {
   const tools = useMarket();
-  const id = useAuctionId();
+  const id = useAddressQuery().get('id');
+  const [restarts, setRestarts] = useState(0);
   const start = useQuery({
     queryKey: ['what-if-start', tools.path, id],
-    queryFn: () => startingPoint(tools, id),
+    queryFn: () => storedAuction(tools, id),
     staleTime: 'static',
     gcTime: 0,
   });
@@ -65,143 +46,119 @@ export function WhatIfPage(): ReactNode {
       about="Change any number and see what would happen. A past auction keeps the settings that it had. Nothing is stored, and nobody is charged."
     >
       <Loaded query={start} height={420}>
-        {({ request, market, isStored, model }) => (
-          <WhatIf
-            key={id}
-            market={market}
-            initial={request}
-            initialModel={model ?? 0}
-            title={isStored ? `Starting from auction ${request.id}` : 'An example auction'}
-          />
+        {(stored) => (
+          <MarketContext value={stored ? toolsFor({ ...tools.market, ...stored.settings, priceUnit: stored.priceUnit }) : tools}>
+            <WhatIf key={`${restarts} ${id}`} stored={stored} onRestart={() => setRestarts(restarts + 1)} />
+          </MarketContext>
         )}
       </Loaded>
     </Page>
   );
 }
 
-interface WhatIfProps {
-  market: Market;
-  initial: AuctionRequest;
-  initialModel: number;
-  title: string;
+function startOf({ market, format }: MarketTools, stored: Stored | null): { request: AuctionRequest; model: number } {
+  if (!stored) return { request: format.example(market), model: market.activeModel ?? 0 };
+  const request = { ...stored.request, expiresAt: undefined };
+  return { request: format.asCleared?.(request, stored) ?? request, model: stored.model ?? 0 };
 }
 
-function WhatIf({ market, initial, initialModel, title }: WhatIfProps): ReactNode {
-  const { format, path } = useMarket();
-  const [request, setRequest] = useState(initial);
-  const [model, setModel] = useState(initialModel);
-  const [body] = useDebouncedValue(request, 200);
+function WhatIf({ stored, onRestart }: { stored: Stored | null; onRestart: () => void }): ReactNode {
+  const tools = useMarket();
+  const { market, format, path } = tools;
+  const [initial] = useState(() => startOf(tools, stored));
+  const [editables] = useState(() => format.editables(market, initial.request));
+  const [trial, setTrial] = useState(initial);
+  const [form, setForm] = useState<HTMLFormElement | null>(null);
+  const [sent] = useDebouncedValue(trial, 200);
+  const isEdited = !isSame(trial, initial);
+  const unreadable = unreadableField(trial.request, editables);
   const models = api.useQuery('get', '/v1/markets/{market}/models', { params: { path } }).data?.models ?? [];
   const result = useQuery({
-    queryKey: ['what-if', path, model, body],
+    queryKey: ['what-if', path, sent],
     queryFn: async () => ({
-      request: body,
+      request: sent.request,
       auction: await unwrap(
-        client.POST('/v1/markets/{market}/what-if', { params: { path, query: { model } }, body }),
+        client.POST('/v1/markets/{market}/what-if', { params: { path, query: { model: sent.model } }, body: sent.request }),
       ),
     }),
+    enabled: !unreadableField(sent.request, editables) && !(stored && isSame(sent, initial)),
     placeholderData: keepPreviousData,
     gcTime: 0,
   });
+  const messages = sent === trial && !unreadable ? refusalMessages(result.error, form) : {};
+  const toCorrect = unreadable ? `“${unreadable}”` : Object.keys(messages).length > 0 && 'the marked field';
+  const outcome = toCorrect ? (
+    <Alert color="yellow" icon={<CircleAlert />}>
+      Correct {toCorrect} to see what would happen.
+    </Alert>
+  ) : (
+    <Loaded query={result}>
+      {(tried) => (
+        <>
+          {stored && <Difference before={stored.winners} after={tried.auction.winners} />}
+          <Outcome {...tried} />
+        </>
+      )}
+    </Loaded>
+  );
   return (
     <>
-      <Editor title={title} market={market} request={request} onChange={setRequest}>
-        {format.learning && (
-          <ModelSelect
-            label="Cleared by"
-            versions={models.map(({ version }) => version)}
-            value={model}
-            onChange={setModel}
-          />
-        )}
-      </Editor>
-      <Loaded query={result}>{(outcome) => <Outcome {...outcome} />}</Loaded>
+      <form ref={setForm} onSubmit={(event) => event.preventDefault()}>
+        <Section
+          title={stored ? `Starting from auction ${stored.id}` : 'An example auction'}
+          actions={<Button variant="default" size="xs" disabled={!isEdited} onClick={onRestart}>Undo my changes</Button>}
+        >
+          <Editor initial={initial.request} editables={editables} request={trial.request} messages={messages} onChange={(request) => setTrial({ ...trial, request })}>
+            {format.learning && (
+              <ModelSelect label="Cleared by" versions={models.map(({ version }) => version)} value={trial.model} onChange={(model) => setTrial({ ...trial, model })} />
+            )}
+          </Editor>
+        </Section>
+      </form>
+      {(isEdited || !stored) && <Side title="What would happen">{outcome}</Side>}
+      {stored && <WhatHappened stored={stored} />}
     </>
   );
 }
 
-interface EditorProps {
-  title: string;
-  market: Market;
-  request: AuctionRequest;
-  onChange: (request: AuctionRequest) => void;
-  children: ReactNode;
+function WhatHappened({ stored }: { stored: Stored }): ReactNode {
+  const facts = [formatTime(stored.createdAt), useMarket().format.learning && clearedBy(stored)];
+  return (
+    <Side title="What happened" about={facts.filter(Boolean).join(' · ')}>
+      <Outcome auction={stored} request={stored.request} />
+    </Side>
+  );
 }
 
-function Editor({ title, market, request, onChange, children }: EditorProps): ReactNode {
-  const { format } = useMarket();
-  const [editables] = useState(() => format.editables(market, request));
-  const [template] = useState(() => request.bids?.[0] ?? format.example(market).bids![0]);
-  const bids: { bidder: string; lot?: string }[] = request.bids ?? [];
-  const set = (path: Editable['path'], value: unknown): void => onChange(withValue(request, path, value));
-  const number = (path: Editable['path']): NumberInputProps => ({
-    defaultValue: valueAt(request, path) as number | undefined,
-    onValueChange: ({ floatValue }) => set(path, floatValue),
-  });
+function Side({ title, about, children }: { title: string; about?: string; children: ReactNode }): ReactNode {
   return (
-    <Section title={title}>
-      <Group align="flex-end">
-        {children}
-        {editables.auction.slice(0, EDITABLE_MAX).map(({ label, path }) => (
-          <NumberInput key={path.join()} label={label} placeholder="Not set" w={140} {...number(path)} />
-        ))}
-      </Group>
-      <DataTable
-        label="Bids to try"
-        pageSize={10}
-        rows={bids}
-        columns={[
-          {
-            title: 'Bidder',
-            cell: ({ bidder }, at) => (
-              <TextInput
-                size="xs"
-                miw={110}
-                aria-label={`Bidder ${at + 1}`}
-                value={bidder}
-                onChange={(event) => set(['bids', at, 'bidder'], event.target.value)}
-              />
-            ),
-          },
-          editables.auction.length > 1 &&
-            bids.some(({ lot }) => lot) && { title: 'Lot', cell: ({ lot }) => lot },
-          ...editables.bid.slice(0, EDITABLE_MAX).map(({ label, path }) => ({
-            title: label,
-            // Removing a bid moves the others up, so the key makes their fields read their values again.
-            cell: ({ bidder }: { bidder: string }, at: number) => (
-              <NumberInput
-                key={bids.length}
-                size="xs"
-                miw={80}
-                aria-label={`${label} of ${bidder}`}
-                {...number(['bids', at, ...path])}
-              />
-            ),
-          })),
-          {
-            title: 'Remove',
-            kind: 'actions',
-            cell: ({ bidder }, at) => (
-              <CloseButton
-                aria-label={`Remove ${bidder}`}
-                onClick={() => set(['bids'], bids.toSpliced(at, 1))}
-              />
-            ),
-          },
-        ]}
-      />
-      <Group>
-        <Button
-          variant="default"
-          size="xs"
-          leftSection={<Plus size={14} />}
-          onClick={() =>
-            set(['bids', bids.length], { ...template, id: undefined, bidder: `Bidder ${bids.length + 1}` })
-          }
-        >
-          Add a bid
-        </Button>
-      </Group>
-    </Section>
+    <Stack component="section" aria-label={title} gap="sm">
+      <div>
+        <Title order={2} fz="xl">
+          {title}
+        </Title>
+        <Text size="sm" c="dimmed">
+          {about}
+        </Text>
+      </div>
+      {children}
+    </Stack>
+  );
+}
+
+function Difference({ before, after }: Record<'before' | 'after', { payment: number }[]>): ReactNode {
+  const { price, perUnit } = useMarket();
+  const [was, wouldBe] = [before, after].map((winners) =>
+    winners.reduce((micros, { payment }) => micros + toMicros(payment), 0),
+  );
+  const note = (winners: object[]): string => `${perUnit('Payments')}, for ${counted(winners.length, 'winner')}`;
+  return (
+    <Stats
+      stats={[
+        { label: 'As it was', value: price(fromMicros(was)), note: note(before) },
+        { label: 'With your changes', value: price(fromMicros(wouldBe)), note: note(after) },
+        { label: 'Difference', value: `${wouldBe > was ? '+' : ''}${price(fromMicros(wouldBe - was))}` },
+      ]}
+    />
   );
 }
