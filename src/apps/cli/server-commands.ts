@@ -77,7 +77,7 @@ export function addModels(program: Command): void {
 export function addAudit(program: Command): void {
   const version = wholeBetween(1, 2 ** 31 - 1);
   withJsonOption(withMarketOptions(program.command('audit')))
-    .description("search a market's recent bids for profitable misreports, and print its robustness sheet")
+    .description("search a market's recent bids for lies that pay, and print the audit sheet")
     .option('--model <version>', 'a version, or none (default: what is in service)', (text) =>
       text === 'none' ? text : version(text),
     )

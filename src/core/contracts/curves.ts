@@ -11,9 +11,18 @@ export const Curves = Type.Object(
     reserves: Type.Array(
       Type.Object({ signal: Type.Number(), model: Type.Number(), against: Type.Optional(Type.Number()) }),
       {
-        description: 'The reserve that each side quotes. `against` is absent if it goes by other signals.',
+        description:
+          'The reserve that each side quotes. `against` is absent if it goes by other signals, or by bidder.',
       },
     ),
+    dependsOnBidder: Type.Boolean({
+      description:
+        "Whether `model` gives some bidders reserves of their own. `reserves` is then a newcomer's.",
+    }),
+    bidders: Type.Array(Type.Object({ bidder: Type.String(), model: Type.Number() }), {
+      description:
+        'Where `model` goes by names and not by signals, the reserves of the most frequent bidders.',
+    }),
     revenue: Type.Array(Type.Object({ floor: Type.Number(), model: Type.Number(), against: Type.Number() }), {
       description: "Each side's mean gain per auction, were this the market's floor.",
     }),

@@ -51,6 +51,8 @@ export interface Fit {
 }
 
 export interface Learner<Settings = BaseSettings, Model = unknown> {
+  /** A few plain words for a menu. */
+  title: string;
   description: string;
   optionsSchema?: TObject;
   /** The same samples and seed give the same fit. Throws a `too-few-samples` problem that says how many it needs. */

@@ -180,7 +180,7 @@ export function byGainWithinRegret(
   audit: { regret: { worstBidder: number }; regretBudget: number; withinBudget: boolean },
 ): Verdict {
   const { regret, regretBudget, withinBudget } = audit;
-  const finding = `its audited regret of ${regret.worstBidder} is ${withinBudget ? 'within' : 'above'} the budget of ${regretBudget}`;
+  const finding = `a bidder can gain ${regret.worstBidder} an auction by lying, which is ${withinBudget ? 'within' : 'above'} the budget of ${regretBudget}`;
   return {
     ...overIncumbent,
     passed: overIncumbent.passed && withinBudget,
@@ -199,8 +199,8 @@ export function byFloorExperiment(
 ): { servesNewFloors: boolean; verdict: Verdict } {
   const servesNewFloors = lift.mean > FLOOR_STANDARD_ERRORS * lift.standardError;
   const reason = servesNewFloors
-    ? 'its floors beat no floor in the arms of the experiment'
-    : 'no new floor has beaten no floor in the experiment, so it tries them only in trial arms';
+    ? 'in live trials, its floors earned more than having none'
+    : 'no new floor has yet earned clearly more than having none, so it tries them only on a share of auctions';
   return { servesNewFloors, verdict: { passed: true, reason, ...compareServing(servesNewFloors) } };
 }
 

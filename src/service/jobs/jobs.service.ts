@@ -15,6 +15,7 @@ import { JobRunner } from './job-runner.js';
 /** The `requestedBy` of a scheduled job. An index lets a market have one of each kind unfinished. */
 export const SCHEDULE = 'schedule';
 
+const CANCELLED_BY = 'cancelled by ';
 const FINISH_POLL_MS = 20;
 const UNFINISHED = { in: ['queued', 'running'] };
 
@@ -26,6 +27,7 @@ export const JobView = Type.Object({
   stage: Nullable(Type.String()),
   reason: Type.Optional(Type.String({ description: 'Why it failed.' })),
   requestedBy: Type.String(),
+  cancelledBy: Type.Optional(Type.String({ description: 'Who stopped it. Its status is then `failed`.' })),
   createdAt: Time,
   finishedAt: Nullable(Time),
 });
@@ -39,6 +41,7 @@ function viewOf(job: Omit<Job, 'checkpoint'>): JobView {
     stage: job.stage,
     reason: job.error ?? undefined,
     requestedBy: job.requestedBy,
+    cancelledBy: job.error?.startsWith(CANCELLED_BY) ? job.error.slice(CANCELLED_BY.length) : undefined,
     createdAt: job.createdAt.toISOString(),
     finishedAt: job.finishedAt?.toISOString() ?? null,
     ...(job.result as object),
@@ -175,7 +178,7 @@ export class JobsService {
       where: { id, marketId: market.id, kind, status: UNFINISHED },
       data: {
         status: 'failed',
-        error: `cancelled by ${actor}`,
+        error: CANCELLED_BY + actor,
         checkpoint: null,
         finishedAt: timeOf(market),
       },

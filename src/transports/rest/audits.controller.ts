@@ -74,13 +74,13 @@ export class AuditsController {
   }
 
   @Get(':id')
-  @Endpoint({ right: 'read', summary: 'Follow an audit, and read its robustness sheet', answer: AuditView })
+  @Endpoint({ right: 'read', summary: 'Follow an audit, and read its sheet', answer: AuditView })
   async read(@Param('market') name: string, @Param('id') id: string): Promise<JobView> {
     return this.jobs.read(await this.markets.get(name), AUDIT, id);
   }
 
   @Get(':id/sheet.html')
-  @Endpoint({ right: 'read', summary: "An audit's robustness sheet as a page" })
+  @Endpoint({ right: 'read', summary: "An audit's sheet as a page" })
   async page(
     @Param('market') name: string,
     @Param('id') id: string,
@@ -90,7 +90,11 @@ export class AuditsController {
     if (audit.status !== 'succeeded')
       throw new Problem('wrong-state', `audit ${id} has no sheet: its status is ${audit.status}`);
     const { renderPage } = await import('../../files/output/page.js');
-    const page = renderPage(sheetTitle(name, audit), sheetBlocks(audit.sheet));
+    const { settings } = await this.markets.get(name);
+    const page = renderPage(
+      sheetTitle(name, audit),
+      sheetBlocks(audit.sheet, { ...settings, createdAt: audit.createdAt }),
+    );
     reply.type('text/html; charset=utf-8');
     return page;
   }

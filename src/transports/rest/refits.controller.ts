@@ -44,6 +44,7 @@ const LearnerList = Type.Object({
   learners: Type.Array(
     Type.Object({
       name: Type.String(),
+      title: Type.String(),
       description: Type.String(),
       default: Type.Boolean(),
       options: Type.Unknown(),
@@ -148,12 +149,15 @@ export class RefitsController {
   @Endpoint({ right: 'read', summary: "List the learners of the market's format", answer: LearnerList })
   async learners(@Param('market') name: string): Promise<object> {
     const { format, settings } = await this.markets.get(name);
-    const learners = Object.entries(format.learners).map(([learner, { description, optionsSchema }]) => ({
-      name: learner,
-      description,
-      default: learner === format.defaultLearner(settings),
-      options: optionsSchema?.properties ?? {},
-    }));
+    const learners = Object.entries(format.learners).map(
+      ([learner, { title, description, optionsSchema }]) => ({
+        name: learner,
+        title,
+        description,
+        default: learner === format.defaultLearner(settings),
+        options: optionsSchema?.properties ?? {},
+      }),
+    );
     return { learners };
   }
 }

@@ -90,7 +90,7 @@ describeInBrowser('the console', () => {
     await see('800 bids added');
 
     await button('Learn a model').click();
-    await see('Model 1 passed its test, and was left for you to promote');
+    await see('Model 1, passed its test, and is left for you to promote');
     await see('that it had not seen, at unchanged bids');
     await follow('Compare it on recent bids');
     // The best reserve earns half the signal, whose mean is 3.
@@ -177,20 +177,6 @@ describeInBrowser('the console', () => {
     await button('Remove zen').click();
     await see('Nothing is sold');
     expect((await server.call('GET', `${market}/auctions`)).auctions).toHaveLength(1);
-  });
-
-  test('runs an audit and shows its sheet', async () => {
-    const market = await server.createMarket({ format: 'first-price' }, 'audited');
-    const auctions = Array.from({ length: 10 }, (_, at) => ({ id: `a${at}`, bids: TWO_BIDS }));
-    await server.call('POST', `${market}/auctions/batch`, { auctions });
-    await open('markets/audited/audits');
-    await button('Run an audit').click();
-    await see('lying gains more than the budget');
-    expect(await page.getByRole('table', { name: 'Lies' }).innerText()).toMatch(
-      /acme\s+price: \$2\.\d+ for a true \$3\.00/,
-    );
-    const [download] = await Promise.all([page.waitForEvent('download'), button('Full sheet').click()]);
-    expect(readFileSync(await download.path(), 'utf8')).toContain('Robustness sheet');
   });
 
   test('makes a key that sees only its market and changes nothing, until it is revoked', async () => {

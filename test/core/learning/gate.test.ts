@@ -94,7 +94,7 @@ test('a network needs both a gain and regret within the budget', () => {
   expect(byGainWithinRegret(FAILED, audit(1)).passed).toBe(false);
   expect(byGainWithinRegret(PASSED, audit(3))).toMatchObject({
     passed: false,
-    reason: `${PASSED.reason}; its audited regret of 3 is above the budget of 2`,
+    reason: `${PASSED.reason}; a bidder can gain 3 an auction by lying, which is above the budget of 2`,
   });
 });
 
@@ -109,7 +109,11 @@ test('new floors are served only after a significant lift, and the experiment go
   expect(judged(1.7)).toMatchObject({ servesNewFloors: true, verdict: { passed: true, candidateGain: 12 } });
   expect(judged(1.6)).toMatchObject({
     servesNewFloors: false,
-    verdict: { passed: true, candidateGain: 10, reason: expect.stringContaining('only in trial arms') },
+    verdict: {
+      passed: true,
+      candidateGain: 10,
+      reason: expect.stringContaining('only on a share of auctions'),
+    },
   });
 });
 

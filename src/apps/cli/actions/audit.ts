@@ -20,7 +20,9 @@ export async function auditMarket(flags: Flags): Promise<void> {
     unwrap(client.GET('/v1/markets/{market}/audits/{id}', { params: { path: { market, id } } })),
   );
   if (!audit.sheet) throw new Problem('wrong-state', `the audit failed: ${audit.reason}`);
-  const [title, blocks] = [sheetTitle(market, audit), sheetBlocks(audit.sheet)];
+  const settings = await unwrap(client.GET('/v1/markets/{market}', { params: { path: { market } } }));
+  const title = sheetTitle(market, audit);
+  const blocks = sheetBlocks(audit.sheet, { ...settings, createdAt: audit.createdAt });
   printResult(flags, audit, [{ heading: title }, ...blocks]);
   if (html) await writePageFile(html, title, blocks);
 }

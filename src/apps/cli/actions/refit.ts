@@ -30,11 +30,13 @@ export async function refitMarket(flags: MarketFlags & LearnerFlags): Promise<vo
     throw new Problem('wrong-state', `the refit failed: ${reason}`);
   }
   const unit = await gainUnitOf(serverClient(flags), flags.market);
-  const rows = verdict
-    ? [[verdict.heldOutAuctions, verdict.candidateGain, verdict.incumbentGain, verdict.standardError]]
-    : [];
+  // The gains of first-price floors are estimates from live trials, and no auction was held out for them.
+  const rows =
+    verdict?.heldOutAuctions && !refit.notes?.firstPrice
+      ? [[verdict.heldOutAuctions, verdict.candidateGain, verdict.incumbentGain, verdict.standardError]]
+      : [];
   printResult(flags, refit, [
-    {
+    rows.length > 0 && {
       columns: [
         'Held-out auctions',
         `New model, ${unit}`,

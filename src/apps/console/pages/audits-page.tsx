@@ -2,16 +2,18 @@ import { Alert, Anchor, Badge, Button, Card } from '@mantine/core';
 import { CircleAlert, ShieldCheck } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { Link, useSearchParams } from 'wouter';
+import { SEARCH_NAMES, shiftName } from '../../../core/learning/audit/wording.js';
 import { unwrap } from '../../client/index.js';
 import { type Answer, api, client, following } from '../shared/api.js';
 import { useIsAdmin, useMarket } from '../shared/context.js';
 import { Confirm } from '../parts/confirm.js';
 import { type Column, DataTable } from '../parts/data-table.js';
 import { DownloadButton } from '../parts/download.js';
-import { isUnfinished, JobProgress } from '../parts/job-progress.js';
+import { isUnfinished, JobProgress, NoResult, useJobStart } from '../parts/job-progress.js';
 import { Page, Section, Stats } from '../parts/layout.js';
 import { Empty, Failure, Loaded } from '../parts/states.js';
-import { capitalised, counted, formatTime, modelName, sentence, words } from '../shared/text.js';
+import { counted, formatNumber, formatTime, modelName, words } from '../shared/text.js';
+import { whatIsInService } from './models/in-service.js';
 
 type Audit = Answer<'/v1/markets/{market}/audits/{id}'>;
 type Sheet = NonNullable<Audit['sheet']>;
@@ -25,12 +27,14 @@ export function AuditsPage(): ReactNode {
     { params: { path } },
     { refetchInterval: ({ state }) => following(state.data?.audits.some(isUnfinished) ?? false) },
   );
-  const start = api.useMutation('post', '/v1/markets/{market}/audits', { onSuccess: () => setSearch({}) });
+  const start = useJobStart('/v1/markets/{market}/audits', () =>
+    client.POST('/v1/markets/{market}/audits', { params: { path }, body: {} }),
+  );
   const button = useIsAdmin() && (
     <Button
       disabled={market.samples === 0 || query.data?.audits.some(isUnfinished)}
       loading={start.isPending}
-      onClick={() => start.mutate({ params: { path }, body: {} })}
+      onClick={() => start.mutate(undefined, { onSuccess: () => setSearch({}) })}
     >
       Run an audit
     </Button>
@@ -41,7 +45,7 @@ export function AuditsPage(): ReactNode {
       about="An audit takes recent bids as true values, and searches for what a bidder could gain by lying."
       actions={button}
     >
-      <Failure error={start.error} />
+      <Failure error={start.error} isWrite />
       <Loaded query={query} height={320}>
         {({ audits }) =>
           audits.length === 0 ? (
@@ -65,13 +69,13 @@ export function AuditsPage(): ReactNode {
 
 function AuditList({ audits }: { audits: Audit[] }): ReactNode {
   const { href } = useMarket();
-  const result = ({ sheet, status }: Audit): ReactNode =>
+  const result = ({ sheet, status, cancelledBy }: Audit): ReactNode =>
     sheet ? (
       <Badge color={sheet.withinBudget ? 'teal' : 'red'}>
         {sheet.withinBudget ? 'Within the budget' : 'Over the budget'}
       </Badge>
     ) : (
-      <Badge color="gray">{words(status)}</Badge>
+      <Badge color="gray">{cancelledBy === undefined ? words(status) : 'Stopped'}</Badge>
     );
   return (
     <Section title="Recent audits">
@@ -103,7 +107,7 @@ function AuditList({ audits }: { audits: Audit[] }): ReactNode {
 }
 
 function Finding({ audit }: { audit: Audit }): ReactNode {
-  const { path } = useMarket();
+  const { market, path } = useMarket();
   const { sheet, id, model = null } = audit;
   if (isUnfinished(audit)) {
     return (
@@ -120,13 +124,7 @@ function Finding({ audit }: { audit: Audit }): ReactNode {
       </JobProgress>
     );
   }
-  if (!sheet) {
-    return (
-      <Alert role="status" color="yellow" icon={<CircleAlert />} title="The audit did not finish">
-        {sentence(audit.reason ?? 'the audit failed')}
-      </Alert>
-    );
-  }
+  if (!sheet) return <NoResult job={audit} failed="The audit did not finish" />;
   const title = `${modelName(model)}: ${sheet.withinBudget ? 'lying gains no more than the budget' : 'lying gains more than the budget'}`;
   return (
     <>
@@ -138,7 +136,8 @@ function Finding({ audit }: { audit: Audit }): ReactNode {
       >
         Searched {counted(sheet.auctions, 'auction')} on {formatTime(audit.createdAt)}. A search can miss a
         lie, so this is evidence and not proof.
-        {audit.withdrawn && ' The model was taken out of service.'}
+        {audit.withdrawn && ' It took the model out of service.'}
+        {model !== market.activeModel && ` ${whatIsInService(market)} now.`}
       </Alert>
       <SheetView sheet={sheet} id={id} />
     </>
@@ -156,8 +155,8 @@ function SheetView({ sheet, id }: { sheet: Sheet; id: string }): ReactNode {
     );
   const regrets: Column<{ regret: Sheet['regret'] }>[] = [
     { title: 'Average gain', kind: 'figure', cell: ({ regret }) => money(regret.mean) },
-    { title: 'Worst bidder', kind: 'figure', cell: ({ regret }) => money(regret.worstBidder) },
-    { title: 'Largest', kind: 'figure', cell: ({ regret }) => money(regret.max) },
+    { title: 'Bidder who gains most', kind: 'figure', cell: ({ regret }) => money(regret.worstBidder) },
+    { title: 'Largest gain', kind: 'figure', cell: ({ regret }) => money(regret.max) },
   ];
   return (
     <>
@@ -172,20 +171,25 @@ function SheetView({ sheet, id }: { sheet: Sheet; id: string }): ReactNode {
           {
             label: 'Largest single gain',
             value: money(sheet.regret.max),
-            note: `in ${counted(sheet.cases, 'case')}`,
+            note: `in ${counted(sheet.cases, 'case')}, each one bidder in one auction`,
           },
         ]}
       />
       <Section
         title="What each search found"
-        about={sheet.description}
+        about="Each search looks in its own way for a bid that pays better than the honest one."
         actions={<DownloadButton label="Full sheet" fileName={`${market.name}-audit.html`} read={readPage} />}
       >
         <DataTable
           label="Searches"
           rows={sheet.oracles}
           columns={[
-            { title: 'Search', kind: 'prose', cell: ({ family, budget }) => `${words(family)}: ${budget}` },
+            { title: 'Search', kind: 'prose', cell: ({ family }) => SEARCH_NAMES[family] },
+            {
+              title: 'Tries in each case',
+              kind: 'figure',
+              cell: (row) => formatNumber(row.evaluationsPerCase),
+            },
             ...regrets,
           ]}
         />
@@ -195,32 +199,35 @@ function SheetView({ sheet, id }: { sheet: Sheet; id: string }): ReactNode {
           <DataTable
             label="Shifts"
             rows={sheet.shifts}
-            columns={[{ title: 'Change', kind: 'prose', cell: ({ name }) => capitalised(name) }, ...regrets]}
+            columns={[{ title: 'Change', kind: 'prose', cell: ({ name }) => shiftName(name) }, ...regrets]}
           />
         </Section>
       )}
-      {sheet.misreports.length > 0 && (
-        <Section title="The lies that paid most">
-          <DataTable
-            label="Lies"
-            rows={sheet.misreports}
-            columns={[
-              { title: 'Bidder', cell: ({ bidder }) => bidder },
-              {
-                title: 'Lie',
-                kind: 'prose',
-                cell: ({ changes }) =>
-                  changes
-                    .map(
-                      ({ entry, value, report }) => `${entry}: ${money(report)} for a true ${money(value)}`,
-                    )
-                    .join('; '),
-              },
-              { title: 'Gain', kind: 'figure', cell: ({ gain }) => money(gain) },
-            ]}
-          />
-        </Section>
-      )}
+      {sheet.misreports.length > 0 && <Lies sheet={sheet} />}
     </>
+  );
+}
+
+function Lies({ sheet }: { sheet: Sheet }): ReactNode {
+  const { money } = useMarket();
+  return (
+    <Section title="The lies that paid most">
+      <DataTable
+        label="Lies"
+        rows={sheet.misreports}
+        columns={[
+          { title: 'Bidder', cell: ({ bidder }) => bidder },
+          {
+            title: 'Lie',
+            kind: 'prose',
+            cell: ({ changes }) =>
+              changes
+                .map(({ entry, value, report }) => `${entry}: ${money(report)} for a true ${money(value)}`)
+                .join('; '),
+          },
+          { title: 'Gain', kind: 'figure', cell: ({ gain }) => money(gain) },
+        ]}
+      />
+    </Section>
   );
 }

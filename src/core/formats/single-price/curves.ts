@@ -1,24 +1,32 @@
 import { fromMicros } from '../../base/money.js';
 import { mean } from '../../base/statistics.js';
 import type { Curves, Sides } from '../../contracts/curves.js';
-import type { Format } from '../../contracts/format.js';
+import type { ClearingContext, Format } from '../../contracts/format.js';
 import type { BaseSettings } from '../../contracts/settings.js';
 import type { SinglePriceModel } from './model/model.js';
 import { signalledBy } from './model/signal-model.js';
 import { BID_COLUMN, cell } from './terms/columns.js';
-import type { Samples } from '../../samples/table.js';
+import { COLUMN, labelAt, type Samples } from '../../samples/table.js';
 
 const BIDS_SHOWN_MAX = 1500;
+const BIDDERS_SHOWN_MAX = 200;
 const RESERVE_POINTS = 80;
 const FLOOR_POINTS = 25;
 /** The share of bids at each end that a chart's axis leaves out. */
 const OUTLIER_SHARE = 0.01;
 
 type Model = SinglePriceModel | null;
-type Quoting = Required<Pick<Format, 'quoteMicros' | 'replay'>>;
+
+interface Quoting extends Pick<Format, 'replay'> {
+  reserveMicros(
+    auction: { id: string; signal?: number },
+    bidder: string,
+    context: ClearingContext<BaseSettings, SinglePriceModel, Float64Array>,
+  ): number;
+}
 
 interface Side {
-  quote(signal: number): Promise<number>;
+  quote(signal: number | undefined, bidder?: string): number;
   gainAt(floor: number): Promise<number>;
   samples: Samples;
 }
@@ -33,15 +41,16 @@ export async function curvesOf(
     await sideOf(format, settings, samples, model),
     await sideOf(format, settings, samples, against),
   ];
-  const sharesSignals = against === null || !(model?.signalModel ?? against.signalModel);
+  const sharesSignals =
+    against === null || !((model?.signalModel ?? against.signalModel) || dependsOnBidder(against));
   const bids = someBids(own.samples);
   const reserves = gridOver(
     bids.map(({ signal }) => signal),
     RESERVE_POINTS,
-  ).map(async (signal) => ({
+  ).map((signal) => ({
     signal,
-    model: await own.quote(signal),
-    against: sharesSignals ? await other.quote(signal) : undefined,
+    model: own.quote(signal),
+    against: sharesSignals ? other.quote(signal) : undefined,
   }));
   const revenue = gridOver(samples.numbers.get(BID_COLUMN.price) ?? [], FLOOR_POINTS, 0)
     .map((micros) => fromMicros(Math.round(micros)))
@@ -49,9 +58,31 @@ export async function curvesOf(
   return {
     signalIsLearned: model?.signalModel !== undefined,
     bids,
-    reserves: await Promise.all(reserves),
+    reserves,
+    dependsOnBidder: dependsOnBidder(model),
+    bidders: frequentBidders(samples, model).map((bidder) => ({
+      bidder,
+      model: own.quote(undefined, bidder),
+    })),
     revenue: await Promise.all(revenue),
   };
+}
+
+function dependsOnBidder(model: Model): boolean {
+  const { bidders, ownedSignals, blindParts } = model?.parameters ?? {};
+  return [bidders, ownedSignals, blindParts].some((parts) => parts?.length);
+}
+
+/** Of those that the model knows by name. */
+function frequentBidders({ labels, rowCount }: Samples, model: Model): string[] {
+  const counts = new Map(model?.parameters.bidders?.map(({ bidder }) => [bidder, 0]));
+  for (let row = 0; counts.size > 0 && row < rowCount; row++) {
+    const bidder = labelAt(labels.get(COLUMN.bidder), row) ?? '';
+    if (counts.has(bidder)) counts.set(bidder, counts.get(bidder)! + 1);
+  }
+  return [...counts.keys()]
+    .sort((one, other) => counts.get(other)! - counts.get(one)!)
+    .slice(0, BIDDERS_SHOWN_MAX);
 }
 
 /** Runs a model's network once, and from then on asks only the rules that follow it. */
@@ -61,7 +92,8 @@ async function sideOf(format: Quoting, settings: BaseSettings, given: Samples, w
   const context = { settings, model, secret: '', nowMs: 0 };
   return {
     samples,
-    quote: async (signal) => fromMicros(await format.quoteMicros({ id: 'preview', signal }, context)),
+    quote: (signal, bidder = '') =>
+      fromMicros(format.reserveMicros({ id: 'preview', signal }, bidder, context)),
     gainAt: async (floor) => fromMicros(mean(await format.replay(samples, { ...settings, floor }, model))),
   };
 }

@@ -149,7 +149,8 @@ const learningFromValues: Format<Settings, Auction, Model, Trace, Float64Array> 
   // Bidders at first price would have bid otherwise under another floor.
   replayable: (samples, { format }) =>
     format === 'first-price' ? undefined : withoutPricesPaid(truthfulAuctions(samples)),
-  curves: (samples, settings, models) => curvesOf({ quoteMicros, replay }, settings, samples, models),
+  curves: (samples, settings, models) =>
+    curvesOf({ reserveMicros: floorToTellMicros, replay }, settings, samples, models),
   async game(samples, settings, model) {
     // Bidders are taken to have been told the chosen first-price floor, or it would not bind.
     const chosen = model && singlePriceFormat.withoutExperiment!(model);

@@ -13,8 +13,9 @@ export const DEFAULT_LEARNER = 'auto';
 /** The learners of `myerson` and `second-price`, by name. */
 export const LEARNERS: Record<string, Learner<Settings, SinglePriceModel>> = {
   auto: {
+    title: 'Automatic',
     description:
-      'The optimal auction for smooth models of the values, or a simpler floor where that earns more.',
+      'Tries several kinds of reserve and ranking, and keeps the one that earns most on later auctions.',
     fit: notingWhatWasSeen(learningFromPricesPaid(fitWithFeatures)),
   },
   ...PAPER_LEARNERS,

@@ -18,6 +18,7 @@ import { type Cases, casesOf, highBidsOf, type Oracle, Search } from './search.j
 import type { AuditSettings } from './settings.js';
 import { bestMisreports, estimateInCurrency, inCurrency, regretOf, type Sheet } from './sheet.js';
 import { shiftedValues, shiftsOf } from './shifts.js';
+import { SEARCH_NAMES, shiftName } from './wording.js';
 
 /** Of a high bid. A larger share lets a network earn more, and gives bidders more reason to misreport. */
 const DEFAULT_REGRET_SHARE = 0.001;
@@ -107,7 +108,7 @@ async function auditGame(game: Game, context: Omit<AuditContext<unknown, unknown
   const rows: Sheet['oracles'] = [];
   for (const [at, oracle] of oracles.entries()) {
     const { family, size } = oracle;
-    context.reportProgress(at / stages, `auditing: ${family}, ${size}`);
+    context.reportProgress(at / stages, SEARCH_NAMES[family].toLowerCase());
     const remark = await oracle.attack(searches[at], random);
     const found = { evaluationsPerCase: searches[at].evaluations, regret: regretOf([searches[at]]) };
     rows.push({
@@ -120,7 +121,10 @@ async function auditGame(game: Game, context: Omit<AuditContext<unknown, unknown
   }
   const shifted: Sheet['shifts'] = [];
   for (const [at, shift] of shifts.entries()) {
-    context.reportProgress((oracles.length + at) / stages, `auditing: ${shift.name}`);
+    context.reportProgress(
+      (oracles.length + at) / stages,
+      `trying again as if ${shiftName(shift.name).toLowerCase()}`,
+    );
     shifted.push({
       name: shift.name,
       ...(await underValues(game, cases, shiftedValues(game, shift), shiftOracles, random)),

@@ -38,7 +38,7 @@ const Misreports = Type.Array(
   }),
 );
 
-/** The robustness sheet. Amounts are in the market's currency. */
+/** The audit sheet. Amounts are in the market's currency. */
 export const Sheet = Type.Object({
   description: Type.String(),
   entries: Type.Array(Type.String()),

@@ -167,7 +167,9 @@ describe('the limit on work', () => {
       cases: 16,
       reduced: { from: { cases: 240, effort: 100 }, to: { cases: 16 } },
     });
-    expect(renderPage('Sheet', sheetBlocks(sheet))).toContain('16 of 240 cases');
+    expect(renderPage('Sheet', sheetBlocks(sheet, { createdAt: '2026-03-01T12:00:00Z' }))).toContain(
+      '16 of 240 cases',
+    );
   });
 
   it.each([
@@ -186,7 +188,9 @@ it("keeps bidders' names as text in the page", async () => {
   samples.labels.get('bidder_id')!.values[0] = '<script>';
   const page = renderPage(
     'Sheet',
-    sheetBlocks(await run({ format: 'first-price', floor: 0 }, samples, null, { effort: 0.1 })),
+    sheetBlocks(await run({ format: 'first-price', floor: 0 }, samples, null, { effort: 0.1 }), {
+      createdAt: '2026-03-01T12:00:00Z',
+    }),
   );
   expect(page).toContain('&#60;script&#62;');
   expect(page).not.toContain('<script');

@@ -15,7 +15,8 @@ function whatSetThePrice({ priceSetBy, rivals = [] }: Bid, { mechanism, floor }:
   if (priceSetBy === 'floor')
     return floor > 0 ? 'The floor set the price.' : 'With no floor, and nobody displaced, it pays nothing.';
   if (priceSetBy === 'reserve') return 'The learned reserve set the price.';
-  if (rivals.length > 0) return `The price was set by ${listed(rivals)}, which would have got items that it won.`;
+  if (rivals.length > 0)
+    return `The price was set by ${listed(rivals)}, which would have got items that it won.`;
   return mechanism === 'vcg'
     ? 'The other bids set the price.'
     : "The model set the price, from the others' bids and what it has learned.";
@@ -26,7 +27,9 @@ function whyLost({ reason, cause, rivals = [] }: Bid, floor: string): string {
   if (reason === 'below-floor') return `It offered nothing above the floor of ${floor} an item.`;
   if (cause === 'below-reserve') return 'Below the learned reserve. It would have lost with no rival, too.';
   if (!cause || rivals.length === 0)
-    return reason === 'outbid' ? 'The items were worth more to others.' : 'Given the other bids, the model awarded it nothing.';
+    return reason === 'outbid'
+      ? 'The items were worth more to others.'
+      : 'Given the other bids, the model awarded it nothing.';
   const causes = {
     price: `Outbid by ${listed(rivals)}.`,
     ranking: `The model ranked ${listed(rivals)} above it. Without a model it would have won.`,
@@ -60,7 +63,11 @@ export function BundlesOutcome({ auction }: OutcomeProps<BundleRequest, Explaine
             { title: 'Gets', cell: (bid) => awardOf(bid)?.items.join(', ') || NOTHING },
             { title: 'Pays', kind: 'figure', cell: (bid) => price(awardOf(bid)?.payment ?? 0) },
             wouldHaveWonColumn(bids, ({ winsFrom = {} }) => priced(winsFrom).join(', or '), 'prose'),
-            { title: 'Why', kind: 'prose', cell: (bid) => (bid.won ? whatSetThePrice(bid, auction) : whyLost(bid, price(floor))) },
+            {
+              title: 'Why',
+              kind: 'prose',
+              cell: (bid) => (bid.won ? whatSetThePrice(bid, auction) : whyLost(bid, price(floor))),
+            },
           ]}
         />
       </Section>

@@ -44,7 +44,11 @@ export const myerson: ConsoleFormat<Auction, Explained> = {
       editable('Winners allowed', 'whole', 'slots'),
       editable('Signal for all bids', 'number', 'signal'),
     ],
-    bid: [editable('Bid', 'money', 'price'), editable('Signal', 'number', 'signal'), editable('Quality', 'number', 'quality')],
+    bid: [
+      editable('Bid', 'money', 'price'),
+      editable('Signal', 'number', 'signal'),
+      editable('Quality', 'number', 'quality'),
+    ],
   }),
   example: () => ({ id: 'what-if', bids: exampleBids((price) => ({ price })) }),
 };

@@ -6,7 +6,13 @@ import { type Column, DataTable } from '../../parts/data-table.js';
 import { Section } from '../../parts/layout.js';
 import { counted, formatNumber, NOTHING } from '../../shared/text.js';
 import type { OutcomeProps } from '../../shared/format.js';
-import { adColumns, WHO_AND_RESULT, winnersFirst, winningPrice, wouldHaveWonColumn } from '../../parts/bid-table.js';
+import {
+  adColumns,
+  WHO_AND_RESULT,
+  winnersFirst,
+  winningPrice,
+  wouldHaveWonColumn,
+} from '../../parts/bid-table.js';
 import { type Bid, type Telling, whatSetThePrice, whyLost } from './reasons.js';
 
 type IdleAd = { bidder: string; campaign: string; item: string; won: false; reason: Obstacle };
@@ -30,34 +36,34 @@ function columnsOf(telling: Telling, perUnit: MarketTools['perUnit']): (Column<B
   const optional = (value: number | undefined): string =>
     value === undefined ? NOTHING : formatNumber(value);
   return [
-              request.positions !== undefined && { title: 'Position', cell: ({ position }) => position },
-              ...WHO_AND_RESULT,
-              ...adColumns(bids),
-              { title: perUnit('Bid'), kind: 'figure', cell: (bid) => price(bid.price) },
-              bids.some(({ countedAs }) => countedAs !== undefined) && {
-                title: 'Counts as',
-                kind: 'figure',
-                cell: (bid) => price(bid.countedAs ?? bid.price),
-              },
-              bids.some(({ signal = request.signal }) => signal !== undefined) && {
-                title: 'Signal',
-                kind: 'figure',
-                cell: ({ signal = request.signal }) => optional(signal),
-              },
-              bids.some(({ quality }) => quality !== undefined) && {
-                title: 'Quality',
-                kind: 'figure',
-                cell: ({ quality = 1 }) => optional(quality),
-              },
-              { title: 'Reserve', kind: 'figure', cell: ({ reserve }) => price(reserve) },
-              {
-                title: perUnit('Pays'),
-                kind: 'figure',
-                cell: ({ payment }) => (payment === undefined ? NOTHING : price(payment)),
-              },
-              wouldHaveWonColumn(bids, ({ winsFrom }) => winningPrice(winsFrom, price)),
-              { title: 'Why', kind: 'prose', cell: (bid) => (bid.won ? whatSetThePrice : whyLost)(bid, telling) },
-            ];
+    request.positions !== undefined && { title: 'Position', cell: ({ position }) => position },
+    ...WHO_AND_RESULT,
+    ...adColumns(bids),
+    { title: perUnit('Bid'), kind: 'figure', cell: (bid) => price(bid.price) },
+    bids.some(({ countedAs }) => countedAs !== undefined) && {
+      title: 'Counts as',
+      kind: 'figure',
+      cell: (bid) => price(bid.countedAs ?? bid.price),
+    },
+    bids.some(({ signal = request.signal }) => signal !== undefined) && {
+      title: 'Signal',
+      kind: 'figure',
+      cell: ({ signal = request.signal }) => optional(signal),
+    },
+    bids.some(({ quality }) => quality !== undefined) && {
+      title: 'Quality',
+      kind: 'figure',
+      cell: ({ quality = 1 }) => optional(quality),
+    },
+    { title: 'Reserve', kind: 'figure', cell: ({ reserve }) => price(reserve) },
+    {
+      title: perUnit('Pays'),
+      kind: 'figure',
+      cell: ({ payment }) => (payment === undefined ? NOTHING : price(payment)),
+    },
+    wouldHaveWonColumn(bids, ({ winsFrom }) => winningPrice(winsFrom, price)),
+    { title: 'Why', kind: 'prose', cell: (bid) => (bid.won ? whatSetThePrice : whyLost)(bid, telling) },
+  ];
 }
 
 export function SinglePriceOutcome({ auction, request }: OutcomeProps<Auction, Explained>): ReactNode {
@@ -75,13 +81,7 @@ export function SinglePriceOutcome({ auction, request }: OutcomeProps<Auction, E
   return (
     <>
       <Section title={title}>
-        {bids.length > 0 && (
-          <DataTable<Bid>
-            label="Bids"
-            rows={bids}
-            columns={columnsOf(telling, perUnit)}
-          />
-        )}
+        {bids.length > 0 && <DataTable<Bid> label="Bids" rows={bids} columns={columnsOf(telling, perUnit)} />}
       </Section>
       {idleAds.length > 0 && (
         <Section title="Ads that made no bid">

@@ -13,7 +13,8 @@ export interface Telling {
   price: (amount: number) => string;
 }
 
-const reserveOf = ({ reserve }: Auction): string => `the ${reserve === undefined ? 'learned' : 'published'} reserve`;
+const reserveOf = ({ reserve }: Auction): string =>
+  `the ${reserve === undefined ? 'learned' : 'published'} reserve`;
 const nameOf = ({ bidder, seat }: Bid): string => (seat ? `${bidder} (${seat})` : bidder);
 const countedPrice = (bid: Bid): number => bid.countedAs ?? bid.price;
 
@@ -35,7 +36,8 @@ function setterOf({ setBy, rivals = [] }: PricePart, { bids, request }: Telling)
 export function whatSetThePrice({ priceParts: parts = [] }: Bid, telling: Telling): string {
   if (parts.length > 1) {
     const shares = parts.map(
-      (part) => `${formatShare(part.share)} at ${telling.price(part.price)}, set by ${setterOf(part, telling)}`,
+      (part) =>
+        `${formatShare(part.share)} at ${telling.price(part.price)}, set by ${setterOf(part, telling)}`,
     );
     return `It pays an average over its clicks: ${shares.join('; ')}.`;
   }

@@ -24,10 +24,18 @@ export function AuctionList(): ReactNode {
   const party = useParty();
   const address = useAddressQuery();
   const query = api.useQuery('get', '/v1/markets/{market}/auctions', {
-    params: { path, query: { ...searchOf(address), limit: PAGE_SIZE, after: address.getAll('after').at(-1) } },
+    params: {
+      path,
+      query: { ...searchOf(address), limit: PAGE_SIZE, after: address.getAll('after').at(-1) },
+    },
   });
   const refresh = (
-    <Button variant="default" size="xs" leftSection={<RefreshCw size={14} />} onClick={() => void query.refetch()}>
+    <Button
+      variant="default"
+      size="xs"
+      leftSection={<RefreshCw size={14} />}
+      onClick={() => void query.refetch()}
+    >
       Refresh
     </Button>
   );
@@ -114,11 +122,15 @@ function Rows({ auctions }: Pick<Found, 'auctions'>): ReactNode {
           ),
         },
         { title: 'When', cell: ({ createdAt }) => formatTime(createdAt) },
-        auctions.some(({ publisher }) => publisher) && { title: 'Publisher', cell: ({ publisher }) => publisher },
+        auctions.some(({ publisher }) => publisher) && {
+          title: 'Publisher',
+          cell: ({ publisher }) => publisher,
+        },
         format.learning !== undefined &&
           party !== 'bidders' && {
             title: 'Cleared by',
-            cell: ({ holdout, model }) => (holdout ? <Badge color="yellow">Holdout</Badge> : modelName(model)),
+            cell: ({ holdout, model }) =>
+              holdout ? <Badge color="yellow">Holdout</Badge> : modelName(model),
           },
         { title: 'Bids', kind: 'figure', cell: ({ bids }) => formatNumber(bids) },
         { title: 'Winners', kind: 'figure', cell: ({ winners }) => formatNumber(winners) },
@@ -141,7 +153,13 @@ function Paging({ next }: Pick<Found, 'next'>): ReactNode {
     const filters = [...address].filter(([name]) => name !== 'after');
     const query = new URLSearchParams([...filters, ...cursors.map((cursor) => ['after', cursor])]);
     return (
-      <Button component={Link} href={href(auctionsAddress(query))} variant="default" size="xs" onClick={() => scrollTo(0, 0)}>
+      <Button
+        component={Link}
+        href={href(auctionsAddress(query))}
+        variant="default"
+        size="xs"
+        onClick={() => scrollTo(0, 0)}
+      >
         {label}
       </Button>
     );

@@ -34,7 +34,11 @@ export function Filters({ address }: { address: URLSearchParams }): ReactNode {
   const { format, href } = useMarket();
   const party = useParty();
   const [, navigate] = useLocation();
-  const field = (name: string): object => ({ name, defaultValue: address.get(name) ?? '', flex: '1 1 150px' });
+  const field = (name: string): object => ({
+    name,
+    defaultValue: address.get(name) ?? '',
+    flex: '1 1 150px',
+  });
   const shown = [
     { value: '', label: 'All' },
     { value: 'sold', label: 'With a winner' },
@@ -48,13 +52,18 @@ export function Filters({ address }: { address: URLSearchParams }): ReactNode {
       role="search"
       onSubmit={(event) => {
         event.preventDefault();
-        const typed = [...new FormData(event.currentTarget)].map(([name, text]) => [name, (text as string).trim()]);
+        const typed = [...new FormData(event.currentTarget)].map(([name, text]) => [
+          name,
+          (text as string).trim(),
+        ]);
         navigate(href(auctionsAddress(new URLSearchParams(typed.filter(([, text]) => text)))));
       }}
     >
       <Group gap="xs" align="flex-end">
         {!party && <TextInput label="Bidder" placeholder="Exact name" {...field('bidder')} />}
-        {!party && format.sellsByOpenRtb && <TextInput label="Publisher" placeholder="Exact name" {...field('publisher')} />}
+        {!party && format.sellsByOpenRtb && (
+          <TextInput label="Publisher" placeholder="Exact name" {...field('publisher')} />
+        )}
         {party !== 'bidders' && <NativeSelect label="Show" data={shown} {...field('show')} />}
         <TextInput type="datetime-local" label="Before" {...field('before')} maw={240} />
         <Button type="submit" variant="default">

@@ -58,7 +58,13 @@ export function Editor(props: EditorProps): ReactNode {
   const add = (): void => {
     const template = bidsOf(initial)[0] ?? bidsOf(format.example(market))[0];
     setKeys([...keys, (keys.at(-1) ?? 0) + 1]);
-    onChange(withValue(request, ['bids', bids.length], newBid(template, editables.bid, [...bidsOf(initial), ...bids])));
+    onChange(
+      withValue(
+        request,
+        ['bids', bids.length],
+        newBid(template, editables.bid, [...bidsOf(initial), ...bids]),
+      ),
+    );
   };
   const remove = (at: number): void => {
     setKeys(keys.toSpliced(at, 1));
@@ -69,7 +75,13 @@ export function Editor(props: EditorProps): ReactNode {
       <Group align="flex-start">
         {children}
         {editables.auction.slice(0, EDITABLE_MAX).map(({ label, unit, path }) => (
-          <NumberField key={path.join()} label={label} placeholder="Not set" w={140} {...numberAt(props, unit, path)} />
+          <NumberField
+            key={path.join()}
+            label={label}
+            placeholder="Not set"
+            w={140}
+            {...numberAt(props, unit, path)}
+          />
         ))}
       </Group>
       <DataTable
@@ -82,7 +94,9 @@ export function Editor(props: EditorProps): ReactNode {
           {
             title: 'Remove',
             kind: 'actions',
-            cell: ({ bidder }, at) => <CloseButton aria-label={`Remove ${bidder}`} onClick={() => remove(at)} />,
+            cell: ({ bidder }, at) => (
+              <CloseButton aria-label={`Remove ${bidder}`} onClick={() => remove(at)} />
+            ),
           },
         ]}
       />
@@ -96,7 +110,11 @@ export function Editor(props: EditorProps): ReactNode {
 }
 
 function placeOf({ messages }: EditorProps, path: Path): object {
-  return { 'data-field': nameOf(path), error: messages[nameOf(path)], errorProps: { style: { whiteSpace: 'normal' } } };
+  return {
+    'data-field': nameOf(path),
+    error: messages[nameOf(path)],
+    errorProps: { fz: 'xs', style: { whiteSpace: 'normal' } },
+  };
 }
 
 function numberAt(props: EditorProps, unit: Editable['unit'], path: Path): NumberFieldProps {
@@ -118,18 +136,29 @@ function bidColumns(props: EditorProps): (Column<Bid> | false)[] {
     size: 'xs',
     miw: 110,
     value: bidsOf(request)[at][name],
-    onChange: ({ target }: { target: { value: string } }) => onChange(withValue(request, ['bids', at, name], target.value)),
+    onChange: ({ target }: { target: { value: string } }) =>
+      onChange(withValue(request, ['bids', at, name], target.value)),
   });
   return [
-    { title: 'Bidder', cell: (_, at) => <TextInput aria-label={`Bidder ${at + 1}`} {...textAt(at, 'bidder')} /> },
+    {
+      title: 'Bidder',
+      cell: (_, at) => <TextInput aria-label={`Bidder ${at + 1}`} {...textAt(at, 'bidder')} />,
+    },
     lots.length > 1 && {
       title: 'Lot',
-      cell: ({ bidder }, at) => <NativeSelect aria-label={`Lot of ${bidder}`} data={lots} {...textAt(at, 'lot')} />,
+      cell: ({ bidder }, at) => (
+        <NativeSelect aria-label={`Lot of ${bidder}`} data={lots} {...textAt(at, 'lot')} />
+      ),
     },
     ...editables.bid.slice(0, EDITABLE_MAX).map(({ label, unit, path }) => ({
       title: label,
       cell: ({ bidder }: Bid, at: number) => (
-        <NumberField size="xs" miw={110} aria-label={`${label} of ${bidder}`} {...numberAt(props, unit, ['bids', at, ...path])} />
+        <NumberField
+          size="xs"
+          miw={110}
+          aria-label={`${label} of ${bidder}`}
+          {...numberAt(props, unit, ['bids', at, ...path])}
+        />
       ),
     })),
   ];

@@ -47,7 +47,11 @@ export function WhatIfPage(): ReactNode {
     >
       <Loaded query={start} height={420}>
         {(stored) => (
-          <MarketContext value={stored ? toolsFor({ ...tools.market, ...stored.settings, priceUnit: stored.priceUnit }) : tools}>
+          <MarketContext
+            value={
+              stored ? toolsFor({ ...tools.market, ...stored.settings, priceUnit: stored.priceUnit }) : tools
+            }
+          >
             <WhatIf key={`${restarts} ${id}`} stored={stored} onRestart={() => setRestarts(restarts + 1)} />
           </MarketContext>
         )}
@@ -56,7 +60,10 @@ export function WhatIfPage(): ReactNode {
   );
 }
 
-function startOf({ market, format }: MarketTools, stored: Stored | null): { request: AuctionRequest; model: number } {
+function startOf(
+  { market, format }: MarketTools,
+  stored: Stored | null,
+): { request: AuctionRequest; model: number } {
   if (!stored) return { request: format.example(market), model: market.activeModel ?? 0 };
   const request = { ...stored.request, expiresAt: undefined };
   return { request: format.asCleared?.(request, stored) ?? request, model: stored.model ?? 0 };
@@ -78,7 +85,10 @@ function WhatIf({ stored, onRestart }: { stored: Stored | null; onRestart: () =>
     queryFn: async () => ({
       request: sent.request,
       auction: await unwrap(
-        client.POST('/v1/markets/{market}/what-if', { params: { path, query: { model: sent.model } }, body: sent.request }),
+        client.POST('/v1/markets/{market}/what-if', {
+          params: { path, query: { model: sent.model } },
+          body: sent.request,
+        }),
       ),
     }),
     enabled: !unreadableField(sent.request, editables) && !(stored && isSame(sent, initial)),
@@ -106,11 +116,26 @@ function WhatIf({ stored, onRestart }: { stored: Stored | null; onRestart: () =>
       <form ref={setForm} onSubmit={(event) => event.preventDefault()}>
         <Section
           title={stored ? `Starting from auction ${stored.id}` : 'An example auction'}
-          actions={<Button variant="default" size="xs" disabled={!isEdited} onClick={onRestart}>Undo my changes</Button>}
+          actions={
+            <Button variant="default" size="xs" disabled={!isEdited} onClick={onRestart}>
+              Undo my changes
+            </Button>
+          }
         >
-          <Editor initial={initial.request} editables={editables} request={trial.request} messages={messages} onChange={(request) => setTrial({ ...trial, request })}>
+          <Editor
+            initial={initial.request}
+            editables={editables}
+            request={trial.request}
+            messages={messages}
+            onChange={(request) => setTrial({ ...trial, request })}
+          >
             {format.learning && (
-              <ModelSelect label="Cleared by" versions={models.map(({ version }) => version)} value={trial.model} onChange={(model) => setTrial({ ...trial, model })} />
+              <ModelSelect
+                label="Cleared by"
+                versions={models.map(({ version }) => version)}
+                value={trial.model}
+                onChange={(model) => setTrial({ ...trial, model })}
+              />
             )}
           </Editor>
         </Section>
@@ -151,7 +176,8 @@ function Difference({ before, after }: Record<'before' | 'after', { payment: num
   const [was, wouldBe] = [before, after].map((winners) =>
     winners.reduce((micros, { payment }) => micros + toMicros(payment), 0),
   );
-  const note = (winners: object[]): string => `${perUnit('Payments')}, for ${counted(winners.length, 'winner')}`;
+  const note = (winners: object[]): string =>
+    `${perUnit('Payments')}, for ${counted(winners.length, 'winner')}`;
   return (
     <Stats
       stats={[

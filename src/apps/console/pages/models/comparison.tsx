@@ -10,7 +10,7 @@ import { Loaded } from '../../parts/states.js';
 import { counted, formatChange, modelName } from '../../shared/text.js';
 import { type Names, Reserves, RevenueCurve } from './curves.js';
 import { ModelSelect } from './model-select.js';
-import { perAuction } from './refit.js';
+import { perAuction } from './verdict.js';
 
 type Preview = Answer<'/v1/markets/{market}/preview'>;
 
@@ -69,7 +69,13 @@ export function Comparison({ versions }: { versions: number[] }): ReactNode {
 function Earnings({ preview: { earnings }, names }: { preview: Preview; names: Names }): ReactNode {
   const tools = useMarket();
   const { format, money } = tools;
-  if (!earnings) return <Text size="sm">There are no bids to compare them on.</Text>;
+  if (!earnings)
+    return (
+      <Text size="sm">
+        There are no bids to compare them on. Bids made at first price do not count, because they would have
+        been different under another model.
+      </Text>
+    );
   const { difference, gainAtUnchangedBids: share } = earnings;
   const { earn: verb, gainSign: sign } = format.words;
   const [{ value, low, high }, shown] = share ? [share, formatChange] : [difference, money];

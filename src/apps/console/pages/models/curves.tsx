@@ -3,9 +3,10 @@ import type { ReactNode } from 'react';
 import type { Answer } from '../../shared/api.js';
 import { useMarket } from '../../shared/context.js';
 import { Chart, COLOUR } from '../../parts/chart.js';
+import { DataTable } from '../../parts/data-table.js';
 import { Section } from '../../parts/layout.js';
 import { Empty } from '../../parts/states.js';
-import { formatNumber } from '../../shared/text.js';
+import { formatNumber, modelName } from '../../shared/text.js';
 
 export type Names = Record<'model' | 'against', string>;
 
@@ -47,11 +48,39 @@ function legendOf(points: Point[], names: Names): [string, string][] {
   return points[0]?.against === undefined ? both.slice(0, 1) : both;
 }
 
-export function Reserves({
-  curves: { bids, reserves, revenue, signalIsLearned },
-  names,
-}: CurveProps): ReactNode {
+function ReservesByBidder({ curves: { bidders }, names }: CurveProps): ReactNode {
+  const { price } = useMarket();
+  const title = 'Reserve for each bidder';
+  return (
+    <Section
+      title={title}
+      about={`${names.model} gives each bidder that it knows a reserve of its own. The most frequent come first.`}
+    >
+      <DataTable
+        label={title}
+        pageSize={6}
+        rows={bidders}
+        columns={[
+          { title: 'Bidder', cell: ({ bidder }) => bidder },
+          { title: 'Reserve', kind: 'figure', cell: ({ model }) => price(model) },
+        ]}
+      />
+    </Section>
+  );
+}
+
+function meaningOfLine({ dependsOnBidder }: CurveProps['curves'], name: string): string {
+  if (dependsOnBidder)
+    return `The line of ${name} is for a newcomer. Bidders that it knows have reserves of their own, and may win below it.`;
+  return name === modelName(null)
+    ? 'Without a model, a bid below the floor cannot win.'
+    : `Where ${name} is applied in full, a bid below its line cannot win.`;
+}
+
+export function Reserves({ curves, names }: CurveProps): ReactNode {
   const { money, axisMoney } = useMarket();
+  const { bids, reserves, revenue, signalIsLearned } = curves;
+  if (curves.bidders.length > 0) return <ReservesByBidder curves={curves} names={names} />;
   const title = 'Reserve against the signal';
   if (reserves.length < 2) {
     return (
@@ -82,7 +111,7 @@ export function Reserves({
       : 'Signal',
   };
   return (
-    <Section title={title} about="A bid below the line cannot win. The dots are recent bids.">
+    <Section title={title} about={`${meaningOfLine(curves, names.model)} The dots are recent bids.`}>
       <Chart
         label={`${title}, over the bids`}
         legend={[...legendOf(points, names), ['Bids', COLOUR.faint]]}

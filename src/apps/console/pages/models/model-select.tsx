@@ -1,6 +1,7 @@
 import { NativeSelect } from '@mantine/core';
 import type { ReactNode } from 'react';
 import { useMarket } from '../../shared/context.js';
+import { roleOf } from './in-service.js';
 import { modelName } from '../../shared/text.js';
 
 interface ModelSelectProps {
@@ -12,10 +13,10 @@ interface ModelSelectProps {
 }
 
 export function ModelSelect({ label, versions, value, onChange }: ModelSelectProps): ReactNode {
-  const inService = useMarket().market.activeModel ?? 0;
+  const { market } = useMarket();
   const data = [...versions, 0].map((version) => ({
     value: String(version),
-    label: modelName(version) + (version === inService ? ' (in service)' : ''),
+    label: modelName(version) + (version === (market.activeModel ?? 0) ? ` (${roleOf(market)})` : ''),
   }));
   return (
     <NativeSelect

@@ -7,10 +7,12 @@ import { Confirm } from '../../parts/confirm.js';
 import { DataTable } from '../../parts/data-table.js';
 import { Page, Section } from '../../parts/layout.js';
 import { Empty, Loaded } from '../../parts/states.js';
-import { formatChange, formatNumber, formatTime, modelName } from '../../shared/text.js';
+import { capitalised, formatChange, formatNumber, formatTime, modelName } from '../../shared/text.js';
 import { Comparison } from './comparison.js';
+import { roleOf } from './in-service.js';
 import { MoreData } from './more-data.js';
-import { changeOf, LearnButton, RefitStatus, useLatestRefit } from './refit.js';
+import { LearnButton, RefitStatus, useLatestRefit, useLearners } from './refit.js';
+import { changeOf, isTriedLive, plainReason } from './verdict.js';
 
 type Model = Answer<'/v1/markets/{market}/models'>['models'][number];
 
@@ -65,28 +67,43 @@ export function ModelsPage(): ReactNode {
   );
 }
 
+function TestResult({ model: { verdict, notes } }: { model: Model }): ReactNode {
+  if (!verdict) return null;
+  return (
+    <Badge color={verdict.passed ? 'indigo' : 'gray'} title={plainReason(verdict.reason)}>
+      {isTriedLive({ notes }) ? 'Live trials' : verdict.passed ? 'Passed' : 'Not passed'}
+    </Badge>
+  );
+}
+
+function Activate({ model: { version, verdict } }: { model: Model }): ReactNode {
+  const { market, path } = useMarket();
+  const active = market.activeModel ?? 0;
+  const label = version > active ? 'Promote' : 'Roll back';
+  return (
+    <Confirm
+      label={label}
+      question={`Put model ${version} in service?`}
+      call={() =>
+        client.POST('/v1/markets/{market}/models/{version}/activate', {
+          params: { path: { ...path, version } },
+        })
+      }
+    >
+      {market.shadow
+        ? 'It will run in shadow, and set no price until Settings turns that off.'
+        : 'It will price live auctions within seconds.'}{' '}
+      {verdict?.passed === false && 'It did not pass its test. '}
+      {version < active && STAYS_MANUAL}
+    </Confirm>
+  );
+}
+
 function Versions({ models }: { models: Model[] }): ReactNode {
-  const { format, path } = useMarket();
-  const active = models.find((model) => model.active)?.version ?? 0;
-  const activation = ({ version, verdict }: Model): ReactNode => {
-    const label = version > active ? 'Promote' : 'Roll back';
-    return (
-      <Confirm
-        label={label}
-        question={`Put model ${version} in service?`}
-        call={() =>
-          client.POST('/v1/markets/{market}/models/{version}/activate', {
-            params: { path: { ...path, version } },
-          })
-        }
-      >
-        It will price live auctions within seconds.{' '}
-        {verdict?.passed === false && 'It did not pass its test. '}
-        {version < active && STAYS_MANUAL}
-      </Confirm>
-    );
-  };
-  const stop = active > 0 && (
+  const { market, format, path } = useMarket();
+  const titles = new Map(useLearners().map(({ name, title }) => [name, title]));
+  const isActive = ({ version }: Model): boolean => version === market.activeModel;
+  const stop = market.activeModel !== null && (
     <Confirm
       label="Run without a model"
       question="Run without a model?"
@@ -99,7 +116,7 @@ function Versions({ models }: { models: Model[] }): ReactNode {
   return (
     <Section
       title="Versions"
-      about="Each was tested against what was in service when it was learned. A test cannot show how bidders will react."
+      about="A test is against what was in service when the model was learned. It cannot show how bidders will react."
       actions={stop}
     >
       <DataTable
@@ -113,28 +130,24 @@ function Versions({ models }: { models: Model[] }): ReactNode {
             cell: (model) => (
               <Group gap="xs" wrap="nowrap">
                 {modelName(model.version)}
-                {model.active && <Badge color="teal">In service</Badge>}
+                {isActive(model) && <Badge color="teal">{capitalised(roleOf(market))}</Badge>}
               </Group>
             ),
           },
           { title: 'Learned', cell: ({ createdAt }) => formatTime(createdAt) },
-          { title: 'Method', cell: ({ learner }) => learner },
+          { title: 'Method', cell: ({ learner }) => titles.get(learner) ?? learner },
           { title: 'Bids', kind: 'figure', cell: ({ samples }) => formatNumber(samples) },
           {
             title: format.words.gain,
             kind: 'figure',
-            cell: ({ verdict }) => verdict && formatChange(changeOf(verdict)),
+            cell: ({ verdict, notes }) => verdict && formatChange(changeOf({ verdict, notes })),
           },
+          { title: 'Test', cell: (model) => <TestResult model={model} /> },
           {
-            title: 'Test',
-            cell: ({ verdict }) =>
-              verdict && (
-                <Badge color={verdict.passed ? 'indigo' : 'gray'} title={verdict.reason}>
-                  {verdict.passed ? 'Passed' : 'Not passed'}
-                </Badge>
-              ),
+            title: 'Actions',
+            kind: 'actions',
+            cell: (model) => !isActive(model) && <Activate model={model} />,
           },
-          { title: 'Actions', kind: 'actions', cell: (model) => !model.active && activation(model) },
         ]}
       />
     </Section>

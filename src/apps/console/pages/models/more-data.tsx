@@ -1,14 +1,14 @@
 import { Button, Text } from '@mantine/core';
 import * as Plot from '@observablehq/plot';
 import type { ReactNode } from 'react';
-import { type Answer, api, following } from '../../shared/api.js';
+import { type Answer, api, client, following } from '../../shared/api.js';
 import { useIsAdmin, useMarket } from '../../shared/context.js';
 import { Chart, COLOUR } from '../../parts/chart.js';
-import { isUnfinished, JobProgress } from '../../parts/job-progress.js';
+import { isUnfinished, JobProgress, useJobStart } from '../../parts/job-progress.js';
 import { Section } from '../../parts/layout.js';
 import { Failure, Loaded } from '../../parts/states.js';
 import { counted, formatChange, formatTime, sentence } from '../../shared/text.js';
-import { perAuction } from './refit.js';
+import { perAuction } from './verdict.js';
 
 type Measurement = Answer<'/v1/markets/{market}/learning-curves/{id}'>;
 type Curve = NonNullable<Measurement['curve']>;
@@ -22,14 +22,16 @@ export function MoreData(): ReactNode {
     { refetchInterval: ({ state }) => following(isUnfinished(state.data?.learningCurves[0])) },
   );
   const latest = query.data?.learningCurves.at(0);
-  const start = api.useMutation('post', '/v1/markets/{market}/learning-curves');
+  const start = useJobStart('/v1/markets/{market}/learning-curves', () =>
+    client.POST('/v1/markets/{market}/learning-curves', { params: { path }, body: {} }),
+  );
   const button = useIsAdmin() && (
     <Button
       variant="default"
       size="xs"
       disabled={isUnfinished(latest)}
       loading={start.isPending}
-      onClick={() => start.mutate({ params: { path }, body: {} })}
+      onClick={() => start.mutate()}
     >
       {latest ? 'Measure again' : 'Measure'}
     </Button>
@@ -40,7 +42,7 @@ export function MoreData(): ReactNode {
       about="Models are learned from more and more of the earlier bids, and tried on the latest. Every figure is at unchanged bids."
       actions={button}
     >
-      <Failure error={start.error} />
+      <Failure error={start.error} isWrite />
       <Loaded query={query} height={24}>
         {() => <Result measurement={latest} />}
       </Loaded>

@@ -1,20 +1,21 @@
 import { ActionIcon, Alert, Anchor, Button, Menu, Text } from '@mantine/core';
-import { ChevronDown, CircleAlert, CircleCheck, Info, Sparkles } from 'lucide-react';
-import type { ReactNode } from 'react';
+import { ChevronDown, CircleCheck, Info, Sparkles } from 'lucide-react';
+import { type ReactNode, useEffect } from 'react';
 import { Link } from 'wouter';
-import { type Answer, api, client, following } from '../../shared/api.js';
-import { type MarketTools, useIsAdmin, useMarket } from '../../shared/context.js';
+import { type Answer, api, client, following, queryClient } from '../../shared/api.js';
+import { useIsAdmin, useMarket } from '../../shared/context.js';
+import type { Market } from '../../shared/format.js';
 import { Confirm } from '../../parts/confirm.js';
-import { isUnfinished, JobProgress } from '../../parts/job-progress.js';
+import { isUnfinished, JobProgress, NoResult, useJobStart } from '../../parts/job-progress.js';
 import { Failure } from '../../parts/states.js';
-import { counted, formatChange, sentence } from '../../shared/text.js';
+import { whatIsInService } from './in-service.js';
+import { evidence, isTriedLive, type Judged, wasReplayed } from './verdict.js';
 
 type Refit = Answer<'/v1/markets/{market}/refits/{id}'>;
-type Verdict = NonNullable<Refit['verdict']>;
 
 export function useLatestRefit(): Refit | undefined {
   const { format, path } = useMarket();
-  return api.useQuery(
+  const refit = api.useQuery(
     'get',
     '/v1/markets/{market}/refits',
     { params: { path } },
@@ -23,26 +24,28 @@ export function useLatestRefit(): Refit | undefined {
       refetchInterval: ({ state }) => following(isUnfinished(state.data?.refits[0])),
     },
   ).data?.refits[0];
+  const model = refit?.model;
+  // A new model may have gone into service, which the rest of the page would otherwise learn seconds later.
+  useEffect(() => {
+    if (model === undefined) return;
+    for (const route of ['/v1/markets/{market}', '/v1/markets/{market}/models'])
+      void queryClient.invalidateQueries({ queryKey: ['get', route] });
+  }, [model]);
+  return refit;
 }
 
-/** What a gain is counted over: a price by the thousand makes it a CPM. */
-export function perAuction({ market }: MarketTools): string {
-  // Learning sees bids and their qualities, and not the clicks.
-  if (market.priceUnit === 'click') return 'per auction (taking quality as the click rate)';
-  return market.priceUnit === 'thousand' ? 'per thousand auctions' : 'per auction';
-}
-
-export function changeOf({ candidateGain, incumbentGain }: Verdict): number | null {
-  return incumbentGain === 0 ? null : (candidateGain - incumbentGain) / Math.abs(incumbentGain);
+export function useLearners(): Answer<'/v1/markets/{market}/learners'>['learners'] {
+  const { path } = useMarket();
+  return api.useQuery('get', '/v1/markets/{market}/learners', { params: { path } }).data?.learners ?? [];
 }
 
 export function LearnButton({ refit }: { refit: Refit | undefined }): ReactNode {
   const { market, path } = useMarket();
-  const start = api.useMutation('post', '/v1/markets/{market}/refits');
-  const learners =
-    api.useQuery('get', '/v1/markets/{market}/learners', { params: { path } }).data?.learners ?? [];
+  const start = useJobStart('/v1/markets/{market}/refits', (learner: string | undefined) =>
+    client.POST('/v1/markets/{market}/refits', { params: { path }, body: { learner } }),
+  );
+  const learners = useLearners();
   const disabled = market.samples === 0 || isUnfinished(refit);
-  const learn = (learner?: string): void => start.mutate({ params: { path }, body: { learner } });
   if (!useIsAdmin()) return null;
   return (
     <>
@@ -50,7 +53,7 @@ export function LearnButton({ refit }: { refit: Refit | undefined }): ReactNode 
         leftSection={<Sparkles size={16} />}
         disabled={disabled}
         loading={start.isPending}
-        onClick={() => learn()}
+        onClick={() => start.mutate(undefined)}
       >
         Learn a model
       </Button>
@@ -62,8 +65,8 @@ export function LearnButton({ refit }: { refit: Refit | undefined }): ReactNode 
         </Menu.Target>
         <Menu.Dropdown mah="70dvh" style={{ overflowY: 'auto' }}>
           {learners.map((learner) => (
-            <Menu.Item key={learner.name} onClick={() => learn(learner.name)}>
-              {learner.name} {learner.default && '(recommended)'}
+            <Menu.Item key={learner.name} onClick={() => start.mutate(learner.name)}>
+              {learner.title} {learner.default && '(recommended)'}
               <Text size="xs" c="dimmed">
                 {learner.description}
               </Text>
@@ -71,7 +74,7 @@ export function LearnButton({ refit }: { refit: Refit | undefined }): ReactNode 
           ))}
         </Menu.Dropdown>
       </Menu>
-      <Failure error={start.error} />
+      <Failure error={start.error} isWrite />
     </>
   );
 }
@@ -93,34 +96,23 @@ export function RefitProgress({ refit }: { refit: Refit | undefined }): ReactNod
   );
 }
 
-/** The progress of the latest refit, and then what came of it. */
+/** What is in service, with the progress of the latest refit or what came of it. */
 export function RefitStatus({ refit }: { refit: Refit | undefined }): ReactNode {
   const tools = useMarket();
   if (!refit || isUnfinished(refit)) return <RefitProgress refit={refit} />;
-  const { model, verdict, promoted, reason = '' } = refit;
-  if (!verdict) {
-    return (
-      <Alert role="status" color="yellow" icon={<CircleAlert />} title="No model was learned">
-        {sentence(reason)}
-      </Alert>
-    );
-  }
-  const isReplayed = tools.format.learning?.isReplayable;
-  const outcome = promoted
-    ? 'went into service'
-    : verdict.passed
-      ? 'passed its test, and was left for you to promote'
-      : 'was not put in service';
+  const { model, verdict, notes } = refit;
+  if (!verdict) return <NoResult job={refit} failed="No model was learned" />;
+  const isGood = verdict.passed && model === tools.market.activeModel;
   return (
     <Alert
       role="status"
-      color={verdict.passed ? 'teal' : 'gray'}
-      icon={verdict.passed ? <CircleCheck /> : <Info />}
-      title={`Model ${model} ${outcome}`}
+      color={isGood ? 'teal' : 'gray'}
+      icon={isGood ? <CircleCheck /> : <Info />}
+      title={whatIsInService(tools.market)}
     >
       <Text size="sm">
-        {isReplayed && evidence(verdict, tools)} {!(isReplayed && verdict.passed) && sentence(reason)}{' '}
-        {isReplayed && (
+        {standingOf({ ...refit, verdict }, tools.market)} {evidence({ verdict, notes }, tools)}{' '}
+        {tools.format.learning?.isReplayable && wasReplayed({ verdict, notes }) && (
           <Anchor component={Link} href={tools.href(`models?model=${model}`)} underline="always" inherit>
             Compare it on recent bids
           </Anchor>
@@ -130,9 +122,17 @@ export function RefitStatus({ refit }: { refit: Refit | undefined }): ReactNode 
   );
 }
 
-function evidence(verdict: Verdict, tools: MarketTools): string {
-  const { format, money } = tools;
-  const { earned: verb, gainSign: sign } = format.words;
-  const change = changeOf(verdict);
-  return `On ${counted(verdict.heldOutAuctions, 'auction')} that it had not seen, at unchanged bids, it ${verb} ${money(sign * verdict.candidateGain)} ${perAuction(tools)}, against ${money(sign * verdict.incumbentGain)} for what was in service${change === null ? '' : ` (${formatChange(sign * change)})`}.`;
+function standingOf(refit: Refit & Judged, { activeModel }: Market): string {
+  const { model, verdict, promoted, reason = '' } = refit;
+  const test = isTriedLive(refit)
+    ? 'sets first-price floors'
+    : verdict.passed
+      ? 'passed its test'
+      : 'did not pass its test';
+  if (model === activeModel) return `It ${test}${promoted ? '' : ', and was promoted by hand'}.`;
+  const newest = `The newest, Model ${model}, ${test}`;
+  if (promoted || !verdict.passed) return `${newest}, and is not in service.`;
+  return reason.includes('promote is manual')
+    ? `${newest}, and is left for you to promote.`
+    : `${newest}, but was not promoted: ${reason}.`;
 }

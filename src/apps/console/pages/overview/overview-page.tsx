@@ -6,6 +6,7 @@ import { Link } from 'wouter';
 import { unwrap } from '../../../client/index.js';
 import { api, client, LIVE } from '../../shared/api.js';
 import { useMarket } from '../../shared/context.js';
+import { whatIsInService } from '../models/in-service.js';
 import { RefitProgress, useLatestRefit } from '../models/refit.js';
 import { type Column, DataTable } from '../../parts/data-table.js';
 import { DownloadButton } from '../../parts/download.js';
@@ -43,11 +44,10 @@ export function OverviewPage(): ReactNode {
         parseAs: 'blob',
       }),
     );
-  const serving = `${modelName(market.activeModel)} is ${market.shadow && market.activeModel ? 'running in shadow' : 'in service'}`;
   return (
     <Page
       title={market.name}
-      about={format.learning ? `${format.label} · ${serving}` : format.label}
+      about={format.learning ? `${format.label} · ${whatIsInService(market)}` : format.label}
       actions={
         <>
           <NativeSelect aria-label="Period" data={PERIODS} value={period} onChange={setPeriod} />

@@ -38,19 +38,23 @@ const Options = Closed({ steps: Type.Optional(Type.Integer({ minimum: 1, maximum
 
 export const TRUTHFUL_LEARNERS: Record<string, Learner<BundleSettings, BundleModel>> = {
   truthful: {
+    // An affine maximiser, or one of Myerson's auctions where that clearly earns more.
+    title: 'Automatic',
     description:
-      "An affine maximiser, or one of Myerson's auctions where that clearly earns more. Exactly truthful.",
+      'Learns prices for items and bundles, and keeps the kind of auction that earns most. Lying never pays.',
     optionsSchema: Options,
     fit: fitTruthful,
   },
   'item-myerson': {
-    description: "Myerson's auction for each item.",
+    title: 'Each item on its own',
+    description: 'Sells each item in an auction of its own, with a learned reserve. Lying never pays.',
     fit: async (samples, { settings }) => ({
       artifact: { parameters: myersonByItem(recentPopulation(samples, settings)) },
     }),
   },
   'bundle-myerson': {
-    description: "Myerson's auction for all the items as one bundle.",
+    title: 'Everything as one bundle',
+    description: 'Sells all the items together, with a learned reserve. Lying never pays.',
     fit: async (samples, { settings }) => ({
       artifact: { parameters: myersonOnWholeBundle(recentPopulation(samples, settings)) },
     }),

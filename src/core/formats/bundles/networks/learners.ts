@@ -53,15 +53,25 @@ const Options = Closed({
 export function networkLearners(judge: Judge): Record<string, Learner<BundleSettings, BundleModel>> {
   const learner = (
     mechanism: NetworkDesign['mechanism'],
-    kind: string,
+    title: string,
+    how: string,
   ): Learner<BundleSettings, BundleModel> => ({
-    description: `${kind}, trained against misreport oracles. Only approximately truthful, and audited before it serves.`,
+    title,
+    description: `${how} Lying may pay a little, so it is audited before it serves.`,
     optionsSchema: Options,
     fit: (samples, context) => fitNetwork(mechanism, samples, context, judge),
   });
   return {
-    canet: learner('canet', 'A feed-forward network'),
-    caformer: learner('caformer', 'An attention network'),
+    canet: learner(
+      'canet',
+      'Neural network',
+      'A feed-forward network decides who gets what, and at what price.',
+    ),
+    caformer: learner(
+      'caformer',
+      'Neural network with attention',
+      'An attention network decides who gets what, and at what price.',
+    ),
   };
 }
 

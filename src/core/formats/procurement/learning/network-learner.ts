@@ -69,12 +69,14 @@ function scalingOf(lots: Lot[], settings: ProcurementSettings): Scaling {
 }
 
 function networkLearner(
-  description: string,
+  title: string,
+  how: string,
   architecture: Architecture,
   balance: Balance,
 ): Learner<ProcurementSettings, Mechanism> {
   return {
-    description,
+    title,
+    description: `${how} Lying may pay a little, so it is audited before it serves.`,
     optionsSchema: Closed({
       steps: Type.Optional(Type.Integer({ minimum: 1, maximum: LIMITS.procurementStepsMax })),
       audit: Type.Optional(AuditOptions),
@@ -113,13 +115,15 @@ function networkLearner(
 }
 
 export const dualNetworkLearner = networkLearner(
-  'The published dual network: a shared encoder, softmax, Rigmoid and the multi-scale loss. Only nearly truthful.',
+  'Neural network, as published',
+  'A network splits each lot and sets the payments.',
   dualNetwork,
   multiScale,
 );
 
 export const exactNetworkLearner = networkLearner(
-  'A network that keeps to capacities and prices by construction, trained to the regret budget. Only nearly truthful.',
+  'Neural network within your limits',
+  'A network splits each lot and sets the payments, and is built to keep to capacities and prices.',
   exactNetwork,
   weighted,
 );

@@ -105,8 +105,9 @@ function fitCurves(lots: Lot[], random: Random): Curves {
 }
 
 export const virtualCostLearner: Learner<ProcurementSettings, Mechanism> = {
+  title: 'Scoring from past quotes',
   description:
-    "Myerson's mechanism for the ironed virtual costs of past bids. It is exactly truthful in cost.",
+    'Learns how to weigh price against the other attributes, from what suppliers have quoted. Lying about cost never pays.',
   async fit(samples, context) {
     const { settings, incumbent, random } = context;
     const auctions = sampledLots(recentAuctions(samples, settings, AUCTIONS_MIN), settings);

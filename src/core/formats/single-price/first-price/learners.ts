@@ -45,7 +45,9 @@ export function withFloors<Request extends BaseRequest, Model extends WithFloors
     };
   }
   learners.floors = {
-    description: 'First-price floors alone, from the experiment on the floor.',
+    title: 'First-price floors only',
+    description:
+      'Learns from how bidders answered the floors that were tried, and leaves the rest of the model as it is.',
     fit: async (samples, context) =>
       keepingValues(fitFloors(samples, context.settings, context.incumbent?.floors?.parameters), context),
   };

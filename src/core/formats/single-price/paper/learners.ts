@@ -45,13 +45,15 @@ const epsilonOption = (description: string): TProperties => ({
 });
 const LOSS_OPTION = epsilonOption('The share of revenue that rounding may lose.');
 
+type Words = Pick<PaperLearner, 'title' | 'description'>;
+
 function learner(
-  description: string,
+  words: Words,
   options: TProperties,
   fit: (samples: Samples, options: Options, settings: Settings) => Fitted,
 ): PaperLearner {
   return {
-    description,
+    ...words,
     optionsSchema: Closed(options),
     async fit(given, context) {
       // These algorithms know nothing of censoring, and would raise a floor for ever on the bids that it let through.
@@ -63,12 +65,8 @@ function learner(
 }
 
 /** Algorithms 5 and 6, which differ in the fineness of the grid and the height of its cap. Both come from the paper. */
-function cappedLearner(
-  description: string,
-  fineness: number,
-  capFactor: (delta: number) => number,
-): PaperLearner {
-  return learner(description, LOSS_OPTION, (samples, { epsilon = EPSILON }) => {
+function cappedLearner(words: Words, fineness: number, capFactor: (delta: number) => number): PaperLearner {
+  return learner(words, LOSS_OPTION, (samples, { epsilon = EPSILON }) => {
     const [estimate, delta] = [estimateRevenue(samples), epsilon / fineness];
     const round = geometricGrid(delta * estimate, 1 + delta, delta * estimate, capFactor(delta) * estimate);
     return {
@@ -80,48 +78,53 @@ function cappedLearner(
 
 /** Algorithms 7 and 8. The paper's window needs millions of samples, so unless given it is chosen on later auctions. */
 function windowLearner(
-  description: string,
+  words: Words,
   options: TProperties,
   curveFor: (epsilon: number, bidders: number) => CurveOf,
   modelFor: (bands: Bands<Curve>) => ModelParameters,
 ): PaperLearner {
   const window = Type.Optional(Type.Integer({ minimum: 1, description: 'How many samples set each price.' }));
-  return learner(
-    description,
-    { ...options, window },
-    (samples, { epsilon = EPSILON, window: size }, settings) => {
-      const curveOf = curveFor(epsilon, samples.rowCount / samples.auctionCount);
-      const bestShare = (): number => {
-        const recent = newestAuctions(samples, WINDOW_TRIAL_BIDS_MAX);
-        const split = Math.floor(recent.auctionCount * WINDOW_TRAINING_SHARE);
-        const [windows, later] = [
-          signalWindows(sliceAuctions(recent, 0, split)),
-          [...auctionsOf(sliceAuctions(recent, split))],
-        ];
-        const gains = WINDOW_SHARES.map((share) =>
-          sum(gainsOf(later, modelFor(windows(share, curveOf)), settings)),
-        );
-        return WINDOW_SHARES[gains.indexOf(Math.max(...gains))];
-      };
-      const share = size === undefined ? bestShare() : Math.min(1, size / samples.rowCount);
-      return {
-        parameters: modelFor(signalWindows(samples)(share, curveOf)),
-        notes: { window: Math.round(share * samples.rowCount) },
-      };
-    },
-  );
+  return learner(words, { ...options, window }, (samples, { epsilon = EPSILON, window: size }, settings) => {
+    const curveOf = curveFor(epsilon, samples.rowCount / samples.auctionCount);
+    const bestShare = (): number => {
+      const recent = newestAuctions(samples, WINDOW_TRIAL_BIDS_MAX);
+      const split = Math.floor(recent.auctionCount * WINDOW_TRAINING_SHARE);
+      const [windows, later] = [
+        signalWindows(sliceAuctions(recent, 0, split)),
+        [...auctionsOf(sliceAuctions(recent, split))],
+      ];
+      const gains = WINDOW_SHARES.map((share) =>
+        sum(gainsOf(later, modelFor(windows(share, curveOf)), settings)),
+      );
+      return WINDOW_SHARES[gains.indexOf(Math.max(...gains))];
+    };
+    const share = size === undefined ? bestShare() : Math.min(1, size / samples.rowCount);
+    return {
+      parameters: modelFor(signalWindows(samples)(share, curveOf)),
+      notes: { window: Math.round(share * samples.rowCount) },
+    };
+  });
 }
 
 export const PAPER_LEARNERS: Record<string, PaperLearner> = {
+  // Algorithm 1.
   'empirical-myerson': learner(
-    "Algorithm 1: Myerson's auction for each bidder's own samples.",
+    {
+      title: "Each bidder's own history",
+      description:
+        'Gives each bidder its own reserve and ranking, from its past bids exactly as they were. It needs many bids from each.',
+    },
     {},
     (samples) => ({
       parameters: empiricalMyerson(samples),
     }),
   ),
+  // Algorithm 2.
   'additive-grid': learner(
-    'Algorithm 2: empirical Myerson on multiples of a step.',
+    {
+      title: "Each bidder's history, in equal steps",
+      description: 'Prices each bidder from its own past bids, rounded down to equal steps.',
+    },
     {
       step: Type.Optional({
         ...Amount,
@@ -138,31 +141,55 @@ export const PAPER_LEARNERS: Record<string, PaperLearner> = {
       };
     },
   ),
+  // Algorithm 3.
   'multiplicative-grid': learner(
-    'Algorithm 3: empirical Myerson on the powers of 1 + epsilon / 2.',
+    {
+      title: "Each bidder's history, in percentage steps",
+      description:
+        'Prices each bidder from its own past bids, rounded down to steps that grow with the price.',
+    },
     LOSS_OPTION,
     (samples, { epsilon = EPSILON }) => ({
       parameters: empiricalMyerson(samples, geometricGrid(MICROS_PER_UNIT, 1 + epsilon / 2)),
     }),
   ),
+  // Algorithms 4 and 5.
   regular: cappedLearner(
-    'Algorithms 4 and 5: empirical Myerson for regular values, capped by an estimate of the revenue.',
+    {
+      title: "Each bidder's history, with a high cap",
+      description:
+        'Prices each bidder from its own past bids, and caps them so that a few huge ones cannot mislead it.',
+    },
     32,
     (delta) => 1 / delta,
   ),
+  // Algorithms 4 and 6.
   mhr: cappedLearner(
-    'Algorithms 4 and 6: the same for values with a monotone hazard rate, under a lower cap.',
+    {
+      title: "Each bidder's history, with a low cap",
+      description:
+        'Prices each bidder from its own past bids, and caps them lower. It suits markets in which very high bids are rare.',
+    },
     8,
     (delta) => 8 * Math.log(1 / delta),
   ),
+  // Algorithm 7.
   'guarded-reserve': windowLearner(
-    "Algorithm 7: the best guarded reserve for the samples whose signals lie just below the bid's.",
+    {
+      title: 'Cautious reserve by signal',
+      description:
+        'Sets each reserve from past bids with a slightly lower signal, at a price that enough of them reached.',
+    },
     epsilonOption('The least share of those samples that must reach the reserve.'),
     guardedCurve,
     (bands) => ({ reserves: rankedBy(bands).reserves }),
   ),
+  // Algorithm 8.
   'signal-myerson': windowLearner(
-    "Algorithm 8: empirical Myerson for the samples whose signals lie just below each bid's.",
+    {
+      title: 'Reserve and ranking by signal',
+      description: 'Sets each reserve, and the ranking, from past bids with a slightly lower signal.',
+    },
     LOSS_OPTION,
     preconditionedCurve,
     rankedBy,
