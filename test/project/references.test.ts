@@ -2,6 +2,7 @@ import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { expect, test } from 'vitest';
 import { Config } from '../../dist/platform/config/config.js';
+import { AUCTION_COLUMNS, bidColumnsOf } from '../../dist/core/formats/bid-rows.js';
 import { FORMATS } from '../../dist/core/formats/registry.js';
 import { LIMITS } from '../../dist/core/base/limits.js';
 import { PROBLEM_STATUS } from '../../dist/core/base/problem.js';
@@ -10,6 +11,7 @@ import { CommonSettings } from '../../dist/service/markets/settings.js';
 const read = (path: string) => readFileSync(path, 'utf8');
 const PAGES = [
   'README.md',
+  'CHANGELOG.md',
   'CONTRIBUTING.md',
   ...readdirSync('docs', { recursive: true }).map((name) => `docs/${String(name)}`),
 ].filter((path) => path.endsWith('.md'));
@@ -24,6 +26,8 @@ function tableOf(page: string) {
   );
 }
 
+const missingFrom = (text: string, names: string[]) => names.filter((name) => !text.includes(`\`${name}\``));
+
 test('the docs give every limit and its value', () => {
   expect(tableOf('docs/limits.md')).toEqual(LIMITS);
 });
@@ -33,15 +37,26 @@ test('the docs give every error and its status', () => {
 });
 
 test('the docs name every variable and setting', () => {
-  const missingFrom = (text: string, names: string[]) =>
-    names.filter((name) => !text.includes(`\`${name}\``));
   expect(
     missingFrom(read('docs/settings.md'), [new Config(), CommonSettings.properties].flatMap(Object.keys)),
   ).toEqual([]);
   expect(
     missingFrom(
-      PAGES.map(read).join(),
+      PAGES.filter((page) => page.startsWith('docs/'))
+        .map(read)
+        .join(),
       FORMATS.flatMap((format) => Object.keys(format.settingsSchema.properties)),
+    ),
+  ).toEqual([]);
+});
+
+test('the docs name every column of an export of bids', () => {
+  const columns = [...AUCTION_COLUMNS, ...FORMATS.flatMap((format) => bidColumnsOf(format, undefined))];
+  const [, section] = read('docs/auctions.md').split('## Finding and exporting bids');
+  expect(
+    missingFrom(
+      section,
+      columns.map(({ name }) => name),
     ),
   ).toEqual([]);
 });
