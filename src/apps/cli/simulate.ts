@@ -41,10 +41,12 @@ export function addSimulate(program: Command): void {
 }
 
 function addBuyers(simulate: Command): void {
+  const kinds = Object.entries(CROWDS).map(([kind, { habit }]) => `  ${kind}: they ${habit}`);
   const buyers = simulate
     .command('buyers')
     .description('sell to buyers who react to prices, and set what Outcry says it added beside the truth')
     .addArgument(new Argument('[kind]', 'how they react').choices(Object.keys(CROWDS)).default('mixed'))
+    .addHelpText('after', `\nKinds of buyers:\n${kinds.join('\n')}`)
     .option('--days <count>', 'days to run', wholeBetween(1, 365), 60)
     .option('--auctions <count>', 'auctions in a day', wholeBetween(50, 100_000), 2000)
     .option(
