@@ -70,7 +70,21 @@ export const LAYERS = {
   'apps/console': ['shared', 'parts', 'formats', 'pages', '.'],
   'apps/console/parts': ['.', 'upload'],
   'apps/console/formats': ['single-price', 'multi-unit', 'bundles', 'procurement', '.'],
-  'apps/console/pages': ['models', 'settings', 'overview', 'auctions', 'data', 'markets', 'keys', '.'],
+  'apps/console/pages': [
+    'models',
+    'settings',
+    'overview',
+    'auctions',
+    'data',
+    'markets',
+    'keys',
+    'autobidders',
+    'campaigns',
+    'partners',
+    'publishers',
+    'sales',
+    '.',
+  ],
 };
 
 const SOURCE_DIR = fileURLToPath(new URL('../src', import.meta.url));

@@ -1,13 +1,14 @@
 import { Alert, Box, Button } from '@mantine/core';
 import { Clock } from 'lucide-react';
-import { DateTime } from 'luxon';
 import type { ReactNode } from 'react';
 import { Link, Redirect, Route, Switch } from 'wouter';
 import { api, token } from './shared/api.js';
-import { firstPage, MarketContext, SessionContext, useParty } from './shared/context.js';
+import { MarketContext, SessionContext } from './shared/context.js';
 import { useMarketQuery } from './shared/market-query.js';
+import type { Market } from './shared/format.js';
+import { formatMarketTime } from './shared/market-time.js';
 import { toolsFor } from './formats/registry.js';
-import { generalPages, marketPages } from './page-list.js';
+import { generalPages, useMarketPages } from './page-list.js';
 import { Empty, Loaded } from './parts/states.js';
 import { Shell } from './shell.js';
 import { SignIn } from './sign-in.js';
@@ -37,7 +38,7 @@ function SignedIn(): ReactNode {
       <Shell session={session}>
         <Switch>
           <Route path="/">
-            <Redirect to="/markets" replace />
+            <Redirect to={`/${generalPages(session)[0].path}`} replace />
           </Route>
           {generalPages(session).map(({ path, component: Component }) => (
             <Route key={path} path={`/${path}`}>
@@ -56,17 +57,17 @@ function SignedIn(): ReactNode {
 
 function MarketPage({ name, page }: { name: string; page?: string }): ReactNode {
   const query = useMarketQuery(name);
-  const party = useParty();
+  const pages = useMarketPages(query.data);
   return (
     <Loaded query={query} height={320}>
       {(market) => {
+        if (!pages) return null;
         const tools = toolsFor(market);
-        const chosen = marketPages(tools.format, party).find(
-          ({ path }) => path === (page ?? firstPage(party)),
-        );
+        if (!page) return <Redirect to={tools.href(pages[0].path)} replace />;
+        const chosen = pages.find(({ path }) => path === page);
         return (
           <MarketContext value={tools}>
-            {market.clock && <OwnClock clock={market.clock} zone={market.timeZone} />}
+            <OwnClock market={market} />
             {chosen ? <chosen.component /> : <NotFound />}
           </MarketContext>
         );
@@ -75,11 +76,11 @@ function MarketPage({ name, page }: { name: string; page?: string }): ReactNode 
   );
 }
 
-function OwnClock({ clock, zone }: { clock: string; zone?: string }): ReactNode {
-  const time = DateTime.fromISO(clock, { zone, locale: 'en-GB' }).toFormat('d MMM yyyy, HH:mm (z)');
+function OwnClock({ market }: { market: Market }): ReactNode {
+  if (!market.clock) return null;
   return (
     <Alert role="timer" color="gray" icon={<Clock size={18} />} py="xs" mb="lg" maw={1240} mx="auto">
-      This market runs on its own clock, which stands at {time}.
+      This market runs on its own clock, which stands at {formatMarketTime(market, market.clock)}.
     </Alert>
   );
 }

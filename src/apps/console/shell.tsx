@@ -4,10 +4,9 @@ import { Info, LogOut } from 'lucide-react';
 import { type ReactNode, useEffect } from 'react';
 import { Link, useLocation, useRoute } from 'wouter';
 import { api } from './shared/api.js';
-import { firstPage, type Session, useParty } from './shared/context.js';
+import type { Session } from './shared/context.js';
 import { useMarketQuery } from './shared/market-query.js';
-import { toolsFor } from './formats/registry.js';
-import { generalPages, marketPages, type PageRoute } from './page-list.js';
+import { generalPages, type PageRoute, useMarketPages } from './page-list.js';
 import { Boundary } from './parts/boundary.js';
 import { Brand } from './parts/brand.js';
 import { signOut } from './shared/token.js';
@@ -80,7 +79,7 @@ function MarketLinks(): ReactNode {
   const list = api.useQuery('get', '/v1/markets', {});
   // The open market may be newer than the list.
   const { data: market } = useMarketQuery(params?.name);
-  const party = useParty();
+  const pages = useMarketPages(market);
   const names = new Set(list.data?.markets.map(({ name }) => name));
   if (market) names.add(market.name);
   if (names.size === 0) return null;
@@ -98,11 +97,9 @@ function MarketLinks(): ReactNode {
         onDropdownOpen={() => void list.refetch()}
         value={market?.name ?? null}
         allowDeselect={false}
-        onChange={(name) => navigate(`/markets/${name}/${firstPage(party)}`)}
+        onChange={(name) => navigate(`/markets/${name}`)}
       />
-      {market && (
-        <Links pages={marketPages(toolsFor(market).format, party)} base={`/markets/${market.name}`} />
-      )}
+      {market && pages && <Links pages={pages} base={`/markets/${market.name}`} />}
     </>
   );
 }

@@ -3,6 +3,7 @@ import { LIMITS } from '../../core/base/limits.js';
 import { type Random, randomIndex } from '../../core/base/random.js';
 import { type operations, unwrap } from '../client/index.js';
 import { registerBidders } from './openrtb-bidders.js';
+import type { DemoSale } from './sales.js';
 import { Storefront } from './storefront.js';
 import { type Auction, sendBatch, showAds, type Venue } from './venue.js';
 
@@ -15,6 +16,7 @@ export interface DemoMarket {
   /** The auctions that its first model is learned from. Without it, it learns nothing. */
   learnsAfter?: number;
   isAudited?: boolean;
+  sale?: DemoSale;
   prepare?(venue: Venue): Promise<unknown>;
   sell(ids: string[], venue: Venue): Promise<unknown>;
   /** Sells some hours of history, where the shoppers decide how many auctions those hold. */
@@ -24,6 +26,8 @@ export interface DemoMarket {
 /** A holdout this large shows the gain at unchanged bids in a short history. */
 const HOLDOUT = 0.25;
 const AUTOBIDDERS = { 'simulated-thrifty': 4000, 'simulated-eager': 9000 };
+
+const PUBLISHER_SHARES = { 'simulated-news': 0.8, 'simulated-sport': 0.75, 'simulated-recipes': 0.7 };
 
 const cents = (amount: number): number => Math.round(100 * amount) / 100;
 
@@ -67,7 +71,26 @@ async function firstPriceAuction(id: string, { client, params, random }: Venue):
   return { id, features, bids };
 }
 
-function addAutobidders({ client }: Venue): Promise<unknown> {
+async function addPartners({ client, params, random }: Venue): Promise<void> {
+  await registerBidders(client, params.path.market, random);
+  for (const [publisher, revenueShare] of Object.entries(PUBLISHER_SHARES))
+    await unwrap(
+      client.PUT('/v1/markets/{market}/publishers/{publisher}', {
+        params: { path: { ...params.path, publisher } },
+        body: { revenueShare },
+      }),
+    );
+}
+
+function freightQuotes(random: Random): { bidder: string; price: number }[] {
+  return simulated(6, () => ({
+    price: cents(7 + 3 * random()),
+    capacity: 20 + 5 * randomIndex(random, 5),
+    attributes: { days: 2 + randomIndex(random, 7) },
+  }));
+}
+
+async function addAutobidders({ client }: Venue): Promise<void> {
   const plan = {
     maxUnits: 3,
     priceStep: 0.1,
@@ -78,7 +101,12 @@ function addAutobidders({ client }: Venue): Promise<unknown> {
   } as const;
   const add = ([name, budget]: [string, number]): Promise<unknown> =>
     unwrap(client.PUT('/v1/autobidders/{name}', { params: { path: { name } }, body: { ...plan, budget } }));
-  return Promise.all(Object.entries(AUTOBIDDERS).map(add));
+  await Promise.all(Object.entries(AUTOBIDDERS).map(add));
+  // No result is ever reported for this bid, so its money stays held.
+  const body = { round: 'simulated-outside-auction', values: [3, 2.5, 2] };
+  await unwrap(
+    client.POST('/v1/autobidders/{name}/bids', { params: { path: { name: 'simulated-eager' } }, body }),
+  );
 }
 
 /** One market of each format. */
@@ -102,16 +130,22 @@ export const DEMO_MARKETS: DemoMarket[] = [
     settings: { format: 'second-price', priceUnit: 'thousand', holdout: HOLDOUT },
     auctionsPerSecond: 10,
     learnsAfter: 250,
-    prepare: ({ client, params, random }) => registerBidders(client, params.path.market, random),
+    prepare: addPartners,
     async sell(ids, venue) {
       const { client, params } = venue;
       const imp = [{ id: '1', video: { mimes: ['video/mp4'] } }];
       // While the history is made the machine is busy, and no bid should be lost to that.
       const tmax = venue.isLive ? 250 : LIMITS.tmaxMsMax;
-      const request = { imp, at: 2, tmax, site: { domain: 'news.example' } };
+      const publishers = Object.keys(PUBLISHER_SHARES);
+      const request = { imp, at: 2, tmax };
+      const site = (): object => ({
+        publisher: { id: publishers[randomIndex(venue.random, publishers.length)] },
+      });
       await Promise.all(
         ids.map((id) =>
-          unwrap(client.POST('/v1/markets/{market}/openrtb', { params, body: { id, ...request } })),
+          unwrap(
+            client.POST('/v1/markets/{market}/openrtb', { params, body: { id, ...request, site: site() } }),
+          ),
         ),
       );
       const auctions = await Promise.all(
@@ -153,6 +187,11 @@ export const DEMO_MARKETS: DemoMarket[] = [
     name: 'storage-permits',
     settings: { format: 'uniform-price', floor: 5 },
     auctionsPerSecond: 4,
+    sale: {
+      catalogue: 'Lot,Description,Units,Reserve\n1,Cold store,500,12\n2,Dry store,800,8\n',
+      bids: (random) =>
+        simulated(4, () => ({ steps: ladder(2, 30, random).map((price) => ({ price, quantity: 150 })) })),
+    },
     sell: inBatches((id, { random }) => ({
       id,
       units: 8,
@@ -180,14 +219,14 @@ export const DEMO_MARKETS: DemoMarket[] = [
     },
     auctionsPerSecond: 20,
     learnsAfter: 400,
+    sale: {
+      catalogue: 'Lot,Description,Quantity\n1,Pallets to the coast,100\n2,Pallets inland,60\n3,Returns,40\n',
+      bids: freightQuotes,
+    },
     sell: inBatches((id, { random }) => ({
       id,
       lots: [{ id: 'pallets', quantity: 100 }],
-      bids: simulated(6, () => ({
-        price: cents(7 + 3 * random()),
-        capacity: 20 + 5 * randomIndex(random, 5),
-        attributes: { days: 2 + randomIndex(random, 7) },
-      })),
+      bids: freightQuotes(random),
     })),
   },
 ];

@@ -8,6 +8,7 @@ import type { Random } from '../../core/base/random.js';
 import { VALUE_SHAPES } from '../../core/analysis/simulation/shapes.js';
 
 const TYPICAL_CPM = 18;
+const BILLING_PATH = '/billed';
 
 /** The slow one is now and then too late. */
 const BIDDERS: Record<string, { bidShare: number; meanDelayMs: number }> = {
@@ -17,12 +18,14 @@ const BIDDERS: Record<string, { bidShare: number; meanDelayMs: number }> = {
 };
 
 async function answer(request: IncomingMessage, response: ServerResponse, random: Random): Promise<void> {
+  if (request.url === BILLING_PATH) return void response.writeHead(204).end();
   const { bidShare, meanDelayMs } = BIDDERS[request.url!.slice(1)];
   const { id, imp } = (await json(request)) as { id: string; imp: { id: string }[] };
   await sleep(meanDelayMs * VALUE_SHAPES.exponential(random));
   if (random() > bidShare) return void response.writeHead(204).end();
   const price = Math.round(100 * TYPICAL_CPM * VALUE_SHAPES.lognormal(random)) / 100;
-  const bid = { id: '1', impid: imp[0].id, price, adm: '<VAST version="4.0"/>' };
+  const burl = `http://${request.headers.host}${BILLING_PATH}`;
+  const bid = { id: '1', impid: imp[0].id, price, burl, adm: '<VAST version="4.0"><Ad></Ad></VAST>' };
   response
     .setHeader('content-type', 'application/json')
     .end(JSON.stringify({ id, seatbid: [{ bid: [bid] }] }));

@@ -3,6 +3,7 @@ import { seededRandom } from '../../core/base/random.js';
 import { log } from '../../platform/runtime/log.js';
 import { type OutcryClient, unwrap } from '../client/index.js';
 import { DEMO_MARKETS, type DemoMarket } from './markets.js';
+import { openSale } from './sales.js';
 import type { Venue } from './venue.js';
 
 const HOUR_MS = 3_600_000;
@@ -15,6 +16,8 @@ const SECONDS_PER_HISTORY_DAY = 1.5;
 const WEEK_SHAPE = [0.7, 1.1, 1.15, 1.15, 1.1, 1, 0.8];
 /** Budgets are paced over the day, so their clock moves within it. Finer steps would slow the start. */
 const PACING_STEP_MS = 6 * HOUR_MS;
+/** In days from today. */
+const SALE_CLOSES = { 'simulated-past': -2, 'simulated-next': 7 };
 const TICK_MS = 500;
 /** After this long the traffic thins and old auctions go, so that a forgotten demo does not fill the disk. */
 const BUSY_MS = 30 * 60_000;
@@ -53,6 +56,9 @@ class Seller {
     const body = { ...market.settings, refit: false as const, clock: new Date(startMs).toISOString() };
     await unwrap(venue.client.PUT('/v1/markets/{market}', { params: venue.params, body }));
     await market.prepare?.(venue);
+    if (market.sale)
+      for (const [name, days] of Object.entries(SALE_CLOSES))
+        await openSale(name, startMs + (HISTORY_DAYS + days) * DAY_MS, market.sale, venue);
     for (let dayMs = startMs; dayMs < nowMs; dayMs += DAY_MS) {
       const endMs = Math.min(dayMs + DAY_MS, nowMs);
       await this.sellDay(dayMs, endMs);

@@ -62,7 +62,12 @@ export class SaleOpening {
         closesAt,
         auctionCount: lots.length,
       };
-      return { ...summaryOf(sale, -Infinity), auctions: lots.map(sellersViewOf) };
+      const auctions = await mapInTurns(lots, (lot) => ({
+        ...JSON.parse(lot.request),
+        ...sellersViewOf(lot),
+        bids: 0,
+      }));
+      return { ...summaryOf(sale, -Infinity), auctions };
     }
     if (
       await this.database.transaction((transaction) => this.insert(transaction, market, name, closesAt, lots))

@@ -1,9 +1,9 @@
-import { readFileSync } from 'node:fs';
 import { beforeAll, expect, test } from 'vitest';
 import { openTab, settled } from '../../support/browser.js';
 import {
   browser,
   describeInBrowser,
+  downloaded,
   expectSoundOnBothScreens,
   open,
   page,
@@ -16,10 +16,6 @@ describeInBrowser('the books in the console', () => {
   const rival = 'Zen & Co/"Z"';
   const button = (name: string, on = page) => on.getByRole('button', { name, exact: true });
   const stat = (name: string, on = page) => on.getByRole('group', { name, exact: true }).innerText();
-  const downloaded = async (click: Promise<void>) => {
-    const [download] = await Promise.all([page.waitForEvent('download'), click]);
-    return readFileSync(await download.path(), 'utf8');
-  };
 
   beforeAll(async () => {
     await server.createMarket(

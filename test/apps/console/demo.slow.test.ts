@@ -95,6 +95,27 @@ test.skipIf(lacks('Chromium', CHROMIUM))(
   },
 );
 
+test('has sales, publishers and held money, and a key for each kind of party', async () => {
+  for (const market of ['storage-permits', 'freight-tenders']) {
+    const { sales } = await api.call('GET', `/v1/markets/${market}/sales`);
+    expect(sales.map(({ status }) => status).sort()).toEqual(['closed', 'open']);
+  }
+  const { rows } = await api.call('GET', '/v1/markets/video-exchange/report?by=publisher');
+  expect(rows.map(({ payout }) => Number(payout) > 0)).toEqual([true, true, true]);
+  expect((await api.call('GET', '/v1/autobidders/simulated-eager')).held).toBeGreaterThan(0);
+  const found: Record<string, string[]> = {};
+  for (const [, who, market, token] of output.stdout.matchAll(/A (\w+) +\S+\/markets\/(\S+)#token=(\S+)/g)) {
+    const contents = await clientFor(api.url, token).call('GET', `/v1/markets/${market}/contents`);
+    found[who] = Object.keys(contents).filter((kind) => contents[kind]);
+  }
+  expect(found).toEqual({
+    seller: ['campaigns'],
+    supplier: ['sales'],
+    partner: ['bidders'],
+    publisher: ['publishers'],
+  });
+});
+
 test('leaves nothing behind when it is stopped', async () => {
   const ownFolders = () => readdirSync(temporary).filter((name) => name.startsWith('outcry'));
   expect(ownFolders()).not.toEqual([]);

@@ -12,7 +12,7 @@ const PAGES = {
   'autobidders?name=simulated-eager': 'An even pace',
   'markets/sponsored-listings/data': 'Drop a file here',
   'markets/sponsored-listings/audits': 'No audits yet',
-  'markets/video-exchange/bidders': 'simulated-slow',
+  'markets/video-exchange/partners': 'simulated-slow',
   'markets/header-bidding/auctions?id=a1': 'Pays its own bid',
   'markets/header-bidding/billing': 'Mean price per thousand',
   'markets/freight-tenders/billing': 'Wins billed',

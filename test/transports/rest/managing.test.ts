@@ -171,7 +171,7 @@ test('a dry run of a catalogue gives the reserves and opens nothing, and a sale 
       'Lot,Floor\n1,40\n',
       CSV,
     );
-  expect((await open('&dryRun=true')).auctions).toEqual([{ id: 'may-1', reserve: 40 }]);
+  expect((await open('&dryRun=true')).auctions).toEqual([{ id: 'may-1', floor: 40, bids: 0, reserve: 40 }]);
   expect((await server.call('GET', `${market}/sales`)).sales).toEqual([]);
   await open('');
   const bidder = await keyFor({ bidders: ['acme'] });

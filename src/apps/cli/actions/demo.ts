@@ -3,6 +3,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { readConfig } from '../../../platform/config/config.js';
 import { createClient } from '../../client/index.js';
+import { portalLinks } from '../../demo/portals.js';
 import { startTraffic } from '../../demo/traffic.js';
 import { serve, stopOnSignal } from '../../server/serve.js';
 
@@ -28,11 +29,17 @@ export async function runDemo(port: number): Promise<void> {
   process.on('SIGHUP', () => process.kill(process.pid, 'SIGTERM'));
   const { url } = await starting;
   const token = config.ADMIN_TOKEN!;
-  await startTraffic(createClient({ url, token }), stopping.signal);
+  const client = createClient({ url, token });
+  await startTraffic(client, stopping.signal);
+  const portals = await portalLinks(client, url);
   process.stdout.write(`
 Open the console:
 
   ${url}/console/markets/sponsored-listings/overview#token=${token}
+
+In other tabs, see what each party sees with its own key:
+
+${portals.map(([who, link]) => `  ${`A ${who}`.padEnd(12)} ${link}`).join('\n')}
 
 Or call the API:
 

@@ -2,7 +2,7 @@ import { Button, Group, Modal, Stack, Text } from '@mantine/core';
 import { useDisclosure } from '@mantine/hooks';
 import type { ReactNode } from 'react';
 import { unwrap } from '../../client/index.js';
-import { useIsAdmin } from '../shared/context.js';
+import { type Right, useHas } from '../shared/context.js';
 import { ignoreRepeatedClicks, useAction } from './action.js';
 import { Failure } from './states.js';
 
@@ -40,13 +40,21 @@ export function Ask({ opened, label, question, children, colour, isBusy, onAnswe
 
 interface ConfirmProps extends QuestionProps {
   call: () => Parameters<typeof unwrap>[0];
+  /** A key without it sees no button. */
+  right?: Right;
+  onDone?: () => void;
 }
 
-/** An admin's button that asks before it acts. */
-export function Confirm({ call, children, ...words }: ConfirmProps): ReactNode {
+/** A button that asks before it acts. */
+export function Confirm({ call, right = 'admin', onDone, children, ...words }: ConfirmProps): ReactNode {
   const [opened, { open, close }] = useDisclosure();
-  const action = useAction(() => unwrap(call()), { onSuccess: close });
-  if (!useIsAdmin()) return null;
+  const action = useAction(() => unwrap(call()), {
+    onSuccess() {
+      close();
+      onDone?.();
+    },
+  });
+  if (!useHas(right)) return null;
   const ask = (): void => {
     ignoreRepeatedClicks();
     if (!action.isPending) action.reset();

@@ -75,7 +75,7 @@ export function Form({
         </Stack>
       </Fieldset>
       {question && (
-        <Ask {...question} opened colour="red" onAnswer={form.answer}>
+        <Ask colour="red" {...question} opened onAnswer={form.answer}>
           <Text size="sm">{question.consequence}</Text>
         </Ask>
       )}

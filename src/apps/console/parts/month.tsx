@@ -4,18 +4,13 @@ import { DateTime } from 'luxon';
 import type { ReactNode } from 'react';
 import { useSearchParams } from 'wouter';
 import { useMarket } from '../shared/context.js';
-import type { Market } from '../shared/format.js';
+import { timeIn } from '../shared/market-time.js';
 
 export interface MonthProps {
   /** Such as 2027-01. */
   month: string;
   /** Its first date, and that of the next month. */
   days: { from: string; to: string };
-}
-
-/** The present, by the market's own clock if it has one. */
-export function timeIn({ clock, timeZone = 'UTC' }: Market): DateTime {
-  return (clock ? DateTime.fromISO(clock) : DateTime.now()).setZone(timeZone);
 }
 
 export function monthName(month: string): string {

@@ -13,6 +13,8 @@ export interface Question {
   consequence: string;
   /** Of the button that goes ahead. */
   label: string;
+  /** Red, unless the step is an ordinary one. */
+  colour?: string;
 }
 
 interface FormOptions<Values, Answer> {

@@ -7,8 +7,18 @@ export type Session = Answer<'/v1/session'>;
 export const SessionContext = createContext<Session | null>(null);
 export const MarketContext = createContext<MarketTools | null>(null);
 
+export type Right = 'admin' | 'auction' | 'bid';
+
+export function useSession(): Session {
+  return provided(SessionContext);
+}
+
+export function useHas(right: Right): boolean {
+  return useSession().rights.some((held) => held === right || held === 'admin');
+}
+
 export function useIsAdmin(): boolean {
-  return provided(SessionContext).rights.includes('admin');
+  return useHas('admin');
 }
 
 /** Which side a key is limited to, if it lists bidders or publishers. */
@@ -19,11 +29,7 @@ export function partyOf({ bidders, publishers }: Session): Party {
 }
 
 export function useParty(): Party {
-  return partyOf(provided(SessionContext));
-}
-
-export function firstPage(party: Party): string {
-  return party ? 'billing' : 'overview';
+  return partyOf(useSession());
 }
 
 export interface MarketTools {

@@ -2,6 +2,7 @@ import type { ReactNode } from 'react';
 import type { components, operations } from '../../client/index.js';
 import type { Answer } from './api.js';
 import type { Field, FieldGroup } from './fields.js';
+import type { SaleFormat } from './sale-format.js';
 
 export type Market = Answer<'/v1/markets/{market}'>;
 export type FormatName = NonNullable<components['schemas']['CommonSettings']['format']>;
@@ -50,6 +51,8 @@ export interface ConsoleFormat<Request = AuctionRequest, Explained = ExplainedAu
     };
   };
   sellsByOpenRtb?: boolean;
+  takesCampaigns?: boolean;
+  sale: SaleFormat;
 
   /** Why each bid won or lost, and what set the price. */
   Outcome(this: void, props: OutcomeProps<Request, Explained>): ReactNode;

@@ -1,3 +1,4 @@
+import { readFileSync } from 'node:fs';
 import type { Browser, Page, Route } from 'playwright-core';
 import { afterAll, afterEach, beforeAll, beforeEach, describe, expect } from 'vitest';
 import {
@@ -73,7 +74,12 @@ async function photograph(width: number) {
   if (!folder) return;
   const name = page.url().split('/console/')[1].replace(/\W+/g, '-');
   await page.setViewportSize({ ...WIDE, width });
-  await page.screenshot({ path: `${folder}/${name}-${width}.png`, fullPage: true, animations: 'disabled' });
+  const hasDialog = (await page.getByRole('dialog').count()) > 0;
+  await page.screenshot({
+    path: `${folder}/${name}${hasDialog ? '-dialog' : ''}-${width}.png`,
+    fullPage: true,
+    animations: 'disabled',
+  });
 }
 
 /** Polls the text of a table's rows. */
@@ -93,6 +99,49 @@ export async function confirm(name: string) {
   await page.getByRole('dialog').getByRole('button', { name }).click();
   await page.getByRole('dialog').waitFor({ state: 'detached' });
 }
+
+export const stat = (name: string) =>
+  expect.poll(async () =>
+    (await page.getByRole('group', { name, exact: true }).innerText()).replace(/\s+/g, ' '),
+  );
+
+export const inRow = (text: string, name: string) =>
+  row(text).getByRole('button', { name, exact: true }).click();
+
+export const chooseFile = (name: string, csv: string) =>
+  page.locator('input[type=file]').setInputFiles({ name, mimeType: 'text/csv', buffer: Buffer.from(csv) });
+
+export async function downloaded(click: Promise<void>) {
+  const [download] = await Promise.all([page.waitForEvent('download'), click]);
+  return readFileSync(await download.path(), 'utf8');
+}
+
+/** Types into fields by their labels. */
+export async function fill(values: Record<string, string>) {
+  for (const [label, value] of Object.entries(values)) await field(label).last().fill(value);
+}
+
+/** Runs steps with `page` signed in with a new key. Whatever the service refuses that key is a fault. */
+export async function asKey(key: object, path: string, steps: () => Promise<void>) {
+  const { token } = await server.call('POST', '/v1/keys', { name: 'a party', ...key });
+  const [admins, guest] = [page, await openTab(browser, server.url)];
+  page = guest.page;
+  page.on(
+    'response',
+    (answer) => answer.status() >= 400 && guest.faults.push(`${answer.status()} ${answer.url()}`),
+  );
+  try {
+    await page.goto(`${path}#token=${token}`);
+    await settled(page);
+    await steps();
+    expect(guest.faults).toEqual([]);
+  } finally {
+    await page.close();
+    page = admins;
+  }
+}
+
+export const menu = () => expect.poll(() => page.getByRole('navigation').getByRole('link').allInnerTexts());
 
 /** The input with this label, whether or not it is marked as required. */
 export const field = (label: string, on: Page = page) =>

@@ -3,6 +3,7 @@ import { type ConsoleFormat, editable, exampleBids, type Market, SELLING } from 
 import { AUDIT_FIELDS } from '../../shared/fields.js';
 import { FIELDS, GROUPS } from './fields.js';
 import { BundlesOutcome, type Explained } from './outcome.js';
+import { bundleSale } from './sale.js';
 
 const onOffer = (market: Market): string[] => market.bundles ?? market.items ?? [];
 
@@ -20,6 +21,7 @@ export const bundles: ConsoleFormat<BundleRequest, Explained> = {
       columns: Object.fromEntries(onOffer(market).map((name) => [name, `Value of ${name}`])),
     }),
   },
+  sale: bundleSale,
   Outcome: BundlesOutcome,
   editables(market, { bids }) {
     const names = new Set([...onOffer(market), ...bids.flatMap(({ values }) => Object.keys(values))]);

@@ -2,6 +2,7 @@ import type { MultiUnitRequest } from '../../../../core/formats/multi-unit/reque
 import { type ConsoleFormat, editable, exampleBids, SELLING } from '../../shared/format.js';
 import { CLEARING_PRICE, FIELDS } from './fields.js';
 import { type Explained, MultiUnitOutcome, withChosenLadders } from './outcome.js';
+import { multiUnitSale } from './sale.js';
 
 const range = (count: number): number[] => [...Array(count).keys()];
 
@@ -10,6 +11,7 @@ export const payAsBid: ConsoleFormat<MultiUnitRequest, Explained> = {
   about: 'Identical units go to the highest bids, each at its own price.',
   words: SELLING,
   fields: FIELDS,
+  sale: multiUnitSale,
   Outcome: MultiUnitOutcome,
   editables(_, { bids }) {
     const stepCount = Math.max(0, ...bids.map(({ steps = [] }) => steps.length));

@@ -3,6 +3,7 @@ import { type ConsoleFormat, editable, exampleBids } from '../../shared/format.j
 import { AUDIT_FIELDS } from '../../shared/fields.js';
 import { FIELDS, GROUPS } from './fields.js';
 import { type Explained, ProcurementOutcome } from './outcome.js';
+import { procurementSale } from './sale.js';
 
 export const procurement: ConsoleFormat<ProcurementRequest, Explained> = {
   label: 'Procurement',
@@ -37,6 +38,7 @@ export const procurement: ConsoleFormat<ProcurementRequest, Explained> = {
       },
     }),
   },
+  sale: procurementSale,
   Outcome: ProcurementOutcome,
   editables: ({ attributes = {} }, { lots }) => ({
     auction: lots.map(({ id }, lot) => editable(`Units of ${id}`, 'whole', 'lots', lot, 'quantity')),

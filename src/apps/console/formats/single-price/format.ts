@@ -2,6 +2,7 @@ import type { Auction } from '../../../../core/formats/single-price/terms/reques
 import { type ConsoleFormat, editable, exampleBids, SELLING } from '../../shared/format.js';
 import { FIELDS, GROUPS, GUARD_RAILS } from './fields.js';
 import { type Explained, SinglePriceOutcome } from './outcome.js';
+import { singlePriceSale } from './sale.js';
 
 const learning: ConsoleFormat['learning'] = {
   guardRails: GUARD_RAILS,
@@ -37,6 +38,8 @@ export const myerson: ConsoleFormat<Auction, Explained> = {
   groups: GROUPS,
   learning,
   sellsByOpenRtb: true,
+  takesCampaigns: true,
+  sale: singlePriceSale,
   Outcome: SinglePriceOutcome,
   editables: () => ({
     auction: [

@@ -1,10 +1,3 @@
-import { useSearch } from 'wouter/use-browser-location';
-
-/** Ids and names can be any text, so they go in the query. The router's own `useSearchParams` would decode it twice. */
-export function useAddressQuery(): URLSearchParams {
-  return new URLSearchParams(useSearch());
-}
-
 /** The list's address, or with an id one auction's. That keeps the list's filters and page, for the way back. */
 export function auctionsAddress(list: URLSearchParams, id?: string): string {
   const query = new URLSearchParams(list);

@@ -10,7 +10,8 @@ import { Empty, Loaded } from '../../parts/states.js';
 import { type Answer, api } from '../../shared/api.js';
 import { useMarket, useParty } from '../../shared/context.js';
 import { formatNumber, formatTime, modelName, NOTHING } from '../../shared/text.js';
-import { auctionsAddress, useAddressQuery } from './address.js';
+import { useAddressQuery } from '../../shared/address.js';
+import { auctionsAddress } from './address.js';
 import { Filters, isFiltered, searchOf } from './filters.js';
 
 type Found = Answer<'/v1/markets/{market}/auctions'>;

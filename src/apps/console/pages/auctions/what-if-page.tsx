@@ -15,7 +15,7 @@ import type { AuctionRequest } from '../../shared/format.js';
 import { isSame } from '../../shared/paths.js';
 import { counted, formatTime } from '../../shared/text.js';
 import { ModelSelect } from '../models/model-select.js';
-import { useAddressQuery } from './address.js';
+import { useAddressQuery } from '../../shared/address.js';
 import { clearedBy, Outcome } from './outcome.js';
 import { Editor, unreadableField } from './what-if-editor.js';
 

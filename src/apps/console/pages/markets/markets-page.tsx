@@ -4,7 +4,7 @@ import { Plus } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { Link } from 'wouter';
 import { api, LIVE } from '../../shared/api.js';
-import { firstPage, useIsAdmin, useParty } from '../../shared/context.js';
+import { useIsAdmin, useParty } from '../../shared/context.js';
 import type { Market } from '../../shared/format.js';
 import { toolsFor } from '../../formats/registry.js';
 import { FormDialog } from '../../parts/form.js';
@@ -30,7 +30,7 @@ export function MarketsPage(): ReactNode {
   return (
     <Page
       title="Markets"
-      about={party ? 'Open one to see your statements and auctions.' : 'Figures are for the last 30 days.'}
+      about={party ? 'Open one to see your side of it.' : 'Figures are for the last 30 days.'}
       actions={create}
     >
       <Loaded query={query}>
@@ -60,7 +60,7 @@ export function MarketsPage(): ReactNode {
 
 function MarketCard({ market }: { market: Market }): ReactNode {
   const tools = toolsFor(market);
-  const { format, path, href, money } = tools;
+  const { format, path, money } = tools;
   const party = useParty();
   const from = startOfPeriod(market, USUAL_PERIOD);
   // With hundreds of markets, only those on the screen are asked for their figures.
@@ -88,7 +88,7 @@ function MarketCard({ market }: { market: Market }): ReactNode {
     </div>
   );
   return (
-    <Card ref={ref} component={Link} href={href(firstPage(party))} className="market-card">
+    <Card ref={ref} component={Link} href={`/markets/${market.name}`} className="market-card">
       <Group justify="space-between" wrap="nowrap">
         <Text fw={650} truncate>
           {market.name}

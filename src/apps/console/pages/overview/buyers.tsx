@@ -6,7 +6,7 @@ import { Chart, COLOUR, Legend } from '../../parts/chart.js';
 import { Section } from '../../parts/layout.js';
 import { formatDate, formatNumber } from '../../shared/text.js';
 import type { Experiment } from './experiment.js';
-import { timeIn } from '../../parts/month.js';
+import { timeIn } from '../../shared/market-time.js';
 import { lineOf } from './time-charts.js';
 
 type Day = Experiment['days'][number] & { start: Date; end: Date; name: string };

@@ -1,4 +1,4 @@
-import { timeIn } from '../../parts/month.js';
+import { timeIn } from '../../shared/market-time.js';
 import type { Market } from '../../shared/format.js';
 
 /** The periods of a report, in hours. 0 is all time. */

@@ -45,6 +45,8 @@ interface UploadProps<Checked, Stored> extends Pick<Vocabulary, 'columns'> {
   checkKey?: unknown;
   /** What storing the file would do. */
   summary?: (checked: Checked) => ReactNode;
+  /** What would be stored, in full. */
+  preview?: (checked: Checked) => ReactNode;
   /** The words of the button. */
   action: string;
   disabled?: boolean;
@@ -140,6 +142,7 @@ function Preview<Checked extends Reading, Stored>(props: PreviewProps<Checked, S
         </Text>
       )}
       {checked.data && <ReadingNotes reading={checked.data} vocabulary={vocabulary} />}
+      {checked.data && props.preview?.(checked.data)}
       {outline.data && <ColumnChoices {...choosing} outline={outline.data} reading={checked.data} />}
       <OptionChoices {...choosing} isNeeded={Boolean(refusal ?? store.error)} />
       <Failure
