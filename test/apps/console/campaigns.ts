@@ -11,7 +11,6 @@ import {
   fill,
   follow,
   inRow,
-  loseNextAnswer,
   menu,
   messageAt,
   open,
@@ -132,26 +131,6 @@ describeInBrowser('campaigns in the console', () => {
     await rows('Campaigns').toEqual([expect.stringContaining('taken zen')]);
   });
 
-  test('a top-up is made once, even if its answer is lost', async () => {
-    await server.createMarket({ priceUnit: 'click' }, 'prepaid');
-    await open('markets/prepaid/campaigns');
-    await button('Top up a seller').click();
-    await fill({ Seller: 'acme', Amount: '1,000' });
-    await loseNextAnswer('**/top-ups', 'POST');
-    await button('Review').click();
-    await see('Add $1,000.00 for acme?');
-    await button('Change the balance').click();
-    await see('No answer came');
-    await button('Review').click();
-    await button('Change the balance').click();
-    await button('Review').waitFor({ state: 'detached' });
-    await button('Top up').click();
-    await fill({ Amount: '-250' });
-    await button('Review').click();
-    await button('Change the balance').click();
-    await rows('Prepaid balances').toEqual(['acme $750.00 $0.00 $750.00 Top up']);
-  });
-
   test('a seller uploads its campaigns, and sees nothing of its rival', async () => {
     const market = await server.createMarket({ priceUnit: 'click', floor: 0.2 }, 'mall');
     await server.call('PUT', `${market}/campaigns/zens`, { bidder: 'zen', ads: [{ item: 'hat', price: 1 }] });
@@ -184,9 +163,9 @@ describeInBrowser('campaigns in the console', () => {
           'Spring sale acme · 2 ads Running $0.20 of $25.00 $0.20 $0.00 0× Pause',
         ]);
         await stat('Spend').toContain('$0.20');
-        await rows('Prepaid balances').toEqual(['acme $50.00 $0.20 $49.80']);
         await expectSoundOnBothScreens();
         await follow('Spring sale');
+        await see('$49.80');
         await rows('History').toEqual([expect.stringContaining('Added an ad for sandal at $0.60.')]);
         await follow('Billing');
         await rows('Statements').toEqual([expect.stringMatching(/^acme 1 \$0.20/)]);

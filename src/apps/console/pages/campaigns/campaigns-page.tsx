@@ -15,7 +15,6 @@ import { useAddress } from '../../shared/address.js';
 import { type Answer, api, LIVE } from '../../shared/api.js';
 import { useHas, useMarket } from '../../shared/context.js';
 import { counted, NOTHING } from '../../shared/text.js';
-import { Balances } from './balances.js';
 import { NewCampaign, PauseCampaign } from './campaign-form.js';
 import { OneCampaign } from './one-campaign.js';
 import { SpendStats } from './spend.js';
@@ -37,8 +36,6 @@ export function CampaignsPage(): ReactNode {
 function AllCampaigns(): ReactNode {
   const { path, href } = useMarket();
   const { days, picker } = useRecentDays(30);
-  const [typed, searchBox] = useSearchBox('Find a campaign or seller');
-  const [search] = useDebouncedValue(typed.trim(), TYPING_PAUSE_MS);
   const report = api.useQuery('get', '/v1/markets/{market}/report', {
     params: { path, query: { ...days, by: 'campaign' } },
   });
@@ -82,25 +79,20 @@ function AllCampaigns(): ReactNode {
           sales={sum('sales')}
         />
       )}
-      <CampaignList
-        figures={rows && new Map(rows.map((row) => [row.campaign!, row]))}
-        search={search}
-        searchBox={searchBox}
-      />
-      <Balances search={search} />
+      <CampaignList figures={rows && new Map(rows.map((row) => [row.campaign!, row]))} />
     </Page>
   );
 }
 
 interface ListProps {
   figures: Map<string, Row> | undefined;
-  search: string;
-  searchBox: ReactNode;
 }
 
-function CampaignList({ figures, search, searchBox }: ListProps): ReactNode {
+function CampaignList({ figures }: ListProps): ReactNode {
   const { path } = useMarket();
   const mayChange = useHas('bid');
+  const [typed, searchBox] = useSearchBox('Find a campaign or seller');
+  const [search] = useDebouncedValue(typed.trim(), TYPING_PAUSE_MS);
   const [{ after }, change] = useAddress();
   const query = api.useQuery(
     'get',
@@ -150,7 +142,7 @@ function CampaignList({ figures, search, searchBox }: ListProps): ReactNode {
 function CampaignTable({
   campaigns,
   figures,
-}: Pick<ListProps, 'figures'> & Pick<Answer<'/v1/markets/{market}/campaigns'>, 'campaigns'>): ReactNode {
+}: ListProps & Pick<Answer<'/v1/markets/{market}/campaigns'>, 'campaigns'>): ReactNode {
   const { href, money } = useMarket();
   const mayChange = useHas('bid');
   const amount = (name: string, figure: 'billedRevenue' | 'sales'): string =>

@@ -77,8 +77,8 @@ function Obstacle({ status }: Pick<Campaign, 'status'>): ReactNode {
       <Alert role="status" color={colour} title={label}>
         {why}{' '}
         {status === 'balance-spent' && !party && (
-          <Anchor component={Link} href={href('campaigns')} size="sm">
-            Top it up under Prepaid balances.
+          <Anchor component={Link} href={href('billing')} size="sm">
+            Top it up under Billing.
           </Anchor>
         )}
       </Alert>
