@@ -39,7 +39,33 @@ async function appliedMigrations(transaction: Queries): Promise<string[]> {
   return rows.map(({ name }) => name);
 }
 
-/** Writes one consistent snapshot. A service on a Postgres server may go on running meanwhile. */
+/** Rows run from bytes to megabytes, so one cursor goes ahead and measures them. */
+async function* batchesOf(transaction: Queries, table: string): AsyncGenerator<string[]> {
+  const from = `FROM ${pg.escapeIdentifier(table)} t`;
+  await transaction.query(
+    `SET LOCAL synchronize_seqscans = off;
+     DECLARE sizes CURSOR FOR SELECT octet_length(ROW(t.*)::text) AS bytes ${from};
+     DECLARE texts CURSOR FOR SELECT ROW(t.*)::text AS text ${from}`,
+  );
+  const fetchRows = async (count: number): Promise<string[]> =>
+    (await transaction.query<{ text: string }>(`FETCH ${count} FROM texts`)).map(({ text }) => text);
+  for (;;) {
+    const sizes = await transaction.query<{ bytes: number }>(`FETCH ${BATCH_ROWS_MAX} FROM sizes`);
+    if (sizes.length === 0) break;
+    let [count, batchBytes] = [0, 0];
+    for (const { bytes } of sizes) {
+      if (count > 0 && batchBytes + bytes > BATCH_BYTES) {
+        yield fetchRows(count);
+        [count, batchBytes] = [0, 0];
+      }
+      [count, batchBytes] = [count + 1, batchBytes + bytes];
+    }
+    yield fetchRows(count);
+  }
+  await transaction.query('CLOSE sizes; CLOSE texts');
+}
+
+/** Writes one consistent snapshot. */
 export function exportArchive(
   sql: Sql,
   write: (line: string) => Promise<void>,
@@ -52,22 +78,11 @@ export function exportArchive(
     await emit({ outcryArchive: ARCHIVE_VERSION, migrations: await appliedMigrations(transaction) });
     const counts: RowCounts = {};
     for (const table of tables) {
-      await transaction.query(
-        `DECLARE archive CURSOR FOR SELECT ROW(t.*)::text AS row FROM ${pg.escapeIdentifier(table)} t`,
-      );
-      // Rows run from bytes to megabytes, so the size of a batch follows the last one's.
-      for (let size = 1; ;) {
-        const rows = (await transaction.query<{ row: string }>(`FETCH ${size} FROM archive`)).map(
-          ({ row }) => row,
-        );
-        if (rows.length === 0) break;
+      for await (const rows of batchesOf(transaction, table)) {
         await emit({ table, rows });
         counts[table] = (counts[table] ?? 0) + rows.length;
         onProgress(counts);
-        const bytes = rows.reduce((total, row) => total + row.length, 0);
-        size = Math.ceil(Math.min(BATCH_ROWS_MAX, 4 * size, (size * BATCH_BYTES) / bytes));
       }
-      await transaction.query('CLOSE archive');
     }
     // A sequence that no column owns cannot be worked out from the rows.
     const [{ sequences }] = await transaction.query<{ sequences: Record<string, string> }>(

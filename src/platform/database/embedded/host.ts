@@ -1,10 +1,10 @@
 // The process that runs PGlite, whose calls block. It ends when its parent does, however that ends.
-import { openSync, rmSync } from 'node:fs';
+import { rmSync } from 'node:fs';
 import { createServer } from 'node:net';
-import { dirname, join } from 'node:path';
-import { setTimeout as sleep } from 'node:timers/promises';
-import { tryLock } from 'fs-native-extensions';
+import { dirname } from 'node:path';
+
 import { embeddedDirectoryIn } from './embedded-postgres.js';
+import { lockNow, lockWithin } from './locks.js';
 import { crash, openDurably } from './pglite.js';
 import { SharedSession } from './shared-session.js';
 
@@ -15,16 +15,6 @@ const TIDIES_PER_FULL_VACUUM = 360;
 
 const [dataDir, socketPath] = process.argv.slice(2);
 
-/** The operating system drops this lock when the process dies, so none is ever stale. */
-async function lockDataDir(): Promise<boolean> {
-  const lockFile = openSync(join(dataDir, 'lock'), 'a');
-  for (let waitedMs = 0; !tryLock(lockFile); waitedMs += 50) {
-    if (waitedMs >= LOCK_WAIT_MS) return false;
-    await sleep(50);
-  }
-  return true;
-}
-
 // A terminal's Ctrl-C reaches this process too, while the service still has writes to finish.
 for (const signal of ['SIGINT', 'SIGTERM']) process.on(signal, () => {});
 process.on('disconnect', () => {
@@ -32,7 +22,7 @@ process.on('disconnect', () => {
   process.exit();
 });
 
-if (!(await lockDataDir())) {
+if (!(await lockWithin(dataDir, 'lock', LOCK_WAIT_MS))) {
   process.send!('locked');
 } else {
   const database = await openDurably(embeddedDirectoryIn(dataDir)).catch(crash);
@@ -46,7 +36,9 @@ if (!(await lockDataDir())) {
         ? 'VACUUM tally_deltas, outbox, unposted_commits, party_totals, budgets, account_traffic, listing_news'
         : 'VACUUM ANALYZE',
     );
-    session.execute('CHECKPOINT');
+    const release = lockNow(dataDir, 'checkpoint-lock');
+    if (release) session.execute('CHECKPOINT');
+    release?.();
   }, TIDY_INTERVAL_MS);
   process.on('message', () => void database.close().finally(() => process.disconnect()));
   rmSync(socketPath, { force: true });
