@@ -3,7 +3,7 @@ WORKDIR /app
 # ONNX Runtime's install script only fetches GPU libraries, which Outcry does not use.
 ENV ONNXRUNTIME_NODE_INSTALL=skip
 COPY . .
-RUN npm ci && npm prune --omit=dev --ignore-scripts
+RUN npm ci && scripts/keep-runtime-modules.sh
 
 FROM node:24-bookworm-slim
 WORKDIR /app

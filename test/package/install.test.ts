@@ -1,7 +1,7 @@
 // Run by `npm run test:package`, apart from the rest, because it installs from the registry. It tests what is committed.
 import { execFileSync, spawn } from 'node:child_process';
-import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { join, resolve } from 'node:path';
 import { afterAll, expect, test } from 'vitest';
 import { uniformLog } from '../support/bids.js';
 import { freePort, removeDir, scratchDir, until } from '../support/processes.js';
@@ -19,16 +19,21 @@ const env = Object.fromEntries(
 const run = (cwd: string, command: string, ...args: string[]) =>
   execFileSync(command, args, { cwd, env, encoding: 'utf8', stdio: 'pipe' });
 
-const SOURCES = {
-  'a tarball': () =>
-    join(
-      dir,
-      run('.', 'npm', 'pack', '--ignore-scripts', '--silent', '--pack-destination', dir)
-        .trim()
-        .split('\n')
-        .at(-1)!,
-    ),
-  'a git URL': () => `git+file://${process.cwd()}#${run('.', 'git', 'rev-parse', 'HEAD').trim()}`,
+const install = (cwd: string, source: string) =>
+  run(cwd, 'npm', 'install', '--no-audit', '--no-fund', '--prefer-offline', '--prefix', '.', source);
+
+const INSTALLS: Record<string, (cwd: string) => unknown> = {
+  'from a tarball': (cwd) => {
+    const packed = run('.', 'npm', 'pack', '--ignore-scripts', '--silent', '--pack-destination', dir);
+    install(cwd, join(dir, packed.trim().split('\n').at(-1)!));
+  },
+  'from a git URL': (cwd) =>
+    install(cwd, `git+file://${process.cwd()}#${run('.', 'git', 'rev-parse', 'HEAD').trim()}`),
+  'as the image has it': (cwd) => {
+    run('.', 'cp', '-R', 'package.json', 'package-lock.json', 'node_modules', 'migrations', 'dist', cwd);
+    run(cwd, resolve('scripts/keep-runtime-modules.sh'));
+    expect(existsSync(join(cwd, 'node_modules', 'prisma'))).toBe(false);
+  },
 };
 
 /** Values follow a feature, so that the refit needs ONNX Runtime. */
@@ -37,13 +42,13 @@ function logWithFeature() {
   return [header.replace('signal', 'weight'), ...rows].join('\n');
 }
 
-test.each(Object.entries(SOURCES))(
-  'installed from %s, it serves, learns and exports its library',
+test.each(Object.entries(INSTALLS))(
+  'installed %s, it serves, learns and exports its library',
   { timeout: 600_000 },
-  async (name, source) => {
+  async (name, installIn) => {
     const cwd = join(dir, name.replaceAll(' ', '-'));
     mkdirSync(cwd);
-    run(cwd, 'npm', 'install', '--no-audit', '--no-fund', '--prefer-offline', '--prefix', '.', source());
+    installIn(cwd);
     const PORT = String(await freePort());
     const serving = spawn('npx', ['--no', 'outcry', 'serve'], {
       cwd,
