@@ -71,7 +71,7 @@ export async function exportTo(file: string, flags: Flags): Promise<void> {
   const copyDir = await mkdtemp(`${file}.copy-`);
   try {
     await copyWhileServing(DATA_DIR, copyDir);
-    await withDatabase({ ...config, DATA_DIR: copyDir }, flags, write);
+    await withDatabase(readConfig({ ...process.env, DATA_DIR: copyDir }), flags, write);
   } finally {
     await rm(copyDir, { recursive: true, force: true });
   }
