@@ -1,5 +1,5 @@
 import { once } from 'node:events';
-import { createServer } from 'node:http';
+import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { json } from 'node:stream/consumers';
 import { expect, test } from 'vitest';
@@ -26,7 +26,8 @@ import {
 /** It bids $4 on everything, and notes the key that came with each request. */
 async function startPartner() {
   const keys: unknown[] = [];
-  const partner = createServer(async (request, response) => {
+  const partner = createServer((request, response) => void answer(request, response));
+  async function answer(request: IncomingMessage, response: ServerResponse) {
     if (request.method === 'GET') return void response.writeHead(204).end();
     keys.push(request.headers['x-api-key']);
     const { id } = (await json(request)) as { id: string };
@@ -34,10 +35,10 @@ async function startPartner() {
     response
       .setHeader('content-type', 'application/json')
       .end(JSON.stringify({ id, seatbid: [{ bid: [bid] }] }));
-  });
+  }
   await once(partner.listen(0, '127.0.0.1'), 'listening');
   const url = `http://127.0.0.1:${(partner.address() as AddressInfo).port}`;
-  return { url, keys, stop: () => void partner.close().closeAllConnections() };
+  return { url, keys, stop: () => partner.close().closeAllConnections() };
 }
 
 describeInBrowser('the exchange in the console', () => {

@@ -119,7 +119,10 @@ describe("two sellers' campaigns", () => {
     expect((await acme.send('GET', `${market}/balances?bidder=Zen`)).status).toBe(403);
     const { balances, next } = await get('balances?limit=1');
     const rest = await get(`balances?after=${next}`);
-    expect([...balances, ...rest.balances].map(({ bidder }) => bidder).sort()).toEqual(['Zen', 'acme']);
+    expect([...balances, ...rest.balances].map(({ bidder }): string => bidder).sort()).toEqual([
+      'Zen',
+      'acme',
+    ]);
     expect((await get('balances?search=bidder')).balances).toEqual([]);
   });
 

@@ -10,7 +10,9 @@ for (const event of ['hashchange', 'storage', 'pageshow'])
 
 export const client = createClient({ url: location.origin, token: token ?? '' });
 client.use({
-  onResponse: ({ response }) => void (response.status === 401 && token && dropRefusedToken(token)),
+  onResponse: ({ response }) => {
+    if (response.status === 401 && token) dropRefusedToken(token);
+  },
 });
 export const api = createQueryHooks(client);
 

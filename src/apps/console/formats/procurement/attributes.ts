@@ -26,7 +26,7 @@ export function figuresOf({ rule }: Row): Figure[] {
 }
 
 export function toRows(attributes: Attributes = {}): Row[] {
-  return Object.entries(attributes).map(([name, { curve = 'linear', better, ...figures }]) => ({
+  return Object.entries(attributes).map(([name, { curve, better, ...figures }]) => ({
     name,
     rule: figures.percent === undefined ? curve : (better ?? 'between'),
     ...figures,
