@@ -17,6 +17,8 @@ const LEFT_OUT = new Set(['won', 'reason', 'seat', 'deal', 'campaign', 'item', '
 
 export class ResultSheet {
   readonly columns: string[];
+  /** The lots so far in which the seller's sheet has found a tie. */
+  readonly tiedIds: string[] = [];
   private readonly bidColumns: BidColumn[];
 
   /** A bidder's sheet has its own bids. The seller's has the winners and the unsold lots, or with `hasLosers` every bid. */
@@ -36,6 +38,8 @@ export class ResultSheet {
 
   rowsOf(id: string, reserveMicros: number | null, { past, winners }: ClearedLot): Cell[][] {
     const bids = bidRowsOf(this.format, past, winners, this.bidColumns, this.side);
+    // A bidder is not told of a tie, which would give away the winner's bid.
+    if (!this.side && markTies(bids, past.request)) this.tiedIds.push(id);
     const shown = this.hasLosers || this.side ? bids : bids.filter(([won]) => won);
     if (shown.length === 0)
       return this.rowsWithout(id, reserveMicros, bids.length > 0 ? 'unsold' : 'no-bids');
@@ -62,6 +66,17 @@ export class ResultSheet {
     const start = startOf(id, reserveMicros, result);
     return this.side ? [] : [this.columns.map((_, at) => start[at] ?? null)];
   }
+}
+
+/** Calls a bid `tied` that was outbid at a winner's own price and quality. Returns whether there is one. */
+function markTies(rows: unknown[][], request: BaseRequest): boolean {
+  const bids = request.bids as { price?: number; quality?: number }[];
+  const offerAt = (place: number): string => `${bids[place].price} ${bids[place].quality ?? 1}`;
+  const priced = [...rows.keys()].filter((place) => bids[place]?.price !== undefined);
+  const winning = new Set(priced.filter((place) => rows[place][0]).map(offerAt));
+  const tied = priced.filter((place) => rows[place][1] === 'outbid' && winning.has(offerAt(place)));
+  for (const place of tied) rows[place][1] = 'tied';
+  return tied.length > 0;
 }
 
 function cellOf(value: unknown = null): Cell {

@@ -14,8 +14,10 @@ export interface ColumnSpec {
   share?: boolean;
   /** Whether a cell that a spreadsheet has spoiled, such as #N/A or a rounded id, is refused and not taken as it is. */
   refusesSpoiled?: boolean;
-  /** Whether words such as "free" and "included" mean 0. */
+  /** Whether words such as "free", "included" and "no reserve" mean 0. */
   mayBeFree?: boolean;
+  /** Further words, in lower case, that mean the same as an empty cell. */
+  emptyWords?: readonly string[];
   minimum?: number;
   /** Of a label, its length. */
   maximum?: number;

@@ -1,7 +1,7 @@
 /** Reads a catalogue, which has a row for each lot. */
 import { LIMITS } from '../../core/base/limits.js';
 import { fromMicros } from '../../core/base/money.js';
-import { Problem } from '../../core/base/problem.js';
+import { invalid, Problem } from '../../core/base/problem.js';
 import type { Format } from '../../core/contracts/format.js';
 import type { ColumnSpec, LogLayout } from '../../core/samples/layout.js';
 import {
@@ -15,6 +15,7 @@ import {
 import { SALE_HEADINGS } from './columns.js';
 import { problemAt, shown } from './options.js';
 import type { LogReport } from './reader.js';
+import { isCalledOffAt, listOfLines } from './remarks.js';
 import type { LogChunk } from './rows.js';
 
 export const LOT_ID: ColumnSpec = {
@@ -24,14 +25,18 @@ export const LOT_ID: ColumnSpec = {
   aliases: ['auction'],
 };
 
+export const RESERVE_HEADINGS = ['reserve', 'reserve price'];
+
+/** A failed look-up's #N/A must not pass for a lot without a reserve. */
+const LIMIT = { kind: 'amount', mayBeFree: true, refusesSpoiled: true } as const;
 const COUNT = { kind: 'integer', minimum: 1, maximum: LIMITS.unitsMax } as const;
 
 /** Each is named as the field of an auction that it gives. */
 const LOT_COLUMNS: ColumnSpec[] = [
   { name: 'signal', kind: 'number' },
-  { name: 'cost', kind: 'amount', aliases: ['seller cost', 'cost price'] },
-  { name: 'floor', kind: 'amount', aliases: ['floor price', 'minimum', 'minimum price', 'min price'] },
-  { name: 'reserve', kind: 'amount', aliases: ['reserve price'] },
+  { name: 'cost', ...LIMIT, aliases: ['seller cost', 'cost price'] },
+  { name: 'floor', ...LIMIT, aliases: ['floor price', 'minimum', 'minimum price', 'min price'] },
+  { name: 'reserve', ...LIMIT, aliases: RESERVE_HEADINGS },
   { name: 'slots', ...COUNT },
   { name: 'units', ...COUNT, aliases: ['supply', 'units on sale'] },
 ];
@@ -47,7 +52,7 @@ export function lotColumnsOf({ requestSchema: { properties } }: Format): ColumnS
   if ('lots' in properties) return TENDER_COLUMNS;
   return LOT_COLUMNS.filter(({ name }) => name in properties).map((column) =>
     column.name === 'floor' && !('reserve' in properties)
-      ? { ...column, aliases: [...column.aliases!, 'reserve', 'reserve price'] }
+      ? { ...column, aliases: [...column.aliases!, ...RESERVE_HEADINGS] }
       : column,
   );
 }
@@ -83,24 +88,38 @@ export function lotFieldsOf(
   return fields;
 }
 
-/** The auction of each row, without bids. Its id is the prefix and then the lot's number. */
-export function auctionsOfCatalogue(format: Format, sheet: LogChunk & LogReport, prefix: string): object[] {
+export interface CatalogueLot {
+  line: number;
+  number: string;
+  isWithdrawn: boolean;
+  /** It has no bids, and its id is the prefix and then the lot's number. */
+  auction: object;
+}
+
+/** The sheet must have been read with `keepCells`. */
+export function lotsOfCatalogue(format: Format, sheet: LogChunk & LogReport, prefix: string): CatalogueLot[] {
   if (sheet.rowCount > LIMITS.auctionsPerSaleMax)
     throw new Problem('too-large', `the catalogue has more than ${LIMITS.auctionsPerSaleMax} lots: split it`);
   sheet.reading.notes.push(...takeEstimate(sheet));
   keepCostAsFeature(sheet);
   const columns = lotColumnsOf(format);
   const lines = new Map<string, number>();
-  return sheet.auctionIds.map((number, row) => {
+  const lots = sheet.auctionIds.map((number, row) => {
     if (lines.has(number))
       throw problemAt(sheet.lines[row], `lot ${shown(number)} is on line ${lines.get(number)} too`);
     lines.set(number, sheet.lines[row]);
     const fields = lotFieldsOf(columns, (column) => numberAt(sheet, column, row));
     const features = featuresAt(sheet, row);
-    return {
+    const auction = {
       id: prefix + number,
       ...(columns === TENDER_COLUMNS ? { lots: [{ id: number, ...fields }] } : fields),
       ...(Object.keys(features).length > 0 && { features }),
     };
+    return { line: sheet.lines[row], number, isWithdrawn: isCalledOffAt(sheet, row), auction };
   });
+  const withdrawn = lots.filter(({ isWithdrawn }) => isWithdrawn).map(({ line }) => line);
+  if (withdrawn.length === lots.length) throw invalid('every lot of the catalogue is marked as withdrawn');
+  if (withdrawn.length > 0)
+    sheet.reading.notes.push(`Lots that are marked as withdrawn are not sold: ${listOfLines(withdrawn)}.`);
+  return lots;
 }

@@ -21,7 +21,7 @@ export interface FileStyle {
 }
 
 const TRUTH = new Map(Object.entries({ yes: 1, y: 1, true: 1, no: 0, n: 0, false: 0 }));
-const FREE = /^(free( of charge)?|incl\.?|included|no charge|nil|foc)$/i;
+const FREE = /^(free( of charge)?|incl\.?|included|no charge|nil|foc|(no|without) (reserve|minimum))$/i;
 /** A time without a zone is read as UTC, and so can seem most of a day ahead. */
 const AHEAD_MS_MAX = 24 * 3_600_000;
 const MULTIPLIER =
@@ -143,7 +143,8 @@ export class CellReader {
     if (Number.isNaN(value) && this.column.kind === 'number') value = TRUTH.get(text.toLowerCase()) ?? NaN;
     if (Number.isNaN(value)) {
       if (this.column.mayBeFree && FREE.test(text)) return 0;
-      if (!holdsNoBid(text) || (this.column.required && text !== '')) throw new BadCell('is not a number');
+      const isEmpty = holdsNoBid(text) || this.column.emptyWords?.includes(text.toLowerCase());
+      if (!isEmpty || (this.column.required && text !== '')) throw new BadCell('is not a number');
       this.noteEmpty();
       return NaN;
     }

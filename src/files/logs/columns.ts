@@ -8,7 +8,7 @@ import { problemAt, type ReadOptions, shown } from './options.js';
 export interface Column extends Omit<ColumnSpec, 'kind'> {
   kind: ColumnSpec['kind'] | 'auction' | 'time' | 'feature' | 'ignored';
   header: string;
-  /** What the header holds in brackets, as in "Price (EUR)". */
+  /** What the header holds after the name, as in "Price (EUR)". */
   headerUnit?: string;
   /** Whether an option named it, or it has only one of the usual headings. */
   chosenBy?: 'option' | 'custom';
@@ -17,6 +17,7 @@ export interface Column extends Omit<ColumnSpec, 'kind'> {
 type KnownColumn = Omit<Column, 'header'>;
 
 const BRACKETED = /^(.+?)\s*[([]([^()[\]]*)[)\]]$/;
+const ENDS_IN_CURRENCY = /^(.+?) (?:in )?(\p{Sc}(?:\/\S+)?|[A-Z]{3}\/\S+)$/u;
 const numbered = (...things: string[]): string[] =>
   things.flatMap((thing) =>
     ['id', 'no', 'nr', 'number', '#', 'ref', ''].map((ending) => `${thing} ${ending}`),
@@ -71,8 +72,14 @@ export function isNumeric({ kind }: Column): boolean {
 }
 
 export function isHeaded({ header }: Pick<Column, 'header'>, headings: string[]): boolean {
-  const name = looseName(header.replace(BRACKETED, '$1'));
+  const name = looseName(nameAndUnitOf(header)[0] ?? header);
   return headings.some((heading) => looseName(heading) === name);
+}
+
+/** Splits "Price (EUR)" or "Price €/t". Empty for a header without a unit. */
+function nameAndUnitOf(header: string): [name?: string, unit?: string] {
+  const match = header.length <= LIMITS.idLengthMax && (BRACKETED.exec(header) ?? ENDS_IN_CURRENCY.exec(header));
+  return match ? [match[1], match[2]] : [];
 }
 
 function looseName(header: string): string {
@@ -142,16 +149,14 @@ export class ColumnMatcher {
       void (columns[at] ??= { header: headers[at], name: '', kind: 'ignored', chosenBy: 'option' });
     this.ignored.flatMap((name) => placesOf(name, headers)).forEach(leaveOut);
     const unplaced = new Set(this.known.filter(({ name }) => !this.renamed.has(name)));
-    const parts = headers.map(
-      (header) => (header.length <= LIMITS.idLengthMax && BRACKETED.exec(header)) || [],
-    );
-    const bareNames = headers.map((header, at) => looseName(parts[at][1] ?? header));
+    const parts = headers.map(nameAndUnitOf);
+    const bareNames = headers.map((header, at) => looseName(parts[at][0] ?? header));
     const place = (keys: string[], namesOf: (spec: KnownColumn) => string[], hasUnit = false): void => {
       const specs = new Map([...unplaced].flatMap((spec) => namesOf(spec).map((name) => [name, spec])));
       for (const [at, header] of headers.entries()) {
         const spec = columns[at] ? undefined : specs.get(keys[at]);
         if (!spec) continue;
-        columns[at] = { ...spec, header, headerUnit: hasUnit ? parts[at][2] : undefined };
+        columns[at] = { ...spec, header, headerUnit: hasUnit ? parts[at][1] : undefined };
         unplaced.delete(spec);
       }
     };
@@ -162,7 +167,7 @@ export class ColumnMatcher {
         .map((heading) => bareNames.findIndex((bare, place) => bare === heading && !columns[place]))
         .find((place) => place >= 0);
       if (!spec || at === undefined) return false;
-      columns[at] = { ...spec, header: headers[at], headerUnit: parts[at][2], chosenBy: 'custom' };
+      columns[at] = { ...spec, header: headers[at], headerUnit: parts[at][1], chosenBy: 'custom' };
       return true;
     };
 

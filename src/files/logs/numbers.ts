@@ -79,7 +79,9 @@ export class NumberReader {
   }
 
   private settle(text: string): DecimalMark {
-    return this.mark.settle(DOUBT, this.isCommaSeparated && text.includes('.') ? 'point' : this.hint);
+    // Whoever separates cells with commas and writes £5,100 or $5,100 means thousands.
+    const showsPoint = this.isCommaSeparated && /\.|^[£$]/.test(text);
+    return this.mark.settle(DOUBT, showsPoint ? 'point' : this.hint);
   }
 
   /** Digits with at most one mark: nearly every cell. With up to 15 digits, one division rounds correctly. */

@@ -1,6 +1,7 @@
 /** Reads a buyer's file of past auctions: a row for each bid, or for each auction's published result. */
 import { addToGroup } from '../../core/base/groups.js';
 import { LIMITS } from '../../core/base/limits.js';
+import { fromMicros } from '../../core/base/money.js';
 import { invalid, Problem } from '../../core/base/problem.js';
 import type { PastAuction } from '../../core/bidding/autobidder/past-auctions.js';
 import type { LogLayout } from '../../core/samples/layout.js';
@@ -9,6 +10,7 @@ import type { ByteSource } from './bytes.js';
 import { isHeaded, PRICE, USUAL_HEADINGS } from './columns.js';
 import { problemAt, type ReadOptions, shown } from './options.js';
 import { streamLog } from './reader.js';
+import { listOfLines, saysCalledOff } from './remarks.js';
 import type { Reading } from './report.js';
 
 export interface PastOptions extends ReadOptions {
@@ -49,6 +51,8 @@ const CUT_OFF_HEADINGS = [
   'price to beat',
 ];
 
+const OUTLIER_RATIO = 5;
+
 const LAYOUT: LogLayout = {
   columns: [
     { name: PRICE, kind: 'amount', required: true, aliases: CUT_OFF_HEADINGS },
@@ -85,13 +89,18 @@ export async function readPastAuctions(
   options: PastOptions,
 ): Promise<{ auctions: PastAuction[]; reading: Reading }> {
   const rows: Row[] = [];
-  const { reading } = await streamLog(source, LAYOUT, options, (chunk) => {
-    if (rows.length + chunk.rowCount > LIMITS.pastRowsMax)
+  const calledOff: number[] = [];
+  const { reading } = await streamLog(source, LAYOUT, { ...options, keepCells: true }, (chunk) => {
+    if (rows.length + calledOff.length + chunk.rowCount > LIMITS.pastRowsMax)
       throw new Problem(
         'too-large',
         `the file has more than ${LIMITS.pastRowsMax} rows: keep the latest auctions`,
       );
     for (const [row, line] of chunk.lines.entries()) {
+      if (saysCalledOff(chunk.cells[row])) {
+        calledOff.push(line);
+        continue;
+      }
       const [priceMicros, quantity, units, timeMs, key] = [
         PRICE,
         'quantity',
@@ -112,6 +121,9 @@ export async function readPastAuctions(
       });
     }
   });
+  if (rows.length === 0) throw invalid('every row is marked as cancelled or withdrawn');
+  if (calledOff.length > 0)
+    reading.notes.push(`Rows that are marked as cancelled or withdrawn are left out: ${listOfLines(calledOff)}.`);
   const price = reading.columns.find(({ readAs }) => readAs === PRICE)!;
   const namesCutOff = isHeaded(price, CUT_OFF_HEADINGS);
   const groups = auctionsOf(rows, namesCutOff || options.auctions === 'row');
@@ -130,8 +142,18 @@ export async function readPastAuctions(
   if (isPublished)
     reading.notes.push(
       `${price.header} is read as each auction's lowest accepted price, which a bid had to beat.`,
+      ...notesOnOutliers(rows),
     );
   return { auctions, reading };
+}
+
+/** A slipped decimal mark, or a 0 for an auction that failed, would be learned as a swing of the market. */
+function notesOnOutliers(results: Row[]): string[] {
+  const usualMicros = Float64Array.from(results, ({ priceMicros }) => priceMicros).sort()[results.length >> 1];
+  const lines = results
+    .filter(({ priceMicros }) => priceMicros > OUTLIER_RATIO * usualMicros || OUTLIER_RATIO * priceMicros < usualMicros)
+    .map(({ line }) => line);
+  return lines.length > 0 ? [`Check the price on ${listOfLines(lines)}, which is far from the usual ${fromMicros(usualMicros)} and is learned from.`] : [];
 }
 
 /** A published result has no bidder, and a quantity only if that is all that was on sale. */

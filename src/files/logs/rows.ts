@@ -32,7 +32,7 @@ export interface Doubt {
 }
 
 const TOTAL =
-  /^\s*((grand |sub-? ?)?totals?|sum|summe|gesamt(summe)?|totale|totaal|somme|suma|合計|合计)\s*:?\s*$/i;
+  /^\s*((grand |sub-? ?)?totals?|averages?|sum|summe|gesamt(summe)?|totale|totaal|somme|suma|合計|合计)\s*:?\s*$/i;
 
 /** Turns the rows below a header into columns, passing over those that hold no data. */
 export class RowReader {

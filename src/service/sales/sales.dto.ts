@@ -6,7 +6,7 @@ import { Closed, Described, Id, Nullable, OneOf, Time } from '../../core/base/sc
 import { DryRun, READ_OPTION_FIELDS } from '../../files/logs/options.js';
 import { Reading } from '../../files/logs/report.js';
 import type { Sale } from '../../platform/database/generated/client.js';
-import { parseTimeMs, TIME_RULE } from '../../platform/runtime/time.js';
+import { parseTimeMs } from '../../platform/runtime/time.js';
 import { isHeldOut } from '../markets/arms.js';
 import type { AuctionRow } from './sale-rows.js';
 
@@ -82,7 +82,9 @@ export type SaleView = Static<typeof SaleView>;
 
 export function closingTimeOf(closesAt: string): Date {
   const ms = parseTimeMs(closesAt);
-  if (Number.isNaN(ms)) throw invalid(`closesAt ${TIME_RULE}`);
+  // A date alone would close the sale as that day begins, when its bidders expect to have the day.
+  if (Number.isNaN(ms) || !closesAt.includes(':'))
+    throw invalid('closesAt must be a time with its offset, such as 2031-05-14T17:00:00+01:00');
   return new Date(ms);
 }
 

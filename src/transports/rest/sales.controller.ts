@@ -6,7 +6,7 @@ import type { FastifyReply, FastifyRequest } from 'fastify';
 import { LIMITS } from '../../core/base/limits.js';
 import { Problem } from '../../core/base/problem.js';
 import { checkerFor } from '../../core/base/schema.js';
-import { auctionsOfCatalogue, catalogueLayout } from '../../files/logs/catalogue.js';
+import { catalogueLayout, lotsOfCatalogue } from '../../files/logs/catalogue.js';
 import { readLog } from '../../files/logs/reader.js';
 import { type Access, Caller } from '../../platform/auth/caller.js';
 import { csvBody, TakesCsv } from '../../platform/http/csv-body.js';
@@ -96,13 +96,14 @@ export class SalesController {
       ...options,
       auctions: 'id',
       currency: settings.currency,
+      keepCells: true,
     });
-    const auctions = auctionsOfCatalogue(format, sheet, prefix);
+    const lots = lotsOfCatalogue(format, sheet, prefix).filter(({ isWithdrawn }) => !isWithdrawn);
     const view = await this.opening.open(
       market,
       sale,
-      { closesAt, auctions },
-      (at) => `line ${sheet.lines[at]}`,
+      { closesAt, auctions: lots.map(({ auction }) => auction) },
+      (at) => `line ${lots[at].line}`,
       dryRun === 'true',
     );
     return { ...view, reading: sheet.reading };

@@ -15,6 +15,10 @@ test.each([
     'Date;Volume;Clearing price (EUR)\n20.03.2026;1.000;71,5\n13.03.2026;;cancelled\n06.03.2026;1.000;70',
   ],
   ['numbered', 'Auction,units,price\n10,900,71.5\n9,900,70'],
+  [
+    'averaged, with a price for one that was cancelled',
+    'Date,Clearing price €/t,Status\n2026-03-06,70,\n2026-03-13,0,Cancelled\n2026-03-20,71.5,with the cancelled volume\nAverage,70.75,',
+  ],
   ['bare', 'price\n70\n71.5'],
   ['with a row twice', 'Auction date,Cut-off\n2026-03-06,70\n2026-03-06,70\n2026-03-20,71.5'],
 ])('reads published results that are %s', async (_, text) => {
@@ -22,6 +26,11 @@ test.each([
     [70, 70],
     [71.5, 71.5],
   ]);
+});
+
+test('points out published prices that are far from the others', async () => {
+  const { reading } = await readPastAuctions([Buffer.from('price\n70\n7105\n72\n0\n71')], {});
+  expect(reading.notes.at(-1)).toContain('line 3, 5, which is far from the usual 71');
 });
 
 const BIDS =

@@ -139,6 +139,7 @@ test('a sale holds its ids until it is cancelled, and can be put off but not bro
   expect(await statusOf('PATCH', market, { currency: 'EUR' })).toBe(409);
 
   expect(await statusOf('PATCH', sale.path, { closesAt: '2031-05-02T00:00:00Z' })).toBe(409);
+  expect(await statusOf('PATCH', sale.path, { closesAt: '2031-06-01' })).toBe(400);
   await server.call('PATCH', sale.path, { closesAt: '2031-06-01T00:00:00Z' });
   await sale.close();
   await sale.bid('a', 'elm', { price: 4 });
@@ -168,12 +169,13 @@ describe('under a model that reads a category', () => {
 
   test("what a catalogue's sale published is what clears, whatever changes meanwhile", async () => {
     const lots = Array.from({ length: 30 }, (_, at) => `${at + 6};Tools;400;;`);
-    const catalogue = `May sale\n\nLot;Category;Estimate;Cost;Floor\n1;Tools;400;;\n2;Furniture;400;;\n3;Tools;400;150,00;\n4;Tools;400;;333\n5;Cars;20000;;\n`;
+    const catalogue = `May sale\n\nLot;Category;Estimate;Cost;Floor\n1;Tools;400;;\n2;Furniture;400;;\n3;Tools;400;150,00;\n4;Tools;400;;333\n5;Cars;20000;;\n6;Tools;400;;withdrawn\n`;
     const upload = (name: string, text: string) =>
       server.call('PUT', `${market}/sales/${name}/catalogue?closesAt=${closesAt}`, text, {
         'content-type': 'text/csv',
       });
     const { auctions } = await upload('may', catalogue);
+    expect(auctions).toHaveLength(5);
     const [tools, furniture, costly, floored, cars] = auctions;
     expect(furniture.reserve).toBeGreaterThan(1.5 * tools.reserve);
     expect(costly.reserve).toBeGreaterThan(Math.max(150, tools.reserve));

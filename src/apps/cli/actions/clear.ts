@@ -10,20 +10,22 @@ import { ResultSheet } from '../../../core/sales/results.js';
 import type { ColumnSpec } from '../../../core/samples/layout.js';
 import { COLUMN, labelAt } from '../../../core/samples/table.js';
 import {
-  auctionsOfCatalogue,
   catalogueLayout,
   LOT_ID,
   lotColumnsOf,
   lotFieldsOf,
+  lotsOfCatalogue,
 } from '../../../files/logs/catalogue.js';
 import { USUAL_HEADINGS } from '../../../files/logs/columns.js';
 import { problemAt, type ReadOptions, shown } from '../../../files/logs/options.js';
+import { listOfLines, withdrawalAt } from '../../../files/logs/remarks.js';
 import type { Reading } from '../../../files/logs/report.js';
 import { toCsv } from '../../../files/output/csv.js';
 import { checkedSettings } from '../../../service/markets/settings.js';
 import { namingFile, readJsonFile, readLogFile, writeCsvFile } from '../shared/files.js';
 import { notesOn, printNotes } from '../shared/output.js';
-import { sharedValue, withdrawalAt } from './sheet.js';
+import { oneSpellingEach } from './bidder-names.js';
+import { sharedValue } from './sheet.js';
 
 interface ClearFlags extends ReadOptions {
   catalogue?: string;
@@ -44,6 +46,7 @@ type Sheet = Awaited<ReturnType<typeof readLogFile>>;
 interface Listed {
   fields: Record<string, unknown>;
   rows: number[];
+  isWithdrawn?: boolean;
 }
 
 const BIDDER: ColumnSpec = {
@@ -55,11 +58,12 @@ const BIDDER: ColumnSpec = {
 /** The number of the one lot of a file that names none. */
 const ONLY_LOT = '1';
 
-/** Case and spacing are ignored, and so are the zeros that a spreadsheet drops from a number such as 007. */
+/** Case, spacing and the word "Lot" are ignored, and so are the zeros that a spreadsheet drops from a number such as 007. */
 function keyOf(lotNumber: string): string {
   return lotNumber
     .toLowerCase()
     .replace(/\s/g, '')
+    .replace(/^(lot(no\.?)?#?|#)(?=\d)/, '')
     .replace(/^0+(?=\d+$)/, '');
 }
 
@@ -83,11 +87,10 @@ function listLots(format: Format, bids: Sheet, catalogue: Sheet | undefined, pre
   const lots = new Map<string, Listed>();
   const idOf = (number: string): string => (number.startsWith(prefix) ? number : prefix + number);
   const keyFor = (number: string): string => keyOf(idOf(number).slice(prefix.length));
-  for (const [row, fields] of (catalogue ? auctionsOfCatalogue(format, catalogue, '') : []).entries()) {
-    const number = catalogue!.auctionIds[row];
+  for (const { number, auction, isWithdrawn } of catalogue ? lotsOfCatalogue(format, catalogue, '') : []) {
     if (lots.has(keyFor(number)))
       throw invalid(`the catalogue has lot ${shown(number)} twice, in two spellings`);
-    lots.set(keyFor(number), { fields: { ...fields, id: idOf(number) }, rows: [] });
+    lots.set(keyFor(number), { fields: { ...auction, id: idOf(number) }, rows: [], isWithdrawn });
   }
   if (bids.auctionIds.length === 0 && lots.size > 1)
     throw invalid('the bids have no column of lots. Head one Lot, or give --column auction_id=HEADER');
@@ -122,31 +125,33 @@ export async function clearSheet(file: string, flags: ClearFlags): Promise<void>
   const format = formatNamed(settings.format);
   if (!format.sale.bidsOfRows) throw invalid('award a tender with outcry award');
   const bids = await readBids(file, format, settings, flags);
-  const notes = notesAbout(file, bids.reading);
+  const bidders = oneSpellingEach(bids.labels.get(COLUMN.bidder), bids.reading.notes);
   let catalogue: Sheet | undefined;
   if (flags.catalogue) {
     const { catalogueColumn: column, catalogueSheet: sheet, decimal, dates, encoding } = flags;
-    const options = { column, sheet, decimal, dates, encoding, auctions: 'id' as const };
+    const options = { column, sheet, decimal, dates, encoding, auctions: 'id' as const, keepCells: true };
     catalogue = await readLogFile(flags.catalogue, catalogueLayout(format), options);
-    notes.push(...notesAbout(flags.catalogue, catalogue.reading));
   }
-  const listed = await Promise.resolve()
-    .then(() => listLots(format, bids, catalogue, flags.prefix))
+  const [listed, isWithdrawnAt] = await Promise.resolve()
+    .then(() => [listLots(format, bids, catalogue, flags.prefix), bids.lines.map((_, row) => !!withdrawalAt(bids, row))] as const)
     .catch(namingFile(file));
+  const notes = notesAbout(file, bids.reading);
+  if (catalogue) notes.push(...notesAbout(flags.catalogue!, catalogue.reading));
 
   const sheet = new ResultSheet(format, flags.rows === 'bids');
   const context = { settings, model: null, secret: randomBytes(32).toString('hex'), nowMs: Date.now() };
   const [repeats, withdrawn]: number[][] = [[], []];
-  const rows = listed.flatMap(({ fields, rows: own }) =>
+  const rows = listed.flatMap(({ fields, rows: own, isWithdrawn }) =>
     naming(`lot ${String(fields.id)}`, () => {
+      if (isWithdrawn) return sheet.rowsWithout(String(fields.id), null, 'withdrawn');
       const lot: Lot = checkedLot(format, settings, {
         ...(flags.units && { units: flags.units }),
         ...fields,
       });
       const byBidder = new Map<string, number[]>();
       for (const row of own)
-        if (withdrawalAt(bids, row)) withdrawn.push(bids.lines[row]);
-        else addToGroup(byBidder, labelAt(bids.labels.get(COLUMN.bidder), row)!, row);
+        if (isWithdrawnAt[row]) withdrawn.push(bids.lines[row]);
+        else addToGroup(byBidder, labelAt(bidders, row)!, row);
       const placed = [...byBidder.keys()].sort().flatMap((bidder) => {
         const made = format.sale.bidsOfRows!(bids, byBidder.get(bidder)!, settings);
         if (made.length > 1) repeats.push(bids.lines[byBidder.get(bidder)![1]]);
@@ -163,12 +168,14 @@ export async function clearSheet(file: string, flags: ClearFlags): Promise<void>
   );
   if (repeats.length > 0)
     notes.push(
-      `${file}: a bidder bids again for a lot on line ${repeats.slice(0, 20).join(', ')}. Its highest bid counts, so write "withdrawn" in a column of notes beside any that no longer stands.`,
+      `${file}: a bidder bids again for a lot on ${listOfLines(repeats)}. Its highest bid counts, so write "withdrawn" in a column of notes beside any that no longer stands.`,
     );
   if (withdrawn.length > 0)
     notes.push(
-      `${file}: ${withdrawn.length} bids are marked as no longer standing, and left out: line ${withdrawn.slice(0, 20).join(', ')}.`,
+      `${file}: bids that are marked as no longer standing are left out: ${listOfLines(withdrawn)}.`,
     );
+  if (sheet.tiedIds.length > 0)
+    notes.push(`Equal bids were settled by a hash of the lot and the bidder, not by which came first, in lot ${sheet.tiedIds.join(', ')}. To see them, add --rows bids.`);
   printNotes(notes);
   const table = { columns: sheet.columns, rows };
   if (flags.out) await writeCsvFile(flags.out, table);

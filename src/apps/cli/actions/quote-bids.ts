@@ -4,6 +4,7 @@ import { fromMicros, toMicros } from '../../../core/base/money.js';
 import type { ProcurementBid } from '../../../core/formats/procurement/mechanisms/request.js';
 import { numberAt } from '../../../core/samples/table.js';
 import { problemAt, shown } from '../../../files/logs/options.js';
+import { remarksAt } from '../../../files/logs/remarks.js';
 import {
   amountAt,
   bySupplierAndLot,
@@ -12,7 +13,7 @@ import {
   type QuoteRow,
   type Sheet,
 } from './quote-sheet.js';
-import { DATE, remarksAt } from './sheet.js';
+import { DATE } from './sheet.js';
 
 export interface SheetBid {
   bid: ProcurementBid;

@@ -7,9 +7,11 @@ import type { ProcurementSettings } from '../../../core/formats/procurement/mech
 import type { ColumnSpec } from '../../../core/samples/layout.js';
 import { COLUMN, labelAt, type LabelColumn, normalName, numberAt } from '../../../core/samples/table.js';
 import { problemAt, type ReadOptions, shown } from '../../../files/logs/options.js';
+import { withdrawalAt } from '../../../files/logs/remarks.js';
 import type { LeftOut } from '../../../files/output/award-document.js';
 import { readLogFile } from '../shared/files.js';
-import { DATE, withdrawalAt } from './sheet.js';
+import { bidderKey, oneSpellingEach } from './bidder-names.js';
+import { DATE } from './sheet.js';
 
 export type Sheet = Awaited<ReturnType<typeof readLogFile>>;
 
@@ -77,6 +79,7 @@ const HEADINGS: Record<string, string[]> = {
     'to qty',
     'qty to',
   ],
+  fixed_charge: ['carriage'],
   max_unit_price: ['cap', 'price cap', 'max price', 'maximum price', 'ceiling', 'ceiling price'],
 };
 
@@ -99,13 +102,14 @@ const OWN_COLUMNS: ColumnSpec[] = [
 ];
 
 const PRICES = ['price', 'lump_sum', 'total_price'];
+const UNPRICED = ['poa', 'price on application', 'on request', 'tbc', 'tba', 'tbd', 'not available', 'out of stock'];
 const ITEM_WORD = /\b(items?|products?|description|parts?|sku|materials?|goods|services?|packages?|lots?)\b/i;
 const REMARK_WORD = /note|comment|remark|date|ref|tier|band|option/i;
 const TERM_WORD =
   /deliver|freight|shipping|carriage|transport|charge|\bfees?\b|set.?up|discount|rebate|\bmin|moq|\bmax|capacity|\bfrom\b/i;
 const NOT_MONEY_WORD = /time|date|day|week|month|hour|term|address|%\)?\s*on|score|rating/i;
 const ESTIMATE =
-  /\bestimate\b( ?\(.*\))?$|^estimated? (cost|price|value)$|^((our|internal|approved|project) )?(budget|benchmark|baseline|target|reserve|average|mean|median|lowest|highest|should.?cost|last year'?s?)( (price|cost|bid|quote))?$|^(current|previous) (price|cost)$/;
+  /\bestimate\b( ?\(.*\))?$|^estimated? (cost|price|value)$|^((our|internal|approved|project) )?(budget|benchmark|baseline|target|reserve|average|mean|median|lowest|highest|should.?cost|last years?)( (price|cost|bid|quote))?$|^(current|previous) (price|cost)$/;
 const TOTAL = /^(grand |sub.?)?totals?:?$/;
 
 export function nameKey(name: string): string {
@@ -117,7 +121,7 @@ export function amountAt(sheet: Sheet, column: string, row: number): number | un
   return micros && fromMicros(micros);
 }
 
-/** Reads "MILK" and "milk." as the first spelling of milk, or one lot would be bought twice and a supplier outbid itself. */
+/** Reads "MILK" and "milk." as the first spelling of milk, or one lot would be bought twice. */
 function firstSpellings(column: LabelColumn | undefined): LabelColumn | undefined {
   if (!column) return undefined;
   const first = new Map<string, string>();
@@ -145,6 +149,7 @@ export async function readQuoteSheet(
     required: false,
     expected: column.name === COLUMN.bidder || attributes.includes(column.name),
     refusesSpoiled: column.kind !== 'label',
+    emptyWords: PRICES.includes(column.name) ? UNPRICED : undefined,
   }));
   const sheet = await readLogFile(
     path,
@@ -169,10 +174,11 @@ export function sortRows(
   sheet: Sheet,
   flags: QuoteFlags,
 ): { quotes: QuoteRow[]; named: QuoteRow[]; leftOut: LeftOut[] } {
-  const [lots, suppliers] = ['lot', COLUMN.bidder].map((name) => firstSpellings(sheet.labels.get(name)));
-  const [excluded, included] = [flags.exclude, flags.include].map((names) => new Set(names?.map(nameKey)));
+  const lots = firstSpellings(sheet.labels.get('lot'));
+  const suppliers = oneSpellingEach(sheet.labels.get(COLUMN.bidder), sheet.reading.notes);
+  const [excluded, included] = [flags.exclude, flags.include].map((names) => new Set(names?.map(bidderKey)));
   const unknown = [...excluded, ...included].find(
-    (key) => !suppliers?.values.some((name) => nameKey(name) === key),
+    (key) => !suppliers?.values.some((name) => bidderKey(name) === key),
   );
   if (unknown !== undefined) throw invalid(`there is no supplier ${shown(unknown)} to include or exclude`);
   const [quotes, named]: QuoteRow[][] = [[], []];
@@ -183,10 +189,10 @@ export function sortRows(
     const amounts = PRICES.flatMap((name) => amountAt(sheet, name, row) ?? []);
     const price = amounts.find(Boolean) ?? amounts.at(0) ?? null;
     const [key, firstLine] = [
-      nameKey(supplier),
+      bidderKey(supplier),
       getOrCreate(firstLines, JSON.stringify(sheet.cells[row]), () => line),
     ];
-    const withdrawal = withdrawalAt(sheet, row);
+    const withdrawal = price !== null && !excluded.has(key) && withdrawalAt(sheet, row);
     let why: string | undefined;
     if (price === null) why = 'no price';
     else if (withdrawal) why = `marked as ${withdrawal}`;

@@ -14,7 +14,8 @@ import {
   numberAt,
   type SampleRows,
 } from '../../../core/samples/table.js';
-import { keepCostAsFeature, lotColumnsOf, lotFieldsOf, takeEstimate } from '../../../files/logs/catalogue.js';
+import { keepCostAsFeature, lotColumnsOf, lotFieldsOf, RESERVE_HEADINGS, takeEstimate } from '../../../files/logs/catalogue.js';
+import { isHeaded } from '../../../files/logs/columns.js';
 import { type ReadOptions, shown } from '../../../files/logs/options.js';
 import { toCsv } from '../../../files/output/csv.js';
 import { unwrap } from '../../client/index.js';
@@ -85,9 +86,11 @@ export async function priceCatalogue(file: string, flags: ReserveFlags): Promise
     );
   }
   const headers = catalogue.reading.columns.map(({ header }) => header);
+  const ownReserves = headers.find((header) => isHeaded({ header }, RESERVE_HEADINGS));
+  if (ownReserves) notes.push(`In a sale, a lot's own ${ownReserves} replaces its learned_reserve.`);
   const columns = [
     ...headers,
-    headers.some((header) => normalName(header) === 'reserve') ? 'learned_reserve' : 'reserve',
+    ownReserves ? 'learned_reserve' : 'reserve',
     ...(flagged > 0 ? ['warning'] : []),
   ];
   // The sheet goes back to the program that saved it, so it keeps its delimiter and decimal mark.

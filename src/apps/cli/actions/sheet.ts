@@ -10,11 +10,6 @@ interface Sheet {
   lines: ArrayLike<number>;
 }
 
-interface Annotated {
-  reading: Reading;
-  cells: string[][];
-}
-
 /** What some rows say in a column that belongs to their `owner`, such as a lot. Any of them may leave it empty. */
 export function sharedValue(
   sheet: Sheet,
@@ -37,17 +32,6 @@ export function ignoredHeadersOf({ columns }: Reading): string[] {
 }
 
 export const DATE = /^\d{1,4}[-/. ](\d\d?|\p{L}{3,9})[-/. ]\d{1,4}/u;
-const WITHDRAWN = /^\W*(withdrawn|superseded|disqualified|cancell?ed|rejected|retracted|void(ed)?)\b/i;
-
-/** What a row says in the columns that are not read, such as notes and dates. */
-export function remarksAt({ reading, cells }: Annotated, row: number): string[] {
-  return cells[row].filter((_, at) => reading.columns[at]?.readAs === 'ignored').map((cell) => cell.trim());
-}
-
-/** The word, if a remark starts by saying that the row no longer stands. */
-export function withdrawalAt(sheet: Annotated, row: number): string | undefined {
-  return remarksAt(sheet, row).flatMap((remark) => WITHDRAWN.exec(remark)?.[1].toLowerCase() ?? [])[0];
-}
 
 export function warnOfIgnored(headers: string[], advice: string): Block[] {
   return headers.length > 0
