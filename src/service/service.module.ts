@@ -4,6 +4,7 @@ import { Pipeline } from './auctions/pipeline.js';
 import { QuotesService } from './auctions/quotes.service.js';
 import { AutobidderStore } from './autobidders/autobidder-store.js';
 import { Autobidding } from './autobidders/autobidding.js';
+import { HeadStart } from './autobidders/head-start.js';
 import { RoundsService } from './autobidders/rounds.service.js';
 import { Solver } from './autobidders/solver.js';
 import { ChargesService } from './books/charges.service.js';
@@ -57,6 +58,7 @@ const SERVICES = [
   BidExport,
   Packer,
   Pipeline,
+  HeadStart,
   Posting,
   AuditsService,
   AutobidderStore,

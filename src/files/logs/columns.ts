@@ -78,7 +78,8 @@ export function isHeaded({ header }: Pick<Column, 'header'>, headings: string[])
 
 /** Splits "Price (EUR)" or "Price €/t". Empty for a header without a unit. */
 function nameAndUnitOf(header: string): [name?: string, unit?: string] {
-  const match = header.length <= LIMITS.idLengthMax && (BRACKETED.exec(header) ?? ENDS_IN_CURRENCY.exec(header));
+  const match =
+    header.length <= LIMITS.idLengthMax && (BRACKETED.exec(header) ?? ENDS_IN_CURRENCY.exec(header));
   return match ? [match[1], match[2]] : [];
 }
 

@@ -123,7 +123,9 @@ export async function readPastAuctions(
   });
   if (rows.length === 0) throw invalid('every row is marked as cancelled or withdrawn');
   if (calledOff.length > 0)
-    reading.notes.push(`Rows that are marked as cancelled or withdrawn are left out: ${listOfLines(calledOff)}.`);
+    reading.notes.push(
+      `Rows that are marked as cancelled or withdrawn are left out: ${listOfLines(calledOff)}.`,
+    );
   const price = reading.columns.find(({ readAs }) => readAs === PRICE)!;
   const namesCutOff = isHeaded(price, CUT_OFF_HEADINGS);
   const groups = auctionsOf(rows, namesCutOff || options.auctions === 'row');
@@ -149,11 +151,20 @@ export async function readPastAuctions(
 
 /** A slipped decimal mark, or a 0 for an auction that failed, would be learned as a swing of the market. */
 function notesOnOutliers(results: Row[]): string[] {
-  const usualMicros = Float64Array.from(results, ({ priceMicros }) => priceMicros).sort()[results.length >> 1];
+  const usualMicros = Float64Array.from(results, ({ priceMicros }) => priceMicros).sort()[
+    results.length >> 1
+  ];
   const lines = results
-    .filter(({ priceMicros }) => priceMicros > OUTLIER_RATIO * usualMicros || OUTLIER_RATIO * priceMicros < usualMicros)
+    .filter(
+      ({ priceMicros }) =>
+        priceMicros > OUTLIER_RATIO * usualMicros || OUTLIER_RATIO * priceMicros < usualMicros,
+    )
     .map(({ line }) => line);
-  return lines.length > 0 ? [`Check the price on ${listOfLines(lines)}, which is far from the usual ${fromMicros(usualMicros)} and is learned from.`] : [];
+  return lines.length > 0
+    ? [
+        `Check the price on ${listOfLines(lines)}, which is far from the usual ${fromMicros(usualMicros)} and is learned from.`,
+      ]
+    : [];
 }
 
 /** A published result has no bidder, and a quantity only if that is all that was on sale. */

@@ -2,24 +2,20 @@ import { Controller, Param, Post, Put, Req } from '@nestjs/common';
 import { type TSchema, Type } from '@sinclair/typebox';
 import type { FastifyRequest } from 'fastify';
 import { LIMITS } from '../../core/base/limits.js';
-import { fromMicros } from '../../core/base/money.js';
-import { Problem } from '../../core/base/problem.js';
 import { checkerFor, Closed } from '../../core/base/schema.js';
-import { priceMicrosAt } from '../../core/bidding/autobidder/grid.js';
-import { checkLadderRequest, LadderRequest, NextLadder } from '../../core/bidding/autobidder/next-ladder.js';
-import { pricesToBeatIn } from '../../core/bidding/autobidder/past-auctions.js';
-import { parseValues } from '../../core/bidding/autobidder/settings.js';
+import {
+  LadderRequest,
+  ladderRequestOf,
+  NextLadder,
+  pricesToBeatFor,
+} from '../../core/bidding/autobidder/next-ladder.js';
 import { DryRun, READ_OPTION_FIELDS } from '../../files/logs/options.js';
 import { readPastAuctions } from '../../files/logs/past-auctions.js';
 import { Reading } from '../../files/logs/report.js';
 import { csvBody, TakesCsv } from '../../platform/http/csv-body.js';
 import { Endpoint } from '../../platform/http/endpoint.js';
-import {
-  type Autobidder,
-  AutobidderStore,
-  noSuchAutobidder,
-} from '../../service/autobidders/autobidder-store.js';
 import { AutobidderView } from '../../service/autobidders/autobidders.dto.js';
+import { HeadStart } from '../../service/autobidders/head-start.js';
 import { Solver } from '../../service/autobidders/solver.js';
 import { reached, viewOf } from './autobidders.controller.js';
 
@@ -54,21 +50,10 @@ function withNumbers({ query }: FastifyRequest): object {
   );
 }
 
-function unstarted(found: Map<string, Autobidder>, name: string): Autobidder {
-  const autobidder = found.get(name);
-  if (!autobidder) throw noSuchAutobidder(name);
-  if (autobidder.account.roundsBid > 0)
-    throw new Problem(
-      'wrong-state',
-      `${name} has already bid, and learns from past auctions only before that`,
-    );
-  return autobidder;
-}
-
 @Controller('v1')
 export class PastAuctionsController {
   constructor(
-    private readonly store: AutobidderStore,
+    private readonly headStart: HeadStart,
     private readonly solver: Solver,
   ) {}
 
@@ -83,14 +68,12 @@ export class PastAuctionsController {
   @TakesCsv(LadderQuery)
   async ladder(@Req() http: FastifyRequest): Promise<NextLadder & { reading: Reading }> {
     const query = checkLadderQuery(withNumbers(http));
-    const { pricing, lot, budget, minReturn, alpha, floor, priceStep } = query;
-    const values = parseValues(query.values, 'values');
-    const request = checkLadderRequest({ values, pricing, lot, budget, minReturn, alpha, floor, priceStep });
+    const request = ladderRequestOf(query, 'values');
     const { auctions, reading } = await readPastAuctions(csvBody(http), {
       ...query,
       takesOnlyCsv: !http.caller.has('admin'),
     });
-    const past = pricesToBeatIn(auctions, { unitCount: values.length, lot, floor });
+    const past = pricesToBeatFor(request, auctions);
     return { ...(await this.solver.ladder(request, past, http.socket)), reading };
   }
 
@@ -108,16 +91,13 @@ export class PastAuctionsController {
     @Req() http: FastifyRequest,
   ): Promise<AutobidderView & { reading: Reading }> {
     const { dryRun, ...query } = checkStartQuery(withNumbers(http));
-    const { currency } = unstarted(await this.store.load([reached(http.caller, name)]), name).plan;
+    const { currency } = await this.headStart.planOf(reached(http.caller, name));
     const takesOnlyCsv = !http.caller.has('admin');
     const { auctions, reading } = await readPastAuctions(csvBody(http), { ...query, currency, takesOnlyCsv });
-    return this.store.change([name], [], async (found) => {
-      const before = unstarted(found, name);
-      const { plan } = before;
-      const floor = plan.skippedSteps > 0 ? fromMicros(priceMicrosAt(plan, 1)) : 0;
-      const past = pricesToBeatIn(auctions, { unitCount: plan.unitCount, lot: query.lot, floor });
-      const autobidder = { ...before, account: await this.solver.watch(before, past) };
-      return { result: { ...viewOf(autobidder), reading }, changed: dryRun === 'true' ? [] : [autobidder] };
+    const started = await this.headStart.give(name, auctions, {
+      lot: query.lot,
+      isDryRun: dryRun === 'true',
     });
+    return { ...viewOf(started), reading };
   }
 }

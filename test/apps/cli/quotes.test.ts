@@ -40,7 +40,11 @@ test.each([
   ['Supplier,Price,Late? / A,4,Yes / B,4.2,No', {}, 'B 50 210'],
   ['Supplier,Price,Description / A,4,Void filler / B,4.2,Void filler', {}, 'A 50 200'],
   ['Supplier,Price,Carriage / A,POA, / B,4,10', {}, 'B 50 210'],
-  ['Supplier,Lot,Price / A & B Ltd,x,4 / A and B Limited,y,4 / C,x,3', { maxSuppliers: 1 }, 'A & B Ltd 50 200; A & B Ltd 50 200'],
+  [
+    'Supplier,Lot,Price / A & B Ltd,x,4 / A and B Limited,y,4 / C,x,3',
+    { maxSuppliers: 1 },
+    'A & B Ltd 50 200; A & B Ltd 50 200',
+  ],
   ['Supplier,Price / A,4 / A,4.5 / B,4.2', { tiers: 'separate' }, 'A 50 200'],
   [
     'Supplier,Price,Capacity,Date / A,4,30,1/3/2027 / A,4.1,30,1/3/2027 / B,5,30,2/3/2027',

@@ -29,7 +29,8 @@ export function oneSpellingEach(column: LabelColumn | undefined, notes: string[]
   });
   for (const [key, name] of firsts) {
     const bare = LEGAL_FORM.test(key) && firsts.get(key.replace(LEGAL_FORM, ''));
-    if (bare) notes.push(`${shown(bare)} and ${shown(name)} count as two. If they are one, spell them alike.`);
+    if (bare)
+      notes.push(`${shown(bare)} and ${shown(name)} count as two. If they are one, spell them alike.`);
   }
   return { codes: column.codes, values };
 }

@@ -133,7 +133,13 @@ export async function clearSheet(file: string, flags: ClearFlags): Promise<void>
     catalogue = await readLogFile(flags.catalogue, catalogueLayout(format), options);
   }
   const [listed, isWithdrawnAt] = await Promise.resolve()
-    .then(() => [listLots(format, bids, catalogue, flags.prefix), bids.lines.map((_, row) => !!withdrawalAt(bids, row))] as const)
+    .then(
+      () =>
+        [
+          listLots(format, bids, catalogue, flags.prefix),
+          bids.lines.map((_, row) => !!withdrawalAt(bids, row)),
+        ] as const,
+    )
     .catch(namingFile(file));
   const notes = notesAbout(file, bids.reading);
   if (catalogue) notes.push(...notesAbout(flags.catalogue!, catalogue.reading));
@@ -175,7 +181,9 @@ export async function clearSheet(file: string, flags: ClearFlags): Promise<void>
       `${file}: bids that are marked as no longer standing are left out: ${listOfLines(withdrawn)}.`,
     );
   if (sheet.tiedIds.length > 0)
-    notes.push(`Equal bids were settled by a hash of the lot and the bidder, not by which came first, in lot ${sheet.tiedIds.join(', ')}. To see them, add --rows bids.`);
+    notes.push(
+      `Equal bids were settled by a hash of the lot and the bidder, not by which came first, in lot ${sheet.tiedIds.join(', ')}. To see them, add --rows bids.`,
+    );
   printNotes(notes);
   const table = { columns: sheet.columns, rows };
   if (flags.out) await writeCsvFile(flags.out, table);

@@ -1,11 +1,10 @@
 import { fromMicros } from '../../../core/base/money.js';
 import {
-  checkLadderRequest,
   type LadderRequest,
+  ladderRequestOf,
   nextLadder,
+  pricesToBeatFor,
 } from '../../../core/bidding/autobidder/next-ladder.js';
-import { pricesToBeatIn } from '../../../core/bidding/autobidder/past-auctions.js';
-import { parseValues } from '../../../core/bidding/autobidder/settings.js';
 import { type PastOptions, readPastAuctions } from '../../../files/logs/past-auctions.js';
 import { formatCell, formatShare } from '../../../files/output/table.js';
 import { namingFile, openInput, writeCsvFile } from '../shared/files.js';
@@ -15,11 +14,10 @@ type Flags = PastOptions &
   Omit<LadderRequest, 'values'> & { values: string; lot: number; out?: string; json?: boolean };
 
 export async function printLadder(path: string, flags: Flags): Promise<void> {
-  const { pricing, lot, budget, minReturn, alpha, floor, priceStep } = flags;
-  const values = parseValues(flags.values, '--values');
-  const request = checkLadderRequest({ values, pricing, lot, budget, minReturn, alpha, floor, priceStep });
+  const request = ladderRequestOf(flags, '--values');
+  const [{ values }, { lot }] = [request, flags];
   const { auctions, reading } = await readPastAuctions(await openInput(path), flags).catch(namingFile(path));
-  const past = pricesToBeatIn(auctions, { unitCount: values.length, lot, floor });
+  const past = pricesToBeatFor(request, auctions);
   const answer = nextLadder(request, past);
   const bids = answer.ladder.map((price, at) => ({ price, value: values[at], chance: answer.chances[at] }));
   if (flags.out) {

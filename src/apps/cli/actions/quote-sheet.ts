@@ -102,7 +102,16 @@ const OWN_COLUMNS: ColumnSpec[] = [
 ];
 
 const PRICES = ['price', 'lump_sum', 'total_price'];
-const UNPRICED = ['poa', 'price on application', 'on request', 'tbc', 'tba', 'tbd', 'not available', 'out of stock'];
+const UNPRICED = [
+  'poa',
+  'price on application',
+  'on request',
+  'tbc',
+  'tba',
+  'tbd',
+  'not available',
+  'out of stock',
+];
 const ITEM_WORD = /\b(items?|products?|description|parts?|sku|materials?|goods|services?|packages?|lots?)\b/i;
 const REMARK_WORD = /note|comment|remark|date|ref|tier|band|option/i;
 const TERM_WORD =

@@ -14,7 +14,13 @@ import {
   numberAt,
   type SampleRows,
 } from '../../../core/samples/table.js';
-import { keepCostAsFeature, lotColumnsOf, lotFieldsOf, RESERVE_HEADINGS, takeEstimate } from '../../../files/logs/catalogue.js';
+import {
+  keepCostAsFeature,
+  lotColumnsOf,
+  lotFieldsOf,
+  RESERVE_HEADINGS,
+  takeEstimate,
+} from '../../../files/logs/catalogue.js';
 import { isHeaded } from '../../../files/logs/columns.js';
 import { type ReadOptions, shown } from '../../../files/logs/options.js';
 import { toCsv } from '../../../files/output/csv.js';

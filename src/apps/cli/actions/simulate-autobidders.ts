@@ -5,7 +5,8 @@ import { randomIndex, seededRandom } from '../../../core/base/random.js';
 import { checkerFor } from '../../../core/base/schema.js';
 import { chooseBid, newAccount } from '../../../core/bidding/autobidder/account.js';
 import { settleParticipants, termsOf, withParticipants } from '../../../core/bidding/autobidder/in-market.js';
-import { gridFor, type PastAuction, pricesToBeatIn } from '../../../core/bidding/autobidder/past-auctions.js';
+import { fittedGrid } from '../../../core/bidding/autobidder/fitted-grid.js';
+import { type PastAuction, pricesToBeatIn } from '../../../core/bidding/autobidder/past-auctions.js';
 import {
   AutobidderSettingsSchema,
   LEARNER_NAMES,
@@ -154,7 +155,7 @@ export async function simulateAutobidders(flags: Flags): Promise<void> {
   ];
   const rounds = flags.rounds ?? (past ? auctions.length : DEFAULT_ROUNDS);
   const grid = past
-    ? gridFor(pricesToBeatIn(past.auctions, { unitCount }), {
+    ? fittedGrid(pricesToBeatIn(past.auctions, { unitCount }), {
         ...flags,
         maxValue: Math.max(...contexts.flat()),
         stepsMax: REPLAY_STEPS_MAX,

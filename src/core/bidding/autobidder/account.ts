@@ -6,7 +6,7 @@ import { seededRandom } from '../../base/random.js';
 import { clamp, sum } from '../../base/statistics.js';
 import { exponentialWeights, knownContexts, residual, unknownContexts } from './exponential-weights.js';
 import { levelReaching, priceMicrosAt, type Terms } from './grid.js';
-import { type HistoryPoint, recordHistory } from './history.js';
+import { type HistoryPoint, recordHistory } from './spend-history.js';
 import { leader, optimistic, trackingLeader, trackingOptimistic } from './leaders.js';
 import { type BidLearner, type Choice, count, type Feedback, table, type Tables } from './learner.js';
 import { forgetForRegret, rememberContext, rememberWins } from './regret.js';

@@ -6,10 +6,11 @@ import { invalid } from '../../base/problem.js';
 import { Amount, checkerFor, Closed, Described, OneOf } from '../../base/schema.js';
 import { sum } from '../../base/statistics.js';
 import { accountAfterWatching } from './account.js';
+import { fittedGrid } from './fitted-grid.js';
 import { priceMicrosAt } from './grid.js';
 import { legalBids } from './learner.js';
-import { gridFor } from './past-auctions.js';
-import { type Plan, planOf, PositiveAmount, Values } from './settings.js';
+import { type PastAuction, pricesToBeatIn } from './past-auctions.js';
+import { parseValues, type Plan, planOf, PositiveAmount, Values } from './settings.js';
 import { bestBid } from './solver.js';
 import { trackedChances } from './tracking.js';
 
@@ -64,7 +65,7 @@ const CHANCE_MIN = 0.005;
 
 const checkShape = checkerFor(LadderRequest);
 
-export function checkLadderRequest(given: unknown): LadderRequest {
+function checkLadderRequest(given: unknown): LadderRequest {
   const request = checkShape(given);
   const { values, floor = 0, priceStep = 0 } = request;
   const rising = values.findIndex((value, unit) => value > values[unit - 1]);
@@ -77,6 +78,28 @@ export function checkLadderRequest(given: unknown): LadderRequest {
   return request;
 }
 
+/** From flags or a query, which hold the values as text and other options too. `field` names the values in a refusal. */
+export function ladderRequestOf(
+  given: Omit<LadderRequest, 'values'> & { values: string },
+  field: string,
+): LadderRequest {
+  const { values, pricing, lot, budget, minReturn, alpha, floor, priceStep } = given;
+  return checkLadderRequest({
+    values: parseValues(values, field),
+    pricing,
+    lot,
+    budget,
+    minReturn,
+    alpha,
+    floor,
+    priceStep,
+  });
+}
+
+export function pricesToBeatFor({ values, lot, floor }: LadderRequest, auctions: PastAuction[]): number[][] {
+  return pricesToBeatIn(auctions, { unitCount: values.length, lot, floor });
+}
+
 function planFor(
   { values, pricing, floor = 0, priceStep }: LadderRequest,
   pricesToBeatMicros: number[][],
@@ -85,7 +108,7 @@ function planFor(
   const reach = REACH_ABOVE[pricing] * Math.max(floor, past.at(-1) ?? 0) + (priceStep ?? 0);
   const maxValue = Math.min(values[0], reach < 0.001 ? Infinity : reach);
   const lowest = Math.max(floor, Math.min(past.at(0) ?? 0, maxValue) / REACH_BELOW);
-  const grid = gridFor(pricesToBeatMicros, { lowest, maxValue, priceStep, stepsMax: Infinity });
+  const grid = fittedGrid(pricesToBeatMicros, { lowest, maxValue, priceStep, stepsMax: Infinity });
   // A step more keeps the grid from being empty. `legalBids` still holds bids to the values.
   const top = maxValue + grid.priceStep * Number(maxValue - lowest < grid.priceStep);
   return planOf({ ...grid, maxUnits: values.length, maxValue: top, alpha: 1, rounds: 1, feedback: 'full' });

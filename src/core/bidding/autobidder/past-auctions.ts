@@ -1,6 +1,6 @@
 /** What a buyer knows of auctions that it may not have bid in. */
 import { LIMITS } from '../../base/limits.js';
-import { fromMicros, toMicros } from '../../base/money.js';
+import { toMicros } from '../../base/money.js';
 
 /** All the bids for some units, or only the lowest price that was accepted. */
 export type PastAuction =
@@ -8,8 +8,6 @@ export type PastAuction =
 
 /** Fractions such as 0.1 and 0.2 add up to a hair over 0.3. */
 const QUANTITY_TOLERANCE = 1e-7;
-/** A grid has at least this many steps under the value, however round the past prices are. */
-const STEPS_MIN = 20;
 
 /**
  * For each of the latest auctions, the lowest bid that would have won each further lot in full. A tie is not counted
@@ -35,33 +33,4 @@ export function pricesToBeatIn(
     }
     return prices;
   });
-}
-
-/** The largest power of ten that all past prices are multiples of, which is taken for the auction's price step. */
-function tickMicrosOf(pricesToBeatMicros: number[], maxValueMicros: number): number {
-  const fits = (tick: number): boolean =>
-    tick * STEPS_MIN <= maxValueMicros && pricesToBeatMicros.every((price) => price % tick <= 1);
-  let tick = 1;
-  while (fits(10 * tick)) tick *= 10;
-  return tick;
-}
-
-/** Prices from `lowest` to `maxValue` in steps of the auction's own, or of the least round multiple of it that fits. */
-export function gridFor(
-  pricesToBeatMicros: number[][],
-  {
-    lowest,
-    maxValue,
-    priceStep,
-    stepsMax,
-  }: { lowest: number; maxValue: number; priceStep?: number; stepsMax: number },
-): { minPrice: number; priceStep: number } {
-  const tickMicros = priceStep
-    ? toMicros(priceStep)
-    : tickMicrosOf(pricesToBeatMicros.flat().filter(Number.isFinite), toMicros(maxValue));
-  const fitting = Math.min(stepsMax, Math.floor(LIMITS.autobidderSizeMax / pricesToBeatMicros[0].length)) - 1;
-  const least = Math.max(1, toMicros(maxValue - lowest) / tickMicros / fitting);
-  const power = 10 ** Math.floor(Math.log10(least));
-  const multiple = [1, 2, 5, 10].find((digit) => digit * power >= least)! * power;
-  return { minPrice: lowest, priceStep: fromMicros(multiple * tickMicros) };
 }

@@ -1,7 +1,7 @@
 import { type Static, Type } from '@sinclair/typebox';
 import { fromMicros } from '../../base/money.js';
 import { type Account, availableMicros, standingOf } from './account.js';
-import { historyOf } from './history.js';
+import { historyOf } from './spend-history.js';
 import { hindsightUtilityMicros } from './regret.js';
 import type { Plan } from './settings.js';
 
