@@ -1,6 +1,6 @@
 /** A tender's award with all that it rests on, as a spreadsheet and as a page. */
 import { addToGroup } from '../../core/base/groups.js';
-import { toDecimalString, toMicros } from '../../core/base/money.js';
+import { fromMicros, toDecimalString, toMicros } from '../../core/base/money.js';
 import { sum } from '../../core/base/statistics.js';
 import type {
   ExplainedBid,
@@ -120,6 +120,9 @@ function evaluationColumns({ settings, hasTerms }: AwardDocument): Column[] {
         ];
   const allInOf = ({ fate: { score, parts: own } }: Row): number | undefined =>
     hasTerms && score !== null ? Number((own.price + (own.charges ?? 0)).toFixed(6)) : undefined;
+  // A lot without terms has its sum too, or the column would not add up.
+  const quotedOf = ({ fate: { quoted, quantity, parts: own } }: Row): number | undefined =>
+    quoted ?? (hasTerms && quantity > 0 ? fromMicros(quantity * toMicros(own.price)) : undefined);
   const settersOf = ({ fate }: Row): string =>
     fate.paidFor
       .map((part) => `${part.quantity} at ${part.unitPrice} (${part.rival ?? SETTERS[part.setBy]})`)
@@ -129,7 +132,7 @@ function evaluationColumns({ settings, hasTerms }: AwardDocument): Column[] {
     ...parts,
     ['score', ({ fate }) => fate.score],
     ['awarded', ({ fate }) => fate.quantity],
-    ['quoted', ({ fate }) => fate.quoted],
+    ['quoted', quotedOf],
     ['payment', ({ fate }) => fate.payment],
     ['result', resultOf],
     ['payment set by', settersOf],

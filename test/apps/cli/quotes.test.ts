@@ -77,6 +77,13 @@ test('keeps an attribute apart from a column of the same name', async () => {
   expect(readFileSync(out, 'utf8')).toMatch(/,score \(attribute\),score cost,score,.*,80,-8,1,/s);
 });
 
+test('gives what was quoted for a lot without terms too', async () => {
+  const out = join(dir, 'mixed.csv');
+  const flags = { pricing: 'threshold', maxUnitPrice: ['x=6', 'y=3'], out };
+  await awarded('Supplier,Lot,Price,MOQ / A,x,4,10 / B,y,2,', flags);
+  expect(readFileSync(out, 'utf8')).toMatch(/,awarded,quoted,payment,.*,50,200,300,.*,50,100,150,/s);
+});
+
 test('pays a charge once to a supplier', async () => {
   expect((await awarded(TWO_LOTS, { column: ['supplier_charge=Delivery charge'] })).totalPayment).toBe('300');
 });

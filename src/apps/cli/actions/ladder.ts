@@ -43,6 +43,8 @@ export async function printLadder(path: string, flags: Flags): Promise<void> {
         formatShare(chance),
       ]),
     },
+    answer.maxPayment === 0 &&
+      `No bid is worth placing: none with a chance of winning is within your values${flags.budget === undefined ? '' : ` and the budget, which is for all ${formatCell(lot)} units of each bid`}.`,
     `Expect to win ${formatCell(answer.expectedUnits)} units for ${formatCell(answer.expectedPayment)}, ` +
       `a profit of ${formatCell(answer.expectedProfit)}. The most that you can pay is ${formatCell(answer.maxPayment)}.`,
   ]);
