@@ -21,6 +21,7 @@ import { problemAt, type ReadOptions, shown } from '../../../files/logs/options.
 import { listOfLines, withdrawalAt } from '../../../files/logs/remarks.js';
 import type { Reading } from '../../../files/logs/report.js';
 import { toCsv } from '../../../files/output/csv.js';
+import { present } from '../../../files/output/table.js';
 import { checkedSettings } from '../../../service/markets/settings.js';
 import { namingFile, readJsonFile, readLogFile, writeCsvFile } from '../shared/files.js';
 import { notesOn, printNotes } from '../shared/output.js';
@@ -70,6 +71,22 @@ function keyOf(lotNumber: string): string {
 function notesAbout(file: string, reading: Reading): string[] {
   const columns = reading.columns.map(({ header, readAs }) => `${header} (${readAs})`);
   return [`the columns are ${columns.join(', ')}.`, ...notesOn(reading)].map((note) => `${file}: ${note}`);
+}
+
+function notesOnBids(
+  file: string,
+  repeatLines: number[],
+  withdrawnLines: number[],
+  tiedIds: string[],
+): string[] {
+  return present<string>([
+    repeatLines.length > 0 &&
+      `${file}: a bidder bids again for a lot on ${listOfLines(repeatLines)}. Its highest bid counts, so write "withdrawn" in a column of notes beside any that no longer stands.`,
+    withdrawnLines.length > 0 &&
+      `${file}: bids that are marked as no longer standing are left out: ${listOfLines(withdrawnLines)}.`,
+    tiedIds.length > 0 &&
+      `Equal bids were settled by a hash of the lot and the bidder, not by which came first, in lot ${tiedIds.join(', ')}. To see them, add --rows bids.`,
+  ]);
 }
 
 async function settingsOf(flags: ClearFlags): Promise<BaseSettings> {
@@ -172,19 +189,7 @@ export async function clearSheet(file: string, flags: ClearFlags): Promise<void>
       });
     }),
   );
-  if (repeats.length > 0)
-    notes.push(
-      `${file}: a bidder bids again for a lot on ${listOfLines(repeats)}. Its highest bid counts, so write "withdrawn" in a column of notes beside any that no longer stands.`,
-    );
-  if (withdrawn.length > 0)
-    notes.push(
-      `${file}: bids that are marked as no longer standing are left out: ${listOfLines(withdrawn)}.`,
-    );
-  if (sheet.tiedIds.length > 0)
-    notes.push(
-      `Equal bids were settled by a hash of the lot and the bidder, not by which came first, in lot ${sheet.tiedIds.join(', ')}. To see them, add --rows bids.`,
-    );
-  printNotes(notes);
+  printNotes([...notes, ...notesOnBids(file, repeats, withdrawn, sheet.tiedIds)]);
   const table = { columns: sheet.columns, rows };
   if (flags.out) await writeCsvFile(flags.out, table);
   process.stdout.write(
