@@ -29,7 +29,10 @@ function tableOf(page: string) {
 const missingFrom = (text: string, names: string[]) => names.filter((name) => !text.includes(`\`${name}\``));
 
 test('the docs give every limit and its value', () => {
-  expect(tableOf('docs/limits.md')).toEqual(LIMITS);
+  const given = [...read('docs/limits.md').matchAll(/`(\w+)` (\d+(?:,\d{3})*)/g)];
+  expect(
+    Object.fromEntries(given.map(([, name, value]) => [name, Number(value.replaceAll(',', ''))])),
+  ).toEqual(LIMITS);
 });
 
 test('the docs give every error and its status', () => {

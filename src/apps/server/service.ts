@@ -11,6 +11,7 @@ import { shedOverload } from '../../platform/http/admission.js';
 import { readBodies } from '../../platform/http/bodies.js';
 import { guardRoutes } from '../../platform/http/guard-routes.js';
 import { lingerOnClose } from '../../platform/http/lingering-close.js';
+import { writeLongAnswersInTurns } from '../../platform/http/long-answers.js';
 import { ProblemFilter, sendProblem } from '../../platform/http/problems.js';
 import { addShortcut } from '../../platform/http/shortcut.js';
 import { ValidationPipe } from '../../platform/http/validation.pipe.js';
@@ -50,6 +51,7 @@ export async function createApp(config: Config, database: Database): Promise<Nes
   });
   readBodies(adapter.getInstance());
   guardRoutes(adapter.getInstance(), app.get(KeysService), config.hasRole('api'));
+  writeLongAnswersInTurns(adapter.getInstance());
   shedOverload(adapter.getInstance());
   lingerOnClose(app.getHttpServer());
   app.useGlobalFilters(new ProblemFilter()).useGlobalPipes(new ValidationPipe());

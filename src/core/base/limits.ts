@@ -77,6 +77,12 @@ export const LIMITS = {
   adsPerItemMax: 1_000,
   adsPerCategoryOrKeywordMax: 20_000,
   adsPerCampaignMax: 10_000,
+  /** Categories and keywords, of all its ads. */
+  targetsPerCampaignMax: 30_000,
+  /** Of its items, categories and keywords together. */
+  campaignLengthMax: 1_000_000,
+  /** In an auction that calls for ads. */
+  adSlotsMax: 100,
   /** Of categories, and again of keywords. */
   termsPerAdMax: 100,
   targetReturnMax: 1_000_000,
@@ -142,6 +148,8 @@ export const LIMITS = {
 
   // OpenRTB
   biddersPerMarketMax: 100,
+  /** In the table of rates. */
+  currenciesMax: 1_000,
   noticeOriginsMax: 100,
   publishersPerMarketMax: 100_000,
   bidderHeadersMax: 32,

@@ -38,7 +38,7 @@ export interface Ad {
   categories: string[] | undefined;
   /** Each is its sorted words, with spaces between. */
   keywords: string[] | undefined;
-  /** The last search that found it, which keeps one search from finding it twice. */
+  /** The last search that found it, which keeps one search from finding it twice. Or else `HIDDEN`. */
   foundIn: number;
   /** Its last bid, in the form of an entry, and until when it may repeat that. */
   offer: number;
@@ -78,6 +78,9 @@ export function adOf(campaign: LiveCampaign, ad: AdSettings): Ad {
   };
 }
 
+/** Marks an ad that is on its way into the index or out of it, and that no search finds. */
+const HIDDEN = -1;
+
 /** Most items have one ad, which is kept without a list. */
 type Shelf = Map<string, Ad | Ad[]>;
 
@@ -100,31 +103,37 @@ export class AdIndex {
   private readonly prefixCounts = new Map<string, number>();
   private searches = 0;
 
-  add(ads: readonly Ad[]): void {
-    for (const ad of ads) {
+  /** Searches see the whole change at one moment, just before `onSwap`. It yields wherever it may pause. */
+  *replace(leaving: readonly Ad[], coming: readonly Ad[], onSwap?: () => void): Generator<void> {
+    for (const ad of coming) {
+      ad.foundIn = HIDDEN;
       this.countPrefixes(ad, 1);
       this.forEachPlace(ad, (shelf, key) => {
         const held = adsAt(shelf, key);
         held.push(ad);
         shelve(shelf, key, held);
       });
+      yield;
     }
-  }
-
-  /** Goes through each list once, however many of its ads leave. */
-  remove(ads: readonly Ad[]): void {
-    for (const ad of ads) this.countPrefixes(ad, -1);
-    const leaving = new Set(ads);
+    for (const ad of coming) ad.foundIn = 0;
+    for (const ad of leaving) ad.foundIn = HIDDEN;
+    onSwap?.();
+    // Each list is gone through once, however many of its ads leave.
     const touched = new Map<Shelf, Set<string>>();
-    for (const ad of ads)
+    for (const ad of leaving) {
+      this.countPrefixes(ad, -1);
       this.forEachPlace(ad, (shelf, key) => getOrCreate(touched, shelf, () => new Set()).add(key));
+      yield;
+    }
     for (const [shelf, keys] of touched)
-      for (const key of keys)
+      for (const key of keys) {
         shelve(
           shelf,
           key,
-          adsAt(shelf, key).filter((ad) => !leaving.has(ad)),
+          adsAt(shelf, key).filter(({ foundIn }) => foundIn !== HIDDEN),
         );
+        yield;
+      }
   }
 
   find(campaign: LiveCampaign, item: string): Ad | undefined {
@@ -139,7 +148,7 @@ export class AdIndex {
     const search = (this.searches = (this.searches % 2 ** 30) + 1);
     const [ads, places]: [Ad[], number[]] = [[], []];
     const found = (ad: Ad, place?: number): void => {
-      if (ad.foundIn === search) return;
+      if (ad.foundIn === search || ad.foundIn === HIDDEN) return;
       ad.foundIn = search;
       ads.push(ad);
       if (place !== undefined) places.push(place);
@@ -166,14 +175,21 @@ export class AdIndex {
   }
 
   /** Says where a bidder would have too many ads, if anywhere, once `coming` replace those of the `changed` campaigns. */
-  crowdingOf(bidder: string, coming: readonly Targets[], changed: Set<string>): string | undefined {
+  *crowdingOf(
+    bidder: string,
+    coming: readonly Targets[],
+    changed: Set<string>,
+  ): Generator<void, string | undefined> {
     const counts = new Map<Shelf, Map<string, number>>();
-    for (const ad of coming)
+    for (const ad of coming) {
       this.forEachPlace(ad, (shelf, key) => {
         const own = getOrCreate(counts, shelf, () => new Map<string, number>());
         own.set(key, (own.get(key) ?? 0) + 1);
       });
-    const stays = ({ campaign }: Ad): boolean => campaign.bidder === bidder && !changed.has(campaign.name);
+      yield;
+    }
+    const stays = ({ campaign, foundIn }: Ad): boolean =>
+      foundIn !== HIDDEN && campaign.bidder === bidder && !changed.has(campaign.name);
     for (const [kind, shelf, most] of [
       ['item', this.byItem, LIMITS.adsPerItemMax],
       ['category', this.byCategory, LIMITS.adsPerCategoryOrKeywordMax],
@@ -183,6 +199,7 @@ export class AdIndex {
         const held = adsAt(shelf, key);
         if (count + held.length > most && count + held.filter(stays).length > most)
           return `more than ${most} ads for the ${kind} ${key}`;
+        yield;
       }
     return undefined;
   }

@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { Optional, type Static, Type } from '@sinclair/typebox';
 import { LIMITS } from '../base/limits.js';
 import { fromMicros, toMicros } from '../base/money.js';
-import { invalid } from '../base/problem.js';
+import { invalid, Problem } from '../base/problem.js';
 import { Amount, checkerFor, Closed, Described, Id } from '../base/schema.js';
 
 const Terms = Type.Array(Id, { maxItems: LIMITS.termsPerAdMax });
@@ -40,6 +40,7 @@ const checkFields = checkerFor(CampaignSchema);
 /** Checks all but its dates, which take the market's calendar. Amounts are rounded to millionths. */
 export function checkedCampaign(body: unknown): Campaign {
   const campaign = checkFields(body);
+  checkSize(campaign.ads);
   const items = new Set<string>();
   for (const [at, ad] of campaign.ads.entries()) {
     if (items.has(ad.item)) throw invalid(`ads[${at}] is a second ad for the item ${ad.item}`);
@@ -56,6 +57,22 @@ export function checkedCampaign(body: unknown): Campaign {
   for (const field of ['dailyBudget', 'budget'] as const)
     if (campaign[field] !== undefined) campaign[field] = fromMicros(toMicros(campaign[field]));
   return campaign;
+}
+
+/** A file, or one change after another, could otherwise make a campaign far larger than a body may be. */
+function checkSize(ads: AdSettings[]): void {
+  let [targetCount, length] = [0, 0];
+  for (const { item, categories = [], keywords = [] } of ads) {
+    targetCount += categories.length + keywords.length;
+    for (const text of [item, ...categories, ...keywords]) length += text.length;
+  }
+  const refuse = (excess: string): never => {
+    throw new Problem('too-large', `ads has more than ${excess}: split the campaign`);
+  };
+  if (targetCount > LIMITS.targetsPerCampaignMax)
+    refuse(`${LIMITS.targetsPerCampaignMax} categories and keywords`);
+  if (length > LIMITS.campaignLengthMax)
+    refuse(`${LIMITS.campaignLengthMax} characters in its items, categories and keywords`);
 }
 
 /** The words of a query or a keyword, whatever their case and the marks between them. */

@@ -10,14 +10,24 @@ import {
 
 /** One table after another. Columns come sorted by name, so that a file's column order never reaches a model. */
 export function concatRows(parts: readonly SampleRows[]): SampleRows {
+  return [...concatByColumn(parts)][0];
+}
+
+/** Yields the one table as it grows, at first and after each column, so that its caller can pause. */
+export function* concatByColumn(parts: readonly SampleRows[]): Generator<SampleRows> {
   const rowCount = parts.reduce((sum, part) => sum + part.rowCount, 0);
   const namesOf = (kind: 'numbers' | 'labels'): string[] =>
     [...new Set(parts.flatMap((part) => [...part[kind].keys()]))].sort();
-  return {
-    rowCount,
-    numbers: new Map(namesOf('numbers').map((name) => [name, concatNumbers(parts, name, rowCount)])),
-    labels: new Map(namesOf('labels').map((name) => [name, concatLabels(parts, name, rowCount)])),
-  };
+  const rows: SampleRows = { rowCount, numbers: new Map(), labels: new Map() };
+  yield rows;
+  for (const name of namesOf('numbers')) {
+    rows.numbers.set(name, concatNumbers(parts, name, rowCount));
+    yield rows;
+  }
+  for (const name of namesOf('labels')) {
+    rows.labels.set(name, concatLabels(parts, name, rowCount));
+    yield rows;
+  }
 }
 
 function concatNumbers(parts: readonly SampleRows[], name: string, rowCount: number): Float64Array {

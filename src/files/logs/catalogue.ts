@@ -96,15 +96,24 @@ export interface CatalogueLot {
   auction: object;
 }
 
-/** The sheet must have been read with `keepCells`. */
-export function lotsOfCatalogue(format: Format, sheet: LogChunk & LogReport, prefix: string): CatalogueLot[] {
-  if (sheet.rowCount > LIMITS.auctionsPerSaleMax)
+export function checkLotCount(count: number): void {
+  if (count > LIMITS.auctionsPerSaleMax)
     throw new Problem('too-large', `the catalogue has more than ${LIMITS.auctionsPerSaleMax} lots: split it`);
+}
+
+/** The sheet must have been read with `keepCells`. Its notes are complete once the last lot has been taken. */
+export function* lotsOfCatalogue(
+  format: Format,
+  sheet: LogChunk & LogReport,
+  prefix: string,
+): Generator<CatalogueLot> {
+  checkLotCount(sheet.rowCount);
   sheet.reading.notes.push(...takeEstimate(sheet));
   keepCostAsFeature(sheet);
   const columns = lotColumnsOf(format);
   const lines = new Map<string, number>();
-  const lots = sheet.auctionIds.map((number, row) => {
+  const withdrawn: number[] = [];
+  for (const [row, number] of sheet.auctionIds.entries()) {
     if (lines.has(number))
       throw problemAt(sheet.lines[row], `lot ${shown(number)} is on line ${lines.get(number)} too`);
     lines.set(number, sheet.lines[row]);
@@ -115,11 +124,12 @@ export function lotsOfCatalogue(format: Format, sheet: LogChunk & LogReport, pre
       ...(columns === TENDER_COLUMNS ? { lots: [{ id: number, ...fields }] } : fields),
       ...(Object.keys(features).length > 0 && { features }),
     };
-    return { line: sheet.lines[row], number, isWithdrawn: isCalledOffAt(sheet, row), auction };
-  });
-  const withdrawn = lots.filter(({ isWithdrawn }) => isWithdrawn).map(({ line }) => line);
-  if (withdrawn.length === lots.length) throw invalid('every lot of the catalogue is marked as withdrawn');
+    const [line, isWithdrawn] = [sheet.lines[row], isCalledOffAt(sheet, row)];
+    if (isWithdrawn) withdrawn.push(line);
+    yield { line, number, isWithdrawn, auction };
+  }
+  if (withdrawn.length === sheet.auctionIds.length)
+    throw invalid('every lot of the catalogue is marked as withdrawn');
   if (withdrawn.length > 0)
     sheet.reading.notes.push(`Lots that are marked as withdrawn are not sold: ${listOfLines(withdrawn)}.`);
-  return lots;
 }

@@ -1,3 +1,4 @@
+import { addToGroup } from '../../core/base/groups.js';
 import { LIMITS } from '../../core/base/limits.js';
 import { invalid } from '../../core/base/problem.js';
 import type { ColumnSpec, LogLayout } from '../../core/samples/layout.js';
@@ -146,9 +147,10 @@ export class ColumnMatcher {
   /** Closer matches go first, so "Price (old)" is the price only in a file that has no "Price". */
   match(headers: string[]): Column[] {
     const columns = headers.map((): Column | undefined => undefined);
+    const placesOf = placesAmong(headers);
     const leaveOut = (at: number): void =>
       void (columns[at] ??= { header: headers[at], name: '', kind: 'ignored', chosenBy: 'option' });
-    this.ignored.flatMap((name) => placesOf(name, headers)).forEach(leaveOut);
+    this.ignored.flatMap((name) => placesOf(name)).forEach(leaveOut);
     const unplaced = new Set(this.known.filter(({ name }) => !this.renamed.has(name)));
     const parts = headers.map(nameAndUnitOf);
     const bareNames = headers.map((header, at) => looseName(parts[at][0] ?? header));
@@ -174,11 +176,11 @@ export class ColumnMatcher {
 
     for (const spec of this.known) {
       for (const wanted of this.renamed.get(spec.name) ?? []) {
-        for (const at of placesOf(wanted, headers))
+        for (const at of placesOf(wanted))
           columns[at] ??= { ...spec, header: headers[at], chosenBy: 'option' };
       }
     }
-    placesOf('', headers).forEach(leaveOut);
+    placesOf('').forEach(leaveOut);
     const spellings = ({ name, aliases = [] }: KnownColumn): string[] => [name, ...aliases].map(looseName);
     place(headers.map(normalName), ({ name }) => [normalName(name)]);
     place(headers.map(looseName), spellings);
@@ -207,11 +209,10 @@ export class ColumnMatcher {
 
   check({ line, columns }: { line: number; columns: Column[] }): void {
     const headers = columns.map(({ header }) => header);
+    const placesOf = placesAmong(headers);
     const found = headers.slice(0, 12).map(shown).join(', ');
     const missing = this.required.find((name) => !columns.some((column) => column.name === name));
-    const wantedHeader = [...this.renamed.values()]
-      .flat()
-      .find((name) => placesOf(name, headers).length === 0);
+    const wantedHeader = [...this.renamed.values()].flat().find((name) => placesOf(name).length === 0);
     if (wantedHeader !== undefined) {
       throw problemAt(line, `no column is headed ${shown(wantedHeader)}; there are ${found}`);
     }
@@ -235,7 +236,7 @@ export class ColumnMatcher {
       const wanted = anyOf.slice(0, 12).map(shown).join(', ');
       throw problemAt(line, `there is no column of values, such as ${wanted}, among ${found}`);
     }
-    const absent = this.ignored.find((name) => placesOf(name, headers).length === 0);
+    const absent = this.ignored.find((name) => placesOf(name).length === 0);
     if (absent !== undefined)
       throw problemAt(line, `there is no column ${shown(absent)} to ignore; there are ${found}`);
     if (columns.length > LIMITS.csvColumnsMax)
@@ -260,10 +261,12 @@ export class ColumnMatcher {
   }
 }
 
-/** The columns that an option means: those with that header, or else the one with that number. */
-function placesOf(wanted: string, headers: string[]): number[] {
-  const name = normalName(wanted);
-  const places = [...headers.keys()].filter((at) => normalName(headers[at]) === name);
-  const isNumber = /^[1-9]\d*$/.test(wanted) && Number(wanted) <= headers.length;
-  return places.length === 0 && isNumber ? [Number(wanted) - 1] : places;
+/** Finds the columns that an option means: those with that header, or else the one with that number. */
+function placesAmong(headers: string[]): (wanted: string) => number[] {
+  const byName = new Map<string, number[]>();
+  headers.forEach((header, at) => addToGroup(byName, normalName(header), at));
+  return (wanted) => {
+    const isNumber = /^[1-9]\d*$/.test(wanted) && Number(wanted) <= headers.length;
+    return byName.get(normalName(wanted)) ?? (isNumber ? [Number(wanted) - 1] : []);
+  };
 }

@@ -55,8 +55,12 @@ function numberedColumns(lines: string[], matcher: ColumnMatcher): Header | unde
   return isRow ? { line: index + 1, lastLine: index, delimiter, columns } : undefined;
 }
 
+/** Titles have few cells, so this many are the table's own. */
+const SEARCHED_CELLS_MAX = 2 * LIMITS.csvColumnsMax;
+
 function likeliestHeader(lines: string[], matcher: ColumnMatcher): Header {
   let best: (Header & { score: number }) | undefined;
+  let cellCount = 0;
   for (let index = 0; index < lines.length; index++) {
     const lastLine = endOfRow(lines, index);
     const text = lines.slice(index, lastLine).join(' ');
@@ -64,11 +68,12 @@ function likeliestHeader(lines: string[], matcher: ColumnMatcher): Header {
     for (const delimiter of DELIMITERS) {
       const headers = headerCells(text, delimiter);
       if (headers.length === 0 || (delimiter !== ',' && !text.includes(delimiter))) continue;
+      cellCount += headers.length;
       const columns = matcher.match(headers.slice(0, LIMITS.csvColumnsMax + 1));
       const score = scoreOf(columns, matcher, headerCells(lines[lastLine] ?? '', delimiter));
       if (!best || score > best.score) best = { line: index + 1, lastLine, delimiter, columns, score };
     }
-    if (best && best.score >= SURE_SCORE) break;
+    if (best && (best.score >= SURE_SCORE || cellCount > SEARCHED_CELLS_MAX)) break;
   }
   if (!best) throw new Problem('invalid-file', 'the file is empty');
 

@@ -2,7 +2,8 @@ import { setImmediate as nextTurn } from 'node:timers/promises';
 import { LIMITS } from '../../core/base/limits.js';
 
 import type { LogLayout } from '../../core/samples/layout.js';
-import { concatRows } from '../../core/samples/merge.js';
+import { concatByColumn } from '../../core/samples/merge.js';
+import type { SampleRows } from '../../core/samples/table.js';
 import { type ByteSource, startingWith } from './bytes.js';
 import { findHeader, type Header } from './header.js';
 import { problemAt, type ReadOptions } from './options.js';
@@ -80,13 +81,20 @@ export async function openTable(
 export async function readLog(
   source: ByteSource,
   layout: LogLayout,
-  options: ReaderOptions = {},
+  { checkRowCount, ...options }: ReaderOptions & { checkRowCount?: (countSoFar: number) => void } = {},
 ): Promise<LogChunk & LogReport> {
   const chunks: LogChunk[] = [];
-  const report = await streamLog(source, layout, options, (chunk) => void chunks.push(chunk));
+  let rowCount = 0;
+  const report = await streamLog(source, layout, options, (chunk) => {
+    rowCount += chunk.rowCount;
+    checkRowCount?.(rowCount);
+    chunks.push(chunk);
+  });
+  let rows!: SampleRows;
+  for (rows of concatByColumn(chunks)) await nextTurn();
   return {
     ...report,
-    ...concatRows(chunks),
+    ...rows,
     lines: chunks.flatMap(({ lines }) => lines),
     auctionIds: chunks.flatMap(({ auctionIds }) => auctionIds),
     cells: chunks.flatMap(({ cells }) => cells),

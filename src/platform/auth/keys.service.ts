@@ -2,9 +2,11 @@ import { hash, randomBytes, randomUUID } from 'node:crypto';
 import { Injectable, type OnModuleInit } from '@nestjs/common';
 import { Problem } from '../../core/base/problem.js';
 import { Config } from '../config/config.js';
+import { textArray } from '../database/binary-arrays.js';
 import { Database } from '../database/database.js';
 import type { ApiKey } from '../database/generated/client.js';
 import { Background, coalesced } from '../runtime/background.js';
+import { mapInTurns } from '../runtime/turns.js';
 import { Caller, type Right } from './caller.js';
 
 /** What a new key may do. An empty list reaches everything. */
@@ -20,7 +22,11 @@ export interface KeyGrant {
 
 const KEY_PREFIX = 'outcry_';
 const POLL_INTERVAL_MS = 1_000;
-const NAMED_KEYS_MAX = 500;
+
+/** The driver reads a list as JSON many times quicker than as an array. */
+const KEY_ROW = `id, name, token_hash AS "tokenHash", rights, to_json(markets) AS markets, to_json(autobidders) AS autobidders,
+  to_json(bidders) AS bidders, to_json(publishers) AS publishers, requests_per_second AS "requestsPerSecond",
+  created_at AS "createdAt", revoked_at AS "revokedAt"`;
 
 /** A token holds 192 random bits, so a quick hash is as good as a slow one. */
 function hashOf(token: string): string {
@@ -79,8 +85,8 @@ export class KeysService implements OnModuleInit {
   async create({
     name,
     rights,
-    markets = [],
-    autobidders = [],
+    markets,
+    autobidders,
     bidders,
     publishers,
     requestsPerSecond,
@@ -91,30 +97,37 @@ export class KeysService implements OnModuleInit {
         'a key lists bidders or publishers, not both: make a key for each side',
       );
     const token = KEY_PREFIX + randomBytes(24).toString('hex');
-    const key = await this.database.prisma.apiKey.create({
-      data: {
-        id: randomUUID(),
+    const [key] = await this.database.query<ApiKey>(
+      `INSERT INTO api_keys (id, name, token_hash, rights, markets, autobidders, bidders, publishers, requests_per_second)
+       VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9) RETURNING ${KEY_ROW}`,
+      [
+        randomUUID(),
         name,
+        hashOf(token),
         rights,
-        markets,
-        autobidders,
-        bidders: bidders ?? [],
-        publishers: publishers ?? [],
+        markets ?? [],
+        autobidders ?? [],
+        bidders ?? [],
+        publishers ?? [],
         requestsPerSecond,
-        tokenHash: hashOf(token),
-      },
-    });
+      ],
+    );
     return { ...key, token };
   }
 
-  list(): Promise<ApiKey[]> {
-    return this.database.prisma.apiKey.findMany({ orderBy: { createdAt: 'desc' } });
+  /** Newest first, from the one after the key with the id `after`. */
+  list(limit?: number, after?: string): Promise<ApiKey[]> {
+    return this.database.query<ApiKey>(
+      `SELECT ${KEY_ROW} FROM (
+         SELECT * FROM api_keys WHERE $2::text IS NULL OR (created_at, id) < (SELECT created_at, id FROM api_keys WHERE id = $2)
+         ORDER BY created_at DESC, id DESC LIMIT $1) page ORDER BY created_at DESC, id DESC`,
+      [limit, after],
+    );
   }
 
   async revoke(id: string): Promise<void> {
     const { apiKey } = this.database.prisma;
-    if (!(await apiKey.findUnique({ where: { id } })))
-      throw new Problem('not-found', `there is no key ${id}`);
+    if (!(await apiKey.count({ where: { id } }))) throw new Problem('not-found', `there is no key ${id}`);
     await apiKey.updateMany({ where: { id, revokedAt: null }, data: { revokedAt: new Date() } });
     await this.refresh();
   }
@@ -130,15 +143,16 @@ export class KeysService implements OnModuleInit {
     );
     // A marketplace has a key for each seller, so only new keys are read whole. A kept one keeps its count of requests.
     const newHashes: string[] = [];
-    for (const { token_hash: tokenHash } of live) {
+    await mapInTurns(live, ({ token_hash: tokenHash }) => {
       const kept = this.callersByHash.get(tokenHash);
       if (kept) callers.set(tokenHash, kept);
       else newHashes.push(tokenHash);
-    }
-    // A statement takes only so many parameters, and a replica that starts has every key to read.
-    const where = newHashes.length > NAMED_KEYS_MAX ? { revokedAt: null } : { tokenHash: { in: newHashes } };
-    for (const key of await this.database.prisma.apiKey.findMany({ where }))
-      if (!callers.has(key.tokenHash)) callers.set(key.tokenHash, callerOf(key));
+    });
+    const added = await this.database.query<ApiKey>(
+      `SELECT ${KEY_ROW} FROM api_keys WHERE token_hash = ANY ($1::text[])`,
+      [textArray(newHashes, (tokenHash) => tokenHash)],
+    );
+    await mapInTurns(added, (key) => callers.set(key.tokenHash, callerOf(key)));
     this.callersByHash = callers;
     this.callersByHeader.clear();
     this.fingerprint = fingerprint;

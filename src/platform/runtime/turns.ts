@@ -43,3 +43,13 @@ export async function mapInTurns<Item, Result>(
   }
   return results;
 }
+
+/** Runs a generator that yields wherever it may pause. The pure core takes turns in this way. */
+export async function inTurns<Result>(steps: Generator<unknown, Result>): Promise<Result> {
+  const turn = new Turn();
+  for (;;) {
+    const { done, value } = steps.next();
+    if (done) return value;
+    if (turn.isOver) await turn.next();
+  }
+}

@@ -7,6 +7,7 @@ import { Database } from '../../platform/database/database.js';
 import type { Queries } from '../../platform/database/sql.js';
 import { andThen, type Awaitable } from '../../platform/runtime/awaitable.js';
 import { forOneSlice, Lanes } from '../../platform/runtime/lanes.js';
+import { Turn } from '../../platform/runtime/turns.js';
 import {
   autobiddersIn,
   Autobidding,
@@ -214,6 +215,7 @@ export class Pipeline {
     );
     const answers = new Map<Attempt<Answer>, Answer | Problem>();
     const namesakes: Namesake[] = [];
+    const turn = new Turn();
     for (const attempt of unstored) {
       const { submission, ids, refusal, round } = attempt;
       const ownIds = ids === submission.ids && ownIdsOf(market, submission, stored);
@@ -223,7 +225,7 @@ export class Pipeline {
         Object.assign(attempt, { ids: ownIds, round: round - 1 });
         continue;
       }
-      const first = answerToRetry(market, submission, ids, stored);
+      const first = await answerToRetry(market, submission, ids, stored, turn);
       if (first !== undefined) answers.set(attempt, first);
       else if (refusal || round === ROUNDS_MAX)
         answers.set(attempt, refusal ?? idReused('an auction', submission.ids[0]));

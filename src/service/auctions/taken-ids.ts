@@ -1,6 +1,7 @@
 // What a submission gets when one of its ids is stored already.
 import type { Problem } from '../../core/base/problem.js';
 import { idReused, sameContent } from '../../core/contracts/retries.js';
+import { Turn } from '../../platform/runtime/turns.js';
 import type { StoredAuction } from '../journal/auction-records.js';
 import { type Namesake, ownIdOf } from '../journal/own-ids.js';
 import type { Market } from '../markets/market.js';
@@ -30,16 +31,23 @@ export function namesakesAmong(
 }
 
 /** The first answer, or a refusal if it is no retry. Undefined if none of `ids` is taken. */
-export function answerToRetry<Answer>(
+export async function answerToRetry<Answer>(
   market: Market,
   retry: RetryCheck<Answer>,
   ids: readonly string[],
   stored: Map<string, StoredAuction>,
-): Answer | Problem | undefined {
+  turn = new Turn(),
+): Promise<Answer | Problem | undefined> {
   const takenAt = ids.findIndex((id) => stored.has(id));
   if (takenAt < 0) return undefined;
   const taken = stored.get(ids[takenAt])!;
-  const first = takenAt === 0 && retry.firstTry(taken, market);
-  const isRetry = first && sameContent(first.content, retry.content(taken), market.format.requestSchema);
-  return isRetry ? first.answer : idReused('an auction', retry.ids[takenAt]);
+  if (takenAt > 0) return idReused('an auction', retry.ids[takenAt]);
+  // For a large auction, each of the three steps fills a turn.
+  if (turn.isOver) await turn.next();
+  const first = retry.firstTry(taken, market);
+  if (turn.isOver) await turn.next();
+  const content = retry.content(taken);
+  if (turn.isOver) await turn.next();
+  const isRetry = sameContent(first.content, content, market.format.requestSchema);
+  return isRetry ? first.answer : idReused('an auction', retry.ids[0]);
 }

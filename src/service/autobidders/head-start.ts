@@ -5,6 +5,7 @@ import { priceMicrosAt } from '../../core/bidding/autobidder/grid.js';
 import { type PastAuction, pricesToBeatIn } from '../../core/bidding/autobidder/past-auctions.js';
 import type { Plan } from '../../core/bidding/autobidder/settings.js';
 import { type Autobidder, AutobidderStore, noSuchAutobidder } from './autobidder-store.js';
+import { pricesInTurns } from './past-prices.js';
 import { Solver } from './solver.js';
 
 function unstarted(found: Map<string, Autobidder>, name: string): Autobidder {
@@ -41,7 +42,9 @@ export class HeadStart {
       const before = unstarted(found, name);
       const { plan } = before;
       const floor = plan.skippedSteps > 0 ? fromMicros(priceMicrosAt(plan, 1)) : 0;
-      const past = pricesToBeatIn(auctions, { unitCount: plan.unitCount, lot, floor });
+      const past = await pricesInTurns(auctions, (some) =>
+        pricesToBeatIn(some, { unitCount: plan.unitCount, lot, floor }),
+      );
       const started = { ...before, account: await this.solver.watch(before, past) };
       return { result: started, changed: isDryRun ? [] : [started] };
     });

@@ -1,6 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import { LIMITS } from '../../core/base/limits.js';
 import { Database } from '../../platform/database/database.js';
+import { mapInTurns } from '../../platform/runtime/turns.js';
 import { type JournalRecord, KIND, type Position } from '../journal/blocks.js';
 import { type Charge, chargeOf, type ChargeView, viewOfCharge } from '../journal/charge-records.js';
 import { commitRange, scanJournal, type Search } from '../journal/journal.js';
@@ -57,7 +58,7 @@ export class ChargesService {
   /** All that were made before the call, a block at a time. */
   async *all(market: Market, query: ChargesQuery, caller: Scope): AsyncGenerator<ChargeView[]> {
     for await (const { charges } of this.search(market, query, caller))
-      if (charges.length > 0) yield charges.map((charge) => viewFor(caller, charge));
+      if (charges.length > 0) yield mapInTurns(charges, (charge) => viewFor(caller, charge));
   }
 
   private async *search(market: Market, query: ChargesQuery, caller: Scope): AsyncGenerator<Found> {
@@ -85,7 +86,7 @@ export class ChargesService {
       ]);
       const lastCommit = stretch?.commit ?? last;
       for await (const { records, end } of scanJournal(this.database, { ...search, after, lastCommit }))
-        yield { charges: pick(records), end, searched: records.length + CHARGES_PER_FETCH };
+        yield { charges: await pick(records), end, searched: records.length + CHARGES_PER_FETCH };
       if (!stretch) return;
       after = { commit: lastCommit, place: PAST_EVERY_PLACE };
       yield { charges: [], end: after, searched: BLOCKS_PER_STRETCH * CHARGES_PER_FETCH };
@@ -109,21 +110,26 @@ function positionOf(id: string): Position {
   return { commit, place };
 }
 
-function pickerFor({ bidders, publishers }: Scope, auction?: string): (records: JournalRecord[]) => Charge[] {
+function pickerFor(
+  { bidders, publishers }: Scope,
+  auction?: string,
+): (records: JournalRecord[]) => Promise<Charge[]> {
   const allows = (names: readonly string[], name: string | undefined): boolean =>
     names.length === 0 || (name !== undefined && names.includes(name));
   const auctions = auction === undefined ? [] : [auction];
   // Looking for a name in a record's text is much quicker than parsing the record.
   const sole = [auctions, bidders, publishers].find((names) => names.length === 1);
   const text = sole ? JSON.stringify(sole[0]) : '';
-  return (records) =>
-    records
-      .filter(({ head }) => head.includes(text))
-      .map(chargeOf)
-      .filter(
-        (charge) =>
-          allows(auctions, charge.auction) &&
-          allows(bidders, charge.bidder) &&
-          allows(publishers, charge.publisher),
-      );
+  return async (records) =>
+    (
+      await mapInTurns(
+        records.filter(({ head }) => head.includes(text)),
+        chargeOf,
+      )
+    ).filter(
+      (charge) =>
+        allows(auctions, charge.auction) &&
+        allows(bidders, charge.bidder) &&
+        allows(publishers, charge.publisher),
+    );
 }

@@ -1,6 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import { nanosToDecimalString } from '../../core/base/money.js';
 import { Database } from '../../platform/database/database.js';
+import { mapInTurns } from '../../platform/runtime/turns.js';
 import type { Market } from '../markets/market.js';
 import {
   addUp,
@@ -22,6 +23,17 @@ import { readTotals } from './read-totals.js';
 import { type Scope, scopeOf } from './scope.js';
 
 type LineSums = ChargeSums & MarginSums & { prepaidNanos: string };
+
+// prettier-ignore
+const NANOS_FIELDS = [
+  'chargedNanos', 'voidedNanos', 'refundedNanos', 'chargedMarginNanos', 'voidedMarginNanos', 'refundedMarginNanos', 'prepaidNanos',
+] as const;
+
+/** Adds up a line for each of many parties, in turns. */
+async function totalOf(sums: LineSums[]): Promise<LineSums> {
+  const nanos = await mapInTurns(NANOS_FIELDS, (field) => [field, String(addUp(sums, field))]);
+  return { ...Object.fromEntries(nanos), billedWins: Number(addUp(sums, 'billedWins')) };
+}
 
 function lineOf(sums: LineSums[]): Line {
   const prepaidNanos = addUp(sums, 'prepaidNanos');
@@ -73,8 +85,11 @@ export class StatementsService {
       return { ...whole, statements: days.length > 0 ? [statement] : [] };
     }
     const { heading, sums } = await this.read<{ bidder: string }>(market, month, caller, 'bidder');
-    const statements = sums.map((sum) => ({ bidder: nameFromStored(sum.bidder)!, ...lineOf([sum]) }));
-    return { ...heading, ...lineOf(sums), statements };
+    const statements = await mapInTurns(sums, (sum) => ({
+      bidder: nameFromStored(sum.bidder)!,
+      ...lineOf([sum]),
+    }));
+    return { ...heading, ...lineOf([await totalOf(sums)]), statements };
   }
 
   async ofPublisher(
@@ -97,12 +112,12 @@ export class StatementsService {
   async payouts(market: Market, month: string, caller: Scope): Promise<Payouts> {
     const { heading, sums: all } = await this.read<{ publisher: string }>(market, month, caller, 'publisher');
     const sums = all.filter(({ publisher }) => nameFromStored(publisher) !== null);
-    const payouts = sums.map((sum) => ({
+    const payouts = await mapInTurns(sums, (sum) => ({
       publisher: nameFromStored(sum.publisher)!,
       ...payoutLineOf([sum], caller),
     }));
     const { publishers: _, ...own } = heading;
-    return { ...own, ...payoutLineOf(sums, caller), payouts };
+    return { ...own, ...payoutLineOf([await totalOf(sums)], caller), payouts };
   }
 
   private async read<Key>(

@@ -5,6 +5,7 @@ import { checkerFor, Closed, Id } from '../../core/base/schema.js';
 import { idReused } from '../../core/contracts/retries.js';
 import type { Caller } from '../../platform/auth/caller.js';
 import { Database } from '../../platform/database/database.js';
+import { pageOf } from '../../platform/http/pages.js';
 import { scopeOf } from '../books/scope.js';
 import type { Market } from '../markets/market.js';
 import {
@@ -23,7 +24,6 @@ import {
   type BalanceView,
   type CampaignsQuery,
   type NewestFirstQuery,
-  pageOf,
   type TopUpRequest,
   type TopUpView,
 } from './campaigns.dto.js';

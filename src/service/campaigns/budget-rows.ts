@@ -1,6 +1,7 @@
 import type { Budget } from '../../core/campaigns/budget.js';
 import { int4Array, textArray } from '../../platform/database/binary-arrays.js';
 import type { Queries } from '../../platform/database/sql.js';
+import { mapInTurns } from '../../platform/runtime/turns.js';
 
 /** The account whose traffic is that of the whole market. It has no budget. */
 export const MARKET_ACCOUNT = 'market';
@@ -27,9 +28,10 @@ const COLUMNS = `market_id AS "marketId", account, version::float8 AS version, l
 export async function readBudgets(sql: Queries, rest: string, values: unknown[]): Promise<StoredBudget[]> {
   const rows = await sql.query<StoredBudget>(`SELECT ${COLUMNS} FROM budgets ${rest}`, values);
   // They arrive as text.
-  for (const row of rows)
+  return mapInTurns(rows, (row) => {
     for (const amount of AMOUNTS) if (row[amount] !== null) row[amount] = BigInt(row[amount]);
-  return rows;
+    return row;
+  });
 }
 
 export function keyArrays(keys: readonly AccountKey[]): Buffer[] {

@@ -1,5 +1,6 @@
 import { Injectable } from '@nestjs/common';
-import { invalid } from '../../core/base/problem.js';
+import { LIMITS } from '../../core/base/limits.js';
+import { invalid, Problem } from '../../core/base/problem.js';
 import { type Billing, priceNanos, type PriceUnit, type Win } from '../../core/billing/billing.js';
 import type { Account } from '../../core/campaigns/account.js';
 import { trafficOfClick, trafficOfWin } from '../../core/campaigns/click-forecast.js';
@@ -9,6 +10,7 @@ import type { BaseRequest } from '../../core/contracts/format.js';
 import { learnedInForce, type Model } from '../../core/formats/single-price/format.js';
 import { storedJsonOf } from '../../core/formats/single-price/terms/ad-writer.js';
 import { callsForAds, withAds } from '../../core/formats/single-price/terms/ads.js';
+import { slotsOf } from '../../core/formats/single-price/terms/constraints.js';
 import type { Auction } from '../../core/formats/single-price/terms/request.js';
 import { andThen, type Awaitable } from '../../platform/runtime/awaitable.js';
 import type { AuctionHead } from '../journal/auction-records.js';
@@ -60,6 +62,8 @@ export class CampaignBidding {
   addBids(market: Market, given: Sent, terms: Terms, takesNoRisk = false): Sent {
     const sent = given.request as Auction;
     if (!callsForAds(sent)) return given;
+    if (slotsOf(sent) > LIMITS.adSlotsMax)
+      throw new Problem('too-large', `an auction that calls for ads has at most ${LIMITS.adSlotsMax} slots`);
     const { priceUnit } = market.settings;
     if ((given.priceUnit ?? priceUnit) !== priceUnit)
       throw invalid(

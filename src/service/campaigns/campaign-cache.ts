@@ -4,6 +4,7 @@ import type { Traffic } from '../../core/campaigns/click-forecast.js';
 import { textArray } from '../../platform/database/binary-arrays.js';
 import { Database } from '../../platform/database/database.js';
 import { Background, coalesced } from '../../platform/runtime/background.js';
+import { inTurns, mapInTurns } from '../../platform/runtime/turns.js';
 import { MarketCache } from '../markets/market-cache.js';
 import type { Market } from '../markets/market.js';
 import {
@@ -18,7 +19,6 @@ import {
 import { type CampaignRow, MarketCampaigns } from './market-campaigns.js';
 
 const POLL_INTERVAL_MS = 250;
-/** Taking in a page holds up auctions for a few milliseconds. */
 const PAGE = { campaigns: 1_000, ads: 5_000 };
 /** A round shares the traffic of every account that is near its end, and of this many others. */
 const SHARED_PER_ROUND = 50;
@@ -86,7 +86,8 @@ export class CampaignCache implements OnModuleInit {
     }>(STATE);
     if (!revisions && this.unreadFrom !== null) return;
     // Budgets come first, so that no campaign runs here without its own.
-    this.takeBudgets(await readBudgets(this.database, WRITTEN_SINCE, [this.unreadFrom]));
+    const budgets = await readBudgets(this.database, WRITTEN_SINCE, [this.unreadFrom]);
+    await mapInTurns(budgets, (budget) => this.takeBudgets([budget]));
     const markets = new Map<number, Market>();
     for (const [name, revision] of revisions ?? []) {
       const market = await this.markets.get(name);
@@ -99,7 +100,7 @@ export class CampaignCache implements OnModuleInit {
           revision,
         ]);
         if (this.unreadFrom !== null) await this.recall(market.id, own.forgottenAmong(rows));
-        own.apply(rows, market);
+        await inTurns(own.apply(rows, market));
         // A campaign that has changed again since is left for the next round.
         own.revision = rows.at(-1)?.revision ?? revision;
       }

@@ -14,6 +14,7 @@ import { streamLog } from '../../files/logs/reader.js';
 import type { Reading } from '../../files/logs/report.js';
 import type { LogChunk } from '../../files/logs/rows.js';
 import { TimeReader } from '../../files/logs/times.js';
+import { mapInTurns } from '../../platform/runtime/turns.js';
 import type { Market } from '../markets/market.js';
 import { checkIgnored, COLUMNS, type Field, LAYOUT, notesOnIgnored } from './campaign-columns.js';
 
@@ -39,16 +40,22 @@ export async function readCampaignFile(
   const campaigns = new Map<string, CampaignRows>();
   let [rowCount, termCount] = [0, 0];
   // With `auctions`, the reader does not look for auctions among the rows.
-  const { reading } = await streamLog(bytes, LAYOUT, { ...options, currency, auctions: 'row' }, (chunk) => {
-    if ((rowCount += chunk.rowCount) > LIMITS.campaignFileRowsMax)
-      throw new Problem('too-large', `the file has more than ${LIMITS.campaignFileRowsMax} rows: split it`);
-    for (let row = 0; row < chunk.rowCount; row++)
-      if ((termCount += addRow(campaigns, chunk, row, currency)) > LIMITS.campaignFileTermsMax)
-        throw new Problem(
-          'too-large',
-          `the file has more than ${LIMITS.campaignFileTermsMax} categories and keywords: split it`,
-        );
-  });
+  const { reading } = await streamLog(
+    bytes,
+    LAYOUT,
+    { ...options, currency, auctions: 'row' },
+    async (chunk) => {
+      if ((rowCount += chunk.rowCount) > LIMITS.campaignFileRowsMax)
+        throw new Problem('too-large', `the file has more than ${LIMITS.campaignFileRowsMax} rows: split it`);
+      await mapInTurns(chunk.lines, (_, row) => {
+        if ((termCount += addRow(campaigns, chunk, row, currency)) > LIMITS.campaignFileTermsMax)
+          throw new Problem(
+            'too-large',
+            `the file has more than ${LIMITS.campaignFileTermsMax} categories and keywords: split it`,
+          );
+      });
+    },
+  );
   checkIgnored(reading, options);
   reading.notes.push(...notesOnIgnored(reading));
   const has = (field: Field): boolean => reading.columns.some(({ readAs }) => readAs === COLUMNS[field].name);
@@ -56,11 +63,11 @@ export async function readCampaignFile(
     SETTINGS.filter((field) => has(field) || (field === 'paused' && has('status'))),
     (['price', 'categories', 'keywords'] as const).filter(has),
   ];
-  for (const { settings, ads } of campaigns.values()) {
+  await mapInTurns(campaigns.values(), ({ settings, ads }) => {
     for (const field of settingFields) settings[field] ??= undefined;
     for (const ad of ads.values()) for (const field of adFields) ad[field] ??= undefined;
-  }
-  readDates([...campaigns.values()], reading, timeZone, options);
+  });
+  await readDates([...campaigns.values()], reading, timeZone, options);
   return { campaigns, reading };
 }
 
@@ -145,15 +152,15 @@ function checkTerms(textOf: (field: Field) => string | undefined, currency: stri
 }
 
 /** Turns dates as they were written into those of the API. A time without a zone is the market's, as a workbook's is. */
-function readDates(
+async function readDates(
   campaigns: CampaignRows[],
   reading: Reading,
   timeZone: string,
   { dates }: ReadOptions,
-): void {
+): Promise<void> {
   const times = new TimeReader(dates);
-  const eachDate = (visit: (text: string) => string): void => {
-    for (const { line, settings } of campaigns) {
+  const eachDate = (visit: (text: string) => string): Promise<unknown> =>
+    mapInTurns(campaigns, ({ line, settings }) => {
       for (const field of DATES) {
         const text = settings[field];
         try {
@@ -163,10 +170,9 @@ function readDates(
           throw problemAt(line, `${COLUMNS[field].name} ${shown(text!)} ${error.message}`);
         }
       }
-    }
-  };
-  eachDate((text) => (times.survey(text), text));
-  eachDate((text) => {
+    });
+  await eachDate((text) => (times.survey(text), text));
+  await eachDate((text) => {
     const time = DateTime.fromMillis(times.read(text), { zone: 'utc' });
     const isLocal = reading.format === 'workbook' || !HAS_ZONE.test(text);
     if (isLocal && time.equals(time.startOf('day'))) return time.toISODate()!;

@@ -15,7 +15,9 @@ import { int4Array, textArray } from '../../platform/database/binary-arrays.js';
 import { Database } from '../../platform/database/database.js';
 import { holdLock } from '../../platform/database/locks.js';
 import type { Queries } from '../../platform/database/sql.js';
+import { pageOf } from '../../platform/http/pages.js';
 import { parseTimeMs, TIME_RULE } from '../../platform/runtime/time.js';
+import { inTurns, mapInTurns, Turn } from '../../platform/runtime/turns.js';
 import { scopeOf } from '../books/scope.js';
 import type { Market } from '../markets/market.js';
 import { bidderAccount, campaignAccount, findBudgets, openBudgets, saveBudgets } from './budget-rows.js';
@@ -28,13 +30,13 @@ import {
   type CampaignView,
   type ChangeList,
   type NewestFirstQuery,
-  pageOf,
 } from './campaigns.dto.js';
 import { type CampaignRow, termsOf } from './market-campaigns.js';
 
-const ROWS_PER_STATEMENT = 1_000;
+/** Building a statement of this size takes a few milliseconds. */
+const STATEMENT = { rows: 1_000, ads: 2_000 };
 /** One change can hold thousands of ads, so a page of them ends early past this. */
-const PAGE_BYTES = 4 * 1024 * 1024;
+const PAGE_BYTES = 1024 * 1024;
 
 /** Gives a campaign's new form from its present one. Undefined stands for none. */
 export type Edit = (before: Campaign | undefined) => Campaign | undefined;
@@ -99,7 +101,7 @@ export class CampaignsService {
   /** Makes all of the edits or none, and returns what each changed. They are then in service on this replica. */
   async edit(market: Market, edits: Map<string, Edit>, caller: Caller, isDryRun = false): Promise<Change[]> {
     checkTakesCampaigns(market);
-    const names = [...edits.keys()].map(checkedName);
+    const names = await mapInTurns(edits.keys(), checkedName);
     const changed: Changed[] = [];
     await this.database.transaction(async (transaction) => {
       // One writer at a time, so that revisions are committed in their order.
@@ -110,18 +112,23 @@ export class CampaignsService {
           [market.id, textArray(some, String)],
         );
         const stored = new Map(rows.map((row) => [row.name, row]));
+        const turn = new Turn();
         for (const name of some) {
           const row = stored.get(name);
           const before = row && caller.reachesBidder(row.bidder) ? campaignOf(row) : undefined;
+          if (turn.isOver) await turn.next();
           const after = edits.get(name)!(before);
           if (after) checkOwner(name, after.bidder, row?.bidder, caller);
+          if (turn.isOver) await turn.next();
           const change = changeBetween(before, after);
           if (change) changed.push({ name, bidder: (after ?? before)!.bidder, after, change });
         }
       }
-      this.checkRoom(market, changed);
+      await inTurns(this.checkRoom(market, changed));
       if (isDryRun) return;
-      for (const some of inChunks(changed)) await write(transaction, market, some, caller.actor);
+      for (const some of inChunks(changed, ({ after }) => after?.ads.length ?? 0)) {
+        await write(transaction, market, some, caller.actor);
+      }
       await setLimits(transaction, market, changed);
     });
     await this.cache.refresh();
@@ -183,7 +190,11 @@ export class CampaignsService {
     const limit = Math.min(query.limit, rows.filter(({ change }) => change !== null).length);
     const [page, next] = pageOf(rows, limit, ({ revision }) => revision);
     return {
-      changes: page.map(({ at, actor, change }) => ({ at: at.toISOString(), actor, ...JSON.parse(change!) })),
+      changes: await mapInTurns(page, ({ at, actor, change }) => ({
+        at: at.toISOString(),
+        actor,
+        ...JSON.parse(change!),
+      })),
       next,
     };
   }
@@ -213,22 +224,24 @@ export class CampaignsService {
   }
 
   /** This replica's counts may be a moment old, which is close enough. */
-  private checkRoom({ id }: Market, changed: Changed[]): void {
+  private *checkRoom({ id }: Market, changed: Changed[]): Generator<void> {
     const own = this.cache.of(id);
     const added = new Usage();
     const coming = new Map<string, Targets[]>();
     for (const { name, bidder, after } of changed) {
       const before = own.campaigns.get(name);
       if (before) added.count(before, -1);
+      yield;
       if (!after) continue;
-      const ads = after.ads.map(targetsOf);
+      const ads: Targets[] = [];
+      for (const ad of after.ads) yield void ads.push(targetsOf(ad));
       added.count({ bidder, ads }, 1);
       getOrCreate(coming, bidder, () => []).push(...ads);
     }
     own.usage.checkRoomFor(added);
     const names = new Set(changed.map(({ name }) => name));
     for (const [bidder, ads] of coming) {
-      const crowding = own.ads.crowdingOf(bidder, ads, names);
+      const crowding = yield* own.ads.crowdingOf(bidder, ads, names);
       if (crowding) throw noRoom(bidder, crowding);
     }
   }
@@ -247,9 +260,14 @@ function checkOwner(name: string, bidder: string, owner: string | undefined, cal
   throw new Problem('wrong-state', `the campaign ${name} belongs to ${owner}, and its bidder cannot change`);
 }
 
-function* inChunks<Item>(items: Item[]): Generator<Item[]> {
-  for (let from = 0; from < items.length; from += ROWS_PER_STATEMENT)
-    yield items.slice(from, from + ROWS_PER_STATEMENT);
+function* inChunks<Item>(items: Item[], adCountOf = (_: Item): number => 0): Generator<Item[]> {
+  let [from, adCount] = [0, 0];
+  for (let to = 1; to <= items.length; to++) {
+    adCount += adCountOf(items[to - 1]);
+    if (to < items.length && to - from < STATEMENT.rows && adCount < STATEMENT.ads) continue;
+    yield items.slice(from, to);
+    [from, adCount] = [to, 0];
+  }
 }
 
 async function write(transaction: Queries, market: Market, changed: Changed[], actor: string): Promise<void> {
@@ -280,9 +298,10 @@ async function write(transaction: Queries, market: Market, changed: Changed[], a
 /** It comes last, since charges wait for these locks. A deleted campaign keeps its limits, for clicks that come late. */
 async function setLimits(transaction: Queries, market: Market, changed: Changed[]): Promise<void> {
   const campaigns = new Map<string, Campaign>();
-  for (const { name, after, change } of changed)
+  await mapInTurns(changed, ({ name, after, change }) => {
     if (after && (change.action === 'created' || change.settings.budget || change.settings.dailyBudget))
       campaigns.set(campaignAccount(name), after);
+  });
   if (campaigns.size === 0) return;
   const budgets = await openBudgets(
     transaction,
@@ -290,10 +309,10 @@ async function setLimits(transaction: Queries, market: Market, changed: Changed[
   );
   const nanosOf = (amount: number | undefined): bigint | null =>
     amount === undefined ? null : amountToNanos(amount);
-  for (const stored of budgets) {
+  await mapInTurns(budgets, (stored) => {
     const { budget, dailyBudget } = campaigns.get(stored.account)!;
     stored.limitNanos = nanosOf(budget);
     stored.dailyLimitNanos = nanosOf(dailyBudget);
-  }
-  await saveBudgets(transaction, budgets);
+  });
+  for (const some of inChunks(budgets)) await saveBudgets(transaction, some);
 }

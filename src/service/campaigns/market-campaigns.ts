@@ -1,6 +1,6 @@
 import { getOrCreate } from '../../core/base/groups.js';
 import { Account, type Moment } from '../../core/campaigns/account.js';
-import { AdIndex, adOf, type LiveCampaign } from '../../core/campaigns/ad-index.js';
+import { type Ad, AdIndex, adOf, type LiveCampaign } from '../../core/campaigns/ad-index.js';
 import type { AdSettings, CampaignSettings } from '../../core/campaigns/campaign.js';
 import {
   addTraffic,
@@ -64,22 +64,29 @@ export class MarketCampaigns {
     return getOrCreate(this.accounts, name, () => new Account(name));
   }
 
-  apply(rows: readonly CampaignRow[], market: Market): void {
-    this.ads.remove(rows.flatMap(({ name }) => this.campaigns.get(name)?.ads ?? []));
+  /** Auctions meet all of the changes at one moment. It yields wherever it may pause. */
+  *apply(rows: readonly CampaignRow[], market: Market): Generator<void> {
+    const coming = new Map<string, LiveCampaign>();
     for (const row of rows) {
-      const before = this.campaigns.get(row.name);
-      if (before) this.usage.count(before, -1);
-      if (row.ads === null) {
-        this.campaigns.delete(row.name);
-        continue;
-      }
+      if (row.ads === null) continue;
       const campaign = this.liveCampaignOf(row, market);
-      campaign.ads = (JSON.parse(row.ads) as AdSettings[]).map((ad) => adOf(campaign, ad));
-      this.ads.add(campaign.ads);
-      this.usage.count(campaign, 1);
-      this.campaigns.set(row.name, campaign);
-      this.unused.accounts.delete(campaign.spending.account);
+      coming.set(row.name, campaign);
+      for (const ad of JSON.parse(row.ads) as AdSettings[]) {
+        campaign.ads.push(adOf(campaign, ad));
+        yield;
+      }
     }
+    const leaving = rows.flatMap(({ name }) => this.campaigns.get(name) ?? []);
+    const adsOf = (campaigns: LiveCampaign[]): Ad[] => campaigns.flatMap(({ ads }) => ads);
+    yield* this.ads.replace(adsOf(leaving), adsOf([...coming.values()]), () => {
+      for (const { name } of leaving) if (!coming.has(name)) this.campaigns.delete(name);
+      for (const [name, campaign] of coming) {
+        this.campaigns.set(name, campaign);
+        this.unused.accounts.delete(campaign.spending.account);
+      }
+    });
+    for (const campaign of leaving) yield this.usage.count(campaign, -1);
+    for (const campaign of coming.values()) yield this.usage.count(campaign, 1);
   }
 
   /**

@@ -1,10 +1,12 @@
 import { Injectable } from '@nestjs/common';
 import { LIMITS } from '../../core/base/limits.js';
 import { Problem } from '../../core/base/problem.js';
-import type { Campaign } from '../../core/campaigns/campaign.js';
+import { sum } from '../../core/base/statistics.js';
+import type { Campaign, Change } from '../../core/campaigns/campaign.js';
 import type { ByteSource } from '../../files/logs/bytes.js';
 import { problemAt, shown } from '../../files/logs/options.js';
 import type { Caller } from '../../platform/auth/caller.js';
+import { mapInTurns } from '../../platform/runtime/turns.js';
 import type { Market } from '../markets/market.js';
 import { type CampaignRows, readCampaignFile } from './campaign-file.js';
 import type { UploadQuery, UploadView } from './campaigns.dto.js';
@@ -52,14 +54,14 @@ export class CampaignUploads {
     const { campaigns, reading } = await readCampaignFile(bytes, market, options);
     const results = new Map<string, Campaign>();
     const edits = new Map<string, Edit>();
-    for (const [name, rows] of campaigns) {
+    await mapInTurns(campaigns, ([name, rows]) => {
       atLine(name, rows, () => checkedName(name));
       edits.set(name, (before) => {
         const campaign = atLine(name, rows, () => campaignFrom(merged(before, rows, bidder), market));
         results.set(name, campaign);
         return campaign;
       });
-    }
+    });
     const changes = await this.campaigns.edit(market, edits, caller, dryRun === 'true');
     const created = changes.filter(({ action }) => action === 'created').length;
     return {
@@ -67,12 +69,15 @@ export class CampaignUploads {
       changed: changes.length - created,
       unchanged: campaigns.size - changes.length,
       ads: [...results.values()].reduce((count, { ads }) => count + ads.length, 0),
-      adsRemoved: changes.flatMap(({ ads }) => Object.values(ads).filter(({ to }) => to === undefined))
-        .length,
+      adsRemoved: sum(await mapInTurns(changes, removedCountOf)),
       ...reading,
-      notes: [...reading.notes, ...notesOn(results)],
+      notes: [...reading.notes, ...(await notesOn(results))],
     };
   }
+}
+
+function removedCountOf({ ads }: Change): number {
+  return Object.values(ads).filter(({ to }) => to === undefined).length;
 }
 
 /** The file's rows are the campaign's ads. What the file has no column for stays as it was. */
@@ -115,11 +120,13 @@ const DOUBTS: [note: string, applies: (campaign: Campaign) => boolean][] = [
   ],
 ];
 
-function notesOn(campaigns: Map<string, Campaign>): string[] {
-  return DOUBTS.flatMap(([note, applies]) => {
-    const [first, ...others] = [...campaigns].filter(([, campaign]) => applies(campaign));
-    return first
-      ? `${note} in ${shown(first[0])}${others.length > 0 ? ` and ${others.length} more` : ''}.`
-      : [];
-  });
+async function notesOn(campaigns: Map<string, Campaign>): Promise<string[]> {
+  const notes: string[] = [];
+  for (const [note, applies] of DOUBTS) {
+    const names: string[] = [];
+    await mapInTurns(campaigns, ([name, campaign]) => applies(campaign) && names.push(name));
+    if (names.length > 0)
+      notes.push(`${note} in ${shown(names[0])}${names.length > 1 ? ` and ${names.length - 1} more` : ''}.`);
+  }
+  return notes;
 }

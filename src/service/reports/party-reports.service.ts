@@ -3,6 +3,7 @@ import { LIMITS } from '../../core/base/limits.js';
 import { fromMicros, nanosToDecimalString, toDecimalString } from '../../core/base/money.js';
 import { Problem } from '../../core/base/problem.js';
 import { Database } from '../../platform/database/database.js';
+import { mapInTurns } from '../../platform/runtime/turns.js';
 import {
   addUp,
   amountsOf,
@@ -111,7 +112,7 @@ export class PartyReportsService {
       rest: `GROUP BY ${by.join()} ORDER BY sum(charged_nanos) - sum(voided_nanos) - sum(refunded_nanos) DESC, ${by.join()}
         LIMIT ${LIMITS.reportRowsMax + 1}`,
     });
-    if (sums.length <= LIMITS.reportRowsMax) return sums.map((sum) => rowOf(sum, by, shape));
+    if (sums.length <= LIMITS.reportRowsMax) return mapInTurns(sums, (sum) => rowOf(sum, by, shape));
     throw new Problem(
       'too-large',
       `the report would have more than ${LIMITS.reportRowsMax} rows: ask for fewer days, or less in by`,

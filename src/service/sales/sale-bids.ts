@@ -12,6 +12,7 @@ import { Database } from '../../platform/database/database.js';
 import type { Sale } from '../../platform/database/generated/client.js';
 import { callFunction } from '../../platform/database/sql.js';
 import { Batcher } from '../../platform/runtime/batcher.js';
+import type { Waiter } from '../../platform/runtime/thread-pool.js';
 import { clearWithoutStalling } from '../auctions/long-search.js';
 import { isServed } from '../markets/arms.js';
 import type { Market } from '../markets/market.js';
@@ -73,6 +74,7 @@ export class SaleBids {
     body: unknown,
     bodyBytes: number,
     caller: Caller,
+    waiter: Waiter,
   ): Promise<Static<typeof Receipt>> {
     const { auction, bidder } = path;
     const [opened, row] = await this.find(today, path, caller);
@@ -83,7 +85,7 @@ export class SaleBids {
     const entry = checkedEntry(format, settings, lot, { bidder, body, isFromSeller });
     const sealed = opened.seal.close(entry);
     if (sealed.length > LIMITS.saleBytesPerBidderMax) throw tooLargeEntry();
-    await this.tryClearing(opened, row, lot, bidder, entry);
+    await this.tryClearing(opened, row, lot, bidder, entry, waiter);
     const countMax = format.sale.bidLimits(lot, settings).perAuction;
     const write = { bidder, bidCount: entry.bids.length, countMax, sealed };
     const placedAtMs = await this.commit(today, opened.sale, row, write);
@@ -125,6 +127,7 @@ export class SaleBids {
     lot: Lot,
     bidder: string,
     entry: Entry,
+    waiter: Waiter,
   ): Promise<void> {
     const [others] = format.sale.needsFullTrial?.(lot)
       ? await this.database.query<{ sealed: string | null }>(
@@ -133,7 +136,10 @@ export class SaleBids {
         )
       : [];
     const request = withEntries(lot, [entry, ...seal.open(others?.sealed ?? null)]);
-    await clearWithoutStalling(format, request, trialContext(settings), null, { owner: sale.marketId });
+    await clearWithoutStalling(format, request, trialContext(settings), null, {
+      owner: sale.marketId,
+      waiter,
+    });
   }
 
   private async commit(

@@ -14,7 +14,7 @@ import { commitsUnder } from '../journal/auction-keys.js';
 import { ARM, isServed } from '../markets/arms.js';
 import { MarketCache } from '../markets/market-cache.js';
 import type { Market } from '../markets/market.js';
-import { type AuctionRow, auctionRowsOf, findSale } from './sale-rows.js';
+import { type AuctionRow, auctionRowsOf, findSale, runsOf } from './sale-rows.js';
 import { closingTimeOf, type SaleView, sellersViewOf, summaryOf } from './sales.dto.js';
 
 type PricedLot = Pick<AuctionRow, 'id' | 'arm' | 'reserveMicros' | 'request' | 'warning'> & { key: string };
@@ -138,22 +138,11 @@ export class SaleOpening {
       [market.id, name, market.settingsVersion, market.activeModel ?? 0, lots.length, closesAt],
     );
     if (!sale) return false;
-    const columns = ['id', 'arm', 'reserveMicros', 'request', 'warning'] as const;
-    const [quoted] = await transaction.query<{ id: string }>(
-      `WITH listed AS (
-         INSERT INTO sale_auctions (sale_id, place, id, arm, reserve_micros, request, warning)
-         SELECT $2, place - 1, id, arm, reserve, request, warning
-         FROM unnest($3::text[], $4::int[], $5::bigint[], $6::text[], $7::text[])
-           WITH ORDINALITY a (id, arm, reserve, request, warning, place) RETURNING id, reserve_micros
-       ), held AS (
-         INSERT INTO quotes (market_id, id, model, arm, reserve_micros, request, created_at)
-         SELECT $1, id, ${HELD_BY_SALE}, 0, coalesce(reserve_micros, 0), '{}', '${NEVER}' FROM listed
-         ON CONFLICT DO NOTHING RETURNING id)
-       SELECT id FROM listed EXCEPT SELECT id FROM held LIMIT 1`,
-      [market.id, sale.id, ...columns.map((column) => lots.map((lot) => lot[column]))],
-    );
-    if (quoted)
-      throw new Problem('id-reused', `id ${quoted.id} already belongs to a quote or to another sale`);
+    let firstPlace = 0;
+    for (const run of runsOf(lots)) {
+      await this.list(transaction, market, sale.id, firstPlace, run);
+      firstPlace += run.length;
+    }
     // An auction that is being committed has not seen those quotes, and every later one will.
     await transaction.query('SELECT await_commits()');
     const commits = await commitsUnder(
@@ -164,9 +153,35 @@ export class SaleOpening {
     if (taken >= 0) throw idReused('an auction', lots[taken].id);
     return true;
   }
+
+  /** Stores a run of the sale's auctions, and takes their ids. */
+  private async list(
+    transaction: Queries,
+    market: Market,
+    saleId: number,
+    firstPlace: number,
+    lots: PricedLot[],
+  ): Promise<void> {
+    const columns = ['id', 'arm', 'reserveMicros', 'request', 'warning'] as const;
+    const [quoted] = await transaction.query<{ id: string }>(
+      `WITH listed AS (
+         INSERT INTO sale_auctions (sale_id, place, id, arm, reserve_micros, request, warning)
+         SELECT $2, $3 + place - 1, id, arm, reserve, request, warning
+         FROM unnest($4::text[], $5::int[], $6::bigint[], $7::text[], $8::text[])
+           WITH ORDINALITY a (id, arm, reserve, request, warning, place) RETURNING id, reserve_micros
+       ), held AS (
+         INSERT INTO quotes (market_id, id, model, arm, reserve_micros, request, created_at)
+         SELECT $1, id, ${HELD_BY_SALE}, 0, coalesce(reserve_micros, 0), '{}', '${NEVER}' FROM listed
+         ON CONFLICT DO NOTHING RETURNING id)
+       SELECT id FROM listed EXCEPT SELECT id FROM held LIMIT 1`,
+      [market.id, saleId, firstPlace, ...columns.map((column) => lots.map((lot) => lot[column]))],
+    );
+    if (quoted)
+      throw new Problem('id-reused', `id ${quoted.id} already belongs to a quote or to another sale`);
+  }
 }
 
-function firstAnswerOf(sale: Sale, lots: Omit<PricedLot, 'key'>[]): SaleView {
+async function firstAnswerOf(sale: Sale, lots: Omit<PricedLot, 'key'>[]): Promise<SaleView> {
   const asOpened = { ...sale, status: 'open', closesAt: sale.firstClosesAt };
-  return { ...summaryOf(asOpened, -Infinity), auctions: lots.map(sellersViewOf) };
+  return { ...summaryOf(asOpened, -Infinity), auctions: await mapInTurns(lots, sellersViewOf) };
 }

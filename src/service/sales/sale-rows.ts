@@ -55,19 +55,20 @@ export async function auctionRowsOf(sql: Queries, { id, auctionCount }: Sale): P
   return rows;
 }
 
-/** Bounds on what is cleared or read back at once, which keep each statement and each turn short. */
+/** Bounds on what is stored, cleared or read back at once, which keep each statement and each turn short. */
 const RUN = { auctions: 250, bids: 2_500, bytes: 1024 * 1024 };
 
 /** Splits a sale's auctions into runs of adjacent ones. */
-export function runsOf(rows: AuctionRow[]): AuctionRow[][] {
-  const runs: AuctionRow[][] = [];
+export function runsOf<Row extends Pick<AuctionRow, 'request'> & Partial<AuctionRow>>(rows: Row[]): Row[][] {
+  const runs: Row[][] = [];
   let [bids, bytes] = [Infinity, 0];
   for (const row of rows) {
-    bids += row.bidCount;
-    bytes += row.bidBytes + row.request.length;
+    const { bidCount = 0, bidBytes = 0, request } = row;
+    bids += bidCount;
+    bytes += bidBytes + request.length;
     if (bids > RUN.bids || bytes > RUN.bytes || runs.at(-1)!.length === RUN.auctions) {
       runs.push([]);
-      [bids, bytes] = [row.bidCount, row.bidBytes + row.request.length];
+      [bids, bytes] = [bidCount, bidBytes + request.length];
     }
     runs.at(-1)!.push(row);
   }

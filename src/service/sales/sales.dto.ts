@@ -108,9 +108,6 @@ export function publicViewOf({ id, reserveMicros }: Published): AuctionView {
 }
 
 export function sellersViewOf(row: Published): AuctionView {
-  return {
-    ...publicViewOf(row),
-    warning: row.warning ?? undefined,
-    holdout: isHeldOut(row.arm) || undefined,
-  };
+  const { id, reserve } = publicViewOf(row);
+  return { id, reserve, warning: row.warning ?? undefined, holdout: isHeldOut(row.arm) || undefined };
 }

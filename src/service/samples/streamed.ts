@@ -1,5 +1,6 @@
 import { int4Array, textArray } from '../../platform/database/binary-arrays.js';
 import type { Queries } from '../../platform/database/sql.js';
+import { mapInTurns } from '../../platform/runtime/turns.js';
 
 /** One bid, by the name of each sample column. Money is in micros. */
 export type StreamedRow = Record<string, string | number | undefined>;
@@ -17,6 +18,7 @@ export async function storeStreamedSamples(
   samples: readonly StreamedSample[],
 ): Promise<string[]> {
   if (samples.length === 0) return [];
+  const texts = await mapInTurns(samples, ({ rows }) => JSON.stringify(rows));
   // Sorted ids keep two replicas from deadlocking; `place` keeps the order of arrival.
   const stored = await database.query<{ id: string }>(
     `WITH added AS (
@@ -33,7 +35,7 @@ export async function storeStreamedSamples(
       marketId,
       textArray(samples, ({ id }) => id),
       int4Array(samples, ({ rows }) => rows.length),
-      textArray(samples, ({ rows }) => JSON.stringify(rows)),
+      textArray(texts, (text) => text),
     ],
   );
   return stored.map(({ id }) => id);

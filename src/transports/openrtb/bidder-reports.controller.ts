@@ -1,13 +1,19 @@
+import type { Readable } from 'node:stream';
 import { Controller, Get, Param, Query, Res } from '@nestjs/common';
 import type { FastifyReply } from 'fastify';
 import { Problem } from '../../core/base/problem.js';
 import { SKIPS } from '../../core/bidding/partners/outcomes.js';
-import { toCsv } from '../../files/output/csv.js';
-import type { Table } from '../../files/output/table.js';
 import { Caller } from '../../platform/auth/caller.js';
 import { Endpoint, WhoCalls } from '../../platform/http/endpoint.js';
 import { MarketCache } from '../../service/markets/market-cache.js';
-import { markAsCsv, tableOfFields, wantsCsv } from '../rest/csv-answers.js';
+import {
+  csvAnswer,
+  type LazyTable,
+  mapLazily,
+  markAsCsv,
+  tableOfFields,
+  wantsCsv,
+} from '../rest/csv-answers.js';
 import { Directory, noBidder } from './bidders/directory.js';
 import { BidderReport, BidderReportQuery } from './bidders/report.dto.js';
 import { BidderReports } from './bidders/reports.js';
@@ -16,11 +22,11 @@ import { LOSS } from './protocol/loss-codes.js';
 const LOSS_CODES = Object.values(LOSS).filter((code) => code !== LOSS.won);
 
 /** Every reason for a skip and every loss code has a column, so that files of different days line up. */
-function tableOf({ bidder, timeZone, by, total, rows }: BidderReport): Table {
+function tableOf({ bidder, timeZone, by, total, rows }: BidderReport): LazyTable {
   const { skipped: _, losses: __, ...figures } = total;
   const skips = total.skipped ? SKIPS : [];
   const fields = Object.keys(figures).filter((field) => total.skipped || field !== 'skips');
-  const records = rows.map(({ skipped, losses, ...row }) => ({
+  const records = mapLazily(rows, ({ skipped, losses, ...row }) => ({
     ...row,
     ...Object.fromEntries(skips.map((skip) => [`skipped_${skip}`, skipped?.[skip] ?? 0])),
     ...Object.fromEntries(LOSS_CODES.map((code) => [`loss_${code}`, losses[code] ?? 0])),
@@ -53,7 +59,7 @@ export class BidderReportsController {
     @Query() query: BidderReportQuery,
     @WhoCalls() caller: Caller,
     @Res({ passthrough: true }) reply: FastifyReply,
-  ): Promise<BidderReport | string> {
+  ): Promise<BidderReport | Readable> {
     if (!caller.reachesBidder(name))
       throw new Problem('forbidden', `this key is limited to ${caller.bidders.join(', ')}`);
     const market = await this.markets.get(marketName);
@@ -65,6 +71,6 @@ export class BidderReportsController {
     }
     if (!wantsCsv(query, reply)) return report;
     markAsCsv(reply, `${marketName}-${name}-report`);
-    return toCsv(tableOf(report));
+    return csvAnswer(tableOf(report));
   }
 }

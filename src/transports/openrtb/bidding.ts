@@ -7,6 +7,7 @@ import {
   type Skip,
 } from '../../core/bidding/partners/outcomes.js';
 import { singlePriceFormat } from '../../core/formats/single-price/format.js';
+import { mapInTurns, Turn } from '../../platform/runtime/turns.js';
 import type { TermsOf } from '../../service/markets/market-of.js';
 import type { Terms } from '../../service/markets/market.js';
 import type { Activity } from './bidders/activity.js';
@@ -51,7 +52,8 @@ interface Asked {
   bidder: Bidder;
   /** Of the imps that it was sent. */
   places: number[];
-  waitMs: number;
+  /** When the wait for it ends. */
+  endsMs: number;
   inquiry: Inquiry;
 }
 
@@ -68,22 +70,31 @@ export async function askBidders(
       floorsToTellMicros(market, impAuction, terms[at] as TermsOf<typeof singlePriceFormat>, names),
     ),
   );
-  const startMs = performance.now();
   const source = sourceOf(request);
   const bodies = new RequestBodies(request, market.settings, converter, names);
   const invitations = new Invitations(request, impAuctions, source, bodies);
-  const parts = [...bidders.values()].map((bidder, at): Asked | Skip => {
-    const places = invitations.for(bidder, startMs);
+  // Bidders that are asked in one turn are given the same time, and so can share a body.
+  let nowMs = performance.now();
+  const invite = (bidder: Bidder, at: number): Asked | Skip => {
+    const places = invitations.for(bidder, nowMs);
     if (typeof places === 'string') return places;
     const { registration } = bidder;
     const mediaTypes = registration.mediaTypes.length > 0 ? registration.mediaTypes : undefined;
     const imps = places.map((place) => ({ at: place, floorMicros: floors[place][at], mediaTypes }));
-    const waitMs = Math.min(deadline.bidsMs - startMs, registration.timeoutMs ?? Infinity);
+    const waitMs = Math.min(deadline.bidsMs - nowMs, registration.timeoutMs ?? Infinity);
     const inquiry = bidder.ask(request.id, bodies.bodyFor(registration, imps, waitMs), waitMs);
-    return { bidder, places, waitMs, inquiry };
-  });
+    return { bidder, places, endsMs: nowMs + waitMs, inquiry };
+  };
+  const [parts, turn] = [[] as (Asked | Skip)[], new Turn()];
+  for (const bidder of bidders.values()) {
+    if (turn.isOver) {
+      await turn.next();
+      nowMs = performance.now();
+    }
+    parts.push(invite(bidder, parts.length));
+  }
   const asked = parts.filter((part) => typeof part !== 'string');
-  await awaitReplies(asked, startMs);
+  await awaitReplies(asked);
 
   const recorder = activity.recorderFor(market, source);
   let at = 0;
@@ -100,13 +111,15 @@ export async function askBidders(
     for (const _ of offers) later.bid(health, LOSS.expired);
     return offers;
   };
-  const outcomes = impAuctions.map(({ imp }, place) => parts.map((part) => outcomeOn(part, imp, place)));
+  const outcomes = await mapInTurns(impAuctions, ({ imp }, place) =>
+    parts.map((part) => outcomeOn(part, imp, place)),
+  );
   const joinedNames = names.join(' ');
   return {
     impAuctions: impAuctions.map((impAuction, place) =>
       withFloorsTold(impAuction, names, floors[place], outcomes[place].map(isHeard)),
     ),
-    offers: ([] as Offer[]).concat(...asked.map((part) => heldToWhatWasSent(part, request))),
+    offers: ([] as Offer[]).concat(...(await mapInTurns(asked, (part) => heldToWhatWasSent(part, request)))),
     late: asked.filter(({ inquiry }) => !inquiry.inTime).map(lateOffersOf),
     outcomes: names.length > 0 ? outcomes.map((row) => packOutcomes(joinedNames, row)) : undefined,
     learnFrom: request.test ? undefined : learnerFor(asked, invitations, converter),
@@ -123,12 +136,12 @@ function learnerFor(asked: Asked[], invitations: Invitations, converter: Convert
 }
 
 /** Bidders with the same time-out share one timer. */
-function awaitReplies(asked: Asked[], startMs: number): Promise<unknown> {
-  const byWait = new Map<number, Inquiry[]>();
-  for (const { waitMs, inquiry } of asked) addToGroup(byWait, waitMs, inquiry);
+function awaitReplies(asked: Asked[]): Promise<unknown> {
+  const byEnd = new Map<number, Inquiry[]>();
+  for (const { endsMs, inquiry } of asked) addToGroup(byEnd, endsMs, inquiry);
   return Promise.all(
-    [...byWait].map(async ([waitMs, inquiries]) => {
-      await within(startMs + waitMs - performance.now(), Promise.all(inquiries.map(({ reply }) => reply)));
+    [...byEnd].map(async ([endsMs, inquiries]) => {
+      await within(endsMs - performance.now(), Promise.all(inquiries.map(({ reply }) => reply)));
       for (const inquiry of inquiries) inquiry.giveUp();
     }),
   );

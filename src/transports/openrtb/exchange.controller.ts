@@ -1,5 +1,5 @@
 import type { IncomingMessage } from 'node:http';
-import { Controller, Post, Req, Res } from '@nestjs/common';
+import { Controller, type OnModuleInit, Post, Req, Res } from '@nestjs/common';
 import { ApiParam, ApiResponse } from '@nestjs/swagger';
 import { Type } from '@sinclair/typebox';
 import type { FastifyReply, FastifyRequest } from 'fastify';
@@ -63,11 +63,16 @@ const Answer = Type.Object(
 @Controller('v1/markets/:market/openrtb')
 @ApiParam({ name: 'market', type: String })
 @ApiResponse({ status: 204, description: 'Nothing was sold' })
-export class ExchangeController {
+export class ExchangeController implements OnModuleInit {
   constructor(
     private readonly markets: MarketCache,
     private readonly exchange: ExchangeService,
   ) {}
+
+  onModuleInit(): void {
+    // Compiles the schema now, which would hold up other requests later.
+    checkCollected({ request: { id: 'warm', imp: [{ id: 'up' }] }, responses: [] });
+  }
 
   busyRouteOf(url: string, http: IncomingMessage): BusyRoute | undefined {
     const name = SALE_PATH.exec(url)?.[1];

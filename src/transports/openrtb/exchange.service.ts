@@ -5,6 +5,7 @@ import { withFields } from '../../core/base/with-fields.js';
 import { parseStoredRequest } from '../../core/formats/single-price/terms/ads.js';
 import type { Auction } from '../../core/formats/single-price/terms/request.js';
 import { Caller } from '../../platform/auth/caller.js';
+import { mapInTurns } from '../../platform/runtime/turns.js';
 import type { ClearedAuction } from '../../service/auctions/clear.js';
 import { Pipeline } from '../../service/auctions/pipeline.js';
 import type { ClearAuction, Submission } from '../../service/auctions/submission.js';
@@ -87,9 +88,7 @@ export class ExchangeService implements OnModuleInit {
         bidders: this.directory.biddersOf(market),
         deadline: this.deadlines.deadlineOf(request.tmax, arrivedMs),
       };
-      const offers = collected?.flatMap(
-        ({ bidder, response }) => readBidResponse(response, bidder, request.id) ?? [],
-      );
+      const offers = collected && (await offersIn(collected, request));
       const [result] = await this.pipeline.run(market, [
         this.submissionOf(exchangeRequest, retry, offers, impressionsAddress),
       ]);
@@ -165,7 +164,7 @@ export class ExchangeService implements OnModuleInit {
     late: Bidding['late'],
   ): void {
     notifyWinners(exchangeRequest, wins);
-    notifyLosers(exchangeRequest, results);
+    void notifyLosers(exchangeRequest, results);
     for (const answer of late) {
       void answer.then((offers) =>
         notifyLosers(
@@ -175,6 +174,14 @@ export class ExchangeService implements OnModuleInit {
       );
     }
   }
+}
+
+async function offersIn(collected: CollectedResponse[], { id }: BidRequest): Promise<Offer[]> {
+  const lists = await mapInTurns(
+    collected,
+    ({ bidder, response }) => readBidResponse(response, bidder, id) ?? [],
+  );
+  return ([] as Offer[]).concat(...lists);
 }
 
 function clearerOf(

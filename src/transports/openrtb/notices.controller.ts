@@ -1,7 +1,7 @@
+import type { Readable } from 'node:stream';
 import { Body, Controller, Get, Param, Post, Query, Res } from '@nestjs/common';
 import { Type } from '@sinclair/typebox';
 import type { FastifyReply } from 'fastify';
-import { toCsv } from '../../files/output/csv.js';
 import { type Access, Caller } from '../../platform/auth/caller.js';
 import { Endpoint, WhoCalls } from '../../platform/http/endpoint.js';
 import {
@@ -14,7 +14,7 @@ import {
 import { NoticesService } from '../../service/books/notices.service.js';
 import { ReconciliationService } from '../../service/books/reconciliation.service.js';
 import { MarketCache } from '../../service/markets/market-cache.js';
-import { markAsCsv, tableOfFields, wantsCsv } from '../rest/csv-answers.js';
+import { csvAnswer, markAsCsv, tableOfFields, wantsCsv } from '../rest/csv-answers.js';
 import { BillingNotifier } from './billing-notifier.js';
 
 const READING: Access = { right: 'read', checksParties: ['bidders'] };
@@ -44,12 +44,12 @@ export class NoticesController {
     @Query() query: NoticesQuery,
     @WhoCalls() caller: Caller,
     @Res({ passthrough: true }) reply: FastifyReply,
-  ): Promise<Reconciliation | string> {
+  ): Promise<Reconciliation | Readable> {
     const report = await this.reconciliation.report(await this.markets.getFresh(name), query, caller);
     if (!wantsCsv(query, reply)) return report;
     markAsCsv(reply, `${name}-reconciliation`);
     const { rows, currency, timeZone } = report;
-    return toCsv(tableOfFields([...ROW_FIELDS, 'currency', 'timeZone'], rows, { currency, timeZone }));
+    return csvAnswer(tableOfFields([...ROW_FIELDS, 'currency', 'timeZone'], rows, { currency, timeZone }));
   }
 
   @Get('failed-notices')
@@ -59,12 +59,12 @@ export class NoticesController {
     @Query() query: FailedNoticesQuery,
     @WhoCalls() caller: Caller,
     @Res({ passthrough: true }) reply: FastifyReply,
-  ): Promise<NoticePage | string> {
+  ): Promise<NoticePage | Readable> {
     const page = await this.notices.failed(await this.markets.get(name), query, caller);
     if (!wantsCsv(query, reply)) return page;
     if (page.next !== null) reply.header('outcry-next', page.next);
     markAsCsv(reply, `${name}-failed-notices`);
-    return toCsv(tableOfFields(NOTICE_FIELDS, page.notices, {}));
+    return csvAnswer(tableOfFields(NOTICE_FIELDS, page.notices, {}));
   }
 
   @Post('failed-notices/resend')

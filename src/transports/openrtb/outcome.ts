@@ -1,6 +1,7 @@
 import { LIMITS } from '../../core/base/limits.js';
 import { fromMicros } from '../../core/base/money.js';
 import { netPriceOf } from '../../core/billing/revenue-share.js';
+import { Turn } from '../../platform/runtime/turns.js';
 import type { ClearedAuction } from '../../service/auctions/clear.js';
 import type { ExchangeRequest } from './bidding.js';
 import type { Offer } from './protocol/bid-response.js';
@@ -79,11 +80,16 @@ export function outcomeOf(
 }
 
 /** Tells each losing bid's bidder. */
-export function notifyLosers({ request, converter, bidders }: ExchangeRequest, results: Result[]): void {
+export async function notifyLosers(
+  { request, converter, bidders }: ExchangeRequest,
+  results: Result[],
+): Promise<void> {
+  const turn = new Turn();
   for (const result of results) {
     const bidder = bidders.get(result.offer.bidder);
     if (!bidder || result.code === LOSS.won) continue;
     if (!result.offer.bid.lurl) continue;
+    if (turn.isOver) await turn.next();
     const url = filled(result.offer, 'lurl', macroValuesOf(result, request, converter));
     if (url) void bidder.notices.send('loss', url);
   }

@@ -106,10 +106,7 @@ export class RequestBodies {
     const { wseat, bseat } = this.request;
     if (recipient.seats.length === 0 || !(wseat?.length || bseat?.length)) return false;
     const blocked = new Set(bseat?.map(String));
-    return !isOpenTo(
-      { wseat },
-      seatsOf(recipient).filter((seat) => !blocked.has(seat)),
-    );
+    return !isOpenTo({ wseat }, new Set([...seatsOf(recipient)].filter((seat) => !blocked.has(seat))));
   }
 
   /** Their places among the imp's deals. */
@@ -149,7 +146,7 @@ export class RequestBodies {
       // Who else is party to a deal is the seller's business.
       const deals = imp.pmp.deals
         .filter((deal) => isOpenTo(deal, seats))
-        .map((deal) => ({ ...deal, wseat: deal.wseat?.filter((seat) => seats.includes(String(seat))) }));
+        .map((deal) => ({ ...deal, wseat: deal.wseat?.filter((seat) => seats.has(String(seat))) }));
       imp.pmp = deals.length > 0 ? { ...imp.pmp, deals } : undefined;
     }
     if (ownData.isAddressedIn(imp)) imp.ext = ownData.impExtFor(imp, recipient.bidder);

@@ -11,6 +11,7 @@ import { problemAt, type ReadOptions, shown } from '../../files/logs/options.js'
 import { streamLog } from '../../files/logs/reader.js';
 import type { LogChunk } from '../../files/logs/rows.js';
 import type { ByteSource } from '../../files/logs/bytes.js';
+import { mapInTurns } from '../../platform/runtime/turns.js';
 import { ContentKeys } from '../../service/samples/content-keys.js';
 
 const LAYOUT: LogLayout = {
@@ -36,7 +37,7 @@ export async function readObservationFile(
   const observations = new Map<string, Observation>();
   const contentKeys = new ContentKeys();
   let rowCount = 0;
-  const { reading } = await streamLog(file, LAYOUT, options, (chunk) => {
+  const { reading } = await streamLog(file, LAYOUT, options, async (chunk) => {
     if ((rowCount += chunk.rowCount) > LIMITS.observationRowsMax) {
       throw new Problem(
         'too-large',
@@ -44,13 +45,13 @@ export async function readObservationFile(
       );
     }
     const ids = chunk.auctionIds.length > 0 ? chunk.auctionIds : Array.from(contentKeys.next(chunk), String);
-    for (const [row, id] of ids.entries()) {
+    await mapInTurns(ids, (id, row) => {
       // Where each sale numbers its auctions anew, only the key tells them apart.
       const key = chunk.numbers.get(COLUMN.auction)?.[row];
       const ownId = key === undefined || key === wideHash(id) ? id : String(key);
       const observation = getOrCreate(observations, ownId, () => ({ id: ownId, bids: [] }));
       addRow(observation, chunk, row);
-    }
+    });
   });
   if (!reading.columns.some(({ readAs }) => readAs === 'price' || readAs === 'revenue')) {
     throw new Problem('invalid-file', 'the file needs a price or a revenue column');

@@ -23,6 +23,7 @@ import { momentsByPage } from '../../core/learning/page-clusters.js';
 import { Database } from '../../platform/database/database.js';
 import type { Queries } from '../../platform/database/sql.js';
 import { Batcher } from '../../platform/runtime/batcher.js';
+import { mapInTurns, Turn } from '../../platform/runtime/turns.js';
 import type { Market } from '../../service/markets/market.js';
 import { Editions } from './editions.js';
 import { floorsOf, singlePriceSettingsOf } from './market-floors.js';
@@ -55,7 +56,12 @@ export class ObservationsService {
       untrustedAddress === undefined ? undefined : senderOf(untrustedAddress, market.secret, nowMs);
     const editions = this.editions.of(market);
     const settings = singlePriceSettingsOf(market);
-    const { observations, bidsLeftOut } = inMarketCurrency(sent, settings.currency, editions.rateOf, !sender);
+    const { observations, bidsLeftOut } = await inMarketCurrency(
+      sent,
+      settings.currency,
+      editions.rateOf,
+      !sender,
+    );
     const imported = new Map<string | undefined, RuleTable<number> | undefined>();
     for (const { modelVersion } of observations)
       if (!imported.has(modelVersion))
@@ -67,7 +73,7 @@ export class ObservationsService {
       sender: sender?.number,
       nowMs,
     };
-    const arrivals = observations.map((observation) => {
+    const arrivals = await mapInTurns(observations, (observation) => {
       const reading = readObservation(observation, context);
       const id = storageIdOf(observation.id ?? randomUUID(), sender);
       const day = market.calendar.dayNumberOf(reading.timeMs);
@@ -119,9 +125,9 @@ export class ObservationsService {
         const own = arrivals.filter((arrival) => arrival.marketId === marketId);
         const added = await storeWithinAllowance(transaction, marketId, own);
         await tally(transaction, marketId, added);
-        for (const arrival of added) stored.add(arrival);
+        await mapInTurns(added, (arrival) => stored.add(arrival));
       }
-      return arrivals.map((arrival) => stored.has(arrival));
+      return mapInTurns(arrivals, (arrival) => stored.has(arrival));
     });
   }
 }
@@ -149,7 +155,9 @@ const SUMS = Object.keys(NO_TALLY) as (keyof typeof NO_TALLY)[];
 async function tally(transaction: Queries, marketId: number, added: Arrival[]): Promise<void> {
   const totals = new Map<string, typeof NO_TALLY & { day: number; label: string }>();
   const pages = new Map<string, { count: number; revenue: number }>();
+  const turn = new Turn();
   for (const { day, label, revenueMicros, bids, page, sender } of added) {
+    if (turn.isOver) await turn.next();
     const total = getOrCreate(totals, `${day} ${label}`, () => ({ day, label, ...NO_TALLY }));
     total.auctions++;
     if (revenueMicros === undefined) {

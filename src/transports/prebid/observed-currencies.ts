@@ -2,19 +2,20 @@ import { LIMITS } from '../../core/base/limits.js';
 import { invalid } from '../../core/base/problem.js';
 import type { RateOf } from '../../core/formats/single-price/first-price/imported-floors.js';
 import type { Observation } from '../../core/formats/single-price/first-price/observation.js';
+import { mapInTurns } from '../../platform/runtime/turns.js';
 
 /**
  * Converts every amount. A bid in a currency with no rate is left out. A floor or revenue in one refuses a server's
  * request, which can be sent again, and is left out of a page's, which cannot.
  */
-export function inMarketCurrency(
+export async function inMarketCurrency(
   sent: Observation[],
   marketCurrency: string,
   rateOf: RateOf,
   isTrusted: boolean,
-): { observations: Observation[]; bidsLeftOut: number } {
+): Promise<{ observations: Observation[]; bidsLeftOut: number }> {
   let bidsLeftOut = 0;
-  const observations = sent.map((observation, at) => {
+  const observations = await mapInTurns(sent, (observation, at) => {
     const { currency: own = marketCurrency, floor, ownFloor, revenue } = observation;
     const convert = (amount: number | undefined, currency = own): number | undefined => {
       const rate = rateOf(currency.toUpperCase());

@@ -3,6 +3,7 @@ import ipaddr from 'ipaddr.js';
 import { LIMITS } from '../../core/base/limits.js';
 import { DAY_MS } from '../../core/formats/single-price/first-price/trials.js';
 import type { Queries } from '../../platform/database/sql.js';
+import { mapInTurns } from '../../platform/runtime/turns.js';
 import { storeStreamedSamples, type StreamedSample } from '../../service/samples/streamed.js';
 
 /** A household or a phone commands a whole IPv6 network. */
@@ -33,8 +34,9 @@ export async function storeWithinAllowance<Sample extends Sent>(
   samples: Sample[],
 ): Promise<Sample[]> {
   const allowed = await withinAllowance(transaction, marketId, samples);
-  const newIds = new Set(await storeStreamedSamples(transaction, marketId, allowed));
-  const added = allowed.filter(({ id }) => newIds.delete(id));
+  const [newIds, added] = [new Set<string>(), [] as Sample[]];
+  await mapInTurns(await storeStreamedSamples(transaction, marketId, allowed), (id) => newIds.add(id));
+  await mapInTurns(allowed, (sample) => newIds.delete(sample.id) && added.push(sample));
   await count(transaction, marketId, added, 1);
   return added;
 }
@@ -58,7 +60,7 @@ async function withinAllowance<Sample extends Sent>(
     [marketId, samples.flatMap(({ id, sender }) => (sender ? id : [])), counts[0].day - 1],
   );
   const seen = new Set(known.map(({ id }) => id));
-  return samples.filter(({ id, sender }) => {
+  const isAllowed = await mapInTurns(samples, ({ id, sender }) => {
     if (!sender) return true;
     if (seen.has(id)) return false;
     seen.add(id);
@@ -66,6 +68,7 @@ async function withinAllowance<Sample extends Sent>(
     stored.set(key, stored.get(key)! + 1);
     return stored.get(key)! <= LIMITS.senderObservationsPerDayMax;
   });
+  return samples.filter((_, at) => isAllowed[at]);
 }
 
 /** Adds `step` to its sender's count for each sample, and returns the counts. */

@@ -1,9 +1,7 @@
-import { Readable } from 'node:stream';
+import type { Readable } from 'node:stream';
 import { Controller, Get, Param, Query, Req, Res } from '@nestjs/common';
 import { ApiParam } from '@nestjs/swagger';
 import type { FastifyReply, FastifyRequest } from 'fastify';
-import { csvLines, toCsv } from '../../files/output/csv.js';
-import type { Table } from '../../files/output/table.js';
 import { Caller, PARTIES } from '../../platform/auth/caller.js';
 import { Endpoint, WhoCalls } from '../../platform/http/endpoint.js';
 
@@ -21,7 +19,7 @@ import { ChargesService } from '../../service/books/charges.service.js';
 import { StatementsService } from '../../service/books/statements.service.js';
 import type { ChargeView } from '../../service/journal/charge-records.js';
 import { MarketCache } from '../../service/markets/market-cache.js';
-import { markAsCsv, tableOfFields, wantsCsv } from './csv-answers.js';
+import { csvAnswer, type LazyTable, markAsCsv, tableOfFields, wantsCsv } from './csv-answers.js';
 
 // prettier-ignore
 const CHARGE_FIELDS = [
@@ -41,7 +39,7 @@ const LINE_FIELDS = [
   'closed',
 ] as const;
 
-function chargesTable(currency: string, charges: ChargeView[]): Table {
+function chargesTable(currency: string, charges: ChargeView[]): LazyTable {
   return tableOfFields(CHARGE_FIELDS, charges, { currency });
 }
 
@@ -50,7 +48,7 @@ function linesTable(
   keys: ('bidder' | 'month' | 'day')[],
   { month, currency, timeZone, closed }: Heading,
   lines: (Line & { bidder: string })[],
-): Table {
+): LazyTable {
   return tableOfFields([...keys, ...LINE_FIELDS], lines, { month, currency, timeZone, closed });
 }
 
@@ -74,7 +72,7 @@ export class BooksController {
     @Query() query: ChargesQuery,
     @WhoCalls() caller: Caller,
     @Res({ passthrough: true }) reply: FastifyReply,
-  ): Promise<ChargePage | string | Readable> {
+  ): Promise<ChargePage | Readable> {
     const market = await this.markets.getFresh(name);
     if (!wantsCsv(query, reply)) return this.charges.page(market, query, caller);
     const { currency } = market.settings;
@@ -82,17 +80,16 @@ export class BooksController {
       const { charges, next } = await this.charges.page(market, query, caller);
       if (next !== null) reply.header('outcry-next', next);
       markAsCsv(reply, `${name}-charges`);
-      return toCsv(chargesTable(currency, charges));
+      return csvAnswer(chargesTable(currency, charges));
     }
     const blocks = this.charges.all(market, query, caller);
     // A refusal must come before the first byte of the file.
     const first = await blocks.next();
     markAsCsv(reply, `${name}-charges`);
-    async function* lines(): AsyncGenerator<string> {
-      yield toCsv(chargesTable(currency, first.done ? [] : first.value));
-      for await (const charges of blocks) yield csvLines(chargesTable(currency, charges).rows);
+    async function* more(): AsyncGenerator<LazyTable['rows']> {
+      for await (const charges of blocks) yield chargesTable(currency, charges).rows;
     }
-    return Readable.from(lines(), { objectMode: false });
+    return csvAnswer(chargesTable(currency, first.done ? [] : first.value), more());
   }
 
   @Get('statements')
@@ -107,7 +104,7 @@ export class BooksController {
     @Query() query: StatementsQuery,
     @WhoCalls() caller: Caller,
     @Res({ passthrough: true }) reply: FastifyReply,
-  ): Promise<Statements | string> {
+  ): Promise<Statements | Readable> {
     const all = await this.statements.ofAll(
       await this.markets.getFresh(name),
       query.month,
@@ -116,7 +113,7 @@ export class BooksController {
     );
     if (!wantsCsv(query, reply)) return all;
     markAsCsv(reply, `${name}-statements-${query.month}`);
-    return toCsv(linesTable(['bidder', 'month'], all, all.statements));
+    return csvAnswer(linesTable(['bidder', 'month'], all, all.statements));
   }
 
   /** The bidder is taken from the bare request, since it may be any text and `@Param` admits only ids. */
@@ -134,7 +131,7 @@ export class BooksController {
     @Query() query: StatementQuery,
     @WhoCalls() caller: Caller,
     @Res({ passthrough: true }) reply: FastifyReply,
-  ): Promise<Statement | string> {
+  ): Promise<Statement | Readable> {
     const statement = await this.statements.ofBidder(
       await this.markets.getFresh(name),
       query.month,
@@ -144,6 +141,6 @@ export class BooksController {
     if (!wantsCsv(query, reply)) return statement;
     markAsCsv(reply, `${name}-statement-${query.month}`);
     const lines = statement.days.map((line) => ({ ...line, bidder }));
-    return toCsv(linesTable(['bidder', 'day'], statement, lines));
+    return csvAnswer(linesTable(['bidder', 'day'], statement, lines));
   }
 }

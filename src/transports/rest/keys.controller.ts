@@ -1,8 +1,10 @@
-import { Body, Controller, Delete, Get, Param, Post } from '@nestjs/common';
-import { type Static, Type } from '@sinclair/typebox';
+import { Body, Controller, Delete, Get, Param, Post, Query } from '@nestjs/common';
+import type { Static } from '@sinclair/typebox';
 import type { ApiKey } from '../../platform/database/generated/client.js';
 import { Endpoint } from '../../platform/http/endpoint.js';
-import { KeyView, NewKey } from './keys.dto.js';
+import { pageOf } from '../../platform/http/pages.js';
+import { mapInTurns } from '../../platform/runtime/turns.js';
+import { KeyList, KeysQuery, KeyView, NewKey } from './keys.dto.js';
 import { KeysService } from '../../platform/auth/keys.service.js';
 
 function viewOf({ tokenHash: _, markets, createdAt, revokedAt, ...key }: ApiKey): Static<typeof KeyView> {
@@ -25,9 +27,11 @@ export class KeysController {
   }
 
   @Get()
-  @Endpoint({ right: 'admin', summary: 'List API keys', answer: Type.Object({ keys: Type.Array(KeyView) }) })
-  async list(): Promise<{ keys: Static<typeof KeyView>[] }> {
-    return { keys: (await this.keys.list()).map(viewOf) };
+  @Endpoint({ right: 'admin', summary: 'List API keys, newest first', answer: KeyList })
+  async list(@Query() { limit, after }: KeysQuery): Promise<Static<typeof KeyList>> {
+    const rows = await this.keys.list(limit && limit + 1, after);
+    const [page, next] = pageOf(rows, limit ?? Infinity, ({ id }) => id);
+    return { keys: await mapInTurns(page, viewOf), next };
   }
 
   @Delete(':id')

@@ -7,6 +7,7 @@ import {
   IsIn,
   IsInt,
   IsOptional,
+  IsUUID,
   Length,
   Matches,
   Max,
@@ -37,18 +38,21 @@ export class NewKey {
 
   @ApiProperty({ enum: RIGHTS, isArray: true })
   @ArrayNotEmpty()
+  @ArrayMaxSize(LIMITS.partiesPerKeyMax)
   @IsIn(RIGHTS, { each: true })
   rights!: Right[];
 
   @ApiPropertyOptional({ type: [String], description: 'Without this and autobidders, all of both.' })
   @IsOptional()
   @ArrayNotEmpty()
+  @ArrayMaxSize(LIMITS.partiesPerKeyMax)
   @Matches(NAME_PATTERN, { each: true, message: `each of markets ${NAME_RULE}` })
   markets?: string[];
 
   @ApiPropertyOptional({ type: [String], description: 'Without this and markets, all of both.' })
   @IsOptional()
   @ArrayNotEmpty()
+  @ArrayMaxSize(LIMITS.partiesPerKeyMax)
   @Matches(NAME_PATTERN, { each: true, message: `each of autobidders ${NAME_RULE}` })
   autobidders?: string[];
 
@@ -66,6 +70,20 @@ export class NewKey {
   requestsPerSecond?: number;
 }
 
+export class KeysQuery {
+  @ApiPropertyOptional({ description: 'Without it, every key is listed.' })
+  @IsOptional()
+  @IsInt()
+  @Min(1)
+  @Max(LIMITS.listLengthMax)
+  limit?: number;
+
+  @ApiPropertyOptional({ description: 'The `next` of the page before.' })
+  @IsOptional()
+  @IsUUID(undefined, { message: 'after must be the next of a page' })
+  after?: string;
+}
+
 export const KeyView = Type.Object({
   id: Type.String(),
   name: Type.String(),
@@ -79,3 +97,5 @@ export const KeyView = Type.Object({
   revokedAt: Nullable(Time),
   token: Type.Optional(Type.String({ description: 'Shown once, when the key is made.' })),
 });
+
+export const KeyList = Type.Object({ keys: Type.Array(KeyView), next: Nullable(Type.String()) });

@@ -16,6 +16,7 @@ import { csvBody, TakesCsv } from '../../platform/http/csv-body.js';
 import { Endpoint } from '../../platform/http/endpoint.js';
 import { AutobidderView } from '../../service/autobidders/autobidders.dto.js';
 import { HeadStart } from '../../service/autobidders/head-start.js';
+import { pricesInTurns } from '../../service/autobidders/past-prices.js';
 import { Solver } from '../../service/autobidders/solver.js';
 import { reached, viewOf } from './autobidders.controller.js';
 
@@ -73,7 +74,7 @@ export class PastAuctionsController {
       ...query,
       takesOnlyCsv: !http.caller.has('admin'),
     });
-    const past = pricesToBeatFor(request, auctions);
+    const past = await pricesInTurns(auctions, (some) => pricesToBeatFor(request, some));
     return { ...(await this.solver.ladder(request, past, http.socket)), reading };
   }
 

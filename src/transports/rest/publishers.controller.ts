@@ -1,7 +1,7 @@
+import type { Readable } from 'node:stream';
 import { Body, Controller, Delete, Get, Param, Patch, Put, Query, Res } from '@nestjs/common';
 import type { FastifyReply } from 'fastify';
 import { checkerFor } from '../../core/base/schema.js';
-import { toCsv } from '../../files/output/csv.js';
 import { type Access, Caller } from '../../platform/auth/caller.js';
 import { Endpoint, WhoCalls } from '../../platform/http/endpoint.js';
 import { OnlyNew } from '../../platform/http/only-new.js';
@@ -16,7 +16,7 @@ import {
   PublisherView,
 } from '../../service/publishers/publishers.dto.js';
 import { Publishers } from '../../service/publishers/publishers.js';
-import { markAsCsv, tableOfFields, wantsCsv } from './csv-answers.js';
+import { csvAnswer, markAsCsv, tableOfFields, wantsCsv } from './csv-answers.js';
 
 const READING: Access = { right: 'read', checksParties: ['publishers'] };
 const WRITING = { right: 'admin', body: PublisherSettings, answer: PublisherView } as const;
@@ -28,11 +28,11 @@ function payoutsCsv(
   period: 'month' | 'day',
   { month, currency, timeZone, closed, margin }: Heading & PayoutLine,
   lines: (PayoutLine & { publisher: string })[],
-): string {
+): Readable {
   const gross = margin === undefined ? [] : (['billedRevenue', 'margin'] as const);
   const amounts = ['billedWins', 'earned', 'voided', 'refunded', 'payout', ...gross] as const;
   const common = { month, currency, timeZone, closed };
-  return toCsv(
+  return csvAnswer(
     tableOfFields(['publisher', period, ...amounts, 'currency', 'timeZone', 'closed'], lines, common),
   );
 }
@@ -112,7 +112,7 @@ export class PublishersController {
     @Query() query: StatementQuery,
     @WhoCalls() caller: Caller,
     @Res({ passthrough: true }) reply: FastifyReply,
-  ): Promise<PublisherStatement | string> {
+  ): Promise<PublisherStatement | Readable> {
     const statement = await this.statements.ofPublisher(
       await this.markets.getFresh(name),
       query.month,
@@ -135,7 +135,7 @@ export class PublishersController {
     @Query() query: StatementQuery,
     @WhoCalls() caller: Caller,
     @Res({ passthrough: true }) reply: FastifyReply,
-  ): Promise<Payouts | string> {
+  ): Promise<Payouts | Readable> {
     const all = await this.statements.payouts(await this.markets.getFresh(name), query.month, caller);
     if (!wantsCsv(query, reply)) return all;
     markAsCsv(reply, `${name}-payouts-${query.month}`);

@@ -1,13 +1,14 @@
+import type { Readable } from 'node:stream';
 import { Controller, Get, Param, Query, Res } from '@nestjs/common';
 import type { FastifyReply } from 'fastify';
 import { Caller, PARTIES } from '../../platform/auth/caller.js';
 import { Endpoint, WhoCalls } from '../../platform/http/endpoint.js';
+import { mapInTurns } from '../../platform/runtime/turns.js';
 import { MarketCache } from '../../service/markets/market-cache.js';
-import { toCsv } from '../../files/output/csv.js';
-import type { Cell, Table } from '../../files/output/table.js';
-import { type Figures, Report, ReportQuery } from '../../service/reports/report.dto.js';
+import type { Cell } from '../../files/output/table.js';
+import { type Figures, Report, ReportQuery, type Row } from '../../service/reports/report.dto.js';
 import { PartyReportsService } from '../../service/reports/party-reports.service.js';
-import { markAsCsv, tableOfFields, wantsCsv } from './csv-answers.js';
+import { csvAnswer, type LazyTable, mapLazily, markAsCsv, tableOfFields, wantsCsv } from './csv-answers.js';
 
 const FIGURE_COLUMNS: Record<string, (figures: Report['total']) => Cell | undefined> = {
   auctions: ({ auctions }) => auctions,
@@ -28,7 +29,7 @@ const FIGURE_COLUMNS: Record<string, (figures: Report['total']) => Cell | undefi
   added_high: ({ added }) => added?.high,
 };
 
-function tableOf(report: Report): Table {
+function tableOf(report: Report): LazyTable {
   const row = (by: string, from: Cell, to: Cell, figures: Figures & { label?: string }): Cell[] => [
     by,
     from,
@@ -57,18 +58,25 @@ const ROW_FIELDS = [
 ] as const;
 
 /** A bidder that left has a line even where it has no row. */
-function tableOfRows({ by = [], rows = [], bidders, days, currency, timeZone }: Report): Table {
+async function tableOfRows({
+  by = [],
+  rows = [],
+  bidders,
+  days,
+  currency,
+  timeZone,
+}: Report): Promise<LazyTable> {
   const { came = [], left = [] } = bidders ?? {};
-  const changes = new Map<unknown, string>([
-    ...came.map((bidder) => [bidder, 'came'] as const),
-    ...left.map((bidder) => [bidder, 'left'] as const),
-  ]);
-  const listed = new Set(rows.map(({ bidder }) => bidder));
-  const unlisted = left.filter((bidder) => !listed.has(bidder)).map((bidder) => ({ bidder }));
+  const changes = new Map<unknown, string>();
+  await mapInTurns(came, (bidder) => changes.set(bidder, 'came'));
+  await mapInTurns(left, (bidder) => changes.set(bidder, 'left'));
+  const absent = new Set<Row['bidder']>(left);
+  if (absent.size > 0) await mapInTurns(rows, ({ bidder }) => absent.delete(bidder));
+  const unlisted = Array.from(absent, (bidder) => ({ bidder }));
   const common = { currency, timeZone, firstDay: days?.first, lastDay: days?.last };
   return tableOfFields(
     [...by, ...ROW_FIELDS],
-    [...rows, ...unlisted].map((row) =>
+    mapLazily([...rows, ...unlisted], (row) =>
       changes.has(row.bidder) ? { ...row, change: changes.get(row.bidder) } : row,
     ),
     common,
@@ -95,10 +103,10 @@ export class ReportsController {
     @Query() query: ReportQuery,
     @WhoCalls() caller: Caller,
     @Res({ passthrough: true }) reply: FastifyReply,
-  ): Promise<Report | string> {
+  ): Promise<Report | Readable> {
     const report = await this.reports.report(await this.markets.get(name), query, caller);
     if (!wantsCsv(query, reply)) return report;
     markAsCsv(reply, `${name}-report`);
-    return toCsv(report.rows ? tableOfRows(report) : tableOf(report));
+    return csvAnswer(report.rows ? await tableOfRows(report) : tableOf(report));
   }
 }

@@ -6,13 +6,14 @@ import type { FastifyReply, FastifyRequest } from 'fastify';
 import { LIMITS } from '../../core/base/limits.js';
 import { Problem } from '../../core/base/problem.js';
 import { checkerFor } from '../../core/base/schema.js';
-import { catalogueLayout, lotsOfCatalogue } from '../../files/logs/catalogue.js';
+import { catalogueLayout, checkLotCount, lotsOfCatalogue } from '../../files/logs/catalogue.js';
 import { readLog } from '../../files/logs/reader.js';
 import { type Access, Caller } from '../../platform/auth/caller.js';
 import { csvBody, TakesCsv } from '../../platform/http/csv-body.js';
 import { sendDownload } from '../../platform/http/download.js';
 import { Endpoint, WhoCalls } from '../../platform/http/endpoint.js';
 import { JSON_SIZES } from '../../platform/http/json-sizes.js';
+import { mapInTurns } from '../../platform/runtime/turns.js';
 import { MarketCache } from '../../service/markets/market-cache.js';
 import { type BidPath, SaleBids } from '../../service/sales/sale-bids.js';
 import { SaleOpening } from '../../service/sales/sale-opening.js';
@@ -97,8 +98,10 @@ export class SalesController {
       auctions: 'id',
       currency: settings.currency,
       keepCells: true,
+      checkRowCount: checkLotCount,
     });
-    const lots = lotsOfCatalogue(format, sheet, prefix).filter(({ isWithdrawn }) => !isWithdrawn);
+    const listed = await mapInTurns(lotsOfCatalogue(format, sheet, prefix), (lot) => lot);
+    const lots = listed.filter(({ isWithdrawn }) => !isWithdrawn);
     const view = await this.opening.open(
       market,
       sale,
@@ -148,13 +151,14 @@ export class SalesController {
   @Put(BID_PATH)
   @Endpoint({ ...BIDDING, summary: "Place or change a bidder's bid", body: SaleBid, answer: Receipt })
   @BidParams()
-  async place(@Req() { params, body, json, caller }: BidRequest): Promise<Static<typeof Receipt>> {
+  async place(@Req() { params, body, json, caller, socket }: BidRequest): Promise<Static<typeof Receipt>> {
     return this.bids.place(
       await this.markets.get(params.market),
       params,
       body,
       json?.bytes.length ?? 0,
       caller,
+      socket,
     );
   }
 

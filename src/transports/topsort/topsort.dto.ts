@@ -5,7 +5,7 @@ import { Label, OneOf } from '../../core/base/schema.js';
 
 const Auction = Type.Object({
   type: OneOf(['listings', 'banners']),
-  slots: Type.Integer({ minimum: 1, maximum: LIMITS.slotsMax }),
+  slots: Type.Integer({ minimum: 1, maximum: LIMITS.adSlotsMax }),
   products: Optional(
     Type.Object({
       ids: Type.Array(Label, { maxItems: LIMITS.itemsPerAuctionMax }),

@@ -4,10 +4,11 @@ import { LIMITS } from '../../../src/core/base/limits.js';
 import { randomIndex, seededRandom, shuffled } from '../../../src/core/base/random.js';
 import { AdIndex, adOf, targetsOf } from '../../../src/core/campaigns/ad-index.js';
 import { Usage } from '../../../src/core/campaigns/quotas.js';
+import { inTurns } from '../../../src/platform/runtime/turns.js';
 
 const campaign: any = { name: 'one', bidder: 'acme', spending: {} };
 
-test('a query finds the ads that a scan of every keyword finds, as ads come and go', () => {
+test('a query finds the ads that a scan of every keyword finds, as ads come and go', async () => {
   const random = seededRandom(1);
   const someWords = (most: number) =>
     shuffled(['a', 'ab', 'b', 'c', 'd', 'e', 'f', 'f'], random).slice(0, 1 + randomIndex(random, most));
@@ -16,8 +17,8 @@ test('a query finds the ads that a scan of every keyword finds, as ads come and 
     adOf(campaign, { item: `${at}`, keywords: own.map((words) => words.join(' ')) }),
   );
   const index = new AdIndex();
-  index.add(ads);
-  for (let gone = 0; gone < ads.length; index.remove([ads[gone++]])) {
+  await inTurns(index.replace([], ads));
+  for (let gone = 0; gone < ads.length; await inTurns(index.replace([ads[gone++]], []))) {
     const asked = someWords(8);
     const found = index.search({ query: asked.join(', ') }).ads.map(({ item }) => Number(item));
     expect(found.toSorted((one, other) => one - other)).toEqual(
@@ -28,17 +29,37 @@ test('a query finds the ads that a scan of every keyword finds, as ads come and 
   }
 });
 
-test('one bidder cannot crowd a keyword, and may replace the ads that it has there', () => {
+test('at every pause in a change, a search finds all the old ads or all the new', () => {
+  const [old, next] = ['old', 'new'].map((age) =>
+    [1, 2].map((at) =>
+      adOf(campaign, { item: `${age}${at}`, categories: ['shoes'], keywords: ['red shoes'] }),
+    ),
+  );
   const index = new AdIndex();
-  index.add(
-    integersFrom(0, LIMITS.adsPerCategoryOrKeywordMax).map((at) =>
-      adOf(campaign, { item: `${at}`, keywords: ['red shoes'] }),
+  Array.from(index.replace([], old));
+  let expected = old;
+  for (const _ of index.replace(old, next, () => (expected = next)))
+    for (const call of [{ category: 'shoes' }, { query: 'red shoes' }])
+      expect(index.search(call).ads).toEqual(expected);
+  expect(index.search({ category: 'shoes' }).ads).toEqual(next);
+});
+
+test('one bidder cannot crowd a keyword, and may replace the ads that it has there', async () => {
+  const index = new AdIndex();
+  await inTurns(
+    index.replace(
+      [],
+      integersFrom(0, LIMITS.adsPerCategoryOrKeywordMax).map((at) =>
+        adOf(campaign, { item: `${at}`, keywords: ['red shoes'] }),
+      ),
     ),
   );
   const coming = [targetsOf({ item: 'new', keywords: ['Shoes, red'] })];
-  expect(index.crowdingOf('acme', coming, new Set(['two']))).toContain('for the keyword red shoes');
-  expect(index.crowdingOf('acme', coming, new Set(['one']))).toBeUndefined();
-  expect(index.crowdingOf('zeta', coming, new Set(['two']))).toBeUndefined();
+  expect(await inTurns(index.crowdingOf('acme', coming, new Set(['two'])))).toContain(
+    'for the keyword red shoes',
+  );
+  expect(await inTurns(index.crowdingOf('acme', coming, new Set(['one'])))).toBeUndefined();
+  expect(await inTurns(index.crowdingOf('zeta', coming, new Set(['two'])))).toBeUndefined();
 });
 
 test('a bidder that has used its share of terms leaves room for others', () => {

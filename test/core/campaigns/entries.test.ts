@@ -6,7 +6,7 @@ import { entriesFor } from '../../../src/core/campaigns/entries.js';
 test('an ad repeats its bid for a few seconds, and never the price of an auction that may not repeat', () => {
   const campaign: any = { settings: {}, spending: { account: new Account('') }, balance: new Account('') };
   const index = new AdIndex();
-  index.add([adOf(campaign, { item: 'boot', price: 1, categories: ['shoes'] })]);
+  Array.from(index.replace([], [adOf(campaign, { item: 'boot', price: 1, categories: ['shoes'] })]));
   // Whatever is worked out afresh shows the second of its auction.
   const bidAt = (second: number, call: object, mayRepeat = true) => {
     const [{ item, offer, quality }] = entriesFor({ id: 'a', bids: [], ...call }, index, {

@@ -16,7 +16,7 @@ test.each([
     const market: any = { settings: { priceUnit, floor: 0 }, calendar: new Calendar('UTC'), nowMs: () => 0 };
     const [settings, ads] = [limits, [{ item: 'boot', price: 1 }]].map((part) => JSON.stringify(part));
     const own = new MarketCampaigns();
-    own.apply([{ name: 'boots', bidder: 'acme', revision: 1, settings, ads }], market);
+    Array.from(own.apply([{ name: 'boots', bidder: 'acme', revision: 1, settings, ads }], market));
     const [entry] = entriesFor({ id: 'a', bids: [], items: [{ id: 'boot' }] }, own.ads, {
       bidder: { qualityOf: () => 1, priceMicrosOf: () => 1e6 * bid, countCall() {} },
       terms: termsOf(market),

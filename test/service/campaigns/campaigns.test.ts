@@ -40,6 +40,23 @@ async function sellerOf(bidder: string) {
   return clientFor(server.url, key.token);
 }
 
+test('a campaign and an auction with ads are refused past their sizes', async () => {
+  const { path } = await marketWith({});
+  const refusalOf = async (method: string, rest: string, body: object) => {
+    const { status, body: problem } = await server.send(method, `${path}/${rest}`, body);
+    return `${status} ${problem.detail}`;
+  };
+  const put = (count: number, category: string) => {
+    const ad = (_, at: number) => ({ item: `${at}`, price: 1, categories: Array(100).fill(category) });
+    return refusalOf('PUT', 'campaigns/large', { bidder: 'acme', ads: Array.from({ length: count }, ad) });
+  };
+  expect(await put(301, 'c')).toMatch(/^413 .*30000 categories and keywords/);
+  expect(await put(40, 'c'.repeat(256))).toMatch(/^413 .*1000000 characters/);
+  expect(await refusalOf('POST', 'auctions', { id: 'a', category: 'c', slots: 101 })).toMatch(
+    /^413 .*100 slots/,
+  );
+});
+
 describe('auctions with ads', () => {
   test.each([
     ['İzmir', 'IZMIR'],

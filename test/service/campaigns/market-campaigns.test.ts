@@ -6,7 +6,7 @@ import { DAY_MS } from '../../../src/service/markets/calendar.js';
 test("a deleted campaign's account is kept for a whole day, and then dropped", () => {
   const own = new MarketCampaigns();
   const put = (name: string, ads: string | null) =>
-    own.apply([{ name, bidder: 'acme', number: 1, revision: 2, settings: '{}', ads }], {} as any);
+    Array.from(own.apply([{ name, bidder: 'acme', number: 1, revision: 2, settings: '{}', ads }], {} as any));
   const names = [...['live', 'gone', 'back'].map(campaignAccount), bidderAccount('acme')];
   own.forgetDeleted(0, true);
   for (const name of ['live', 'gone', 'back']) put(name, '[]');

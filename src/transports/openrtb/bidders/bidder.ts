@@ -3,6 +3,8 @@ import { gzipSync } from 'node:zlib';
 import type { Dispatcher } from 'undici';
 import { LIMITS } from '../../../core/base/limits.js';
 import { type Answer, isHeard } from '../../../core/bidding/partners/outcomes.js';
+import type { Awaitable } from '../../../platform/runtime/awaitable.js';
+import { nextTurn } from '../../../platform/runtime/turns.js';
 import type { Imp } from '../protocol/bid-request.js';
 import { type Offer, readBidResponse } from '../protocol/bid-response.js';
 import { readJson } from '../protocol/long-integers.js';
@@ -45,6 +47,8 @@ export interface Inquiry {
 const LATE_ANSWER_MS = 1_000;
 /** Missing a shorter deadline is the caller's doing, and must not rest a bidder for everyone else. */
 const FAIR_WAIT_MS = 30;
+/** Many answers can arrive together, so a longer one is read in a turn of its own. */
+const SHORT_ANSWER_LENGTH_MAX = 32 * 1024;
 
 /** A registered bidder: the only way to call it, with bid requests and with notices. */
 export class Bidder {
@@ -100,7 +104,11 @@ export class Bidder {
     const options = { origin, path, method: 'POST', headers, body: sent };
     let asked = call(this.agents.bids, options);
     let lateTimer: NodeJS.Timeout | undefined;
-    const replyOf = (answer: HttpAnswer | undefined): Reply => {
+    const replyOf = (answer: HttpAnswer | undefined): Awaitable<Reply> =>
+      answer && answer.text.length > SHORT_ANSWER_LENGTH_MAX
+        ? nextTurn().then(() => read(answer))
+        : read(answer);
+    const read = (answer: HttpAnswer | undefined): Reply => {
       const [outcome, offers] = readAnswer(answer, this.registration.bidder, requestId);
       const reply = { outcome, offers, latencyMs: answer && performance.now() - askedMs };
       this.openRequestCount--;

@@ -101,6 +101,7 @@ export const RateTable = Closed({
   base: Type.String({ pattern: CURRENCY_CODE }),
   rates: Type.Unsafe<Record<string, number>>({
     type: 'object',
+    maxProperties: LIMITS.currenciesMax,
     propertyNames: { pattern: CURRENCY_CODE },
     additionalProperties: { type: 'number', minimum: 1e-9, maximum: 1e9 },
     description: 'How much of each currency one unit of the base buys.',

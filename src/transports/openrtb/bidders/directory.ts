@@ -3,6 +3,7 @@ import { Agent } from 'undici';
 import { LIMITS } from '../../../core/base/limits.js';
 import { alreadyThere, Problem } from '../../../core/base/problem.js';
 import { Database, queriesOf } from '../../../platform/database/database.js';
+import type { Queries } from '../../../platform/database/sql.js';
 import { Background, coalesced } from '../../../platform/runtime/background.js';
 import type { Market } from '../../../service/markets/market.js';
 import { within } from '../protocol/deadline.js';
@@ -73,7 +74,6 @@ export class Directory implements OnModuleInit, OnApplicationShutdown {
     sent: BidderPatch,
     actor: string,
   ): Promise<void> {
-    const key = { marketId: market.id, name };
     await this.database.adminTransaction(async (transaction) => {
       const { bidder, marketChange } = transaction;
       const [stored] = await queriesOf(transaction).query<BidderSettings | undefined>(
@@ -85,9 +85,7 @@ export class Directory implements OnModuleInit, OnApplicationShutdown {
       if (!stored && (await bidder.count({ where: { marketId: market.id } })) >= LIMITS.biddersPerMarketMax)
         throw new Problem('too-large', `a market has at most ${LIMITS.biddersPerMarketMax} bidders`);
       const settings = settingsOf(sent, how === 'patch' ? stored : undefined, stored);
-      // By real time even in a market with a clock, since each write must make a new version of the row.
-      const fields = { ...settings, updatedAt: new Date() };
-      await bidder.upsert({ where: { marketId_name: key }, create: { ...key, ...fields }, update: fields });
+      await save(queriesOf(transaction), market, name, settings);
       const { url, headers, ...open } = settings;
       const detail = { bidder: name, origin: new URL(url).origin, headers: Object.keys(headers), ...open };
       await marketChange.create({
@@ -129,10 +127,14 @@ export class Directory implements OnModuleInit, OnApplicationShutdown {
          (SELECT r::text FROM currency_rates r))) AS fingerprint`,
     );
     if (fingerprint === this.fingerprint) return;
-    const rows = await this.database.query<Registration & { version: string }>(
-      `SELECT m.name AS market, b.name AS bidder, ${SETTINGS_COLUMNS}, md5(b::text) AS version
-       FROM bidders b JOIN markets m ON m.id = b.market_id ORDER BY b.name`,
+    // Only new versions are read whole.
+    const versions = await this.database.query<{ version: string; changed: Registration | null }>(
+      `SELECT version, CASE WHEN version <> ALL ($1::text[]) THEN to_json(r) END AS changed
+       FROM bidders b JOIN markets m ON m.id = b.market_id, md5(b::text) version,
+         LATERAL (SELECT m.name AS market, b.name AS bidder, ${SETTINGS_COLUMNS}) r ORDER BY b.name`,
+      [[...this.byVersion.keys()]],
     );
+    const rows = versions.map(({ version, changed }) => changed ?? this.byVersion.get(version)!.registration);
     const { base, rates } = await this.rateTable();
     this.rates = new Map([...Object.entries(rates), [base, 1]]);
     this.caps.update(rows);
@@ -140,18 +142,49 @@ export class Directory implements OnModuleInit, OnApplicationShutdown {
     await this.caps.share();
     // A bidder that has not changed keeps its rest and its counts of open calls.
     const byVersion = new Map(
-      rows.map(({ version, ...row }) => [
+      versions.map(({ version }, at) => [
         version,
-        this.byVersion.get(version) ?? new Bidder(row, this.agents, this.caps.capOf(row)),
+        this.byVersion.get(version) ?? new Bidder(rows[at], this.agents, this.caps.capOf(rows[at])),
       ]),
     );
     for (const [version, bidder] of this.byVersion) if (!byVersion.has(version)) bidder.retire();
     this.byVersion = byVersion;
     this.byMarket = new Map(rows.map(({ market }) => [market, new Map()]));
-    for (const { market, bidder, version } of rows)
-      this.byMarket.get(market)!.set(bidder, byVersion.get(version)!);
+    for (const bidder of byVersion.values())
+      this.byMarket.get(bidder.registration.market)!.set(bidder.registration.bidder, bidder);
     this.fingerprint = fingerprint;
   }
+}
+
+/** Prisma would compile a statement anew for each long list. */
+async function save(
+  transaction: Queries,
+  market: Market,
+  name: string,
+  settings: BidderSettings,
+): Promise<void> {
+  const row = {
+    url: settings.url,
+    headers: JSON.stringify(settings.headers),
+    notice_origins: settings.noticeOrigins,
+    gzip: settings.gzip,
+    paused: settings.paused,
+    requests_per_second: settings.requestsPerSecond,
+    timeout_ms: settings.timeoutMs,
+    countries: settings.countries,
+    media_types: settings.mediaTypes,
+    vendor_id: settings.vendorId,
+    seats: settings.seats,
+    // By real time even in a market with a clock, since each write must make a new version of the row.
+    updated_at: new Date(),
+  };
+  const columns = Object.keys(row);
+  const values = columns.map((_, at) => `$${at + 3}`).join();
+  await transaction.query(
+    `INSERT INTO bidders (market_id, name, ${columns.join()}) VALUES ($1, $2, ${values})
+     ON CONFLICT (market_id, name) DO UPDATE SET (${columns.join()}) = (${values})`,
+    [market.id, name, ...Object.values(row)],
+  );
 }
 
 export function noBidder(name: string): Problem {

@@ -2,14 +2,19 @@ import { AUCTION_TYPE, type Deal, type Imp } from '../protocol/bid-request.js';
 import type { Converter } from './currency.js';
 import { dealFloor, type Floor, inMarketCurrency } from './floors.js';
 
+const seatsByBidder = new WeakMap<object, ReadonlySet<string>>();
+
 /** A bid that names no seat has its bidder's name as its seat. */
-export function seatsOf({ bidder, seats }: { bidder: string; seats: string[] }): string[] {
-  return [bidder, ...seats];
+export function seatsOf(registration: { bidder: string; seats: string[] }): ReadonlySet<string> {
+  let seats = seatsByBidder.get(registration);
+  if (!seats)
+    seatsByBidder.set(registration, (seats = new Set([registration.bidder, ...registration.seats])));
+  return seats;
 }
 
 /** Whether a bidder with these seats may bid on a deal. */
-export function isOpenTo({ wseat }: Pick<Deal, 'wseat'>, seats: readonly string[]): boolean {
-  return !wseat?.length ? seats.length > 0 : wseat.some((seat) => seats.includes(String(seat)));
+export function isOpenTo({ wseat }: Pick<Deal, 'wseat'>, seats: ReadonlySet<string>): boolean {
+  return !wseat?.length ? seats.size > 0 : wseat.some((seat) => seats.has(String(seat)));
 }
 
 /** A fixed price is an agreement, which Outcry may not raise. So one under the market's floor cannot be sold. */

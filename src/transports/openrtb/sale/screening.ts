@@ -50,7 +50,7 @@ export interface SellerTerms {
   answerCurrency: string | undefined;
   marketFloorMicros: number;
   /** The seats by which Outcry chose the deals to show a bidder. Undefined if the caller asked it. */
-  seatsOf(bidder: string): readonly string[] | undefined;
+  seatsOf(bidder: string): ReadonlySet<string> | undefined;
 }
 
 export function sellerTermsOf(
@@ -111,7 +111,8 @@ export function screen(offer: Offer, imp: Imp, terms: SellerTerms): EligibleBid 
 function dealOf({ dealId, seat, bidder }: Offer, imp: Imp): Deal | undefined {
   if (dealId === undefined) return undefined;
   const named = imp.pmp?.deals?.filter(({ id }) => id === dealId) ?? [];
-  return named.find((deal) => isOpenTo(deal, [seat ?? bidder])) ?? named[0];
+  const seats = new Set([seat ?? bidder]);
+  return named.find((deal) => isOpenTo(deal, seats)) ?? named[0];
 }
 
 /** Undefined if one of them has no rate. */

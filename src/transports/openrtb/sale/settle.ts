@@ -5,6 +5,8 @@ import { Problem } from '../../../core/base/problem.js';
 import type { Trace } from '../../../core/formats/single-price/clearing/clear.js';
 import { type BidFate, explainAuction } from '../../../core/formats/single-price/clearing/explain.js';
 import type { Auction, Settings } from '../../../core/formats/single-price/terms/request.js';
+import { Turn } from '../../../platform/runtime/turns.js';
+import { clearEach } from '../../../service/auctions/clear-each.js';
 import { withMediaOnly } from '../protocol/bid-request.js';
 import type { Offer } from '../protocol/bid-response.js';
 import { LOSS, type LossCode } from '../protocol/loss-codes.js';
@@ -12,6 +14,9 @@ import { auctionOf, type ImpAuction } from './imp-auctions.js';
 import { dynamicPodOf } from './pods.js';
 import { type EligibleBid, screen, type SellerTerms } from './screening.js';
 import { nextWithdrawal, type Standing } from './withdrawals.js';
+
+/** With more, each round of clearing starts a new turn, and so does writing the answer. */
+const FEW_OFFERS_MAX = 500;
 
 /** What became of a bid. Amounts are in the market's currency. */
 export interface Result {
@@ -57,7 +62,9 @@ export async function settle<Cleared>(
     impAuctions.map((impAuction) => [impAuction.imp.id, { impAuction, eligibleBids: [] }]),
   );
   const groups = new Map<object, Offer[]>();
+  const turn = new Turn();
   for (const offer of offers) {
+    if (turn.isOver) await turn.next();
     const place = admitted.get(offer.impId);
     const screened =
       offer.fault ??
@@ -95,7 +102,8 @@ export async function settle<Cleared>(
     );
   };
   for (let stale = impAuctions; stale.length > 0;) {
-    await Promise.all(stale.map(update));
+    await clearEach(stale, update);
+    if (offers.length > FEW_OFFERS_MAX) await turn.next();
     const leaving = nextWithdrawal(standings, [...groups.values()]) ?? [];
     for (const offer of leaving) {
       withdrawn.add(offer);

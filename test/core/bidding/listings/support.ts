@@ -104,7 +104,7 @@ export class InProcess {
         settings: JSON.stringify(settings),
         ads: JSON.stringify(ads),
       };
-      this.own.apply([row], this.market);
+      Array.from(this.own.apply([row], this.market));
       const [limitNanos, dailyLimitNanos] = [settings.budget, settings.dailyBudget].map((amount) =>
         amount === undefined ? null : BigInt(1000 * toMicros(amount)),
       );
