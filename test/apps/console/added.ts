@@ -1,7 +1,15 @@
 import { expect, test } from 'vitest';
 import { seededRandom } from '../../../src/core/base/random.js';
 import { uniformLog } from '../../support/bids.js';
-import { describeInBrowser, expectSoundOnBothScreens, open, page, server } from './support/shared.js';
+import {
+  describeInBrowser,
+  expectSoundOnBothScreens,
+  field,
+  messageAt,
+  open,
+  page,
+  server,
+} from './support/shared.js';
 
 const after = (days: number) => new Date(Date.parse('2031-03-01') + days * 86_400_000).toISOString();
 const dollars = (amount: number) => amount.toLocaleString('en', { style: 'currency', currency: 'USD' });
@@ -79,6 +87,43 @@ describeInBrowser('what models added', () => {
       expect(await chart.locator('circle').count()).toBe(14);
     }
     await expectSoundOnBothScreens();
+  });
+
+  test('is given for any range of dates, which a reload keeps', async () => {
+    await open('markets/measured/overview');
+    await page.getByLabel('Period').selectOption({ label: 'Choose dates…' });
+    await field('First day').fill('2031-03-09');
+    await field('Last day').fill('2031-03-02');
+    await messageAt('Last day').toBe('Cannot be before the first day.');
+    expect(await page.getByRole('group', { name: 'Money added' }).count()).toBe(0);
+    await field('Last day').fill('2031-03-12');
+    await page.reload();
+    const { total } = await server.call('GET', '/v1/markets/measured/report?from=2031-03-09&to=2031-03-13');
+    const headline = await textOf('group', 'Money added');
+    for (const text of [dollars(total.added.estimate), '4 days from the start of 9 Mar 2031'])
+      expect(headline).toContain(text);
+    expect(await textOf('group', 'Auctions')).toContain('1,200');
+    await expect.poll(() => page.getByLabel('Level of bids by day').locator('circle').count()).toBe(4);
+    await expectSoundOnBothScreens();
+    await page.getByLabel('Period').selectOption({ label: 'Last month' });
+    await page.getByText('No auctions in this period').waitFor();
+  });
+
+  test('keeps a tooltip while its chart is drawn again', async () => {
+    await open('markets/measured/overview');
+    const chart = page.getByRole('img', { name: 'Revenue over time' });
+    await chart.locator('svg').waitFor();
+    await page.mouse.move(0, 0);
+    // A finger's tooltip is the harder case: no later event would bring it back.
+    const { x, y, width, height } = (await chart.boundingBox())!;
+    const at = { pointerType: 'touch', clientX: x + width / 2, clientY: y + height / 2 };
+    await chart.locator('svg').dispatchEvent('pointermove', at);
+    const tip = chart.locator('[aria-label=tip] text');
+    await tip.waitFor();
+    const drawing = (await chart.locator('svg').elementHandle())!;
+    await server.call('POST', '/v1/markets/measured/auctions', { id: 'one-more', bids: [] });
+    await drawing.waitForElementState('hidden');
+    expect(await tip.allTextContents()).toEqual([expect.stringMatching(/2031-03-0[78].*\$/)]);
   });
 
   test('is not claimed in shadow mode, and the settings say what turns it off', async () => {

@@ -2,12 +2,18 @@ import { beforeAll, expect, test } from 'vitest';
 import { openTab, settled } from '../../support/browser.js';
 import {
   browser,
+  confirm,
   describeInBrowser,
   downloaded,
   expectSoundOnBothScreens,
+  field,
+  follow,
+  loseNextAnswer,
+  messageAt,
   open,
   page,
   rows,
+  see,
   server,
 } from './support/shared.js';
 
@@ -69,11 +75,11 @@ describeInBrowser('the books in the console', () => {
     await open('markets/clicked/billing');
     await page.getByText('February 2031').waitFor();
     expect(await stat('Month')).toContain('Open');
-    await rows('Statements').toEqual(['acme 0 $0.00 $0.00 -$0.50 -$0.50 Charges']);
+    await rows('Statements').toEqual(['acme 0 $0.00 $0.00 -$0.50 -$0.50']);
     await button('Month before').click();
     await rows('Statements').toEqual([
-      `${rival} 1 $1.00 $0.00 $0.00 $1.00 Charges`,
-      'acme 1 $2.77 $0.00 $0.00 $2.77 Charges',
+      `${rival} 1 $1.00 $0.00 $0.00 $1.00`,
+      'acme 1 $2.77 $0.00 $0.00 $2.77',
     ]);
     expect([await stat('Month'), await stat('Total')].join()).toMatch(/Closed[^]*\$3\.77/);
     await rows('By bidder').toEqual(['acme 3 2 66.7% $401.385 $2.77', `${rival} 3 1 33.3% $1.00 $1.00`]);
@@ -81,8 +87,14 @@ describeInBrowser('the books in the console', () => {
 
     expect(await downloaded(button('Statements CSV').click())).toMatch(/acme,2031-01,.*2\.77/);
     await page.getByLabel('Find a bidder').fill('zen');
-    const charges = await downloaded(button('Charges').click());
+    await rows('Statements').toHaveLength(1);
+    await follow(rival);
+    await rows('Day by day').toEqual(['31 Jan 2031 1 $1.00 $0.00 $0.00 $1.00']);
+    await rows('Charges').toEqual(['31 Jan, 21:00:00 a2 Click $1.00 Refund']);
+    expect(await downloaded(button('Statement CSV').click())).toContain('2031-01-31');
+    const charges = await downloaded(button('Charges CSV').click());
     expect([charges.includes('a2'), charges.includes('acme')]).toEqual([true, false]);
+    await page.goBack();
     for (const [by, first] of [
       ['seat', 'acme north 3 2'],
       ['publisher', 'news 4 2 50.0% 100.0%'],
@@ -92,6 +104,58 @@ describeInBrowser('the books in the console', () => {
       await rows(`By ${by}`).toEqual([expect.stringContaining(first), expect.anything()]);
     }
     expect(await downloaded(button('Report CSV').click())).toContain('spring');
+  });
+
+  test('tops up a balance and refunds one of two ads, each once though its answer is lost', async () => {
+    const prepaid = await server.createMarket({ floor: 2, clock: '2031-03-05T12:00:00Z' }, 'prepaid');
+    await open('markets/prepaid/billing');
+    await button('Top up').click();
+    await field('Seller').fill('acme');
+    await field('Amount').fill('1,000');
+    await loseNextAnswer('**/top-ups', 'POST');
+    await button('Record it').click();
+    await see('This may or may not have been done.');
+    await confirm('Record it');
+    await rows('Prepaid balances').toEqual(['acme $1,000.00 $0.00 $1,000.00']);
+
+    const items = ['boot', 'clog'];
+    await server.call('PUT', `${prepaid}/campaigns/shoes`, {
+      bidder: 'acme',
+      ads: items.map((item) => ({ item, price: 2 })),
+    });
+    const sale = { slots: 2, winsPerBidder: 2, items: items.map((id) => ({ id })) };
+    for (let n = 0; n < 11; n++) await server.call('POST', `${prepaid}/auctions`, { id: `s${n}`, ...sale });
+    await follow('acme');
+    await rows('Charges').toHaveLength(20);
+    await button('Show more').click();
+    await rows('Charges').toHaveLength(22);
+    await page.getByLabel("An auction's id").fill('s3');
+    await rows('Charges').toHaveLength(2);
+    const item = /boot|clog/.exec(await page.getByRole('row', { name: /s3/ }).last().innerText())![0];
+    await button('Refund').last().click();
+    await field('Amount').fill('5');
+    await page.keyboard.press('Enter');
+    await messageAt('Amount').toMatch(/2/);
+    await field('Amount').fill('0.5');
+    await field('Reason').fill('Goodwill');
+    await loseNextAnswer('**/events', 'POST');
+    await page.keyboard.press('Enter');
+    await see('This may or may not have been done.');
+    await confirm('Refund');
+    await rows('Charges').toContainEqual(`5 Mar, 12:00:00 s3 Refund shoes ${item} -$0.50 Goodwill`);
+    await rows('Day by day').toEqual(['5 Mar 2031 22 $44.00 $0.00 -$0.50 $43.50 $43.50 $0.00']);
+
+    await button('Top up').click();
+    await field('Amount').fill('2,000');
+    await field('The money was').selectOption('out');
+    await button('Record it').click();
+    await messageAt('Amount').toBe('The balance of acme is only 956.5 USD.');
+    await field('Amount').fill('56.50');
+    await confirm('Record it');
+    await rows('Top-ups').toEqual(
+      ['-$56.50 $900.00', '$1,000.00 $1,000.00'].map((text) => `5 Mar 2031, 12:00 (UTC) ${text}`),
+    );
+    await expectSoundOnBothScreens();
   });
 
   test("sets the price step and a token's days", async () => {
@@ -140,7 +204,7 @@ describeInBrowser('the books in the console', () => {
       await guest.goto(`markets#token=${token}`);
       await guest.getByRole('link', { name: /^clicked/ }).click();
       await button('Month before', guest).click();
-      await rows('Statements', guest).toEqual(['acme 1 $2.77 $0.00 $0.00 $2.77 Charges']);
+      await rows('Statements', guest).toEqual(['acme 1 $2.77 $0.00 $0.00 $2.77']);
       for (const by of ['seat', 'deal', 'publisher', 'bidder']) {
         await guest.getByLabel('Report by').selectOption(by);
         await rows(`By ${by}`, guest).toContainEqual(expect.stringContaining('$2.77'));

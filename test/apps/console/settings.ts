@@ -223,6 +223,26 @@ describeInBrowser('settings in the console', () => {
     await expectSoundOnBothScreens();
   });
 
+  test('imports floors from a spreadsheet, shows their rules and removes them', async () => {
+    const { market } = await openSettings('floored');
+    const buffer = Buffer.from('Where,Size,Floor\nnews.example,300x250,1.20\nAll,All,0.40\n');
+    await page
+      .locator('input[type=file]')
+      .setInputFiles({ name: 'floors.csv', mimeType: 'text/csv', buffer });
+    await button('Use these floors').click();
+    await see('Nothing was stored from floors.csv');
+    await expectSoundOnBothScreens();
+    await page.getByRole('combobox', { name: /Where/ }).selectOption({ label: 'Site' });
+    await button('Use these floors').click();
+    await rows('Floor rules').toEqual(
+      expect.arrayContaining(['news.example 300x250 $1.20', 'Any Any $0.40']),
+    );
+    await button('Remove floors').click();
+    await confirm('Remove floors');
+    await see('None has been imported.');
+    expect((await server.send('GET', `${market}/imported-floors`)).status).toBe(404);
+  });
+
   test('sets exchange rates', async () => {
     await openSettings('rated');
     await button('Edit rates').click();

@@ -1,7 +1,7 @@
 import { Box, Group, Text } from '@mantine/core';
 import { useElementSize } from '@mantine/hooks';
 import * as Plot from '@observablehq/plot';
-import { type ReactNode, useEffect } from 'react';
+import { type PointerEvent as PointerEventOfReact, type ReactNode, useEffect, useRef } from 'react';
 import { STYLE_NONCE } from '../shared/theme.js';
 
 export const COLOUR = {
@@ -14,6 +14,9 @@ export const COLOUR = {
 
 /** Any narrower, and the page is still being laid out. */
 const WIDTH_MIN = 160;
+const LABEL_GAP = 8;
+
+type Point = Record<'x' | 'y', number>;
 
 interface ChartProps {
   /** What it shows, for those who cannot see it. */
@@ -36,9 +39,35 @@ export function Legend({ entries }: { entries: [string, string][] }): ReactNode 
   );
 }
 
+/** Plot takes a number of ticks as a hint, so on a narrow screen their labels can overprint. */
+function thinLabels(chart: Element): void {
+  const labels = [...chart.querySelectorAll('[aria-label="x-axis tick label"] text')];
+  const boxes = labels.map((label) => label.getBoundingClientRect());
+  const fits = (step: number): boolean =>
+    boxes.every(({ left }, at) => at === 0 || at % step > 0 || left >= boxes[at - step].right + LABEL_GAP);
+  let step = 1;
+  while (!fits(step)) step++;
+  for (const [at, label] of labels.entries()) if (at % step > 0) label.remove();
+}
+
+/** A tooltip belongs to one drawing, so a new drawing is told where the pointer rests. */
+function pointAt(chart: Element, { x, y }: Point): void {
+  const { left, top } = chart.getBoundingClientRect();
+  chart.dispatchEvent(new PointerEvent('pointermove', { clientX: left + x, clientY: top + y }));
+}
+
 export function Chart({ label, options, legend }: ChartProps): ReactNode {
   const { ref, width } = useElementSize<HTMLDivElement>();
   const { height = 220 } = options;
+  const pointer = useRef<Point>(null);
+  const follow = ({ currentTarget, clientX, clientY }: PointerEventOfReact): void => {
+    const { left, top } = currentTarget.getBoundingClientRect();
+    pointer.current = { x: clientX - left, y: clientY - top };
+  };
+  // A finger leaves as soon as it is lifted, and its tooltip stays.
+  const leave = ({ pointerType }: PointerEventOfReact): void => {
+    if (pointerType === 'mouse') pointer.current = null;
+  };
   useEffect(() => {
     if (width < WIDTH_MIN) return;
     const axis = { tickSize: 0, tickPadding: 8, labelArrow: false };
@@ -54,10 +83,21 @@ export function Chart({ label, options, legend }: ChartProps): ReactNode {
     });
     chart.querySelector('style')!.nonce = STYLE_NONCE;
     ref.current?.replaceChildren(chart);
+    thinLabels(chart);
+    if (pointer.current) pointAt(chart, pointer.current);
   }, [ref, width, height, options]);
   return (
     <div>
-      <Box ref={ref} className="chart" role="img" aria-label={label} h={height} />
+      <Box
+        ref={ref}
+        className="chart"
+        role="img"
+        aria-label={label}
+        h={height}
+        onPointerDown={follow}
+        onPointerMove={follow}
+        onPointerLeave={leave}
+      />
       {legend && <Legend entries={legend} />}
     </div>
   );

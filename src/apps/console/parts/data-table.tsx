@@ -25,7 +25,8 @@ export function DataTable<Row>({
   ...props
 }: DataTableProps<Row>): ReactNode {
   const [chosenPage, setPage] = useState(1);
-  const columns = props.columns.filter((column) => column !== false);
+  // A cell keeps its key, and so its open dialog, when another column comes or goes.
+  const columns = props.columns.flatMap((column, at) => (column ? { ...column, at } : []));
   const pageCount = Math.ceil(rows.length / pageSize);
   const page = Math.max(1, Math.min(chosenPage, pageCount));
   const first = (page - 1) * pageSize;
@@ -35,7 +36,7 @@ export function DataTable<Row>({
         <Table className="data-table" aria-label={label} verticalSpacing="xs" highlightOnHover>
           <Table.Thead>
             <Table.Tr>
-              {columns.map(({ title, kind }, at) => (
+              {columns.map(({ title, kind, at }) => (
                 <Table.Th key={at} c="dimmed" fz="xs" fw={600} data-kind={kind ?? 'plain'}>
                   {kind === 'actions' ? <VisuallyHidden>{title}</VisuallyHidden> : title}
                 </Table.Th>
@@ -45,7 +46,7 @@ export function DataTable<Row>({
           <Table.Tbody>
             {rows.slice(first, first + pageSize).map((row, place) => (
               <Table.Tr key={keyOf?.(row) ?? first + place}>
-                {columns.map(({ title, cell, kind }, at) => (
+                {columns.map(({ title, cell, kind, at }) => (
                   <Table.Td key={at} data-title={title} data-kind={kind ?? 'plain'}>
                     {cell(row, first + place)}
                   </Table.Td>

@@ -54,7 +54,7 @@ export function refusalMessages(
 function inUnitsOf({ dataset: { unit, mark } }: HTMLInputElement, text: string): string {
   if (!unit) return text;
   return text.replace(
-    /(?<=(?:least|most|than|from|to|between|and|above|below) )-?\d+(\.\d+)?(e[-+]\d+)?(?=$|[\s,:])/g,
+    /(?<=(?:least|most|only|than|than the|from|to|between|and|above|below) )-?\d+(\.\d+)?(e[-+]\d+)?(?=$|[\s,:])/g,
     (number) => withMark(Number(number), { unit: unit as Unit, suffix: mark }),
   );
 }

@@ -2,7 +2,7 @@ import { ActionIcon, Group, Text } from '@mantine/core';
 import { ChevronLeft, ChevronRight } from 'lucide-react';
 import { DateTime } from 'luxon';
 import type { ReactNode } from 'react';
-import { useSearchParams } from 'wouter';
+import { useAddress } from '../shared/address.js';
 import { useMarket } from '../shared/context.js';
 import { timeIn } from '../shared/market-time.js';
 
@@ -20,12 +20,10 @@ export function monthName(month: string): string {
 /** One of the market's months, which is kept in the address, and the buttons that choose it. */
 export function useMonth(): MonthProps & { picker: ReactNode; choose: (month: string) => void } {
   const current = timeIn(useMarket().market).toFormat('yyyy-MM');
-  const [search, setSearch] = useSearchParams();
-  const asked = search.get('month') ?? '';
+  const [{ month: asked = '' }, change] = useAddress();
   const month = /^\d{4}-(0[1-9]|1[0-2])$/.test(asked) ? asked : current;
   const shifted = (months: number): string => DateTime.fromISO(month).plus({ months }).toFormat('yyyy-MM');
-  const choose = (chosen: string): void =>
-    setSearch((old) => ({ ...Object.fromEntries(old), month: chosen }), { replace: true });
+  const choose = (chosen: string): void => change({ month: chosen });
   const picker = (
     <Group gap="xs">
       <ActionIcon variant="default" size="lg" aria-label="Month before" onClick={() => choose(shifted(-1))}>

@@ -50,8 +50,8 @@ export interface ConsoleFormat<Request = AuctionRequest, Explained = ExplainedAu
       options?: Record<string, { label: string; values: Record<string, string> }>;
     };
   };
-  sellsByOpenRtb?: boolean;
   takesCampaigns?: boolean;
+  sellsByOpenRtb?: boolean;
   sale: SaleFormat;
 
   /** Why each bid won or lost, and what set the price. */

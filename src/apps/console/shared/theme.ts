@@ -15,7 +15,6 @@ export const theme = createTheme({
     Card: { defaultProps: { withBorder: true, padding: 'lg' } },
     Checkbox: { defaultProps: { radius: 'sm' } },
     Modal: { defaultProps: { centered: true, closeButtonProps: { 'aria-label': 'Close' } } },
-    NumberInput: { defaultProps: { hideControls: true } },
   },
 });
 

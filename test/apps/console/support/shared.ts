@@ -58,12 +58,17 @@ export async function open(path: string) {
   await settled(page);
 }
 
+const OVERPRINTED_LABELS = `[...document.querySelectorAll('[aria-label="x-axis tick label"] text + text')]
+  .filter((label) => label.getBoundingClientRect().left < label.previousSibling.getBoundingClientRect().right)
+  .map((label) => label.textContent)`;
+
 export async function expectSoundOnBothScreens() {
   await settled(page);
   expect(await page.getByText('Try again').count(), page.url()).toBe(0);
   await photograph(WIDE.width);
   await page.setViewportSize(NARROW);
   await expect.poll(() => sidewaysOverflow(page), { message: page.url() }).toBe(0);
+  await expect.poll(() => page.evaluate(OVERPRINTED_LABELS), { message: page.url() }).toEqual([]);
   await photograph(390);
   await page.setViewportSize(WIDE);
 }

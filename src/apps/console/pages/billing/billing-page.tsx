@@ -1,49 +1,50 @@
-import { ActionIcon, Group, Text } from '@mantine/core';
-import { ChevronLeft, ChevronRight } from 'lucide-react';
-import { DateTime } from 'luxon';
-import { type ReactNode, useState } from 'react';
+import { Button } from '@mantine/core';
+import type { ReactNode } from 'react';
+import { Link } from 'wouter';
 import { Page } from '../../parts/layout.js';
-import { useMarket } from '../../shared/context.js';
+import { useMonth } from '../../parts/month.js';
+import { useAddressQuery } from '../../shared/address.js';
+import { useMarket, useParty } from '../../shared/context.js';
+import { Balances } from './balances.js';
+import { Charges } from './charges.js';
+import { OneStatement } from './one-statement.js';
 import { PartyReport } from './party-report.js';
 import { Statements } from './statements.js';
 
 export function BillingPage(): ReactNode {
-  const { clock, timeZone: zone } = useMarket().market;
-  const current = (clock ? DateTime.fromISO(clock) : DateTime.now()).setZone(zone).startOf('month');
-  const [start, setStart] = useState<DateTime>(current);
-  const days = { from: start.toISODate()!, to: start.plus({ months: 1 }).toISODate()! };
-  const month = start.toFormat('yyyy-MM');
+  const { market, format, href } = useMarket();
+  const { month, days, picker } = useMonth();
+  const bidder = useAddressQuery().get('bidder');
+  const hasBalances = useParty() !== 'publishers' && format.takesCampaigns;
+  const about = `What was billed, to the last digit. Months begin at midnight in ${market.timeZone}.`;
+  if (bidder === null) {
+    return (
+      <Page title="Billing" about={about} actions={picker}>
+        <Statements month={month} days={days} />
+        {hasBalances && <Balances />}
+        <PartyReport month={month} days={days} />
+      </Page>
+    );
+  }
+  const back = (
+    <Button component={Link} href={href(`billing?month=${month}`)} variant="default">
+      All statements
+    </Button>
+  );
   return (
     <Page
-      title="Billing"
-      about={`What was billed, to the last digit. Months begin at midnight in ${zone}.`}
+      title={`Statement for ${bidder}`}
+      about={about}
       actions={
-        <Group gap="xs">
-          <ActionIcon
-            variant="default"
-            size="lg"
-            aria-label="Month before"
-            onClick={() => setStart(start.minus({ months: 1 }))}
-          >
-            <ChevronLeft size={16} />
-          </ActionIcon>
-          <Text fw={600} w={140} ta="center" aria-live="polite">
-            {start.toFormat('LLLL yyyy', { locale: 'en-GB' })}
-          </Text>
-          <ActionIcon
-            variant="default"
-            size="lg"
-            aria-label="Month after"
-            disabled={start >= current}
-            onClick={() => setStart(start.plus({ months: 1 }))}
-          >
-            <ChevronRight size={16} />
-          </ActionIcon>
-        </Group>
+        <>
+          {picker}
+          {back}
+        </>
       }
     >
-      <Statements month={month} days={days} />
-      <PartyReport month={month} days={days} />
+      <OneStatement bidder={bidder} month={month} />
+      <Charges bidder={bidder} month={month} days={days} />
+      {hasBalances && <Balances bidder={bidder} />}
     </Page>
   );
 }

@@ -4,11 +4,11 @@ import { unwrap } from '../../../client/index.js';
 import { DataTable } from '../../parts/data-table.js';
 import { DownloadButton } from '../../parts/download.js';
 import { Section } from '../../parts/layout.js';
+import type { MonthProps } from '../../parts/month.js';
 import { Empty, Loaded } from '../../parts/states.js';
 import { api, client } from '../../shared/api.js';
 import { useMarket, useParty } from '../../shared/context.js';
 import { capitalised, formatNumber, formatShare, NOTHING } from '../../shared/text.js';
-import type { MonthProps } from './statements.js';
 
 const DIMENSIONS = ['bidder', 'seat', 'campaign', 'item', 'publisher', 'deal'] as const;
 type Dimension = (typeof DIMENSIONS)[number];

@@ -1,9 +1,10 @@
-import { Button, Group } from '@mantine/core';
 import type { ReactNode } from 'react';
+import { unwrap } from '../../../client/index.js';
 import { DataTable } from '../../parts/data-table.js';
 import { Section } from '../../parts/layout.js';
+import { MoreButton, usePages } from '../../parts/more.js';
 import { Loaded } from '../../parts/states.js';
-import { type Answer, api } from '../../shared/api.js';
+import { type Answer, client } from '../../shared/api.js';
 import { type MarketTools, useMarket } from '../../shared/context.js';
 import { formatMarketTime } from '../../shared/market-time.js';
 import { counted, formatTime } from '../../shared/text.js';
@@ -60,15 +61,9 @@ function describe({ action, settings, ads }: Change, tools: MarketTools): string
 
 export function History({ name }: { name: string }): ReactNode {
   const tools = useMarket();
-  const query = api.useInfiniteQuery(
-    'get',
-    '/v1/markets/{market}/campaigns/{campaign}/changes',
-    { params: { path: { ...tools.path, campaign: name }, query: { limit: 10 } } },
-    {
-      pageParamName: 'after',
-      initialPageParam: null,
-      getNextPageParam: ({ next }: { next: string | null }) => next,
-    },
+  const path = { ...tools.path, campaign: name };
+  const query = usePages(['campaign-changes', path], (after) =>
+    unwrap(client.GET('/v1/markets/{market}/campaigns/{campaign}/changes', { params: { path, query: { after, limit: 10 } } })),
   );
   return (
     <Section title="History">
@@ -86,18 +81,7 @@ export function History({ name }: { name: string }): ReactNode {
           />
         )}
       </Loaded>
-      {query.hasNextPage && (
-        <Group>
-          <Button
-            variant="default"
-            size="xs"
-            loading={query.isFetchingNextPage}
-            onClick={() => void query.fetchNextPage()}
-          >
-            Show older changes
-          </Button>
-        </Group>
-      )}
+      <MoreButton query={query} />
     </Section>
   );
 }

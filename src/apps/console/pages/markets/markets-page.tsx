@@ -12,7 +12,7 @@ import { Page } from '../../parts/layout.js';
 import { Empty, Loaded } from '../../parts/states.js';
 import { formatNumber, modelName, NOTHING } from '../../shared/text.js';
 import { addedStat, gainStat } from '../overview/gains.js';
-import { startOfPeriod, USUAL_PERIOD } from '../overview/periods.js';
+import { usualPeriod } from '../overview/periods.js';
 import { NewMarket } from './new-market.js';
 
 /** Each report fits the buyers' reaction afresh, which is too much work to repeat every few seconds for every card. */
@@ -62,7 +62,7 @@ function MarketCard({ market }: { market: Market }): ReactNode {
   const tools = toolsFor(market);
   const { format, path, money } = tools;
   const party = useParty();
-  const from = startOfPeriod(market, USUAL_PERIOD);
+  const { from } = usualPeriod(market);
   // With hundreds of markets, only those on the screen are asked for their figures.
   const { ref, entry } = useIntersection();
   const options = { refetchInterval: CARD_REFRESH_MS, enabled: !party && (entry?.isIntersecting ?? false) };

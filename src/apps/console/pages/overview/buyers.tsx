@@ -49,6 +49,7 @@ export function Buyers({ experiment: { buyers, days } }: { experiment: Experimen
     <Section title={`What ${format.words.bidders} did`}>
       <Text size="sm" mt={-8}>
         {buyers?.summary ?? 'It is too early to say. That takes days with the model and days without it.'}
+        {buyers && ' This draws on days outside the period too.'}
         {drawn.length === 0 && ' The charts need a period with two whole days.'}
       </Text>
       <SimpleGrid cols={{ base: 1, xs: 2, lg: 3 }} spacing="lg">
@@ -93,12 +94,15 @@ function DailyChart({ series, days }: { series: Series; days: Day[] }): ReactNod
     ticks: [days[0].start, days[days.length - 1].start],
     tickFormat: '%-d %b',
   };
+  // Without a margin, a change of a thousandth would fill the chart.
+  const values = days.flatMap((day) => day[field] ?? []);
+  const domain = [0.95 * Math.min(...values), 1.05 * Math.max(...values) || 1];
   return (
     <div>
       <Text size="sm" fw={500}>
         {title}
       </Text>
-      <Chart label={`${title} by day`} options={{ height: 160, x, y: { tickFormat: tick }, marks }} />
+      <Chart label={`${title} by day`} options={{ height: 160, x, y: { domain, tickFormat: tick }, marks }} />
     </div>
   );
 }

@@ -1,5 +1,4 @@
-import { Button, Card, NativeSelect } from '@mantine/core';
-import { useInputState } from '@mantine/hooks';
+import { Button, Card } from '@mantine/core';
 import { keepPreviousData } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
 import { Link } from 'wouter';
@@ -16,7 +15,7 @@ import { formatChange, formatNumber, formatShare, modelName } from '../../shared
 import { Buyers } from './buyers.js';
 import { Headline, Strengths } from './experiment.js';
 import { gainStat } from './gains.js';
-import { PERIODS, startOfPeriod, USUAL_PERIOD } from './periods.js';
+import { usePeriod } from './periods.js';
 import { type Figures, GainChart, type Report, RevenueChart, SellThroughChart } from './time-charts.js';
 
 const BILLED = {
@@ -28,13 +27,12 @@ const BILLED = {
 export function OverviewPage(): ReactNode {
   const tools = useMarket();
   const { market, format, path, href } = tools;
-  const [period, setPeriod] = useInputState(USUAL_PERIOD);
-  const query = { from: startOfPeriod(market, period) };
+  const { period: query, picker, dateFields } = usePeriod();
   const report = api.useQuery(
     'get',
     '/v1/markets/{market}/report',
     { params: { path, query } },
-    { ...LIVE, placeholderData: keepPreviousData },
+    { ...LIVE, placeholderData: keepPreviousData, enabled: query !== undefined },
   );
   const refit = useLatestRefit();
   const readCsv = (): Promise<Blob> =>
@@ -50,36 +48,39 @@ export function OverviewPage(): ReactNode {
       about={format.learning ? `${format.label} · ${whatIsInService(market)}` : format.label}
       actions={
         <>
-          <NativeSelect aria-label="Period" data={PERIODS} value={period} onChange={setPeriod} />
-          <DownloadButton label="CSV" fileName={`${market.name}-report.csv`} read={readCsv} />
+          {picker}
+          {query && <DownloadButton label="CSV" fileName={`${market.name}-report.csv`} read={readCsv} />}
         </>
       }
     >
       {market.activeModel === null && <RefitProgress refit={refit} />}
-      <Loaded query={report} height={420}>
-        {(data) =>
-          data.byTime.length > 0 ? (
-            <ReportView report={data} />
-          ) : (
-            <Card>
-              <Empty
-                title="No auctions in this period"
-                action={
-                  format.learning && (
-                    <Button component={Link} href={href('data')}>
-                      Add a bid log
-                    </Button>
-                  )
-                }
-              >
-                Figures appear within seconds once your systems send auctions to this market.
-                {format.learning &&
-                  ' Until then, a log of past bids shows what a model would gain at those bids.'}
-              </Empty>
-            </Card>
-          )
-        }
-      </Loaded>
+      {dateFields}
+      {query && (
+        <Loaded query={report} height={420}>
+          {(data) =>
+            data.byTime.length > 0 ? (
+              <ReportView report={data} />
+            ) : (
+              <Card>
+                <Empty
+                  title="No auctions in this period"
+                  action={
+                    format.learning && (
+                      <Button component={Link} href={href('data')}>
+                        Add a bid log
+                      </Button>
+                    )
+                  }
+                >
+                  Figures appear within seconds once your systems send auctions to this market.
+                  {format.learning &&
+                    ' Until then, a log of past bids shows what a model would gain at those bids.'}
+                </Empty>
+              </Card>
+            )
+          }
+        </Loaded>
+      )}
     </Page>
   );
 }

@@ -5,6 +5,7 @@ import { Page } from '../../parts/layout.js';
 import { useIsAdmin, useMarket } from '../../shared/context.js';
 import { Changes } from './changes.js';
 import { CurrencyRates } from './currency-rates.js';
+import { ImportedFloors } from './imported-floors.js';
 import { SettingsForm } from './settings-form.js';
 
 export function SettingsPage(): ReactNode {
@@ -17,6 +18,7 @@ export function SettingsPage(): ReactNode {
         </Alert>
       )}
       <SettingsForm />
+      {format.sellsByOpenRtb && <ImportedFloors />}
       {format.sellsByOpenRtb && <CurrencyRates />}
       <Changes />
     </Page>
