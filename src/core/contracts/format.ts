@@ -194,6 +194,8 @@ export interface Format<
    * `in-detail` takes only one that has none.
    */
   explainsByModel?: 'always' | 'in-detail';
+  /** Whether the detail comes from clearing the auction many times over, which is slow even for a small one. */
+  explainsByTrials?: boolean;
   /** The request with the bids that autobidders made in it, where the stored one lacks them. */
   asCleared?(request: Request, trace: Trace): Request;
   /** A time in the period whose seed drew this outcome, which may have ended before the auction was stored. */

@@ -1,3 +1,4 @@
+import type { Format } from '../../core/contracts/format.js';
 import { type Claim, ThreadPool } from '../../platform/runtime/thread-pool.js';
 import { VIEWS } from './views.worker.js';
 
@@ -19,3 +20,9 @@ export async function writeView<Name extends keyof Views>(
 
 /** Explaining this much takes a few milliseconds. */
 export const LARGE_AUCTION_CHARACTERS = 16 * 1024;
+/** The same, with the causes of each loss and the prices that would have won. */
+const LARGE_IN_DETAIL_CHARACTERS = 2 * 1024;
+
+export function isLargeInDetail({ explainsByTrials = false }: Format, characters: number): boolean {
+  return explainsByTrials || characters > LARGE_IN_DETAIL_CHARACTERS;
+}

@@ -17,7 +17,7 @@ import { type AuctionFilter, filterFor } from '../../service/history/auction-fil
 import { type AuctionPage, AuctionSearch } from '../../service/history/auction-search.js';
 import { BidExport } from '../../service/history/bid-export.js';
 import { readPastModel } from '../../service/history/past-models.js';
-import { LARGE_AUCTION_CHARACTERS, writeView } from '../../service/history/views.js';
+import { isLargeInDetail, LARGE_AUCTION_CHARACTERS, writeView } from '../../service/history/views.js';
 import { MarketCache } from '../../service/markets/market-cache.js';
 import type { Market } from '../../service/markets/market.js';
 import { MarketsService } from '../../service/markets/markets.service.js';
@@ -98,7 +98,8 @@ export class HistoryController {
     };
     const { side } = filter;
     const model = side ? undefined : await readPastModel(this.database, market, auction, true);
-    const isLarge = auction.request.length + auction.answer.length > LARGE_AUCTION_CHARACTERS;
+    const characters = auction.request.length + auction.answer.length;
+    const isLarge = side ? characters > LARGE_AUCTION_CHARACTERS : isLargeInDetail(market.format, characters);
     const view = await writeView('stored', { history, side, model }, isLarge, {
       owner: market.id,
       waiter: reply.request.socket,

@@ -11,7 +11,7 @@ import { Endpoint } from '../../platform/http/endpoint.js';
 import { JSON_SIZES } from '../../platform/http/json-sizes.js';
 import { JSON_TYPE } from '../../platform/http/json.js';
 import { CampaignBidding } from '../../service/campaigns/campaign-bidding.js';
-import { LARGE_AUCTION_CHARACTERS } from '../../service/history/views.js';
+import { isLargeInDetail } from '../../service/history/views.js';
 import { whatIf } from '../../service/history/what-if.js';
 import { AuctionFinder } from '../../service/journal/auction-finder.js';
 import { PreviewsService } from '../../service/learning/previews.service.js';
@@ -85,7 +85,7 @@ export class PreviewsController {
     const request =
       (stored && withStoredAds(sent, stored.request)) ??
       this.campaigns.addBids(market, { request: sent, requestJson: '' }, terms).request;
-    const isLarge = json!.bytes.length > LARGE_AUCTION_CHARACTERS;
+    const isLarge = isLargeInDetail(market.format, json!.bytes.length);
     const view = await whatIf(
       this.database,
       market,

@@ -54,6 +54,7 @@ export const bundlesFormat: Format<
   clear,
   explain,
   explainsByModel: 'in-detail',
+  explainsByTrials: true,
   bidTable,
   sale: saleRules,
   fill: (_, winners: BundleOutcome['winners'], settings) => ({

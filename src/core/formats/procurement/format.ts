@@ -79,6 +79,7 @@ export const procurementFormat: Format<
     return { ...explanation, bids: explanation.bids.map((bid, place) => ({ ...bid, ...causes.get(place) })) };
   },
   explainsByModel: 'in-detail',
+  explainsByTrials: true,
   bidTable,
   sale: saleRules,
   isExempt: hasTerms,

@@ -64,9 +64,8 @@ export function explainAuction(
 ): { pricing: PricingRule; bids: BidFate[] } {
   const { request, trace, settings } = past;
   const slotOf = new Map(trace.won.map((index, slot) => [index, slot]));
-  const replay = { ...past, learned: learned && asStored(past, learned) };
-  const entries =
-    replay.learned === undefined ? undefined : loserEntries(request, settings, replay.learned, trace.won);
+  const stored = learned && asStored(past, learned);
+  const entries = stored === undefined ? undefined : loserEntries(request, settings, stored, trace.won);
   const priceStepMicros = priceStepMicrosOf(settings);
   const whyLost = lossReasons(past);
   const bids = request.bids.map((bid, index): BidFate => {
@@ -96,7 +95,7 @@ export function explainAuction(
       minToWin: threshold && fromMicros(threshold),
     };
   });
-  if (inDetail) addDetail(bids, replay, entries);
+  if (inDetail) addDetail(bids, { ...past, learned: stored }, entries);
   return { pricing: pricingOf(request, settings), bids };
 }
 
