@@ -6,6 +6,7 @@ import { expect, test } from 'vitest';
 import {
   asKey,
   button,
+  chooseFile,
   confirm,
   describeInBrowser,
   downloaded,
@@ -137,6 +138,12 @@ describeInBrowser('the exchange in the console', () => {
     expect(await downloaded(button('Payouts CSV').click())).toMatch(/^news,.*\b8\b/m);
     await expectSoundOnBothScreens();
 
+    await follow('news');
+    await chooseFile('floors.csv', 'Size,Floor\n300x250,4\n');
+    await button('Use these floors').click();
+    await rows('Floor rules').toEqual(['300x250 $4.00']);
+    await follow('Back to the list');
+
     await asKey({ rights: ['read'], publishers: ['news'] }, 'markets/network', async () => {
       await menu().toEqual(['Markets', 'Earnings', 'Billing', 'Auctions']);
       await stat('Earnings').toContain('$8.00');
@@ -144,9 +151,17 @@ describeInBrowser('the exchange in the console', () => {
       expect(await downloaded(button('Statement CSV').click())).toMatch(/,8\b/);
       await expectSoundOnBothScreens();
       expect(await page.getByRole('main').innerText()).not.toContain('sport');
+      await rows('Floor rules').toEqual(['300x250 $4.00']);
+      expect(await button('Remove floors').count()).toBe(0);
+    });
+    await asKey({ rights: ['read', 'auction'], publishers: ['news'] }, 'markets/network', async () => {
+      await chooseFile('floors.csv', 'Size,Floor\n728x90,5\n');
+      await button('Replace the floors').click();
+      await rows('Floor rules').toEqual(['728x90 $5.00']);
     });
     await follow('sport');
     await stat('Earnings').toContain('$10.00');
+    await see('None has been imported.');
     await follow('Back to the list');
     await inRow('news', 'Remove');
     await confirm('Remove');

@@ -4,6 +4,7 @@ import { CommonSettings } from '../../../src/service/markets/settings.js';
 import {
   answerNextDialog,
   button,
+  chooseFile,
   confirm,
   describeInBrowser,
   expectSoundOnBothScreens,
@@ -225,10 +226,7 @@ describeInBrowser('settings in the console', () => {
 
   test('imports floors from a spreadsheet, shows their rules and removes them', async () => {
     const { market } = await openSettings('floored');
-    const buffer = Buffer.from('Where,Size,Floor\nnews.example,300x250,1.20\nAll,All,0.40\n');
-    await page
-      .locator('input[type=file]')
-      .setInputFiles({ name: 'floors.csv', mimeType: 'text/csv', buffer });
+    await chooseFile('floors.csv', 'Where,Size,Floor\nnews.example,300x250,1.20\nAll,All,0.40\n');
     await button('Use these floors').click();
     await see('Nothing was stored from floors.csv');
     await expectSoundOnBothScreens();

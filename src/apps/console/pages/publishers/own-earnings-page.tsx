@@ -3,6 +3,7 @@ import { Page } from '../../parts/layout.js';
 import { useMonth } from '../../parts/month.js';
 import { useOwnName } from '../../parts/own-name.js';
 import { useSession } from '../../shared/context.js';
+import { ImportedFloors } from '../settings/imported-floors.js';
 import { Earnings } from './earnings.js';
 
 /** What a publisher sees with its own key. */
@@ -21,6 +22,7 @@ export function OwnEarningsPage(): ReactNode {
       }
     >
       <Earnings publisher={name} month={month} days={days} />
+      <ImportedFloors key={name} publisher={name} />
     </Page>
   );
 }

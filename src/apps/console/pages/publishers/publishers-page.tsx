@@ -16,6 +16,7 @@ import { type Answer, api, client } from '../../shared/api.js';
 import { useIsAdmin, useMarket } from '../../shared/context.js';
 import { matches } from '../../shared/names.js';
 import { formatNumber, formatShare, NOTHING } from '../../shared/text.js';
+import { ImportedFloors } from '../settings/imported-floors.js';
 import { Earnings, formatRevenueShare } from './earnings.js';
 import { type Publisher, PUBLISHER_ROUTE, PublisherForm } from './publisher-form.js';
 import { usePublishers } from './registered.js';
@@ -63,6 +64,7 @@ function OnePublisher({ id }: { id: string }): ReactNode {
       }
     >
       <Earnings publisher={id} month={month} days={days} />
+      <ImportedFloors key={id} publisher={id} />
     </Page>
   );
 }

@@ -8,10 +8,11 @@ import { Section } from '../../parts/layout.js';
 import { Loaded } from '../../parts/states.js';
 import { Upload } from '../../parts/upload/upload.js';
 import { type Answer, client, codeOf } from '../../shared/api.js';
-import { useIsAdmin, useMarket } from '../../shared/context.js';
+import { useHas, useMarket, useParty } from '../../shared/context.js';
 import { capitalised, formatPrice, formatTime, spaced } from '../../shared/text.js';
 
-const ROUTE = '/v1/markets/{market}/imported-floors';
+const OF_MARKET = '/v1/markets/{market}/imported-floors';
+const OF_PUBLISHER = '/v1/markets/{market}/publishers/{publisher}/imported-floors';
 
 const COLUMNS: Record<string, string> = {
   floor: 'Floor',
@@ -29,14 +30,17 @@ const COLUMNS: Record<string, string> = {
   deviceType: 'Device',
 };
 
-type Floors = Answer<typeof ROUTE>;
+type Floors = Answer<typeof OF_MARKET>;
 
-export function ImportedFloors(): ReactNode {
-  const params = { path: useMarket().path };
+/** The floors of the whole market, or those of one publisher, which may change its own. */
+export function ImportedFloors({ publisher = '' }: { publisher?: string }): ReactNode {
+  const route = publisher ? OF_PUBLISHER : OF_MARKET;
+  const params = { path: { ...useMarket().path, publisher } };
+  const right = useParty() ? 'auction' : 'admin';
   const query = useQuery({
     queryKey: ['imported-floors', params],
     queryFn: () =>
-      unwrap(client.GET(ROUTE, { params })).catch((error: unknown) => {
+      unwrap(client.GET(route, { params })).catch((error: unknown) => {
         if (codeOf(error) === 'not-found') return null;
         throw error;
       }),
@@ -44,30 +48,31 @@ export function ImportedFloors(): ReactNode {
   const remove = (
     <Confirm
       label="Remove floors"
-      question="Remove your own floors?"
+      question="Remove these floors?"
+      right={right}
       colour="red"
-      call={() => client.DELETE(ROUTE, { params })}
+      call={() => client.DELETE(route, { params })}
     >
-      Ads may then sell for as little as the market’s floor.
+      Ads may then sell for less.
     </Confirm>
   );
   return (
     <Section
-      title="Your own floors"
-      about="By site, size, country and so on, for OpenRTB and Prebid. No model goes below them."
+      title="Imported floors"
+      about={`By site, size, country and so on, for OpenRTB and Prebid. ${publisher ? 'Each is the least that the publisher earns.' : 'No model goes below them.'}`}
       actions={query.data && remove}
     >
       <Loaded query={query} height={24}>
         {(floors) => (floors ? <Rules floors={floors} /> : <Text size="sm">None has been imported.</Text>)}
       </Loaded>
-      {useIsAdmin() && (
+      {useHas(right) && (
         <Upload
           label="Floors file"
           hint="A spreadsheet with a row for each rule and a column for its floor."
           columns={COLUMNS}
           action={query.data ? 'Replace the floors' : 'Use these floors'}
           store={({ query: options, request }) =>
-            unwrap(client.PUT(ROUTE, { params: { ...params, query: options }, ...request }))
+            unwrap(client.PUT(route, { params: { ...params, query: options }, ...request }))
           }
         />
       )}
