@@ -12,7 +12,8 @@ type Settings = operations['Markets_replace']['requestBody']['content']['applica
 export interface DemoMarket {
   name: string;
   settings: Settings;
-  auctionsPerSecond: number;
+  /** In its history, on average, unless it has `sellHours`. */
+  auctionsPerDay?: number;
   /** The auctions that its first model is learned from. Without it, it learns nothing. */
   learnsAfter?: number;
   isAudited?: boolean;
@@ -113,8 +114,7 @@ async function addAutobidders({ client }: Venue): Promise<void> {
 export const DEMO_MARKETS: DemoMarket[] = [
   {
     name: 'sponsored-listings',
-    settings: { format: 'myerson', priceUnit: 'click', floor: 0.05, holdout: HOLDOUT },
-    auctionsPerSecond: 2,
+    settings: { format: 'myerson', priceUnit: 'click', floor: 0.05, priceStep: 0.01, holdout: HOLDOUT },
     learnsAfter: 1000,
     ...toShoppers({
       sellers: 40,
@@ -127,8 +127,8 @@ export const DEMO_MARKETS: DemoMarket[] = [
   },
   {
     name: 'video-exchange',
-    settings: { format: 'second-price', priceUnit: 'thousand', holdout: HOLDOUT },
-    auctionsPerSecond: 10,
+    settings: { format: 'second-price', priceUnit: 'thousand', priceStep: 0.01, holdout: HOLDOUT },
+    auctionsPerDay: 15,
     learnsAfter: 250,
     prepare: addPartners,
     async sell(ids, venue) {
@@ -165,14 +165,14 @@ export const DEMO_MARKETS: DemoMarket[] = [
   {
     name: 'header-bidding',
     settings: { format: 'first-price', priceUnit: 'thousand', holdout: HOLDOUT },
-    auctionsPerSecond: 30,
+    auctionsPerDay: 45,
     learnsAfter: 600,
     sell: inBatches(firstPriceAuction),
   },
   {
     name: 'compute-hours',
     settings: { format: 'pay-as-bid' },
-    auctionsPerSecond: 10,
+    auctionsPerDay: 15,
     prepare: addAutobidders,
     sell: inBatches((id, { random }) => ({
       id,
@@ -186,7 +186,7 @@ export const DEMO_MARKETS: DemoMarket[] = [
   {
     name: 'storage-permits',
     settings: { format: 'uniform-price', floor: 5 },
-    auctionsPerSecond: 4,
+    auctionsPerDay: 6,
     sale: {
       catalogue: 'Lot,Description,Units,Reserve\n1,Cold store,500,12\n2,Dry store,800,8\n',
       bids: (random) =>
@@ -201,7 +201,7 @@ export const DEMO_MARKETS: DemoMarket[] = [
   {
     name: 'event-sponsorships',
     settings: { format: 'bundles', items: ['stage', 'lounge'], bidders: 2, holdout: HOLDOUT },
-    auctionsPerSecond: 40,
+    auctionsPerDay: 60,
     learnsAfter: 600,
     isAudited: true,
     sell: inBatches((id, { random }) => ({
@@ -217,7 +217,7 @@ export const DEMO_MARKETS: DemoMarket[] = [
       attributes: { days: { target: 5, weight: 0.2, curve: 'linear' } },
       holdout: HOLDOUT,
     },
-    auctionsPerSecond: 20,
+    auctionsPerDay: 30,
     learnsAfter: 400,
     sale: {
       catalogue: 'Lot,Description,Quantity\n1,Pallets to the coast,100\n2,Pallets inland,60\n3,Returns,40\n',

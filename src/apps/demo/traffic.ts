@@ -10,15 +10,14 @@ const HOUR_MS = 3_600_000;
 const DAY_MS = 24 * HOUR_MS;
 /** Enough to learn a first model, and for the experiment that follows it to settle. */
 const HISTORY_DAYS = 35;
-/** A day of history has as many auctions as this many seconds of live traffic, on average. */
-const SECONDS_PER_HISTORY_DAY = 1.5;
 /** Each weekday's traffic against the mean, from Sunday. */
 const WEEK_SHAPE = [0.7, 1.1, 1.15, 1.15, 1.1, 1, 0.8];
 /** Budgets are paced over the day, so their clock moves within it. Finer steps would slow the start. */
 const PACING_STEP_MS = 6 * HOUR_MS;
 /** In days from today. */
 const SALE_CLOSES = { 'simulated-past': -2, 'simulated-next': 7 };
-const TICK_MS = 500;
+/** One auction a tick. Any more, and today would dwarf the history in every chart. */
+const TICK_MS = 4000;
 /** After this long the traffic thins and old auctions go, so that a forgotten demo does not fill the disk. */
 const BUSY_MS = 30 * 60_000;
 const QUIET_TICK_MS = 30_000;
@@ -81,7 +80,7 @@ class Seller {
         if (isQuiet)
           await unwrap(client.PATCH('/v1/markets/{market}', { params, body: { retentionDays: 1 } }));
         await this.moveClock(Date.now());
-        await this.sell(TICK_MS / 1000);
+        await this.sell(1);
         await this.learnIfDue();
       } catch (error) {
         if (!signal.aborted)
@@ -94,16 +93,14 @@ class Seller {
   private async sellDay(fromMs: number, toMs: number): Promise<void> {
     const { market } = this;
     const dayCount = (WEEK_SHAPE[new Date(fromMs).getUTCDay()] * (toMs - fromMs)) / DAY_MS;
-    if (!market.sellHours) return this.sell(SECONDS_PER_HISTORY_DAY * dayCount);
+    if (!market.sellHours) return this.sell(Math.ceil(market.auctionsPerDay! * dayCount));
     for (let stepMs = fromMs; stepMs < toMs; stepMs += PACING_STEP_MS) {
       if (stepMs > fromMs) await this.moveClock(stepMs);
       await market.sellHours(Math.ceil(Math.min(PACING_STEP_MS, toMs - stepMs) / HOUR_MS), this.nextId);
     }
   }
 
-  /** Sends as many auctions as the market has in so many seconds. */
-  private async sell(seconds: number): Promise<void> {
-    const length = Math.ceil(this.market.auctionsPerSecond * seconds);
+  private async sell(length: number): Promise<void> {
     await this.market.sell(Array.from({ length }, this.nextId), this.venue);
   }
 

@@ -82,7 +82,7 @@ describeInBrowser('the books in the console', () => {
       'acme 1 $2.77 $0.00 $0.00 $2.77',
     ]);
     expect([await stat('Month'), await stat('Total')].join()).toMatch(/Closed[^]*\$3\.77/);
-    await rows('By bidder').toEqual(['acme 3 2 66.7% $401.385 $2.77', `${rival} 3 1 33.3% $1.00 $1.00`]);
+    await rows('By bidder').toEqual(['acme 3 2 66.7% $401.39 $2.77', `${rival} 3 1 33.3% $1.00 $1.00`]);
     await expectSoundOnBothScreens();
 
     expect(await downloaded(button('Statements CSV').click())).toMatch(/acme,2031-01,.*2\.77/);
@@ -173,7 +173,7 @@ describeInBrowser('the books in the console', () => {
       name: 'acme',
       reach: 'Bids of acme',
       table: 'Your bids',
-      row: 'acme (north) Won $3.00 $2.77 Won',
+      row: 'acme (north) Won $3.00 $2.77 Won.',
       auctions: 3,
     },
     {

@@ -51,10 +51,15 @@ describeInBrowser('campaigns in the console', () => {
     await page.getByRole('link', { name: 'Try a what-if' }).click();
     await page.getByText('Starting from auction a1').waitFor();
     await rows('Bids').toEqual([won]);
+    await field('Bid of acme').fill('0.1');
+    await page.getByRole('region', { name: 'What would happen' }).getByText('Nothing is sold').waitFor();
+    await asKey({ rights: ['read'], bidders: ['acme'] }, 'markets/listings/auctions?id=a1', () =>
+      rows('Your bids').toContainEqual(expect.stringContaining('Made no bid. Its campaign was paused.')),
+    );
 
     await open('markets/listings/billing');
     await page.getByLabel('Report by').selectOption('campaign');
-    await rows('By campaign').toEqual(['winter 1 1 100.0% $0.20 $0.20 $80.00 400']);
+    await rows('By campaign').toEqual(['winter 1 1 100.0% $0.20 $0.20 $80.00 400×']);
   });
 
   test('an operator makes a campaign, changes its ads and budget, pauses it and deletes it', async () => {

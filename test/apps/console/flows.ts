@@ -6,6 +6,7 @@ import { TOKEN } from '../../support/server.js';
 import {
   browser,
   button,
+  chooseFile,
   confirm,
   describeInBrowser,
   expectSoundOnBothScreens,
@@ -20,9 +21,6 @@ import {
 } from './support/shared.js';
 
 describeInBrowser('the console', () => {
-  const drop = (name: string, csv: string) =>
-    page.locator('input[type=file]').setInputFiles({ name, mimeType: 'text/csv', buffer: Buffer.from(csv) });
-
   test('signs in, creates a market and signs out by keyboard alone', async () => {
     const { keyboard } = page;
     const tabTo = async (text: string) => {
@@ -82,10 +80,10 @@ describeInBrowser('the console', () => {
   test('takes a log, learns, compares, promotes and rolls back', async () => {
     const market = await server.createMarket({ promote: 'manual' }, 'learning');
     await open('markets/learning/data');
-    await drop('broken.csv', 'price\n1\nmuch\n');
+    await chooseFile('broken.csv', 'price\n1\nmuch\n');
     await see(/Line 3.*much/);
     await button('Choose another file').click();
-    await drop('bids.csv', uniformLog(800));
+    await chooseFile('bids.csv', uniformLog(800));
     await button('Add these bids').click();
     await see('800 bids added');
 
@@ -163,7 +161,7 @@ describeInBrowser('the console', () => {
     await page.goBack();
     await follow('a-1');
     await see('acme wins and pays $2.00');
-    expect(await row('acme').innerText()).toContain('The bid of zen set the price.');
+    expect(await row('acme').first().innerText()).toContain('The bid of zen set the price.');
     expect(await row('low').last().innerText()).toContain('Below the floor of $1.00.');
 
     await follow('Try a what-if');
@@ -228,7 +226,7 @@ describeInBrowser('the console', () => {
     await isShownAsText();
     await button('Menu').click();
     await follow('Bid logs');
-    await drop('<b>.csv', `price,"${text.replaceAll('"', '""')}"\n1,a\n`);
+    await chooseFile('<b>.csv', `price,"${text.replaceAll('"', '""')}"\n1,a\n`);
     await isShownAsText();
     await see('<b>.csv');
     await open('keys');
@@ -260,10 +258,10 @@ describeInBrowser('the console', () => {
     await server.createMarket({}, 'away');
     await open('markets/away/overview');
     await page.route('**/bidders', (route) => route.abort());
-    await follow('Bidders');
+    await follow('Partners');
     await see('Outcry cannot be reached');
     await page.unrouteAll();
-    await see('No bidders are registered');
+    await see('No partners yet');
     await visit('markets/missing/overview');
     expect(await page.getByRole('alert').innerText()).toContain('There is no market missing.');
   });

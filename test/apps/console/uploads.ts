@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest';
 import {
   button,
+  chooseFile,
   describeInBrowser,
   expectSoundOnBothScreens,
   loseNextAnswer,
@@ -11,8 +12,6 @@ import {
   server,
 } from './support/shared.js';
 
-const file = (name: string, csv: string) => ({ name, mimeType: 'text/csv', buffer: Buffer.from(csv) });
-const choose = (name: string, csv: string) => page.locator('input[type=file]').setInputFiles(file(name, csv));
 const read = (heading: string, as: string) =>
   page.getByLabel(`Read ${heading} as`).selectOption({ label: as });
 
@@ -27,7 +26,7 @@ describeInBrowser('uploading a log', () => {
   test('shows a choice for each column, stores nothing until asked, and keeps the reading', async () => {
     const market = await server.createMarket({}, 'previewed');
     await open('markets/previewed/data');
-    await choose('march.csv', UNTIDY);
+    await chooseFile('march.csv', UNTIDY);
     await see('Choose “Bid” for one of the columns below.');
     await see('1,50 · 2,50 · 3,50');
     expect(await button('Add these bids').isDisabled()).toBe(true);
@@ -55,12 +54,12 @@ describeInBrowser('uploading a log', () => {
   test("gives advice in the page's words, and reads a file with no header", async () => {
     await server.createMarket({}, 'doubtful');
     await open('markets/doubtful/data');
-    await choose('doubt.csv', 'bidder\tprice\nacme\t1,234\nzen\t2,345\n');
+    await chooseFile('doubt.csv', 'bidder\tprice\nacme\t1,234\nzen\t2,345\n');
     await see('Set “Numbers” to “1,234.50” or “1.234,50”.');
     await page.getByLabel('Numbers').selectOption('point');
     await see('would add 2 bids');
     await button('Choose another file').click();
-    await choose('bare.csv', 'acme,3.5\nzen,2.5\nomega,1.5\n');
+    await chooseFile('bare.csv', 'acme,3.5\nzen,2.5\nomega,1.5\n');
     await read('3.5', 'Bid');
     await see('would add 3 bids');
     expect(await button('Add these bids').isEnabled()).toBe(true);
@@ -81,7 +80,7 @@ describeInBrowser('uploading a log', () => {
   test('adds a file once if its answer is lost, and never says that nothing was stored', async () => {
     const market = await server.createMarket({}, 'unanswered');
     await open('markets/unanswered/data');
-    await choose('bids.csv', 'price\n1\n2\n3\n');
+    await chooseFile('bids.csv', 'price\n1\n2\n3\n');
     await see('would add 3 bids');
     await loseNextAnswer('**/samples?*', 'POST');
     await button('Add these bids').click();

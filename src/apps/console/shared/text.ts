@@ -44,6 +44,10 @@ export function formatChange(share: number | null): string {
   return formatShare(share, 'exceptZero');
 }
 
+export function formatReturn(salesPerSpend: number | null | undefined): string {
+  return typeof salesPerSpend === 'number' ? `${formatNumber(salesPerSpend)}×` : NOTHING;
+}
+
 export function formatTime(time: string | Date): string {
   return new Date(time).toLocaleString('en-GB', { dateStyle: 'medium', timeStyle: 'medium' });
 }

@@ -62,6 +62,10 @@ const OVERPRINTED_LABELS = `[...document.querySelectorAll('[aria-label="x-axis t
   .filter((label) => label.getBoundingClientRect().left < label.previousSibling.getBoundingClientRect().right)
   .map((label) => label.textContent)`;
 
+const BROKEN_FIGURES = `[...document.querySelectorAll('.stats [role=group] > :nth-child(2)')]
+  .filter((figure) => !/\\s/.test(figure.textContent) && figure.clientHeight > 1.5 * parseFloat(getComputedStyle(figure).lineHeight))
+  .map((figure) => figure.textContent)`;
+
 export async function expectSoundOnBothScreens() {
   await settled(page);
   expect(await page.getByText('Try again').count(), page.url()).toBe(0);
@@ -69,6 +73,7 @@ export async function expectSoundOnBothScreens() {
   await page.setViewportSize(NARROW);
   await expect.poll(() => sidewaysOverflow(page), { message: page.url() }).toBe(0);
   await expect.poll(() => page.evaluate(OVERPRINTED_LABELS), { message: page.url() }).toEqual([]);
+  expect(await page.evaluate(BROKEN_FIGURES), page.url()).toEqual([]);
   await photograph(390);
   await page.setViewportSize(WIDE);
 }

@@ -40,14 +40,19 @@ export function MultiUnitOutcome({ auction, request }: OutcomeProps<MultiUnitReq
       steps.map((step) => `${formatNumber(step.quantity)} at ${price(step.price)}`);
     return parts.slice(0, STEPS_SHOWN).join(', ') + (parts.length > STEPS_SHOWN ? '…' : '');
   };
-  const why = ({ reason, won }: Bid): string => {
+  const why = ({ bidder, reason, won }: Bid): string => {
     const subject = won ? 'Its other units were' : 'It was';
+    const taker = auction.bids[lastWinner ?? 0].bidder;
+    const lastPrice = price(lastWinningPrice ?? 0);
     const reasons: Record<Bid['reason'], string> = {
       filled: 'It won every unit that it asked for.',
       'no-demand': 'It asked for nothing.',
       'below-floor': `${subject} below ${floorName} of ${price(floor)}.`,
       'supply-exhausted': `${subject} at the last winning price, where the units ran out.`,
-      outbid: `${subject} outbid: ${auction.bids[lastWinner ?? 0].bidder} took the last unit with a bid of ${price(lastWinningPrice ?? 0)}.`,
+      outbid:
+        taker === bidder
+          ? `${subject} below the last winning price of ${lastPrice}.`
+          : `${subject} outbid: ${taker} took the last unit with a bid of ${lastPrice}.`,
     };
     return reasons[reason];
   };

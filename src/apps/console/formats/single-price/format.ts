@@ -1,7 +1,8 @@
 import type { Auction } from '../../../../core/formats/single-price/terms/request.js';
 import { type ConsoleFormat, editable, exampleBids, SELLING } from '../../shared/format.js';
+import { withAdsAsBids } from './ads-as-bids.js';
 import { FIELDS, GROUPS, GUARD_RAILS } from './fields.js';
-import { type Explained, SinglePriceOutcome } from './outcome.js';
+import { type Explained, isBid, SinglePriceOutcome } from './outcome.js';
 import { singlePriceSale } from './sale.js';
 
 const learning: ConsoleFormat['learning'] = {
@@ -54,6 +55,7 @@ export const myerson: ConsoleFormat<Auction, Explained> = {
     ],
   }),
   example: () => ({ id: 'what-if', bids: exampleBids((price) => ({ price })) }),
+  asCleared: (request, { bids }) => withAdsAsBids(request, bids.filter(isBid)),
 };
 
 export const secondPrice: typeof myerson = {

@@ -13,23 +13,13 @@ import {
   winningPrice,
   wouldHaveWonColumn,
 } from '../../parts/bid-table.js';
+import { WHY_NO_BID } from '../../shared/reasons.js';
 import { type Bid, type Telling, whatSetThePrice, whyLost } from './reasons.js';
 
 type IdleAd = { bidder: string; campaign: string; item: string; won: false; reason: Obstacle };
 export type Explained = { bids: (Bid | IdleAd)[]; winners: object[]; pricing: string };
 
-const WHY_NO_BID: Record<Obstacle, string> = {
-  paused: 'Its campaign was paused.',
-  'not-started': 'Its campaign had not started.',
-  ended: 'Its campaign had ended.',
-  'budget-spent': "Its campaign's budget was spent.",
-  'daily-budget-spent': "Its campaign's budget for the day was spent.",
-  'balance-spent': 'Its bidder had no prepaid balance left.',
-  'budget-reserved': 'What was left of its budget was kept for clicks that were still to come.',
-  paced: 'What was left of its budget was kept for later in the day.',
-};
-
-const isBid = (entry: Bid | IdleAd): entry is Bid => 'price' in entry;
+export const isBid = (entry: Bid | IdleAd): entry is Bid => 'price' in entry;
 
 function columnsOf(telling: Telling, perUnit: MarketTools['perUnit']): (Column<Bid> | false)[] {
   const { bids, request, price } = telling;

@@ -138,8 +138,11 @@ function Rows({ auctions }: Pick<Found, 'auctions'>): ReactNode {
         {
           title: 'Cleared at',
           kind: 'figure',
-          cell: ({ revenue, priceUnit, winners }) =>
-            winners === 0 ? NOTHING : toolsFor({ ...market, priceUnit }).perUnit(price(revenue)),
+          cell: ({ revenue, priceUnit, winners }) => {
+            if (winners === 0) return NOTHING;
+            const amount = toolsFor({ ...market, priceUnit }).perUnit(price(revenue));
+            return winners > 1 ? `${amount}, summed` : amount;
+          },
         },
       ]}
     />

@@ -5,7 +5,7 @@ import { Empty } from '../../parts/states.js';
 import type { OutcomeProps } from '../../shared/format.js';
 
 export function clearedBy({ holdout, model }: { holdout: boolean; model: number | null }): string {
-  if (holdout) return 'In the holdout or on a day off, so cleared without the model';
+  if (holdout) return 'Cleared without the model, to measure what it adds';
   return model ? `Cleared by model ${model}` : 'Cleared without a model';
 }
 

@@ -3,7 +3,8 @@ import { adColumns, WHO_AND_RESULT } from '../../parts/bid-table.js';
 import { DataTable } from '../../parts/data-table.js';
 import { Section } from '../../parts/layout.js';
 import { useMarket } from '../../shared/context.js';
-import { NOTHING, words } from '../../shared/text.js';
+import { outcomeInWords } from '../../shared/reasons.js';
+import { formatNumber, NOTHING } from '../../shared/text.js';
 
 interface Row {
   bidder: string;
@@ -13,7 +14,11 @@ interface Row {
   reason?: string;
   price?: number;
   payment?: number;
+  units?: number;
+  quantity?: number;
 }
+
+const unitsOf = ({ units, quantity }: Row): number | undefined => units ?? quantity;
 
 /** An auction as a limited key sees it, in any format: a bidder's own bids, or a publisher's winners. */
 export function OwnSide({
@@ -21,8 +26,8 @@ export function OwnSide({
 }: {
   auction: { bids?: Row[]; winners: Omit<Row, 'won'>[] };
 }): ReactNode {
-  const { price, perUnit } = useMarket();
-  const rows = bids ?? winners.map((winner) => ({ ...winner, won: true }));
+  const { format, price, perUnit } = useMarket();
+  const rows: Row[] = bids ?? winners.map((winner) => ({ ...winner, won: true }));
   const optional = (amount: number | undefined): string => (amount === undefined ? NOTHING : price(amount));
   if (rows.length === 0) return <Section title="Nothing is sold" />;
   const title = bids ? 'Your bids' : 'Winners';
@@ -35,8 +40,21 @@ export function OwnSide({
           ...WHO_AND_RESULT,
           ...adColumns(rows),
           bids !== undefined && { title: perUnit('Bid'), kind: 'figure', cell: (row) => optional(row.price) },
-          { title: perUnit('Pays'), kind: 'figure', cell: ({ payment }) => optional(payment) },
-          bids !== undefined && { title: 'Why', cell: ({ reason = '' }) => words(reason) },
+          rows.some((row) => unitsOf(row) !== undefined) && {
+            title: 'Units won',
+            kind: 'figure',
+            cell: (row) => formatNumber(unitsOf(row) ?? 0),
+          },
+          {
+            title: perUnit(bids ? format.sale.words.payment : 'Your part'),
+            kind: 'figure',
+            cell: ({ payment }) => optional(payment),
+          },
+          bids !== undefined && {
+            title: 'Why',
+            kind: 'prose',
+            cell: ({ reason }) => reason && outcomeInWords(reason),
+          },
         ]}
       />
     </Section>

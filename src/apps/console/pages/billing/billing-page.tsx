@@ -15,8 +15,9 @@ export function BillingPage(): ReactNode {
   const { market, format, href } = useMarket();
   const { month, days, picker } = useMonth();
   const bidder = useAddressQuery().get('bidder');
-  const hasBalances = useParty() !== 'publishers' && format.takesCampaigns;
-  const about = `What was billed, to the last digit. Months begin at midnight in ${market.timeZone}.`;
+  const isPublisher = useParty() === 'publishers';
+  const hasBalances = !isPublisher && format.takesCampaigns;
+  const about = `${isPublisher ? 'Your part of what' : 'What'} was billed, to the last digit. Months begin at midnight in ${market.timeZone}.`;
   if (bidder === null) {
     return (
       <Page title="Billing" about={about} actions={picker}>

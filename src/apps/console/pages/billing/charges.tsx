@@ -68,12 +68,13 @@ function ChargeTable({ charges }: { charges: Charge[] }): ReactNode {
       pageSize={charges.length}
       keyOf={({ id }) => id}
       columns={[
-        { title: 'When', cell: ({ at }) => marketTime(market, at).toFormat('d MMM, HH:mm:ss') },
+        {
+          title: `When (${market.timeZone})`,
+          cell: ({ at }) => marketTime(market, at).toFormat('d MMM, HH:mm:ss'),
+        },
         {
           title: 'Auction',
-          cell: (charge) => (
-            <NameLink name={charge.auction} href={auctionHref(charge)} />
-          ),
+          cell: (charge) => <NameLink name={charge.auction} href={auctionHref(charge)} />,
         },
         { title: 'For', cell: ({ type }) => words(type) },
         charges.some(({ campaign }) => campaign) && { title: 'Campaign', cell: ({ campaign }) => campaign },

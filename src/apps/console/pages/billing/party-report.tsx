@@ -8,13 +8,13 @@ import type { MonthProps } from '../../parts/month.js';
 import { Empty, Loaded } from '../../parts/states.js';
 import { api, client } from '../../shared/api.js';
 import { useMarket, useParty } from '../../shared/context.js';
-import { capitalised, formatNumber, formatShare, NOTHING } from '../../shared/text.js';
+import { capitalised, formatNumber, formatReturn, formatShare, NOTHING } from '../../shared/text.js';
 
 const DIMENSIONS = ['bidder', 'seat', 'campaign', 'item', 'publisher', 'deal'] as const;
 type Dimension = (typeof DIMENSIONS)[number];
 
 export function PartyReport({ month, days }: MonthProps): ReactNode {
-  const { market, format, path, price, perUnit } = useMarket();
+  const { market, format, path, money, price, perUnit } = useMarket();
   const party = useParty();
   const [by, setBy] = useState<Dimension>(party === 'publishers' ? 'publisher' : 'bidder');
   // Two bidders may each have a seat of the same name.
@@ -76,7 +76,7 @@ export function PartyReport({ month, days }: MonthProps): ReactNode {
                 {
                   title: perUnit('Mean price'),
                   kind: 'figure',
-                  cell: ({ meanPrice }) => (meanPrice === null ? NOTHING : price(meanPrice)),
+                  cell: ({ meanPrice }) => (meanPrice === null ? NOTHING : money(meanPrice)),
                 },
                 {
                   title: party ? 'Billed' : format.words.total,
@@ -91,8 +91,7 @@ export function PartyReport({ month, days }: MonthProps): ReactNode {
                 rows[0].sales !== undefined && {
                   title: 'Return on spend',
                   kind: 'figure',
-                  cell: ({ returnOnSpend = null }) =>
-                    returnOnSpend === null ? NOTHING : formatNumber(returnOnSpend),
+                  cell: ({ returnOnSpend }) => formatReturn(returnOnSpend),
                 },
               ]}
             />

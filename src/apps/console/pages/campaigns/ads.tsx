@@ -10,9 +10,9 @@ import { Empty } from '../../parts/states.js';
 import { type Answer, client } from '../../shared/api.js';
 import { useHas, useMarket } from '../../shared/context.js';
 import { matches } from '../../shared/names.js';
-import { formatNumber, NOTHING } from '../../shared/text.js';
+import { formatNumber, formatReturn, NOTHING } from '../../shared/text.js';
 import { AdForm } from './ad-form.js';
-import { type Ad, billedWinsOf, type Campaign, formatReturn } from './words.js';
+import { type Ad, billedWinsOf, type Campaign } from './words.js';
 
 type Items = Answer<'/v1/markets/{market}/campaigns/{campaign}/report'>['items'];
 

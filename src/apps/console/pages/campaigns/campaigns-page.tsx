@@ -14,12 +14,12 @@ import { Empty, Failure, Loaded } from '../../parts/states.js';
 import { useAddress } from '../../shared/address.js';
 import { type Answer, api, LIVE } from '../../shared/api.js';
 import { useHas, useMarket } from '../../shared/context.js';
-import { counted, NOTHING } from '../../shared/text.js';
+import { counted, formatReturn, NOTHING } from '../../shared/text.js';
 import { NewCampaign, PauseCampaign } from './campaign-form.js';
 import { OneCampaign } from './one-campaign.js';
 import { SpendStats } from './spend.js';
 import { CampaignUpload } from './upload.js';
-import { formatReturn, STATUSES } from './words.js';
+import { STATUSES } from './words.js';
 
 const LISTED = 25;
 const TYPING_PAUSE_MS = 250;

@@ -7,8 +7,8 @@ import { Loaded } from '../../parts/states.js';
 import { type Answer, client } from '../../shared/api.js';
 import { type MarketTools, useMarket } from '../../shared/context.js';
 import { formatMarketTime } from '../../shared/market-time.js';
-import { counted, formatTime } from '../../shared/text.js';
-import { type Ad, formatReturn, LABELS } from './words.js';
+import { counted, formatReturn, formatTime } from '../../shared/text.js';
+import { type Ad, LABELS } from './words.js';
 
 type Change = Answer<'/v1/markets/{market}/campaigns/{campaign}/changes'>['changes'][number];
 type Difference<Value> = { from?: Value; to?: Value };
@@ -63,7 +63,11 @@ export function History({ name }: { name: string }): ReactNode {
   const tools = useMarket();
   const path = { ...tools.path, campaign: name };
   const query = usePages(['campaign-changes', path], (after) =>
-    unwrap(client.GET('/v1/markets/{market}/campaigns/{campaign}/changes', { params: { path, query: { after, limit: 10 } } })),
+    unwrap(
+      client.GET('/v1/markets/{market}/campaigns/{campaign}/changes', {
+        params: { path, query: { after, limit: 10 } },
+      }),
+    ),
   );
   return (
     <Section title="History">

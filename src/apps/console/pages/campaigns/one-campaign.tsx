@@ -10,13 +10,14 @@ import { type RecentDays, useRecentDays } from '../../parts/recent-days.js';
 import { Loaded } from '../../parts/states.js';
 import { api, client, LIVE } from '../../shared/api.js';
 import { useHas, useMarket, useParty } from '../../shared/context.js';
+import { formatReturn } from '../../shared/text.js';
 import { formatMarketTime } from '../../shared/market-time.js';
 import { Ads } from './ads.js';
 import { EditCampaign, PauseCampaign } from './campaign-form.js';
 import { History } from './history.js';
 import { Outcomes } from './outcomes.js';
 import { SpendStats } from './spend.js';
-import { type Campaign, formatReturn, LABELS, STATUSES } from './words.js';
+import { type Campaign, LABELS, STATUSES } from './words.js';
 
 const ROUTE = '/v1/markets/{market}/campaigns/{campaign}';
 

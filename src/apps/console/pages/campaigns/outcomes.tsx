@@ -1,6 +1,4 @@
 import type { ReactNode } from 'react';
-import type { BidFate } from '../../../../core/formats/single-price/clearing/explain.js';
-import type { Obstacle } from '../../../../core/formats/single-price/terms/ads.js';
 import { DataTable } from '../../parts/data-table.js';
 import { NameLink } from '../../parts/details.js';
 import { Section } from '../../parts/layout.js';
@@ -8,29 +6,9 @@ import { Empty, Loaded } from '../../parts/states.js';
 import { api } from '../../shared/api.js';
 import { useMarket } from '../../shared/context.js';
 import { matches } from '../../shared/names.js';
+import { outcomeInWords } from '../../shared/reasons.js';
 import { formatNumber, formatShare } from '../../shared/text.js';
 import { useSearchBox } from '../../parts/search.js';
-
-const OUTCOMES: Record<BidFate['reason'] | Obstacle, string> = {
-  won: 'Won.',
-  outbid: 'Lost to higher bids.',
-  outranked: 'Lost to lower bids that ranked higher, for example for being clicked more often.',
-  'below-floor': 'Its bid was below the floor.',
-  'below-reserve': 'Its bid was below the reserve.',
-  'below-cost': 'Its bid was worth less than leaving the place empty.',
-  'bidder-limit': 'The seller had already won with another ad.',
-  'group-limit': 'Another ad for the same item won.',
-  conflict: 'It could not be shown beside one of the winners.',
-  'no-room': 'It did not fit beside the winners.',
-  paused: 'Made no bid: the campaign was paused.',
-  'not-started': 'Made no bid: the campaign had not started.',
-  ended: 'Made no bid: the campaign had ended.',
-  'budget-spent': 'Made no bid: the total budget was spent.',
-  'daily-budget-spent': 'Made no bid: the daily budget was spent.',
-  'balance-spent': 'Made no bid: the prepaid balance was empty.',
-  'budget-reserved': 'Made no bid: the rest of the budget was kept for clicks still to come.',
-  paced: 'Made no bid: the rest of the budget was kept for later in the day.',
-};
 
 export function Outcomes({ name }: { name: string }): ReactNode {
   const { path, href } = useMarket();
@@ -62,7 +40,7 @@ export function Outcomes({ name }: { name: string }): ReactNode {
                 .toSorted((one, other) => one.item.localeCompare(other.item))}
               columns={[
                 { title: 'Item', cell: ({ item }) => item },
-                { title: 'What happened', kind: 'prose', cell: ({ reason }) => OUTCOMES[reason as Obstacle] },
+                { title: 'What happened', kind: 'prose', cell: ({ reason }) => outcomeInWords(reason) },
                 { title: 'Times', kind: 'figure', cell: ({ count }) => formatNumber(count) },
                 {
                   title: 'Share',

@@ -1,8 +1,8 @@
 import type { ReactNode } from 'react';
 import { Stats } from '../../parts/layout.js';
 import { useMarket } from '../../shared/context.js';
-import { counted, formatNumber } from '../../shared/text.js';
-import { billedWinsOf, formatReturn } from './words.js';
+import { counted, formatNumber, formatReturn } from '../../shared/text.js';
+import { billedWinsOf } from './words.js';
 
 interface Spend {
   wins: number;

@@ -2,7 +2,6 @@ import type { Obstacle } from '../../../../core/formats/single-price/terms/ads.j
 import type { Status } from '../../parts/details.js';
 import type { Answer } from '../../shared/api.js';
 import type { Market } from '../../shared/format.js';
-import { formatNumber, NOTHING } from '../../shared/text.js';
 
 export type Campaign = Answer<'/v1/markets/{market}/campaigns/{campaign}'>;
 export type Ad = Campaign['ads'][number];
@@ -36,8 +35,4 @@ export const LABELS = {
 /** What the wins that were billed are called. */
 export function billedWinsOf({ priceUnit = 'sale' }: Market): string {
   return { click: 'Clicks', thousand: 'Impressions', sale: 'Wins billed' }[priceUnit];
-}
-
-export function formatReturn(salesPerSpend: number | null | undefined): string {
-  return typeof salesPerSpend === 'number' ? `${formatNumber(salesPerSpend)}×` : NOTHING;
 }

@@ -8,7 +8,7 @@ import { FormDialog } from '../../parts/form.js';
 import { Page } from '../../parts/layout.js';
 import { Empty, Loaded } from '../../parts/states.js';
 import { api, client, LIVE } from '../../shared/api.js';
-import { formatNumber, formatTime, NOTHING } from '../../shared/text.js';
+import { formatNumber, formatTime } from '../../shared/text.js';
 import { reachOf, type Right, RIGHTS } from './key-words.js';
 import { NewKey } from './new-key.js';
 
@@ -56,7 +56,7 @@ export function KeysPage(): ReactNode {
                     title: 'Requests a second',
                     kind: 'figure',
                     cell: ({ requestsPerSecond }) =>
-                      requestsPerSecond ? formatNumber(requestsPerSecond) : NOTHING,
+                      requestsPerSecond ? formatNumber(requestsPerSecond) : 'No limit',
                   },
                   { title: 'Made', cell: ({ createdAt }) => formatTime(createdAt) },
                   {

@@ -3,7 +3,7 @@ import type { ReactNode } from 'react';
 import { useMarket } from '../../shared/context.js';
 import { DataTable } from '../../parts/data-table.js';
 import { Pair, Section } from '../../parts/layout.js';
-import { counted, formatChange, formatDate, NOTHING, sentence } from '../../shared/text.js';
+import { capitalised, counted, formatChange, formatDate, NOTHING, sentence } from '../../shared/text.js';
 import { addedStat } from './gains.js';
 import type { Report } from './time-charts.js';
 
@@ -41,7 +41,7 @@ export function Headline({ report, experiment }: { report: Report; experiment: E
           <Title order={2} fz="md">
             The experiment
           </Title>
-          <Badge color={PHASE_COLOURS[experiment.phase]}>{experiment.phase}</Badge>
+          <Badge color={PHASE_COLOURS[experiment.phase]}>{capitalised(experiment.phase)}</Badge>
         </Group>
         <Text size="sm">{experiment.summary}</Text>
       </Card>

@@ -117,13 +117,18 @@ function WinRate({
         {verdictOf(before.total, now.total)}
       </Text>
       {period.count > 1 && points.length > 1 && (
-        <DayChart
-          label="Win rate by day"
-          days={{ from: period.before.from, to: period.days.to }}
-          points={points}
-          text={(share) => `Won ${formatShare(share)} of its bids`}
-          tick={(share) => `${formatNumber(100 * share)}%`}
-        />
+        <div>
+          <Text size="sm" fw={500}>
+            Win rate by day, over both periods
+          </Text>
+          <DayChart
+            label="Win rate by day"
+            days={{ from: period.before.from, to: period.days.to }}
+            points={points}
+            text={(share) => `Won ${formatShare(share)} of its bids`}
+            tick={(share) => `${formatNumber(100 * share)}%`}
+          />
+        </div>
       )}
       {losses.length > 0 && (
         <DataTable<LossShare>

@@ -81,7 +81,7 @@ function AllPublishers(): ReactNode {
   const figure = (title: string, cell: (figures: Partial<Figures>) => string): Column<Row> => ({
     title,
     kind: 'figure',
-    cell: ({ figures = {} }) => (report.data ? cell(figures) : NOTHING),
+    cell: ({ figures = {} }) => (report.data ? cell(figures) : report.error ? NOTHING : '…'),
   });
   const columns: (Column<Row> | false)[] = [
     {

@@ -1,7 +1,8 @@
 import { settingInWords } from '../../parts/setting.js';
 import type { Answer } from '../../shared/api.js';
 import type { Field } from '../../shared/fields.js';
-import { capitalised, counted, modelName, sentence, spaced, words } from '../../shared/text.js';
+import { capitalised, counted, modelName, spaced, words } from '../../shared/text.js';
+import { plainReason } from '../models/verdict.js';
 import { ALL_FIELDS } from './fields.js';
 
 type Change = Answer<'/v1/markets/{market}/changes'>['changes'][number];
@@ -60,7 +61,7 @@ function summaryOf({ action, detail }: Change): string {
     samples?: number;
   } & Partial<Record<'reason' | 'publisher', string>>;
   const [after, before] = [model, previous].map((version) => modelName(version).toLowerCase());
-  const why = reason ? ` ${sentence(reason)}` : '';
+  const why = reason ? ` ${plainReason(reason)}` : '';
   const whose = publisher ? ` for ${publisher}` : '';
   const summaries: Record<string, string> = {
     promotion: `Promoted ${after}, in place of ${before}.${why}`,

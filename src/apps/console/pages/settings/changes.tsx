@@ -7,6 +7,11 @@ import { useMarket } from '../../shared/context.js';
 import { formatTime } from '../../shared/text.js';
 import { inWords, type Telling } from './change-words.js';
 
+/** A model that passes its test is promoted in the name of whoever asked for it. */
+function actorName(actor: string): string {
+  return actor === 'refit by schedule' ? 'Outcry, on schedule' : actor.replace(/^refit by /, 'Outcry, for ');
+}
+
 function What({ summary, differences }: Telling): ReactNode {
   return (
     <>
@@ -34,7 +39,7 @@ export function Changes(): ReactNode {
             rows={inWords(changes, market.currency!)}
             columns={[
               { title: 'When', cell: ({ createdAt }) => formatTime(createdAt) },
-              { title: 'Who', cell: ({ actor }) => actor },
+              { title: 'Who', cell: ({ actor }) => actorName(actor) },
               { title: 'What', kind: 'prose', cell: (change) => <What {...change} /> },
             ]}
           />
