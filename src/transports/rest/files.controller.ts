@@ -20,7 +20,7 @@ export class FilesController {
   @Endpoint({
     right: 'read',
     checksMarkets: true,
-    checksParties: ['bidders'],
+    checksParties: ['bidders', 'publishers'],
     summary: "Read a file's headings and first rows, and store nothing",
     takesFile: true,
     answer: FileOutline,

@@ -47,7 +47,7 @@ describe.each(['bidders', 'publishers'])('a key that lists %s', (party) => {
       // Nobody may open a route that changes the service, or another writing route to a bidder, without changing this test.
       if (isOpen && method !== 'GET')
         expect(`${party} ${path}`).toMatch(
-          /^(publishers .*\/(events|events\/batch|openrtb|{publisher}\/imported-floors)|bidders .*\/(files\/outline|campaigns(\/{\w+}(\/ads)?)?|sales\/.*\/bids\/{bidder}))$/,
+          /^(publishers .*\/(files\/outline|events|events\/batch|openrtb|{publisher}\/imported-floors)|bidders .*\/(files\/outline|campaigns(\/{\w+}(\/ads)?)?|sales\/.*\/bids\/{bidder}))$/,
         );
     }
     expect(seen.size).toBe(2);

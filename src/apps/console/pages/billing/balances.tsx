@@ -37,9 +37,7 @@ export function Balances({ bidder }: { bidder?: string }): ReactNode {
       columns={[
         {
           title: 'Seller',
-          cell: (row) => (
-            <NameLink name={row.bidder} href={statementHref(tools, row.bidder)} />
-          ),
+          cell: (row) => <NameLink name={row.bidder} href={statementHref(tools, row.bidder)} />,
         },
         { title: 'Paid in', kind: 'figure', cell: (row) => price(row.toppedUp) },
         { title: 'Spent', kind: 'figure', cell: (row) => price(row.spent) },

@@ -27,9 +27,7 @@ export function Statements({ month, days }: MonthProps): ReactNode {
   return (
     <Loaded query={query} height={320}>
       {({ statements, ...whole }) => {
-        const found = statements.filter(({ bidder }) =>
-          matches(search, bidder),
-        );
+        const found = statements.filter(({ bidder }) => matches(search, bidder));
         return (
           <>
             <MonthStats {...whole} />
