@@ -100,11 +100,12 @@ async function run(name: string, databaseUrl: string) {
     '--import',
     new URL('isolation/probe.mjs', import.meta.url).href,
   ]);
-  const before = rows.size;
+  const [before, failuresBefore] = [rows.size, failures.length];
   try {
     for (const size of ['tenth', 'full'] as const) await playAll(SCENES[name], size, server, kafka!);
   } finally {
     await server.stop();
+    if (failures.length > failuresBefore) console.log(server.output.stderr.slice(-4_000));
     await kafka?.stop();
   }
   const profile = profilePath ? JSON.parse(readFileSync(profilePath, 'utf8')) : undefined;

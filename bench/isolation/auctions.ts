@@ -78,7 +78,13 @@ const single: Scene = {
     [
       'Events_single',
       (_, stage) => ({
-        body: { type: 'void', auction: 'positions', bidder: winner(stage).bidder, reason: text(1_000, 0) },
+        body: {
+          id: 'void',
+          type: 'void',
+          auction: 'positions',
+          bidder: winner(stage).bidder,
+          reason: text(1_000, 0),
+        },
       }),
     ],
     'History_read with events',

@@ -172,7 +172,7 @@ const kafka: Scene = {
       list(sizes.about(20_000), (at) => ({ id: `a${at}`, bids: [{ bidder: 'b', price: 1 }] })),
     ),
     topic('events', (sizes) =>
-      list(sizes.about(20_000), (at) => ({ type: 'click', auction: `a${at}`, bidder: 'b' })),
+      list(sizes.about(20_000), (at) => ({ id: `e${at}`, type: 'click', auction: `a${at}`, bidder: 'b' })),
     ),
     topic('samples', (sizes) => list(sizes.about(40_000), (at) => ({ id: `s${at}`, price: price(at) }))),
   ],

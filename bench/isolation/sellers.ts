@@ -68,7 +68,7 @@ const sales: Scene = {
 
 const TENDER = { suppliers: 50, lots: 200 };
 
-/** Charges, capacities and a limit on shares keep the solver busy, at full size until its time runs out. */
+/** Charges, capacities and a limit on shares keep the solver busy, at full size until its time or memory runs out. */
 const hardTender: Scene = {
   settings: { format: 'procurement', maxUnitPrice: 200, clock: START },
   steps: [

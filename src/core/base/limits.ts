@@ -82,7 +82,7 @@ export const LIMITS = {
   /** Of its items, categories and keywords together. */
   campaignLengthMax: 1_000_000,
   /** In an auction that calls for ads. */
-  adSlotsMax: 100,
+  adSlotsMax: 50,
   /** Of categories, and again of keywords. */
   termsPerAdMax: 100,
   targetReturnMax: 1_000_000,

@@ -78,6 +78,12 @@ export function adOf(campaign: LiveCampaign, ad: AdSettings): Ad {
   };
 }
 
+/** Each ad that an auction calls for, once. Those for its items come first, and `places` has their items' places. */
+export interface Matches {
+  ads: Ad[];
+  places: number[];
+}
+
 /** Marks an ad that is on its way into the index or out of it, and that no search finds. */
 const HIDDEN = -1;
 
@@ -140,11 +146,7 @@ export class AdIndex {
     return adsAt(this.byItem, item).find((ad) => ad.campaign === campaign);
   }
 
-  /** Each ad that an auction calls for, once. Those for its items come first, and `places` has their items' places. */
-  search({ items = [], category, query }: Pick<Auction, 'items' | 'category' | 'query'>): {
-    ads: Ad[];
-    places: number[];
-  } {
+  search({ items = [], category, query }: Pick<Auction, 'items' | 'category' | 'query'>): Matches {
     const search = (this.searches = (this.searches % 2 ** 30) + 1);
     const [ads, places]: [Ad[], number[]] = [[], []];
     const found = (ad: Ad, place?: number): void => {

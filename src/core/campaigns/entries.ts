@@ -5,7 +5,7 @@ import type { AdEntry, Obstacle } from '../formats/single-price/terms/ads.js';
 import { slotsOf } from '../formats/single-price/terms/constraints.js';
 import type { Auction } from '../formats/single-price/terms/request.js';
 import type { Moment } from './account.js';
-import type { Ad, AdIndex, LiveCampaign } from './ad-index.js';
+import type { Ad, LiveCampaign, Matches } from './ad-index.js';
 
 /**
  * Working out a bid and its quality reads much scattered memory, and what they come from changes only every few seconds.
@@ -72,10 +72,9 @@ interface Options {
 }
 
 /** They hold only until the next call, since an ad that no item called for stands as its own entry. */
-export function entriesFor(auction: Auction, index: AdIndex, options: Options): Entry[] {
+export function entriesFor(auction: Auction, { ads, places }: Matches, options: Options): Entry[] {
   const { items } = auction;
   const call = new Call(auction, options);
-  const { ads, places } = index.search(auction);
   const entries = Array<Entry>(ads.length);
   for (let from = 0; from < ads.length; from += ADS_AT_ONCE) {
     const some = ads.slice(from, from + ADS_AT_ONCE);
@@ -87,6 +86,22 @@ export function entriesFor(auction: Auction, index: AdIndex, options: Options): 
       const given = place === undefined ? undefined : items![place].quality;
       entries[from + at] = call.entryOf(some[at], 1000 * ampleMicros[at], hasSchedule[at], place, given);
     }
+  }
+  return entries;
+}
+
+/** The same for very many ads. It yields wherever it may pause, and its entries outlast other auctions. */
+export function* entriesInSteps(
+  auction: Auction,
+  { ads, places }: Matches,
+  options: Options,
+): Generator<void, Entry[]> {
+  const entries: Entry[] = [];
+  for (let from = 0; from < ads.length; from += ADS_AT_ONCE) {
+    const some = { ads: ads.slice(from, from + ADS_AT_ONCE), places: places.slice(from, from + ADS_AT_ONCE) };
+    for (const { campaign, item, offer, quality, pacedPercent } of entriesFor(auction, some, options))
+      entries.push({ campaign, item, offer, quality, pacedPercent });
+    yield;
   }
   return entries;
 }

@@ -9,6 +9,7 @@ import { normalFeature } from '../samples/table.js';
  * schema shows them, do an amount's digits past the millionths, or 30 for "30" in a feature.
  */
 export function sameContent(first: unknown, retry: unknown, schema?: TSchema): boolean {
+  if (first === retry) return true;
   if (!hasFields(first) || !hasFields(retry))
     return Object.is(normalForm(first, schema), normalForm(retry, schema));
   if (Array.isArray(first) || Array.isArray(retry))

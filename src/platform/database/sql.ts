@@ -60,6 +60,19 @@ function rowsOf<Row>(client: pg.Pool | pg.PoolClient, query: pg.QueryConfig): Pr
   }, rethrow);
 }
 
+/** Node would hand the driver two megabytes of rows in one round of the event loop. */
+const BYTES_PER_ROUND = 256 * 1024;
+
+function readInTurns({ connection: { stream } }: pg.PoolClient & Pick<pg.Client, 'connection'>): void {
+  let bytes = 0;
+  stream.on('data', ({ length }: Buffer) => {
+    if ((bytes += length) < BYTES_PER_ROUND) return;
+    bytes = 0;
+    stream.pause();
+    setImmediate(() => stream.resume());
+  });
+}
+
 const UNDO = new Error('the transaction is to be undone');
 
 export class Sql implements Queries {
@@ -79,6 +92,7 @@ export class Sql implements Queries {
     this.pool.on('error', (err) => log.debug({ err }, 'an idle database connection closed'));
     // A connection that breaks while it is lent out also fails its next query, which is where that is handled.
     this.pool.on('connect', (client) => client.on('error', () => {}));
+    this.pool.on('connect', readInTurns);
   }
 
   query<Row = never>(text: string, values?: unknown[], timeoutMs?: number): Promise<Row[]> {

@@ -143,27 +143,24 @@ export class Pipeline {
       const clearing = submission.clear((index, sent) => {
         const publisherTerms = sent.publisherTerms ?? this.publishers.termsOf(market, sent.request.publisher);
         const floored = withPublisherFloor(sent, publisherTerms);
-        const auction: AuctionToClear = this.campaigns.addBids(
-          market,
-          floored,
-          terms[index],
-          round === ROUNDS_MAX,
-        );
-        auction.publisherTerms = publisherTerms;
-        auction.waiter = submission.waiter;
-        auction.ownId = hasOwnIds ? ids[index] : undefined;
-        const outcome = andThen(
-          session?.addBids(market, auction.request, submission.caller) ?? auction.request,
-          (request) =>
-            clear(
-              market,
-              request === auction.request ? auction : { ...auction, request },
-              terms[index],
-              dryRun,
-            ),
-        );
-        const user = dryRun ? undefined : sent.request.user;
-        return andThen(outcome, (cleared) => this.campaigns.withShopper(market, cleared, user));
+        const withAds = this.campaigns.addBids(market, floored, terms[index], round === ROUNDS_MAX);
+        return andThen(withAds, (auction: AuctionToClear) => {
+          auction.publisherTerms = publisherTerms;
+          auction.waiter = submission.waiter;
+          auction.ownId = hasOwnIds ? ids[index] : undefined;
+          const outcome = andThen(
+            session?.addBids(market, auction.request, submission.caller) ?? auction.request,
+            (request) =>
+              clear(
+                market,
+                request === auction.request ? auction : { ...auction, request },
+                terms[index],
+                dryRun,
+              ),
+          );
+          const user = dryRun ? undefined : sent.request.user;
+          return andThen(outcome, (cleared) => this.campaigns.withShopper(market, cleared, user));
+        });
       }, hasOwnIds);
       const booking = andThen(clearing, (cleared) => {
         attempt.cleared = cleared;

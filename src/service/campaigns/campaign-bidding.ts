@@ -4,7 +4,7 @@ import { invalid, Problem } from '../../core/base/problem.js';
 import { type Billing, priceNanos, type PriceUnit, type Win } from '../../core/billing/billing.js';
 import type { Account } from '../../core/campaigns/account.js';
 import { trafficOfClick, trafficOfWin } from '../../core/campaigns/click-forecast.js';
-import { entriesFor } from '../../core/campaigns/entries.js';
+import { entriesFor, entriesInSteps } from '../../core/campaigns/entries.js';
 import { type ClearingTerms, shortlist } from '../../core/campaigns/shortlist.js';
 import type { BaseRequest } from '../../core/contracts/format.js';
 import { learnedInForce, type Model } from '../../core/formats/single-price/format.js';
@@ -13,6 +13,7 @@ import { callsForAds, withAds } from '../../core/formats/single-price/terms/ads.
 import { slotsOf } from '../../core/formats/single-price/terms/constraints.js';
 import type { Auction } from '../../core/formats/single-price/terms/request.js';
 import { andThen, type Awaitable } from '../../platform/runtime/awaitable.js';
+import { inTurns, nextTurn } from '../../platform/runtime/turns.js';
 import type { AuctionHead } from '../journal/auction-records.js';
 import { ARM } from '../markets/arms.js';
 import type { Market, Terms } from '../markets/market.js';
@@ -20,6 +21,9 @@ import { CampaignCache } from './campaign-cache.js';
 import { armOf, Listings } from './listings.js';
 import { termsOf } from './market-campaigns.js';
 import { Shoppers } from './shoppers.js';
+
+/** Pricing this many takes a few milliseconds. More are priced in turns, and the commit still checks their budgets. */
+const ADS_PER_TURN = 4_000;
 
 interface Sent {
   request: BaseRequest;
@@ -59,7 +63,7 @@ export class CampaignBidding {
   ) {}
 
   /** Returns the auction with the bids of the ads that it calls for. It changes no account. */
-  addBids(market: Market, given: Sent, terms: Terms, takesNoRisk = false): Sent {
+  addBids(market: Market, given: Sent, terms: Terms, takesNoRisk = false): Awaitable<Sent> {
     const sent = given.request as Auction;
     if (!callsForAds(sent)) return given;
     if (slotsOf(sent) > LIMITS.adSlotsMax)
@@ -72,24 +76,32 @@ export class CampaignBidding {
     const own = this.cache.of(market.id);
     const moment = own.momentOf(market);
     const arm = armOf(market, terms.arm);
-    const matches = entriesFor(sent, own.ads, {
+    const options = {
       bidder: this.listings.bidderFor(market, sent, moment, arm),
       terms: termsOf(market),
       moment,
       takesNoRisk,
       // Where the clock stands still, a repeated bid would never grow old. The holdout has bids of its own.
       mayRepeat: !market.clock && !arm?.isHoldout,
-    });
-    const entries = shortlist(matches, sent, clearingTermsOf(market, sent, terms));
-    const campaignNumbers: number[] = [];
-    for (const { campaign, offer } of entries)
-      if (typeof offer === 'number') campaignNumbers.push(campaign.number);
-    return {
-      priceUnit: given.priceUnit,
-      request: withAds(sent, entries),
-      requestJson: storedJsonOf(sent, entries),
-      campaignNumbers,
     };
+    const withShortlist = (all: ReturnType<typeof entriesFor>): Sent => {
+      const entries = shortlist(all, sent, clearingTermsOf(market, sent, terms));
+      const campaignNumbers: number[] = [];
+      for (const { campaign, offer } of entries)
+        if (typeof offer === 'number') campaignNumbers.push(campaign.number);
+      return {
+        priceUnit: given.priceUnit,
+        request: withAds(sent, entries),
+        requestJson: storedJsonOf(sent, entries),
+        campaignNumbers,
+      };
+    };
+    const matches = own.ads.search(sent);
+    if (matches.ads.length <= ADS_PER_TURN) return withShortlist(entriesFor(sent, matches, options));
+    return inTurns(entriesInSteps(sent, matches, options)).then(async (all) => {
+      await nextTurn();
+      return withShortlist(all);
+    });
   }
 
   /** Counts an auction's wins against their budgets at once, so that the next auction of a batch allows for them. */

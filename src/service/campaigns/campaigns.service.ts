@@ -28,7 +28,6 @@ import {
   type CampaignsQuery,
   type CampaignSummary,
   type CampaignView,
-  type ChangeList,
   type NewestFirstQuery,
 } from './campaigns.dto.js';
 import { type CampaignRow, termsOf } from './market-campaigns.js';
@@ -36,7 +35,7 @@ import { type CampaignRow, termsOf } from './market-campaigns.js';
 /** Building a statement of this size takes a few milliseconds. */
 const STATEMENT = { rows: 1_000, ads: 2_000 };
 /** One change can hold thousands of ads, so a page of them ends early past this. */
-const PAGE_BYTES = 1024 * 1024;
+const PAGE_BYTES = 256 * 1024;
 
 /** Gives a campaign's new form from its present one. Undefined stands for none. */
 export type Edit = (before: Campaign | undefined) => Campaign | undefined;
@@ -173,7 +172,8 @@ export class CampaignsService {
     return campaign.bidder;
   }
 
-  async changes(market: Market, name: string, query: NewestFirstQuery, caller: Caller): Promise<ChangeList> {
+  /** A `ChangeList` as JSON. Each change is passed on as it is stored, since it may hold megabytes. */
+  async changes(market: Market, name: string, query: NewestFirstQuery, caller: Caller): Promise<string> {
     await this.ownerOf(market, name, caller);
     const rows = await this.database.query<{
       revision: number;
@@ -189,14 +189,10 @@ export class CampaignsService {
     );
     const limit = Math.min(query.limit, rows.filter(({ change }) => change !== null).length);
     const [page, next] = pageOf(rows, limit, ({ revision }) => revision);
-    return {
-      changes: await mapInTurns(page, ({ at, actor, change }) => ({
-        at: at.toISOString(),
-        actor,
-        ...JSON.parse(change!),
-      })),
-      next,
-    };
+    const changes = page.map(
+      ({ at, actor, change }) => `${JSON.stringify({ at, actor }).slice(0, -1)},${change!.slice(1)}`,
+    );
+    return `{"changes":[${changes.join()}],"next":${JSON.stringify(next)}}`;
   }
 
   private async summariesOf(market: Market, rows: ListedRow[]): Promise<CampaignSummary[]> {
@@ -271,6 +267,12 @@ function* inChunks<Item>(items: Item[], adCountOf = (_: Item): number => 0): Gen
 }
 
 async function write(transaction: Queries, market: Market, changed: Changed[], actor: string): Promise<void> {
+  // For one large campaign, each of these fills a turn.
+  const turn = new Turn();
+  const adsJson = await mapInTurns(changed, ({ after }) => after && JSON.stringify(after.ads));
+  if (turn.isOver) await turn.next();
+  const changesJson = await mapInTurns(changed, ({ change }) => JSON.stringify(change));
+  if (turn.isOver) await turn.next();
   await transaction.query(
     `WITH changed AS (
        SELECT *, place + (SELECT coalesce(max(revision), 0) FROM campaigns WHERE market_id = $1) AS revision, market_time($1) AS at
@@ -289,8 +291,8 @@ async function write(transaction: Queries, market: Market, changed: Changed[], a
       textArray(changed, ({ bidder }) => bidder),
       int4Array(changed, ({ after }) => after?.ads.length ?? 0),
       textArray(changed, ({ after }) => after && JSON.stringify({ ...after, ads: undefined })),
-      textArray(changed, ({ after }) => after && JSON.stringify(after.ads)),
-      textArray(changed, ({ change }) => JSON.stringify(change)),
+      textArray(adsJson, (json) => json),
+      textArray(changesJson, (json) => json),
     ],
   );
 }

@@ -6,7 +6,7 @@ import { csvLines } from '../../files/output/csv.js';
 import type { Caller } from '../../platform/auth/caller.js';
 import { Database } from '../../platform/database/database.js';
 import type { Sale } from '../../platform/database/generated/client.js';
-import { mapInTurns } from '../../platform/runtime/turns.js';
+import { mapInTurns, nextTurn } from '../../platform/runtime/turns.js';
 import { pastAuctionOf } from '../auctions/past-auction.js';
 import { AuctionFinder } from '../journal/auction-finder.js';
 import type { Market } from '../markets/market.js';
@@ -22,6 +22,8 @@ import {
   summaryOf,
 } from './sales.dto.js';
 import { Seal } from './seal.js';
+
+const LINES_PER_TURN = 1_000;
 
 const IS_OPEN = `status = 'open' AND closes_at > coalesce((SELECT clock FROM markets m WHERE m.id = market_id), clock_timestamp())`;
 
@@ -133,13 +135,17 @@ export class SalesService {
         const { winners } = JSON.parse(auction.answer);
         return sheet.rowsOf(id, reserveMicros, { past: pastAuctionOf(auction, settings), winners });
       });
-      if (rows.some(({ length }) => length > 0)) yield Buffer.from(csvLines(rows.flat()));
+      const lines = rows.flat();
+      for (let from = 0; from < lines.length; from += LINES_PER_TURN) {
+        await nextTurn();
+        yield Buffer.from(csvLines(lines.slice(from, from + LINES_PER_TURN)));
+      }
     }
   }
 
   private async keptBids({ secret }: Market, { id }: Sale, place: number): Promise<{ bidder: string }[]> {
     const rows = await this.database.prisma.saleBid.findMany({ where: { saleId: id, place } });
     const seal = new Seal(secret);
-    return rows.flatMap(({ sealed }) => seal.open(sealed)[0].bids);
+    return (await mapInTurns(rows, ({ sealed }) => seal.open(sealed)[0].bids)).flat();
   }
 }

@@ -1,6 +1,5 @@
 import { int4Array, textArray } from '../../platform/database/binary-arrays.js';
 import type { Queries } from '../../platform/database/sql.js';
-import { mapInTurns } from '../../platform/runtime/turns.js';
 
 /** One bid, by the name of each sample column. Money is in micros. */
 export type StreamedRow = Record<string, string | number | undefined>;
@@ -16,14 +15,14 @@ export async function storeStreamedSamples(
   database: Queries,
   marketId: number,
   samples: readonly StreamedSample[],
+  firstPlace = 0,
 ): Promise<string[]> {
   if (samples.length === 0) return [];
-  const texts = await mapInTurns(samples, ({ rows }) => JSON.stringify(rows));
   // Sorted ids keep two replicas from deadlocking; `place` keeps the order of arrival.
   const stored = await database.query<{ id: string }>(
     `WITH added AS (
        INSERT INTO streamed_samples (market_id, id, place, row_count, rows, created_at)
-       SELECT $1::int, id, place, row_count, rows, (SELECT market_time($1))
+       SELECT $1::int, id, $5 + place, row_count, rows, (SELECT market_time($1))
        FROM unnest($2::text[], $3::int[], $4::text[]) WITH ORDINALITY AS sample (id, row_count, rows, place)
        ORDER BY id, place
        ON CONFLICT DO NOTHING RETURNING id, row_count
@@ -35,7 +34,8 @@ export async function storeStreamedSamples(
       marketId,
       textArray(samples, ({ id }) => id),
       int4Array(samples, ({ rows }) => rows.length),
-      textArray(texts, (text) => text),
+      textArray(samples, ({ rows }) => JSON.stringify(rows)),
+      firstPlace,
     ],
   );
   return stored.map(({ id }) => id);

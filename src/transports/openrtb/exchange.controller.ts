@@ -10,6 +10,7 @@ import { Endpoint } from '../../platform/http/endpoint.js';
 import { JSON_SIZES } from '../../platform/http/json-sizes.js';
 import { JSON_TYPE, type ParsedJson } from '../../platform/http/json.js';
 import type { BusyRoute } from '../../platform/http/shortcut.js';
+import { Turn } from '../../platform/runtime/turns.js';
 import { MarketCache } from '../../service/markets/market-cache.js';
 import type { Market } from '../../service/markets/market.js';
 import { BIDDING, SELLING } from '../rest/auctions.controller.js';
@@ -125,9 +126,11 @@ export class ExchangeController implements OnModuleInit {
   async clear(@Req() http: MarketRequest, @Res() reply: FastifyReply): Promise<void> {
     const arrivedMs = performance.now();
     const market = exchangeMarketOf(await this.markets.get(http.params.market));
+    const turn = new Turn();
     const body = checkCollected(http.body);
     readBidRequest(body.request);
     const { request, responses } = asSent(body, http.json!);
+    if (turn.isOver) await turn.next();
     const arrival = {
       caller: http.caller,
       arrivedMs,

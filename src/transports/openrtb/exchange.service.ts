@@ -5,7 +5,7 @@ import { withFields } from '../../core/base/with-fields.js';
 import { parseStoredRequest } from '../../core/formats/single-price/terms/ads.js';
 import type { Auction } from '../../core/formats/single-price/terms/request.js';
 import { Caller } from '../../platform/auth/caller.js';
-import { mapInTurns } from '../../platform/runtime/turns.js';
+import { mapInTurns, Turn } from '../../platform/runtime/turns.js';
 import type { ClearedAuction } from '../../service/auctions/clear.js';
 import { Pipeline } from '../../service/auctions/pipeline.js';
 import type { ClearAuction, Submission } from '../../service/auctions/submission.js';
@@ -71,7 +71,9 @@ export class ExchangeService implements OnModuleInit {
     { caller, arrivedMs, impressionsAddress }: Arrival,
     collected?: CollectedResponse[],
   ): Promise<string | null> {
+    const turn = collected && new Turn();
     const retry = retryCheckOf(request, collected, impressionsAddress);
+    if (turn?.isOver) await turn.next();
     caller.checkSellsFor(retry.publisher, 'publisher.id');
     const answer = await this.receipts.once(market, retry, async () => {
       const publisher = this.publishers.of(market, retry.publisher);

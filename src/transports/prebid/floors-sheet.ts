@@ -17,6 +17,7 @@ import { isCurrency, meansCurrency } from '../../files/logs/numbers.js';
 import { problemAt, type ReadOptions, shown } from '../../files/logs/options.js';
 import { streamLog } from '../../files/logs/reader.js';
 import type { Reading } from '../../files/logs/report.js';
+import { nextTurn } from '../../platform/runtime/turns.js';
 import { alpha3Of } from '../openrtb/protocol/countries.js';
 import { isStorable, type Money, type ReadFloors } from './floors-json.js';
 
@@ -117,6 +118,7 @@ export async function readFloorSheet(
       });
     }
   });
+  await nextTurn();
   checkColumns(reading, options);
   const named = reading.columns.map(({ readAs }) => readAs).filter((name) => Object.hasOwn(HEADINGS, name));
   const fields = named.length > 0 ? named : ['mediaType'];
@@ -134,6 +136,7 @@ export async function readFloorSheet(
       .reduce<string[][]>((keys, list) => keys.flatMap((key) => list.map((value) => [...key, value])), [[]])
       .map((values) => ({ values, floor }));
   });
+  await nextTurn();
   // A table keeps the first of two like rules. People mean a site with and without `www.`, and every kind of video.
   const written = tableOf({ fields, rules: rules.toSorted((one, other) => other.floor - one.floor) });
   const table = withTwins(forServer(written), 'domain', (host) => `www.${withoutWww(host)}`);

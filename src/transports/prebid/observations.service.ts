@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { Injectable } from '@nestjs/common';
-import { getOrCreate } from '../../core/base/groups.js';
+import { addToGroup, getOrCreate } from '../../core/base/groups.js';
 import { wideHash } from '../../core/base/hash.js';
 import { fromMicros } from '../../core/base/money.js';
 import {
@@ -115,14 +115,12 @@ export class ObservationsService {
     };
   }
 
-  private commit(arrivals: Arrival[]): Promise<boolean[]> {
-    const marketIds = [...new Set(arrivals.map(({ marketId }) => marketId))].sort(
-      (one, other) => one - other,
-    );
+  private async commit(arrivals: Arrival[]): Promise<boolean[]> {
+    const byMarketId = new Map<number, Arrival[]>();
+    await mapInTurns(arrivals, (arrival) => addToGroup(byMarketId, arrival.marketId, arrival));
     return this.database.transaction(async (transaction) => {
       const stored = new Set<Arrival>();
-      for (const marketId of marketIds) {
-        const own = arrivals.filter((arrival) => arrival.marketId === marketId);
+      for (const [marketId, own] of [...byMarketId].sort(([one], [other]) => one - other)) {
         const added = await storeWithinAllowance(transaction, marketId, own);
         await tally(transaction, marketId, added);
         await mapInTurns(added, (arrival) => stored.add(arrival));

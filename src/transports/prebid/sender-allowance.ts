@@ -2,6 +2,7 @@ import { createHmac } from 'node:crypto';
 import ipaddr from 'ipaddr.js';
 import { LIMITS } from '../../core/base/limits.js';
 import { DAY_MS } from '../../core/formats/single-price/first-price/trials.js';
+import { textArray } from '../../platform/database/binary-arrays.js';
 import type { Queries } from '../../platform/database/sql.js';
 import { mapInTurns } from '../../platform/runtime/turns.js';
 import { storeStreamedSamples, type StreamedSample } from '../../service/samples/streamed.js';
@@ -10,6 +11,8 @@ import { storeStreamedSamples, type StreamedSample } from '../../service/samples
 const IPV6_PREFIX_BYTES = 6;
 /** Few enough that a sender's number does not name an address. */
 const SENDER_COUNT = 2 ** 24;
+/** Building a statement of this size takes a few milliseconds. */
+const SAMPLES_PER_STATEMENT = 4_000;
 
 /** An untrusted sender, as it is known for one day. */
 export interface Sender {
@@ -35,7 +38,11 @@ export async function storeWithinAllowance<Sample extends Sent>(
 ): Promise<Sample[]> {
   const allowed = await withinAllowance(transaction, marketId, samples);
   const [newIds, added] = [new Set<string>(), [] as Sample[]];
-  await mapInTurns(await storeStreamedSamples(transaction, marketId, allowed), (id) => newIds.add(id));
+  // Two replicas that store one long file in different orders could deadlock, and one is then told to send it again.
+  for (let from = 0; from < allowed.length; from += SAMPLES_PER_STATEMENT) {
+    const some = allowed.slice(from, from + SAMPLES_PER_STATEMENT);
+    for (const id of await storeStreamedSamples(transaction, marketId, some, from)) newIds.add(id);
+  }
   await mapInTurns(allowed, (sample) => newIds.delete(sample.id) && added.push(sample));
   await count(transaction, marketId, added, 1);
   return added;
@@ -57,7 +64,7 @@ async function withinAllowance<Sample extends Sent>(
          SELECT market_id, day, sender FROM sender_counts WHERE market_id = $1 AND day < $3 LIMIT 1000 FOR UPDATE SKIP LOCKED)
      )
      SELECT id FROM streamed_samples WHERE market_id = $1 AND id = ANY($2)`,
-    [marketId, samples.flatMap(({ id, sender }) => (sender ? id : [])), counts[0].day - 1],
+    [marketId, textArray(samples, ({ id, sender }) => sender && id), counts[0].day - 1],
   );
   const seen = new Set(known.map(({ id }) => id));
   const isAllowed = await mapInTurns(samples, ({ id, sender }) => {
@@ -78,7 +85,9 @@ async function count(
   samples: Sent[],
   step: number,
 ): Promise<{ day: number; sender: number; stored: number }[]> {
-  const senders = samples.flatMap(({ sender }) => sender ?? []);
+  const senders = (await mapInTurns(samples, ({ sender }) => sender)).filter(
+    (sender) => sender !== undefined,
+  );
   if (senders.length === 0) return [];
   return transaction.query(
     `INSERT INTO sender_counts AS c (market_id, day, sender, stored)

@@ -1,5 +1,5 @@
-import { Body, Controller, Delete, Get, Param, Patch, Post, Put, Query, Req } from '@nestjs/common';
-import type { FastifyRequest } from 'fastify';
+import { Body, Controller, Delete, Get, Param, Patch, Post, Put, Query, Req, Res } from '@nestjs/common';
+import type { FastifyReply, FastifyRequest } from 'fastify';
 import { alreadyThere, invalid } from '../../core/base/problem.js';
 import { checkerFor } from '../../core/base/schema.js';
 import { type Campaign, CampaignSchema } from '../../core/campaigns/campaign.js';
@@ -8,6 +8,7 @@ import { csvBody, TakesCsv } from '../../platform/http/csv-body.js';
 import { Endpoint, WhoCalls } from '../../platform/http/endpoint.js';
 import { OnlyNew } from '../../platform/http/only-new.js';
 import { JSON_SIZES } from '../../platform/http/json-sizes.js';
+import { JSON_TYPE } from '../../platform/http/json.js';
 import { BalancesService } from '../../service/campaigns/balances.service.js';
 import {
   BalanceList,
@@ -145,8 +146,11 @@ export class CampaignsController {
     @Param('market') market: string,
     @Param('campaign') name: string,
     @Query() query: NewestFirstQuery,
-  ): Promise<ChangeList> {
-    return this.campaigns.changes(await this.markets.get(market), name, query, caller);
+    @Res({ passthrough: true }) reply: FastifyReply,
+  ): Promise<string> {
+    const json = await this.campaigns.changes(await this.markets.get(market), name, query, caller);
+    reply.type(JSON_TYPE);
+    return json;
   }
 
   @Post('balances/:bidder/top-ups')

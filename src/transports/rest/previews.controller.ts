@@ -84,7 +84,7 @@ export class PreviewsController {
     const terms = market.termsWith(ARM.model, market.loaded instanceof Problem ? null : market.loaded);
     const request =
       (stored && withStoredAds(sent, stored.request)) ??
-      this.campaigns.addBids(market, { request: sent, requestJson: '' }, terms).request;
+      (await this.campaigns.addBids(market, { request: sent, requestJson: '' }, terms)).request;
     const isLarge = isLargeInDetail(market.format, json!.bytes.length);
     const view = await whatIf(
       this.database,

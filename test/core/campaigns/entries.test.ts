@@ -9,7 +9,7 @@ test('an ad repeats its bid for a few seconds, and never the price of an auction
   Array.from(index.replace([], [adOf(campaign, { item: 'boot', price: 1, categories: ['shoes'] })]));
   // Whatever is worked out afresh shows the second of its auction.
   const bidAt = (second: number, call: object, mayRepeat = true) => {
-    const [{ item, offer, quality }] = entriesFor({ id: 'a', bids: [], ...call }, index, {
+    const [{ item, offer, quality }] = entriesFor({ id: 'a', bids: [], ...call }, index.search(call), {
       bidder: { qualityOf: () => second / 10, priceMicrosOf: () => second, countCall: () => {} },
       terms: { nowMs: 18e11 + 1000 * second, day: 0, priceUnit: 'click', floor: 0, isPrepaid: false },
       moment: {} as any,

@@ -17,7 +17,8 @@ test.each([
     const [settings, ads] = [limits, [{ item: 'boot', price: 1 }]].map((part) => JSON.stringify(part));
     const own = new MarketCampaigns();
     Array.from(own.apply([{ name: 'boots', bidder: 'acme', revision: 1, settings, ads }], market));
-    const [entry] = entriesFor({ id: 'a', bids: [], items: [{ id: 'boot' }] }, own.ads, {
+    const auction = { id: 'a', bids: [], items: [{ id: 'boot' }] };
+    const [entry] = entriesFor(auction, own.ads.search(auction), {
       bidder: { qualityOf: () => 1, priceMicrosOf: () => 1e6 * bid, countCall() {} },
       terms: termsOf(market),
       moment: own.momentOf(market),

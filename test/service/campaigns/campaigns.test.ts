@@ -52,12 +52,27 @@ test('a campaign and an auction with ads are refused past their sizes', async ()
   };
   expect(await put(301, 'c')).toMatch(/^413 .*30000 categories and keywords/);
   expect(await put(40, 'c'.repeat(256))).toMatch(/^413 .*1000000 characters/);
-  expect(await refusalOf('POST', 'auctions', { id: 'a', category: 'c', slots: 101 })).toMatch(
-    /^413 .*100 slots/,
+  expect(await refusalOf('POST', 'auctions', { id: 'a', category: 'c', slots: 51 })).toMatch(
+    /^413 .*50 slots/,
   );
 });
 
 describe('auctions with ads', () => {
+  test('find the best of thousands, which are priced in turns', async () => {
+    const ads = Array.from({ length: 4_100 }, (_, at) => ({
+      item: `${at}`,
+      price: at === 4_050 ? 3 : 1,
+      categories: ['shoes'],
+    }));
+    const market = await marketWith({ acme: { ads }, zeta: { ads: boot(2) } });
+    const { winners } = await market.sell({
+      category: 'shoes',
+      slots: 2,
+      items: [{ id: 'boot', quality: 1 }],
+    });
+    expect(winners.map(({ item }) => item).sort()).toEqual(['4050', 'boot']);
+  });
+
   test.each([
     ['İzmir', 'IZMIR'],
     ['izmir', 'İZMİR'],

@@ -200,7 +200,7 @@ export class InProcess {
     });
     const auction = withAds(
       sent,
-      entriesFor(sent, own.ads, {
+      entriesFor(sent, own.ads.search(sent), {
         bidder,
         terms: termsOf(market),
         moment,

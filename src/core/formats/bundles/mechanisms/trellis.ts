@@ -25,8 +25,9 @@ interface Walk<State> {
   /** The slots on offer at each stage. */
   stages: number[][];
   start: State;
-  /** Undefined if the slot clashes with what is already given. */
-  advance(state: State, slot: number): State | undefined;
+  /** Those of the slots that do not clash with what is already given. */
+  open(state: State, slots: number[]): number[];
+  advance(state: State, slot: number): State;
   pattern(state: State): string;
 }
 
@@ -45,6 +46,7 @@ export function buildTrellis(language: Language, entries: number[], tallies: num
     return unfold<string>(bidders * width, {
       stages: byEntry,
       start: '',
+      open: (_, slots) => slots,
       advance: (state, slot) =>
         sorted(state + String.fromCharCode(seatOf(slot) * 32 + tallies[entries[slot % width]])),
       pattern(state) {
@@ -58,13 +60,19 @@ export function buildTrellis(language: Language, entries: number[], tallies: num
   const servesSeats = language.shape.valuation === 'unit-demand' && bidders < width;
   const masks = entries.map((entry) => maskOf(language.entries[entry].items));
   const members = servesSeats ? seats.map(() => 0) : tallies;
+  const takes = Int32Array.from({ length: bidders * width }, (_, slot) =>
+    servesSeats ? 1 << seatOf(slot) : masks[slot % width],
+  );
   return unfold<number>(bidders * width, {
     stages: servesSeats ? byEntry : seats.map((seat) => entries.map((_, at) => seat * width + at)),
     start: 0,
-    advance(state, slot) {
-      const taken = servesSeats ? 1 << seatOf(slot) : masks[slot % width];
-      return state & taken ? undefined : state | taken;
+    // Millions of slots are tried, so this is a plain loop.
+    open(state, slots) {
+      const free: number[] = [];
+      for (let at = 0; at < slots.length; at++) if ((state & takes[slots[at]]) === 0) free.push(slots[at]);
+      return free;
     },
+    advance: (state, slot) => state | takes[slot],
     pattern: (state) => sorted(members.filter((_, at) => (state >> at) & 1).map(letter)),
   });
 }
@@ -75,14 +83,14 @@ function unfold<State>(emptySlot: number, walk: Walk<State>): Trellis {
   let firstEnd = 0;
   for (const choices of walk.stages) {
     const arrivals = new Map<State, number[]>();
-    const arrive = (state: State | undefined, node: number, by: number): void => {
-      if (state === undefined) return;
+    const arrive = (state: State, node: number, by: number): void => {
       const edges = arrivals.get(state);
       if (edges) edges.push(node, by);
       else arrivals.set(state, [node, by]);
     };
     for (const [at, state] of states.entries()) {
-      for (const choice of choices) arrive(walk.advance(state, choice), firstEnd + at, choice);
+      for (const choice of walk.open(state, choices))
+        arrive(walk.advance(state, choice), firstEnd + at, choice);
       arrive(state, firstEnd + at, emptySlot);
     }
     for (const edges of arrivals.values()) {
@@ -99,9 +107,9 @@ function unfold<State>(emptySlot: number, walk: Walk<State>): Trellis {
   const places = new Map([...new Set(ends)].map((pattern, at) => [pattern, at]));
   return {
     nodeCount: firstEnd + states.length,
-    firstEdge: Int32Array.from(firstEdge),
-    from: Int32Array.from(from),
-    slot: Int32Array.from(slot),
+    firstEdge: new Int32Array(firstEdge),
+    from: new Int32Array(from),
+    slot: new Int32Array(slot),
     firstEnd,
     endPattern: Int32Array.from(ends, (pattern) => places.get(pattern)!),
     patterns: [...places.keys()],

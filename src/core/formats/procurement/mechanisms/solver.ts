@@ -79,6 +79,8 @@ const WITHOUT_HEURISTICS = {
   mip_heuristic_run_root_reduced_cost: false,
 };
 
+const ADVICE = 'Split the tender, or loosen its limits on suppliers';
+
 export function unproven(cause: string): Problem {
   return new Problem('too-large', `no award was made, since the best one could not be proven: ${cause}`);
 }
@@ -99,11 +101,18 @@ export class Solver {
 
   /** Frees the solver's memory afterwards, which the garbage collector cannot. */
   static with<Result>(program: Program, limit: TimeLimit, work: (solver: Solver) => Result): Result {
-    const solver = new Solver(program, limit);
     try {
-      return work(solver);
-    } finally {
-      solver.relaxation.dispose();
+      const solver = new Solver(program, limit);
+      try {
+        return work(solver);
+      } finally {
+        solver.relaxation.dispose();
+      }
+    } catch (error) {
+      if (!(error instanceof Error && error.name === 'RuntimeError')) throw error;
+      // WebAssembly aborts when its memory is full, and that instance cannot be used again.
+      loaded = loading = undefined;
+      throw unproven(`it takes more memory than the solver has. ${ADVICE}`);
     }
   }
 
@@ -227,10 +236,7 @@ export class Solver {
   private run(model: Model): boolean {
     const { limit } = this;
     const statuses = this.highs.constants.modelStatus;
-    const tooSlow = (): Problem =>
-      unproven(
-        `it takes more than ${limit.seconds} seconds. Split the tender, or loosen its limits on suppliers`,
-      );
+    const tooSlow = (): Problem => unproven(`it takes more than ${limit.seconds} seconds. ${ADVICE}`);
     if (limit.usedSeconds >= limit.seconds) throw tooSlow();
     model.zeroAllClocks();
     model.options.set('time_limit', limit.seconds - limit.usedSeconds);
