@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { PGlite } from '@electric-sql/pglite';
 import { expect, test } from 'vitest';
-import { applyMigrations, migrationNames } from '../../src/platform/database/migrate.js';
+import { applyMigrations, migrationNames, relationsMadeBy } from '../../src/platform/database/migrate.js';
 
 const SQL_TYPES: Record<string, string> = {
   Int: 'int4',
@@ -33,7 +33,7 @@ function prismaColumns() {
   });
 }
 
-test('the migrations build the tables that the Prisma schema describes', async () => {
+test('the migrations build the tables that the Prisma schema describes, and an archive knows them all', async () => {
   const database = new PGlite();
   const query = async (text: string, values?: unknown[]): Promise<any[]> =>
     (values ? await database.query(text, values) : (await database.exec(text)).at(-1)!).rows;
@@ -43,5 +43,10 @@ test('the migrations build the tables that the Prisma schema describes', async (
     FROM information_schema.columns
     WHERE table_schema = 'public' AND table_name NOT IN ('_prisma_migrations', 'tally_deltas', 'all_tallies')`);
   expect(new Set(columns.map(({ text }) => text))).toEqual(new Set(prismaColumns()));
+  const relations = await query(`
+    SELECT relname FROM pg_class c WHERE relnamespace = 'public'::regnamespace AND relname <> '_prisma_migrations'
+      AND (relkind IN ('r', 'p') OR relkind = 'S' AND NOT EXISTS (SELECT FROM pg_depend WHERE objid = c.oid AND refobjsubid > 0))
+    ORDER BY oid`);
+  expect(relationsMadeBy(migrationNames())).toEqual(relations.map(({ relname }) => relname));
   await database.close();
 });

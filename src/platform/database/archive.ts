@@ -3,7 +3,7 @@
 import pg from 'pg';
 import { Problem } from '../../core/base/problem.js';
 import { claimSchema } from './claim-schema.js';
-import { applyMigrations, migrationNames } from './migrate.js';
+import { appliedMigrations, applyMigrations, migrationNames, relationsMadeBy } from './migrate.js';
 import type { Queries, Sql } from './sql.js';
 
 const ARCHIVE_VERSION = 1;
@@ -23,20 +23,31 @@ export type RowCounts = Record<string, number>;
 
 type OnProgress = (counts: RowCounts) => void;
 
-/** In the order of their making, so that a table comes after any that it refers to. */
-async function tablesOf(transaction: Queries): Promise<string[]> {
+/** Those of the names that are tables in the schema, in the order given. */
+async function tablesAmong(transaction: Queries, names: string[]): Promise<string[]> {
   const tables = await transaction.query<{ name: string }>(
-    `SELECT relname AS name FROM pg_class WHERE relkind = 'r' AND relnamespace = quote_ident(current_schema())::regnamespace
-       AND relname <> '_prisma_migrations' ORDER BY oid`,
+    `SELECT relname AS name FROM pg_class WHERE relkind = 'r' AND relnamespace = quote_ident(current_schema())::regnamespace`,
   );
-  return tables.map(({ name }) => name);
+  return names.filter((name) => tables.some((table) => table.name === name));
 }
 
-async function appliedMigrations(transaction: Queries): Promise<string[]> {
-  const rows = await transaction.query<{ name: string }>(
-    'SELECT migration_name AS name FROM _prisma_migrations ORDER BY 1',
-  );
-  return rows.map(({ name }) => name);
+function isFromNewerRelease(migrations: string[]): boolean {
+  const known = migrationNames();
+  return migrations.some((name) => !known.includes(name));
+}
+
+/** The migrations of a database that can be exported. */
+async function migrationsToExport(transaction: Queries): Promise<string[]> {
+  const hasLedger = (await tablesAmong(transaction, ['_prisma_migrations'])).length > 0;
+  const migrations = hasLedger ? await appliedMigrations(transaction) : [];
+  if (!migrations.includes(migrationNames()[0]))
+    throw new Problem('wrong-state', 'this database holds no Outcry data');
+  if (isFromNewerRelease(migrations))
+    throw new Problem(
+      'wrong-state',
+      'a newer release of Outcry has used this database: export it with that one',
+    );
+  return migrations;
 }
 
 /** Rows run from bytes to megabytes, so one cursor goes ahead and measures them. */
@@ -73,11 +84,13 @@ export function exportArchive(
 ): Promise<RowCounts> {
   const emit = (line: Line): Promise<void> => write(`${JSON.stringify(line)}\n`);
   const work = async (transaction: Queries): Promise<RowCounts> => {
-    const tables = await tablesOf(transaction);
-    if (!tables.includes('markets')) throw new Problem('wrong-state', 'this database holds no Outcry data');
-    await emit({ outcryArchive: ARCHIVE_VERSION, migrations: await appliedMigrations(transaction) });
+    const migrations = await migrationsToExport(transaction);
+    // The schema may hold other programs' tables, and after pg_restore its own order no longer puts a table after
+    // those that it refers to. So the migrations say what is written, and in which order.
+    const relations = relationsMadeBy(migrations);
+    await emit({ outcryArchive: ARCHIVE_VERSION, migrations });
     const counts: RowCounts = {};
-    for (const table of tables) {
+    for (const table of await tablesAmong(transaction, relations)) {
       for await (const rows of batchesOf(transaction, table)) {
         await emit({ table, rows });
         counts[table] = (counts[table] ?? 0) + rows.length;
@@ -87,7 +100,10 @@ export function exportArchive(
     // A sequence that no column owns cannot be worked out from the rows.
     const [{ sequences }] = await transaction.query<{ sequences: Record<string, string> }>(
       `SELECT coalesce(json_object_agg(sequencename, last_value::text), '{}') AS sequences FROM pg_sequences
-       WHERE schemaname = current_schema() AND last_value IS NOT NULL`,
+       WHERE schemaname = current_schema() AND last_value IS NOT NULL AND (sequencename = ANY($1) OR sequencename IN (
+         SELECT owned.relname FROM pg_depend JOIN pg_class owned ON owned.oid = objid JOIN pg_class owner ON owner.oid = refobjid
+         WHERE owner.relname = ANY($1)))`,
+      [relations],
     );
     await emit({ end: true, sequences });
     return counts;
@@ -118,7 +134,7 @@ export function restoreArchive(
         counts[line.table] = (counts[line.table] ?? 0) + line.rows.length;
         onProgress(counts);
       } else if ('end' in line) {
-        await advanceSequences(transaction);
+        await advanceSequences(transaction, tables);
         for (const [name, value] of Object.entries(line.sequences ?? {}))
           await transaction.query('SELECT setval(quote_ident($1), $2)', [name, value]);
         await applyMigrations(transaction, migrationNames());
@@ -141,11 +157,11 @@ function parseLine(text: string): Line {
 /** Gives the database the shape that the archive's rows have. */
 async function prepare(transaction: Queries, { outcryArchive, migrations }: Header): Promise<string[]> {
   if (outcryArchive === undefined) throw new Problem('invalid-file', 'this is not an Outcry archive');
-  if (outcryArchive > ARCHIVE_VERSION || migrations.some((name) => !migrationNames().includes(name))) {
+  if (outcryArchive > ARCHIVE_VERSION || isFromNewerRelease(migrations)) {
     throw new Problem('invalid-file', 'a newer release of Outcry wrote this archive: upgrade first');
   }
   await applyMigrations(transaction, migrations);
-  const tables = await tablesOf(transaction);
+  const tables = await tablesAmong(transaction, relationsMadeBy(migrations));
   const hasRows = tables.map((table) => `EXISTS (SELECT FROM ${pg.escapeIdentifier(table)})`).join(' OR ');
   const [{ isUsed }] = await transaction.query<{ isUsed: boolean }>(`SELECT ${hasRows} AS "isUsed"`);
   if (isUsed || (await appliedMigrations(transaction)).length > migrations.length) {
@@ -154,11 +170,12 @@ async function prepare(transaction: Queries, { outcryArchive, migrations }: Head
   return tables;
 }
 
-async function advanceSequences(transaction: Queries): Promise<void> {
+async function advanceSequences(transaction: Queries, tables: string[]): Promise<void> {
   const columns = await transaction.query<{ table: string; column: string; sequence: string | null }>(
     `SELECT quote_ident(table_name) AS table, quote_ident(column_name) AS column,
        pg_get_serial_sequence(format('%I.%I', table_schema, table_name), column_name) AS sequence
-     FROM information_schema.columns WHERE table_schema = current_schema()`,
+     FROM information_schema.columns WHERE table_schema = current_schema() AND table_name = ANY($1)`,
+    [tables],
   );
   for (const { table, column, sequence } of columns) {
     if (sequence) await transaction.query(`SELECT setval($1, max(${column})) FROM ${table}`, [sequence]);

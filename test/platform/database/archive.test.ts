@@ -1,8 +1,12 @@
 import { execFile } from 'node:child_process';
 import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
+import { Readable } from 'node:stream';
 import { promisify } from 'node:util';
 import { afterAll, expect, test } from 'vitest';
+import { exportArchive, restoreArchive } from '../../../src/platform/database/archive.js';
+import { migrate } from '../../../src/platform/database/migrate.js';
+import { Sql } from '../../../src/platform/database/sql.js';
 import { hasPostgres, queryOnce, startPostgres } from '../../support/postgres.js';
 import { CLI, lacks, removeDir, scratchDir } from '../../support/processes.js';
 import { startServer } from '../../support/server.js';
@@ -68,6 +72,60 @@ test.skipIf(lacks('a Postgres server', hasPostgres))(
       const digest = 'SELECT count(*)::int, sum(length(t::text))::float8 AS bytes FROM outbox t';
       expect(await queryOnce(to, digest)).toEqual(await queryOnce(from, digest));
     } finally {
+      await postgres.stop();
+    }
+  },
+);
+
+test.skipIf(lacks('a Postgres server', hasPostgres))(
+  "an archive has only Outcry's tables, each after those that it refers to, however the schema came about",
+  async () => {
+    const postgres = await startPostgres();
+    const [from, to] = [await postgres.createDatabase(), await postgres.createDatabase()].map(
+      (connectionString) =>
+        new Sql({ address: { connectionString }, connections: 1, timeoutMs: 30_000, embedded: false }),
+    );
+    const lines: string[] = [];
+    const exportLines = () =>
+      exportArchive(
+        from,
+        async (line) => void lines.push(line),
+        () => {},
+      );
+    try {
+      for (const sql of [from, to])
+        await sql.query(
+          'CREATE TABLE neighbours (id serial); INSERT INTO neighbours DEFAULT VALUES; INSERT INTO neighbours VALUES (9)',
+        );
+      await expect(exportLines()).rejects.toThrow('holds no Outcry data');
+      await migrate(from);
+      // pg_restore makes tables in alphabetical order, so `sales` comes after the tables that refer to it.
+      await from.query(`
+        DROP TABLE sales, sale_bids CASCADE;
+        CREATE TABLE sale_bids AS SELECT 1 AS sale_id;
+        CREATE TABLE sales AS SELECT 1 AS id;
+        INSERT INTO outbox (topic, messages) VALUES ('charges', '')`);
+      expect(Object.keys(await exportLines())).toEqual(['outbox', 'sales', 'sale_bids']);
+
+      lines.length = 0;
+      await from.query('TRUNCATE sales, sale_bids');
+      await exportLines();
+      expect(JSON.parse(lines.at(-1)!).sequences).toEqual({ outbox_id_seq: '1' });
+      expect(
+        await restoreArchive(
+          to,
+          () => Readable.from(lines),
+          () => {},
+        ),
+      ).toEqual({ outbox: 1 });
+      expect(await to.query('SELECT last_value::int FROM neighbours_id_seq')).toEqual([{ last_value: 1 }]);
+
+      await from.query(
+        `INSERT INTO _prisma_migrations (id, checksum, migration_name) VALUES ('', '', '9999_later')`,
+      );
+      await expect(exportLines()).rejects.toThrow('a newer release');
+    } finally {
+      await Promise.all([from.close(), to.close()]);
       await postgres.stop();
     }
   },
