@@ -1,9 +1,9 @@
 import { execFileSync } from 'node:child_process';
-import { readFileSync, statSync } from 'node:fs';
+import { readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { TWO_BIDS as bids } from '../../support/bids.js';
-import { findProgram, freePort, lacks, scratchDir } from '../../support/processes.js';
+import { findProgram, freePort, lacks, removeDir, scratchDir } from '../../support/processes.js';
 import { clientFor, type Server, startServer } from '../../support/server.js';
 
 const env = { DATA_DIR: join(scratchDir(), 'new'), ADMIN_TOKEN: '' };
@@ -30,6 +30,14 @@ test.skipIf(lacks('curl', findProgram('curl')))(
 test('a second process on the same folder is refused', async () => {
   await expect(startServer(env)).rejects.toThrow('another process is using');
   expect((await server.send('GET', '/health/ready')).status).toBe(200);
+});
+
+test('a database that cannot be opened leaves no temporary folder', async () => {
+  const [DATA_DIR, TMPDIR] = [scratchDir(), scratchDir()];
+  writeFileSync(join(DATA_DIR, 'postgres'), 'not a folder');
+  await expect(startServer({ DATA_DIR, TMPDIR })).rejects.toThrow('could not be opened');
+  expect(readdirSync(TMPDIR)).toEqual([]);
+  [DATA_DIR, TMPDIR].forEach(removeDir);
 });
 
 test.each(['SIGKILL', 'SIGTERM'] as const)(

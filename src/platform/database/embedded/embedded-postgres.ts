@@ -1,6 +1,6 @@
 import { type ChildProcess, fork } from 'node:child_process';
 import { once } from 'node:events';
-import { mkdirSync, mkdtempSync, statfsSync } from 'node:fs';
+import { mkdirSync, mkdtempSync, rmSync, statfsSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
@@ -23,6 +23,15 @@ export class EmbeddedPostgres {
   constructor(private readonly dataDir: string) {}
 
   async start(): Promise<void> {
+    try {
+      await this.launch();
+    } catch (error) {
+      rmSync(this.socketDir, { recursive: true, force: true });
+      throw error;
+    }
+  }
+
+  private async launch(): Promise<void> {
     mkdirSync(this.dataDir, { recursive: true, mode: 0o700 });
     const socketPath = join(this.socketDir, '.s.PGSQL.5432');
     const host = fork(new URL('host.js', import.meta.url), [resolve(this.dataDir), socketPath], {
@@ -31,7 +40,8 @@ export class EmbeddedPostgres {
     this.host = host;
     const [news] = await Promise.race([once(host, 'message'), once(host, 'exit')]);
     if (news === 'locked') {
-      host.disconnect();
+      // A host that is disconnected removes the socket's folder, which the next try needs.
+      host.kill('SIGKILL');
       throw new Error(`another process is using ${this.dataDir}: stop it, or set DATA_DIR to another folder`);
     }
     if (news !== 'ready') {
@@ -53,7 +63,7 @@ export class EmbeddedPostgres {
     while (!this.stopping) {
       log.error('the embedded database stopped, and is being started again');
       try {
-        return await this.start();
+        return await this.launch();
       } catch (err) {
         log.error({ err }, 'the embedded database did not start');
         await sleep(RESTART_PAUSE_MS);
