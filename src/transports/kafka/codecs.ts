@@ -37,6 +37,14 @@ function decompressSnappy(bytes: Buffer): Buffer {
   return inflated.bytes();
 }
 
+/** lz4js takes as much memory as a frame says that it needs. With less, it drops what does not fit. */
+function decompressLz4(bytes: Buffer): Buffer {
+  const inflated = new Inflated();
+  // Its typings leave out the result.
+  const boundBytes = lz4.decompressBound(bytes) as unknown as number;
+  return inflated.add(lz4.decompress(bytes, Math.min(boundBytes, inflated.roomBytes + 1))).bytes();
+}
+
 function decompressZstd(bytes: Buffer): Buffer {
   const inflated = new Inflated();
   new Decompress((block) => inflated.add(block)).push(bytes, true);
@@ -46,6 +54,6 @@ function decompressZstd(bytes: Buffer): Buffer {
 export const DECOMPRESSORS = {
   GZIP: (bytes: Buffer): Buffer => gunzipSync(bytes, { maxOutputLength: LIMITS.kafkaBatchBytesMax }),
   Snappy: decompressSnappy,
-  LZ4: (bytes: Buffer): Buffer => new Inflated().add(lz4.decompress(bytes)).bytes(),
+  LZ4: decompressLz4,
   ZSTD: decompressZstd,
 };

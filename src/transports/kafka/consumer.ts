@@ -31,7 +31,7 @@ export class GroupConsumer {
   ) {
     this.sessionMs = config.KAFKA_SESSION_TIMEOUT_MS;
     this.unreadSinceMs = new Map(topics.map((topic) => [topic, Date.now()]));
-    const handlers = new Map(topics.map((topic) => [topic, inTurns(handle)]));
+    const handlers = new Map(topics.map((topic) => [topic, fewAtOnce(handle)]));
     this.handle = (batch) => handlers.get(batch.topic)!(batch);
   }
 
@@ -147,7 +147,7 @@ export class GroupConsumer {
 }
 
 /** Partitions take turns, so that a topic with many of them cannot use up the database's connections. */
-function inTurns(handle: BatchHandler): BatchHandler {
+function fewAtOnce(handle: BatchHandler): BatchHandler {
   const waiting: (() => void)[] = [];
   let free = TAKES_AT_ONCE_PER_TOPIC;
   return async (batch) => {

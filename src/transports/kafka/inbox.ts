@@ -55,7 +55,7 @@ interface TopicReader<Item> {
   store(market: Market, items: Item[]): Promise<unknown[]>;
 }
 
-/** A market's messages, each with its item.  */
+/** A market's messages, each with its item. */
 interface Group<Item> {
   messages: IncomingMessage[];
   items: Item[];
@@ -227,6 +227,7 @@ export class Inbox {
         const { market: name, ...body } = asObject((json instanceof Promise ? await json : json).value);
         if (typeof name !== 'string') throw new Problem('invalid-input', 'market is required');
         message.market = name;
+        message.id = body.id;
         if (!hasRefreshed && !this.markets.peek(name))
           hasRefreshed = await this.markets.refresh().then(() => true);
         const market = this.markets.known(name);
@@ -262,9 +263,10 @@ export class Inbox {
 
   private async writeDeadLetters({ topic, partition }: IncomingBatch, refusals: Refusals): Promise<void> {
     if (refusals.size === 0) return;
-    const letters = [...refusals].map(([{ offset, value }, { code, message: reason }]) => {
+    const letters = [...refusals].map(([message, { code, message: reason }]) => {
+      const { offset, value } = message;
       const text = value ? deadValueOf(value) : null;
-      const { market, id } = identityOf(text);
+      const { market, id } = identityOf(message, text);
       const letter = JSON.stringify({
         version: 1,
         market,
@@ -296,10 +298,10 @@ function isBroken(market: Market | undefined): boolean {
 
 const checkIdentity = checkerFor(Type.Object({ market: Id, id: Id }));
 
-/** What an unusable message says of itself, if that much can be read. */
-function identityOf(text: string | null): { market?: string; id?: string } {
+/** What an unusable message says of itself, if that much can be read. The text of a long one is cut short. */
+function identityOf({ market, id }: IncomingMessage, text: string | null): { market?: string; id?: string } {
   try {
-    return checkIdentity(JSON.parse(text ?? ''));
+    return checkIdentity(market === undefined ? JSON.parse(text ?? '') : { market, id });
   } catch {
     return {};
   }

@@ -4,7 +4,7 @@ import { Database } from '../../platform/database/database.js';
 import { Background } from '../../platform/runtime/background.js';
 import { Inbox } from './inbox.js';
 
-/** Runs the consumer and the outbox's publisher. Nothing else waits for Kafka. */
+/** Runs the consumer and the outbox's publishers. Nothing else waits for Kafka. */
 @Injectable()
 export class KafkaService implements OnApplicationBootstrap, BeforeApplicationShutdown {
   private readonly stop = new AbortController();

@@ -9,8 +9,9 @@ export interface IncomingMessage {
   /** Milliseconds since 1970. */
   timestamp: string;
   value: Buffer | null;
-  /** The name that its value gives, once that has been read. */
+  /** The market and id that its value gives, once that has been read. */
   market?: string;
+  id?: unknown;
 }
 
 export interface IncomingBatch {

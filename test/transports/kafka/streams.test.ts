@@ -1,8 +1,10 @@
 import { spawn } from 'node:child_process';
+import lz4 from 'lz4js';
 import snappy from 'snappyjs';
 import fc from 'fast-check';
 import kafkajs from 'kafkajs';
-import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { afterAll, beforeAll, describe, expect, test, vi } from 'vitest';
+import { LIMITS } from '../../../src/core/base/limits.js';
 import { DECOMPRESSORS } from '../../../src/transports/kafka/codecs.js';
 import { partitionOf } from '../../../src/transports/kafka/partition.js';
 import { TWO_BIDS as bids, uniformLog } from '../../support/bids.js';
@@ -22,6 +24,15 @@ test('Snappy is read in the framing of Java clients too', () => {
     block('two'),
   ]);
   expect(DECOMPRESSORS.Snappy(framed).toString()).toBe('one two');
+});
+
+test('an LZ4 frame is given no more memory than a batch may take', () => {
+  // By its header, each of these blocks of one letter may hold 4 MB.
+  const frame = Buffer.from(`04224d18407000${'020000001078'.repeat(400)}00000000`, 'hex');
+  const makeBuffer = vi.spyOn(lz4, 'makeBuffer');
+  expect(DECOMPRESSORS.LZ4(frame).toString()).toBe('x'.repeat(400));
+  expect(makeBuffer.mock.calls).toEqual([[LIMITS.kafkaBatchBytesMax + 1]]);
+  makeBuffer.mockRestore();
 });
 
 test('a key goes to the partition that other clients would give it', () => {
@@ -142,12 +153,17 @@ describe.skipIf(lacks('kcat', kcatPath) || lacks('a Postgres server', hasPostgre
       { ...request, id: 'old', expiresAt: '2020-01-01T00:00:00Z' },
       request,
       { ...request, floor: 1 },
+      { ...request, id: 'long', bids: 'x'.repeat(150_000) },
     ];
     await kafka.produce('outcry.auction-requests', messages, '-p', '0');
     const letters = kafka.follow('outcry.dead-letters');
     await expect
       .poll(() => letters.map(({ value }) => value.code).toSorted((a, b) => a.localeCompare(b)))
-      .toEqual(['expired', 'id-reused', ...Array(4).fill('invalid-input'), 'not-found']);
+      .toEqual(['expired', 'id-reused', ...Array(5).fill('invalid-input'), 'not-found']);
+    expect(letters.find(({ key }) => key === 'mixed/long')?.value).toMatchObject({
+      market: 'mixed',
+      id: 'long',
+    });
     expect(letters.find(({ key }) => key === 'mixed/old')!.value).toMatchObject({
       version: 1,
       reason: expect.stringContaining('expiresAt'),
