@@ -36,9 +36,10 @@ export function relationsMadeBy(names: string[]): string[] {
   return relations;
 }
 
+/** Another program that uses Prisma may share the ledger. Prisma starts its names with a whole date and time. */
 export async function appliedMigrations(transaction: Queries): Promise<string[]> {
   const rows = await transaction.query<{ name: string }>(
-    'SELECT migration_name AS name FROM _prisma_migrations ORDER BY 1',
+    `SELECT migration_name AS name FROM _prisma_migrations WHERE migration_name ~ '^[0-9]{4}_' ORDER BY 1`,
   );
   return rows.map(({ name }) => name);
 }

@@ -99,6 +99,9 @@ test.skipIf(lacks('a Postgres server', hasPostgres))(
         );
       await expect(exportLines()).rejects.toThrow('holds no Outcry data');
       await migrate(from);
+      await from.query(
+        `INSERT INTO _prisma_migrations (id, checksum, migration_name) VALUES ('other', '', '20260101120000_neighbours')`,
+      );
       // pg_restore makes tables in alphabetical order, so `sales` comes after the tables that refer to it.
       await from.query(`
         DROP TABLE sales, sale_bids CASCADE;
