@@ -11,6 +11,7 @@ const NAME_BYTES_MAX = 63;
 /** How Postgres and PgBouncer refuse a connection for having TLS or for lacking it. */
 const WRONG_ENCRYPTION = /does not support SSL|pg_hba\.conf|SSL required/;
 const UNKNOWN_ISSUER = /^(DEPTH_ZERO_)?SELF_SIGNED|^UNABLE_TO_(VERIFY_LEAF|GET_ISSUER)/;
+const NO_PASSWORD = /client password must be/;
 
 const FACTS = `
   SELECT current_setting('server_version_num')::int / 10000 AS version, current_user AS role,
@@ -70,10 +71,19 @@ async function reach(
     if (laterChoices.length > 0 && WRONG_ENCRYPTION.test(cause.message)) {
       return await reach(urls, { ...url, tlsChoices: laterChoices }, timeoutMs);
     }
-    if (UNKNOWN_ISSUER.test(cause.code ?? ''))
-      cause.message += ": give its CA's file as sslrootcert in DATABASE_URL";
+    cause.message = withAdvice(cause);
     throw error;
   } finally {
     await sql.close();
   }
+}
+
+/** The words of `pg` and Node do not say what to change in DATABASE_URL. */
+function withAdvice({ code = '', message, path }: NodeJS.ErrnoException): string {
+  if (UNKNOWN_ISSUER.test(code)) return `${message}: give its CA's file as sslrootcert in DATABASE_URL`;
+  if (code === 'ERR_TLS_CERT_ALTNAME_INVALID') {
+    return `${message.replace(/: $/, '')}: use the certificate's host name in DATABASE_URL, or sslmode=verify-ca`;
+  }
+  if (NO_PASSWORD.test(message)) return 'it asks for a password: give one in DATABASE_URL or PGPASSWORD';
+  return path ? `${message}: check sslrootcert, sslcert and sslkey in DATABASE_URL` : message;
 }

@@ -23,6 +23,9 @@ export interface Queries {
 const PASSING_FAULT = /^(08|25|28|3D|40|53|55P03|57|58)/;
 const DISK_FULL = '53100';
 const READ_ONLY = '25006';
+const TIMED_OUT = /^(55P03|57014)$/;
+/** What `pg` says when its own time-out comes before the server's. */
+const CLIENT_TIMEOUT = 'Query read timeout';
 const UNIQUE_VIOLATION = '23505';
 
 /** Turns a fault that a later try may not meet into a 503. A fault in the statement itself stays as it is. */
@@ -33,7 +36,8 @@ export function databaseFailure(error: unknown, sqlState: string | undefined): u
     });
   }
   if (sqlState && !PASSING_FAULT.test(sqlState)) return error;
-  const state = sqlState === READ_ONLY ? 'is read-only' : 'cannot be reached';
+  const isLate = TIMED_OUT.test(sqlState ?? '') || (error instanceof Error && error.message === CLIENT_TIMEOUT);
+  const state = sqlState === READ_ONLY ? 'is read-only' : isLate ? 'did not answer in time' : 'cannot be reached';
   return new Problem('database-unavailable', `the database ${state}; send the same request again`, {
     cause: error,
   });

@@ -92,14 +92,19 @@ describe.skipIf(lacks('Postgres and OpenSSL', hasPostgres && findProgram('openss
     ['postgres@localhost', 'sslmode=verify-full', 'as sslrootcert'],
     ['postgres@localhost', 'sslrootcert=system', 'as sslrootcert'],
     ['postgres@localhost', 'sslmode=require&sslrootcert=~other.crt', 'as sslrootcert'],
-    ['postgres@127.0.0.1', 'sslmode=verify-full&sslrootcert=~ca.crt', "does not match certificate's"],
-    ['postgres@localhost', 'sslrootcert=~missing.crt', 'missing.crt'],
+    ['postgres@127.0.0.1', 'sslmode=verify-full&sslrootcert=~ca.crt', "use the certificate's host name"],
+    ['postgres@localhost', 'sslrootcert=~missing.crt', "missing.crt': check sslrootcert"],
     ['plain@localhost', 'sslmode=require', 'pg_hba.conf'],
     ['holder@localhost', 'sslmode=require', 'valid client certificate'],
     ['holder@localhost', 'sslcert=~holder.crt&sslkey=~holder.key&sslpassword=wrong', 'decrypt'],
   ])('%s is refused with "%s"', async (userAtHost, query, reason) => {
     const failure = await open(urlOf(userAtHost, query)).catch((error) => error);
     expect(failure.cause.message).toContain(reason);
+  });
+
+  test('a missing password is asked for in plain words', async () => {
+    const failure = await open(`postgresql://secure@localhost:${postgres.port}/postgres`).catch((error) => error);
+    expect(failure.cause.message).toContain('asks for a password');
   });
 
   test('a renewed file is used by the next connection', async () => {
