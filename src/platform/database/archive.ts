@@ -165,7 +165,10 @@ async function prepare(transaction: Queries, { outcryArchive, migrations }: Head
   const hasRows = tables.map((table) => `EXISTS (SELECT FROM ${pg.escapeIdentifier(table)})`).join(' OR ');
   const [{ isUsed }] = await transaction.query<{ isUsed: boolean }>(`SELECT ${hasRows} AS "isUsed"`);
   if (isUsed || (await appliedMigrations(transaction)).length > migrations.length) {
-    throw new Problem('wrong-state', 'this database is already in use: restore into a new database or schema');
+    throw new Problem(
+      'wrong-state',
+      'this database is already in use: restore into a new database or schema',
+    );
   }
   return tables;
 }

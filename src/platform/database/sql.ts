@@ -36,8 +36,10 @@ export function databaseFailure(error: unknown, sqlState: string | undefined): u
     });
   }
   if (sqlState && !PASSING_FAULT.test(sqlState)) return error;
-  const isLate = TIMED_OUT.test(sqlState ?? '') || (error instanceof Error && error.message === CLIENT_TIMEOUT);
-  const state = sqlState === READ_ONLY ? 'is read-only' : isLate ? 'did not answer in time' : 'cannot be reached';
+  const isLate =
+    TIMED_OUT.test(sqlState ?? '') || (error instanceof Error && error.message === CLIENT_TIMEOUT);
+  const state =
+    sqlState === READ_ONLY ? 'is read-only' : isLate ? 'did not answer in time' : 'cannot be reached';
   return new Problem('database-unavailable', `the database ${state}; send the same request again`, {
     cause: error,
   });

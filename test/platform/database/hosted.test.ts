@@ -161,7 +161,10 @@ describe.skipIf(lacks('Postgres and PgBouncer', hasPostgres && pgBouncerPath))('
         () => database.prisma.market.count(),
         () => database.adminTransaction((transaction) => transaction.market.count()),
       ]) {
-        await expect(blocked()).rejects.toMatchObject({ code: 'database-unavailable', message: expect.stringContaining('did not answer in time') });
+        await expect(blocked()).rejects.toMatchObject({
+          code: 'database-unavailable',
+          message: expect.stringContaining('did not answer in time'),
+        });
       }
       await expect.poll(() => queryOnce(adminUrl, 'SELECT FROM pg_locks WHERE NOT granted')).toEqual([]);
       expect(await database.query('SELECT pg_sleep(0.6)', [], 60_000)).toHaveLength(1);

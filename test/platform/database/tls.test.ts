@@ -103,7 +103,9 @@ describe.skipIf(lacks('Postgres and OpenSSL', hasPostgres && findProgram('openss
   });
 
   test('a missing password is asked for in plain words', async () => {
-    const failure = await open(`postgresql://secure@localhost:${postgres.port}/postgres`).catch((error) => error);
+    const failure = await open(`postgresql://secure@localhost:${postgres.port}/postgres`).catch(
+      (error) => error,
+    );
     expect(failure.cause.message).toContain('asks for a password');
   });
 
