@@ -62,7 +62,7 @@ describeInBrowser('the books in the console', () => {
     await page.getByText('$800.00 per click').waitFor();
     await page.getByRole('link', { name: 'a1' }).click();
     await page.getByText('acme wins and pays $2.77 per click').waitFor();
-    await rows('Bids').toContainEqual(expect.stringContaining('$2.777 $2.77'));
+    await rows('Bids').toContainEqual(expect.stringContaining('$2.777 counts as $2.77'));
     await rows('What followed').toEqual(
       ['Click acme $2.77', 'Click acme $0.00', 'Refund acme -$0.50 Goodwill'].map((text) =>
         expect.stringContaining(text),

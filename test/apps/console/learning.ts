@@ -115,7 +115,7 @@ describeInBrowser('audits', () => {
     await server.call('POST', `${market}/auctions/batch`, { auctions });
     await open('markets/audited/audits');
     await button('Run an audit').dblclick();
-    await see('lying gains more than the budget');
+    await see('lying gains more than the limit');
     expect((await server.call('GET', `${market}/audits`)).audits).toHaveLength(1);
     await rows('Lies').toContainEqual(expect.stringMatching(/acme price: €2\.\d+ for a true €3\.00/));
     await expectSoundOnBothScreens();

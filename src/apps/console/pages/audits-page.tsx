@@ -72,7 +72,7 @@ function AuditList({ audits }: { audits: Audit[] }): ReactNode {
   const result = ({ sheet, status, cancelledBy }: Audit): ReactNode =>
     sheet ? (
       <Badge color={sheet.withinBudget ? 'teal' : 'red'}>
-        {sheet.withinBudget ? 'Within the budget' : 'Over the budget'}
+        {sheet.withinBudget ? 'Within the limit' : 'Over the limit'}
       </Badge>
     ) : (
       <Badge color="gray">{cancelledBy === undefined ? words(status) : 'Stopped'}</Badge>
@@ -125,7 +125,7 @@ function Finding({ audit }: { audit: Audit }): ReactNode {
     );
   }
   if (!sheet) return <NoResult job={audit} failed="The audit did not finish" />;
-  const title = `${modelName(model)}: ${sheet.withinBudget ? 'lying gains no more than the budget' : 'lying gains more than the budget'}`;
+  const title = `${modelName(model)}: ${sheet.withinBudget ? 'lying gains no more than the limit' : 'lying gains more than the limit'}`;
   return (
     <>
       <Alert
@@ -167,7 +167,7 @@ function SheetView({ sheet, id }: { sheet: Sheet; id: string }): ReactNode {
             value: money(sheet.regret.worstBidder),
             note: 'per auction, for the bidder who gains most',
           },
-          { label: 'Budget', value: money(sheet.regretBudget), note: 'the most that is accepted' },
+          { label: 'Limit', value: money(sheet.regretBudget), note: 'the most that is accepted' },
           {
             label: 'Largest single gain',
             value: money(sheet.regret.max),

@@ -1,6 +1,7 @@
 import { Badge } from '@mantine/core';
 import { NOTHING } from '../shared/text.js';
 import type { Column } from './data-table.js';
+import { Note } from './details.js';
 
 export const WHO_AND_RESULT: Column<{ bidder: string; seat?: string; won: boolean }>[] = [
   { title: 'Bidder', cell: ({ bidder, seat }) => (seat ? `${bidder} (${seat})` : bidder) },
@@ -11,8 +12,15 @@ export const WHO_AND_RESULT: Column<{ bidder: string; seat?: string; won: boolea
 export function adColumns(bids: { campaign?: string }[]): Column<{ campaign?: string; item?: string }>[] {
   if (!bids.some(({ campaign }) => campaign !== undefined)) return [];
   return [
-    { title: 'Campaign', cell: ({ campaign }) => campaign ?? NOTHING },
-    { title: 'Item', cell: ({ item }) => item ?? NOTHING },
+    {
+      title: 'Campaign and item',
+      cell: ({ campaign = NOTHING, item }) => (
+        <>
+          {campaign}
+          <Note>{item}</Note>
+        </>
+      ),
+    },
   ];
 }
 

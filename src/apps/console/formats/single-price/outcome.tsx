@@ -3,6 +3,7 @@ import type { Obstacle } from '../../../../core/formats/single-price/terms/ads.j
 import type { Auction } from '../../../../core/formats/single-price/terms/request.js';
 import { type MarketTools, useMarket } from '../../shared/context.js';
 import { type Column, DataTable } from '../../parts/data-table.js';
+import { Note } from '../../parts/details.js';
 import { Section } from '../../parts/layout.js';
 import { counted, formatNumber, NOTHING } from '../../shared/text.js';
 import type { OutcomeProps } from '../../shared/format.js';
@@ -29,11 +30,15 @@ function columnsOf(telling: Telling, perUnit: MarketTools['perUnit']): (Column<B
     request.positions !== undefined && { title: 'Position', cell: ({ position }) => position },
     ...WHO_AND_RESULT,
     ...adColumns(bids),
-    { title: perUnit('Bid'), kind: 'figure', cell: (bid) => price(bid.price) },
-    bids.some(({ countedAs }) => countedAs !== undefined) && {
-      title: 'Counts as',
+    {
+      title: perUnit('Bid'),
       kind: 'figure',
-      cell: (bid) => price(bid.countedAs ?? bid.price),
+      cell: (bid) => (
+        <>
+          {price(bid.price)}
+          <Note>{bid.countedAs !== undefined && `counts as ${price(bid.countedAs)}`}</Note>
+        </>
+      ),
     },
     bids.some(({ signal = request.signal }) => signal !== undefined) && {
       title: 'Signal',
