@@ -180,7 +180,8 @@ describe('a bidder is asked', () => {
       request.device.geo.country === 'USA' ? bids(1)(request, response, origin) : noBid(request, response),
     );
     const market = await exchange({ a: { url: a.origin, requestsPerSecond: 20 } });
-    const countries = ['USA', 'BRA', 'JPN', 'MEX'];
+    // So many at once that a slow machine, too, offers more than the cap.
+    const countries = Array.from({ length: 20 }, () => ['USA', 'BRA', 'JPN', 'MEX']).flat();
     const startMs = performance.now();
     while (a.requests.length < 60) await Promise.all(countries.map((country) => market.sell(from(country))));
     expect(a.requests.length).toBeLessThanOrEqual(20 * Math.ceil((performance.now() - startMs) / 1000));
