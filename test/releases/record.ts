@@ -6,6 +6,7 @@ import { join } from 'node:path';
 import { createClient } from '../../dist/apps/client/index.js';
 import { seededRandom } from '../../dist/core/base/random.js';
 import { DEMO_MARKETS } from '../../dist/apps/demo/markets.js';
+import { openSale } from '../../dist/apps/demo/sales.js';
 import { VERSION } from '../../dist/platform/runtime/version.js';
 import { uniformLog } from '../support/bids.js';
 import { CLI, removeDir } from '../support/processes.js';
@@ -20,6 +21,9 @@ const AUCTIONS_TO_LEARN_FROM: Record<string, number> = {
   'event-sponsorships': 500,
   'freight-tenders': 200,
 };
+
+/** The markets' clocks stop after a month has closed and its auctions are packed, so that the answers never age. */
+const [START, SALE_CLOSE, END] = ['2027-01-30T12:00:00Z', '2027-01-31T12:00:00Z', '2027-02-02T12:00:00Z'];
 
 const server = await startServer();
 const { token } = await server.call('POST', '/v1/keys', { name: 'recorded', rights: ['read', 'auction'] });
@@ -37,6 +41,17 @@ async function fitEveryLearner(market: string) {
     const { status, reason } = await server.runJob(`${market}/refits`, { learner: name, options }, 600_000);
     console.log(`${market} ${name}: ${status === 'failed' ? reason : status}`);
   }
+}
+
+async function recordBooks(market: string) {
+  await record('GET', `${market}/statements?month=2027-01`);
+  await record('GET', `${market}/payouts?month=2027-01`);
+  await record('GET', `${market}/charges?limit=5`);
+  for (const list of ['balances', 'publishers', 'sales']) await record('GET', `${market}/${list}`);
+  await record('GET', `${market}/campaigns?limit=3`);
+  await record('GET', `${market}/bidders`, undefined, ({ bidders }) => ({
+    bidders: bidders.map((bidder: object) => ({ ...bidder, health: undefined })),
+  }));
 }
 
 async function recordMarket(market: string, auctionIds: string[]) {
@@ -70,7 +85,7 @@ async function recordMarket(market: string, auctionIds: string[]) {
 const client = createClient({ url: server.url, token: TOKEN });
 for (const demo of DEMO_MARKETS) {
   const market = await server.createMarket(
-    { ...demo.settings, holdout: 0.05, autoRollback: false },
+    { ...demo.settings, holdout: 0.05, autoRollback: false, clock: START },
     demo.name,
   );
   const venue = { client, params: { path: { market: demo.name } }, random: seededRandom(1) };
@@ -80,9 +95,18 @@ for (const demo of DEMO_MARKETS) {
       venue,
     );
   await demo.prepare?.(venue);
+  if (demo.sale) {
+    await openSale('closed', Date.parse(SALE_CLOSE), demo.sale, venue);
+    await openSale('open', Date.parse(END) + 1000, demo.sale, venue);
+  }
   for (let from = 0; from < (AUCTIONS_TO_LEARN_FROM[demo.name] ?? 10); from += 10) await sell(from, 10);
   if (demo.name in AUCTIONS_TO_LEARN_FROM) await fitEveryLearner(market);
+  await server.call('POST', `${market}/clock`, { to: END });
   await sell(1000, 5);
+  if (demo.name === 'sponsored-listings')
+    await server.call('POST', `${market}/balances/prepaid/top-ups`, { id: 'payment-1', amount: 100 });
+  if (demo.sale) await record('GET', `${market}/sales/closed/results`);
+  await recordBooks(market);
   if (demo.name === 'compute-hours') await record('GET', '/v1/autobidders');
   await recordMarket(market, ['a0', 'a1000']);
 }
@@ -96,6 +120,7 @@ await server.call('POST', `${imported}/auctions`, {
   bids: [{ bidder: 'é\0', price: 9 }],
 });
 await server.call('POST', `${imported}/events`, { id: 'e0', auction: 'a0', bidder: 'é\0', type: 'click' });
+await server.call('POST', `${imported}/events`, { id: 'e1', auction: 'a0', bidder: 'é\0', type: 'void' });
 await record('GET', `${imported}/imports`);
 await record('GET', `${imported}/preview`, undefined, ({ auctions }) => ({ auctions }));
 await recordMarket(imported, ['a0']);

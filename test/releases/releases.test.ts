@@ -15,17 +15,20 @@ afterAll(() => removeDir(dir));
 const outcry = (env: object, ...args: string[]) =>
   promisify(execFile)(process.execPath, [CLI, ...args], { env: { ...env } });
 
+function dropWhatChangedSinceFirstRelease(answer: any) {
+  // A loser's `minToWin` was the lowest price paid, and is now its threshold.
+  for (const bid of answer.bids ?? []) if (bid.won === false) delete bid.minToWin;
+  // Markup is no longer shown with a stored auction.
+  for (const { bid } of answer.attachment?.openrtb.answer.seatbid ?? []) for (const won of bid) delete won.adm;
+}
+
 /** Later releases may add to an answer, but must not change or drop anything. */
 async function expectRecordedAnswers(release: string, env: Record<string, string>) {
   const { token, calls } = JSON.parse(readFileSync(join(HERE, `${release}.json`), 'utf8'));
   const server = await startServer({ ...env, ROLES: 'api' });
   try {
     for (const { method, path, body, answer } of calls) {
-      // A loser's `minToWin` used to be the lowest price paid, and is now its threshold.
-      for (const bid of answer.bids ?? []) if (bid.won === false) delete bid.minToWin;
-      // Markup is no longer shown with a stored auction.
-      for (const { bid } of answer.attachment?.openrtb.answer.seatbid ?? [])
-        for (const won of bid) delete won.adm;
+      if (release === '0.1.0') dropWhatChangedSinceFirstRelease(answer);
       expect(await clientFor(server.url, token).call(method, path, body), path).toMatchObject(answer);
     }
     // New rows need sequences that have moved past the restored ones.
