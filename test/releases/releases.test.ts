@@ -19,7 +19,8 @@ function dropWhatChangedSinceFirstRelease(answer: any) {
   // A loser's `minToWin` was the lowest price paid, and is now its threshold.
   for (const bid of answer.bids ?? []) if (bid.won === false) delete bid.minToWin;
   // Markup is no longer shown with a stored auction.
-  for (const { bid } of answer.attachment?.openrtb.answer.seatbid ?? []) for (const won of bid) delete won.adm;
+  for (const { bid } of answer.attachment?.openrtb.answer.seatbid ?? [])
+    for (const won of bid) delete won.adm;
 }
 
 /** Later releases may add to an answer, but must not change or drop anything. */

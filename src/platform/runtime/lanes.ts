@@ -1,4 +1,4 @@
-import { Batcher } from '../../platform/runtime/batcher.js';
+import { Batcher } from './batcher.js';
 
 /** Work for one commit stops after this long, so that no lock is held, and no caller kept, for much longer. */
 const SLICE_MS = 100;

@@ -39,7 +39,7 @@ export function describeBuyers(
   { recur, regular, atCeiling, left }: BuyerCounts,
 ): string {
   if (!recur) return 'Bidders seldom come back, so nothing carries over from one day to the next.';
-  const counts = `Of ${regular} regular bidders, ${atCeiling} seemed to run out of budget on the last whole day, and ${left} stopped bidding.`;
+  const counts = `Of ${regular} regular bidders, ${atCeiling} seemed to reach a budget or other daily limit on the last whole day, and ${left} stopped bidding.`;
   return [
     ...describeChange('With the model at full strength, the price paid', changes.pricePaid),
     ...describeChange('The level of bids', changes.bidLevel),

@@ -13,7 +13,7 @@ export interface MonthProps {
   days: { from: string; to: string };
 }
 
-export function monthName(month: string): string {
+function monthName(month: string): string {
   return DateTime.fromISO(month).toFormat('LLLL yyyy', { locale: 'en-GB' });
 }
 

@@ -32,7 +32,7 @@ const SPELLINGS = [
 /** The console writes English, so a reader whose own decimal mark is a comma could mean these either way. */
 const TWO_MEANINGS = /^([1-9]\d{0,2})(?:,(\d{3})|\.(\d\d0))$/;
 
-export function currencySymbol(currency: string): string {
+function currencySymbol(currency: string): string {
   const style = new Intl.NumberFormat('en', { style: 'currency', currency, currencyDisplay: 'narrowSymbol' });
   return style.formatToParts(0).find(({ type }) => type === 'currency')!.value;
 }

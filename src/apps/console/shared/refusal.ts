@@ -27,7 +27,7 @@ const PLAIN_WORDS: [RegExp, string][] = [
 ];
 
 /** Rewords what the service's validators say. */
-export function inPlainWords(detail: string): string {
+function inPlainWords(detail: string): string {
   return PLAIN_WORDS.reduce((text, [jargon, plain]) => text.replace(jargon, plain), detail);
 }
 

@@ -115,6 +115,8 @@ function Preview<Checked extends Reading, Stored>(props: PreviewProps<Checked, S
     vocabulary,
     choices,
     onChange(changed: typeof choices): void {
+      // The answer to a store that is under way must still be shown.
+      if (store.isPending) return;
       setChosen({ choices: changed, requestId: randomId('') });
       store.reset();
     },
