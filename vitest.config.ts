@@ -2,7 +2,7 @@ import { defineConfig } from 'vitest/config';
 
 export default defineConfig({
   test: {
-    include: ['test/**/*.test.ts'],
+    include: [process.env.OUTCRY_TEST_SLOW ? 'test/**/*.slow.test.ts' : 'test/**/*.test.ts'],
     // These have commands of their own: one installs from the registry, and the others are long runs.
     exclude: [
       ...(process.env.OUTCRY_TEST_PACKAGE ? [] : ['test/package/**']),
@@ -10,7 +10,8 @@ export default defineConfig({
     ],
     testTimeout: 120_000,
     hookTimeout: 120_000,
-    maxWorkers: 2,
+    // One more than two cores, since a test often waits for a server.
+    maxWorkers: 3,
     expect: { requireAssertions: true, poll: { timeout: 30_000, interval: 50 } },
   },
 });

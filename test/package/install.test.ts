@@ -50,7 +50,8 @@ test.each(Object.entries(INSTALLS))(
     mkdirSync(cwd);
     installIn(cwd);
     const PORT = String(await freePort());
-    const serving = spawn('npx', ['--no', 'outcry', 'serve'], {
+    const [program, ...entry] = existsSync(join(cwd, 'dist')) ? ['node', 'dist/apps/cli/main.js'] : ['npx', '--no', 'outcry'];
+    const serving = spawn(program, [...entry, 'serve'], {
       cwd,
       env: { ...env, PORT, ADMIN_TOKEN: TOKEN },
       detached: true,
