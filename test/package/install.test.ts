@@ -50,7 +50,9 @@ test.each(Object.entries(INSTALLS))(
     mkdirSync(cwd);
     installIn(cwd);
     const PORT = String(await freePort());
-    const [program, ...entry] = existsSync(join(cwd, 'dist')) ? ['node', 'dist/apps/cli/main.js'] : ['npx', '--no', 'outcry'];
+    const [program, ...entry] = existsSync(join(cwd, 'dist'))
+      ? ['node', 'dist/apps/cli/main.js']
+      : ['npx', '--no', 'outcry'];
     const serving = spawn(program, [...entry, 'serve'], {
       cwd,
       env: { ...env, PORT, ADMIN_TOKEN: TOKEN },

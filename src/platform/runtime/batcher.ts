@@ -4,7 +4,7 @@ import { Problem } from '../../core/base/problem.js';
 const FLUSH_ITEMS_MAX = 1_000;
 const FLUSH_BYTES_MAX = 4 * 1024 * 1024;
 /** This many are worth a flush of their own, without waiting for the turn or for another flush to end. */
-const EARLY_FLUSH_ITEMS = 64;
+const EARLY_FLUSH_ITEMS = 96;
 const QUEUE_ITEMS_MAX = 32_000;
 const QUEUE_BYTES_MAX = 48 * 1024 * 1024;
 
