@@ -10,8 +10,7 @@ export default defineConfig({
     ],
     testTimeout: 120_000,
     hookTimeout: 120_000,
-    // One more than two cores, since a test often waits for a server.
-    maxWorkers: 3,
+    maxWorkers: 2,
     expect: { requireAssertions: true, poll: { timeout: 30_000, interval: 50 } },
   },
 });
