@@ -8,8 +8,6 @@ export function keepMemoryLean(): void {
   // Requests outlive a scavenge while they wait for their commit, and V8 would take all their kind to be long-lived.
   // In batches that took a quarter more CPU for each auction.
   setFlagsFromString('--no-allocation-site-pretenuring');
-  // Little survives a scavenge, so waking other threads for it cost a tenth of the CPU for a single auction.
-  setFlagsFromString('--no-parallel-scavenge');
   // On a large machine the heap otherwise grows to four times what is live before it is collected. That added 30 MB.
   setFlagsFromString('--heap-growing-percent=75');
 }
